@@ -1,0 +1,23 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+
+.PHONY: demo test lint
+
+demo: .venv/installed
+	$(BIN)/slowwave demo
+
+test: .venv/installed
+	$(BIN)/pytest
+
+# mypy and import-linter need the packages laid out as they install.
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	tree=$$(mktemp -d) && trap 'rm -r "$$tree"' EXIT && cp -R slowwave pyproject.toml "$$tree" \
+	  && cp -R flows tasks deployments "$$tree/slowwave" && cd "$$tree" \
+	  && $(BIN)/mypy --cache-dir "$(CURDIR)/.mypy_cache" slowwave && $(BIN)/lint-imports
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@

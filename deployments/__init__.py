@@ -1,0 +1,1 @@
+"""Schedules, the local runner and work pools."""

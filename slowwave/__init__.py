@@ -1,0 +1,1 @@
+"""Nightly upkeep of an AI agent's long-term memory."""

@@ -1,0 +1,1 @@
+"""The Python front: every verb as a method of `Workspace`."""

@@ -1,0 +1,1 @@
+"""Restatements and corrections: how two memories relate."""

@@ -1,0 +1,1 @@
+"""Recalls and feedback: receiving them once, and crediting the right memories."""

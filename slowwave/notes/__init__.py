@@ -1,0 +1,1 @@
+"""From the bytes of a Markdown note to statements that read correctly alone."""

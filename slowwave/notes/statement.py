@@ -1,0 +1,61 @@
+"""What reading a note gives."""
+
+from dataclasses import dataclass
+from datetime import date
+from enum import StrEnum
+
+
+class Refused(StrEnum):
+    """Why a piece of text does not become a memory."""
+
+    PLACEHOLDER = "placeholder"
+    GENERATED = "generated"
+    CODE = "code"
+    TRANSCRIPT = "transcript"
+    SNAPSHOT = "snapshot"
+    SECRET = "secret"
+    TOO_LONG = "too_long"
+    ECHO = "echo"
+    FORGOTTEN = "forgotten"
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    """One fact as it stands in a note."""
+
+    text: str
+    """One line that reads correctly alone: the body, after its subject if it needs one."""
+    body: str
+    """The author's own words, in the note's order, without subject, list marker or expiry."""
+    subject: str
+    """The heading or lead-in that `text` borrowed, or nothing."""
+    start_line: int
+    end_line: int
+    cues: tuple[str, ...] = ()
+    """Its place in the note's structure, such as `bullet` or `open_task`, for judging it later."""
+    expires: date | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Refusal:
+    reason: Refused
+    start_line: int
+    end_line: int
+    excerpt: str
+    """The start of the refused text. Empty wherever it could hold a secret."""
+
+
+@dataclass(frozen=True, slots=True)
+class Remark:
+    """Something about a line that its author should hear of."""
+
+    code: str
+    line: int
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    statements: tuple[Statement, ...]
+    refusals: tuple[Refusal, ...]
+    remarks: tuple[Remark, ...]

@@ -1,0 +1,1 @@
+"""Keeping the managed block of MEMORY.md."""

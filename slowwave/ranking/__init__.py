@@ -1,0 +1,1 @@
+"""What a memory is worth, and which memories earn their room."""

@@ -1,0 +1,1 @@
+"""The lifecycle of a memory, and the sweep that retires what is due."""

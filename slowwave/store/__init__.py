@@ -1,0 +1,1 @@
+"""PostgreSQL: schema, connections and the queries that every job shares."""

@@ -1,0 +1,63 @@
+"""What every job means by "the same text" and by "a word", in any script."""
+
+import hashlib
+import unicodedata
+
+import regex
+
+# Scripts written without spaces: each character stands as a word.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+WORD = regex.compile(rf"(?V1)[{_UNSPACED}]|[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+")
+_TERM = regex.compile(rf"(?V1)([{_UNSPACED}]+)|([[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+)")
+_MARKUP = regex.compile(r"\*\*|`|\p{Cf}")
+_NUMBER = regex.compile(r"\d+(?:[.,:]\d+)*")
+_CONTROL = regex.compile(r"(?V1)[[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069]--[\n\t]]")
+_STEM_LENGTH = 5
+
+
+def fold(text: str) -> str:
+    """Drop the differences of case and of character width."""
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def words(text: str) -> list[str]:
+    return WORD.findall(fold(text))
+
+
+def terms(text: str) -> set[str]:
+    """Units for measuring overlap: the starts of words, and character pairs in unspaced scripts."""
+    found: set[str] = set()
+    for run, word in _TERM.findall(fold(text)):
+        if word:
+            found.add(word[:_STEM_LENGTH] if word.isalpha() else word)
+        else:
+            found.update(run[i : i + 2] for i in range(max(len(run) - 1, 1)))
+    return found
+
+
+def normalise(text: str) -> str:
+    """The text without what a retyping would change: case, spacing, bold, the closing full stop."""
+    return " ".join(_MARKUP.sub("", fold(text)).split()).rstrip(".。!;, ")
+
+
+def digest(*parts: str) -> str:
+    return hashlib.sha256("\0".join(parts).encode(errors="surrogatepass")).hexdigest()[:32]
+
+
+def body_hash(body: str) -> str:
+    """What a memory is found again by. Stored, so it may never change without a migration."""
+    return digest(normalise(body))
+
+
+def template_hash(body: str) -> str:
+    """Equal for lines that differ only in their numbers."""
+    return digest(_NUMBER.sub("0", normalise(body)))
+
+
+def printable(text: str) -> str:
+    """The text without the control characters that a terminal would obey or PostgreSQL refuse."""
+    return _CONTROL.sub("", text)
+
+
+def one_line(text: str) -> str:
+    return printable(" ".join(text.split())).strip()
