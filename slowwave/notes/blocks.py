@@ -1,0 +1,177 @@
+"""A note's Markdown as a flat list of blocks, each of which knows what it stands under."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block.table import escapedSplit
+from markdown_it.token import Token
+
+from slowwave.notes.markup import BOLD_LABEL, COLONS, LABEL, plain
+from slowwave.notes.mending import MAX_INDENT_COLUMNS
+from slowwave.notes.placeholder import is_underlined_title
+
+# Indented code is told apart below, so that a list which is indented by accident is still a list.
+_PARSER = (
+    MarkdownIt("commonmark", {"html": False, "maxNesting": 2 * MAX_INDENT_COLUMNS})
+    .enable("table")
+    .disable(["code", "reference", "inline", "text_join"])
+)
+_LONGEST_BOLD_TITLE = 40
+
+
+class Kind(Enum):
+    HEADING = auto()
+    PARAGRAPH = auto()
+    ITEM = auto()
+    ROW = auto()
+    CODE = auto()
+
+
+@dataclass(slots=True, eq=False)
+class Block:
+    kind: Kind
+    start: int
+    """The number of its first line."""
+    lines: list[str]
+    """Its lines without list markers and quote marks; for a table row, one line with all cells."""
+    heading: "Block | None" = None
+    parent: "Block | None" = None
+    """The list item that it is nested in."""
+    lead_in: "Block | None" = None
+    """The paragraph that introduces its list or table."""
+    level: int = 0
+    numbered: bool = False
+    quoted: bool = False
+    has_children: bool = False
+    cells: list[tuple[str, str]] = field(default_factory=list)
+    """A table row's headers and values."""
+    text: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.text = "" if self.kind is Kind.CODE else plain(" ".join(self.lines))
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.lines) - 1
+
+
+def parse_blocks(lines: Sequence[str]) -> list[Block]:
+    walk = _Walk(lines)
+    tokens = _PARSER.parse("\n".join(lines))
+    for position, token in enumerate(tokens):
+        walk.visit(token, tokens[position + 1 : position + 3])
+    return walk.blocks
+
+
+class _Walk:
+    def __init__(self, lines: Sequence[str]) -> None:
+        self.lines = lines
+        self.blocks: list[Block] = []
+        self.heading: Block | None = None
+        self.lead_in: Block | None = None
+        self.items: list[Block] = []
+        self.headers: list[str] = []
+        self.quotes = 0
+
+    def visit(self, token: Token, following: list[Token]) -> None:
+        start, end = token.map or (0, 0)
+        match token.type:
+            case "blockquote_open" | "blockquote_close":
+                self.quotes += token.nesting
+            case "heading_open":
+                self._heading(token, start, following[0].content.split("\n"))
+            case "list_item_open":
+                has_text = following[0].type == "paragraph_open" and following[0].map == following[1].map
+                first = following[0].map[0] if has_text and following[0].map else start
+                self._item(first, following[1].content.split("\n") if has_text else [""], bool(token.info))
+            case "list_item_close":
+                self.items.pop()
+            case "paragraph_open" if not (self.items and self.items[-1].start == start + 1):
+                self._paragraph(start, following[0].content.split("\n"))
+            case "fence":
+                self._add(Kind.CODE, start, list(self.lines[start:end]))
+            case "table_open":
+                self.headers = _cells(self.lines[start])
+            case "tr_open" if following[0].type == "td_open":
+                self._row(start)
+            case "hr":
+                self.lead_in = None
+
+    def _add(self, kind: Kind, start: int, lines: list[str]) -> Block:
+        parent = self.items[-1] if self.items else None
+        block = Block(kind, start + 1, lines, self.heading, parent, quoted=self.quotes > 0)
+        if parent:
+            parent.has_children = True
+        if kind in (Kind.ITEM, Kind.ROW):
+            block.lead_in = self.lead_in
+        elif not parent:
+            self.lead_in = block if kind is Kind.PARAGRAPH and _leads_in(block) else None
+        self.blocks.append(block)
+        return block
+
+    def _heading(self, token: Token, start: int, lines: list[str]) -> None:
+        if token.markup == "-" and (len(lines) > 1 or not is_underlined_title(lines[0], "---")):
+            self._paragraph(start, lines)
+            return
+        block = self._add(Kind.HEADING, start, lines)
+        block.level = int(token.tag[1])
+        while block.heading and block.heading.level >= block.level:
+            block.heading = block.heading.heading
+        self.heading = block
+
+    def _item(self, start: int, lines: list[str], numbered: bool) -> None:
+        own, *others = _split_at_labels(lines, BOLD_LABEL.match)
+        item = self._add(Kind.ITEM, start, own)
+        item.numbered = numbered
+        self.items.append(item)
+        if others:
+            self._paragraph(start + len(own), lines[len(own) :])
+
+    def _paragraph(self, start: int, lines: list[str]) -> None:
+        if not self.items and self.lines[start].startswith(("    ", "\t")):
+            self._add(Kind.CODE, start, lines)
+            return
+        is_form = all(LABEL.match(line.strip()) for line in lines[1:])
+        for part in _split_at_labels(lines, LABEL.match if is_form else BOLD_LABEL.match):
+            self._add(Kind.PARAGRAPH, start, part)
+            start += len(part)
+
+    def _row(self, index: int) -> None:
+        if "|" not in self.lines[index]:
+            self._paragraph(index, [self.lines[index]])
+            return
+        values = _cells(self.lines[index])
+        headers = self.headers + [""] * len(values)
+        cells = [(header, value) for header, value in zip(headers, values, strict=False) if value]
+        self._add(Kind.ROW, index, [" | ".join(value for _, value in cells)]).cells = cells
+
+
+def is_bold_title(block: Block) -> bool:
+    line = block.lines[0].strip()
+    return (
+        len(block.lines) == 1
+        and line == f"**{block.text}**"
+        and len(block.text) <= _LONGEST_BOLD_TITLE
+        and len(block.text.split()) <= 3
+        and not block.text.endswith((".", "!", "。", "!"))
+    )
+
+
+def _leads_in(block: Block) -> bool:
+    return block.text.endswith(COLONS) or is_bold_title(block)
+
+
+def _split_at_labels(lines: list[str], is_labelled: Callable[[str], object]) -> list[list[str]]:
+    parts = [[lines[0]]]
+    for line in lines[1:]:
+        if is_labelled(line.strip()):
+            parts.append([])
+        parts[-1].append(line)
+    return parts
+
+
+def _cells(line: str) -> list[str]:
+    row = line.lstrip("> \t").rstrip().removeprefix("|").removesuffix("|")
+    return [plain(cell) for cell in escapedSplit(row)]

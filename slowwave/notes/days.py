@@ -1,0 +1,38 @@
+"""The day that a note's name claims, and whether to believe it."""
+
+import re
+from dataclasses import dataclass
+from datetime import date
+
+# Only spellings that start with the year: 03-04-2026 could be March or April.
+_SPELLINGS = re.compile(
+    r"(?<!\d)((?:19|2\d)\d\d)(?:"
+    r"[-_./ ](\d\d?)[-_./ ](\d\d?)(?!\d)"
+    r"|[年년] ?(\d\d?)[月월] ?(\d\d?)(?!\d)"
+    r")|(?<![0-9A-Za-z])(20\d\d)([01]\d)([0-3]\d)(?:\d{4}|\d{6})?(?![0-9A-SU-Za-z])"
+)
+_DOUBTFUL_AGE_DAYS = 360
+
+
+@dataclass(frozen=True, slots=True)
+class NoteDay:
+    day: date | None
+    doubt: str | None = None
+
+
+def note_day(path: str, today: date) -> NoteDay:
+    """The date in the file's name or, failing that, in its folders."""
+    path = path.replace("\\", "/")
+    name = path.rpartition("/")[2]
+    found = _SPELLINGS.search(name) or next(reversed(list(_SPELLINGS.finditer(path))), None)
+    if not found:
+        return NoteDay(None)
+    try:
+        day = date(*(int(part) for part in found.groups() if part))
+    except ValueError:
+        return NoteDay(None, f"Its name holds {found[0]}, which is not a date, so it counts as undated.")
+    if day > today:
+        return NoteDay(None, f"Its name holds {day}, which is in the future, so it counts as undated.")
+    if (today - day).days >= _DOUBTFUL_AGE_DAYS:
+        return NoteDay(day, f"Its name holds {day}, about a year or more ago. Check the year if it is new.")
+    return NoteDay(day)

@@ -1,0 +1,153 @@
+"""Prepare a note as people really save it for the Markdown parser, keeping every line's number.
+
+By the letter of CommonMark, one unclosed fence or comment hides the rest of a note. Here such a range
+gets a likely end, and whatever is set aside becomes blank lines.
+"""
+
+import re
+from dataclasses import dataclass, field
+
+from slowwave.notes.generated import ENTRY_MARKER, MARKER, generated_spans
+from slowwave.notes.statement import Refusal, Refused, Remark
+from slowwave.text import printable
+
+MAX_LINE_CHARS = 10_000
+MAX_INDENT_COLUMNS = 80
+"""The limit on nesting: the width of a line's indentation, quote marks and list markers."""
+
+_LINE_BREAK = re.compile(r"\r\n?|\n")
+_ODD_SPACE = re.compile(r"[\v\f\x1c-\x1f\x85\u2028\u2029]")
+_OTHER_BULLET = re.compile(r"^([ \t>]*+)(?:[•◦▪▫‣●○■⁃・][ \t]*|[·–—][ \t]+|[-*+][\xa0\u3000])")
+_OTHER_NUMBER = re.compile(r"^([ \t]*+\d{1,2})[、.)](?!\d) ?")
+_NESTING = re.compile(r"(?:[\s>]|(?:[-*+]|\d{1,9}[.)])(?=\s))*+")
+_FENCE = re.compile(r"[\s>]*+(?:(?:[-*+]|\d+[.)])\s+)?(?P<fence>`{3,}+(?!.*`)|~{3,}+(?!.*~))\s*(?P<info>.*)")
+_YAML = re.compile(r"[\w\"' -]+:(?:\s|$)|\w+ = ")
+_HEADING = re.compile(r"#{1,6}\s+\S")
+_WRITING = re.compile(r"#{2,6} \S|[-*+] \S|[^\W\d_][^={}]*[.!?。!?]\s*$")
+_LONGEST_FENCE = 8
+
+
+@dataclass(slots=True)
+class Draft:
+    """A note's lines on their way to the parser."""
+
+    original: list[str]
+    lines: list[str]
+    refusals: list[Refusal] = field(default_factory=list)
+    remarks: list[Remark] = field(default_factory=list)
+
+    def blank(self, start: int, end: int) -> None:
+        self.lines[start:end] = [""] * (end - start)
+
+    def refuse(self, reason: Refused, start: int, end: int) -> None:
+        self.refusals.append(Refusal(reason, start + 1, end, ""))
+        self.blank(start, end)
+
+    def remark(self, code: str, index: int, message: str) -> None:
+        self.remarks.append(Remark(code, index + 1, message))
+
+
+def mend(text: str) -> Draft:
+    lines = [printable(_ODD_SPACE.sub(" ", line)).lstrip("\ufeff") for line in _LINE_BREAK.split(text)]
+    draft = Draft(lines, list(lines))
+    _blank_front_matter(draft)
+    for index, line in enumerate(draft.lines):
+        _mend_line(draft, index, line)
+    markers = _close_open_ranges(draft)
+    for (start, end), lost in list(generated_spans(draft.lines, markers)):
+        if lost:
+            message = f"This generated block has no end marker; it was taken to end at line {end}. Add one."
+            draft.remark("lost_end_marker", start, message)
+        draft.refuse(Refused.GENERATED, start, end)
+        # The block's own title must not become the subject of what the user writes below it.
+        if start and _HEADING.match(draft.lines[start - 1]):
+            draft.lines[start - 1] = draft.lines[start - 1].split()[0]
+    return draft
+
+
+def _blank_front_matter(draft: Draft) -> None:
+    lines = draft.lines
+    if len(lines) > 2 and lines[0].rstrip() in ("---", "+++") and _YAML.match(lines[1]):
+        for index in range(2, len(lines)):
+            if lines[index].rstrip() in (lines[0].rstrip(), "..."):
+                draft.blank(0, index + 1)
+                return
+            if not lines[index - 1].strip() and not _YAML.match(lines[index]) and lines[index].strip():
+                return
+
+
+def _mend_line(draft: Draft, index: int, line: str) -> None:
+    if len(line) > MAX_LINE_CHARS:
+        draft.refuse(Refused.TOO_LONG, index, index + 1)
+        return
+    line = _OTHER_NUMBER.sub(r"\1. ", _OTHER_BULLET.sub(r"\1- ", line))
+    nesting = _NESTING.match(line)
+    if nesting and len(nesting[0].expandtabs(4)) > MAX_INDENT_COLUMNS and line.strip():
+        draft.refuse(Refused.TOO_LONG, index, index + 1)
+    else:
+        draft.lines[index] = line
+
+
+def _close_open_ranges(draft: Draft) -> list[int]:
+    """Set comments and unclosed fences aside. Returns the lines that hold a generated block's marker."""
+    lines = draft.lines
+    markers: list[int] = []
+    never_closed: set[str] = set()
+    index = 0
+    while index < len(lines):
+        line, end = lines[index], index + 1
+        if MARKER.fullmatch(line):
+            markers.append(index)
+        elif opening := _FENCE.match(line):
+            if closing := _fence_end(lines, index, opening, never_closed):
+                end = closing
+            else:
+                end = _likely_fence_end(lines, index)
+                message = f"This code fence is never closed; it was taken to end at line {end}. Close it."
+                draft.remark("unclosed_fence", index, message)
+                draft.refuse(Refused.CODE, index, end)
+        elif line.lstrip().startswith("<!--") and not ENTRY_MARKER.match(line):
+            end = _blank_comment(draft, index)
+        index = end
+    return markers
+
+
+def _fence_end(lines: list[str], start: int, opening: re.Match[str], never_closed: set[str]) -> int | None:
+    fence = opening["fence"][:_LONGEST_FENCE]
+    if fence in never_closed:
+        return None
+    for index in range(start + 1, len(lines)):
+        if fence in lines[index] and (other := _FENCE.match(lines[index])) and fence in other["fence"]:
+            # A fence that names a language opens the next block, so this one was left open.
+            return None if other["info"] else index + 1
+    never_closed.add(fence)
+    return None
+
+
+def _likely_fence_end(lines: list[str], start: int) -> int:
+    """Code ends at the first gap after which a heading, a list or a sentence begins."""
+    end = start + 1
+    for index in range(start + 1, len(lines)):
+        line = lines[index]
+        if MARKER.fullmatch(line) or _FENCE.match(line) or line.startswith("## "):
+            break
+        if index > end and _WRITING.match(line):
+            break
+        if line.strip():
+            end = index + 1
+    return end
+
+
+def _blank_comment(draft: Draft, start: int) -> int:
+    lines = draft.lines
+    for index in range(start, len(lines)):
+        if index > start and "<!--" in lines[index]:
+            break
+        _, closed, rest = lines[index].partition("-->")
+        if closed:
+            draft.blank(start, index)
+            lines[index] = rest.lstrip()
+            return index + 1
+    draft.remark("unclosed_comment", start, "This comment is never closed; only its first line was skipped.")
+    draft.blank(start, start + 1)
+    return start + 1
