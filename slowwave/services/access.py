@@ -1,0 +1,135 @@
+"""What a verb asks of the services, whether they are local or the user's own."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from slowwave.errors import ServiceError
+from slowwave.services import idle, own_servers, prefect_state
+from slowwave.services.home import Home
+from slowwave.services.postgres import Postgres
+from slowwave.services.prefect_server import CLIENT_ENVIRONMENT, USER, PrefectServer
+from slowwave.services.shutdown import shut_down
+from slowwave.services.usage import Usage
+
+if TYPE_CHECKING:
+    from slowwave.settings import Settings
+
+
+@dataclass(frozen=True)
+class Addresses:
+    """Safe to show: passwords are left out."""
+
+    database_url: str
+    prefect_api_url: str
+    ui_url: str
+    database_running: bool
+    prefect_running: bool
+    login: str | None  # None with the user's own Prefect server.
+
+
+@contextmanager
+def database(settings: Settings, *, stoppable: bool = False) -> Iterator[str]:
+    """The libpq URL of a running database. `down` sends SIGTERM to a process that is `stoppable`."""
+    home = Home(settings.home)
+    url = own_servers.libpq_url(settings.database_url) if settings.database_url else None
+    with _in_use(settings, stoppable=stoppable):
+        if url is None:
+            postgres = Postgres(home)
+            with _explaining_system_errors():
+                idle.ensure_watching(home)
+                postgres.ensure_running(settings.programs_folder)
+            url = postgres.url()
+        yield url
+
+
+@contextmanager
+def prefect(settings: Settings, *, stoppable: bool = False) -> Iterator[dict[str, str]]:
+    """The environment variables that a client of the running Prefect server needs."""
+    with _in_use(settings, stoppable=stoppable):
+        if settings.prefect_api_url:
+            own_servers.check_prefect(settings.prefect_api_url)
+            yield {**CLIENT_ENVIRONMENT, "PREFECT_API_URL": settings.prefect_api_url}
+        else:
+            yield _local_prefect(settings)
+
+
+def addresses(settings: Settings) -> Addresses:
+    """Starts nothing."""
+    home = Home(settings.home)
+    with _explaining_system_errors():
+        if settings.database_url:
+            url = own_servers.libpq_url(settings.database_url)
+            database_url, database_running = (
+                own_servers.without_password(url),
+                own_servers.database_answers(url),
+            )
+        else:
+            database_url, database_running = Postgres(home).url(), Postgres(home).is_ready()
+        if own := settings.prefect_api_url:
+            api_url, ui_url = own_servers.without_password(own), own_servers.prefect_ui_url(own)
+            prefect_running, login = own_servers.prefect_fault(own) is None, None
+        else:
+            server = PrefectServer(home)
+            prefect_running = server.is_ready()
+            will_move = _port_is_fixed(settings) and not server.daemon.is_running()
+            port = settings.port if will_move else prefect_state.last_port(home) or settings.port
+            api_url, ui_url = prefect_state.api_url(port), prefect_state.ui_url(port)
+            login = f"Log in as {USER}:PASSWORD, with the password in {server.password_file}"
+    return Addresses(database_url, api_url, ui_url, database_running, prefect_running, login)
+
+
+def keep_up(settings: Settings) -> None:
+    """No idle stop until `down`."""
+    with _in_use(settings, stoppable=False), _explaining_system_errors():
+        Usage(Home(settings.home)).kept_up.touch(mode=0o600)
+
+
+def down(settings: Settings, *, patience: float = 60) -> list[str]:
+    """Give running verbs `patience` seconds to finish their page, then stop everything. Names what ran."""
+    home = Home(settings.home)
+    with _explaining_system_errors():
+        if not home.services.exists():
+            return []
+        home.private_folder("services")
+        return shut_down(home, patience)
+
+
+def _local_prefect(settings: Settings) -> dict[str, str]:
+    home = Home(settings.home)
+    server = PrefectServer(home)
+    with _explaining_system_errors():
+        idle.ensure_watching(home)
+        postgres = Postgres(home) if server.needs_postgres(own_database=bool(settings.database_url)) else None
+        if postgres:
+            postgres.ensure_running(settings.programs_folder)
+        server.ensure_running(settings.port, port_is_fixed=_port_is_fixed(settings), postgres=postgres)
+        return server.client_environment()
+
+
+def _port_is_fixed(settings: Settings) -> bool:
+    return "port" in settings.model_fields_set
+
+
+@contextmanager
+def _in_use(settings: Settings, *, stoppable: bool) -> Iterator[None]:
+    with ExitStack() as stack:
+        # Only around the entry: an OSError from the caller's block is not the services' fault.
+        with _explaining_system_errors():
+            stack.enter_context(
+                Usage(Home(settings.home)).hold(settings.idle_minutes * 60, stoppable=stoppable)
+            )
+        yield
+
+
+@contextmanager
+def _explaining_system_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise ServiceError(
+            f"Cannot manage the services: {error}. Check the permissions and the free space of SLOWWAVE_HOME."
+        ) from error

@@ -1,0 +1,70 @@
+"""The folder that holds slowwave's state, and who may enter it."""
+
+import os
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from slowwave.errors import InputError
+
+_OWN_NAMES = {"settings.toml", "cache", "demo", "models", "postgres", "prefect", "programs", "services"}
+
+
+@dataclass(frozen=True)
+class Home:
+    path: Path
+
+    @property
+    def settings_file(self) -> Path:
+        return self.path / "settings.toml"
+
+    @property
+    def services(self) -> Path:
+        """Pid files, locks, logs and the password."""
+        return self.path / "services"
+
+    def holds_only_own_files(self) -> bool:
+        """Whether its permissions are slowwave's to change."""
+        mine = self.path.stat().st_uid == os.geteuid()
+        return mine and all(entry.name in _OWN_NAMES for entry in self.path.iterdir())
+
+    def private_folder(self, name: str) -> Path:
+        folder = self.path / name
+        try:
+            if not folder.is_dir():
+                make_passable(self.path.parent)
+                self.path.mkdir(mode=0o700, exist_ok=True)
+                folder.mkdir(mode=0o700, exist_ok=True)
+            owner = folder.stat().st_uid
+        except OSError as error:
+            raise InputError(
+                f"Cannot create {folder}: {error.strerror}. Set SLOWWAVE_HOME to a folder of your own."
+            ) from error
+        if owner != os.geteuid():
+            raise InputError(
+                f"{folder} belongs to another user. Run as that user, or set SLOWWAVE_HOME to a folder of your own."
+            )
+        return folder
+
+
+def make_passable(folder: Path) -> None:
+    """Create what is missing of a path. Under root, PostgreSQL's account must pass, whatever the umask."""
+    for missing in reversed([step for step in (folder, *folder.parents) if not step.exists()]):
+        missing.mkdir(exist_ok=True)
+        if os.geteuid() == 0:
+            missing.chmod(0o755)
+
+
+def write_state(path: Path, text: str) -> None:
+    """Replace a small private file, so that no reader sees half of it."""
+    with tempfile.NamedTemporaryFile("w", dir=path.parent, prefix=".", delete=False) as file:
+        file.write(text)
+    Path(file.name).replace(path)
+
+
+def read_state(path: Path) -> str:
+    """Empty when there is no such file."""
+    try:
+        return path.read_text(errors="replace")
+    except FileNotFoundError:
+        return ""

@@ -1,0 +1,61 @@
+"""The small background process that stops the servers once nobody uses them."""
+
+import os
+import signal
+import sys
+import time
+from pathlib import Path
+
+import psutil
+
+from slowwave.services import processes
+from slowwave.services.daemon import Daemon
+from slowwave.services.home import Home
+from slowwave.services.postgres import Postgres
+from slowwave.services.prefect_server import PrefectServer
+from slowwave.services.shutdown import IDLE_WATCH, RUNNER, stop_servers
+from slowwave.services.usage import Usage
+from slowwave.services.waiting import lock_file, one_at_a_time, try_exclusive
+
+
+def ensure_watching(home: Home) -> None:
+    daemon = Daemon(home.path, IDLE_WATCH)
+    if not daemon.is_running():
+        with one_at_a_time(home.services / f"{IDLE_WATCH}.lock"):
+            if not daemon.is_running():
+                daemon.start([sys.executable, "-P", "-c", f"from {__name__} import main; main()", home.path])
+
+
+def main() -> None:
+    home = Home(Path(sys.argv[1]))
+    watch = Daemon(home.path, IDLE_WATCH)
+    daemons = [Daemon(home.path, RUNNER), PrefectServer(home).daemon, Postgres(home).daemon]
+    seen: dict[Daemon, psutil.Process] = {}
+    try:
+        with lock_file(Usage(home).lock) as first:
+            while os.path.samestat(os.fstat(first), Usage(home).lock.stat()):
+                seen |= {daemon: process for daemon in daemons if (process := daemon.process())}
+                if _stop_if_idle(home, watch):
+                    return
+                time.sleep(1)
+    except FileNotFoundError:
+        pass
+    # The home was deleted, and with it the pid files by which `down` would find these.
+    for daemon in daemons:
+        if daemon in seen:
+            request = signal.SIGINT if daemon.name == "postgres" else signal.SIGTERM
+            processes.stop_with_children(seen[daemon], request, patience=10)
+
+
+def _stop_if_idle(home: Home, watch: Daemon) -> bool:
+    usage = Usage(home)
+    with lock_file(usage.lock) as descriptor:
+        if not try_exclusive(descriptor):
+            os.utime(descriptor)  # A user that is killed cannot say when it left.
+            return False
+        if not usage.idle_time_is_up():
+            return False
+        stop_servers(home)
+        # While the lock is held, so that the next command starts a watch of its own.
+        watch.pid_file.unlink(missing_ok=True)
+        return True

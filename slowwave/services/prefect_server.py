@@ -1,0 +1,165 @@
+"""The one long-lived local Prefect server, on loopback and behind a generated password."""
+
+import os
+import secrets
+import socket
+import sys
+from base64 import b64encode
+from contextlib import closing
+from http.client import HTTPConnection, HTTPException
+from pathlib import Path
+
+from slowwave.errors import ServiceError
+from slowwave.services.daemon import Daemon
+from slowwave.services.home import Home, read_state, write_state
+from slowwave.services.postgres import Postgres
+from slowwave.services.prefect_state import (
+    HOST,
+    LOCAL_URL_VARIABLE,
+    api_url,
+    last_port,
+    remember_port,
+    ui_url,
+)
+from slowwave.services.waiting import one_at_a_time, say, wait_until
+
+USER = "slowwave"
+CLIENT_ENVIRONMENT = {
+    "DO_NOT_TRACK": "1",
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+    "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
+    "PREFECT_SERVER_ALLOW_EPHEMERAL_MODE": "false",
+    "PREFECT_FLOWS_HEARTBEAT_FREQUENCY": "30",
+}
+_START_SECONDS = 300
+
+
+class PrefectServer:
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self.daemon = Daemon(home.path, "prefect")
+        self.password_file = home.services / "prefect.password"
+        self._database_file = home.services / "prefect.database"
+
+    def is_ready(self) -> bool:
+        port = last_port(self.home)
+        return port is not None and self.daemon.is_running() and self._answers(port)
+
+    def needs_postgres(self, *, own_database: bool) -> bool:
+        """Beside a user's own database, Prefect's history goes to SQLite, and no PostgreSQL is installed."""
+        if self.daemon.is_running():
+            return read_state(self._database_file) == "postgres"
+        return not own_database
+
+    def ensure_running(self, port: int, *, port_is_fixed: bool, postgres: Postgres | None) -> None:
+        if self.is_ready():
+            return
+        with one_at_a_time(self.home.services / "prefect.lock"):
+            if self._await_ready():
+                return
+            if not read_state(self.password_file):
+                write_state(self.password_file, secrets.token_urlsafe(24))
+            # Prefect takes seconds to bind its port, in which another program may take it.
+            for _ in range(3):
+                chosen = _claim_port(port) if port_is_fixed else _any_port(last_port(self.home) or port)
+                self._start(chosen, postgres)
+                if self._await_ready():
+                    return
+                if _is_free(chosen):
+                    break
+            raise ServiceError(f"The Prefect server did not start. {self.daemon.last_words()}")
+
+    def client_environment(self) -> dict[str, str]:
+        port = last_port(self.home)
+        assert port is not None, "the server was started"
+        folder = self.home.private_folder("prefect")
+        # Or a proxy would be sent the password, and would not find this machine's loopback.
+        unproxied = (os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or HOST).split(",")
+        no_proxy = "*" if "*" in unproxied else ",".join(dict.fromkeys([*unproxied, HOST]))
+        return {
+            **CLIENT_ENVIRONMENT,
+            "PREFECT_API_URL": api_url(port),
+            LOCAL_URL_VARIABLE: api_url(port),
+            "PREFECT_UI_URL": ui_url(port),
+            "PREFECT_API_AUTH_STRING": self._auth_string(),
+            "PREFECT_HOME": str(folder),
+            # The user's own profile is for another server. This one is built in.
+            "PREFECT_PROFILE": "ephemeral",
+            "PREFECT_PROFILES_PATH": str(folder / "profiles.toml"),
+            "NO_PROXY": no_proxy,
+            "no_proxy": no_proxy,
+        }
+
+    def _start(self, port: int, postgres: Postgres | None) -> None:
+        say(f"Starting Prefect at {ui_url(port)} in the background; `slowwave down` stops it.")
+        remember_port(self.home, port)
+        write_state(self._database_file, "postgres" if postgres else "sqlite")
+        # No CSRF tokens: the password travels in a header that no other site can make a browser send.
+        environment = {
+            **{name: value for name, value in os.environ.items() if not name.startswith(("PREFECT_", "PG"))},
+            **self.client_environment(),
+            "PREFECT_SERVER_API_AUTH_STRING": self._auth_string(),
+            "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": ui_url(port),
+            # Relative, so the UI also works as localhost and through a tunnel.
+            "PREFECT_SERVER_UI_API_URL": "/api",
+            # By default Prefect copies its UI within site-packages, which may be read-only.
+            "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(self.home.private_folder("prefect") / "ui"),
+            "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
+            # The memo would outlive a database that was replaced.
+            "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",
+        }
+        if postgres:
+            environment["PREFECT_SERVER_DATABASE_CONNECTION_URL"] = postgres.url(
+                "prefect", "postgresql+asyncpg"
+            )
+        command: list[str | Path] = [sys.executable, "-P", "-m", "prefect", "server", "start"]
+        self.daemon.start([*command, "--host", HOST, "--port", str(port)], environment)
+
+    def _await_ready(self) -> bool:
+        if not wait_until(lambda: not self.daemon.is_running() or self.is_ready(), _START_SECONDS):
+            raise ServiceError(
+                "The Prefect server does not answer. Run `slowwave down`, then this again. "
+                + self.daemon.last_words()
+            )
+        return self.daemon.is_running()
+
+    def _auth_string(self) -> str:
+        return f"{USER}:{read_state(self.password_file).strip()}"
+
+    def _answers(self, port: int) -> bool:
+        """Asks what needs the password, so another home's server on this port is not taken for ours."""
+        headers = {"Authorization": f"Basic {b64encode(self._auth_string().encode()).decode()}"}
+        try:
+            with closing(HTTPConnection(HOST, port, timeout=10)) as connection:
+                connection.request("GET", "/api/admin/version", headers=headers)
+                status = connection.getresponse().status
+        except (OSError, HTTPException):
+            return False
+        return status == 200
+
+
+def _bind(port: int) -> int:
+    with socket.create_server((HOST, port)) as probe:
+        return int(probe.getsockname()[1])
+
+
+def _is_free(port: int) -> bool:
+    try:
+        _bind(port)
+    except OSError:
+        return False
+    return True
+
+
+def _any_port(preferred: int) -> int:
+    return preferred if _is_free(preferred) else _bind(0)
+
+
+def _claim_port(port: int) -> int:
+    try:
+        return _bind(port)
+    except OSError as error:
+        raise ServiceError(
+            f"The Prefect server cannot listen on port {port}: {os.strerror(error.errno or 0)}. "
+            "Set SLOWWAVE_PORT to a free port, or unset it to let slowwave choose one."
+        ) from error

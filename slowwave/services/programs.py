@@ -1,0 +1,87 @@
+"""Installing PostgreSQL and pgvector from conda-forge."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from slowwave.errors import ServiceError
+from slowwave.services.home import make_passable
+from slowwave.services.waiting import one_at_a_time, say
+
+_VERSION = 17
+# Packages have room for a path of 255 bytes in their binaries.
+_LONGEST_PREFIX = 255
+
+
+def ensure_installed(programs_folder: Path) -> Path:
+    """The folder of PostgreSQL's programs. Several homes may share one installation."""
+    prefix = programs_folder / f"postgresql-{_VERSION}"
+    complete = prefix / ".complete"
+    if not complete.exists():
+        make_passable(programs_folder)
+        with one_at_a_time(programs_folder / ".install.lock") as lock:
+            if not complete.exists():
+                _install_afresh(prefix, lock)
+                complete.touch()
+    return prefix / "bin"
+
+
+def _install_afresh(prefix: Path, lock: int) -> None:
+    say(f"Installing PostgreSQL {_VERSION} and pgvector from conda-forge in {prefix} (once, about 40 MB)...")
+    if prefix.exists():
+        shutil.rmtree(prefix)
+    # A process of its own has its own umask, and holds the lock for as long as it writes.
+    installer = subprocess.run(
+        [sys.executable, "-P", "-m", __name__, prefix],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        errors="replace",
+        umask=0o022,
+        pass_fds=[lock],
+        check=False,
+    )
+    if installer.returncode != 0:
+        cause = (
+            " ".join(installer.stdout.split()) or f"the installer ended with status {installer.returncode}"
+        )
+        raise ServiceError(
+            f"Could not install PostgreSQL: {cause}. Check the network and the free space, and run this again; "
+            "or set SLOWWAVE_DATABASE_URL to a server of your own."
+        )
+
+
+async def _download(prefix: Path) -> None:
+    import rattler
+
+    downloads = prefix / ".downloads"
+    packages = await rattler.solve(
+        ["conda-forge"],
+        [f"postgresql {_VERSION}.*", "pgvector >=0.8"],
+        gateway=rattler.Gateway(cache_dir=downloads / "index"),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    await rattler.install(
+        packages,
+        prefix,
+        cache_dir=downloads / "packages",
+        show_progress=sys.stderr.isatty(),
+        # PostgreSQL finds its own files from anywhere. Only time zones then come from the system.
+        alternative_target_prefix="/usr" if len(bytes(prefix)) > _LONGEST_PREFIX else None,
+    )
+    shutil.rmtree(downloads)
+
+
+if __name__ == "__main__":
+    import asyncio
+    import os
+
+    try:
+        asyncio.run(_download(Path(sys.argv[1])))
+    except KeyboardInterrupt:
+        os._exit(130)
+    except Exception as error:  # rattler's errors share no base class.
+        print(error, flush=True)
+        os._exit(1)
+    # rattler's threads may still be calling into an interpreter that is shutting down.
+    os._exit(0)

@@ -1,0 +1,133 @@
+"""The operator's settings: SLOWWAVE_* variables first, then settings.toml in the home."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import urlsplit
+
+from platformdirs import user_data_path
+from pydantic import AfterValidator, Field, ValidationError
+from pydantic_settings import BaseSettings, InitSettingsSource, PydanticBaseSettingsSource, SettingsConfigDict
+
+from slowwave.errors import InputError
+from slowwave.services.home import Home
+from slowwave.services.prefect_state import is_local_api_url
+from slowwave.validation import explain_faults
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+# Not Prefect's 4200, which a server of the user's own would want.
+DEFAULT_PORT = 4217
+
+
+def _absolute(path: Path) -> Path:
+    return Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111 (Path's own raises on "~typo")
+
+
+def _web_address(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:  # Its message quotes the address, which may be secret.
+        valid = False
+    if not valid:
+        raise ValueError("should be an http:// or https:// address")
+    return url
+
+
+Folder = Annotated[Path, AfterValidator(_absolute)]
+WebAddress = Annotated[str, AfterValidator(_web_address)]
+
+
+def _default_home() -> Path:
+    # PostgreSQL refuses to run as root, and no other user can enter root's own folder.
+    return Path("/var/lib/slowwave") if os.geteuid() == 0 else user_data_path("slowwave")
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="SLOWWAVE_", env_ignore_empty=True, hide_input_in_errors=True
+    )
+
+    home: Folder = Field(default_factory=_default_home)
+    database_url: str | None = Field(default=None, repr=False)
+    port: int = Field(default=DEFAULT_PORT, ge=1, le=65535)
+    prefect_api_url: WebAddress | None = Field(default=None, repr=False)
+    embedding_model: str = DEFAULT_MODEL
+    model_folder: Folder = Field(default_factory=lambda earlier: earlier["home"] / "models")
+    programs_folder: Folder = Field(default_factory=lambda earlier: earlier["home"] / "programs")
+    idle_minutes: float = Field(default=15, gt=0, allow_inf_nan=False)
+    concurrency: int = Field(default=2, ge=1)
+    webhook_url: WebAddress | None = Field(default=None, repr=False)
+    webhook_timeout_seconds: float = Field(default=10, gt=0, allow_inf_nan=False)
+    text_in_prefect: bool = Field(default_factory=lambda earlier: earlier.get("prefect_api_url") is None)
+    openclaw_state_dir: Folder = Path("~/.openclaw")
+
+    @property
+    def cache_folder(self) -> Path:
+        """A folder that only its owner can enter, made on first use."""
+        return Home(self.home).private_folder("cache")
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        home = _home(init_settings().get("home"))
+        return (
+            init_settings,
+            env_settings,
+            InitSettingsSource(settings_cls, _other_programs_variables(home)),
+            InitSettingsSource(settings_cls, _read_file(home.settings_file)),
+        )
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        # One fault also stops the defaults that are derived from other settings.
+        faults = [
+            sentence
+            for fault, (_, sentence) in zip(error.errors(), explain_faults(error, Settings), strict=True)
+            if fault["type"] != "default_factory_not_called"
+        ]
+        raise InputError(
+            f"Bad setting: {'; '.join(faults)}. "
+            f"Correct its SLOWWAVE_* or PREFECT_API_URL variable, or its line in {_home().settings_file}."
+        ) from None
+
+
+def _home(given: Path | str | None = None) -> Home:
+    return Home(_absolute(Path(given or os.environ.get("SLOWWAVE_HOME") or _default_home())))
+
+
+def _other_programs_variables(home: Home) -> dict[str, Any]:
+    values = {}
+    if (url := os.environ.get("PREFECT_API_URL")) and not is_local_api_url(home, url):
+        values["prefect_api_url"] = url
+    if folder := os.environ.get("OPENCLAW_STATE_DIR"):
+        values["openclaw_state_dir"] = folder
+    return values
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    try:
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        return {}
+    except OSError as error:
+        raise InputError(
+            f"Cannot read {path}: {error.strerror}. Set SLOWWAVE_HOME to a folder of your own."
+        ) from error
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}. Correct that line.") from None
+    if "home" in values:
+        raise InputError(f"{path} cannot move the home that holds it. Remove 'home' and set SLOWWAVE_HOME.")
+    return values
