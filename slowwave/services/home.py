@@ -7,6 +7,8 @@ from pathlib import Path
 
 from slowwave.errors import InputError
 
+# Left in a home that held nothing of anyone else's when slowwave first used it.
+_MARKER = ".slowwave-home"
 _OWN_NAMES = {"settings.toml", "cache", "demo", "models", "postgres", "prefect", "programs", "services"}
 
 
@@ -23,10 +25,12 @@ class Home:
         """Pid files, locks, logs and the password."""
         return self.path / "services"
 
-    def holds_only_own_files(self) -> bool:
+    def is_slowwaves(self) -> bool:
         """Whether its permissions are slowwave's to change."""
-        mine = self.path.stat().st_uid == os.geteuid()
-        return mine and all(entry.name in _OWN_NAMES for entry in self.path.iterdir())
+        if self.path.stat().st_uid != os.geteuid():
+            return False
+        names = {entry.name for entry in self.path.iterdir()}
+        return _MARKER in names or names <= _OWN_NAMES
 
     def private_folder(self, name: str) -> Path:
         folder = self.path / name
@@ -34,6 +38,8 @@ class Home:
             if not folder.is_dir():
                 make_passable(self.path.parent)
                 self.path.mkdir(mode=0o700, exist_ok=True)
+                if self.is_slowwaves():
+                    (self.path / _MARKER).touch(mode=0o600)
                 folder.mkdir(mode=0o700, exist_ok=True)
             owner = folder.stat().st_uid
         except OSError as error:
@@ -42,7 +48,8 @@ class Home:
             ) from error
         if owner != os.geteuid():
             raise InputError(
-                f"{folder} belongs to another user. Run as that user, or set SLOWWAVE_HOME to a folder of your own."
+                f"{folder} belongs to another user. "
+                "Run as that user, or set SLOWWAVE_HOME to a folder of your own."
             )
         return folder
 

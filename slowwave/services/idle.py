@@ -35,7 +35,7 @@ def main() -> None:
         with lock_file(Usage(home).lock) as first:
             while os.path.samestat(os.fstat(first), Usage(home).lock.stat()):
                 seen |= {daemon: process for daemon in daemons if (process := daemon.process())}
-                if _stop_if_idle(home, watch):
+                if _stop_if_idle(home, watch, daemons):
                     return
                 time.sleep(1)
     except FileNotFoundError:
@@ -47,13 +47,13 @@ def main() -> None:
             processes.stop_with_children(seen[daemon], request, patience=10)
 
 
-def _stop_if_idle(home: Home, watch: Daemon) -> bool:
+def _stop_if_idle(home: Home, watch: Daemon, daemons: list[Daemon]) -> bool:
     usage = Usage(home)
     with lock_file(usage.lock) as descriptor:
         if not try_exclusive(descriptor):
             os.utime(descriptor)  # A user that is killed cannot say when it left.
             return False
-        if not usage.idle_time_is_up():
+        if any(daemon.is_running() for daemon in daemons) and not usage.idle_time_is_up():
             return False
         stop_servers(home)
         # While the lock is held, so that the next command starts a watch of its own.

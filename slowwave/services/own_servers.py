@@ -1,7 +1,11 @@
 """Servers that the user runs: checking their addresses, and showing them without passwords."""
 
 import re
+from http.client import HTTPException
+from ssl import SSLCertVerificationError
+from urllib.error import HTTPError
 from urllib.parse import unquote
+from urllib.request import urlopen
 
 from slowwave.errors import InputError, ServiceError
 
@@ -13,7 +17,7 @@ def libpq_url(url: str) -> str:
     scheme, separator, rest = url.strip().partition("://")
     if not separator or scheme.lower() not in _POSTGRES_SCHEMES:
         raise InputError(
-            "SLOWWAVE_DATABASE_URL is not PostgreSQL's kind of URL, and slowwave needs PostgreSQL with pgvector. "
+            "SLOWWAVE_DATABASE_URL is not PostgreSQL, and slowwave needs PostgreSQL with pgvector. "
             "Write it as postgresql://USER:PASSWORD@HOST/DATABASE, or unset it to use the local server."
         )
     url = f"postgresql://{rest}"
@@ -34,9 +38,9 @@ def _parses(url: str) -> bool:
         parts = conninfo_to_dict(url)
     except (ProgrammingError, UnicodeError):
         return False
-    return "@" not in str(parts.get("host", ""))[1:] and bool(
-        re.fullmatch(r"[\d,]*", str(parts.get("port", "")))
-    )
+    host, port, database = (str(parts.get(name, "")) for name in ("host", "port", "dbname"))
+    # A leading @ names an abstract socket. Any other shows a password that ended too early.
+    return "@" not in host[1:] + database and bool(re.fullmatch(r"[\d,]*", port))
 
 
 def database_answers(url: str) -> bool:
@@ -67,18 +71,18 @@ def prefect_ui_url(api_url: str) -> str:
 
 def prefect_fault(api_url: str) -> str | None:
     """Why the server cannot be reached. Credentials and certificates are left to Prefect's client."""
-    import httpx
-
+    health = re.sub(r"://[^/]*@", "://", without_password(api_url), count=1).rstrip("/") + "/health"
     try:
-        # Nothing is trusted or sent but the address, and the profile may name a private authority.
-        response = httpx.get(f"{without_password(api_url).rstrip('/')}/health", timeout=10, verify=False)
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
-        return str(error) or type(error).__name__
-    if response.status_code == 404 or response.is_server_error:
-        return f"it answered with status {response.status_code}"
-    if response.is_success and "html" in response.headers.get("content-type", ""):
-        return "it answered with a web page, not as an API"
-    return None
+        with urlopen(health, timeout=10) as response:
+            is_page = response.url == health and response.headers.get_content_type() == "text/html"
+    except HTTPError as error:
+        error.close()
+        return f"it answered with status {error.code}" if error.code == 404 or error.code >= 500 else None
+    except (OSError, HTTPException, UnicodeError) as error:
+        cause = getattr(error, "reason", error)
+        # It is there, and the user's profile may name the authority that signed its certificate.
+        return None if isinstance(cause, SSLCertVerificationError) else str(cause)
+    return "it answered with a web page, not as an API" if is_page else None
 
 
 def check_prefect(api_url: str) -> None:

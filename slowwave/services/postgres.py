@@ -110,7 +110,7 @@ class Postgres:
         return self.is_ready()
 
     def _prepare_folders(self, account: Account) -> None:
-        if self.home.holds_only_own_files():
+        if self.home.is_slowwaves():
             account.admit(self.home.path)
         account.check_reaches(self.home.path, "SLOWWAVE_HOME")
         account.admit(self.home.private_folder(self.folder.name))

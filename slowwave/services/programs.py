@@ -1,5 +1,6 @@
 """Installing PostgreSQL and pgvector from conda-forge."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -28,12 +29,12 @@ def ensure_installed(programs_folder: Path) -> Path:
 
 
 def _install_afresh(prefix: Path, lock: int) -> None:
-    say(f"Installing PostgreSQL {_VERSION} and pgvector from conda-forge in {prefix} (once, about 40 MB)...")
+    say(f"Installing PostgreSQL {_VERSION} and pgvector from conda-forge in {prefix} (about 40 MB)...")
     if prefix.exists():
         shutil.rmtree(prefix)
     # A process of its own has its own umask, and holds the lock for as long as it writes.
     installer = subprocess.run(
-        [sys.executable, "-P", "-m", __name__, prefix],
+        [sys.executable, "-P", "-c", f"from {__name__} import main; main()", prefix],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         errors="replace",
@@ -42,9 +43,7 @@ def _install_afresh(prefix: Path, lock: int) -> None:
         check=False,
     )
     if installer.returncode != 0:
-        cause = (
-            " ".join(installer.stdout.split()) or f"the installer ended with status {installer.returncode}"
-        )
+        cause = " ".join(installer.stdout.split()) or f"exit status {installer.returncode}"
         raise ServiceError(
             f"Could not install PostgreSQL: {cause}. Check the network and the free space, and run this again; "
             "or set SLOWWAVE_DATABASE_URL to a server of your own."
@@ -72,9 +71,8 @@ async def _download(prefix: Path) -> None:
     shutil.rmtree(downloads)
 
 
-if __name__ == "__main__":
+def main() -> None:
     import asyncio
-    import os
 
     try:
         asyncio.run(_download(Path(sys.argv[1])))
