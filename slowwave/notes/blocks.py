@@ -1,6 +1,7 @@
 """A note's Markdown as a flat list of blocks, each of which knows what it stands under."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -8,9 +9,14 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_block.table import escapedSplit
 from markdown_it.token import Token
 
-from slowwave.notes.markup import BOLD_LABEL, COLONS, LABEL, plain
+from slowwave.notes.markup import BOLD_LABEL, LABEL, TURN, plain, without_comments
 from slowwave.notes.mending import MAX_INDENT_COLUMNS
 from slowwave.notes.placeholder import is_underlined_title
+from slowwave.notes.punctuation import (
+    COLON,
+    STOP,
+    ends_with,
+)
 
 # Indented code is told apart below, so that a list which is indented by accident is still a list.
 _PARSER = (
@@ -18,7 +24,8 @@ _PARSER = (
     .enable("table")
     .disable(["code", "reference", "inline", "text_join"])
 )
-_LONGEST_BOLD_TITLE = 40
+_BOLD_TITLE = re.compile(rf"\*\*(?=[^*]{{1,40}}\*)[^\s*]+(?: [^\s*]+){{0,2}}(?<![{STOP}{COLON}])\*\*")
+BOLD_TITLE_LEVEL = 7
 
 
 class Kind(Enum):
@@ -44,7 +51,7 @@ class Block:
     level: int = 0
     numbered: bool = False
     quoted: bool = False
-    has_children: bool = False
+    children: list["Block"] = field(default_factory=list)
     cells: list[tuple[str, str]] = field(default_factory=list)
     """A table row's headers and values."""
     text: str = field(init=False)
@@ -103,11 +110,11 @@ class _Walk:
         parent = self.items[-1] if self.items else None
         block = Block(kind, start + 1, lines, self.heading, parent, quoted=self.quotes > 0)
         if parent:
-            parent.has_children = True
+            parent.children.append(block)
         if kind in (Kind.ITEM, Kind.ROW):
             block.lead_in = self.lead_in
         elif not parent:
-            self.lead_in = block if kind is Kind.PARAGRAPH and _leads_in(block) else None
+            self.lead_in = block if kind is Kind.PARAGRAPH and ends_with(block.text, COLON) else None
         self.blocks.append(block)
         return block
 
@@ -115,14 +122,17 @@ class _Walk:
         if token.markup == "-" and (len(lines) > 1 or not is_underlined_title(lines[0], "---")):
             self._paragraph(start, lines)
             return
+        self._title(start, lines, int(token.tag[1]))
+
+    def _title(self, start: int, lines: list[str], level: int) -> None:
         block = self._add(Kind.HEADING, start, lines)
-        block.level = int(token.tag[1])
+        block.level = level
         while block.heading and block.heading.level >= block.level:
             block.heading = block.heading.heading
         self.heading = block
 
     def _item(self, start: int, lines: list[str], numbered: bool) -> None:
-        own, *others = _split_at_labels(lines, BOLD_LABEL.match)
+        own, *others = _split_at_labels(without_comments(lines), is_form=False)
         item = self._add(Kind.ITEM, start, own)
         item.numbered = numbered
         self.items.append(item)
@@ -133,8 +143,11 @@ class _Walk:
         if not self.items and self.lines[start].startswith(("    ", "\t")):
             self._add(Kind.CODE, start, lines)
             return
+        if not self.items and _BOLD_TITLE.fullmatch(lines[0].strip()):
+            self._title(start, lines[:1], BOLD_TITLE_LEVEL)
+            start, lines = start + 1, lines[1:]
         is_form = all(LABEL.match(line.strip()) for line in lines[1:])
-        for part in _split_at_labels(lines, LABEL.match if is_form else BOLD_LABEL.match):
+        for part in _split_at_labels(without_comments(lines), is_form=is_form) if lines else ():
             self._add(Kind.PARAGRAPH, start, part)
             start += len(part)
 
@@ -148,25 +161,11 @@ class _Walk:
         self._add(Kind.ROW, index, [" | ".join(value for _, value in cells)]).cells = cells
 
 
-def is_bold_title(block: Block) -> bool:
-    line = block.lines[0].strip()
-    return (
-        len(block.lines) == 1
-        and line == f"**{block.text}**"
-        and len(block.text) <= _LONGEST_BOLD_TITLE
-        and len(block.text.split()) <= 3
-        and not block.text.endswith((".", "!", "。", "!"))
-    )
-
-
-def _leads_in(block: Block) -> bool:
-    return block.text.endswith(COLONS) or is_bold_title(block)
-
-
-def _split_at_labels(lines: list[str], is_labelled: Callable[[str], object]) -> list[list[str]]:
+def _split_at_labels(lines: list[str], *, is_form: bool) -> list[list[str]]:
+    """Markdown runs `**Label:** value` lines and chat turns into one paragraph; their author did not."""
     parts = [[lines[0]]]
     for line in lines[1:]:
-        if is_labelled(line.strip()):
+        if is_form or BOLD_LABEL.match(line.strip()) or TURN.match(line.strip()):
             parts.append([])
         parts[-1].append(line)
     return parts

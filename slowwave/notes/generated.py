@@ -60,7 +60,7 @@ def _entry_lines(lines: Sequence[str]) -> Iterator[int]:
                 if not (field := _FIELD.match(below)):
                     break
                 fields.append(field)
-            if any(field[1] for field in fields) and len(fields) >= 3 or any(field[2] for field in fields):
+            if (len(fields) >= 3 and any(field[1] for field in fields)) or any(field[2] for field in fields):
                 yield from range(index, index + len(fields) + 1)
 
 
@@ -72,14 +72,11 @@ def _likely_end(lines: Sequence[str], start: int, limit: int, entries: set[int])
         line = lines[index]
         if not line.strip():
             continue
-        if index in entries:
-            has_entries = True
-        elif line.startswith("###") and index + 1 in entries:
-            pass
-        elif has_entries or (has_body and (index > end or _SECTION.match(line))):
+        is_entry = index in entries or (line.startswith("###") and index + 1 in entries)
+        after_gap, is_section = index > end, bool(_SECTION.match(line))
+        if not is_entry and (has_entries or has_body + after_gap + is_section >= 2):
             break
-        elif index > end and _SECTION.match(line):
-            break
+        has_entries = has_entries or is_entry
         has_body = has_body or not line.startswith("#")
         end = index + 1
     return end

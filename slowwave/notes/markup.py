@@ -2,31 +2,59 @@
 
 import regex
 
+from slowwave.notes.punctuation import (
+    COLON,
+    COMMA,
+    WIDE_STOP,
+)
 from slowwave.text import one_line
 
-CLOCK = regex.compile(r"(?<![\d:.])(?:[01]?\d|2[0-3])(?:[::][0-5]\d(?!\d)|h[0-5]\d\b|\s?[apAP][mM]\b)")
-TIMESTAMP = regex.compile(rf"[\[(*~]*(?:\d{{4}}[-/.]\d\d?[-/.]\d\d?[ T]|\w{{3}} +\d\d? )?{CLOCK.pattern}")
-BOLD_LABEL = regex.compile(r"\s*(?:\*\*|__)[^*_]{1,60}(?:[::](?:\*\*|__)|(?:\*\*|__) ?[::])")
-LABEL = regex.compile(r"[^\s::,,.。`][^::,,。`]{0,30}(?::\s|:|(?<=\p{Han}):)\s*(?=\S)")
-COLONS = (":", ":")
+CLOCK = regex.compile(rf"(?<![\d:.])(?:[01]?\d|2[0-3])(?:[{COLON}][0-5]\d(?!\d)|h[0-5]\d\b|\s?[apAP][mM]\b)")
+TIMESTAMP = regex.compile(
+    rf"[\[(*~]*(?:\d{{4}}[-/.]\d\d?[-/.]\d\d?[ T])?{CLOCK.pattern}(?P<seconds>:\d\d(?:[.,]\d+)?)?"
+)
+BOLD_LABEL = regex.compile(rf"(?:\*\*|__)[^*_]{{1,60}}(?:[{COLON}](?:\*\*|__)|(?:\*\*|__) ?[{COLON}])")
+LABEL = regex.compile(
+    rf"[^{COLON}{COMMA}{WIDE_STOP}`]{{1,30}}"
+    rf"(?::\s|\N{{FULLWIDTH COLON}}|(?<=\p{{Han}}):|:(?=\p{{Han}}))\s*(?=\S)"
+)
+TURN = regex.compile(
+    r"(?:\[[^\]]{1,120}\]\s*)?[\p{So}\s*]{0,6}(?:"
+    r"(?P<person>user|human|usuario|usuário|utilisateur|benutzer|nutzer|пользователь|用[户戶]|ユーザー|사용자)"
+    r"|assistant|ai|bot|asistente|assistente?|ассистент|助手|助理|アシスタント|어시스턴트"
+    rf")\**(?: ?[(\[][^)\]]{{1,30}}[)\]])?\** ?[{COLON}]",
+    regex.IGNORECASE,
+)
+"""The start of a turn in a chat."""
+EXPIRY = regex.compile(r"\(expires:?\s([^()]{1,40})\)([.。]?)$", regex.IGNORECASE)
 
 _CODE_SPAN = r"(?<!`)(?P<ticks>`{1,3})(?!`).+?(?<!`)(?P=ticks)(?!`)"
 CODE_SPAN = regex.compile(_CODE_SPAN)
 _DECORATION = regex.compile(
     rf"(?P<code>{_CODE_SPAN})"
     r"|<!--(?:(?!<!--).)*?-->"
-    r"|(?<![A-Za-z0-9/])\*\*++(?=[^\s/])|(?<=[^\s/])\*\*++(?![A-Za-z0-9/])|(?<=[::])\*\*"
+    rf"|(?<![A-Za-z0-9/])\*\*++(?=[^\s/])|(?<=[^\s/])\*\*++(?![A-Za-z0-9/])|(?<=[{COLON}])\*\*"
     r"|(?<!\w)__(?=[^_]{0,200}[\s:][^_]{0,200}__|\p{Lu}[^_]{0,60}__)(?P<bold>[^_]+)__"
     r"|(?P<gap><br ?/?>)|</?(?:details|summary|div|p|b|i|em|strong|span|kbd|sub|sup)>"
 )
+_COMMENT = regex.compile(rf"(?P<code>{_CODE_SPAN})|<!--(?:(?!<!--)[\s\S])*?-->")
 _COMMENT_OPENING = regex.compile(r"<!--(?=\s*slowwave)", regex.IGNORECASE)
 
 
 def plain(markdown: str) -> str:
     """One printable line without bold, comments and layout tags. Code spans and links stay."""
-    text = _DECORATION.sub(_undecorated, one_line(markdown))
-    # A marker that an author merely mentions must not act as one when it is written to MEMORY.md.
-    return _COMMENT_OPENING.sub("<! --", one_line(text))
+    return defused(one_line(_DECORATION.sub(_undecorated, one_line(markdown))))
+
+
+def defused(text: str) -> str:
+    """A marker that an author merely mentions must not act as one when it is written to MEMORY.md."""
+    return _COMMENT_OPENING.sub("<! --", text)
+
+
+def without_comments(lines: list[str]) -> list[str]:
+    """The same number of lines, less the comments that run across several of them."""
+    text = _COMMENT.sub(lambda found: found["code"] or "\n" * found[0].count("\n"), "\n".join(lines))
+    return text.split("\n")
 
 
 def _undecorated(found: regex.Match[str]) -> str:

@@ -8,22 +8,27 @@ import re
 from dataclasses import dataclass, field
 
 from slowwave.notes.generated import ENTRY_MARKER, MARKER, generated_spans
+from slowwave.notes.punctuation import (
+    COLON,
+    STOP,
+    ends_with,
+)
 from slowwave.notes.statement import Refusal, Refused, Remark
 from slowwave.text import printable
 
-MAX_LINE_CHARS = 10_000
+MAX_LINE_CHARS = 100_000
 MAX_INDENT_COLUMNS = 80
 """The limit on nesting: the width of a line's indentation, quote marks and list markers."""
 
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 _ODD_SPACE = re.compile(r"[\v\f\x1c-\x1f\x85\u2028\u2029]")
 _OTHER_BULLET = re.compile(r"^([ \t>]*+)(?:[•◦▪▫‣●○■⁃・][ \t]*|[·–—][ \t]+|[-*+][\xa0\u3000])")
-_OTHER_NUMBER = re.compile(r"^([ \t]*+\d{1,2})[、.)](?!\d) ?")
+_OTHER_NUMBER = re.compile(r"^([ \t]*+\d{1,2})[、\uff0e\uff09](?!\d) ?")
 _NESTING = re.compile(r"(?:[\s>]|(?:[-*+]|\d{1,9}[.)])(?=\s))*+")
 _FENCE = re.compile(r"[\s>]*+(?:(?:[-*+]|\d+[.)])\s+)?(?P<fence>`{3,}+(?!.*`)|~{3,}+(?!.*~))\s*(?P<info>.*)")
 _YAML = re.compile(r"[\w\"' -]+:(?:\s|$)|\w+ = ")
 _HEADING = re.compile(r"#{1,6}\s+\S")
-_WRITING = re.compile(r"#{2,6} \S|[-*+] \S|[^\W\d_][^={}]*[.!?。!?]\s*$")
+_WRITING = re.compile(rf"##+ \S|[-*+] \S|[^\W\d_][^={{}}]*[{STOP}]$")
 _LONGEST_FENCE = 8
 
 
@@ -45,6 +50,10 @@ class Draft:
 
     def remark(self, code: str, index: int, message: str) -> None:
         self.remarks.append(Remark(code, index + 1, message))
+
+    def refuse_line(self, code: str, index: int, message: str) -> None:
+        self.refuse(Refused.TOO_LONG, index, index + 1)
+        self.remark(code, index, message)
 
 
 def mend(text: str) -> Draft:
@@ -78,12 +87,15 @@ def _blank_front_matter(draft: Draft) -> None:
 
 def _mend_line(draft: Draft, index: int, line: str) -> None:
     if len(line) > MAX_LINE_CHARS:
-        draft.refuse(Refused.TOO_LONG, index, index + 1)
+        draft.refuse_line(
+            "line_too_long", index, f"This line is over {MAX_LINE_CHARS:,} characters. Split it."
+        )
         return
     line = _OTHER_NUMBER.sub(r"\1. ", _OTHER_BULLET.sub(r"\1- ", line))
     nesting = _NESTING.match(line)
     if nesting and len(nesting[0].expandtabs(4)) > MAX_INDENT_COLUMNS and line.strip():
-        draft.refuse(Refused.TOO_LONG, index, index + 1)
+        message = f"This line is nested over {MAX_INDENT_COLUMNS} columns deep. Indent it less."
+        draft.refuse_line("nested_too_deep", index, message)
     else:
         draft.lines[index] = line
 
@@ -118,10 +130,19 @@ def _fence_end(lines: list[str], start: int, opening: re.Match[str], never_close
         return None
     for index in range(start + 1, len(lines)):
         if fence in lines[index] and (other := _FENCE.match(lines[index])) and fence in other["fence"]:
-            # A fence that names a language opens the next block, so this one was left open.
-            return None if other["info"] else index + 1
+            return None if other["info"] or _opens_next_block(lines, start, index) else index + 1
     never_closed.add(fence)
     return None
+
+
+def _opens_next_block(lines: list[str], start: int, index: int) -> bool:
+    """Whether a bare fence stands as an opening one does, in a later section than the fence at `start`."""
+    above, below = lines[index - 1].strip(), "".join(lines[index + 1 : index + 2]).strip()
+    return (
+        bool(below)
+        and (not above or ends_with(above, COLON))
+        and any(line.startswith("## ") for line in lines[start:index])
+    )
 
 
 def _likely_fence_end(lines: list[str], start: int) -> int:
@@ -131,7 +152,7 @@ def _likely_fence_end(lines: list[str], start: int) -> int:
         line = lines[index]
         if MARKER.fullmatch(line) or _FENCE.match(line) or line.startswith("## "):
             break
-        if index > end and _WRITING.match(line):
+        if index > end and _WRITING.match(line.rstrip()):
             break
         if line.strip():
             end = index + 1

@@ -2,13 +2,16 @@
 
 import regex
 
+from slowwave.notes.punctuation import (
+    is_sentence,
+)
+
 _COMMENT = regex.compile(r"<!--(?:(?!<!--).)*?-->", regex.DOTALL)
 _MARKERS = regex.compile(r"(?:[\s>*+•◦▪‣●○·–—-]++|\d{1,3}[.)、](?!\S)|\[[ xX]?\])*+")
-_HEADING = regex.compile(r"#{1,6}(?!\S)")
+_HEADING = regex.compile(r"(?<!\S)#{1,6}(?!\S)")
 _INLINE_ITEM = regex.compile(r"\s(?:[-*+•]|\d{1,3}[.)](?=\s))\s")
 _UNDERLINE = regex.compile(r"\s*+(?:={2,}+|-{3,}+)\s*+")
 _CONTENT = regex.compile(r"[\p{L}\p{N}]")
-_SENTENCE_ENDS = (".", "!", "。", "!")
 
 
 def is_placeholder(text: str) -> bool:
@@ -27,7 +30,7 @@ def is_underlined_title(line: str, below: str) -> bool:
     return bool(
         _UNDERLINE.fullmatch(below)
         and _without_markers(line) == line.lstrip().lstrip("*")
-        and not line.rstrip().endswith(_SENTENCE_ENDS)
+        and not is_sentence(line)
     )
 
 
@@ -39,10 +42,11 @@ def heading_item(heading: str) -> tuple[str, str]:
 
 def _has_content(line: str) -> bool:
     rest = _without_markers(line)
+    if not _HEADING.match(rest):
+        return bool(_CONTENT.search(rest))
     # A range that was squashed into one line can hold several headings.
-    while _HEADING.match(rest):
-        rest = _without_markers(heading_item(rest)[1])
-    return bool(_CONTENT.search(rest))
+    items = (heading_item(heading)[1] for heading in _HEADING.split(rest))
+    return any(_CONTENT.search(_without_markers(item)) for item in items)
 
 
 def _without_markers(line: str) -> str:

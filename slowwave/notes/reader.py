@@ -7,28 +7,33 @@ from itertools import groupby
 
 import regex
 
-from slowwave.notes.blocks import Block, Kind, is_bold_title, parse_blocks
+from slowwave.notes.blocks import BOLD_TITLE_LEVEL, Block, Kind, parse_blocks
 from slowwave.notes.cues import Cue
-from slowwave.notes.markup import COLONS, LABEL, TIMESTAMP, plain
+from slowwave.notes.markup import EXPIRY, LABEL, TIMESTAMP, plain
 from slowwave.notes.mending import mend
 from slowwave.notes.placeholder import heading_item, is_placeholder
+from slowwave.notes.punctuation import (
+    COLON,
+    ends_with,
+    is_sentence,
+)
 from slowwave.notes.secrets import holds_secret, secret_lines
 from slowwave.notes.sentences import Passage, passages, sentences
 from slowwave.notes.snapshots import is_pasted_data, is_timed, repeated_lines, snapshot_blocks
 from slowwave.notes.statement import Reading, Refusal, Refused, Remark, Statement
-from slowwave.notes.subjects import is_name, is_sentence, size, subject_of
+from slowwave.notes.subjects import is_generic, only_names, size, subject_of
 from slowwave.notes.transcripts import transcript_blocks
 
-READER_VERSION = 1
+READER_VERSION = 2
 """Raised whenever the same note would read differently, so that unchanged notes are read again."""
-MAX_NOTE_BYTES = 4 * 1024 * 1024
+MAX_NOTE_BYTES = 2 * 1024 * 1024
 MAX_STATEMENT_CHARS = 1_200
 WHOLE_ITEM_CHARS = 600
 
 _EXCERPT_CHARS = 80
+_TITLE_WORDS = 5
 _CHECK_BOX = regex.compile(r"\[([ xX])\](?:\s+|$)")
-_EXPIRY = regex.compile(r"\(expires:?\s([^()]{1,40})\)([.。]?)$", regex.IGNORECASE)
-_ISO_DAY = regex.compile(r"\d{4}-\d\d-\d\d")
+_ISO_DAY = regex.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
 
 
 def read_note(text: str) -> Reading:
@@ -80,10 +85,9 @@ class _Reader:
             self._refuse(Refused.SECRET, block.start, block.end)
         elif block in self.snapshots:
             self._refuse(Refused.SNAPSHOT, block.start, block.end, block.text)
-            self.snapshot_ends.add(block.end)
         elif block.kind is Kind.HEADING:
             self._read_heading(block)
-        elif not is_name(block) and not (block in self.lead_ins and is_bold_title(block)):
+        elif not only_names(block):
             for is_repeat, run in groupby(range(block.start, block.end + 1), key=self.repeats.__contains__):
                 numbers = list(run)
                 lines = block.lines[numbers[0] - block.start : numbers[-1] - block.start + 1]
@@ -94,13 +98,13 @@ class _Reader:
 
     def _read_heading(self, block: Block) -> None:
         title, item = heading_item(block.text)
-        # Above a section, `Budget - second draft` is only a title, unless its item is a sentence.
-        if item and (block not in self.filled_headings or is_sentence(item) or size(item) > 5):
-            stand_in = replace(block, lines=[title])
-            self._state(
-                replace(block, heading=stand_in), Passage(item, 0, 0), block.start, [Cue.HEADING_ITEM]
-            )
-        elif block.text and block not in self.filled_headings:
+        is_lone = block not in self.filled_headings
+        if is_lone and block.level == BOLD_TITLE_LEVEL and not is_generic(block.text):
+            self._state(block, Passage(block.text, 0, 0), block.start, [Cue.PROSE])
+        elif item and not is_generic(item) and (is_lone or _carries_item(title, item)):
+            under_title = replace(block, heading=replace(block, lines=[title]))
+            self._state(under_title, Passage(item, 0, len(block.lines) - 1), block.start, [Cue.HEADING_ITEM])
+        elif block.text and is_lone:
             self._refuse(Refused.PLACEHOLDER, block.start, block.end, block.text)
 
     def _read_lines(self, block: Block, start: int, lines: list[str]) -> None:
@@ -110,22 +114,24 @@ class _Reader:
             lines = [lines[0][box.end() :], *lines[1:]]
         whole = Passage(plain(" ".join(lines)), 0, len(lines) - 1)
         is_short = block.kind is Kind.ITEM and len(whole.text) <= WHOLE_ITEM_CHARS
-        if block.kind is Kind.ROW or not whole.text or (is_short and not whole.text.endswith(COLONS)):
+        if block.kind is Kind.ROW or not whole.text or (is_short and not ends_with(whole.text, COLON)):
             self._state(block, whole, start, cues)
             return
         parts = sentences(lines)
-        if parts and parts[-1].text.endswith(COLONS):
+        if parts and ends_with(parts[-1].text, COLON):
             lead_in = parts.pop()
             if self._touches_secret(start + lead_in.first, start + lead_in.last):
                 self._refuse(Refused.SECRET, start + lead_in.first, start + lead_in.last)
-            elif block not in self.lead_ins and not block.has_children:
+            elif block not in self.lead_ins and not block.children:
                 self._refuse(Refused.PLACEHOLDER, start + lead_in.first, start + lead_in.last, lead_in.text)
         found = passages(parts)
+        # An expiry that ends a line holds for every sentence of that line.
+        expiries = {part.last: _expiry(part.text) for part in found}
         for position, passage in enumerate(found):
             place = [Cue.LATER if position else Cue.OPENING] if len(found) > 1 else []
             if position and position == len(found) - 1:
                 place.append(Cue.LAST)
-            self._state(block, passage, start, cues + place)
+            self._state(block, passage, start, cues + place, expiries.get(passage.last))
 
     def _block_cues(self, block: Block) -> Iterator[Cue]:
         yield {Kind.ITEM: Cue.BULLET, Kind.ROW: Cue.TABLE_ROW}.get(block.kind, Cue.PROSE)
@@ -143,7 +149,9 @@ class _Reader:
             self.snapshot_ends.add(block.end)
             yield Cue.BESIDE_SNAPSHOT
 
-    def _state(self, block: Block, passage: Passage, offset: int, cues: list[Cue]) -> None:
+    def _state(
+        self, block: Block, passage: Passage, offset: int, cues: list[Cue], expires: date | None = None
+    ) -> None:
         start, end = offset + passage.first, offset + passage.last
         if self._touches_secret(start, end) or holds_secret(passage.text):
             self._refuse(Refused.SECRET, start, end)
@@ -151,12 +159,13 @@ class _Reader:
         if len(passage.text) > MAX_STATEMENT_CHARS:
             self._refuse(Refused.TOO_LONG, start, end)
             return
-        body, expires = self._without_expiry(passage.text, end)
+        body = self._without_expiry(passage.text, end)
+        expires = _expiry(passage.text) or expires
         if is_placeholder(body):
             self._refuse(Refused.PLACEHOLDER, start, end, body)
             return
         if block.kind is Kind.ROW:
-            subject, text = "", _row_text(block, dated=expires is not None)
+            subject, text = "", _row_text(block, dated=body != passage.text)
         else:
             subject = "" if Cue.LATER in cues else subject_of(block, body)
             text = f"{subject}: {body}" if subject else body
@@ -169,17 +178,16 @@ class _Reader:
             cues = [*cues, Cue.LABELLED]
         self.statements.append(Statement(text, body, subject, start, end, tuple(cues), expires))
 
-    def _without_expiry(self, text: str, line: int) -> tuple[str, date | None]:
-        found = _EXPIRY.search(text)
+    def _without_expiry(self, text: str, line: int) -> str:
+        found = EXPIRY.search(text)
         if not found:
-            return text, None
-        day = _iso_day(found[1].strip())
-        if day is None:
+            return text
+        if _expiry(text) is None:
             message = "This expiry is not a date, so the entry does not expire. Write (expires YYYY-MM-DD)."
             self.remarks.append(Remark("bad_expiry", line, message))
-            return text, None
+            return text
         body = text[: found.start()].rstrip(" |")
-        return body if is_sentence(body) else body + found[2], day
+        return body if is_sentence(body) else body + found[2]
 
     def _touches_secret(self, start: int, end: int) -> bool:
         return bool(self.secrets) and not self.secrets.isdisjoint(range(start, end + 1))
@@ -189,9 +197,16 @@ class _Reader:
         self.refusals.append(Refusal(reason, start, end, text[:_EXCERPT_CHARS] if is_safe else ""))
 
 
-def _iso_day(text: str) -> date | None:
+def _carries_item(title: str, item: str) -> bool:
+    """Above a section, `Budget - second draft` and `2026-03-01 - Site visit` are only titles."""
+    return is_sentence(item) or size(item) > _TITLE_WORDS or (title.isalpha() and is_generic(title))
+
+
+def _expiry(text: str) -> date | None:
+    found = EXPIRY.search(text)
+    day = found and _ISO_DAY.fullmatch(found[1].strip())
     try:
-        return date.fromisoformat(text) if _ISO_DAY.fullmatch(text) else None
+        return date(*map(int, day.groups())) if day else None
     except ValueError:
         return None
 
@@ -199,7 +214,7 @@ def _iso_day(text: str) -> date | None:
 def _row_text(row: Block, *, dated: bool) -> str:
     cells = list(row.cells)
     if dated:
-        cells[-1] = (cells[-1][0], _EXPIRY.sub("", cells[-1][1]).rstrip())
+        cells[-1] = (cells[-1][0], EXPIRY.sub("", cells[-1][1]).rstrip())
     return "; ".join(
         f"{header[:_EXCERPT_CHARS]}: {value}" if header else value for header, value in cells if value
     )

@@ -3,6 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from slowwave.notes.punctuation import (
+    CLOSER,
+    COLON,
+    COMMA,
+    WIDE_STOP,
+    ends_with,
+)
+
 _SHAPES = re.compile(
     r"(?<![A-Za-z0-9_-])(?:"
     r"(?:sk|pk|rk)[-_](?=[\w-]{0,60}\d)[A-Za-z0-9_-]{20}|[sr]k_(?:live|test)_\w{10}|sk-(?:ant|proj)-[\w-]{12}"
@@ -20,13 +28,14 @@ _SHAPES = re.compile(
 _PASSWORD = (
     "pass(?:word|wd|wort|phrase|code)s?|contraseñas?|senhas?|mots? de passe|kennwort|passwörter|wachtwoord"
     "|has[łl][oa]|lösenord|passord|adgangskode|salasana|heslo|jelszó|şifre(?:si)?|parol[aă]|парол[ьияе]м?"
-    "|密[码碼]|口令|パスワード|暗証番号|비밀번호|암호|كلمة (?:المرور|السر)|סיסמה|पासवर्ड|mật khẩu|kata sandi|รหัสผ่าน"
+    "|密[码碼]|口令|パスワード|暗証番号|비밀번호|암호"
+    "|كلمة (?:المرور|السر)|סיסמה|पासवर्ड|mật khẩu|kata sandi|รหัสผ่าน"
 )
 # What a machine issues, or a word with other meanings: only an odd-looking value counts.
 _KEY = (
     "tokens?|secrets?|credentials?|apikey|(?:api|access|secret|private|licen[cs]e|master|recovery|signing"
-    "|encryption|auth|app|admin|wi-?fi|wpa2?|preshared)[ _-]keys?|claves?|chave|clé|jeton|schlüssel|zugangsdaten"
-    "|токен[аы]?|ключ[аи]?|секрет|[密秘][钥鑰]|金鑰|令牌|凭[证据]|トークン|(?:api|秘密)[キ鍵]ー?|토큰|api 키"
+    "|encryption|auth|app|admin|wi-?fi|wpa2?|preshared)[ _-]keys?|claves?|chave|clé|jeton|schlüssel"
+    "|zugangsdaten|токен[аы]?|ключ[аи]?|секрет|[密秘][钥鑰]|金鑰|令牌|凭[证据]|トークン|(?:api|秘密)[キ鍵]ー?|토큰|api 키"
 )
 _TERSE = "pwd?|pass|psk|key|login"
 _PIN = "pin(?:[ -]?code)?|пин(?:-код)?|cvv|(?:door|gate|alarm|safe|access|unlock|recovery|backup) codes?"
@@ -34,16 +43,20 @@ _LETTER = "a-zà-ÿа-яё"
 _LABEL = re.compile(
     rf"(?P<password>{_PASSWORD})(?![{_LETTER}])"
     rf"|(?P<key>{_KEY})(?![{_LETTER}])"
-    rf"|(?<![{_LETTER}])(?:(?P<pin>{_PIN})(?![{_LETTER}])|(?P<terse>{_TERSE})(?=[*`\"']*\s?[::=]))"
+    rf"|(?<![{_LETTER}])(?:(?P<pin>{_PIN})(?![{_LETTER}])"
+    rf"|(?P<terse>{_TERSE})(?=[*`\"']*\s?[{COLON}=]))"
 )
 _ANY_LABEL = re.compile(f"{_PASSWORD}|{_KEY}|{_TERSE}|{_PIN}")
+_OF = "for|to|of|on|de|del|du|für|от|для"
+_QUALIFIER = re.compile(rf"$| (?:{_OF}|and|&) | ?\(")
 _LINK = re.compile(
-    r"[*_`\"']*(?: (?:for|to|of|on|de|del|du|für|от|для) [^::=,.]{1,40}?| ?\([^)]{1,30}\))?[*_]*"
-    r"(?:\s*(?P<sign>[::=]|->|→)|\s(?:is now|is|was|es|est|ist|lautet|é|è|это|[-–—])\s|\s?(?:是|为|為|は|는))[*\s]*"
+    rf"[*_`\"']*(?: (?:{_OF}) [^{COLON}=,.]{{1,40}}?| ?\([^)]{{1,30}}\))?[*_]*"
+    rf"(?:\s*(?P<sign>[{COLON}=|]|->|→)|\s?(?:是|为|為|は|는)"
+    r"|\s(?:is now|is|was|(?:set|changed|reset) to|es|est|ist|lautet|é|è|это|[-–—])\s)[*\s]*"
 )
 _TOKEN = re.compile(r"[!-~]+(?:[À-ɏЀ-ӿ][!-~]*)*|[À-ɏЀ-ӿ][!-~À-ɏЀ-ӿ]*|[^\s!-~]{1,2}")
-_CLAUSE_END = re.compile(r"[.!?;](?:\s|$)|[。;!?]")
-_WRAPPING = "\"'`*()[],.;:|“”‘’«»「」"
+_CLAUSE_END = re.compile(rf"[.;](?:\s|$)|[!?]\s|[{WIDE_STOP}\uff1b]")
+_WRAPPING = f"`*([].|“‘«「{CLOSER}{COMMA}{COLON};"
 _HARMLESS = re.compile(
     r"(?:~|\.{0,2}|[A-Za-z]:)[/\\].*|\w+://.*|[\w.-]+(?:/[a-z_.-]+\d{0,2})+/?|\$\{?[A-Z_]+\}?|\$\(.*|[<{].*|\W+|[xX]+"
     r"|[A-Z]+(?:_[A-Z]+\d?)+|[A-Z]{2,10}-\d{1,5}|[\w.+-]+@[\w-]+\.[a-z.]+|\.?[\w-]+(?:\.[\w-]+)*\.[a-z]{2,5}|\.env"
@@ -56,17 +69,23 @@ _ODD = re.compile(
     r"[^\W\d].*\d|\d.*[^\W\d]|\w[!@#$%^&*+]|[A-Z]{3}[-_][a-z]+[-_]|[a-z]+[A-Z]+[a-z]+[A-Z]+[a-z]+[A-Z]"
 )
 # Words that say something about a password, where the password itself could stand.
-_TALK = re.compile(
-    r"(?i)\w{3,}(?:ed|ly|ble|ory)|not?|none|null|n/a|yes|true|false|tbd|todo|the|an?|in|on|at|see|ask|same|kept|set"
-    r"|use|must|never|always|only|every|her|his|my|our|their|too|still|now|wrong|weak|strong|long|short|empty"
-    r"|blank|unknown|missing|secret|private|safe|secure|optional|correct|incorrect|valid|invalid|fine|ok|new|old"
-    r"|reset|rotates?|change|different|case-sensitive|bitwarden|keepass\w*|lastpass|vault\w*|keychain|with"
-    r"|en|dans|im|no|na|nicht|le|la|el|в|у|на|не|нет|см"
+_POINTER = re.compile(
+    r"(?i)not?|the|an?|in|on|at|by|of|to|is|see|ask|same|kept|set|use|must|never|always|only|every|with|from"
+    r"|her|his|my|our|their|too|still|now|bitwarden|keepass\w*|lastpass|vault\w*|keychain"
+    r"|en|dans|im|na|nicht|le|la|el|в|у|на|не|нет|см"
+)
+_STATE = re.compile(
+    r"(?i)\w{3,}ed|none|null|n/a|yes|true|false|tbd|todo|wrong|weak|strong|long|short|empty|blank|unknown|missing"
+    r"|secret|private|safe|secure|optional|mandatory|(?:un)?necessary|(?:un)?available|(?:in)?correct|(?:in)?valid"
+    r"|fine|new|old|reset|rotates?|change|different|case-sensitive|temporary|(?:dai|week|month|quarter|year)ly"
+    r"|str|string"
 )
 _HEADING = re.compile(r" {0,3}(#{1,6})\s")
 _ITEM = re.compile(r"[\s>]*+(?:(?:[-*+•]|\d{1,3}[.)])\s+)?")
 _RULE_OR_FENCE = re.compile(r"[\s|:=-]*+|\s*+(?:```|~~~).*")
 _KEY_MATERIAL = re.compile(r"[\s>]*+(?:[A-Za-z0-9+/=]*|[\w-]+: \S+)\s*")
+_QUOTES = tuple("\"'`")
+_LONGEST_LABEL_CHARS = 80
 _REACH = 160
 _WORDS_TO_VALUE = 7
 
@@ -131,36 +150,44 @@ def _line_holds_secret(line: str) -> bool:
 
 
 def _gives_value(kind: str | None, after: str) -> bool:
+    """Whether the text after a label of this kind gives the value."""
     link = _LINK.match(after)
     rest = after[link.end() :] if link else after
-    tokens = _TOKEN.findall(rest)
     clause = [word for word in _tokens(_CLAUSE_END.split(rest, maxsplit=1)[0]) if word]
-    if not clause:
+    if not clause or (not link and after[0] in "-/."):
         return False
     first = clause[0]
     if kind == "pin":
         return any(word.isdecimal() and len(word) >= 4 for word in clause[: 2 if link else 1])
-    if kind == "terse":
-        return _is_odd(first)
-    if _is_odd(first) and (link or after[0] not in "-_/."):
+    if _is_odd(first) and (link or after[0] != "_"):
         return True
-    if after[0] in "-/." and not link:
+    if kind == "terse":
         return False
     if any(_is_odd(word) and not _IDENTIFIER.fullmatch(word) for word in clause[1:_WORDS_TO_VALUE]):
         return True
-    if _HARMLESS.fullmatch(first) or _TALK.fullmatch(first):
+    if _HARMLESS.fullmatch(first) or _POINTER.fullmatch(first):
         return False
     if kind == "key":
         return bool(link and link["sign"]) and first.isascii() and len(first) >= 12 and len(clause) == 1
+    return _is_plain_password(link, rest, clause)
+
+
+def _is_plain_password(link: re.Match[str] | None, rest: str, clause: list[str]) -> bool:
+    """An ordinary word or number counts only where the sentence presents it as the password."""
+    first = clause[0]
+    is_assigned = bool(link and link["sign"])
     if first.isdecimal():
-        return len(first) >= 6 or (len(first) >= 4 and bool(link))
-    if len(first) < 4:
+        return len(first) >= (4 if link else 6)
+    if len(first) < 4 or (_STATE.fullmatch(first) and not (is_assigned and len(clause) >= 4)):
         return False
-    if tokens[0][0] in "\"'`":
+    if rest.lstrip().startswith(_QUOTES):
         return True
-    if link and link["sign"]:
-        return not any(_TALK.fullmatch(word) for word in clause[1:4]) or tokens[0][-1] == "," or "(" in rest
-    return bool(link) and (len(clause) == 1 or tokens[0][-1] == "," or first.count("-") >= 2)
+    stands_alone = (
+        len(clause) == 1 or rest.partition(first)[2].startswith((",", " (")) or first.count("-") >= 2
+    )
+    if is_assigned:
+        return stands_alone or not any(_POINTER.fullmatch(word) for word in clause[1:4])
+    return bool(link) and stands_alone
 
 
 def _tokens(text: str) -> list[str]:
@@ -175,13 +202,13 @@ def _is_odd(word: str) -> bool:
 
 def _is_label(text: str) -> bool:
     """A short line that names secrets and announces them, such as `## API keys` or `Wi-Fi password:`."""
-    if len(text) > 80:
+    if len(text) > _LONGEST_LABEL_CHARS:
         return False
-    bare = text.strip("#*_`-: :\t")
-    announces = text.rstrip("*_ ").endswith((":", ":")) or text.startswith("#")
-    return any(
-        label.end() == len(bare) or (announces and label.lastgroup != "pin") for label in _labels(bare)
-    ) and len(bare.split()) <= (8 if announces else 4)
+    bare = text.strip(f"#*_`- \t{COLON}")
+    announces = ends_with(text.rstrip("*_ "), COLON) or text.startswith("#")
+    return len(bare.split()) <= (8 if announces else 4) and any(
+        _QUALIFIER.match(bare, label.end()) for label in _labels(bare)
+    )
 
 
 def _continues_label(previous: str, content: str) -> bool:
@@ -200,7 +227,7 @@ def _lists_value(content: str) -> bool:
     """Whether a line under a label is `value`, `name: value`, or has an odd word anywhere."""
     if any(_is_odd(word) for word in _tokens(content)):
         return True
-    value = re.split(r":[*\s]|[:=|]|\s[-–—/]\s", content.strip("| "))[-1].strip(f"{_WRAPPING} ")
+    value = re.split(rf"[{COLON}=|]|\s[-–—/]\s", content.strip("| "))[-1].strip(f"{_WRAPPING} ")
     return value.isascii() and " " not in value and _gives_value("password", f": {value[:_REACH]}")
 
 

@@ -8,18 +8,32 @@ from itertools import accumulate
 import regex
 
 from slowwave.notes import wording
-from slowwave.notes.markup import CODE_SPAN, COLONS, plain
-from slowwave.text import words
+from slowwave.notes.markup import CODE_SPAN, EXPIRY, defused, plain
+from slowwave.notes.punctuation import (
+    CLOSER,
+    COLON,
+    COMMA,
+    QUESTION,
+    SEMICOLON,
+    STOP,
+    WIDE_STOP,
+    ends_with,
+    is_sentence,
+)
+from slowwave.text import one_line, words
 
 SHORT_PARAGRAPH_CHARS = 400
 
-_BOUNDARY = regex.compile(
-    rf"{CODE_SPAN.pattern}|\([^()]{{0,200}}[^().!?]\)|\"[^\"]{{0,200}}[^\".!?]\"|“[^“”]{{0,200}}”(?![ \n])"
-    r"|「[^「」]{0,200}」"
-    r"|(?P<stop>[.!?…]++[\"'”’»)*_]*+(?=\s)|[。!?।؟]++[”’」』)]*+)(?: \((?i:expires)[^()]{0,40}\))?"
-    r"|(?P<wrap>\n)"
+_ENCLOSED = (
+    rf"{CODE_SPAN.pattern}|\([^()]{{0,200}}[^().!?]\)|\"[^\"]{{0,200}}[^\".!?]\""
+    r"|“[^“”]{0,200}”(?!\s)|「[^「」]{0,200}」"
 )
-_STARTS_ANEW = regex.compile(r"[\p{Lu}\p{Lo}\p{So}]")
+_BOUNDARY = regex.compile(
+    rf"{_ENCLOSED}|(?P<wrap>\n)|(?:"
+    rf"(?<![{STOP}…])(?P<stop>[{STOP}…]++[{CLOSER}*_]*+)(?=\s)"
+    rf"|(?P<wide>(?:[{WIDE_STOP}]|(?<=\p{{Han}})[!?])++[{CLOSER}]*+)"
+    r")(?: ?\((?i:expires)[^()]{0,40}\))?"
+)
 _WRAPPED_LINE_CHARS = 60
 _FEWEST_WORDS_ALONE = 4
 
@@ -43,7 +57,7 @@ def sentences(lines: list[str]) -> list[Passage]:
         if piece.strip():
             first = bisect_right(line_starts, end - len(piece.lstrip())) - 1
             last = bisect_right(line_starts, start + len(piece.rstrip()) - 1) - 1
-            found.append(Passage(plain(piece), first, last))
+            found.append(Passage(defused(one_line(piece)), first, last))
         start = end
     return found
 
@@ -60,49 +74,54 @@ def passages(parts: list[Passage]) -> list[Passage]:
 
 
 def join(parts: list[Passage]) -> Passage:
-    text = "".join(part.text + ("" if part.text[-1] in "。!?" else " ") for part in parts)
-    return Passage(text.rstrip(), parts[0].first, parts[-1].last)
+    text = "".join(part.text + ("" if ends_with(part.text, WIDE_STOP) else " ") for part in parts)
+    return Passage(defused(text.rstrip()), parts[0].first, parts[-1].last)
 
 
 def _boundaries(text: str) -> Iterator[int]:
+    # Without a closing full stop, a paragraph is more likely a fact on each line than wrapped prose.
+    by_line = not is_sentence(text)
     for found in _BOUNDARY.finditer(text):
-        before = text[max(found.start() - _WRAPPED_LINE_CHARS - 1, 0) : found.start()]
-        after = text[found.end() : found.end() + 4].lstrip()
-        if found["stop"] and _ends_sentence(before, found["stop"], after, text.startswith("\n", found.end())):
+        line = text[max(found.start() - _WRAPPED_LINE_CHARS, 0) : found.start()].rpartition("\n")[2]
+        after = text[found.end() : found.end() + 2]
+        if (
+            found["wide"]
+            or (found["stop"] and _ends_sentence(line, found["stop"], after))
+            or (found["wrap"] and (EXPIRY.search(line) or (by_line and _ends_line(line, after))))
+        ):
             yield found.end()
-        elif found["wrap"] and _ends_line(before, after):
-            yield found.end()
 
 
-def _ends_sentence(before: str, stop: str, after: str, ends_line: bool) -> bool:
-    if stop == "." and wording.ABBREVIATION.search(before[-12:]):
+def _ends_sentence(before: str, stop: str, after: str) -> bool:
+    word, following = before.rpartition(" ")[2], after.strip()[:1]
+    if stop != ".":
+        return after.startswith("\n") or not following.islower()
+    if after.startswith("\n"):
+        return len(word) == 1 or not wording.ABBREVIATION.search(word)
+    if wording.ABBREVIATION.search(word) or (len(word) <= 3 and following.isdigit()):
         return False
-    if stop == "." and after[:1].isdigit() and len(before.rpartition(" ")[2]) <= 3:
-        return ends_line
-    return (
-        ends_line or not after[:1].islower() or stop[0] in "。!?" or (stop == "." and before[-5:].isalpha())
-    )
-
-
-def _ends_line(before: str, after: str) -> bool:
-    """A short line before a fresh start was ended by its author, and not by an editor's wrapping."""
-    line = before.rpartition("\n")[2]
-    if line.endswith(")") and "(expires" in line.lower():
-        return True
-    if line.endswith((",", ",", "、", ";", *COLONS)) or wording.UNFINISHED.search(line):
+    if word.isdecimal() and len(word) <= 2 and wording.BEFORE_ORDINAL.search(before):
         return False
-    return len(line) < _WRAPPED_LINE_CHARS and bool(_STARTS_ANEW.match(after))
+    return not following.islower() or (len(word) > 4 and word.isalpha())
+
+
+def _ends_line(line: str, after: str) -> bool:
+    """Whether the author ended this line, and not an editor's wrapping."""
+    if ends_with(line, COMMA + SEMICOLON + COLON) or wording.UNFINISHED.search(line):
+        return False
+    return len(line) < _WRAPPED_LINE_CHARS or after[:1].isupper()
 
 
 def _belong_together(before: Passage, sentence: Passage) -> bool:
     text = sentence.text
-    if len(before.text) + len(text) > SHORT_PARAGRAPH_CHARS or "(expires" in (before.text + text).lower():
+    if len(before.text) + len(text) > SHORT_PARAGRAPH_CHARS or EXPIRY.search(before.text):
         return False
     return bool(
         wording.PERSON.match(text)
         or wording.THING.match(text)
         or wording.CONNECTIVE.match(text)
         or wording.POINTS_BACK.search(" ".join(text.split()[:5]))
-        or before.text.endswith(("?", "?"))
+        or ends_with(before.text, QUESTION)
+        or (text[0].islower() and before.last == sentence.first and not before.text[0].islower())
         or (len(words(text)) < _FEWEST_WORDS_ALONE and before.last == sentence.first)
     )

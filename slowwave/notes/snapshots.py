@@ -1,30 +1,37 @@
 """Find what a machine wrote: status snapshots, logs and pasted data. In doubt, a line is none of these."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import regex
 
 from slowwave.notes.blocks import Block, Kind
 from slowwave.notes.markup import CLOCK, CODE_SPAN, LABEL, TIMESTAMP
-from slowwave.notes.subjects import is_sentence, size
+from slowwave.notes.punctuation import (
+    COMMA,
+    SEMICOLON,
+    is_sentence,
+)
+from slowwave.notes.subjects import size
 from slowwave.text import normalise, template_hash
 
 MANY_REPEATS = 6
 
 _DATA = regex.compile(
-    r"[\[{\s]*\{\s*[\"'][^\"']{1,80}[\"']\s*:|\"[\w-]{1,80}\"\s*:\s*[\"\[{\dtfn]|[\[\]{},\s]+$"
-    r"|Traceback \(most recent call last\)|File \"[^\"]+\", line \d|at [\w.$<>]+ ?\(\S+:\d+(?::\d+)?\)$|\$ [a-z./]"
+    r"[\[{\s]*\{\s*[\"'][^\"']{1,80}[\"']\s*:|\"[\w-]{1,80}\"\s*:\s*[\"\[{\dtfn]|[\]{},\s]+$"
+    r"|Traceback \(most recent call last\)|File \"[^\"]+\", line \d"
+    r"|at [\w.$<>]+ ?\(\S+:\d+(?::\d+)?\)$|\$ [a-z./]"
     r"|\[ *\d+\.\d{3,}\]|<\?xml|<!DOCTYPE|diff --git |@@ -\d"
     r"|\[?[\d/:T .,Z+-]{8,35}\]? ?\[?(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b"
     r"|\[(?:TRACE|DEBUG|INFO|WARN|ERROR|FATAL)\] |(?:TRACE|DEBUG|INFO|WARN|ERROR|FATAL) +\S.*\w=\S"
     r"|\w{3} +\d\d? \d\d:\d\d:\d\d \S+ \S+: "
 )
 _LOG_STAMP = regex.compile(r"\d\d:\d\d:\d\d|\[ *\d+\.\d{3,}\]|\"\w+\":")
-_CLAUSES = regex.compile(r",\s|[,;;|、·]|(?<!\d),")
+_CLAUSES = regex.compile(rf"(?!(?<=\d),\d)[{COMMA}{SEMICOLON}|·]")
 _MEASURE = regex.compile(r"(?<![A-Za-z\d.:-])\d+(?:[.,]\d+)?(?![\d:]|\.\d)")
 _VOLATILE = regex.compile(r"\d ?(?:%|°|ms\b|мс)|\d/\d")
 _WORDS_PER_READING = 4
+_LONGEST_TITLE_CHARS = 200
 
 
 def is_pasted_data(block: Block) -> bool:
@@ -33,54 +40,89 @@ def is_pasted_data(block: Block) -> bool:
     matches = sum(bool(_DATA.match(line.strip())) for line in block.lines)
     if 2 * matches >= len(block.lines) or block.text.startswith("Traceback (most"):
         return not (block.kind is Kind.ITEM and is_sentence(block.text))
-    return len(_LOG_STAMP.findall(CODE_SPAN.sub("", block.text))) >= MANY_REPEATS
+    stamps = _LOG_STAMP.findall(CODE_SPAN.sub("", block.text))
+    return len(stamps) >= MANY_REPEATS and not is_sentence(block.text)
 
 
 def is_timed(heading: Block | None) -> bool:
-    return heading is not None and bool(CLOCK.search(heading.text[:200]))
+    return heading is not None and bool(CLOCK.search(heading.text[:_LONGEST_TITLE_CHARS]))
 
 
 def repeated_lines(blocks: Sequence[Block]) -> set[int]:
     """The numbers of lines that one section says many times over, or logs with only new numbers."""
     places: defaultdict[object, list[int]] = defaultdict(list)
     for block in blocks:
-        if block.kind is Kind.PARAGRAPH or (block.kind is Kind.ITEM and len(block.lines) == 1):
-            # `- Port: 22` under each of six hosts is six facts.
-            scope = block.parent or block.lead_in or (None if is_timed(block.heading) else block.heading)
-            for number, line in enumerate(block.lines, block.start):
-                is_logged = TIMESTAMP.match(line) or _LOG_STAMP.search(line)
-                places[scope, template_hash(line) if is_logged else normalise(line)].append(number)
+        if block.kind not in (Kind.PARAGRAPH, Kind.ITEM):
+            continue
+        shapes = [_repeated_part(line.strip()) for line in block.lines]
+        # `- Port: 22` under each of six hosts is six facts, and so are six items that wrap alike.
+        owner = block.parent or block.lead_in or block.heading
+        scope = block if len(set(shapes)) > 1 else None if is_timed(owner) else owner
+        for number, shape in enumerate(shapes, block.start):
+            if shape:
+                places[scope, shape].append(number)
     return {number for numbers in places.values() if len(numbers) >= MANY_REPEATS for number in numbers}
+
+
+def _repeated_part(line: str) -> str:
+    stamp = TIMESTAMP.match(line)
+    if not stamp:
+        return normalise(line)
+    # A timetable's sentences differ in their other numbers too, and are facts.
+    rest = line[stamp.end() :]
+    return normalise(rest) if is_sentence(rest) and not stamp["seconds"] else template_hash(rest)
 
 
 def snapshot_blocks(blocks: Sequence[Block]) -> set[Block]:
     sections: defaultdict[Block, list[Block]] = defaultdict(list)
     for block in blocks:
-        if block.heading and block.text and block.kind is not Kind.HEADING:
-            sections[block.heading].append(block)
+        if block.text and block.kind is not Kind.HEADING and (title := _section_title(block)):
+            sections[title].append(block)
     found: set[Block] = set()
-    series: defaultdict[object, list[list[Block]]] = defaultdict(list)
-    for heading, section in sections.items():
-        if is_timed(heading):
-            series[template_hash(heading.text)].append(section)
+    series: defaultdict[tuple[bool, str], list[list[Block]]] = defaultdict(list)
+    for title, section in sections.items():
+        series[is_timed(title), template_hash(title.text)].append(section)
+        if is_timed(title):
             found.update(_readings(section))
-        else:
-            # `## Room 12` and `## Room 14` are two things; only the very same title makes a series.
-            series[heading.heading, normalise(heading.text)].append(section)
-    for alike in series.values():
+    for (timed, _), alike in series.items():
         if len(alike) > 1:
-            found.update(_recurring(alike))
+            found.update(_recurring(alike, timed=timed))
     return found
 
 
-def _recurring(sections: list[list[Block]]) -> Iterator[Block]:
+def _section_title(block: Block) -> Block | None:
+    """The nearest thing above that holds a time, short of the note's own title; else the heading."""
+    outer = block.heading and block.heading.heading
+    above = (block.parent, block.lead_in, block.heading, outer if outer and outer.level > 1 else None)
+    return next(filter(is_timed, above), block.heading)
+
+
+def _recurring(sections: list[list[Block]], *, timed: bool) -> list[Block]:
     """The lines that make up the shape which these sections share."""
-    shapes = [{block: template_hash(block.text) for block in section} for section in sections]
-    seen = Counter(template for shape in shapes for template in set(shape.values()))
-    for shape in shapes:
-        shared = {template for template in shape.values() if seen[template] > 1}
-        if len(shared) > 1 or any(seen[template] > 2 for template in shared):
-            yield from (block for block, template in shape.items() if template in shared)
+    alike: defaultdict[str, list[Block]] = defaultdict(list)
+    for section in sections:
+        templates = {block: template_hash(block.text) for block in section}
+        counts = Counter(templates.values())
+        for block, template in templates.items():
+            # Siblings that differ only in numbers are a list of facts, wherever it stands.
+            if counts[template] <= 2:
+                alike[template].append(block)
+    shared = [group for group in alike.values() if len(group) > 1]
+    changing = [group for group in shared if len({block.text for block in group}) > 1]
+    constant = [group for group in shared if 2 * len(group) > len(sections)]
+    if timed:
+        is_series = (changing and len(shared) > 1) or any(len(group) > 2 for group in shared)
+    else:
+        # `## Room 12` and `## Room 14` share a shape too, but hold no passing measurements.
+        is_series = len(sections) > 2 and any(_is_passing(group[0].text) for group in changing)
+    if not is_series:
+        return []
+    terse = [group for group in shared if not is_sentence(group[0].text)]
+    return [block for group in changing + constant + terse for block in group]
+
+
+def _is_passing(text: str) -> bool:
+    return bool(_VOLATILE.search(text)) and not is_sentence(text)
 
 
 def _readings(section: list[Block]) -> list[Block]:

@@ -4,63 +4,97 @@ import regex
 
 from slowwave.notes import wording
 from slowwave.notes.blocks import Block, Kind
-from slowwave.notes.markup import CLOCK, COLONS, LABEL, TIMESTAMP
+from slowwave.notes.markup import CLOCK, LABEL, TIMESTAMP
 from slowwave.notes.placeholder import heading_item
+from slowwave.notes.punctuation import (
+    COLON,
+    COMMA,
+    ends_with,
+    is_sentence,
+)
 from slowwave.notes.sentences import sentences
 
 _DATE = regex.compile(r"\d{4}[-/._年]\d\d?[-/._月]\d\d?日?|\d\d?[./]\d\d?[./]\d{4}")
-_EDGES = regex.compile(
-    r"^(?:[\s\p{So}\p{Pd}\ufe0f::,]|\d{1,2}[.)] |\[[ xX]\])+|(?:[\s\p{So}\p{Pd}\ufe0f::,]|\(\))+$"
-)
+_ORNAMENT = rf"[\s\p{{So}}\p{{Pd}}\ufe0f{COLON}{COMMA}]"
+_EDGES = regex.compile(rf"^(?:{_ORNAMENT}|\d\d?[.)] |\[[ xX]\])+|(?:{_ORNAMENT}|\(\))+$")
 _LETTERS = regex.compile(r"(?<!\d)\p{L}+|[年月日]")
 _IDEOGRAPH = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
-_FULL_STOP = regex.compile(r"[.!?。!?][\"'”’)]*$")
 _LONGEST_TITLE_CHARS = 120
 _NAME_WORDS = 4
 _HEADING_WORDS = 6
 _LEAD_IN_WORDS = 14
 _FRAGMENT_WORDS = 4
+_SENTENCE_WORDS = 6
 
 
 def subject_of(block: Block, body: str) -> str:
     """The words above `block` that `body` leans on, or nothing if it reads alone."""
-    refers = bool(wording.PERSON.match(body) or wording.THING.match(body))
-    leans = refers or bool(wording.BARE_PREDICATE.match(body)) or _is_bare_value(body)
-    is_fragment = body[0].islower() or not _FULL_STOP.search(body)
-    if parent := block.parent:
-        title = _title(parent)
-        if parent.text.endswith(COLONS) or (is_name(parent) and (leans or is_fragment)):
-            if title:
-                return title
-        elif leans or body[0].islower():
-            label = LABEL.match(parent.text)
-            if title := _cleaned(label[0]) if label else title:
-                return title
-    if (
-        block.lead_in
-        and block.kind is Kind.ITEM
-        and (leans or is_fragment)
-        and (title := _title(block.lead_in))
-    ):
+    if title := _from_parent(block, body) or _from_lead_in(block, body):
         return title
-    is_scrap = is_fragment and block.kind is Kind.ITEM and _is_scrap(body)
-    return _heading_subject(block, body) if leans or is_scrap else ""
+    is_scrap = block.kind is Kind.ITEM and not block.text.startswith("[") and _is_scrap(body)
+    return _from_heading(block, body) if _leans(body) or is_scrap else ""
 
 
-def is_name(block: Block) -> bool:
-    """Whether an item only names what its children are about."""
-    text = block.text
-    return (
-        block.has_children
-        and len(text) <= _LONGEST_TITLE_CHARS
-        and size(text) < _NAME_WORDS
-        and not _FULL_STOP.search(text)
-        and not LABEL.match(text)
+def only_names(block: Block) -> bool:
+    """Whether an item says nothing itself, and only names what its children are about."""
+    return _is_name(block) and (
+        size(block.text) <= 1
+        or is_generic(block.text)
+        or block.text.istitle()
+        or any(child.text and _from_parent(child, child.text) for child in block.children)
     )
 
 
-def is_sentence(text: str) -> bool:
-    return bool(_FULL_STOP.search(text))
+def is_generic(title: str) -> bool:
+    """Whether a title files things by time or by kind of entry, and so names no subject."""
+    return bool(wording.TIME_OF_DAY.match(title)) or wording.GENERIC_WORDS.issuperset(
+        _LETTERS.findall(title.casefold())
+    )
+
+
+def _from_parent(block: Block, body: str) -> str:
+    parent = block.parent
+    if parent is None:
+        return ""
+    if ends_with(parent.text, COLON):
+        title = _title(parent)
+        return title if size(title) <= 2 else _introduced(title, body)
+    if _is_name(parent):
+        return _title(parent) if _leans(body) or body[0].islower() or not is_sentence(body) else ""
+    if _leans(body) or body[0].islower():
+        label = LABEL.match(parent.text)
+        return _cleaned(label[0]) if label else _title(parent)
+    return ""
+
+
+def _from_lead_in(block: Block, body: str) -> str:
+    return _introduced(_title(block.lead_in), body) if block.lead_in else ""
+
+
+def _introduced(lead_in: str, body: str) -> str:
+    """The lead-in, if the body completes it or refers to it."""
+    if wording.ANNOUNCES.search(lead_in):
+        return ""
+    is_fragment = not is_sentence(body) and (
+        body[0].islower() or size(body) < _SENTENCE_WORDS or size(lead_in) <= 2 or LABEL.match(body)
+    )
+    return lead_in if is_fragment or _leans(body) else ""
+
+
+def _leans(body: str) -> bool:
+    openings = (wording.PERSON, wording.THING, wording.BARE_PREDICATE)
+    return any(opening.match(body) for opening in openings) or _is_bare_value(body)
+
+
+def _is_name(block: Block) -> bool:
+    text = block.text
+    return (
+        bool(block.children)
+        and 0 < len(text) <= _LONGEST_TITLE_CHARS
+        and 0 < size(text) < _NAME_WORDS
+        and not is_sentence(text)
+        and not LABEL.match(text)
+    )
 
 
 def size(text: str) -> float:
@@ -78,12 +112,13 @@ def _is_bare_value(body: str) -> bool:
 
 
 def _is_scrap(body: str) -> bool:
-    if _IDEOGRAPH.search(body) or TIMESTAMP.match(body):
+    """Too few words to be a sentence, such as `second floor`."""
+    if is_sentence(body) or _IDEOGRAPH.search(body) or TIMESTAMP.match(body):
         return False
-    return size(body) <= (_FRAGMENT_WORDS if body[0].islower() else 2)
+    return size(body) <= (3 if body[0].islower() else 1)
 
 
-def _heading_subject(block: Block, body: str) -> str:
+def _from_heading(block: Block, body: str) -> str:
     heading = block.heading
     while heading and heading.text and not CLOCK.search(heading.text[:_LONGEST_TITLE_CHARS]):
         if title := _cleaned(heading_item(heading.text[:_LONGEST_TITLE_CHARS])[0]):
@@ -105,4 +140,4 @@ def _title(block: Block) -> str:
 def _cleaned(title: str) -> str:
     """The title without dates and ornaments; nothing if only generic words remain."""
     title = _EDGES.sub("", " ".join(_DATE.sub("", title).split()))
-    return "" if wording.GENERIC_WORDS.issuperset(_LETTERS.findall(title.casefold())) else title
+    return "" if is_generic(title) else title

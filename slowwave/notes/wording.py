@@ -22,7 +22,8 @@ CONNECTIVE = _opening(
     pero entonces así_que eso esto por_eso sin_embargo mais donc sinon cela ça ce c'est alors
     aber deshalb daher sonst dann dies das_ist außerdem mas então isso porém però quindi maar dus
     но поэтому иначе это этот эта эти тогда там потом зато однако а и""",
-    "但 所以 因此 否则 不然 而且 不过 然后 这 這 那 此 しかし だから でも そのため これ この ただし 하지만 그래서",
+    """但 所以 因此 否则 不然 而且 不过 然后 这 這 那 此
+    しかし だから でも そのため これ この ただし 하지만 그래서""",
 )
 # English leaves the subject out before these, as in "Prefers tea" under a name.
 BARE_PREDICATE = regex.compile(
@@ -32,7 +33,8 @@ BARE_PREDICATE = regex.compile(
     regex.IGNORECASE,
 )
 POINTS_BACK = regex.compile(
-    r"\b(?:it|them|that one|this one|the same|the latter|the former|это|этого|этом)\b|^(?:\S+ ){1,2}(?:he|she|they)\b",
+    r"\b(?:it|them|that one|this one|the same|the latter|the former|это|этого|этом)\b"
+    r"|^(?:\S+ ){1,2}(?:he|she|they)\b",
     regex.IGNORECASE,
 )
 ABBREVIATION = regex.compile(
@@ -41,8 +43,7 @@ ABBREVIATION = regex.compile(
     r"|руб|тел|стр|напр))$"
 )
 # Titles that file things by time or by kind of entry, and so name no subject.
-GENERIC_WORDS = frozenset(
-    """note notes misc miscellaneous other others general random log logs journal diary daily weekly summary
+_GENERIC = """note notes misc miscellaneous other others general random log logs journal diary daily weekly summary
     overview update updates status todo todos to do task tasks idea ideas next step steps action actions item
     items decision decisions fact facts lesson lessons learned learnings context details background outcome
     outcomes result results important reminder reminders follow up ups open question questions memory memories
@@ -55,6 +56,23 @@ GENERIC_WORDS = frozenset(
     notizen sonstiges zusammenfassung aufgaben heute morgen abend outros resumo hoje manhã noite
     заметки прочее разное итоги итог задачи выводы сегодня утро день вечер ночь
     笔记 筆記 记录 其他 其它 杂项 总结 小结 结论 待办 备注 备忘 今天 今日 上午 下午 早上 晚上 年 月 日
-    メモ その他 まとめ 午前 午後 메모 기타 요약 오늘""".split()
+    メモ その他 まとめ 午前 午後 메모 기타 요약 오늘"""
+GENERIC_WORDS = frozenset(_GENERIC.split())
+TIME_OF_DAY = _opening(
+    "today yesterday tomorrow tonight morning afternoon evening утро вечер сегодня",
+    "今[天日晚早] 昨[天日晚] 明[天日] [上下中]午 [早晚]上 凌晨 午[前後]",
 )
-UNFINISHED = regex.compile(r"(?<!\w)(?:\p{Ll}{1,3}|with|from|that|than|into|when|\p{L}{1,4}\.)$")
+# A lead-in that only announces a list, as "Here is what we found" does.
+ANNOUNCES = regex.compile(
+    r"^(?:here|what|this|these|some|a few|two|three|four|five|voici|hier|aquí|вот|что)\b"
+    r"|\b(?:follow(?:s|ing)|below|siguientes?|suivante?s?|folgendes?|следующ\w+)\b|如下|以下|下面",
+    regex.IGNORECASE,
+)
+# German and its neighbours write "am 3. Mai".
+BEFORE_ORDINAL = regex.compile(
+    r"\b(?:am|im|vom|zum|bis|ab|de[mnrs]|die|das|jede[mnr]?) \d+$", regex.IGNORECASE
+)
+UNFINISHED = regex.compile(
+    r"(?<!\w)(?:an?|the|and|or|but|of|to|for|at|by|in|is|are|with|from|that|than|into|when"
+    r"|de|la|le|el|y|et|und|der|die|das|и|в|на|с|\p{L}{1,4}\.)$"
+)
