@@ -1,0 +1,111 @@
+"""Ranking without a database: notes and recalls in, the lines of MEMORY.md out."""
+
+import tempfile
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from functools import cache
+from os import environ
+from pathlib import Path
+
+import numpy as np
+
+from slowwave.embedding import DEFAULT_MODEL, embed
+from slowwave.evidence.tally import Tally
+from slowwave.notes.reader import read_note
+from slowwave.notes.statement import Statement
+from slowwave.ranking.candidate import Candidate
+from slowwave.ranking.score import Score
+from slowwave.ranking.selection import Room, choose
+from slowwave.text import body_hash, normalise, template_hash, terms
+
+MARKERS_AND_HEADINGS = 120
+NO_LIMIT = 10**9
+UNDATED = date(2026, 1, 1)
+
+
+@dataclass
+class Memory:
+    statement: Statement
+    days: set[date] = field(default_factory=set)
+    recalls: list[tuple[datetime, str, float, float]] = field(default_factory=list)
+    """Time, query, share of the hit, and search score."""
+
+
+@cache
+def embedding(text: str) -> np.ndarray:
+    folder = Path(environ.get("FASTEMBED_CACHE_PATH", Path(tempfile.gettempdir(), "fastembed_cache")))
+    return embed([text], DEFAULT_MODEL, folder)[0]
+
+
+def candidates(notes: dict[str, str], recalls: list[dict]) -> list[Candidate]:
+    memories: dict[str, Memory] = {}
+    by_note: dict[str, list[Memory]] = defaultdict(list)
+    templates: dict[str, set[str]] = defaultdict(set)
+    for path, text in sorted(notes.items()):
+        for statement in read_note(text).statements:
+            memory = memories.setdefault(body_hash(statement.body), Memory(statement))
+            memory.days.add(_day(path))
+            by_note[path].append(memory)
+            templates[template_hash(statement.body)].add(path)
+    for recall in recalls:
+        for hit in recall["hits"]:
+            _credit(recall, hit, by_note[hit["path"]])
+    return [
+        Candidate(
+            id=key,
+            text=memory.statement.text,
+            day=max(memory.days),
+            cues=memory.statement.cues,
+            tally=_tally(memory),
+            template_notes=min(len(templates[template_hash(memory.statement.body)]) - 1, 20),
+            embedding=embedding(memory.statement.text),
+            embedding_model=DEFAULT_MODEL,
+        )
+        for key, memory in memories.items()
+    ]
+
+
+def promote(eligible: list[Candidate], scores: list[Score], budget: int) -> list[str]:
+    room = Room(budget - MARKERS_AND_HEADINGS, NO_LIMIT, NO_LIMIT)
+    chosen = choose(eligible, scores, room=room, already_said=[], max_new=NO_LIMIT, cost=_cost).chosen
+    texts = {candidate.id: candidate.text for candidate in eligible}
+    return [f"- {texts[key]}" for key in chosen]
+
+
+def _cost(candidate: Candidate) -> Room:
+    line = f"- {candidate.text}\n"
+    return Room(len(line), 1, len(line.encode()))
+
+
+def _day(path: str) -> date:
+    name = Path(path).name
+    return date.fromisoformat(name[:10]) if name[:4].isdigit() else UNDATED
+
+
+def _credit(recall: dict, hit: dict, memories: list[Memory]) -> None:
+    chunk, query = normalise(hit["text"]), terms(recall["query"])
+    found = [memory for memory in memories if normalise(memory.statement.body) in chunk]
+    overlaps = [len(query & terms(memory.statement.text)) for memory in found]
+    if not any(overlaps):
+        overlaps = [1] * len(found)
+    time = datetime.fromisoformat(recall["time"])
+    for memory, overlap in zip(found, overlaps, strict=True):
+        if overlap:
+            memory.recalls.append((time, recall["query"], overlap / sum(overlaps), hit["score"]))
+
+
+def _tally(memory: Memory) -> Tally:
+    relevances = [share * score for _, _, share, score in memory.recalls]
+    return Tally(
+        sightings=len(memory.days),
+        recalls=len(memory.recalls),
+        credit=sum(share for _, _, share, _ in memory.recalls),
+        relevance=sum(relevances),
+        best_relevance=max(relevances, default=0.0),
+        unique_queries=len({query for _, query, _, _ in memory.recalls}),
+        recall_days=len({time.date() for time, *_ in memory.recalls}),
+        first_note_day=min(memory.days),
+        last_note_day=max(memory.days),
+        last_recalled_at=max((time for time, *_ in memory.recalls), default=None),
+    )
