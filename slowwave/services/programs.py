@@ -13,6 +13,9 @@ from slowwave.services.waiting import one_at_a_time, say
 _VERSION = 17
 # Packages have room for a path of 255 bytes in their binaries.
 _LONGEST_PREFIX = 255
+# For a longer one. PostgreSQL finds its files beside its binary only if the built-in path keeps its
+# length. Time zones then come from the system's /usr/share.
+_STAND_IN_PREFIX = "/usr".rjust(_LONGEST_PREFIX, "/")
 
 
 def ensure_installed(programs_folder: Path) -> Path:
@@ -45,7 +48,7 @@ def _install_afresh(prefix: Path, lock: int) -> None:
     if installer.returncode != 0:
         cause = " ".join(installer.stdout.split()) or f"exit status {installer.returncode}"
         raise ServiceError(
-            f"Could not install PostgreSQL: {cause}. Check the network and the free space, and run this again; "
+            f"Could not install PostgreSQL: {cause}. Check the network and the free space, and try again; "
             "or set SLOWWAVE_DATABASE_URL to a server of your own."
         )
 
@@ -65,8 +68,7 @@ async def _download(prefix: Path) -> None:
         prefix,
         cache_dir=downloads / "packages",
         show_progress=sys.stderr.isatty(),
-        # PostgreSQL finds its own files from anywhere. Only time zones then come from the system.
-        alternative_target_prefix="/usr" if len(bytes(prefix)) > _LONGEST_PREFIX else None,
+        alternative_target_prefix=_STAND_IN_PREFIX if len(bytes(prefix)) > _LONGEST_PREFIX else None,
     )
     shutil.rmtree(downloads)
 
