@@ -19,6 +19,8 @@ from slowwave.text import printable
 MAX_LINE_CHARS = 100_000
 MAX_INDENT_COLUMNS = 80
 """The limit on nesting: the width of a line's indentation, quote marks and list markers."""
+MAX_MARKERS = 10
+"""How many quote marks and list markers may open one line."""
 
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 _ODD_SPACE = re.compile(r"[\v\f\x1c-\x1f\x85\u2028\u2029]")
@@ -92,12 +94,16 @@ def _mend_line(draft: Draft, index: int, line: str) -> None:
         )
         return
     line = _OTHER_NUMBER.sub(r"\1. ", _OTHER_BULLET.sub(r"\1- ", line))
-    nesting = _NESTING.match(line)
-    if nesting and len(nesting[0].expandtabs(4)) > MAX_INDENT_COLUMNS and line.strip():
-        message = f"This line is nested over {MAX_INDENT_COLUMNS} columns deep. Indent it less."
+    content = _NESTING.sub("", line, count=1)
+    nesting = line.removesuffix(content)
+    markers = len(nesting.replace(">", " > ").split())
+    if markers <= MAX_MARKERS and len(nesting.expandtabs(4)) <= MAX_INDENT_COLUMNS:
+        draft.lines[index] = line
+    elif any(map(str.isalnum, content)):
+        message = f"This line is past {MAX_INDENT_COLUMNS} columns or {MAX_MARKERS} markers deep. Flatten it."
         draft.refuse_line("nested_too_deep", index, message)
     else:
-        draft.lines[index] = line
+        draft.blank(index, index + 1)
 
 
 def _close_open_ranges(draft: Draft) -> list[int]:

@@ -24,9 +24,10 @@ from slowwave.notes.statement import Reading, Refusal, Refused, Remark, Statemen
 from slowwave.notes.subjects import is_generic, only_names, size, subject_of
 from slowwave.notes.transcripts import transcript_blocks
 
-READER_VERSION = 2
+READER_VERSION = 4
 """Raised whenever the same note would read differently, so that unchanged notes are read again."""
 MAX_NOTE_BYTES = 2 * 1024 * 1024
+MAX_NOTE_LINES = 100_000
 MAX_STATEMENT_CHARS = 1_200
 WHOLE_ITEM_CHARS = 600
 
@@ -37,11 +38,12 @@ _ISO_DAY = regex.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
 
 
 def read_note(text: str) -> Reading:
-    """Read a decoded note. Never raises: what cannot be read is refused with a reason."""
-    if len(text) > MAX_NOTE_BYTES or len(text.encode(errors="replace")) > MAX_NOTE_BYTES:
-        message = f"This note is over {MAX_NOTE_BYTES // 2**20} MiB, so it was not read. Split it."
-        refusal = Refusal(Refused.TOO_LONG, 1, text.rstrip("\n").count("\n") + 1, "")
-        return Reading((), (refusal,), (Remark("note_too_long", 1, message),))
+    """Read a decoded note. What cannot be read is refused with a reason."""
+    lines = max(text.count("\n"), text.count("\r")) + (not text.endswith(("\n", "\r")))
+    if lines > MAX_NOTE_LINES or len(text.encode(errors="replace")) > MAX_NOTE_BYTES:
+        limits = f"{MAX_NOTE_BYTES // 2**20} MiB or {MAX_NOTE_LINES:,} lines"
+        remark = Remark("note_too_long", 1, f"This note is over {limits}, so it was not read. Split it.")
+        return Reading((), (Refusal(Refused.TOO_LONG, 1, lines, ""),), (remark,))
     return _Reader(text).read()
 
 

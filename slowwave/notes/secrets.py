@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from slowwave.notes.punctuation import (
     CLOSER,
@@ -19,7 +20,7 @@ _SHAPES = re.compile(
     r"|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30}|ya29\.[\w-]{20}|SG\.[\w-]{20,24}\.[\w-]{20}"
     r"|eyJ[\w-]{8,}+\.[\w-]{8,}+\.|\d{8,10}:AA[\w-]{30}"
     r"|[Bb]earer (?=[\w.~+/-]{0,40}\d)[\w.~+/-]{12}|Authorization: (?:Basic|Bearer|Token) [\w.~+/-]{8})"
-    r"|://[^\s/:@]{0,80}:(?![$<{*])[^\s/@]{1,200}@"
+    r"|://[^\s/:@]{0,80}:(?![$<{*]|(?i:pass|password)@)[^\s/@]{1,200}@"
     r"|hooks\.slack\.com/services/\w|/api/webhooks/\d+/[\w-]{20}|[?&](?:key|sig|signature|auth)=[\w%-]{16}"
     r"|-----BEGIN [A-Z ]{0,20}PRIVATE KEY",
     re.ASCII,
@@ -35,7 +36,8 @@ _PASSWORD = (
 _KEY = (
     "tokens?|secrets?|credentials?|apikey|(?:api|access|secret|private|licen[cs]e|master|recovery|signing"
     "|encryption|auth|app|admin|wi-?fi|wpa2?|preshared)[ _-]keys?|claves?|chave|clé|jeton|schlüssel"
-    "|zugangsdaten|токен[аы]?|ключ[аи]?|секрет|[密秘][钥鑰]|金鑰|令牌|凭[证据]|トークン|(?:api|秘密)[キ鍵]ー?|토큰|api 키"
+    "|zugangsdaten|токен[аы]?|ключ[аи]?|секрет"
+    "|[密秘][钥鑰]|金鑰|令牌|凭[证据]|トークン|(?:api|秘密)[キ鍵]ー?|토큰|api 키"
 )
 _TERSE = "pwd?|pass|psk|key|login"
 _PIN = "pin(?:[ -]?code)?|пин(?:-код)?|cvv|(?:door|gate|alarm|safe|access|unlock|recovery|backup) codes?"
@@ -58,7 +60,7 @@ _TOKEN = re.compile(r"[!-~]+(?:[À-ɏЀ-ӿ][!-~]*)*|[À-ɏЀ-ӿ][!-~À-ɏЀ-ӿ]*
 _CLAUSE_END = re.compile(rf"[.;](?:\s|$)|[!?]\s|[{WIDE_STOP}\uff1b]")
 _WRAPPING = f"`*([].|“‘«「{CLOSER}{COMMA}{COLON};"
 _HARMLESS = re.compile(
-    r"(?:~|\.{0,2}|[A-Za-z]:)[/\\].*|\w+://.*|[\w.-]+(?:/[a-z_.-]+\d{0,2})+/?|\$\{?[A-Z_]+\}?|\$\(.*|[<{].*|\W+|[xX]+"
+    r"(?:~|\.{0,2}|[A-Za-z]:)[/\\].*|\w+://.*|[\w.-]+(?:/[a-z_.-]+\d{0,4})+/?|\$\{?[A-Z_]+\}?|\$\(.*|[<{].*|\W+|[xX]+"
     r"|[A-Z]+(?:_[A-Z]+\d?)+|[A-Z]{2,10}-\d{1,5}|[\w.+-]+@[\w-]+\.[a-z.]+|\.?[\w-]+(?:\.[\w-]+)*\.[a-z]{2,5}|\.env"
     r"|v?\d+(?:[-.:/,T]\d+)+Z?|[#~$]?\d[\d.,]*\+?-?(?:[a-z]{1,10}|[KMG]i?B?|%)(?:/\w+)?|--[a-z-]+|\w+=(?:true|false)"
     r"|(?i:1password|oauth2?|base64|(?:sha|aes|rsa|hs|rs|es|utf)-?\d+(?:-\w+)?|argon2\w*|pbkdf2|ed25519|x\.?509"
@@ -80,6 +82,8 @@ _STATE = re.compile(
     r"|fine|new|old|reset|rotates?|change|different|case-sensitive|temporary|(?:dai|week|month|quarter|year)ly"
     r"|str|string"
 )
+_BEFORE_OWNER = re.compile(r"(?i)for|on|at|in|of|by|from|via|host|server|user|account|model|de|en|für|для|на")
+_HOST_NAME = re.compile(r"[A-Za-z0-9._-]{1,20}")
 _HEADING = re.compile(r" {0,3}(#{1,6})\s")
 _ITEM = re.compile(r"[\s>]*+(?:(?:[-*+•]|\d{1,3}[.)])\s+)?")
 _RULE_OR_FENCE = re.compile(r"[\s|:=-]*+|\s*+(?:```|~~~).*")
@@ -163,13 +167,19 @@ def _gives_value(kind: str | None, after: str) -> bool:
         return True
     if kind == "terse":
         return False
-    if any(_is_odd(word) and not _IDENTIFIER.fullmatch(word) for word in clause[1:_WORDS_TO_VALUE]):
+    if any(_is_distant_value(*pair) for pair in pairwise(clause[:_WORDS_TO_VALUE])):
         return True
     if _HARMLESS.fullmatch(first) or _POINTER.fullmatch(first):
         return False
     if kind == "key":
         return bool(link and link["sign"]) and first.isascii() and len(first) >= 12 and len(clause) == 1
     return _is_plain_password(link, rest, clause)
+
+
+def _is_distant_value(before: str, word: str) -> bool:
+    """In `the token for host web01 expires`, the odd word is what the secret belongs to."""
+    is_owner = bool(_BEFORE_OWNER.fullmatch(before) and _HOST_NAME.fullmatch(word))
+    return _is_odd(word) and not is_owner and not _IDENTIFIER.fullmatch(word)
 
 
 def _is_plain_password(link: re.Match[str] | None, rest: str, clause: list[str]) -> bool:

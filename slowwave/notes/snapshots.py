@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import regex
 
 from slowwave.notes.blocks import Block, Kind
-from slowwave.notes.markup import CLOCK, CODE_SPAN, LABEL, TIMESTAMP
+from slowwave.notes.markup import CLOCK, CODE_SPAN, LABEL, TIMESTAMP, plain
 from slowwave.notes.punctuation import (
     COMMA,
     SEMICOLON,
@@ -21,7 +21,8 @@ _DATA = regex.compile(
     r"[\[{\s]*\{\s*[\"'][^\"']{1,80}[\"']\s*:|\"[\w-]{1,80}\"\s*:\s*[\"\[{\dtfn]|[\]{},\s]+$"
     r"|Traceback \(most recent call last\)|File \"[^\"]+\", line \d"
     r"|at [\w.$<>]+ ?\(\S+:\d+(?::\d+)?\)$|\$ [a-z./]"
-    r"|\[ *\d+\.\d{3,}\]|<\?xml|<!DOCTYPE|diff --git |@@ -\d"
+    r"|\[ *\d+\.\d{3,}\]|<\?xml|<!DOCTYPE"
+    r"|\[[^\]]{1,80}\]: <?https?:|</?(?:a|img|picture|source)\b|diff --git |@@ -\d"
     r"|\[?[\d/:T .,Z+-]{8,35}\]? ?\[?(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b"
     r"|\[(?:TRACE|DEBUG|INFO|WARN|ERROR|FATAL)\] |(?:TRACE|DEBUG|INFO|WARN|ERROR|FATAL) +\S.*\w=\S"
     r"|\w{3} +\d\d? \d\d:\d\d:\d\d \S+ \S+: "
@@ -54,7 +55,7 @@ def repeated_lines(blocks: Sequence[Block]) -> set[int]:
     for block in blocks:
         if block.kind not in (Kind.PARAGRAPH, Kind.ITEM):
             continue
-        shapes = [_repeated_part(line.strip()) for line in block.lines]
+        shapes = [_repeated_part(plain(line)) for line in block.lines]
         # `- Port: 22` under each of six hosts is six facts, and so are six items that wrap alike.
         owner = block.parent or block.lead_in or block.heading
         scope = block if len(set(shapes)) > 1 else None if is_timed(owner) else owner
@@ -110,11 +111,12 @@ def _recurring(sections: list[list[Block]], *, timed: bool) -> list[Block]:
     shared = [group for group in alike.values() if len(group) > 1]
     changing = [group for group in shared if len({block.text for block in group}) > 1]
     constant = [group for group in shared if 2 * len(group) > len(sections)]
+    is_passing = any(_is_passing(group[0].text) for group in changing)
     if timed:
-        is_series = (changing and len(shared) > 1) or any(len(group) > 2 for group in shared)
+        is_series = is_passing or (changing and len(shared) > 1) or any(len(group) > 2 for group in shared)
     else:
         # `## Room 12` and `## Room 14` share a shape too, but hold no passing measurements.
-        is_series = len(sections) > 2 and any(_is_passing(group[0].text) for group in changing)
+        is_series = is_passing and len(sections) > 2
     if not is_series:
         return []
     terse = [group for group in shared if not is_sentence(group[0].text)]
@@ -129,7 +131,7 @@ def _readings(section: list[Block]) -> list[Block]:
     readings = [block for block in section if _is_reading(block.text)]
     measures = sum(len(_MEASURE.findall(block.text)) for block in readings)
     is_volatile = any(_VOLATILE.search(block.text) for block in readings)
-    return readings if is_volatile and measures >= 3 else []
+    return readings if is_volatile and len(readings) >= 2 and measures >= 3 else []
 
 
 def _is_reading(text: str) -> bool:
@@ -139,6 +141,6 @@ def _is_reading(text: str) -> bool:
     measured = sum(bool(_MEASURE.search(clause)) for clause in clauses)
     return (
         not is_sentence(text)
-        and (measured >= 2 or (measured == 1 and bool(label) and bool(_VOLATILE.search(text))))
+        and (measured >= 2 or (bool(label) and bool(_VOLATILE.search(text)) and size(clauses[0]) <= 2))
         and all(size(clause) <= _WORDS_PER_READING for clause in clauses)
     )

@@ -70,4 +70,6 @@ def _timed_chat(section: list[Block]) -> list[Block]:
 
 def _side(block: Block) -> str | None:
     turn = TURN.match(block.text)
-    return turn and ("user" if turn["person"] else "assistant")
+    if turn is None:
+        return None
+    return "user" if turn["person"] else "assistant"

@@ -43,7 +43,8 @@ ABBREVIATION = regex.compile(
     r"|руб|тел|стр|напр))$"
 )
 # Titles that file things by time or by kind of entry, and so name no subject.
-_GENERIC = """note notes misc miscellaneous other others general random log logs journal diary daily weekly summary
+_GENERIC = """note notes misc miscellaneous other others general random log logs journal diary
+    daily weekly summary
     overview update updates status todo todos to do task tasks idea ideas next step steps action actions item
     items decision decisions fact facts lesson lessons learned learnings context details background outcome
     outcomes result results important reminder reminders follow up ups open question questions memory memories
@@ -55,8 +56,8 @@ _GENERIC = """note notes misc miscellaneous other others general random log logs
     notas varios otros resumen tareas hoy mañana tarde noche de divers résumé tâches matin soir
     notizen sonstiges zusammenfassung aufgaben heute morgen abend outros resumo hoje manhã noite
     заметки прочее разное итоги итог задачи выводы сегодня утро день вечер ночь
-    笔记 筆記 记录 其他 其它 杂项 总结 小结 结论 待办 备注 备忘 今天 今日 上午 下午 早上 晚上 年 月 日
-    メモ その他 まとめ 午前 午後 메모 기타 요약 오늘"""
+    笔记 筆記 记录 其他 其它 杂项 总结 小结 结论 待办 备注 备忘 今天 今日 上午 下午 早上 晚上
+    年 月 日 メモ その他 まとめ 午前 午後 메모 기타 요약 오늘"""
 GENERIC_WORDS = frozenset(_GENERIC.split())
 TIME_OF_DAY = _opening(
     "today yesterday tomorrow tonight morning afternoon evening утро вечер сегодня",

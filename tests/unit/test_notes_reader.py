@@ -5,7 +5,7 @@ import pytest
 from slowwave.notes.cues import Cue
 from slowwave.notes.mending import MAX_LINE_CHARS
 from slowwave.notes.placeholder import is_placeholder
-from slowwave.notes.reader import MAX_NOTE_BYTES, read_note
+from slowwave.notes.reader import MAX_NOTE_BYTES, MAX_NOTE_LINES, read_note
 
 FACT = "Van is serviced in May."
 CANDIDATE = (
@@ -60,7 +60,9 @@ def test_short_content_is_no_placeholder(note, text):
 
 
 def test_only_the_whole_sentence_among_fragments_is_a_statement():
-    note = "```\nmake clean && make all\n```\n\n## Outcome\n\n## Release\n- Always run `make lint` before tagging."
+    note = (
+        "```\nmake clean && make all\n```\n## Outcome\n## Release\n- Always run `make lint` before tagging."
+    )
     assert texts(note) == ["Always run `make lint` before tagging."]
     assert reasons(note) == {"code", "placeholder"}
 
@@ -154,7 +156,7 @@ def test_a_short_parent_that_no_child_borrows_is_kept():
         ("Agreed:\n- **Units:** metric", {Cue.BULLET, Cue.AFTER_LEAD_IN, Cue.LABELLED}),
         (f"> The kiln cools for hours. {FACT}", {Cue.PROSE, Cue.QUOTE, Cue.LATER, Cue.LAST}),
         (
-            "## 07:00\n- cpu 4%, disk 61%, load 2\n- All quiet.",
+            "## 07:00\n- cpu 4%, load 2\n- disk: 61%\n- All quiet.",
             {Cue.BULLET, Cue.TIMED_HEADING, Cue.BESIDE_SNAPSHOT},
         ),
     ],
@@ -239,6 +241,7 @@ def test_noise_that_touches_a_fact_does_not_take_it_along(noise):
         ("- 0{n}:15 is when bus {n} leaves.\n", 9),
         ("## Room {n}\n- Seats: {n}\n", 9),
         ("## Host {n}\n- Port: 22\n", 9),
+        ("- Shares: Ana 50%, Bo 30%, Cy 20%\n", 1),
     ],
 )
 def test_sibling_facts_are_no_snapshot(part, count):
@@ -312,6 +315,6 @@ def test_nesting_up_to_the_limit_loses_nothing():
     assert len(texts("".join(f"{'  ' * n}- Level {n} is here.\n" for n in range(40)))) == 40
 
 
-def test_a_note_past_the_limit_is_refused_whole():
-    note = "é" * (MAX_NOTE_BYTES // 2 + 1)
+@pytest.mark.parametrize("note", ["é" * (MAX_NOTE_BYTES // 2 + 1), "a\n" * (MAX_NOTE_LINES + 1)], ids=len)
+def test_a_note_past_a_limit_is_refused_whole(note):
     assert (texts(note), remarks(note)) == ([], [("note_too_long", 1)])

@@ -60,6 +60,8 @@ CONTROLS = [
     "Passwords live in 1Password.",
     "Passwords are hashed with argon2id, tokens with SHA-256.",
     "Token limit: 128000",
+    "The token for host web01-prod expires in May.",
+    "The deploy token lives at secret/ci/deploy-2026.",
     "The token budget is 200k for gpt-4o-mini.",
     "API key: $WEATHER_API_KEY",
     "The API key is in ~/.config/app2/credentials.json",
