@@ -122,13 +122,13 @@ def test_a_folder_that_is_not_slowwaves_is_never_loosened(settings, scratch):
 
 
 def test_a_killed_server_comes_back_and_a_reused_pid_is_left_alone(settings):
-    with services.database(settings) as url:
-        ask(url, "CREATE TABLE kept AS SELECT 7 AS number")
     daemon = Daemon(settings.home, "postgres")
-    killed = daemon.process()
-    killed.kill()
-    assert wait_until(lambda: not processes.is_alive(killed), 10)
-    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as bystander:
+    # Inside the block, or the idle watch would clear the stale pid file away first.
+    with services.database(settings) as url, subprocess.Popen(["cat"], stdin=subprocess.PIPE) as bystander:
+        ask(url, "CREATE TABLE kept AS SELECT 7 AS number")
+        killed = daemon.process()
+        killed.kill()
+        assert wait_until(lambda: not processes.is_alive(killed), 10)
         for file in (daemon.pid_file, settings.home / "postgres/data/postmaster.pid"):
             file.write_text(file.read_text().replace(str(killed.pid), str(bystander.pid), 1))
         with services.database(settings) as url:
@@ -139,6 +139,7 @@ def test_a_killed_server_comes_back_and_a_reused_pid_is_left_alone(settings):
 def test_down_finds_a_server_that_lost_its_pid_file(settings):
     with services.database(settings):
         before = running(settings)
+        Daemon(settings.home, "idle-watch").stop()  # Or it might find the server first.
     Daemon(settings.home, "postgres").pid_file.unlink()
     assert services.down(settings) == ["PostgreSQL"]
     assert not any(map(processes.is_alive, before))
