@@ -23,10 +23,10 @@ from slowwave.ranking.features import features, is_latin
 LINES = Path(__file__).with_name("lines")
 MIN_LINES_PER_FEATURE = 2
 # How far a weight is expected to stray from zero. Single words are many and thinly attested.
-SPREAD = {"word": 0.45, "first": 0.45, "last": 0.35, "label": 0.6, "before_ending": 0.6}
-SPREAD_OF_OTHERS = 0.9
-SPREAD_OF_EMBEDDING = 2.5
-EMBEDDING_SHARE = 0.35
+SPREAD = {"word": 0.55, "first": 0.6, "last": 0.35, "label": 0.6, "before_ending": 0.6}
+SPREAD_OF_OTHERS = 1.1
+SPREAD_OF_EMBEDDING = 3.0
+EMBEDDING_SHARE = 0.42
 # A line with no sign either way is kept: most of the world's languages are not in the training lines.
 BENEFIT_OF_THE_DOUBT = 1.0
 

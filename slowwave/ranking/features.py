@@ -13,11 +13,15 @@ from slowwave.text import fold
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 _TOKEN = regex.compile(rf"(?V1)([{_UNSPACED}ー]+)|(\d+)|([[\p{{L}}\p{{M}}]--[{_UNSPACED}]]+(?:'[a-z]+)?)")
 _CODE_SPAN = re.compile(r"`[^`]*`|\b[a-z]+://\S+")
+# "Reports are sent" states a habit, where "sent the report" tells of an event.
+_PRESENT_PASSIVE = re.compile(r"\b(is|are|be|gets?) (?:\w+ed|sent|kept|left|made|paid|built|put|read) (?!and )")
 _NUMBER = re.compile(r"\d+(?:[.,:/-]\d+)*")
 _LABEL = re.compile(r"[^:]{1,40}:(?:\s|(?=[^\x00-\x7f]))")
 _NOT_LATIN = regex.compile(r"(?V1)[\p{L}--\p{Latin}]")
+_FULL_STOPS = (".", "。", "।")
 _LONGEST_MARKER = 4
 _FEW_BYTES = 15
+_MANY_BYTES = 75
 # Enough to judge by, and it bounds the time that one text can take.
 _CHARS_READ = 600
 
@@ -39,8 +43,16 @@ _SHAPES = {
     }.items()
 }
 
+_SIGNS_OF_PASSING = frozenset(
+    [f"kind:{kind}" for kind in ("this_moment", "just_past", "unfinished", "finished", "nothing_new")]
+    + [f"kind:{kind}" for kind in ("doubt", "chatter", "narrator", "past")]
+    + [f"shape:{shape}" for shape in ("question", "lead_in", "timestamp", "tick", "data", "short")]
+    + ["ending_at_0:ed", "ending_at_0:ing", "ending_at_1:ed", "ending_at_2:ed", "before_ending:is_ing"]
+)
 
-def features(text: str) -> set[str]:
+
+@lru_cache(maxsize=64)
+def features(text: str) -> frozenset[str]:
     """The names of all that holds for the text."""
     written = text[:_CHARS_READ].replace("**", "").strip()
     plain = _plain(written)
@@ -53,6 +65,8 @@ def features(text: str) -> set[str]:
         found.add(f"numbers:{min(numbers, 4)}")
     if len(plain.encode()) < _FEW_BYTES:
         found.add("shape:short")
+    elif len(plain.encode()) > _MANY_BYTES:
+        found.add("shape:long")
     if label := _LABEL.match(plain):
         found.add("shape:label")
         found.update(f"label:{token}" for token in _tokens(label[0])[0])
@@ -62,12 +76,12 @@ def features(text: str) -> set[str]:
     if tokens:
         found.update(_opening(tokens), (f"last:{tokens[-1]}",))
         found.update(f"ending:{ending}" for token in tokens[1:] if (ending := _ending(token)))
-    return found
+    return frozenset(found)
 
 
-def marker_kinds(text: str) -> set[str]:
-    """The kinds in `markers.toml` of which the text holds a word."""
-    return _kinds(_tokens(_plain(text[:_CHARS_READ]))[1])
+def is_plain_sentence(text: str) -> bool:
+    """Whether it is a whole sentence with no sign of passing, such as a past tense or a word like "today"."""
+    return text.endswith(_FULL_STOPS) and features(text).isdisjoint(_SIGNS_OF_PASSING)
 
 
 def is_latin(text: str) -> bool:
@@ -77,7 +91,7 @@ def is_latin(text: str) -> bool:
 
 def _plain(text: str) -> str:
     # What stands in a command or an address says nothing about the sentence around it.
-    return _CODE_SPAN.sub("code", fold(text).replace("’", "'"))
+    return _PRESENT_PASSIVE.sub(r"\1 participle ", _CODE_SPAN.sub("code", fold(text).replace("’", "'")))
 
 
 def _tokens(plain: str) -> tuple[list[str], set[str]]:

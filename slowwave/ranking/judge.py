@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from slowwave.embedding import DEFAULT_MODEL
 from slowwave.notes.cues import Cue
 from slowwave.ranking.candidate import Candidate
-from slowwave.ranking.features import features, is_latin
+from slowwave.ranking.features import features, is_latin, is_plain_sentence
 
 MIN_DURABILITY = 0.5
 
@@ -24,6 +24,8 @@ _PLACE: dict[str, float] = {
     Cue.BESIDE_SNAPSHOT: -1.0,
     Cue.TIMED_HEADING: -0.5,
 }
+# Losing a plainly stated fact is worse than keeping a dull one, so the fitted weights must be sure to refuse it.
+_PLAIN_SENTENCE = 0.8
 # Bounded, because true facts can share a template too: a plain "Dock 4 takes lorries." outweighs it.
 _TEMPLATE = -1.0
 _TEMPLATE_NOTES_FOR_FULL_WEIGHT = 3
@@ -56,6 +58,7 @@ def log_odds(candidate: Candidate, model: Model | None = None) -> dict[str, floa
     return {
         "wording": wording,
         "meaning": meaning,
+        "plain": _PLAIN_SENTENCE * is_plain_sentence(candidate.text),
         "place": sum(_PLACE.get(cue, 0.0) for cue in candidate.cues),
         "template": _template(candidate),
     }

@@ -1,11 +1,36 @@
 """What a memory is worth, as a sum of named parts."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 
 from slowwave.ranking.candidate import Candidate
+from slowwave.ranking.distinctness import distinctness
+from slowwave.ranking.features import features
 from slowwave.ranking.judge import durability
+
+WEIGHTS: Mapping[str, float] = {
+    # Set by reasoning, and checked in docs/ranking.md.
+    "text": 0.5,
+    "standing": 0.3,
+    "frequency": 0.15,
+    "relevance": 0.15,
+    "diversity": 0.1,
+    "spread": 0.6,
+    "recency": 0.1,
+    "feedback": 1.0,
+    "confidence": 1.0,
+    # Fitted by benchmarks/ranking/keep.py.
+    "distinct": 0.45,
+    "dated": 0.6,
+}
+
+_RECENCY_HALF_LIFE_DAYS = 30
+_VOUCHED_DURABILITY = 0.9
+_FLOOR = 0.05
+_STANDING = frozenset({"kind:rule", "kind:settled", "kind:habit", "kind:preference"})
+_DATED = frozenset({"kind:calendar", "kind:life_time"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,26 +39,58 @@ class Score:
 
     @property
     def total(self) -> float:
-        return sum(self.parts.values())
+        return math.fsum(self.parts.values())
 
     @property
     def value(self) -> float:
-        """Expected later use, always above zero."""
+        """Expected later use, in proportion to other memories'. A part of 0.7 doubles it."""
         return math.exp(self.total)
 
 
-def score(candidates: Sequence[Candidate]) -> list[Score]:
-    return [
-        Score(
-            {
-                "text": durability(candidate),
-                "frequency": 0.2 * math.log1p(candidate.tally.credit),
-                "relevance": 0.3 * candidate.tally.best_relevance,
-                "diversity": 0.1 * math.log1p(candidate.tally.unique_queries),
-                "spread": 0.1 * math.log1p(candidate.tally.recall_days),
-                "feedback": math.log1p(candidate.tally.helpful) - math.log1p(candidate.tally.unhelpful),
-                "confidence": candidate.confidence - 1,
-            }
-        )
-        for candidate in candidates
-    ]
+def score(candidates: Sequence[Candidate], weights: Mapping[str, float] = WEIGHTS) -> list[Score]:
+    """Score memories of one workspace. No clock is read: without new evidence, no score changes."""
+    days = [_latest_evidence(candidate) for candidate in candidates]
+    newest = max(days, default=date.min)
+    scores = []
+    for candidate, day, distinct in zip(candidates, days, distinctness(candidates), strict=True):
+        signals = _of_text(candidate) | _of_evidence(candidate)
+        signals["recency"] = 0.5 ** ((newest - day).days / _RECENCY_HALF_LIFE_DAYS)
+        signals["distinct"] = distinct
+        scores.append(Score({name: weight * signals[name] for name, weight in weights.items()}))
+    return scores
+
+
+def _of_text(candidate: Candidate) -> dict[str, float]:
+    found = features(candidate.text)
+    lasting = durability(candidate)
+    if candidate.written or candidate.pinned or candidate.tally.helpful:
+        lasting = max(lasting, _VOUCHED_DURABILITY)
+    return {
+        "text": math.log(max(lasting, _FLOOR)),
+        "standing": float(not _STANDING.isdisjoint(found)),
+        "dated": float(not _DATED.isdisjoint(found)),
+    }
+
+
+def _of_evidence(candidate: Candidate) -> dict[str, float]:
+    tally = candidate.tally
+    return {
+        "frequency": _saturating((tally.recalls + tally.credit) / 2, half_at=3),
+        "relevance": min(max(tally.best_relevance, 0.0), 1.0),
+        "diversity": _saturating(tally.unique_queries, half_at=3),
+        "spread": _saturating(tally.recall_days + max(tally.sightings - 1, 0) / 2, half_at=12),
+        "feedback": math.log1p(tally.helpful) - math.log1p(tally.unhelpful),
+        "confidence": math.log(max(candidate.confidence, _FLOOR)),
+    }
+
+
+def _saturating(count: float, *, half_at: float) -> float:
+    """From 0 towards 1. Searches return some memories for almost any query, so counts may not run away."""
+    return count / (count + half_at)
+
+
+def _latest_evidence(candidate: Candidate) -> date:
+    tally = candidate.tally
+    # A note named for a day still to come counts from the day on which it was read.
+    written = min(candidate.day, tally.last_sighted_at.date()) if tally.last_sighted_at else candidate.day
+    return max([written, *(time.date() for time in (tally.last_recalled_at, tally.last_helpful_at) if time)])

@@ -1,11 +1,19 @@
 """Which memories earn their room in MEMORY.md."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import heapq
+from collections.abc import Callable, Sequence, Set
+from dataclasses import dataclass, fields
 from typing import Literal
 
 from slowwave.ranking.candidate import Candidate
+from slowwave.ranking.said import Said, sentences_by_hand, sentences_of
 from slowwave.ranking.score import Score
+
+INCUMBENT_MARGIN = 1.3
+"""A newcomer takes an entry's place only if it is worth this many times as much, room for room."""
+
+_MAX_ROUNDS = 10
+_RIVALS_NAMED = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,18 +32,41 @@ class Room:
         return self.chars <= other.chars and self.lines <= other.lines and self.bytes <= other.bytes
 
 
+_UNITS = tuple(field.name for field in fields(Room))
+
+
 @dataclass(frozen=True, slots=True)
 class PassedOver:
+    """Why an eligible memory was not chosen.
+
+    | rule | observed | threshold |
+    | `budget` | the room that it needs, in `unit` | the room that was left at its turn |
+    | `already_said` | the share of it that is said | 1 |
+    | `max_per_run` | its place among the newcomers | how many may enter |
+    """
+
     rule: Literal["budget", "already_said", "max_per_run"]
     observed: float
     threshold: float
     beaten_by: tuple[str, ...] = ()
+    """The entries chosen just ahead of it, or the one that says the same. Empty if hand-written text does."""
+    unit: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class Selection:
     chosen: list[str]
+    """Best first."""
     passed_over: dict[str, PassedOver]
+
+
+@dataclass(frozen=True, slots=True)
+class _Bid:
+    candidate: Candidate
+    cost: Room
+    worth: float
+    """Value per unit of the scarcest kind of room."""
+    sentences: frozenset[str]
 
 
 def choose(
@@ -47,23 +78,78 @@ def choose(
     max_new: int,
     cost: Callable[[Candidate], Room],
 ) -> Selection:
-    worth = {
-        c.id: s.value / cost(c).chars * (1.25 if c.promoted else 1)
-        for c, s in zip(candidates, scores, strict=True)
-    }
-    selection = Selection([], {})
-    new = 0
-    for candidate in sorted(candidates, key=lambda c: (not c.pinned, -worth[c.id], c.text)):
-        if candidate.text in already_said:
-            selection.passed_over[candidate.id] = PassedOver("already_said", 1, 1)
-        elif not cost(candidate).fits_in(room):
-            selection.passed_over[candidate.id] = PassedOver(
-                "budget", cost(candidate).chars, room.chars, tuple(selection.chosen[-3:])
-            )
-        elif not candidate.promoted and new >= max_new:
-            selection.passed_over[candidate.id] = PassedOver("max_per_run", new + 1, max_new)
-        else:
-            selection.chosen.append(candidate.id)
-            room -= cost(candidate)
-            new += not candidate.promoted
+    """Fill the room with pinned memories, then with those that add the most value for their size."""
+    costs = [cost(candidate) for candidate in candidates]
+    unit = _scarcest_unit(costs, room)
+    bids = [
+        _Bid(candidate, size, score.value / max(getattr(size, unit), 1), sentences_of(candidate.text))
+        for candidate, score, size in zip(candidates, scores, costs, strict=True)
+    ]
+    by_hand = [sentences_by_hand(line) for line in already_said]
+    incumbents = {candidate.id for candidate in candidates if candidate.promoted}
+    wanted = _settle(bids, incumbents, room, by_hand)
+    newcomers = [memory_id for memory_id in wanted.chosen if memory_id not in incumbents]
+    if len(newcomers) <= max_new:
+        return wanted
+
+    # Choose again without those that must wait, so that no entry leaves to make room that stays empty.
+    admitted = incumbents.union(newcomers[:max_new])
+    tonight = _settle([bid for bid in bids if bid.candidate.id in admitted], incumbents, room, by_hand)
+    reasons = {key: reason for key, reason in wanted.passed_over.items() if key not in admitted}
+    for place, memory_id in enumerate(newcomers[max_new:], max_new + 1):
+        reasons[memory_id] = PassedOver("max_per_run", place, max_new, _last(newcomers[:max_new]))
+    return Selection(tonight.chosen, reasons | tonight.passed_over)
+
+
+def _scarcest_unit(costs: Sequence[Room], room: Room) -> str:
+    wanted = sum(costs, Room(0, 0, 0))
+    return max(_UNITS, key=lambda unit: getattr(wanted, unit) / max(getattr(room, unit), 1))
+
+
+def _settle(bids: Sequence[_Bid], incumbents: Set[str], room: Room, by_hand: Sequence[frozenset[str]]) -> Selection:
+    """Fill until the result would choose itself again, so that tomorrow's file is today's."""
+    for _ in range(_MAX_ROUNDS):
+        selection = _fill(bids, incumbents, room, by_hand)
+        if set(selection.chosen) == incumbents:
+            break
+        incumbents = set(selection.chosen)
     return selection
+
+
+def _fill(bids: Sequence[_Bid], incumbents: Set[str], room: Room, by_hand: Sequence[frozenset[str]]) -> Selection:
+    def turn(index: int, share_said: float) -> tuple[bool, float, str, str, int, float]:
+        candidate = bids[index].candidate
+        margin = INCUMBENT_MARGIN if candidate.id in incumbents else 1.0
+        worth = bids[index].worth * margin * (1 - share_said)
+        return not candidate.pinned, -worth, candidate.text, candidate.id, index, share_said
+
+    said = Said()
+    for sentences in by_hand:
+        said.add(sentences)
+    selection = Selection([], {})
+    queue = sorted(turn(index, 0.0) for index in range(len(bids)))
+    while queue:
+        *_, memory_id, index, share_before = heapq.heappop(queue)
+        bid = bids[index]
+        share, speaker = said.share(bid.sentences)
+        # A pin is obeyed even if another memory says the same, but never doubles a hand-written line.
+        if share == 1 and not (bid.candidate.pinned and speaker):
+            selection.passed_over[memory_id] = PassedOver("already_said", 1, 1, (speaker,) if speaker else ())
+        elif share > share_before:
+            heapq.heappush(queue, turn(index, share))
+        elif bid.cost.fits_in(room):
+            selection.chosen.append(memory_id)
+            said.add(bid.sentences, memory_id)
+            room -= bid.cost
+        else:
+            selection.passed_over[memory_id] = _over_budget(bid.cost, room, selection.chosen)
+    return selection
+
+
+def _over_budget(cost: Room, room: Room, chosen: Sequence[str]) -> PassedOver:
+    unit = next(unit for unit in _UNITS if getattr(cost, unit) > getattr(room, unit))
+    return PassedOver("budget", getattr(cost, unit), max(getattr(room, unit), 0), _last(chosen), unit)
+
+
+def _last(ids: Sequence[str]) -> tuple[str, ...]:
+    return tuple(ids[-_RIVALS_NAMED:])
