@@ -108,6 +108,7 @@ class _Reader:
                 self._set_role(token, at)
             elif kind == "colon":
                 clause.marks.setdefault("copula", at)
+                clause.marks["colon"] = at
             elif kind in _MARKS:
                 clause.marks.setdefault(kind, at)
                 if (

@@ -107,10 +107,9 @@ def _with_new_ending(earlier: Claim, later: Claim, announced: bool) -> Certainty
         or _only_in(earlier.values, later.values)
     ):
         return Certainty.NONE
-    if "changed" in later.marks and old[0].kind == "sole" and len(old) > 1 and new[0].role in ("to", ""):
-        # "Ann moved to Bergen" names no attribute, but one name can stand where another stood.
-        if len(new) == len(old) - 1 and old[1].kind == new[0].kind != "word" and _is_dwelling(old[0]):
-            return Certainty.PROBABLE
+    moved = "changed" in later.marks and _is_dwelling(old[0]) and len(new) == len(old) - 1
+    if moved and old[1].kind == new[0].kind != "word":
+        return Certainty.PROBABLE  # "Ann moved to Bergen" names no attribute.
     if _size(old) > 3 or _size(new) > 3 or any(word.stem in later.stems for word in old):
         return Certainty.NONE
     if any(word.stem in later.replaced for word in old):
@@ -123,7 +122,7 @@ def _with_new_ending(earlier: Claim, later: Claim, announced: bool) -> Certainty
             return Certainty.SURE
         # One may prefer both tea and aisle seats.
         return Certainty.PROBABLE if after_verb or _is_dwelling(frame[-1]) else Certainty.NONE
-    if not announced or _takes_many(earlier) or later.values != [] and not earlier.values:
+    if not announced or _takes_many(earlier) or (later.values and not earlier.values):
         return Certainty.NONE
     if old[0].kind == "label" and (len(old) > 1 or len(new) > 1):
         return Certainty.NONE
@@ -155,10 +154,12 @@ def _is_dwelling(word: Word) -> bool:
 
 def _in_other_words(earlier: Claim, later: Claim, clause: Clause, rarity: Mapping[str, int]) -> Certainty:
     """ "The export kicks off at 01:15", then "The disks were busy, so I moved the export to 03:40"."""
+    if "ceased" in clause.marks:
+        return _ceased(earlier, clause, clause.marks["ceased"])
     if _names_another(earlier, later, clause):
         return Certainty.NONE
-    if "ceased" in clause.marks:
-        return _ceased(earlier, clause)
+    if _affirms_what_was_denied(earlier, later, clause) or _gives_another_name(earlier, later, clause):
+        return Certainty.PROBABLE
     standing = [value for old in earlier.clauses if _is_standing(old, earlier) for value in old.values]
     marked = not CHANGE.isdisjoint(clause.marks)
     old = _only_in(standing, clause.values if marked else later.values)
@@ -166,11 +167,14 @@ def _in_other_words(earlier: Claim, later: Claim, clause: Clause, rarity: Mappin
     if not new or "not" in clause.marks or ("past" in clause.marks and not marked):
         return _named_as_replaced(earlier, later, clause)
     head = [word for word in clause.words if word.at < new[0].at][-_HEAD_LENGTH:]
+    head = [word for word in head if word.at > clause.marks.get("colon", -1)] or head
     head = head or [
         word for other in later.clauses if other.sentence == clause.sentence for word in other.words
     ]
     anchors = _shared(head, later, earlier)
-    strays = [word for word in head if word not in anchors and word.kind not in ("qualifier", "pronoun")]
+    strays = [
+        word for word in head if word.stem not in earlier.stems and word.kind not in ("qualifier", "pronoun")
+    ]
     everywhere = _shared(later.words, later, earlier)
     if not anchors or _has_rival(anchors, strays, earlier, later):
         return Certainty.NONE
@@ -188,9 +192,8 @@ def _in_other_words(earlier: Claim, later: Claim, clause: Clause, rarity: Mappin
     return min(certainty, Certainty.SURE if whole and marked else Certainty.PROBABLE)
 
 
-def _ceased(earlier: Claim, clause: Clause) -> Certainty:
+def _ceased(earlier: Claim, clause: Clause, at: int) -> Certainty:
     """ "Guests can reach the printer", then "Guests no longer get to the printer"."""
-    at = clause.marks["ceased"]
     subject = [word for word in clause.words if word.at < at][-2:]
     ended = [word for word in clause.words if word.at > at]
     if earlier.negations or _only_in(clause.values, earlier.values):
@@ -216,10 +219,50 @@ def _goes_on(earlier: Claim, ended: Sequence[Word], known: Sequence[Word]) -> bo
     return any(
         one in known
         and other not in known
+        and other.kind != "qualifier"
         and other.at - one.at <= 2
         and following.get(one.stem, one.stem) not in stems
         for one, other in pairwise(ended)
     )
+
+
+def _affirms_what_was_denied(earlier: Claim, later: Claim, clause: Clause) -> bool:
+    """ "The wiki opens without VPN", then "The wiki now needs VPN"."""
+    if CHANGE.isdisjoint(clause.marks) or "not" in clause.marks or "past" in clause.marks:
+        return False
+    shared = {word.stem for word in _shared(clause.words, later, earlier)}
+    for old in earlier.clauses:
+        at = old.marks.get("not")
+        if at is not None and _is_standing(old, earlier) and not _only_in(old.values, later.values):
+            subject = {word.stem for word in old.words if word.at < at}
+            denied = {word.stem for word in old.words if word.at > at}
+            if denied and denied <= shared and subject & shared:
+                return True
+    return False
+
+
+def _gives_another_name(earlier: Claim, later: Claim, clause: Clause) -> bool:
+    """ "Refunds are approved by Ann", then "Ann is leaving, so refunds are now approved by Bo"."""
+    if CHANGE.isdisjoint(clause.marks) or "not" in clause.marks or clause.values or _takes_many(earlier):
+        return False
+    rest, name = _split_final_name(clause)
+    if not rest or not name or any(word.stem not in earlier.stems for word in rest):
+        return False
+    stems = {word.stem for word in clause.words}
+    for old in earlier.clauses:
+        old_rest, old_name = _split_final_name(old)
+        renamed = old_name and old_name[-1].stem not in stems and name[-1].stem not in earlier.stems
+        covered = sum(word.stem in stems for word in old_rest)
+        if renamed and "not" not in old.marks and _is_standing(old, earlier) and 2 * covered > len(old_rest):
+            return True
+    return False
+
+
+def _split_final_name(clause: Clause) -> tuple[list[Word], list[Word]]:
+    end = len(clause.words)
+    while end and clause.words[end - 1].kind == "name":
+        end -= 1
+    return clause.words[:end], clause.words[end:]
 
 
 def _named_as_replaced(earlier: Claim, later: Claim, clause: Clause) -> Certainty:
@@ -228,7 +271,7 @@ def _named_as_replaced(earlier: Claim, later: Claim, clause: Clause) -> Certaint
         return Certainty.NONE
     rest = [word for word in earlier.words if word.stem not in later.replaced]
     shared = _shared(rest, earlier, later)
-    same_subject = shared and (rest[0] in shared or rest[0].kind == "pronoun")
+    same_subject = shared and (rest[0] in shared or rest[0].kind in ("pronoun", "optional"))
     enough = same_subject and 2 * _size(shared) > _size(rest) and _shared(clause.words, later, earlier)
     return Certainty.PROBABLE if enough else Certainty.NONE
 
@@ -248,7 +291,7 @@ def _names_another(earlier: Claim, later: Claim, clause: Clause) -> bool:
 
 
 def _has_rival(anchors: Sequence[Word], strays: Sequence[Word], earlier: Claim, later: Claim) -> bool:
-    """Whether different words stand beside a shared one: "photo backup" and "mail backup", "shop opens" and "shop closes"."""
+    """Whether different words stand beside a shared one, as in "shop opens" and "shop closes"."""
     for anchor in anchors:
         for side in (-1, 1):
             stray = _neighbour(later, anchor, side)

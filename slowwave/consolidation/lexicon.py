@@ -18,11 +18,13 @@ _LETTER = rf"[[\p{{L}}\p{{M}}]--[{_UNSPACED}\p{{Katakana}}ー]]"
 _NUMERAL = "[零一二两三四五六七八九十]{1,3}"
 _TOKEN = regex.compile(
     rf"""(?V1x)
-      (?P<address> [a-zA-Z]++://[!-~]*[\w/] | (?<![\w/])[~.]?/[a-zA-Z][\w/.\-]*\w | \d+(?:\.\d+){{3}}(?::\d+)?
+      (?P<address> [a-zA-Z]++://[!-~]*[\w/] | (?<![\w/])[~.]?/[a-zA-Z][\w/.\-]*\w
+                 | \d+(?:\.\d+){{3}}(?::\d+)?
                  | [a-zA-Z0-9_\-]{{2,64}}+(?:[.@][a-z][a-z0-9_\-]++)+(?:/[!-~]*[\w/])? )
     | (?P<code> [a-zA-Z]++[\-_]?\d[a-zA-Z\d]*+(?:[.\-_]\d+)* )
     | (?P<numeral> {_NUMERAL}(?=分钟|小时|个小时|个月|天) )
-    | (?P<clock> \d\d?(?::\d\d)?\ ?(?i:[ap]m\b|[ap]\.m\.) | \d\d?:\d\d(?![\d:]) | \d\d?h\d\d\b | \d\d?(?=\ Uhr)
+    | (?P<clock> \d\d?(?::\d\d)?\ ?(?i:[ap]m\b|[ap]\.m\.) | \d\d?:\d\d(?![\d:]) | \d\d?h\d\d\b
+               | \d\d?(?=\ Uhr)
                | (?:\d\d?\ ?|(?!一点){_NUMERAL})(?:[点點시]|時(?!間))(?:半|\ ?\d\d?\ ?[分분]?)? )
     | (?P<word> {_LETTER}++ | [\p{{Katakana}}ー]++ )
     | (?P<character> [{_UNSPACED}] )

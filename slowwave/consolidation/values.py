@@ -17,7 +17,7 @@ _YEAR = regex.compile(r"(?:19|20)\d\d")
 
 
 def read_value(tokens: list[Token], at: int, words_before: int, language: str) -> tuple[str, str]:
-    """The kind and amount of the token at `at`: `label` or `word` if it is no value, nothing if part of one."""
+    """A token's kind and amount. The kind is `label` or `word` if it is no value, empty if part of one."""
     token, after = tokens[at], tokens[at + 1]
     match token.kind:
         case "clock":

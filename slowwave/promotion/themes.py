@@ -22,7 +22,7 @@ class Theme:
 
 
 def themes(memories: Iterable[tuple[str, Sequence[str]]], limit: int = 8) -> list[Theme]:
-    """The themes of (text, note paths) that most notes share. Each is in at least two memories and two notes."""
+    """The widest themes of (text, note paths). Each is in at least two memories and two notes."""
     counts: Counter[str] = Counter()
     notes: defaultdict[str, set[str]] = defaultdict(set)
     names: dict[str, str] = {}
