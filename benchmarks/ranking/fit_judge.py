@@ -23,10 +23,18 @@ from slowwave.ranking.features import features, is_latin
 LINES = Path(__file__).with_name("lines")
 MIN_LINES_PER_FEATURE = 2
 # How far a weight is expected to stray from zero. Single words are many and thinly attested.
-SPREAD = {"word": 0.55, "first": 0.6, "last": 0.35, "label": 0.6, "before_ending": 0.6}
+SPREAD = {
+    "word": 0.55,
+    "first": 0.6,
+    "last": 0.35,
+    "label": 0.6,
+    "before_ending": 0.6,
+    "first_kind": 0.6,
+    "last_kind": 0.6,
+}
 SPREAD_OF_OTHERS = 1.1
 SPREAD_OF_EMBEDDING = 3.0
-EMBEDDING_SHARE = 0.42
+EMBEDDING_SHARE = 0.38
 # A line with no sign either way is kept: most of the world's languages are not in the training lines.
 BENEFIT_OF_THE_DOUBT = 1.0
 
@@ -79,7 +87,9 @@ def fit(lines: list[Line]) -> judge.Model:
     *along, offset = regress(vectors, _labels(latin), np.full(vectors.shape[1], SPREAD_OF_EMBEDDING))
     return judge.Model(
         bias=BENEFIT_OF_THE_DOUBT,
-        weights={name: round(w, 2) for name, w in zip(names, weights.tolist(), strict=True) if abs(w) >= 0.02},
+        weights={
+            name: round(w, 2) for name, w in zip(names, weights.tolist(), strict=True) if abs(w) >= 0.02
+        },
         embedding_bias=round(float(offset), 2),
         embedding_weights=np.round(along, 2),
         embedding_share=EMBEDDING_SHARE,
@@ -91,8 +101,10 @@ def _labels(lines: list[Line]) -> np.ndarray:
 
 
 def passes(line: Line, model: judge.Model) -> bool:
-    candidate = Candidate("", line.text, date.min, embedding=embedding(line.text), embedding_model=DEFAULT_MODEL)
-    return sum(judge.log_odds(candidate, model).values()) >= 0
+    candidate = Candidate(
+        "", line.text, date.min, embedding=embedding(line.text), embedding_model=DEFAULT_MODEL
+    )
+    return judge.durability(candidate, model) >= judge.MIN_DURABILITY
 
 
 def check(lines: list[Line]) -> None:

@@ -20,7 +20,7 @@ _FEW = 20
 
 
 def distinctness(candidates: Sequence[Candidate]) -> list[float]:
-    """From -2.5 to 2.5. Memories that the model can read are compared by meaning, the others by their terms."""
+    """In standard deviations: by meaning where the model can read the memory, otherwise by its terms."""
     embeddings = [readable_embedding(candidate) for candidate in candidates]
     by_meaning = iter(_standardised(_likeness_of_meaning([e for e in embeddings if e is not None])))
     unread = [candidate.text for candidate, e in zip(candidates, embeddings, strict=True) if e is None]

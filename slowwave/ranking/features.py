@@ -2,35 +2,44 @@
 
 import re
 import tomllib
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import pairwise
 
 import regex
 
+from slowwave.ranking.tense import PHRASES, PRESENT_PASSIVE, ending
 from slowwave.text import fold
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
-_TOKEN = regex.compile(rf"(?V1)([{_UNSPACED}ー]+)|(\d+)|([[\p{{L}}\p{{M}}]--[{_UNSPACED}]]+(?:'[a-z]+)?)")
-_CODE_SPAN = re.compile(r"`[^`]*`|\b[a-z]+://\S+")
-# "Reports are sent" states a habit, where "sent the report" tells of an event.
-_PRESENT_PASSIVE = re.compile(r"\b(is|are|be|gets?) (?:\w+ed|sent|kept|left|made|paid|built|put|read) (?!and )")
+_TOKEN = regex.compile(
+    rf"(?V1)([{_UNSPACED}ー]+)|(\d+)|([[\p{{L}}\p{{M}}]--[{_UNSPACED}]]+(?:'[a-z]{{1,2}}\b)?)"
+)
+_CODE_SPAN = re.compile(r"`[^`]*`|\bhttps?://\S+")
 _NUMBER = re.compile(r"\d+(?:[.,:/-]\d+)*")
 _LABEL = re.compile(r"[^:]{1,40}:(?:\s|(?=[^\x00-\x7f]))")
 _NOT_LATIN = regex.compile(r"(?V1)[\p{L}--\p{Latin}]")
 _FULL_STOPS = (".", "。", "।")
-_LONGEST_MARKER = 4
+_LONGEST_UNSPACED_MARKER = 4
 _FEW_BYTES = 15
 _MANY_BYTES = 75
 # Enough to judge by, and it bounds the time that one text can take.
 _CHARS_READ = 600
 
-_SHAPES = {
+_SHAPES = PHRASES | {
     name: re.compile(pattern)
     for name, pattern in {
-        "question": r"\?\W*$",
+        "question": r"\?\W{0,3}$",
         "lead_in": r"(?::|\.\.\.)$",
         "exclamation": r"!",
+        "tick": r"[✅✓✔❌✗⏳🔄🟢🟡🔴🎉🚀]",
+        "data": r"[{}]|\w=\S|\"\s*:",
+    }.items()
+}
+_NUMBER_SHAPES = {
+    name: re.compile(pattern)
+    for name, pattern in {
         "percent": r"\d ?%",
         "ratio": r"(?<![\d./])\d+ ?(?:/|of|из|de|von) ?\d+(?![\d/])",
         "decimal": r"(?<![\d.])\d+\.\d+(?!\.?\d)",
@@ -38,16 +47,16 @@ _SHAPES = {
         "odd_minute": r"\d:\d[1-46-9]\b",
         "serial": r"#\d+|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}\b",
         "change": r"[(\s][+-]\$?\d",
-        "tick": r"[✅✓✔❌✗⏳🔄🟢🟡🔴🎉🚀]",
-        "data": r"[{}]|\w=\S|\"\s*:",
     }.items()
 }
-
 _SIGNS_OF_PASSING = frozenset(
     [f"kind:{kind}" for kind in ("this_moment", "just_past", "unfinished", "finished", "nothing_new")]
     + [f"kind:{kind}" for kind in ("doubt", "chatter", "narrator", "past")]
-    + [f"shape:{shape}" for shape in ("question", "lead_in", "timestamp", "tick", "data", "short")]
-    + ["ending_at_0:ed", "ending_at_0:ing", "ending_at_1:ed", "ending_at_2:ed", "before_ending:is_ing"]
+    + [
+        f"shape:{shape}"
+        for shape in (*PHRASES, "question", "lead_in", "timestamp", "tick", "data", "short", "percent")
+    ]
+    + ["ending_at_0:past", "ending_at_1:past", "ending_at_2:past", "ending_at_0:ongoing", "first_kind:errand"]
 )
 
 
@@ -55,27 +64,21 @@ _SIGNS_OF_PASSING = frozenset(
 def features(text: str) -> frozenset[str]:
     """The names of all that holds for the text."""
     written = text[:_CHARS_READ].replace("**", "").strip()
-    plain = _plain(written)
+    # What stands in a command or an address says nothing about the sentence around it.
+    plain = _CODE_SPAN.sub("code", fold(written).replace("’", "'"))
+    plain = PRESENT_PASSIVE.sub(r"\1 participle ", plain)
     tokens, grams = _tokens(plain)
-    found = {f"shape:{name}" for name, shape in _SHAPES.items() if shape.search(plain)}
-    kinds = _kinds(grams)
-    found.update(f"kind:{kind}" for kind in kinds)
-    found.update(f"word:{gram}" for gram in grams)
-    if numbers := len(_NUMBER.findall(plain)):
-        found.add(f"numbers:{min(numbers, 4)}")
-    if len(plain.encode()) < _FEW_BYTES:
-        found.add("shape:short")
-    elif len(plain.encode()) > _MANY_BYTES:
-        found.add("shape:long")
+    found = {f"word:{gram}" for gram in grams}
+    found.update(f"kind:{kind}" for gram in grams for kind in _kinds(gram) if kind != "errand")
+    found.update(_shape(plain))
+    if written[:1].islower():
+        found.add("shape:lower_case")
     if label := _LABEL.match(plain):
         found.add("shape:label")
         found.update(f"label:{token}" for token in _tokens(label[0])[0])
         tokens = _tokens(plain[label.end() :])[0] or tokens
-    if written[:1].islower():
-        found.add("shape:lower_case")
     if tokens:
-        found.update(_opening(tokens), (f"last:{tokens[-1]}",))
-        found.update(f"ending:{ending}" for token in tokens[1:] if (ending := _ending(token)))
+        found.update(_order(tokens))
     return frozenset(found)
 
 
@@ -89,11 +92,6 @@ def is_latin(text: str) -> bool:
     return text.isascii() or len(_NOT_LATIN.findall(text)) * 20 < len(text)
 
 
-def _plain(text: str) -> str:
-    # What stands in a command or an address says nothing about the sentence around it.
-    return _PRESENT_PASSIVE.sub(r"\1 participle ", _CODE_SPAN.sub("code", fold(text).replace("’", "'")))
-
-
 def _tokens(plain: str) -> tuple[list[str], set[str]]:
     """The words in order, and the words with their pairs. Unspaced scripts go by character."""
     tokens: list[str] = []
@@ -102,7 +100,8 @@ def _tokens(plain: str) -> tuple[list[str], set[str]]:
     for run, number, word in _TOKEN.findall(plain):
         if run:
             tokens.extend(run)
-            grams.update(run[i : i + n] for n in range(1, _LONGEST_MARKER + 1) for i in range(len(run)))
+            lengths = range(1, _LONGEST_UNSPACED_MARKER + 1)
+            grams.update(run[start : start + length] for length in lengths for start in range(len(run)))
             previous = ""
             continue
         token = "0" if number else word
@@ -114,36 +113,37 @@ def _tokens(plain: str) -> tuple[list[str], set[str]]:
     return tokens, grams
 
 
-def _opening(tokens: list[str]) -> set[str]:
-    """How it starts: "Fixed the..." tells of an event, "Deliveries come..." of a state."""
-    found = {f"first:{tokens[0]}"}
-    found.update(f"ending_at_{place}:{_ending(token)}" for place, token in enumerate(tokens[:3]) if _ending(token))
-    found.update(f"first_kind:{kind}" for kind in _kinds({tokens[0]}))
-    found.update(
-        f"before_ending:{before}_{ending}" for before, token in pairwise(tokens[:6]) if (ending := _ending(token))
+def _shape(plain: str) -> Iterator[str]:
+    yield from (f"shape:{name}" for name, shape in _SHAPES.items() if shape.search(plain))
+    if numbers := len(_NUMBER.findall(plain)):
+        yield f"numbers:{min(numbers, 4)}"
+        yield from (f"shape:{name}" for name, shape in _NUMBER_SHAPES.items() if shape.search(plain))
+    size = len(plain.encode(errors="replace"))
+    if not _FEW_BYTES <= size <= _MANY_BYTES:
+        yield "shape:short" if size < _FEW_BYTES else "shape:long"
+
+
+def _order(tokens: list[str]) -> Iterator[str]:
+    """How it starts and ends: "Fixed the..." tells of an event, "Deliveries come..." of a state."""
+    yield f"first:{tokens[0]}"
+    yield f"last:{tokens[-1]}"
+    yield from (f"first_kind:{kind}" for kind in _kinds(tokens[0]))
+    yield from (f"last_kind:{kind}" for kind in _kinds(tokens[-1]))
+    endings = [ending(token) for token in tokens]
+    yield from (f"ending:{shown}" for shown in set(endings[1:]) if shown)
+    yield from (f"ending_at_{place}:{shown}" for place, shown in enumerate(endings[:3]) if shown)
+    yield from (
+        f"before_ending:{before}_{ending(token)}" for before, token in pairwise(tokens[:6]) if ending(token)
     )
-    return found
+    if endings[-1]:
+        yield f"last_ending:{endings[-1]}"
 
 
-_ENDING = re.compile(r"..(ed|ing|ly|[^su']s|ndo|[ai]do|[éóí]|ou|ei|[аиея]л[аио]?|[еиюя]т(?:ся)?|ть|[ае]н[аоы]?)$")
-
-
-@lru_cache(maxsize=20_000)
-def _ending(token: str) -> str:
-    """The part of a word that shows its tense."""
-    match = _ENDING.search(token[-6:])
-    if not match:
-        return ""
-    return "s" if match[1].endswith("s") else match[1]
-
-
-def _kinds(grams: set[str]) -> set[str]:
+def _kinds(gram: str) -> list[str]:
     whole, stems = _markers()
-    kinds = {kind for gram in grams & whole.keys() for kind in whole[gram]}
-    for gram in grams:
-        for stem, kind in stems.get(gram[:4], ()):
-            if gram.startswith(stem):
-                kinds.add(kind)
+    kinds = whole.get(gram, [])
+    if gram[:4] in stems and "_" not in gram:
+        return kinds + [kind for stem, kind in stems[gram[:4]] if gram.startswith(stem)]
     return kinds
 
 

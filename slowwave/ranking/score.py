@@ -23,7 +23,7 @@ WEIGHTS: Mapping[str, float] = {
     "confidence": 1.0,
     # Fitted by benchmarks/ranking/keep.py.
     "distinct": 0.45,
-    "dated": 0.6,
+    "dated": 0.65,
 }
 
 _RECENCY_HALF_LIFE_DAYS = 30
