@@ -17,11 +17,12 @@ _GRAMMAR = frozenset({"function", "copula", "to", "by", "pronoun"})
 _MEANINGFUL_MARKS = frozenset({"unsure", "past"})
 _AUXILIARIES = frozenset({"was", "were", "had", "did", "了"})
 _ENDING = regex.compile(
-    r"(?<=...)(?:ies|ied|ing|ed|es|(?<!s)s|[ey]|ами|ями|ов|ам|ах|ой|ом|ы[йех]|ая|[аеиоуыьюя])$"
+    r"(?<=...)(?:ies|ied|ing|(?<=t)ions?|ed|es|(?<!s)s|[ey]|ами|ями|ов|ам|ах|ой|ом|ы[йех]|ая|[аеиоуыьюя])$"
     r"|(?<=\p{Hangul})(?:에서|으로|입니다|[은는이가을를에의로])$"
 )
 _PAST = regex.compile(r"^[a-z]{2,}[^e]ed$|..[аеиоуыя]л(?:[аи]|ся|ась|ись)?$|...ó$|^ge...+t$")
-_STEM_LENGTH = 6
+# Words are cut shorter outside English, where the endings above are not enough.
+_STEM_LENGTH = {True: 9, False: 6}
 _TOKEN_END = Token("stop", "", "")
 
 
@@ -84,7 +85,7 @@ def read_claim(text: str) -> Claim:
 @lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
     root = _ENDING.sub("", word)
-    return (root[:-1] if len(root) > 3 and root[-1] == root[-2] else root)[:_STEM_LENGTH]
+    return (root[:-1] if len(root) > 3 and root[-1] == root[-2] else root)[: _STEM_LENGTH[word.isascii()]]
 
 
 class _Reader:
@@ -109,6 +110,8 @@ class _Reader:
             elif kind == "colon":
                 clause.marks.setdefault("copula", at)
                 clause.marks["colon"] = at
+            elif token.meaning == "too" and self.tokens[at + 1].kind not in ("stop", "pause"):
+                self._add_word(at, "qualifier")  # "Too cold" adds nothing to an earlier fact.
             elif kind in _MARKS:
                 clause.marks.setdefault(kind, at)
                 if (

@@ -156,9 +156,11 @@ def _in_other_words(earlier: Claim, later: Claim, clause: Clause, rarity: Mappin
     """ "The export kicks off at 01:15", then "The disks were busy, so I moved the export to 03:40"."""
     if "ceased" in clause.marks:
         return _ceased(earlier, clause, clause.marks["ceased"])
+    if _gives_another_name(earlier, later, clause):
+        return Certainty.PROBABLE
     if _names_another(earlier, later, clause):
         return Certainty.NONE
-    if _affirms_what_was_denied(earlier, later, clause) or _gives_another_name(earlier, later, clause):
+    if _affirms_what_was_denied(earlier, later, clause):
         return Certainty.PROBABLE
     standing = [value for old in earlier.clauses if _is_standing(old, earlier) for value in old.values]
     marked = not CHANGE.isdisjoint(clause.marks)
@@ -178,14 +180,16 @@ def _in_other_words(earlier: Claim, later: Claim, clause: Clause, rarity: Mappin
     everywhere = _shared(later.words, later, earlier)
     if not anchors or _has_rival(anchors, strays, earlier, later):
         return Certainty.NONE
-    if _is_narrower(anchors, strays) or _differ_after(earlier, old, later, new):
+    if _is_narrower(clause, anchors, strays) or _differ_after(earlier, old, later, new):
         return Certainty.NONE
     old_amount_named = any(value.amount in later.replaced for value in old)
     if _size(strays) > _size(everywhere) and not old_amount_named:
         return Certainty.NONE
     if _size(everywhere) < 2 and not old_amount_named:
         plain = new[0].kind in ("number", "state", "ordinal") and _size(earlier.words) > 2
-        if plain or not marked or any(rarity.get(word.stem, 0) > _RARE for word in anchors):
+        # In "moved the backup check", what moved is the check.
+        about_a_part = head[-1] in strays and head[-1].kind != "character"
+        if plain or about_a_part or not marked or any(rarity.get(word.stem, 0) > _RARE for word in anchors):
             return Certainty.NONE
     certainty = _announced_values(earlier, old, _only_in(clause.values, earlier.values))
     whole = earlier.stems <= later.stems and all(word.stem in earlier.stems for word in clause.words)
@@ -220,7 +224,7 @@ def _goes_on(earlier: Claim, ended: Sequence[Word], known: Sequence[Word]) -> bo
         one in known
         and other not in known
         and other.kind != "qualifier"
-        and other.at - one.at <= 2
+        and other.at - one.at <= 3
         and following.get(one.stem, one.stem) not in stems
         for one, other in pairwise(ended)
     )
@@ -303,9 +307,10 @@ def _has_rival(anchors: Sequence[Word], strays: Sequence[Word], earlier: Claim, 
     return False
 
 
-def _is_narrower(anchors: Sequence[Word], strays: Sequence[Word]) -> bool:
-    """Whether a word of its own precedes the shared subject, as "design" does in "design standup"."""
-    return any(stray.at + 1 == anchors[0].at and stray.kind in ("word", "name") for stray in strays)
+def _is_narrower(clause: Clause, anchors: Sequence[Word], strays: Sequence[Word]) -> bool:
+    """Whether a word of its own picks out another subject: "design standup", "the gym's new sauna"."""
+    places = (anchors[0].at - 1, clause.marks.get("now", -2) + 1)
+    return any(stray.at in places and stray.kind in ("word", "name") for stray in strays)
 
 
 def _differ_after(earlier: Claim, old: Sequence[Value], later: Claim, new: Sequence[Value]) -> bool:

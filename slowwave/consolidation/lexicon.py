@@ -12,7 +12,7 @@ import regex
 
 _LATIN = ("en", "es", "fr", "de", "pt", "it")
 _ORDERED = frozenset({"weekday", "month", "number", "tens", "unit", "rhythm", "state"})
-_LONGEST_PHRASE = 5
+_LONGEST_PHRASE = 9
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = rf"[[\p{{L}}\p{{M}}]--[{_UNSPACED}\p{{Katakana}}ー]]"
 _NUMERAL = "[零一二两三四五六七八九十]{1,3}"
@@ -26,7 +26,7 @@ _TOKEN = regex.compile(
     | (?P<clock> \d\d?(?::\d\d)?\ ?(?i:[ap]m\b|[ap]\.m\.) | \d\d?:\d\d(?![\d:]) | \d\d?h\d\d\b
                | \d\d?(?=\ Uhr)
                | (?:\d\d?\ ?|(?!一点){_NUMERAL})(?:[点點시]|時(?!間))(?:半|\ ?\d\d?\ ?[分분]?)? )
-    | (?P<word> {_LETTER}++ | [\p{{Katakana}}ー]++ )
+    | (?P<word> {_LETTER}++(?:-(?:in|out|on|off|up|down)\b)? | [\p{{Katakana}}ー]++ )
     | (?P<character> [{_UNSPACED}] )
     | (?P<date> \d{{4}}-\d\d-\d\d | \d\d?/\d\d?(?:/\d+)? | \d\d?\ ?月\ ?\d\d?\ ?[日号] )
     | (?P<ordinal> \d+(?:st|nd|rd|th|er)\b | \d+\ ?[号號] )

@@ -18,7 +18,7 @@ class Relation(StrEnum):
     UNRELATED = "unrelated"
 
 
-_FAR_APART = 0.2
+_FAR_APART = 0.1
 _BY_CERTAINTY = {
     Certainty.NONE: Relation.UNRELATED,
     Certainty.PROBABLE: Relation.CONFLICTS,

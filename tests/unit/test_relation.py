@@ -1,0 +1,114 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from slowwave.consolidation.keys import pair_keys
+from slowwave.consolidation.relation import Relation, announces_change, relate
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        ("Backups run at 02:00.", "The backup runs at 02:00"),
+        ("Backups run at 02:00.", "The backup starts every night at 2am."),
+        ("Mira is allergic to peanuts.", "Mira has a peanut allergy."),
+        ("The team lead is Noor.", "Noor is the team lead."),
+        ("Rent is €900 a month.", "The rent is 900 euros per month."),
+        ("备份在凌晨两点运行。", "备份每天凌晨2点执行。"),
+        ("Запасной ключ лежит у охраны.", "Запасной ключ хранится у охраны."),
+    ],
+)
+def test_the_same_fact_in_other_words_is_a_restatement(earlier, later):
+    assert relate(earlier, later, None) is Relation.RESTATES
+    assert relate(later, earlier, None) is Relation.RESTATES
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        ("Gate 2 is open.", "Gate 2 is closed (replaces earlier note)."),
+        ("Reports use template blue.", "Reports now use template green, not blue."),
+        ("Standup is at 09:30.", "Standup is at 10:15."),
+        ("Standup is at 09:30.", "Standup moved from 09:30 to 10:15."),
+        ("Mira is allergic to peanuts.", "Mira isn't allergic to peanuts."),
+        ("Ann lives in Oslo.", "Ann now lives in Bergen."),
+        ("站会在9:30。", "站会改到10:15。"),
+    ],
+)
+def test_a_new_value_for_the_same_attribute_supersedes(earlier, later):
+    assert relate(earlier, later, 0.9) is Relation.SUPERSEDES
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        ("Backups run at 02:00.", "Backups run at 04:00."),
+        ("The review is on Monday.", "The review is on Friday."),
+        ("The export kicks off at 01:15.", "It clashed with indexing. Moved the export to 03:40."),
+        ("Contractors can use the side door.", "Contractors are no longer let in by the side door."),
+        ("Refunds are approved by Ann.", "Ann is leaving, so refunds are now approved by Bo."),
+        ("Стенд доступен без VPN.", "Стенд теперь доступен только через VPN."),
+    ],
+)
+def test_a_probable_correction_is_a_conflict(earlier, later):
+    assert relate(earlier, later, 0.7) is Relation.CONFLICTS
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        ("Depot A stores paint.", "Depot A closes at 18:00."),
+        ("Depot A closes at 18:00.", "Depot B now closes at 17:00."),
+        ("The depot opens at 08:00.", "The depot now closes at 18:00."),
+        ("Locker 12 holds paint.", "Locker 14 holds rope."),
+        ("Server 3 listens on port 8003.", "Server 4 listens on port 8004."),
+        ("Fact 17 about the depot.", "Fact 18 about the depot."),
+        ("Ann likes tea.", "Bo likes tea."),
+        ("Ann likes tea.", "Ann now likes jazz."),
+        ("Ann reports to Bo.", "Bo reports to Ann."),
+        ("Ann is managed by Bo.", "Ann manages Bo."),
+        ("Daniel is vegetarian.", "Daniela is vegetarian."),
+        ("Ann ran 5 km.", "Ann ran 8 km."),
+        ("Dentist on 3 March.", "Dentist on 9 April."),
+        ("Standup is at 09:30.", "Standup is at 11:00 today."),
+        ("Standup is at 09:30.", "Design standup moved to 11:00."),
+        ("Standup is at 09:30.", "Maybe standup is now at 10:00."),
+        ("Yoga is on Mondays.", "Yoga is now also on Thursdays."),
+        ("Idris drinks tea.", "Idris no longer drinks coffee."),
+        ("小林向小王汇报。", "小王向小林汇报。"),
+        ("3号仓库存放油漆。", "4号仓库存放油漆。"),
+    ],
+)
+def test_facts_that_can_both_be_true_are_left_alone_however_close_their_embeddings(earlier, later):
+    assert relate(earlier, later, 0.99) is Relation.UNRELATED
+
+
+def test_one_shared_word_links_a_correction_only_while_it_is_rare():
+    pair = "The export kicks off at 01:15.", "It clashed with indexing. Moved the export to 03:40."
+    assert relate(*pair, None, rarity={"export": 2}) is Relation.CONFLICTS
+    assert relate(*pair, None, rarity={"export": 40}) is Relation.UNRELATED
+
+
+def test_distant_embeddings_rule_out_a_correction_only_in_a_script_that_the_model_reads():
+    assert relate("Backups run at 02:00.", "Backups run at 04:00.", 0.05) is Relation.UNRELATED
+    assert relate("站会在9:30。", "站会改到10:15。", 0.05) is Relation.SUPERSEDES
+
+
+def test_a_change_is_announced_by_its_words():
+    for text in ("Gate 2 is closed (replaces earlier note).", "Ya no fuma.", "站会改到10:15。"):
+        assert announces_change(text)
+    assert not announces_change("Standup is at 10:15.")
+
+
+PIECES = """Ann B locker is not now moved from to instead of no longer lives 12 ٣ 9:30 5th € May blue
+两点 十天 改到 を , . : ?"""
+texts = st.lists(st.sampled_from(PIECES.split()) | st.text(max_size=3), max_size=8).map(" ".join)
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(texts, texts, texts)
+def test_any_text_is_judged_and_never_corrects_itself(start, one, other):
+    earlier, later = f"{start} {one}", f"{start} {other}"
+    assert relate(earlier, earlier, 1.0) in (Relation.RESTATES, Relation.UNRELATED)
+    if relate(earlier, later, None) is Relation.RESTATES:
+        assert set(pair_keys(earlier)) & set(pair_keys(later))
