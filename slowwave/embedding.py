@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slowwave.errors import ModelUnavailableError
+from slowwave.settings import DEFAULT_MODEL
 
 if TYPE_CHECKING:
     from fastembed import TextEmbedding
 
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+__all__ = ["DEFAULT_MODEL", "embed", "load"]
 
 
 def embed(texts: Sequence[str], model: str, cache_folder: Path) -> NDArray[np.float32]:

@@ -1,5 +1,10 @@
 """Every error that slowwave raises on purpose. Each message names the cause and the remedy."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from slowwave.results import RunResult
+
 
 class SlowwaveError(Exception):
     """The work could not be done."""
@@ -35,3 +40,23 @@ class FileError(SlowwaveError):
 
 class ModelUnavailableError(SlowwaveError):
     """The embedding model could not be downloaded or loaded."""
+
+
+class PageError(SlowwaveError):
+    """One page rolled back. If the cause is transient, trying again may help."""
+
+    def __init__(self, message: str, transient: bool = False) -> None:
+        super().__init__(message)
+        self.transient = transient
+
+
+class RunFailedError(SlowwaveError):
+    """A flow ended with failed pages. Its other pages committed, as `result` tells."""
+
+    def __init__(self, message: str, result: "RunResult | None" = None) -> None:
+        super().__init__(message)
+        self.result = result
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        # Prefect pickles a flow's exception to disk, and the result holds memory text.
+        return type(self), self.args

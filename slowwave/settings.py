@@ -45,9 +45,7 @@ def _default_home() -> Path:
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(
-        env_prefix="SLOWWAVE_", env_ignore_empty=True, hide_input_in_errors=True
-    )
+    model_config = SettingsConfigDict(env_prefix="SLOWWAVE_", env_ignore_empty=True, hide_input_in_errors=True)
 
     home: Folder = Field(default_factory=_default_home)
     database_url: str | None = Field(default=None, repr=False)
@@ -121,9 +119,7 @@ def _read_file(path: Path) -> dict[str, Any]:
     except FileNotFoundError:
         return {}
     except OSError as error:
-        raise InputError(
-            f"Cannot read {path}: {error.strerror}. Set SLOWWAVE_HOME to a folder of your own."
-        ) from error
+        raise InputError(f"Cannot read {path}: {error.strerror}. Set SLOWWAVE_HOME to a folder of your own.") from error
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:

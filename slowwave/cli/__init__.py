@@ -1,1 +1,42 @@
-"""The command line."""
+"""The command line. Each module under `verbs` adds its commands to the app."""
+
+import os
+import pkgutil
+import sys
+from importlib import import_module
+
+from cyclopts import CycloptsError
+
+from slowwave.cli import verbs
+from slowwave.cli.app import app
+from slowwave.cli.output import complain
+from slowwave.errors import InputError, SlowwaveError
+
+# Runs explain themselves here, and the full log is in Prefect's UI.
+_QUIET_LIBRARIES = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL", "HF_HUB_VERBOSITY": "error"}
+
+for _module in pkgutil.iter_modules(verbs.__path__, f"{verbs.__name__}."):
+    import_module(_module.name)
+
+
+def run(arguments: list[str]) -> int:
+    """Carry out one command, and return its exit status."""
+    try:
+        return int(app(arguments, exit_on_error=False, result_action="return_value") or 0)
+    except CycloptsError:  # which has already explained itself
+        return InputError.exit_status
+    except SlowwaveError as error:
+        complain(str(error))
+        return error.exit_status
+
+
+def main() -> None:
+    for name, value in _QUIET_LIBRARIES.items():
+        os.environ.setdefault(name, value)
+    try:
+        status = run(sys.argv[1:])
+        sys.stdout.flush()
+    except BrokenPipeError:  # as with `| head`; Python would try to flush once more at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 0
+    sys.exit(status)

@@ -1,0 +1,122 @@
+"""The dream, and the flows that it is made of."""
+
+from contextlib import suppress
+from datetime import datetime
+
+from prefect import flow
+
+from slowwave.errors import RunFailedError
+from slowwave.flows.running import in_run, is_part_of_a_dream
+from slowwave.results import RunResult
+from slowwave.runs import verbs
+from slowwave.runs.retry import failed_work
+from slowwave.runs.run import Run
+from slowwave.runs.stage import Options
+from slowwave.tasks.artifacts import publish_report
+from slowwave.tasks.pages import run_pages, run_stages
+from slowwave.tasks.preview import preview
+
+
+@flow(name="dream", flow_run_name="dream {workspace}", persist_result=False)
+def dream(workspace: str, dry_run: bool = False, refresh: bool = False, now: datetime | None = None) -> RunResult:
+    """The nightly run: import, ingest, repair, promote, sweep and report.
+
+    Args:
+        workspace: A workspace's name, or its folder.
+        dry_run: Decide everything and change nothing.
+        refresh: Do not answer a dry run from the cache.
+        now: The clock, for replays.
+    """
+    if dry_run:
+        return preview(workspace, "dream", Options(), now, refresh=refresh)
+
+    def steps(run: Run) -> None:
+        run_stages(run, verbs.GATHERING)
+        for part in (repair, promote, sweep):
+            with suppress(RunFailedError):  # the run has the failed pages, and fails at its end
+                part(workspace)
+        run_stages(run, verbs.REPORTING)
+        publish_report(run)
+
+    return in_run(workspace, "dream", Options(), now, steps)
+
+
+@flow(name="repair", flow_run_name="repair {workspace}", persist_result=False)
+def repair(
+    workspace: str,
+    dry_run: bool = False,
+    refresh: bool = False,
+    accept_missing: bool = False,
+    page_size: int | None = None,
+    now: datetime | None = None,
+) -> RunResult:
+    """Quarantine memories whose notes are gone, set invalid rows aside, and clear up after killed runs.
+
+    Args:
+        workspace: A workspace's name, or its folder.
+        dry_run: Decide everything and change nothing.
+        refresh: Do not answer a dry run from the cache.
+        accept_missing: Go on even if most notes vanished at once.
+        page_size: Memories in each transaction.
+        now: The clock, for replays.
+    """
+    options = Options(page_size, accept_missing=accept_missing)
+    if dry_run:
+        return preview(workspace, "repair", options, now, refresh=refresh)
+    stages = verbs.REPAIRING if is_part_of_a_dream() else verbs.STAGES["repair"]
+    return in_run(workspace, "repair", options, now, lambda run: run_stages(run, stages))
+
+
+@flow(name="promote", flow_run_name="promote {workspace}", persist_result=False)
+def promote(workspace: str, dry_run: bool = False, refresh: bool = False, now: datetime | None = None) -> RunResult:
+    """Fill MEMORY.md with the memories that earn their room.
+
+    Args:
+        workspace: A workspace's name, or its folder.
+        dry_run: Decide everything and change nothing.
+        refresh: Do not answer a dry run from the cache.
+        now: The clock, for replays.
+    """
+    if dry_run:
+        return preview(workspace, "promote", Options(), now, refresh=refresh)
+    return in_run(workspace, "promote", Options(), now, lambda run: run_stages(run, verbs.PROMOTING))
+
+
+@flow(name="sweep", flow_run_name="sweep {workspace}", persist_result=False)
+def sweep(
+    workspace: str,
+    dry_run: bool = False,
+    refresh: bool = False,
+    page_size: int | None = None,
+    accept_policy: bool = False,
+    restart: bool = False,
+    now: datetime | None = None,
+) -> RunResult:
+    """Archive the memories that are due.
+
+    Args:
+        workspace: A workspace's name, or its folder.
+        dry_run: Decide everything and change nothing.
+        refresh: Do not answer a dry run from the cache.
+        page_size: Memories in each transaction.
+        accept_policy: First recompute due times under a changed retention rule.
+        restart: Ignore the saved cursor.
+        now: The clock, for replays.
+    """
+    options = Options(page_size, accept_policy=accept_policy, restart=restart)
+    if dry_run:
+        return preview(workspace, "sweep", options, now, refresh=refresh)
+    return in_run(workspace, "sweep", options, now, lambda run: run_stages(run, verbs.SWEEPING))
+
+
+@flow(name="retry", flow_run_name="retry {workspace} {run_id}", persist_result=False)
+def retry(workspace: str, run_id: str, page: int | None = None, now: datetime | None = None) -> RunResult:
+    """Redo the failed pages of a run, against the evidence as it is now.
+
+    Args:
+        workspace: A workspace's name, or its folder.
+        run_id: The run's id, from `slowwave runs` or its table of failed pages.
+        page: Only this page.
+        now: The clock, for replays.
+    """
+    return in_run(workspace, "retry", Options(), now, lambda run: run_pages(run, failed_work(run, run_id, page)))

@@ -1,0 +1,57 @@
+"""Printing. Users' text is never read as markup, and never carries control codes to the terminal."""
+
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+from pydantic_core import to_json
+
+from slowwave.errors import InputError
+from slowwave.results import Notice
+from slowwave.text import printable
+
+Value = TypeVar("Value")
+
+
+def say(text: str = "") -> None:
+    print(printable(text))
+
+
+def remark(text: str) -> None:
+    print(printable(text), file=sys.stderr)
+
+
+def complain(text: str) -> None:
+    remark(f"error: {text}")
+
+
+def warn(warnings: Iterable[Notice]) -> None:
+    for warning in warnings:
+        remark(f"warning [{warning.code}]: {warning.message}")
+
+
+def show(value: Value, as_json: bool, in_words: Callable[[Value], Iterable[str]]) -> None:
+    """The result on stdout, and its warnings, if it has any, on stderr."""
+    if as_json:
+        print(to_json(value, ensure_ascii=True).decode())
+    else:
+        for line in in_words(value):
+            say(line)
+    sys.stdout.flush()
+    warn(getattr(value, "warnings", ()))
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> list[str]:
+    """Aligned columns. The last is left as long as it is, so that nothing is cut and `grep` works."""
+    cells = [list(header), *([str(cell) for cell in row] for row in rows)]
+    widths = [max(len(row[column]) for row in cells) for column in range(len(header) - 1)]
+    return ["  ".join([*map(str.ljust, row, widths), row[-1]]).rstrip() for row in cells]
+
+
+def confirm(question: str, yes: bool) -> None:
+    """For what cannot be undone."""
+    if yes:
+        return
+    print(printable(f"{question} [y/N] "), end="", file=sys.stderr, flush=True)
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise InputError("Not confirmed, so nothing was changed. Answer y, or give --yes.")

@@ -1,0 +1,98 @@
+"""Results in a few plain lines: what changed, and what to do next."""
+
+from collections.abc import Iterator, Mapping
+
+from slowwave.cli.output import complain, remark, show
+from slowwave.results import ChangeResult, InputResult, Memory, RunResult
+
+_READING = {"notes_read": "notes read", "staged": "staged", "refused": "refused", "embedded": "embedded"}
+_CHANGES = {
+    "promoted": "promoted",
+    "demoted": "demoted",
+    "merged": "merged",
+    "superseded": "superseded",
+    "dangling": "dangling",
+    "quarantined": "quarantined",
+    "restored": "restored",
+    "invalid": "invalid",
+    "leftovers": "leftover files removed",
+    "recomputed": "recomputed",
+    "archived": "archived",
+}
+_DECISIONS_SHOWN = 5
+
+
+def show_run(result: RunResult, as_json: bool) -> int:
+    """Returns the exit status."""
+    show(result, as_json, run_lines)
+    return report_failures(result)
+
+
+def report_failures(result: RunResult) -> int:
+    for page in result.failed_pages:
+        complain(f"page {page.id} ({page.stage}) failed: {page.error}")
+    if result.failed_pages and not result.dry_run:
+        command = result.failed_pages[0].command
+        remark(f"The other pages committed. To redo only what failed:\n  {command.rpartition(' --page')[0]}")
+    return int(result.status == "failed")
+
+
+def run_lines(result: RunResult) -> Iterator[str]:
+    counts = result.counts
+    run = f" (run {result.run_id})" if result.run_id else ""
+    dry = f"Dry run{' (cached)' * result.cached} of " if result.dry_run else ""
+    yield f"{dry}{result.verb if dry else result.verb.capitalize()} for {result.workspace}{run}: {result.status}."
+    if "notes" in counts:
+        yield f"  {counts['notes']:,} notes: {_listed(counts, _READING) or 'none changed'}"
+    yield f"  {'Would be' if result.dry_run else 'Memories'}: {_listed(counts, _CHANGES) or 'nothing changed'}"
+    if result.diff:
+        yield f"\n{result.diff}\n"
+    for decision in [d for d in result.decisions if d.action == "archived"][:_DECISIONS_SHOWN]:
+        yield f"    archived ({decision.reason}) {decision.memory_id}  {decision.text}"
+    if counts.get("waiting"):
+        yield f"  {counts['waiting']:,} more wait for the next run (promotion.max_per_run)."
+    if result.report:
+        yield f"  Report: {result.report}"
+    if result.dry_run:
+        yield "Nothing was changed. Run it without --dry-run to do this."
+    elif counts["promoted"]:
+        yield "`slowwave rank` shows what earned its room, and `slowwave explain ID` why."
+
+
+def show_input(result: InputResult, as_json: bool) -> int:
+    """Returns the exit status."""
+    show(result, as_json, _input_lines)
+    for failure in result.failures[:20]:
+        complain(failure.message)
+    if failed := result.counts["failed"]:
+        remark(f"{failed:,} of the lines failed and changed nothing; the others were taken.")
+    return 2 if failed else 0
+
+
+def show_change(result: ChangeResult, as_json: bool) -> None:
+    show(
+        result,
+        as_json,
+        lambda change: [f"{change.memory.id} is {standing(change.memory)}: {change.memory.text}"],
+    )
+
+
+def standing(memory: Memory) -> str:
+    notes = [
+        memory.reason,
+        memory.promoted and "promoted",
+        memory.pinned and "pinned",
+        memory.set_aside and "set aside",
+    ]
+    details = ", ".join(note for note in notes if note)
+    return f"{memory.status} ({details})" if details else memory.status
+
+
+def _input_lines(result: InputResult) -> Iterator[str]:
+    yield (_listed(result.counts, {name: name.replace("_", " ") for name in result.counts}) or "The input was empty.")
+    if len(result.written) <= 20:
+        yield from (f"  line {written.line}: {written.outcome} {written.id}" for written in result.written)
+
+
+def _listed(counts: Mapping[str, int], labels: Mapping[str, str]) -> str:
+    return ", ".join(f"{counts[name]:,} {label}" for name, label in labels.items() if counts.get(name))

@@ -1,0 +1,1 @@
+"""The commands, a group to each module."""

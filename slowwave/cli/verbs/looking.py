@@ -1,0 +1,86 @@
+"""The commands that list things and change nothing."""
+
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+from cyclopts import Parameter, validators
+
+from slowwave.cli.app import DEFAULTS, LOOK, Common, app
+from slowwave.cli.output import show, table
+from slowwave.cli.summaries import standing
+from slowwave.results import AuditResult, Memory, RankedMemory, RunRecord
+
+
+@app.command(name="list", group=LOOK)
+def list_memories(
+    *,
+    status: Annotated[Literal["active", "quarantined", "archived"] | None, Parameter(help="Only these.")] = None,
+    common: Common = DEFAULTS,
+) -> None:
+    """List the memories, of every status."""
+    show(common.workspace.list(status=status), common.json, _memory_lines)
+
+
+@app.command(group=LOOK)
+def rank(*, common: Common = DEFAULTS) -> None:
+    """Rank the active memories as a dream would now."""
+    show(common.workspace.rank(), common.json, _rank_lines)
+
+
+@app.command(group=LOOK)
+def audit(*, common: Common = DEFAULTS) -> None:
+    """Find dangling sources, invalid rows and leftovers of interrupted runs."""
+    show(common.workspace.audit(), common.json, _audit_lines)
+
+
+@app.command(group=LOOK)
+def runs(
+    *,
+    limit: Annotated[int, Parameter(help="How many.", validator=validators.Number(gte=1, lte=10**6))] = 20,
+    common: Common = DEFAULTS,
+) -> None:
+    """List the latest runs and their failed pages."""
+    show(common.workspace.runs(limit=limit), common.json, _run_lines)
+
+
+def _memory_lines(memories: list[Memory]) -> list[str]:
+    if not memories:
+        return ["No memories here. `slowwave dream` reads the notes, and -w chooses the workspace."]
+    return table(["ID", "STATUS", "RECALLS", "TEXT"], ((m.id, standing(m), m.recalls, m.text) for m in memories))
+
+
+def _rank_lines(ranked: list[RankedMemory]) -> list[str]:
+    if not ranked:
+        return ["There is nothing to rank: the workspace has no active memories."]
+    rows = ((m.id, f"{m.score:.2f}", m.verdict.rule if m.verdict else "chosen", m.text) for m in ranked)
+    return table(["ID", "SCORE", "VERDICT", "TEXT"], rows)
+
+
+def _audit_lines(result: AuditResult) -> list[str]:
+    if not result.findings:
+        return ["Nothing to repair."]
+    return table(["CODE", "COUNT", "MEANING"], ((f.code, f"{f.count:,}", f.message) for f in result.findings))
+
+
+def _run_lines(records: list[RunRecord]) -> Iterator[str]:
+    if not records:
+        yield "No runs yet. `slowwave dream` starts one."
+        return
+    header = ["RUN", "STARTED", "VERB", "STATUS", "PROMOTED", "DEMOTED", "ARCHIVED"]
+    rows = (
+        (
+            r.id,
+            f"{r.started_at:%Y-%m-%d %H:%M %Z}",
+            r.verb,
+            r.status,
+            *(r.counts.get(n.lower(), 0) for n in header[4:]),
+        )
+        for r in records
+    )
+    yield from table(header, rows)
+    for record in records:
+        if record.error:
+            yield f"\nRun {record.id} ended early: {record.error}"
+        for page in record.failed_pages:
+            yield f"\nRun {record.id}, page {page.id} ({page.stage}, {len(page.ids):,} ids): {page.error}"
+            yield f"  {page.command}"

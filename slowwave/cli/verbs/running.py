@@ -1,0 +1,69 @@
+"""The commands that start a run."""
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from slowwave.cli.app import DEFAULTS, RUN, Common, app
+from slowwave.cli.summaries import show_run
+
+DryRun = Annotated[bool, Parameter(help="Decide everything and change nothing.")]
+Refresh = Annotated[bool, Parameter(help="Do not answer a dry run from the cache.")]
+PageSize = Annotated[int | None, Parameter(help="Memories in each transaction.")]
+
+
+@app.command(group=RUN)
+def dream(*, dry_run: DryRun = False, refresh: Refresh = False, common: Common = DEFAULTS) -> int:
+    """The nightly run: import, ingest, repair, promote, sweep and report."""
+    return show_run(common.workspace.dream(dry_run=dry_run, refresh=refresh), common.json)
+
+
+@app.command(group=RUN)
+def repair(
+    *,
+    dry_run: DryRun = False,
+    refresh: Refresh = False,
+    accept_missing: Annotated[bool, Parameter(help="Go on even if most notes vanished at once.")] = False,
+    page_size: PageSize = None,
+    common: Common = DEFAULTS,
+) -> int:
+    """Fix what `audit` finds."""
+    result = common.workspace.repair(
+        dry_run=dry_run, refresh=refresh, accept_missing=accept_missing, page_size=page_size
+    )
+    return show_run(result, common.json)
+
+
+@app.command(group=RUN)
+def promote(*, dry_run: DryRun = False, refresh: Refresh = False, common: Common = DEFAULTS) -> int:
+    """Fill MEMORY.md with the memories that earn their room."""
+    return show_run(common.workspace.promote(dry_run=dry_run, refresh=refresh), common.json)
+
+
+@app.command(group=RUN)
+def sweep(
+    *,
+    dry_run: DryRun = False,
+    refresh: Refresh = False,
+    page_size: PageSize = None,
+    accept_policy: Annotated[bool, Parameter(help="First recompute due times under a changed rule.")] = False,
+    restart: Annotated[bool, Parameter(help="Ignore the saved cursor.")] = False,
+    common: Common = DEFAULTS,
+) -> int:
+    """Archive the memories that are due."""
+    result = common.workspace.sweep(
+        dry_run=dry_run, refresh=refresh, page_size=page_size, accept_policy=accept_policy, restart=restart
+    )
+    return show_run(result, common.json)
+
+
+@app.command(group=RUN)
+def retry(
+    run: Annotated[str, Parameter(help="The run's id, from `slowwave runs`.")],
+    /,
+    *,
+    page: Annotated[int | None, Parameter(help="Only this page.")] = None,
+    common: Common = DEFAULTS,
+) -> int:
+    """Redo the failed pages of a run."""
+    return show_run(common.workspace.retry(run, page=page), common.json)

@@ -1,0 +1,63 @@
+"""The commands under `slowwave workspace`."""
+
+from typing import Annotated
+
+from cyclopts import App, Parameter
+
+from slowwave.api.workspace import Workspace
+from slowwave.cli.app import DEFAULTS, MANAGE, Common, Json, Yes, app
+from slowwave.cli.output import confirm, show, table
+from slowwave.errors import InputError
+from slowwave.results import WorkspaceInfo
+
+workspace = App(name="workspace", help="Add, list and remove workspaces.", group=MANAGE)
+app.command(workspace)
+
+
+@workspace.command
+def add(
+    name: Annotated[str, Parameter(help="What -w will call it.")],
+    folder: Annotated[str | None, Parameter(help="Without one, it holds only what is written to it.")] = None,
+    /,
+    *,
+    json: Json = False,
+    now: Annotated[str | None, Parameter(help="The clock, for replays.")] = None,
+) -> None:
+    """Name a workspace, and schedule its dream."""
+    added = Workspace.add(name, folder, now=Common(now=now).clock).info()
+    show(
+        added,
+        json,
+        lambda info: [f"Added {info.name}. It dreams every night while `slowwave up` is running."],
+    )
+
+
+@workspace.command(name="list")
+def list_workspaces(*, json: Json = False) -> None:
+    """List the workspaces that were added, and the folders that are merely known."""
+    show(Workspace.all(), json, _lines)
+
+
+@workspace.command
+def remove(
+    name: Annotated[str | None, Parameter(help="Its name or folder.")] = None,
+    /,
+    *,
+    yes: Yes = False,
+    common: Common = DEFAULTS,
+) -> None:
+    """Delete all that is stored for a workspace. Its folder is not touched."""
+    if name is None and common.name_or_folder == DEFAULTS.name_or_folder:
+        raise InputError("Name the workspace to remove. `slowwave workspace list` shows them.")
+    target = Workspace(name or common.name_or_folder)
+    info = target.info()
+    confirm(f"Delete the memories, evidence and history of {info.name} for good?", yes)
+    target.remove()
+    show(info, common.json, lambda info: [f"Removed {info.name}. Its files were not touched."])
+
+
+def _lines(workspaces: list[WorkspaceInfo]) -> list[str]:
+    if not workspaces:
+        return ["No workspaces yet. `slowwave workspace add NAME FOLDER` adds one."]
+    rows = ((w.name, "yes" if w.scheduled else "no", w.folder or "-") for w in workspaces)
+    return table(["NAME", "SCHEDULED", "FOLDER"], rows)

@@ -1,0 +1,116 @@
+"""Consolidation: look for the restatements and corrections of each new memory, once."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from slowwave.consolidation.keys import pair_keys
+from slowwave.consolidation.merging import absorb, supersede
+from slowwave.consolidation.relation import Relation, announces_change, relate
+from slowwave.retention import lifecycle
+from slowwave.retention.state import State, Status
+from slowwave.runs.stage import Options, Page, Stage, keyset_pages, within
+from slowwave.session import Session
+from slowwave.store import memories
+from slowwave.store.connections import Row
+from slowwave.store.queries import queries_beside
+from slowwave.store.store import Store, as_json
+
+SQL = queries_beside(__file__)
+
+_PAGE_SIZE = 1000
+_COMMON_ABOVE = 50
+_PROPOSALS_EACH = 8
+
+
+def _pages(session: Session, options: Options) -> Iterator[Page]:
+    def warn_of_backlog() -> None:
+        session.warn(
+            "consolidation_backlog",
+            "Some memories have not been checked for restatements and corrections yet, as the limits under "
+            "[consolidation] were reached. The next run goes on with them.",
+        )
+
+    pages = keyset_pages(session, SQL["to_compare"], options.page_size or _PAGE_SIZE)
+    for page in within(session.policy.consolidation.max_seconds, pages, warn_of_backlog):
+        if not _is_capped(session):
+            yield page
+        if _is_capped(session):
+            return warn_of_backlog()
+
+
+def _is_capped(session: Session) -> bool:
+    return session.counts["merged"] + session.counts["superseded"] >= session.policy.consolidation.max_per_run
+
+
+def _compare(session: Session, page: Page) -> None:
+    store = session.store
+    store.lock_identities()
+    proposals, rarity = _propose(store, page.ids)
+    rows = [{"a": a, "b": b} for a, b in proposals]
+    pairs = [(pair, _relation(pair, rarity)) for pair in store.rows(SQL["pairs"], rows=as_json(rows))]
+    related = [(pair, relation) for pair, relation in pairs if relation is not Relation.UNRELATED]
+    lifecycle.lock(store, [*page.ids, *(pair[side] for pair, _ in related for side in ("earlier_id", "later_id"))])
+    unfinished = set()
+    # Corrections first: a merge may retire the very wording that a correction was matched with.
+    for pair, relation in sorted(related, key=lambda item: item[1] is Relation.RESTATES):
+        if _is_capped(session):
+            unfinished |= {pair["earlier_id"], pair["later_id"]}
+        else:
+            _act(session, pair["earlier_id"], pair["later_id"], relation)
+    store.execute(SQL["mark_compared"], ids=list(set(page.ids) - unfinished))
+
+
+def _propose(store: Store, ids: list[str]) -> tuple[set[tuple[str, str]], dict[str, int]]:
+    """For each memory, the few others with which it shares the most rare keys; and how rare each key is."""
+    keys = {id: pair_keys(text) for id, text in memories.texts(store, ids).items()}
+    store.execute(SQL["index"], rows=as_json([{"key": key, "memory_id": id} for id in keys for key in keys[id]]))
+    distinct = list({key for own in keys.values() for key in own})
+    holders: dict[str, list[str]] = defaultdict(list)
+    holders |= {row["key"]: row["ids"] for row in store.rows(SQL["holders"], keys=distinct, most=_COMMON_ABOVE + 1)}
+    proposals = set()
+    for id, own in keys.items():
+        overlap: Counter[str] = Counter()
+        for key in own:
+            if len(holders[key]) <= _COMMON_ABOVE:
+                overlap.update(dict.fromkeys(set(holders[key]) - {id}, _COMMON_ABOVE**2 // len(holders[key])))
+        best = sorted(overlap, key=lambda other: (-overlap[other], other))[:_PROPOSALS_EACH]
+        proposals |= {(min(id, other), max(id, other)) for other in best}
+    return proposals, {key: min(len(found), _COMMON_ABOVE) for key, found in holders.items()}
+
+
+def _relation(pair: Row, rarity: dict[str, int]) -> Relation:
+    relation = relate(pair["earlier"], pair["later"], pair["similarity"], rarity=rarity)
+    is_correction = relation in (Relation.SUPERSEDES, Relation.CONFLICTS)
+    if is_correction and pair["together"] and not announces_change(pair["later"]):
+        return Relation.UNRELATED  # written in one breath, so both were meant
+    return relation
+
+
+def _act(session: Session, earlier_id: str, later_id: str, relation: Relation) -> None:
+    found = lifecycle.read(session.store, [earlier_id, later_id])
+    if sum(state.status is Status.ACTIVE for state in found.values()) < 2:
+        return
+    earlier, later = found[earlier_id], found[later_id]
+    if relation is Relation.RESTATES:
+        keeper, other = sorted([earlier, later], key=_claim_to_stay, reverse=True)
+        if other.pinned or keeper.expires_on != other.expires_on:
+            return
+        absorb(session, keeper, other)
+    elif relation is Relation.SUPERSEDES and not (earlier.pinned or later.expires_on):
+        supersede(session, earlier_id, later_id)
+    else:
+        relation = Relation.CONFLICTS
+        session.counts["conflicts"] += 1
+    session.store.execute(SQL["record_pair"], earlier=earlier_id, later=later_id, relation=relation.value)
+
+
+def _claim_to_stay(state: State) -> tuple[bool, ...]:
+    """What a person decided about a wording must outlast the merge."""
+    return state.pinned, state.rejected, state.promoted, not state.needs_note
+
+
+def _size(session: Session) -> int:
+    return int(session.store.value(SQL["count_to_compare"]))
+
+
+CONSOLIDATE = Stage("consolidate", _compare, _pages, size=_size, adds_rows=True)

@@ -1,0 +1,70 @@
+"""Which memories a search hit holds, and how much of the credit each deserves."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+
+import regex
+
+from slowwave.text import WORD, fold, terms
+
+_SMALLEST_SHARE = 1 / 3
+_SHORTEST_CUT = 40
+
+# Between two words: something that ends a statement, or the marker of the next one in squashed text.
+_BREAK = regex.compile(r"[\n.!?。;:|\]>#]|\s[-*+•]\s|\((?=expires)|\s\($")
+_LIST_NUMBER = regex.compile(r"\d+[.)]\s")
+
+
+class HitText:
+    """A hit may be one line or a whole chunk, with its line breaks or squashed."""
+
+    def __init__(self, text: str) -> None:
+        self._text = fold(text)
+        self._spans = [found.span() for found in WORD.finditer(self._text)]
+        self._words = [self._text[start:end] for start, end in self._spans]
+        self._places: dict[str, list[int]] = {}
+        for place, word in enumerate(self._words):
+            self._places.setdefault(word, []).append(place)
+        # Squashing leaves no mark between a heading and the prose below it.
+        self._hides_breaks = "\n" not in self._text.strip() and "# " in self._text
+
+    def holds(self, body: list[str]) -> bool:
+        """Whether these words stand in it as a whole statement, and not as a piece of a longer one."""
+        return bool(body) and any(self._stands_at(place, body) for place in self._places.get(body[0], []))
+
+    def is_cut_from(self, body: list[str]) -> bool:
+        """Whether it is the start of this statement, cut short by the search engine."""
+        whole = self._words[:-1]
+        return (
+            len(self._text) >= _SHORTEST_CUT
+            and 2 * len(whole) >= len(body) > len(whole)
+            and body[: len(whole)] == whole
+        )
+
+    def _stands_at(self, start: int, body: list[str]) -> bool:
+        end = start + len(body)
+        return (
+            self._words[start:end] == body
+            and (self._hides_breaks or self._breaks_before(start))
+            and self._breaks_before(end)
+        )
+
+    def _breaks_before(self, place: int) -> bool:
+        if place in (0, len(self._words)):
+            return True
+        start, end = self._spans[place - 1][1], self._spans[place][0]
+        numbered = _LIST_NUMBER.match(self._text, end) or _LIST_NUMBER.match(self._text, self._spans[place - 1][0])
+        return bool(numbered or _BREAK.search(self._text[start:end]))
+
+
+def share_credit(query: str, texts: Mapping[str, str]) -> dict[str, float]:
+    """Shares that add up to 1, by overlap with the query. Bystanders in a chunk get none."""
+    asked = terms(query)
+    shared = {id: terms(text) & asked for id, text in texts.items()}
+    holders = Counter(term for overlap in shared.values() for term in overlap)
+    # A term tells more the longer it is, and the fewer of the chunk's memories have it.
+    overlap = {id: math.fsum(len(term.encode()) / holders[term] for term in found) for id, found in shared.items()}
+    best = max(overlap.values(), default=0)
+    weights = {id: weight or 1 for id, weight in overlap.items() if weight >= _SMALLEST_SHARE * best}
+    return {id: weight / math.fsum(weights.values()) for id, weight in weights.items()}

@@ -1,0 +1,153 @@
+"""The one way in which slowwave reads, and writes, a file that its user can see."""
+
+import errno
+import os
+import secrets
+import stat
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import BinaryIO
+
+from slowwave.errors import ConflictError, FileError, InputError
+
+TEMPORARY_SUFFIX = ".slowwave-tmp"
+
+
+def read_bytes(path: Path) -> bytes | None:
+    """The file's content. Only "no such file" gives None."""
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise unreadable(path, error) from error
+
+
+def unreadable(path: Path, error: OSError) -> FileError:
+    return FileError(f"{path} could not be read: {error.strerror}. Check its permissions and its disk.")
+
+
+def decode(content: bytes, path: Path) -> str:
+    """Text that encodes back to the same bytes, byte-order mark included."""
+    try:
+        return content.decode()
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}: this is not UTF-8. Save the file as UTF-8.") from None
+
+
+def write_file(path: Path, content: bytes, *, replacing: bytes | None) -> None:
+    """Give the file this content, wholly or not at all, if it still holds `replacing` (None: no file).
+
+    Links, mode, owner and extended attributes are kept. Raises ConflictError if someone else wrote first.
+    """
+    if content == replacing:
+        return
+    target = Path(os.path.realpath(path))
+    temporary = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}{TEMPORARY_SUFFIX}")
+    try:
+        with ExitStack() as stack:
+            _make_folder(target.parent)
+            stack.callback(temporary.unlink, missing_ok=True)
+            earlier = stack.enter_context(target.open("rb", buffering=0)) if target.exists() else None
+            _write_temporary(temporary, content, target)
+            if _current(target, earlier) != replacing:
+                raise _conflict(path)
+            if earlier is None:
+                temporary.replace(target)
+            elif os.fstat(earlier.fileno()).st_nlink > 1:
+                _overwrite(target, content, temporary)
+            else:
+                temporary.replace(target)
+                # An edit may have reached the earlier file between the check and the rename.
+                if (edited := _reread(earlier)) != replacing:
+                    write_file(path, edited, replacing=content)
+                    raise _conflict(path)
+            _sync_folder(target.parent)
+    except OSError as error:
+        raise FileError(
+            f"{path} could not be written: {error.strerror}. Check the folder's permissions and the free space."
+        ) from error
+
+
+def leftover_temporaries(folder: Path) -> list[Path]:
+    """What killed writers left in this folder."""
+    return sorted(folder.glob(f".*{TEMPORARY_SUFFIX}"))
+
+
+def _conflict(path: Path) -> ConflictError:
+    return ConflictError(f"{path} was edited while slowwave was writing it. The edit was kept; run again.")
+
+
+def _current(target: Path, opened: BinaryIO | None) -> bytes | None:
+    if opened is not None and target.exists() and not os.path.samestat(os.fstat(opened.fileno()), target.stat()):
+        raise _conflict(target)
+    return read_bytes(target)
+
+
+def _reread(file: BinaryIO) -> bytes:
+    file.seek(0)
+    return file.read()
+
+
+def _make_folder(folder: Path) -> None:
+    if not folder.exists():
+        _make_folder(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
+        _follow_folder_owner(folder)
+
+
+def _follow_folder_owner(path: Path) -> None:
+    """What root makes in a user's folder must be that user's, or their agent could not read it."""
+    if os.geteuid() == 0:
+        folder = path.parent.stat()
+        os.chown(path, folder.st_uid, folder.st_gid)
+
+
+def _write_temporary(temporary: Path, content: bytes, target: Path) -> None:
+    with os.fdopen(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+        file.write(content)
+        file.flush()
+        if target.exists():
+            _copy_setup(target, temporary)
+        else:
+            _follow_folder_owner(temporary)
+        os.fsync(file.fileno())
+
+
+def _copy_setup(source: Path, copy: Path) -> None:
+    wanted, made = source.stat(), copy.stat()
+    if (wanted.st_uid, wanted.st_gid) != (made.st_uid, made.st_gid):
+        os.chown(copy, wanted.st_uid, wanted.st_gid)
+    if sys.platform == "linux":  # access control lists are extended attributes too
+        for name in _attribute_names(source):
+            os.setxattr(copy, name, os.getxattr(source, name))
+    copy.chmod(stat.S_IMODE(wanted.st_mode))
+
+
+def _attribute_names(path: Path) -> list[str]:
+    try:
+        return os.listxattr(path)
+    except OSError as error:
+        if error.errno != errno.ENOTSUP:
+            raise
+        return []
+
+
+def _overwrite(target: Path, content: bytes, complete_copy: Path) -> None:
+    """A rename would cut the file from its hard links, so write in place. A crash leaves a whole copy."""
+    with target.open("r+b") as file:
+        rescue = complete_copy.replace(complete_copy.with_suffix(".slowwave-rescue"))
+        file.write(content)
+        file.truncate()
+        os.fsync(file.fileno())
+    rescue.unlink()
+
+
+def _sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

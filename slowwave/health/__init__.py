@@ -1,0 +1,1 @@
+"""Whether upkeep is working, judged by its outcomes."""

@@ -1,0 +1,25 @@
+-- name: other_models
+-- The distinct models, by hopping along the index; the empty name stands for "not embedded".
+WITH RECURSIVE models (name) AS (
+    SELECT min(embedding_model) FROM memories WHERE workspace_id = %(workspace)s
+    UNION ALL
+    SELECT (SELECT min(embedding_model) FROM memories WHERE workspace_id = %(workspace)s AND embedding_model > name)
+    FROM models WHERE name IS NOT NULL
+)
+SELECT name FROM models WHERE name <> %(current)s;
+
+-- name: pending
+SELECT id FROM memories
+WHERE workspace_id = %(workspace)s AND embedding_model = %(model)s AND id > %(after)s
+ORDER BY id LIMIT %(size)s;
+
+-- name: count_pending
+-- Two ranges, since an index cannot serve <>.
+SELECT count(*) FROM memories
+WHERE workspace_id = %(workspace)s AND (embedding_model < %(current)s OR embedding_model > %(current)s);
+
+-- name: store
+-- A memory that was reworded meanwhile stays pending.
+UPDATE memories m SET embedding = n.embedding::vector, embedding_model = %(model)s
+FROM jsonb_to_recordset(%(rows)s) n (id text, text text, embedding text)
+WHERE m.workspace_id = %(workspace)s AND m.id = ANY(%(ids)s) AND m.id = n.id AND m.text = n.text;

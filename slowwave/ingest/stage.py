@@ -1,0 +1,126 @@
+"""Ingest: bring the store up to date with the notes that changed."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from slowwave import files
+from slowwave.errors import FileError, InputError
+from slowwave.ingest.scan import Scan, is_settled, scan_notes, stamp
+from slowwave.ingest.sources import ReadNote, sync_sources
+from slowwave.notes.days import note_day
+from slowwave.notes.reader import MAX_NOTE_BYTES, READER_VERSION, read_note
+from slowwave.runs.stage import Options, Page, Stage
+from slowwave.session import Session
+from slowwave.store.queries import queries_beside
+from slowwave.store.store import as_json
+from slowwave.text import printable
+
+SQL = queries_beside(__file__)
+
+_NOTES_PER_PAGE = 50
+
+
+def catch_up(session: Session) -> None:
+    """Ingest outside a run. An unreadable note is a warning here; it is the dream that fails on it."""
+    for loaded, page in enumerate(_pages(session, Options())):
+        try:
+            session.store.refresh_statistics(loaded)
+            with session.transaction():
+                _ingest(session, page)
+        except FileError as error:
+            session.warn("note_unreadable", str(error))
+
+
+def _pages(session: Session, options: Options) -> Iterator[Page]:
+    folder = session.workspace.folder
+    if folder is None:
+        return
+    scan = scan_notes(folder, session.policy)
+    if scan.folder_missing:
+        session.warn(
+            "notes_folder_missing",
+            f"{folder / session.policy.notes.folder} is not there, so no note was read. "
+            "Create it, give -w the folder that holds it, or set notes.folder in slowwave.toml.",
+        )
+    session.counts["notes"] = len(scan.stamps)
+    stored = {row["path"]: row["stamp"] for row in session.store.rows(SQL["stamps"])}
+    changed, unreadable = [], scan.unreadable.copy()
+    for path in sorted(path for path, current in scan.stamps.items() if stored.get(path) != current):
+        if printable(path) != path:
+            session.warn("note_skipped", f"The name {path!r} is not plain UTF-8 text. Rename the note.")
+        elif os.access(folder / path, os.R_OK, effective_ids=True):
+            changed.append(path)
+        else:
+            unreadable.append(path)
+    session.unread.update(unreadable)
+    # Losses go first, so that a line that moved finds its memory free; unreadable notes fail alone.
+    paths = sorted(filter(scan.is_missing, stored)) + changed
+    yield from (Page(paths[i : i + _NOTES_PER_PAGE], scan) for i in range(0, len(paths), _NOTES_PER_PAGE))
+    yield from (Page([printable(path)]) for path in unreadable)
+
+
+def _ingest(session: Session, page: Page) -> None:
+    store, folder = session.store, session.workspace.folder
+    assert folder is not None
+    store.lock_identities()
+    scan = page.context if isinstance(page.context, Scan) else scan_notes(folder, session.policy)
+    for path in set(page.ids) & set(scan.unreadable):
+        raise FileError(f"{folder / path} could not be read. Check its permissions and its disk.")
+    # A failed page may name a folder, which can be read by the time that the page is redone.
+    prefixes = tuple(f"{path}/" for path in page.ids)
+    paths = page.ids + [path for path in scan.stamps if path.startswith(prefixes)]
+    digests = {row["path"]: row["digest"] for row in store.rows(SQL["digests"], paths=paths)}
+    gone = [path for path in paths if scan.is_missing(path)]
+    notes, rows = [], []
+    for path in paths:
+        if path not in scan.stamps or (loaded := _load(session, folder, path)) is None:
+            continue
+        text, status = loaded
+        digest = f"{READER_VERSION} {hashlib.sha256(text.encode()).hexdigest()}"
+        if digests.get(path) != digest:
+            note = _read(session, path, text, first_time=path not in digests)
+            if any(remark.code == "note_too_long" for remark in note.reading.remarks):
+                continue  # skipped, not emptied
+            notes.append(note)
+        rows.append({"path": path, "stamp": stamp(status) if is_settled(status) else "", "digest": digest})
+    store.execute(SQL["forget_notes"], paths=gone)
+    store.execute(SQL["remember_notes"], rows=as_json(rows))
+    if notes or gone:
+        sync_sources(session, notes, gone)
+    session.counts["notes_read"] += len(notes)
+
+
+def _load(session: Session, folder: Path, name: str) -> tuple[str, os.stat_result] | None:
+    """None leaves the note's memories as they are."""
+    path = folder / name
+    try:
+        with path.open("rb") as file:
+            status = os.fstat(file.fileno())
+            content = file.read(min(status.st_size, MAX_NOTE_BYTES) + 1)
+        if len(content) > MAX_NOTE_BYTES:
+            raise InputError(f"{path} is larger than {MAX_NOTE_BYTES:,} bytes. Split it into several notes.")
+        return files.decode(content, path).removeprefix("\ufeff"), status
+    except FileNotFoundError:
+        return None  # deleted since the scan; the next one sees that
+    except OSError as error:
+        raise files.unreadable(path, error) from error
+    except InputError as error:
+        session.warn("note_skipped", f"{error} Until then it is skipped, and its memories stay as they are.")
+        session.counts["notes_skipped"] += 1
+        session.unread.add(name)
+        return None
+
+
+def _read(session: Session, path: str, text: str, *, first_time: bool) -> ReadNote:
+    reading = read_note(text)
+    for remark in reading.remarks:
+        session.warn(remark.code, f"{path}, line {remark.line}: {remark.message}")
+    dated = note_day(path, session.today)
+    if dated.doubt and first_time:
+        session.warn("note_date_doubtful", f"{path}: {dated.doubt}")
+    return ReadNote(path, dated.day, reading, empty=not text.strip())
+
+
+INGEST = Stage("ingest", _ingest, _pages, adds_rows=True)

@@ -1,0 +1,1 @@
+"""Explanations, the HTML report and replays: ways to see what slowwave does, and why."""

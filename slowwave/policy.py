@@ -1,0 +1,168 @@
+"""A workspace's settings, from `slowwave.toml`.
+
+The agent can write that file, so nothing here may name a network address or code to run.
+"""
+
+import re
+import tomllib
+from datetime import UTC, datetime
+from pathlib import Path, PurePosixPath
+from typing import Annotated, Literal
+from zoneinfo import ZoneInfo
+
+from cronsim import CronSim, CronSimError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from tzlocal import get_localzone_name
+
+from slowwave.errors import InputError
+from slowwave.files import decode, read_bytes
+from slowwave.text import printable
+from slowwave.validation import explain_faults
+
+FILE_NAME = "slowwave.toml"
+
+
+def _known_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError(f"{name!r} is not a time zone; use a name such as 'Europe/Madrid'") from None
+    return name
+
+
+def _cron(expression: str) -> str:
+    try:
+        CronSim(expression, datetime.now(UTC))
+    except CronSimError as error:
+        raise ValueError(f"{error} in {expression!r}; use five cron fields such as '0 3 * * *'") from None
+    return expression
+
+
+def _inside(path: str) -> str:
+    relative = PurePosixPath(path)
+    if relative.is_absolute() or ".." in relative.parts or printable(path) != path:
+        raise ValueError(f"{path!r} leaves the workspace; give a path inside it, without '..'")
+    return str(relative)
+
+
+def _markdown(path: str) -> str:
+    if not path.lower().endswith(".md"):
+        raise ValueError(f"{path!r} is not a Markdown file; name one that ends in '.md'")
+    return path
+
+
+Positive = Annotated[int, Field(gt=0, le=10**9)]
+Count = Annotated[int, Field(ge=0, le=10**9)]
+Days = Annotated[int, Field(gt=0, le=3650)]
+Seconds = Annotated[float, Field(ge=0)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+
+class Notes(Section):
+    folder: Annotated[str, AfterValidator(_inside)] = "memory"
+    exclude: list[str] = []
+
+
+class Promotion(Section):
+    target: Annotated[str, AfterValidator(_inside), AfterValidator(_markdown)] = "MEMORY.md"
+    budget_chars: Positive = 10_000
+    budget_lines: Positive | None = None
+    budget_bytes: Positive | None = None
+    max_per_run: Count = 100
+    min_recalls: Count = 0
+    min_unique_queries: Count = 0
+
+
+class Retention(Section):
+    half_life_days: Days = 60
+    grace_days: Days = 30
+    max_per_run: Count = 10_000
+    max_seconds: Seconds = 600
+
+
+class Evidence(Section):
+    receipt_days: Days = 90
+    max_receipts: Positive = 1_000_000
+
+
+class Embedding(Section):
+    max_seconds: Seconds = 3600
+
+
+class Consolidation(Section):
+    max_per_run: Count = 1000
+    max_seconds: Seconds = 600
+
+
+class Report(Section):
+    mode: Literal["separate", "inline", "both", "none"] = "separate"
+
+
+class History(Section):
+    keep_days: Days = 365
+
+
+class Policy(Section):
+    version: Literal[1] = 1
+    enabled: bool = True
+    review: bool = False
+    timezone: Annotated[str, AfterValidator(_known_zone)] = Field(default_factory=lambda: get_localzone_name() or "UTC")
+    schedule: Annotated[str, AfterValidator(_cron)] = "0 3 * * *"
+    notes: Notes = Notes()
+    promotion: Promotion = Promotion()
+    retention: Retention = Retention()
+    evidence: Evidence = Evidence()
+    embedding: Embedding = Embedding()
+    consolidation: Consolidation = Consolidation()
+    report: Report = Report()
+    history: History = History()
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+
+def load_policy(folder: Path | None) -> Policy:
+    """The folder's policy; the default one without a folder or a policy file."""
+    if folder is None or (content := read_bytes(folder / FILE_NAME)) is None:
+        return Policy()
+    policy = parse_policy(content, folder / FILE_NAME)
+    _refuse_escapes(policy, folder)
+    return policy
+
+
+def parse_policy(content: bytes, path: Path) -> Policy:
+    text = decode(content, path).removeprefix("\ufeff")
+    try:
+        return Policy.model_validate(tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        place = str(error).replace("end of document", f"line {len(text.splitlines())}")
+        raise InputError(
+            f'{path} is not valid TOML: {place}. Write that line as key = "text", key = 123 or [section].'
+        ) from None
+    except ValidationError as error:
+        faults = [f"{path}, line {_line_of(key, text)}: {fault}." for key, fault in explain_faults(error, Policy)]
+        raise InputError("\n".join([*faults, "Correct or remove the key; every key is optional."])) from None
+
+
+def _refuse_escapes(policy: Policy, folder: Path) -> None:
+    """The owner may link `memory` or `MEMORY.md` elsewhere; a path from the policy may not lead out."""
+    chosen = {policy.notes.folder, policy.promotion.target} - {Notes().folder, Promotion().target}
+    for path in sorted(chosen):
+        if not (folder / path).resolve().is_relative_to(folder.resolve()):
+            raise InputError(
+                f"{folder / FILE_NAME}: {path!r} is a link that leads out of the workspace. Name a path inside it."
+            )
+
+
+def _line_of(key: str, text: str) -> int:
+    """Where a dotted key stands; tomllib keeps no positions."""
+    position = 0
+    for part in key.split("."):
+        pattern = re.compile(rf"(?m)(?:^|[.{{,])[ \t\[\"']*{re.escape(part)}[\"' \t]*[=\].]")
+        if found := pattern.search(text, position):
+            position = found.end() - 1
+    return text.count("\n", 0, position) + 1

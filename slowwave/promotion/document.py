@@ -1,0 +1,98 @@
+"""A user's Markdown file with one block in it that slowwave manages."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from io import StringIO
+from pathlib import Path
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+
+from slowwave.errors import InputError
+from slowwave.files import decode
+
+
+class Markers(NamedTuple):
+    start: str
+    end: str
+
+
+MEMORY_MARKERS = Markers("<!-- slowwave:start -->", "<!-- slowwave:end -->")
+REPORT_MARKERS = Markers("<!-- slowwave:report:start -->", "<!-- slowwave:report:end -->")
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    path: Path
+    content: bytes | None
+    """As it was read; None if there was no file."""
+    head: str
+    """Up to and with the start marker's line, which is added if the file had no block."""
+    lines: tuple[str, ...]
+    tail: str
+    newline: str
+    has_block: bool
+
+    def text_with(self, lines: Sequence[str]) -> str:
+        return self.head + "".join(line + self.newline for line in lines) + self.tail
+
+    def content_with(self, lines: Sequence[str]) -> bytes | None:
+        """A file gets no block, and is not made, for the sake of no lines."""
+        return self.content if tuple(lines) == self.lines else self.text_with(lines).encode()
+
+    @property
+    def own_lines(self) -> list[str]:
+        """The lines outside the block."""
+        return split_lines(self.head)[:-1] + split_lines(self.tail)[1:]
+
+
+def split_lines(text: str) -> list[str]:
+    """At the breaks that Markdown knows, which are fewer than `str.splitlines` does. Keeps them."""
+    return StringIO(text, newline="").readlines()
+
+
+def parse_document(path: Path, content: bytes | None, markers: Markers = MEMORY_MARKERS) -> Document:
+    text = decode(content or b"", path)
+    lines = split_lines(text)
+    newline = "\r\n" if lines and lines[0].endswith("\r\n") else "\n"
+    if (block := _find_block(path, lines, markers)) is None:
+        head = text + _separator(lines, newline) + markers.start + newline
+        return Document(path, content, head, (), markers.end + newline, newline, has_block=False)
+    start, end = block
+    inner = tuple(line.rstrip("\r\n") for line in lines[start + 1 : end])
+    return Document(path, content, "".join(lines[: start + 1]), inner, "".join(lines[end:]), newline, True)
+
+
+def fenced_lines(lines: Sequence[str]) -> set[int]:
+    """The indexes of the lines in closed code fences."""
+    text = "\n".join(line.rstrip("\r\n") for line in lines)
+    if "```" not in text and "~~~" not in text:
+        return set()
+    fenced: set[int] = set()
+    for token in MarkdownIt().parse(text):
+        if token.type == "fence" and token.map:
+            first, end = token.map
+            if end - first > 1 and lines[end - 1].strip().startswith(token.markup):
+                fenced.update(range(first, end))
+    return fenced
+
+
+def _separator(lines: list[str], newline: str) -> str:
+    if not lines or lines == ["\ufeff"]:
+        return ""
+    unfinished = not lines[-1].endswith(("\r", "\n"))
+    return newline * (unfinished + bool(lines[-1].strip()))
+
+
+def _find_block(path: Path, lines: list[str], markers: Markers) -> tuple[int, int] | None:
+    """A marker counts only on a line of its own, and not as an example in a code fence."""
+    fenced = fenced_lines(lines)
+    bare = [line.removeprefix("\ufeff").strip() for line in lines]
+    found = [(index, line) for index, line in enumerate(bare) if line in markers and index not in fenced]
+    remedy = f"Keep one {markers.start} line and one {markers.end} line below it; nothing was changed."
+    for position, (index, marker) in enumerate(found):
+        if position > 1 or marker != markers[position]:
+            raise InputError(f"{path}, line {index + 1}: this {marker} is repeated or out of order. {remedy}")
+    if len(found) == 1:
+        raise InputError(f"{path}, line {found[0][0] + 1}: this {markers.start} is never closed. {remedy}")
+    return (found[0][0], found[1][0]) if found else None

@@ -1,0 +1,9 @@
+-- name: promoted
+SELECT memory_id FROM lifecycle WHERE workspace_id = %(workspace)s AND promoted;
+
+-- name: entries
+SELECT m.id, m.text, m.day, m.line, m.origin = 'hand' AS typed, coalesce(t.last_note_day, m.day) AS last_day
+FROM lifecycle l
+JOIN memories m ON (m.workspace_id, m.id) = (l.workspace_id, l.memory_id)
+CROSS JOIN LATERAL ({{tally}}) t
+WHERE l.workspace_id = %(workspace)s AND l.memory_id = ANY(%(ids)s);

@@ -1,0 +1,90 @@
+"""From the store and the file to the set of memories that earn their room."""
+
+import re
+from dataclasses import asdict, dataclass, replace
+from itertools import chain
+from pathlib import Path
+
+from slowwave.promotion import layout
+from slowwave.promotion.document import Document
+from slowwave.ranking import shortlist
+from slowwave.ranking.candidate import Candidate
+from slowwave.ranking.eligibility import Standing, objection
+from slowwave.ranking.score import Score, score
+from slowwave.ranking.selection import Room, choose
+from slowwave.repair.vanishing import losses_are_suspect
+from slowwave.results import Verdict
+from slowwave.retention.state import Grounding
+from slowwave.session import Session
+
+SHORTLIST_SIZE = 2000
+_MOST_EXAMINED = 10 * SHORTLIST_SIZE
+
+# What OpenClaw puts after an entry that it promoted.
+_ANNOTATIONS = re.compile(r"\s*(\[score=|Source: memory/|<!--).*")
+
+
+@dataclass(frozen=True, slots=True)
+class Ranking:
+    standings: dict[str, Standing]
+    """Of the shortlist."""
+    scores: dict[str, Score]
+    eligible: set[str]
+    chosen: list[str]
+    verdicts: dict[str, Verdict]
+    """For each of the shortlist that was not chosen."""
+
+
+def rank(session: Session, document: Document, foreign: list[str]) -> Ranking:
+    limits = session.policy.promotion
+    standings, verdicts = _draw_shortlist(session)
+    candidates = [standing.candidate for standing in standings.values()]
+    scores = dict(zip(standings, score(candidates), strict=True))
+    eligible = standings.keys() - verdicts.keys()
+    # What a person typed stays, like their text outside the block, whatever the budget says.
+    typed = [c for c in candidates if c.id in eligible and c.pinned and c.promoted and standings[c.id].typed]
+    typed_ids = {candidate.id for candidate in typed}
+    contenders = [c for c in candidates if c.id in eligible and c.id not in typed_ids]
+    hand_written = [*layout.read_block(document.own_lines).texts, *(c.text for c in typed)]
+
+    def cost(candidate: Candidate) -> Room:
+        text = layout.entry_text(candidate.text, candidate.day, typed=standings[candidate.id].typed)
+        return layout.cost_of(text, document)
+
+    selection = choose(
+        contenders,
+        [scores[candidate.id] for candidate in contenders],
+        room=layout.room_for_entries(document, [*foreign, *(f"- {c.text}" for c in typed)], limits),
+        already_said=[_ANNOTATIONS.sub("", text) for text in hand_written],
+        max_new=limits.max_per_run,
+        cost=cost,
+    )
+    verdicts |= {id: Verdict(**asdict(passed)) for id, passed in selection.passed_over.items()}
+    return Ranking(standings, scores, eligible, [*sorted(typed_ids), *selection.chosen], verdicts)
+
+
+def _draw_shortlist(session: Session) -> tuple[dict[str, Standing], dict[str, Verdict]]:
+    store, suspect = session.store, losses_are_suspect(session)
+    standings: dict[str, Standing] = {}
+    verdicts: dict[str, Verdict] = {}
+    for ids in chain([shortlist.held_ids(store)], shortlist.by_merit(store)):
+        for standing in shortlist.standings(store, ids):
+            candidate = standing.candidate
+            if suspect and candidate.promoted:
+                standing = replace(standing, grounding=Grounding.LIVE)
+            standings[candidate.id] = standing
+            if verdict := _unverified(session, standing) or objection(
+                standing, session.policy.promotion, session.today
+            ):
+                verdicts[candidate.id] = verdict
+        if len(standings) - len(verdicts) >= SHORTLIST_SIZE or len(standings) >= _MOST_EXAMINED:
+            break
+    return dict(sorted(standings.items(), key=lambda item: item[1].candidate.text)), verdicts
+
+
+def _unverified(session: Session, standing: Standing) -> Verdict | None:
+    """A newcomer must be seen in its live note."""
+    if standing.candidate.promoted or not (session.unread and standing.paths):
+        return None
+    unread = (any(Path(path).is_relative_to(other) for other in session.unread) for path in standing.paths)
+    return Verdict(rule="note_unreadable", observed=standing.paths[0]) if all(unread) else None

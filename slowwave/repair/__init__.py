@@ -1,0 +1,1 @@
+"""Finding and fixing dangling sources, invalid rows and leftovers."""

@@ -1,0 +1,41 @@
+"""What `repair` would find, without fixing it."""
+
+from slowwave.ingest.stage import catch_up
+from slowwave.promotion.published import is_interrupted
+from slowwave.repair.stage import invalid_ids, leftover_files
+from slowwave.repair.vanishing import losses_are_suspect
+from slowwave.results import AuditResult, Finding
+from slowwave.session import Session
+from slowwave.store.queries import queries_beside
+from slowwave.store.scratch import enter_scratch
+from slowwave.store.store import Lock
+
+SQL = queries_beside(__file__)
+
+_MESSAGES = {
+    "dangling_sources": "Memories whose notes or lines are gone. `slowwave repair` quarantines them.",
+    "invalid_rows": "Rows that are faulty or hold a placeholder. `slowwave repair` takes them out of play.",
+    "set_aside_rows": "Faulty rows that were set aside. `slowwave restore ID` gives one a fresh state.",
+    "interrupted_runs": "Runs whose process died. The next run records that, and does their work.",
+    "interrupted_write": "A write of MEMORY.md was cut short. `slowwave repair` completes it.",
+    "leftover_files": "Temporary files of a killed run. `slowwave repair` removes them.",
+}
+
+
+def audit(session: Session) -> AuditResult:
+    """The session needs a connection of its own, and ends on scratch state."""
+    store = session.store
+    counts = dict.fromkeys(_MESSAGES, 0)
+    if not store.value(SQL["lock_is_held"], lock=Lock.RUN):
+        counts["interrupted_runs"] = store.value(SQL["running"])
+        counts["interrupted_write"] = int(is_interrupted(store))
+        counts["leftover_files"] = len(leftover_files(session))
+    enter_scratch(store)
+    if session.is_enabled():
+        catch_up(session)
+    losses_are_suspect(session)
+    counts["dangling_sources"] = store.value(SQL["dangling"])
+    counts["invalid_rows"] = len(invalid_ids(session))
+    counts["set_aside_rows"] = store.value(SQL["set_aside"])
+    findings = [Finding(code=code, count=n, message=_MESSAGES[code]) for code, n in counts.items() if n]
+    return AuditResult(counts=counts, findings=findings, warnings=session.warnings)

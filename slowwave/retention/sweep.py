@@ -1,0 +1,77 @@
+"""The sweep: archive what is due. It compares stored due times, and computes none."""
+
+from collections.abc import Iterator
+
+from slowwave.retention import lifecycle
+from slowwave.retention.cursor import MARK, Cursor, saved_cursor
+from slowwave.runs.stage import Options, Page, Stage, within
+from slowwave.session import Session
+from slowwave.store.queries import queries_beside
+
+SQL = queries_beside(__file__)
+
+DEFAULT_PAGE_SIZE = 2500
+
+
+def count_due(session: Session) -> int:
+    return int(session.store.value(SQL["count_due"], now=session.now))
+
+
+def _pages(session: Session, options: Options) -> Iterator[Page]:
+    store, limits = session.store, session.policy.retention
+    if options.restart:
+        store.set_mark(MARK, None)
+    yield from within(limits.max_seconds, _due_pages(session, options), when_cut=lambda: None)
+    session.counts["remaining"] = remaining = count_due(session)
+    if remaining:
+        session.warn(
+            "sweep_unfinished",
+            f"{remaining:,} memories are still due. The next sweep goes on with them; "
+            "retention.max_per_run and retention.max_seconds bound each one.",
+        )
+    else:
+        store.set_mark(MARK, None)
+    for id in store.column(SQL["pinned_past_expiry"], today=session.today):
+        session.warn("expired_but_pinned", f"Memory {id} has expired, but is pinned. `slowwave unpin {id}` lets it go.")
+
+
+def _due_pages(session: Session, options: Options) -> Iterator[Page]:
+    """From the saved cursor to the end, then from the start to the cursor, so that nothing due is left behind."""
+    start = Cursor(scope=session.workspace.salt)
+    end = Cursor(scope=start.scope, due_at=session.now, memory_id=chr(0x10FFFF))
+    saved = saved_cursor(session)
+    limit = session.counts["archived"] + session.policy.retention.max_per_run
+    for cursor, last in [(saved, end), (start, saved)] if saved else [(start, end)]:
+        while (size := min(options.page_size or DEFAULT_PAGE_SIZE, limit - session.counts["archived"])) > 0:
+            found = session.store.row(
+                SQL["next_page"],
+                after_due=cursor.due_at,
+                after_id=cursor.memory_id,
+                last_due=last.due_at,
+                last_id=last.memory_id,
+                now=session.now,
+                size=size,
+            )
+            if found is None:
+                break
+            ids = found["ids"].split("\n")
+            cursor = Cursor(scope=start.scope, due_at=found["due_at"], memory_id=ids[-1])
+            yield Page(ids, cursor)
+
+
+def _archive(session: Session, page: Page) -> None:
+    store = session.store
+    outcome = store.rows(SQL["archive"], ids="\n".join(page.ids), now=session.now, run=session.run_id)[0]
+    session.counts["archived"] += outcome["archived"]
+    session.counts["demoted"] += outcome["demoted"]
+    if outcome["faulty"]:
+        lifecycle.set_aside(session, outcome["faulty"])
+    if page.context:
+        store.set_mark(MARK, page.context)
+
+
+def _size(session: Session) -> int:
+    return min(count_due(session), session.policy.retention.max_per_run)
+
+
+SWEEP = Stage("sweep", _archive, _pages, size=_size)

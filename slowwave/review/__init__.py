@@ -1,0 +1,1 @@
+"""Plans, proposals and undo: looking before slowwave acts, and taking a run back."""

@@ -1,0 +1,21 @@
+-- name: recent
+SELECT id, verb, status, started_at, finished_at, counts, warnings, error FROM runs
+WHERE workspace_id = %(workspace)s ORDER BY number DESC LIMIT %(limit)s;
+
+-- name: failed_pages
+SELECT number AS id, stage, ids, error FROM pages
+WHERE workspace_id = %(workspace)s AND run_id = %(run)s AND status = 'failed' ORDER BY number;
+
+-- name: sample
+SELECT d.memory_id, d.action, d.reason, m.text
+FROM unnest(%(actions)s::text[]) WITH ORDINALITY wanted (action, position)
+CROSS JOIN LATERAL (
+    SELECT * FROM decisions
+    WHERE workspace_id = %(workspace)s AND run_id = ANY(%(runs)s) AND action = wanted.action
+    LIMIT %(size)s
+) d
+JOIN memories m ON (m.workspace_id, m.id) = (d.workspace_id, d.memory_id)
+ORDER BY wanted.position, m.day, m.line, m.text;
+
+-- name: by_prefix
+SELECT id FROM runs WHERE workspace_id = %(workspace)s AND starts_with(id, %(prefix)s) ORDER BY id LIMIT 10;

@@ -1,0 +1,58 @@
+"""Running a verb without Prefect. On scratch state that is a dry run: the real code, with nothing left behind."""
+
+import difflib
+from collections.abc import Iterable
+from importlib.metadata import version
+
+from slowwave import files
+from slowwave.errors import PageError
+from slowwave.ingest.scan import scan_notes
+from slowwave.promotion.document import split_lines
+from slowwave.results import RunResult
+from slowwave.runs.run import Run, Work
+from slowwave.runs.stage import Options, Stage
+from slowwave.runs.verbs import STAGES
+from slowwave.session import Session
+from slowwave.text import digest
+
+
+def perform(run: Run, pages: Iterable[Work]) -> None:
+    for work in pages:
+        try:
+            run.commit(work)
+        except PageError as error:
+            run.fail(work, error)
+
+
+def run_stages(
+    session: Session, verb: str, options: Options | None = None, stages: Iterable[Stage] | None = None
+) -> RunResult:
+    run = Run(session, verb, options)
+    if session.is_enabled():
+        with run.recorded():
+            for stage in STAGES[verb] if stages is None else stages:
+                perform(run, run.work(stage))
+    return run.result().model_copy(update={"diff": drafted_diff(session)})
+
+
+def drafted_diff(session: Session) -> str:
+    """What a session on scratch state would have changed in MEMORY.md."""
+    if session.target is None or session.target not in session.drafts:
+        return ""
+    contents = (files.read_bytes(session.target) or b"", session.drafts[session.target])
+    before, after = ([line.rstrip("\r\n") for line in split_lines(c.decode())] for c in contents)
+    name = session.policy.promotion.target
+    return "\n".join(difflib.unified_diff(before, after, name, name, n=1, lineterm=""))
+
+
+def fingerprint(session: Session, verb: str, options: Options) -> str:
+    """Changes whenever the outcome of a dry run could."""
+    folder = session.workspace.folder
+    return digest(
+        version("slowwave"),
+        f"{verb} {options} {session.today} {session.settings.embedding_model}",
+        f"{session.url} {session.workspace} {session.store.revision()}",
+        session.policy.model_dump_json(),
+        repr(folder and scan_notes(folder, session.policy)),
+        repr(session.target and files.read_bytes(session.target)),
+    )

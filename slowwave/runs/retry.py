@@ -1,0 +1,28 @@
+"""Redoing the failed pages of an earlier run, against the evidence as it is now."""
+
+from collections.abc import Iterator
+
+from slowwave.errors import NotFoundError
+from slowwave.promotion.stage import WITHDRAW
+from slowwave.runs import history
+from slowwave.runs.run import Run, Work
+from slowwave.runs.stage import Page
+from slowwave.runs.verbs import STAGES
+from slowwave.store.queries import queries_beside
+
+SQL = queries_beside(__file__)
+
+
+def failed_work(run: Run, earlier_run: str, page_id: int | None) -> Iterator[Work]:
+    session = run.session
+    run_id = history.resolve_run(session, earlier_run)
+    if page_id is not None and not session.store.value(SQL["has_page"], run=run_id, number=page_id):
+        raise NotFoundError(f"Run {run_id} has no page {page_id}. `slowwave runs` lists its failed pages.")
+    pages = [page for page in history.failed_pages(session, run_id) if page_id in (None, page.id)]
+    if not pages:
+        session.warn("nothing_to_retry", f"Run {run_id} has no such failed page left, so nothing was done.")
+    stages = {stage.name: stage for stage in STAGES["dream"]}
+    yield from run.until_stopped(Work(stages[page.stage], Page(page.ids), run_id, page.id) for page in pages)
+    with session.transaction():
+        session.store.execute(SQL["complete_if_mended"], run=run_id)
+    yield from run.work(WITHDRAW)

@@ -1,0 +1,214 @@
+"""One run of a verb: it holds the workspace, commits pages, and keeps account of those that failed."""
+
+import secrets
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from datetime import timedelta
+from itertools import chain
+
+import psycopg
+
+from slowwave.errors import BusyError, InputError, PageError, SlowwaveError
+from slowwave.progress import progress
+from slowwave.results import FailedPage, RunResult
+from slowwave.runs import history
+from slowwave.runs.stage import Options, Page, Stage
+from slowwave.session import Session
+from slowwave.store import connections
+from slowwave.store.queries import queries_beside
+from slowwave.store.store import Lock, as_json
+from slowwave.text import printable
+
+SQL = queries_beside(__file__)
+
+ALWAYS_COUNTED = ("promoted", "demoted", "archived", "dangling")
+
+# The server takes a moment to notice that a killed run's connection has closed.
+_LOCK_PATIENCE_SECONDS = 2.0
+
+
+@dataclass(frozen=True, slots=True)
+class Work:
+    """A page, and the row that stands for it. A page that is redone keeps its row in the earlier run."""
+
+    stage: Stage
+    page: Page
+    run_id: str
+    number: int
+
+    def __str__(self) -> str:
+        ids = self.page.ids
+        span = f": {ids[0]} to {ids[-1]}" if len(ids) > 1 else "".join(f": {id}" for id in ids)
+        return f"{self.stage.name} page {self.number}{span}"
+
+
+class Run:
+    def __init__(self, session: Session, verb: str, options: Options | None = None) -> None:
+        self.session = session
+        self.verb = verb
+        self.options = options or Options()
+        self.id = secrets.token_hex(4)
+        self.stop_requested = False
+        """Set from a signal handler. The current page finishes, and no other starts."""
+        self.failed_pages: list[FailedPage] = []
+        self._failed_earlier: list[FailedPage] = []
+        self._finished_stages: list[str] = []
+        self._visited_stages: set[str] = set()
+        self._last_number = 0
+        self._stopped = False
+        self._began = time.monotonic()
+
+    @contextmanager
+    def recorded(self, flow_run_id: str | None = None) -> Iterator[None]:
+        """Hold the workspace and keep the run's row. A flow run that is retried continues its earlier row."""
+        self._lock()
+        try:
+            self._begin(flow_run_id)
+            try:
+                yield
+            except Exception as error:
+                self._end("failed", connections.describe(error))
+                raise
+            self._end(self.status, None)
+        finally:
+            self.session.store.unlock(Lock.RUN)
+
+    def work(self, stage: Stage) -> Iterator[Work]:
+        """What is left of a stage: the pages that failed in an earlier attempt, then new ones."""
+        if stage.name in self._visited_stages or self._stopped:
+            return
+        self._visited_stages.add(stage.name)
+        redone = [Work(stage, Page(p.ids), self.id, p.id) for p in self._failed_earlier if p.stage == stage.name]
+        new = iter(()) if stage.name in self._finished_stages else self._new_work(stage)
+        with progress(stage.name.capitalize(), self.size_of(stage)) as advance:
+            for work in self.until_stopped(chain(redone, new)):
+                yield work
+                advance(len(work.page.ids))
+        if not self._stopped and stage.name not in self._finished_stages:
+            self._finished_stages.append(stage.name)
+
+    def until_stopped(self, pages: Iterator[Work]) -> Iterator[Work]:
+        for work in pages:
+            if self.stop_requested:
+                self._stopped = True
+                self.session.warn("stopped", f"Stopped on request, before {work}. The next run goes on from there.")
+                return
+            yield work
+
+    def size_of(self, stage: Stage) -> int | None:
+        return stage.size(self.session) if stage.size else None
+
+    def commit(self, work: Work) -> Counter[str]:
+        """Do one page and return what it counted. Bad input ends the run; any other error is a PageError."""
+        session, counted = self.session, self.session.counts.copy()
+        try:
+            self._reconnect()
+            with nullcontext() if work.stage.writes_files else session.transaction():
+                work.stage.apply(session, work.page)
+                with session.transaction():
+                    self._save_page(work, "committed", None)
+        except (InputError, BusyError):
+            raise
+        except (psycopg.Error, SlowwaveError, OSError) as error:
+            # Unchained: PostgreSQL's details quote rows, and Prefect logs the whole chain.
+            raise PageError(printable(connections.describe(error)), connections.is_transient(error)) from None
+        return session.counts - counted
+
+    def fail(self, work: Work, error: PageError) -> None:
+        self._reconnect()
+        with self.session.transaction():
+            self._save_page(work, "failed", str(error))
+        self.failed_pages += [p for p in history.failed_pages(self.session, work.run_id) if p.id == work.number]
+
+    @property
+    def status(self) -> str:
+        return "failed" if self.failed_pages else "stopped" if self._stopped else "completed"
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return dict.fromkeys(ALWAYS_COUNTED, 0) | dict(self.session.counts)
+
+    def result(self) -> RunResult:
+        session = self.session
+        return RunResult(
+            run_id=None if session.store.scratch else session.run_id,
+            verb=self.verb,
+            workspace=session.workspace.name,
+            status=self.status,
+            dry_run=session.store.scratch,
+            counts=self.counts,
+            failed_pages=self.failed_pages,
+            warnings=session.warnings,
+            decisions=history.sample_decisions(session, [self.id]),
+            report=session.report and str(session.report),
+        )
+
+    def _new_work(self, stage: Stage) -> Iterator[Work]:
+        for loaded, page in enumerate(stage.pages(self.session, self.options)):
+            if stage.adds_rows:
+                self.session.store.refresh_statistics(loaded)
+            self._last_number += 1
+            yield Work(stage, page, self.id, self._last_number)
+
+    def _begin(self, flow_run_id: str | None) -> None:
+        session, store = self.session, self.session.store
+        with session.transaction():
+            if earlier := store.row(SQL["earlier_attempt"], flow_run=flow_run_id):
+                self.id, self._last_number = earlier["id"], earlier["last_page"]
+                self._finished_stages = earlier["finished_stages"]
+                session.counts.update(earlier["counts"])
+            for id in store.column(SQL["mark_interrupted"], run=self.id):
+                session.counts["interrupted_runs"] += 1
+                session.warn("run_interrupted", f"Run {id} was interrupted. What it had committed stands.")
+            store.execute(SQL["begin"], run=self.id, verb=self.verb, flow_run=flow_run_id, now=session.now)
+        session.run_id = self.id
+        self._failed_earlier = history.failed_pages(session, self.id)
+
+    def _end(self, status: str, error: str | None) -> None:
+        self._reconnect()
+        finished = self.session.now + timedelta(seconds=time.monotonic() - self._began)
+        with self.session.transaction():
+            self._save_progress()
+            self.session.store.execute(SQL["end"], run=self.id, status=status, error=error, finished=finished)
+
+    def _save_page(self, work: Work, status: str, error: str | None) -> None:
+        self.session.store.execute(
+            SQL["save_page"],
+            run=work.run_id,
+            number=work.number,
+            stage=work.stage.name,
+            status=status,
+            size=len(work.page.ids),
+            ids=work.page.ids if error else [],
+            error=error,
+        )
+        self._save_progress()
+
+    def _save_progress(self) -> None:
+        self.session.store.execute(
+            SQL["save_progress"],
+            run=self.id,
+            stages=self._finished_stages,
+            counts=as_json(self.counts),
+            warnings=as_json(self.session.warnings),
+        )
+
+    def _reconnect(self) -> None:
+        """The lock went with a lost connection, so it must be won again."""
+        store = self.session.store
+        if store.connection.closed and not store.scratch:
+            store.connection = connections.connect(self.session.url)
+            self._lock()
+
+    def _lock(self) -> None:
+        deadline = time.monotonic() + _LOCK_PATIENCE_SECONDS
+        while not self.session.store.try_lock(Lock.RUN):
+            if time.monotonic() > deadline:
+                raise BusyError(
+                    f"Another run holds the workspace '{self.session.workspace.name}'. "
+                    "Try again once it has finished; `slowwave runs` shows it."
+                )
+            time.sleep(0.1)

@@ -1,0 +1,89 @@
+"""Connections to PostgreSQL, and what its errors mean."""
+
+import atexit
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import psycopg
+from psycopg.rows import dict_row
+from psycopg_pool import ConnectionPool
+
+from slowwave.errors import ServiceError
+from slowwave.store.schema import ensure_schema
+
+Row = dict[str, Any]
+Connection = psycopg.Connection[Row]
+
+# No prepared statements: one plan cannot suit both a tiny workspace and a huge one.
+_OPTIONS: dict[str, Any] = {
+    "autocommit": True,
+    "row_factory": dict_row,
+    "prepare_threshold": None,
+    "client_encoding": "utf8",
+    "connect_timeout": 20,
+    "application_name": "slowwave",
+}
+
+# SQLSTATE classes: connection, deadlock or serialisation, out of connections, lock time-out, shutdown.
+_TRANSIENT_STATES = ("08", "40", "53300", "55P03", "57")
+
+
+def connect(url: str) -> Connection:
+    """A connection of one's own, for locks and temporary tables that must end with it."""
+    connection: Connection = psycopg.connect(url, **_OPTIONS)
+    _configure(connection)
+    return connection
+
+
+@contextmanager
+def borrow(url: str) -> Iterator[Connection]:
+    with _pool(url).connection() as connection:
+        yield connection
+
+
+@contextmanager
+def explaining_errors() -> Iterator[None]:
+    try:
+        yield
+    except psycopg.Error as error:
+        raise ServiceError(
+            f"PostgreSQL: {describe(error)}. Check the server and SLOWWAVE_DATABASE_URL, then run this again."
+        ) from error
+
+
+def describe(error: BaseException) -> str:
+    """The cause, without PostgreSQL's detail lines, which quote the rows."""
+    if isinstance(error, psycopg.Error):
+        return error.diag.message_primary or " ".join(str(error).split())
+    return str(error)
+
+
+def is_transient(error: BaseException) -> bool:
+    if not isinstance(error, psycopg.Error):
+        return False
+    if error.sqlstate is None:
+        return isinstance(error, psycopg.OperationalError)
+    return error.sqlstate.startswith(_TRANSIENT_STATES)
+
+
+def _configure(connection: Connection) -> None:
+    connection.execute("SET TIME ZONE 'UTC'; SET jit = off; SET default_transaction_isolation = 'read committed'")
+
+
+@cache
+def _pool(url: str) -> ConnectionPool[Connection]:
+    ensure_schema(url)
+    pool: ConnectionPool[Connection] = ConnectionPool(
+        url,
+        kwargs=_OPTIONS,
+        configure=_configure,
+        check=ConnectionPool.check_connection,
+        min_size=0,
+        max_size=32,
+        max_idle=60,
+        open=True,
+    )
+    atexit.register(pool.close)
+    return pool

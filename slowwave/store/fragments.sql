@@ -1,0 +1,60 @@
+-- Pieces that several queries share. Each speaks of the lifecycle row `l`.
+
+-- name: fault
+-- What is wrong with the row, or NULL.
+CASE
+    WHEN l.rule_version <> 1 THEN 'unknown_version'
+    WHEN l.status NOT IN ('active', 'quarantined', 'archived')
+        OR (l.status = 'active') <> (l.reason IS NULL)
+        OR (l.promoted AND l.status <> 'active')
+        OR (l.due_at IS NULL) <> (l.due_reason IS NULL)
+        OR l.due_reason NOT IN ('stale', 'expired', 'dangling', 'retracted')
+        OR (l.due_at IS NOT NULL AND (l.pinned OR l.status = 'archived'))
+        OR (l.promoted AND l.due_reason = 'stale')
+        THEN 'malformed'
+    WHEN l.period_start NOT BETWEEN '1900-01-01Z' AND '9000-01-01Z'
+        OR l.since NOT BETWEEN '1900-01-01Z' AND '9000-01-01Z'
+        OR NOT isfinite(l.due_at) OR NOT isfinite(l.restored_at) OR NOT isfinite(l.expires_on)
+        OR (l.due_reason = 'stale' AND l.due_at < l.period_start)
+        THEN 'time_invalid'
+END
+
+-- name: tally
+-- The memory's evidence, added up. Sums are exact, so the order of the rows cannot matter.
+SELECT
+    count(DISTINCT e.day) FILTER (WHERE e.kind = 'sighting') AS sightings,
+    count(DISTINCT e.event_id) FILTER (WHERE e.kind = 'recall') AS recalls,
+    coalesce(sum(e.share::numeric) FILTER (WHERE e.kind = 'recall'), 0)::float8 AS credit,
+    coalesce(sum((e.share * e.score)::numeric) FILTER (WHERE e.kind = 'recall'), 0)::float8 AS relevance,
+    coalesce(max(e.share * e.score) FILTER (WHERE e.kind = 'recall'), 0) AS best_relevance,
+    count(DISTINCT e.query_hash) AS unique_queries,
+    count(DISTINCT e.day) FILTER (WHERE e.kind = 'recall') AS recall_days,
+    count(DISTINCT e.event_id) FILTER (WHERE e.kind = 'helpful') AS helpful,
+    count(DISTINCT e.event_id) FILTER (WHERE e.kind = 'unhelpful') AS unhelpful,
+    min(e.day) FILTER (WHERE e.kind = 'sighting') AS first_note_day,
+    max(e.day) FILTER (WHERE e.kind = 'sighting') AS last_note_day,
+    max(e.at) FILTER (WHERE e.kind = 'sighting') AS last_sighted_at,
+    max(e.at) FILTER (WHERE e.kind = 'recall') AS last_recalled_at,
+    max(e.at) FILTER (WHERE e.kind = 'helpful') AS last_helpful_at
+FROM evidence e
+WHERE e.workspace_id = l.workspace_id AND e.memory_id = l.memory_id
+
+-- name: settled_grounding
+-- Whether a note still holds the memory. A loss counts only once repair has settled it.
+SELECT CASE
+    WHEN bool_or(s.state = 'live' OR (s.state <> 'echo' AND NOT s.settled)) THEN 'live'
+    WHEN bool_or(s.state = 'removed') THEN 'retracted'
+    ELSE 'note_gone'
+END
+FROM sources s
+WHERE s.workspace_id = l.workspace_id AND s.memory_id = l.memory_id
+
+-- name: current_grounding
+-- The same, as of the latest reading of the notes. An echo may be the line itself, moved.
+SELECT CASE
+    WHEN NOT l.needs_note OR bool_or(s.state IN ('live', 'echo')) THEN 'live'
+    WHEN bool_or(s.state = 'removed') THEN 'retracted'
+    ELSE 'note_gone'
+END
+FROM sources s
+WHERE s.workspace_id = l.workspace_id AND s.memory_id = l.memory_id

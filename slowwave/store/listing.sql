@@ -1,0 +1,35 @@
+-- name: ids
+SELECT m.id
+FROM memories m
+JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (m.workspace_id, m.id)
+WHERE m.workspace_id = %(workspace)s AND l.status = coalesce(%(status)s, l.status)
+ORDER BY m.day, m.line, m.text COLLATE "C", m.id;
+
+-- name: describe
+-- A faulty row is listed too, without the times that cannot be trusted.
+SELECT
+    m.id, m.text, m.confidence, m.successor_id,
+    l.status, l.reason, l.promoted, l.pinned, l.revision, l.set_aside,
+    CASE WHEN isfinite(l.expires_on) THEN l.expires_on END AS expires,
+    CASE WHEN l.due_at BETWEEN '1900-01-01Z' AND '9999-01-01Z' THEN l.due_at END AS due_at,
+    t.recalls, t.sightings, t.helpful, t.unhelpful,
+    (
+        SELECT coalesce(
+            json_agg(
+                json_build_object('path', s.path, 'start_line', s.start_line, 'end_line', s.end_line)
+                ORDER BY s.path, s.start_line
+            ),
+            '[]'
+        )
+        FROM sources s
+        WHERE s.workspace_id = m.workspace_id AND s.memory_id = m.id AND s.state IN ('live', 'cited')
+    ) AS sources
+FROM lifecycle l
+JOIN memories m ON (m.workspace_id, m.id) = (l.workspace_id, l.memory_id)
+CROSS JOIN LATERAL ({{tally}}) t
+WHERE l.workspace_id = %(workspace)s AND l.memory_id = ANY(%(ids)s);
+
+-- name: by_prefix
+SELECT id, text FROM memories
+WHERE workspace_id = %(workspace)s AND id >= %(prefix)s AND id < %(prefix)s || chr(1114111)
+ORDER BY id LIMIT 10;

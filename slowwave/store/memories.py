@@ -1,0 +1,148 @@
+"""Adding memories, and changing their text."""
+
+import secrets
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+from typing import Literal
+
+from slowwave.retention import lifecycle
+from slowwave.retention import state as states
+from slowwave.retention.model import Rule
+from slowwave.retention.state import Reason, State
+from slowwave.session import Session
+from slowwave.store.queries import queries_beside
+from slowwave.store.store import Store
+from slowwave.text import body_hash, template_hash
+
+SQL = queries_beside(__file__)
+
+ID_LENGTH = 16
+
+
+def new_id() -> str:
+    return secrets.token_hex(ID_LENGTH // 2)
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    text: str
+    body: str
+    origin: Literal["note", "write", "hand"]
+    day: date
+    id: str = field(default_factory=new_id)
+    subject: str = ""
+    line: int = 0
+    cues: tuple[str, ...] = ()
+    confidence: float = 1.0
+    durability: float = 1.0
+    expires: date | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Known:
+    """A stored memory, as far as telling identities apart needs it."""
+
+    id: str
+    body_hash: str
+    subject: str
+    reason: Reason | None
+    successor_id: str | None
+    has_source: bool
+
+    @property
+    def holder_id(self) -> str:
+        """The memory that now speaks for it."""
+        return self.successor_id if self.reason == Reason.RESTATED and self.successor_id else self.id
+
+
+def by_body(store: Store, hashes: Collection[str]) -> dict[str, list[Known]]:
+    """Those not archived come first."""
+    found: dict[str, list[Known]] = {}
+    for row in store.rows(SQL["by_body"], hashes=list(hashes)):
+        found.setdefault(row["body_hash"], []).append(Known(**row))
+    return found
+
+
+def forgotten(store: Store, hashes: Collection[str]) -> set[str]:
+    return set(store.column(SQL["forgotten"], hashes=list(hashes)))
+
+
+def taken(store: Store, ids: Collection[str]) -> set[str]:
+    return set(store.column(SQL["taken"], ids=list(ids)))
+
+
+def texts(store: Store, ids: Collection[str]) -> dict[str, str]:
+    return {row["id"]: row["text"] for row in store.rows(SQL["texts"], ids=list(ids))}
+
+
+def add(session: Session, drafts: Sequence[Draft], action: str, why: Mapping[str, str]) -> None:
+    """The caller holds the lock on identities."""
+    rows = [
+        {
+            "id": draft.id,
+            "text": draft.text,
+            "subject": draft.subject,
+            "body_hash": body_hash(draft.body),
+            "template_hash": template_hash(draft.body),
+            "cues": draft.cues,
+            "confidence": draft.confidence,
+            "origin": draft.origin,
+            "day": draft.day,
+            "line": draft.line,
+            "embedding_model": "",
+            "created_at": session.now,
+        }
+        for draft in drafts
+    ]
+    session.store.insert("memories", rows)
+    lifecycle.start(session, [first_state(session, draft) for draft in drafts], action, why)
+
+
+def first_state(session: Session, draft: Draft) -> State:
+    return State(
+        draft.id,
+        Rule.of(session.policy),
+        period_start=session.now,
+        since=session.now,
+        needs_note=draft.origin == "note",
+        expires_on=draft.expires,
+        prior=draft.confidence * draft.durability / len(draft.text),
+    )
+
+
+def reword(session: Session, id: str, text: str, origin: Literal["write", "hand"], why: str) -> None:
+    """Give a memory new text. It keeps its id and its evidence.
+
+    The earlier text becomes a protected version and takes the sources, so that its note cannot bring it back.
+    """
+    store = session.store
+    if store.value(SQL["body_hash"], id=id) != body_hash(text):
+        version = new_id()
+        store.execute(SQL["copy_as_version"], id=id, version=version, now=session.now)
+        state = State(version, Rule.of(session.policy), session.now, session.now)
+        archived = states.archive(state, Reason.REPLACED, session.now)
+        lifecycle.start(session, [archived], "versioned", {version: why})
+        store.execute(SQL["move_sources"], id=id, version=version)
+    store.execute(SQL["set_body"], id=id, body_hash=body_hash(text), template_hash=template_hash(text), origin=origin)
+    set_text(store, id, text, subject="")
+    lifecycle.change(
+        session,
+        [id],
+        lambda state: replace(states.rewrite(state, session.now), prior=1 / len(text)),
+        why=why,
+        action="updated",
+    )
+
+
+def set_text(store: Store, id: str, text: str, subject: str) -> None:
+    """Also drops what was derived from the earlier text."""
+    store.execute(SQL["set_text"], id=id, text=text, subject=subject)
+
+
+def set_confidence(store: Store, id: str, confidence: float) -> None:
+    store.execute(SQL["set_confidence"], id=id, confidence=confidence)
+
+
+def set_successor(store: Store, ids: Collection[str], successor_id: str | None) -> None:
+    store.execute(SQL["set_successor"], ids=list(ids), successor=successor_id)

@@ -1,0 +1,53 @@
+-- name: by_body
+SELECT m.id, m.body_hash, m.subject, l.reason, m.successor_id,
+    EXISTS (
+        SELECT FROM sources s WHERE s.workspace_id = m.workspace_id AND s.memory_id = m.id AND s.state = 'live'
+    ) AS has_source
+FROM memories m
+JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (m.workspace_id, m.id)
+WHERE m.workspace_id = %(workspace)s AND m.body_hash = ANY(%(hashes)s)
+ORDER BY l.status = 'archived', m.created_at, m.subject;
+
+-- name: forgotten
+SELECT body_hash FROM tombstones WHERE workspace_id = %(workspace)s AND body_hash = ANY(%(hashes)s);
+
+-- name: taken
+SELECT id FROM memories WHERE workspace_id = %(workspace)s AND id = ANY(%(ids)s);
+
+-- name: texts
+SELECT id, text FROM memories WHERE workspace_id = %(workspace)s AND id = ANY(%(ids)s);
+
+-- name: body_hash
+SELECT body_hash FROM memories WHERE workspace_id = %(workspace)s AND id = %(id)s;
+
+-- name: copy_as_version
+INSERT INTO memories (
+    workspace_id, id, text, subject, body_hash, template_hash, cues, confidence, origin, day, line,
+    successor_id, embedding, embedding_model, created_at
+)
+SELECT workspace_id, %(version)s, text, subject, body_hash, template_hash, cues, confidence, origin, day, line,
+    id, embedding, embedding_model, %(now)s
+FROM memories WHERE workspace_id = %(workspace)s AND id = %(id)s;
+
+-- name: move_sources
+UPDATE sources SET memory_id = %(version)s, stated_id = %(version)s
+WHERE workspace_id = %(workspace)s AND memory_id = %(id)s AND stated_id = %(id)s;
+
+-- name: set_body
+UPDATE memories SET body_hash = %(body_hash)s, template_hash = %(template_hash)s, origin = %(origin)s, cues = '{}'
+WHERE workspace_id = %(workspace)s AND id = %(id)s;
+
+-- name: set_text
+-- Keys of the earlier text may stay in `pair_keys`: they only propose pairs.
+WITH outdated AS (
+    DELETE FROM pairs
+    WHERE workspace_id = %(workspace)s AND (earlier_id = %(id)s OR later_id = %(id)s) AND relation = 'conflicts'
+)
+UPDATE memories SET text = %(text)s, subject = %(subject)s, embedding = NULL, embedding_model = ''
+WHERE workspace_id = %(workspace)s AND id = %(id)s;
+
+-- name: set_confidence
+UPDATE memories SET confidence = %(confidence)s WHERE workspace_id = %(workspace)s AND id = %(id)s;
+
+-- name: set_successor
+UPDATE memories SET successor_id = %(successor)s WHERE workspace_id = %(workspace)s AND id = ANY(%(ids)s);

@@ -1,0 +1,109 @@
+"""One workspace's view of the database."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from enum import IntEnum
+from typing import Any
+
+import psycopg
+from psycopg.pq import TransactionStatus
+from psycopg.types.json import Jsonb
+from pydantic_core import to_json
+
+from slowwave.store.connections import Connection, Row
+from slowwave.store.queries import queries_beside
+
+SQL = queries_beside(__file__)
+
+
+class Lock(IntEnum):
+    """Advisory locks, in the order in which they are taken. Lifecycle rows come after them, by id."""
+
+    RUN = 0x736C7701
+    FILE = 0x736C7702
+    IDENTITY = 0x736C7703
+    """Exclusive to decide which memory a text is; shared to rely on that."""
+
+
+def as_json(value: object) -> Jsonb:
+    """A query parameter. Rows go to PostgreSQL in bulk as one array of objects."""
+    return Jsonb(value, dumps=to_json)
+
+
+class Store:
+    """Runs queries with the workspace's id as `%(workspace)s`."""
+
+    def __init__(self, connection: Connection, workspace_id: int) -> None:
+        self.connection = connection
+        self.workspace_id = workspace_id
+        self.scratch = False
+        """True once the tables are private copies, which need no locks."""
+
+    def execute(self, query: str, /, **parameters: object) -> psycopg.Cursor[Row]:
+        return self.connection.execute(query, {"workspace": self.workspace_id, **parameters})
+
+    def rows(self, query: str, /, **parameters: object) -> list[Row]:
+        return self.execute(query, **parameters).fetchall()
+
+    def row(self, query: str, /, **parameters: object) -> Row | None:
+        return self.execute(query, **parameters).fetchone()
+
+    def column(self, query: str, /, **parameters: object) -> list[Any]:
+        return [next(iter(row.values())) for row in self.rows(query, **parameters)]
+
+    def value(self, query: str, /, **parameters: object) -> Any:
+        return next(iter(self.column(query, **parameters)), None)
+
+    def insert(self, table: str, rows: Sequence[Mapping[str, object]]) -> None:
+        if rows:
+            self.execute(
+                f"INSERT INTO {table} SELECT * FROM jsonb_populate_recordset(NULL::{table}, %(rows)s)",
+                rows=as_json([{**row, "workspace_id": self.workspace_id} for row in rows]),
+            )
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """A transaction, or a savepoint inside one."""
+        outermost = self.connection.info.transaction_status is TransactionStatus.IDLE
+        with self.connection.transaction():
+            yield
+            if outermost:
+                # Last of all, so that the workspace's row is locked only for the commit.
+                self.execute(SQL["advance_revision"])
+
+    def revision(self) -> int:
+        return int(self.value(SQL["revision"]) or 0)
+
+    def lock_identities(self, *, shared: bool = False) -> None:
+        """Until the transaction ends."""
+        if not self.scratch:
+            self.execute(SQL["share_until_commit" if shared else "lock_until_commit"], lock=Lock.IDENTITY)
+
+    def try_lock(self, lock: Lock) -> bool:
+        """Until the connection ends, so the lock dies with its holder."""
+        return self.scratch or bool(self.value(SQL["try_lock"], lock=lock))
+
+    @contextmanager
+    def holding(self, lock: Lock) -> Iterator[None]:
+        if not self.scratch:
+            self.execute(SQL["lock"], lock=lock)
+        try:
+            yield
+        finally:
+            self.unlock(lock)
+
+    def unlock(self, lock: Lock) -> None:
+        if not self.scratch and not self.connection.closed:
+            self.execute(SQL["unlock"], lock=lock)
+
+    def mark(self, name: str) -> Any:
+        return self.value(SQL["mark"], name=name)
+
+    def set_mark(self, name: str, value: object) -> None:
+        """None removes the mark."""
+        self.execute(SQL["clear_mark" if value is None else "set_mark"], name=name, value=as_json(value))
+
+    def refresh_statistics(self, batches_loaded: int) -> None:
+        """Call between the batches of a load: one that outruns autovacuum gets plans made for empty tables."""
+        if batches_loaded.bit_count() == 1:
+            self.execute("ANALYZE (SKIP_LOCKED) memories, lifecycle, sources, evidence, receipts, pair_keys")

@@ -1,0 +1,32 @@
+-- name: advance_revision
+-- A transaction has an id only if it wrote or locked a row.
+UPDATE workspaces SET revision = revision + 1
+WHERE id = %(workspace)s AND pg_current_xact_id_if_assigned() IS NOT NULL;
+
+-- name: revision
+SELECT revision FROM workspaces WHERE id = %(workspace)s;
+
+-- name: lock_until_commit
+SELECT pg_advisory_xact_lock(%(lock)s::int, %(workspace)s::int);
+
+-- name: share_until_commit
+SELECT pg_advisory_xact_lock_shared(%(lock)s::int, %(workspace)s::int);
+
+-- name: try_lock
+SELECT pg_try_advisory_lock(%(lock)s::int, %(workspace)s::int);
+
+-- name: lock
+SELECT pg_advisory_lock(%(lock)s::int, %(workspace)s::int);
+
+-- name: unlock
+SELECT pg_advisory_unlock(%(lock)s::int, %(workspace)s::int);
+
+-- name: mark
+SELECT value FROM marks WHERE workspace_id = %(workspace)s AND name = %(name)s;
+
+-- name: set_mark
+INSERT INTO marks (workspace_id, name, value) VALUES (%(workspace)s, %(name)s, %(value)s)
+ON CONFLICT (workspace_id, name) DO UPDATE SET value = excluded.value WHERE marks.value <> excluded.value;
+
+-- name: clear_mark
+DELETE FROM marks WHERE workspace_id = %(workspace)s AND name = %(name)s;

@@ -1,0 +1,111 @@
+"""Which workspaces exist."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+import psycopg
+
+from slowwave.errors import BusyError, InputError, NotFoundError
+from slowwave.store.connections import Connection, Row
+from slowwave.store.queries import queries_beside
+from slowwave.store.schema import WORKSPACE_TABLES
+from slowwave.store.store import Lock, Store
+from slowwave.text import digest, printable
+
+SQL = queries_beside(__file__)
+
+UNKNOWN = 0
+"""The id of a folder that is not known yet. No row has it, so every query comes back empty."""
+
+_NAME = re.compile(r"\w[\w.-]{0,63}")
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    id: int
+    name: str
+    folder: Path | None
+    scheduled: bool
+    salt: str
+
+    @property
+    def reference(self) -> str:
+        """What finds it again, from any working folder."""
+        return str(self.folder) if self.id == UNKNOWN else self.name
+
+
+def find(connection: Connection, name_or_folder: str | Path) -> Entry:
+    """A registered name wins over a folder of that name. A Path is always a folder."""
+    if printable(str(name_or_folder)) != str(name_or_folder):
+        raise InputError(f"{name_or_folder!r} holds control characters or is not UTF-8. Rename the folder.")
+    if isinstance(name_or_folder, str) and (
+        row := connection.execute(SQL["by_name"], {"name": name_or_folder}).fetchone()
+    ):
+        return _entry(row)
+    folder = Path(name_or_folder).expanduser().resolve()
+    if row := connection.execute(SQL["by_folder"], {"folder": str(folder)}).fetchone():
+        return _entry(row)
+    if not folder.is_dir():
+        raise NotFoundError(
+            f"There is no workspace named '{name_or_folder}', and {folder} is not a folder. "
+            "Give -w an existing folder, or a name from `slowwave workspace list`."
+        )
+    salt = digest(str(folder))
+    stem = re.sub(r"[^\w.-]+", "-", folder.name).strip(".-")[:40] or "workspace"
+    return Entry(UNKNOWN, f"{stem}-{salt[:8]}", folder, scheduled=False, salt=salt)
+
+
+def make_known(connection: Connection, entry: Entry, now: datetime) -> Entry:
+    if entry.id != UNKNOWN:
+        return entry
+    _insert(connection, entry, now)
+    return find(connection, entry.folder or entry.name)
+
+
+def add(connection: Connection, name: str, folder: Path | None, now: datetime) -> Entry:
+    """Name and schedule a workspace. A folder that is already known keeps its memories."""
+    if not _NAME.fullmatch(name):
+        raise InputError(f"{name!r} cannot name a workspace. Use up to 64 letters, digits, '.', '_' and '-'.")
+    entry = find(connection, folder) if folder else Entry(UNKNOWN, name, None, True, digest(name))
+    taken = InputError(
+        f"The name '{name}' belongs to a workspace with another folder. Choose another name, "
+        f"or first run `slowwave workspace remove {name}`."
+    )
+    if entry.scheduled and entry.name != name:
+        raise InputError(f"{entry.folder} is already the workspace '{entry.name}'. Use that name.")
+    try:
+        with connection.transaction():
+            entry = make_known(connection, entry, now)
+            if (entry.folder is None) != (folder is None):
+                raise taken
+            connection.execute(SQL["schedule"], {"workspace": entry.id, "name": name})
+    except psycopg.errors.UniqueViolation:
+        raise taken from None
+    return find(connection, name)
+
+
+def all_known(connection: Connection) -> list[Entry]:
+    return [_entry(row) for row in connection.execute(SQL["all"])]
+
+
+def remove(connection: Connection, entry: Entry) -> None:
+    """Delete the workspace's rows. Its folder is not touched."""
+    store = Store(connection, entry.id)
+    with connection.transaction():
+        if not store.value(SQL["try_lock_until_commit"], lock=Lock.RUN):
+            raise BusyError(f"A run holds the workspace '{entry.name}'. Remove it once that has finished.")
+        store.lock_identities()
+        for table in reversed(WORKSPACE_TABLES):
+            store.execute(f"DELETE FROM {table} WHERE workspace_id = %(workspace)s")
+        store.execute(SQL["delete"])
+
+
+def _insert(connection: Connection, entry: Entry, now: datetime) -> None:
+    folder = entry.folder and str(entry.folder)
+    connection.execute(SQL["insert"], {"name": entry.name, "folder": folder, "salt": entry.salt, "now": now})
+
+
+def _entry(row: Row) -> Entry:
+    return Entry(row["id"], row["name"], row["folder"] and Path(row["folder"]), row["scheduled"], row["salt"])

@@ -1,0 +1,23 @@
+-- name: by_name
+SELECT * FROM workspaces WHERE name = %(name)s;
+
+-- name: by_folder
+SELECT * FROM workspaces WHERE folder = %(folder)s;
+
+-- name: all
+SELECT * FROM workspaces ORDER BY name;
+
+-- name: insert
+-- Two commands may meet a folder at once; both then use the row that won.
+INSERT INTO workspaces (name, folder, scheduled, salt, revision, created_at)
+VALUES (%(name)s, %(folder)s, false, %(salt)s, 0, %(now)s)
+ON CONFLICT DO NOTHING;
+
+-- name: schedule
+UPDATE workspaces SET name = %(name)s, scheduled = true WHERE id = %(workspace)s;
+
+-- name: try_lock_until_commit
+SELECT pg_try_advisory_xact_lock(%(lock)s::int, %(workspace)s::int);
+
+-- name: delete
+DELETE FROM workspaces WHERE id = %(workspace)s;

@@ -1,0 +1,1 @@
+"""Create, update, merge and archive actions."""

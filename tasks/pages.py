@@ -1,0 +1,48 @@
+"""One Prefect task for each page."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from prefect import State, Task, get_run_logger, task
+from prefect.cache_policies import NO_CACHE
+from prefect.client.schemas import TaskRun
+from prefect.utilities.annotations import quote
+
+from slowwave.errors import PageError
+from slowwave.runs.run import Run, Work
+from slowwave.runs.stage import Stage
+
+
+def _is_transient(task: Task[..., Any], task_run: TaskRun, state: State[Any]) -> bool:
+    return isinstance(state.data, PageError) and state.data.transient
+
+
+# Never cached: the page rows in PostgreSQL decide what is left to do.
+@task(
+    name="page",
+    task_run_name="{work}",
+    cache_policy=NO_CACHE,
+    persist_result=False,
+    retries=3,
+    retry_delay_seconds=[1, 3, 9],
+    retry_jitter_factor=0.5,
+    retry_condition_fn=_is_transient,
+)
+def commit_page(run: Run, work: Work) -> None:
+    changes = ", ".join(f"{name.replace('_', ' ')} {count:,}" for name, count in run.commit(work).items())
+    get_run_logger().info(changes or "Nothing changed.")
+
+
+def run_pages(run: Run, pages: Iterable[Work]) -> None:
+    """A page that fails for good is recorded, and the later ones go on."""
+    for work in pages:
+        try:
+            # Quoted, or Prefect would look through every id for futures.
+            commit_page(run, quote(work))  # type: ignore[call-overload]
+        except PageError as error:
+            run.fail(work, error)
+
+
+def run_stages(run: Run, stages: Iterable[Stage]) -> None:
+    for stage in stages:
+        run_pages(run, run.work(stage))

@@ -1,0 +1,50 @@
+"""One PostgreSQL and one Prefect server serve the whole suite. Each test has workspaces of its own."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from support import Agent
+
+from slowwave import services
+from slowwave.settings import load_settings
+
+settings.register_profile("quick", derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def home():
+    """SLOWWAVE_TEST_HOME names a home whose services outlive the run, which makes reruns quick."""
+    kept = os.environ.get("SLOWWAVE_TEST_HOME")
+    # Not under pytest's own folder, which is closed to the account that runs PostgreSQL for root.
+    folder = Path(kept or tempfile.mkdtemp(prefix="slowwave-test-", dir="/tmp")).resolve()
+    yield folder
+    if not kept:
+        with pytest.MonkeyPatch.context() as patch:
+            _use(folder, patch)
+            services.down(load_settings())
+        shutil.rmtree(folder)
+
+
+@pytest.fixture
+def environment(home, monkeypatch):
+    _use(home, monkeypatch)
+
+
+@pytest.fixture
+def agent(environment, tmp_path):
+    return Agent(tmp_path / "agent")
+
+
+def _use(home, patch):
+    for name in list(os.environ):
+        if name.startswith(("SLOWWAVE_", "PREFECT_", "OPENCLAW_")):
+            patch.delenv(name)
+    patch.setenv("SLOWWAVE_HOME", str(home))
+    patch.setenv("OPENCLAW_STATE_DIR", str(home / "no-openclaw"))
+    if url := os.environ.get("TEST_DATABASE_URL"):
+        patch.setenv("SLOWWAVE_DATABASE_URL", url)

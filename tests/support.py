@@ -1,0 +1,118 @@
+"""An agent's folder, and short ways to put it through slowwave."""
+
+import json
+import subprocess
+import sys
+import uuid
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from slowwave import Workspace
+from slowwave.runs.rehearsal import run_stages
+from slowwave.runs.stage import Options
+from slowwave.session import open_session
+
+COMMAND = str(Path(sys.executable).with_name("slowwave"))
+START = datetime(2026, 3, 10, 3, tzinfo=UTC)
+
+
+def slowwave(*arguments, status=0, stdin=None):
+    """The installed command. About ten seconds if the verb runs a flow, so use it sparingly."""
+    done = subprocess.run([COMMAND, *map(str, arguments)], input=stdin, capture_output=True, text=True, timeout=300)
+    assert done.returncode == status, done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def codes(result):
+    return {warning.code for warning in result.warnings}
+
+
+class Agent:
+    def __init__(self, folder):
+        self.folder = folder
+        self.file = folder / "MEMORY.md"
+        self.now = START
+        (folder / "memory").mkdir(parents=True)
+        self.policy()
+
+    @property
+    def workspace(self):
+        return Workspace(self.folder, now=self.now)
+
+    def policy(self, text="", timezone="UTC"):
+        (self.folder / "slowwave.toml").write_text(f'timezone = "{timezone}"\n{text}\n', encoding="utf-8")
+
+    def note(self, name, text):
+        path = self.folder / "memory" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return path
+
+    def wait(self, **duration):
+        self.now += timedelta(**duration)
+
+    def session(self, **options):
+        return open_session(self.folder, self.now, **options)
+
+    def run(self, verb="dream", *, dry_run=False, **options):
+        """The verb's stages on the real store, without Prefect."""
+        with self.session(changes=not dry_run, for_run=True, scratch=dry_run) as session:
+            return run_stages(session, verb, Options(**options))
+
+    def cli(self, *arguments, **options):
+        """What the installed command prints with --json."""
+        done = slowwave(*arguments, "-w", self.folder, "--now", self.now.isoformat(), "--json", **options)
+        return json.loads(done.stdout)
+
+    def sql(self, query, **parameters):
+        """`%(workspace)s` is the workspace's id."""
+        with self.session() as session:
+            cursor = session.store.execute(query, **parameters)
+            return cursor.fetchall() if cursor.description else None
+
+    def create(self, *texts, **fields):
+        """Write memories, and return their ids."""
+        result = self.workspace.write({"action": "create", "text": t, "rationale": "test", **fields} for t in texts)
+        assert not result.failures
+        return [written.id for written in result.written]
+
+    def recall(self, text, query="a question", *, path="", at=None, id=None, score=0.8):
+        hit = {"path": path, "start_line": 1, "end_line": 1, "text": text, "score": score}
+        return self.workspace.record(
+            [{"id": id or uuid.uuid4().hex, "time": at or self.now, "query": query, "hits": [hit]}]
+        )
+
+    def memories(self):
+        return self.workspace.list()
+
+    def memory(self, fragment):
+        """The one memory with this id, or with this in its text."""
+        (found,) = [m for m in self.memories() if m.id == fragment or fragment in m.text]
+        return found
+
+    def entries(self):
+        """The bullets in the managed block."""
+        text = self.file.read_text(encoding="utf-8") if self.file.exists() else ""
+        block = text.partition("<!-- slowwave:start -->")[2].partition("<!-- slowwave:end -->")[0]
+        return [line[2:] for line in block.splitlines() if line.startswith("- ")]
+
+    @contextmanager
+    def fault(self, table, when, *, errcode="P0001", then=None):
+        """While it lasts, the database refuses this workspace's changes to rows that meet the condition."""
+        name = f"fault_{uuid.uuid4().hex}"
+        with self.session() as session:
+            execute = session.store.connection.execute
+            action = then or f"RAISE EXCEPTION 'injected fault' USING ERRCODE = '{errcode}'"
+            execute(
+                f"CREATE FUNCTION {name}() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN {action}; RETURN NEW; END $$"
+            )
+            execute(
+                f"CREATE TRIGGER {name} BEFORE INSERT OR UPDATE ON {table} FOR EACH ROW "
+                f"WHEN (NEW.workspace_id = {session.workspace.id} AND ({when})) EXECUTE FUNCTION {name}()"
+            )
+            try:
+                yield
+            finally:
+                execute(f"DROP FUNCTION {name} CASCADE")
