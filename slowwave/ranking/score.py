@@ -11,9 +11,9 @@ from slowwave.ranking.features import features
 from slowwave.ranking.judge import durability
 
 WEIGHTS: Mapping[str, float] = {
-    # Set by reasoning, and checked in docs/ranking.md.
+    # Set by reasoning; docs/ranking.md shows what each adds.
     "text": 0.5,
-    "standing": 0.3,
+    "standing": 0.6,
     "frequency": 0.15,
     "relevance": 0.15,
     "diversity": 0.1,
@@ -22,8 +22,8 @@ WEIGHTS: Mapping[str, float] = {
     "feedback": 1.0,
     "confidence": 1.0,
     # Fitted by benchmarks/ranking/keep.py.
-    "distinct": 0.45,
-    "dated": 0.65,
+    "distinct": 0.4,
+    "dated": 0.7,
 }
 
 _RECENCY_HALF_LIFE_DAYS = 30
@@ -65,10 +65,12 @@ def _of_text(candidate: Candidate) -> dict[str, float]:
     lasting = durability(candidate)
     if candidate.written or candidate.pinned or candidate.tally.helpful:
         lasting = max(lasting, _VOUCHED_DURABILITY)
+    is_dated = not _DATED.isdisjoint(found)
     return {
         "text": math.log(max(lasting, _FLOOR)),
-        "standing": float(not _STANDING.isdisjoint(found)),
-        "dated": float(not _DATED.isdisjoint(found)),
+        # A rule is obeyed without being searched for. This keeps it near the dated facts.
+        "standing": float(not is_dated and not _STANDING.isdisjoint(found)),
+        "dated": float(is_dated),
     }
 
 

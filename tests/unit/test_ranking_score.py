@@ -97,3 +97,13 @@ def test_the_order_of_the_candidates_changes_no_score():
 
 def test_no_candidates_give_no_scores():
     assert score([]) == []
+
+
+def test_a_rule_outranks_a_like_fact():
+    rule, fact = totals(memory("Amounts must be stored in cents."), memory("Amounts are stored in cents."))
+    assert rule - fact > 0.2
+
+
+def test_a_fact_that_says_when_outranks_one_that_does_not():
+    dated, undated = totals(memory("The van is serviced in March."), memory("The van is serviced in town."))
+    assert dated - undated > 0.5

@@ -169,7 +169,7 @@ def test_a_year_keeps_an_unsearched_rule_and_replaces_little():
     chance = random.Random(0)
     rule = memory("Decision: amounts are stored in cents.")
     things = ["pump", "boiler", "crane", "mixer", "press", "lathe", "dryer", "hoist"]
-    claims = ["is serviced in May", "stands in the east hall", "belongs to the night crew", "runs on diesel"]
+    claims = ["is serviced in May", "is oiled in June", "rests on Sundays", "runs on diesel"]
     candidates, held, replaced = [rule], set(), []
     for night in range(365):
         day = DAY + timedelta(night)
