@@ -41,3 +41,9 @@ def loaded_lines(session: Session) -> set[str]:
     if published(session.store) is None and set(MEMORY_MARKERS) <= set(bare):
         del lines[bare.index(MEMORY_MARKERS.start) : bare.index(MEMORY_MARKERS.end)]
     return {body_hash(text) for text in read_block(lines).texts}
+
+
+def kept_rooms(session: Session) -> dict[str, str]:
+    """The entries whose demotion a person refused or undid, each with the last day on which it keeps its room."""
+    today = session.today.isoformat()
+    return {id: day for id, day in (session.store.mark("kept_rooms") or {}).items() if day >= today}

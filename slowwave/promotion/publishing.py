@@ -4,7 +4,7 @@ The store notes what is about to be written, the file is replaced, and then the 
 finds such a note sees from the file whether the write happened.
 """
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from slowwave.errors import ConflictError
@@ -14,6 +14,7 @@ from slowwave.promotion.layout import Entry, entry_text, lay_out, read_block
 from slowwave.promotion.published import PENDING, PUBLISHED, Published, is_interrupted, published
 from slowwave.retention import lifecycle
 from slowwave.retention import state as states
+from slowwave.runs.stage import Options, Page, Stage
 from slowwave.session import Session
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Lock
@@ -121,3 +122,18 @@ def _take_in(session: Session, intent: Published) -> None:
         if intent.entries or published(session.store):
             session.store.set_mark(PUBLISHED, Published(entries=intent.entries))
         session.store.set_mark(PENDING, None)
+
+
+def _take_edits(session: Session, page: Page) -> None:
+    with session.store.holding(Lock.FILE):
+        document = read_target(session)
+        _heal(session, document)
+        absorb_edits(session, document)
+
+
+def _edit_pages(session: Session, options: Options) -> Iterator[Page]:
+    if session.target is not None:
+        yield Page([])
+
+
+HAND_EDITS = Stage("edits", _take_edits, _edit_pages, writes_files=True)
