@@ -1,0 +1,34 @@
+-- name: is_behind
+-- Whether the stages before promotion have work in the store.
+SELECT EXISTS (SELECT FROM lifecycle WHERE workspace_id = %(workspace)s AND status = 'active' AND NOT compared)
+    OR EXISTS (SELECT FROM sources WHERE workspace_id = %(workspace)s AND NOT settled)
+    OR EXISTS (
+        SELECT FROM memories
+        WHERE workspace_id = %(workspace)s AND (embedding_model < %(model)s OR embedding_model > %(model)s)
+    );
+
+-- name: stamps
+SELECT path, stamp FROM notes WHERE workspace_id = %(workspace)s;
+
+-- name: count_up_to
+SELECT count(*) FROM (SELECT FROM lifecycle WHERE workspace_id = %(workspace)s LIMIT %(limit)s) counted;
+
+-- name: provenance
+SELECT origin, created_at FROM memories WHERE workspace_id = %(workspace)s AND id = %(id)s;
+
+-- name: places
+SELECT path, start_line, end_line, state FROM sources
+WHERE workspace_id = %(workspace)s AND memory_id = %(id)s
+ORDER BY state = 'echo', path, start_line;
+
+-- name: tally
+SELECT t.* FROM lifecycle l CROSS JOIN LATERAL ({{tally}}) t
+WHERE l.workspace_id = %(workspace)s AND l.memory_id = %(id)s;
+
+-- name: history
+SELECT at, action, reason, run_id FROM decisions
+WHERE workspace_id = %(workspace)s AND memory_id = %(id)s
+ORDER BY revision, action;
+
+-- name: last_verdict
+SELECT verdict FROM verdicts WHERE workspace_id = %(workspace)s AND memory_id = %(id)s;

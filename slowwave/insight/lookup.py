@@ -1,0 +1,93 @@
+"""Which memories and refused lines a person means by an id, a text or a place in a note."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from slowwave import files
+from slowwave.errors import FileError, InputError
+from slowwave.insight.explanation import RefusedLine
+from slowwave.promotion.document import split_lines
+from slowwave.promotion.layout import read_block
+from slowwave.promotion.published import published
+from slowwave.session import Session
+from slowwave.store import listing, memories
+from slowwave.store.queries import queries_beside
+from slowwave.text import body_hash, normalise, one_line
+
+SQL = queries_beside(__file__)
+
+_PLACE = re.compile(r"(?i)(.+\.(?:md|markdown)):([0-9]{1,9})")
+_TRIMMINGS = re.compile(r"(?i)^\[[ x]\] | \((?:expires|as of) [-/.\d]+\)")
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    ids: list[str] = field(default_factory=list)
+    refused: list[RefusedLine] = field(default_factory=list)
+    forgotten: bool = False
+
+
+def look_up(session: Session, query: str) -> Found:
+    """An id wins, then a place, then a whole text, then a fragment."""
+    store, query = session.store, one_line(query)
+    if store.value(SQL["by_prefix"], prefix=query):
+        return Found([listing.resolve_id(store, query)])
+    if place := _PLACE.fullmatch(query):
+        return _at_line(session, place[1], int(place[2]))
+    entry = next(iter(read_block([query]).texts), query)
+    text = _TRIMMINGS.sub("", entry)
+    written = published(store)
+    if ids := [id for id, line in (written.entries if written else {}).items() if line == entry]:
+        return Found(ids)
+    hashes = [body_hash(text), body_hash(query)]
+    if ids := [known.id for same in memories.by_body(store, hashes).values() for known in same]:
+        return Found(ids)
+    if memories.forgotten(store, hashes):
+        return Found(forgotten=True)
+    if not (fragment := normalise(text)):
+        return Found()
+    holders = dict(_memories_with(session, fragment))
+    if ids := [id for id, whole in holders.items() if whole == fragment]:
+        return Found(ids)
+    # An echo is told with its memory, so it is no second match.
+    refused = [line for line in _refusals_with(session, fragment) if not (holders and line.reason == "echo")]
+    return Found(list(holders), refused)
+
+
+def _at_line(session: Session, path: str, line: int) -> Found:
+    refusals = (RefusedLine(**row) for row in session.store.rows(SQL["refusals"], path=path))
+    return Found(
+        session.store.column(SQL["at_line"], path=path, line=line),
+        [refusal for refusal in refusals if refusal.start_line <= line <= refusal.end_line],
+    )
+
+
+def _memories_with(session: Session, fragment: str) -> Iterator[tuple[str, str]]:
+    """Compared here, since PostgreSQL folds case only as far as its locale goes."""
+    after = ""
+    while rows := session.store.rows(SQL["texts"], after=after):
+        yield from ((row["id"], text) for row in rows if fragment in (text := normalise(row["text"])))
+        after = rows[-1]["id"]
+
+
+def _refusals_with(session: Session, fragment: str) -> Iterator[RefusedLine]:
+    """An excerpt is short, and empty for secrets, code and transcripts, so the note's own lines are searched too."""
+    for path, rows in groupby(session.store.rows(SQL["refusals"], path=None), key=lambda row: row["path"]):
+        lines = _note_lines(session, path)
+        for row in rows:
+            texts = (row["excerpt"], "".join(lines[row["start_line"] - 1 : row["end_line"]]))
+            if any(fragment in normalise(text) for text in texts):
+                yield RefusedLine(**row)
+
+
+def _note_lines(session: Session, name: str) -> list[str]:
+    if session.workspace.folder is None:
+        return []
+    path = session.workspace.folder / name
+    try:
+        return split_lines(files.decode(files.read_bytes(path) or b"", path))
+    except (FileError, InputError) as error:
+        session.warn("note_unreadable", str(error))
+        return []

@@ -1,0 +1,86 @@
+"""The plain words for slowwave's codes. `explain` and the report share them."""
+
+from slowwave.results import Verdict
+
+PARTS = {
+    "text": "how much it reads like a lasting fact",
+    "standing": "it is a rule, decision, habit or preference",
+    "frequency": "how often it was recalled",
+    "relevance": "how well it fitted a search",
+    "diversity": "how many different queries found it",
+    "spread": "on how many days it was recalled or written down",
+    "recency": "how new its latest evidence is",
+    "feedback": "helpful against unhelpful feedback",
+    "confidence": "its writer's confidence",
+    "distinct": "how little it resembles other memories",
+    "dated": "it says when something happened or will",
+}
+
+CHECKS = {
+    "placeholder": "it says something",
+    "source_not_found": "its source is {observed}, and must be {threshold} unless it is held or was written",
+    "rejected": "nobody has rejected it",
+    "expired": "today is {observed}; it holds through {threshold}",
+    "corrected": "later memories that contradict it: {observed}; {threshold} allowed",
+    "min_recalls": "recalls {observed} of {threshold}",
+    "min_unique_queries": "different queries {observed} of {threshold}",
+    "durability": "reads as lasting with {observed}; {threshold} needed",
+}
+
+_VERDICTS = {
+    "placeholder": "it is a placeholder that says nothing",
+    "source_not_found": "source not found: no note holds it any more",
+    "rejected": "a person rejected it; `slowwave restore` lets it compete again",
+    "expired": "it expired after {threshold}",
+    "corrected": "a later memory seems to correct it",
+    "min_recalls": "it has too few recalls, {observed} of {threshold}",
+    "min_unique_queries": "too few different queries found it, {observed} of {threshold}",
+    "durability": "it reads as passing, not lasting: {observed} against the {threshold} needed",
+    "budget": "there is no room: it needs {observed}, and {threshold} of the budget was left at its turn",
+    "already_said": "the file already says it",
+    "max_per_run": "it waits its turn, as newcomer {observed} where {threshold} may enter in one run",
+    "shortlist": "it is not among the {threshold} memories of most merit, which alone compete",
+    "note_unreadable": "its note, {observed}, cannot be read",
+}
+
+REASONS = {
+    "stale": "it went unused for too long",
+    "expired": "its expiry passed",
+    "dangling": "every note that held it is gone",
+    "retracted": "its line was removed or rewritten",
+    "superseded": "a later memory corrected it",
+    "manual": "someone archived it",
+    "invalid": "feedback marked it invalid",
+    "merged": "it was merged into another memory",
+    "restated": "another memory says the same, and has its sources and evidence",
+    "replaced": "it is an earlier wording of another memory",
+    "junk": "it was found to be junk",
+}
+
+REFUSALS = {
+    "placeholder": "it says nothing by itself",
+    "generated": "slowwave or OpenClaw generated it",
+    "code": "it is code or pasted data",
+    "transcript": "it is part of a chat transcript",
+    "snapshot": "it is a status line that repeats or holds only passing numbers",
+    "secret": "it seems to hold a secret, so it is neither stored nor shown",
+    "too_long": "it is too long to be one fact",
+    "echo": "it copies a line of MEMORY.md, so it is no new evidence",
+    "forgotten": "it was forgotten on request",
+}
+
+
+def fill(template: str, observed: float | str | None, threshold: float | str | None) -> str:
+    return template.format(observed=_value(observed), threshold=_value(threshold))
+
+
+def verdict_in_words(verdict: Verdict) -> str:
+    return fill(_VERDICTS.get(verdict.rule, verdict.rule), verdict.observed, verdict.threshold)
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def _value(value: float | str | None) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value).replace("note_gone", "gone")
