@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 
 from slowwave.errors import ServiceError
 from slowwave.services import idle, own_servers, prefect_state
+from slowwave.services.daemon import Daemon
 from slowwave.services.home import Home
 from slowwave.services.postgres import Postgres
 from slowwave.services.prefect_server import CLIENT_ENVIRONMENT, USER, PrefectServer
-from slowwave.services.shutdown import shut_down
+from slowwave.services.shutdown import RUNNER, shut_down
 from slowwave.services.usage import Usage
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ class Addresses:
     ui_url: str
     database_running: bool
     prefect_running: bool
+    runner_running: bool
     login: str | None  # None with the user's own Prefect server.
 
 
@@ -79,7 +81,8 @@ def addresses(settings: Settings) -> Addresses:
             port = settings.port if will_move else prefect_state.last_port(home) or settings.port
             api_url, ui_url = prefect_state.api_url(port), prefect_state.ui_url(port)
             login = f"Log in as {USER}:PASSWORD, with the password in {server.password_file}"
-    return Addresses(database_url, api_url, ui_url, database_running, prefect_running, login)
+        runner_running = Daemon(home.path, RUNNER).is_running()
+    return Addresses(database_url, api_url, ui_url, database_running, prefect_running, runner_running, login)
 
 
 def keep_up(settings: Settings) -> None:
@@ -119,9 +122,7 @@ def _in_use(settings: Settings, *, stoppable: bool) -> Iterator[None]:
     with ExitStack() as stack:
         # Only around the entry: an OSError from the caller's block is not the services' fault.
         with _explaining_system_errors():
-            stack.enter_context(
-                Usage(Home(settings.home)).hold(settings.idle_minutes * 60, stoppable=stoppable)
-            )
+            stack.enter_context(Usage(Home(settings.home)).hold(settings.idle_minutes * 60, stoppable=stoppable))
         yield
 
 

@@ -44,9 +44,7 @@ def create(data_folder: Path, programs: Path, account: Account) -> None:
     draft = Path(tempfile.mkdtemp(prefix="unfinished-", dir=data_folder.parent))
     account.give(draft)
     tuning = [f"--set={name}={value}" for name, value in _TUNING.items()]
-    _run(
-        [programs / "initdb", "-D", draft, f"--username={ROLE}", "--auth=reject", *_LOCALE, *tuning], account
-    )
+    _run([programs / "initdb", "-D", draft, f"--username={ROLE}", "--auth=reject", *_LOCALE, *tuning], account)
     _run(
         [programs / "postgres", "--single", "-D", draft, "-c", "exit_on_error=on", "postgres"],
         account,

@@ -48,8 +48,7 @@ class Home:
             ) from error
         if owner != os.geteuid():
             raise InputError(
-                f"{folder} belongs to another user. "
-                "Run as that user, or set SLOWWAVE_HOME to a folder of your own."
+                f"{folder} belongs to another user. Run as that user, or set SLOWWAVE_HOME to a folder of your own."
             )
         return folder
 

@@ -62,11 +62,7 @@ def without_password(url: str) -> str:
 def prefect_ui_url(api_url: str) -> str:
     url = without_password(api_url).rstrip("/")
     cloud = re.fullmatch(r"https://api\.prefect\.cloud/api/accounts/(.+)/workspaces/(.+)", url)
-    return (
-        cloud.expand(r"https://app.prefect.cloud/account/\1/workspace/\2")
-        if cloud
-        else url.removesuffix("/api")
-    )
+    return cloud.expand(r"https://app.prefect.cloud/account/\1/workspace/\2") if cloud else url.removesuffix("/api")
 
 
 def prefect_fault(api_url: str) -> str | None:

@@ -109,17 +109,14 @@ class PrefectServer:
             "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",
         }
         if postgres:
-            environment["PREFECT_SERVER_DATABASE_CONNECTION_URL"] = postgres.url(
-                "prefect", "postgresql+asyncpg"
-            )
+            environment["PREFECT_SERVER_DATABASE_CONNECTION_URL"] = postgres.url("prefect", "postgresql+asyncpg")
         command: list[str | Path] = [sys.executable, "-P", "-m", "prefect", "server", "start"]
         self.daemon.start([*command, "--host", HOST, "--port", str(port)], environment)
 
     def _await_ready(self) -> bool:
         if not wait_until(lambda: not self.daemon.is_running() or self.is_ready(), _START_SECONDS):
             raise ServiceError(
-                "The Prefect server does not answer. Run `slowwave down`, then this again. "
-                + self.daemon.last_words()
+                "The Prefect server does not answer. Run `slowwave down`, then this again. " + self.daemon.last_words()
             )
         return self.daemon.is_running()
 

@@ -1,0 +1,40 @@
+-- name: known_since
+SELECT created_at FROM workspaces WHERE id = %(workspace)s;
+
+-- name: last_dream
+-- A run whose process died still says 'running' until the next one begins, but its lock has gone.
+SELECT id, error,
+    CASE WHEN status = 'running' AND NOT EXISTS (
+        SELECT FROM pg_locks
+        WHERE locktype = 'advisory' AND objsubid = 2 AND classid = %(lock)s::oid AND objid = %(workspace)s::int::oid
+            AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+    ) THEN 'interrupted' ELSE status END AS status,
+    EXISTS (
+        SELECT FROM pages p WHERE p.workspace_id = r.workspace_id AND p.run_id = r.id AND p.status = 'failed'
+    ) AS has_failed_pages
+FROM runs r WHERE workspace_id = %(workspace)s AND verb = 'dream' ORDER BY number DESC LIMIT 1;
+
+-- name: latest_evidence
+SELECT max(day) FILTER (WHERE kind = 'recall') AS recall, max(day) FILTER (WHERE kind = 'sighting') AS sighting
+FROM evidence WHERE workspace_id = %(workspace)s;
+
+-- name: latest_nights
+-- The latest local days with a completed dream, since the last run that promoted anything.
+SELECT min(started_at) AS started_at FROM runs
+WHERE workspace_id = %(workspace)s AND verb = 'dream' AND status = 'completed' AND number > (
+    SELECT coalesce(max(number), 0) FROM runs WHERE workspace_id = %(workspace)s AND (counts ->> 'promoted')::int > 0
+)
+GROUP BY (started_at AT TIME ZONE %(zone)s)::date ORDER BY 1 DESC LIMIT %(nights)s;
+
+-- name: held_back
+-- The rule that passed over most of the candidates. Beside a filled block, only newcomers count:
+-- a quiet workspace whose best facts are already promoted is healthy.
+SELECT v.verdict ->> 'rule' AS rule, count(*)
+FROM verdicts v JOIN memories m ON (m.workspace_id, m.id) = (v.workspace_id, v.memory_id)
+WHERE v.workspace_id = %(workspace)s
+    AND v.verdict ->> 'rule' NOT IN ('placeholder', 'durability', 'rejected', 'expired', 'corrected')
+    AND (m.created_at >= %(since)s OR NOT EXISTS (SELECT FROM lifecycle WHERE workspace_id = %(workspace)s AND promoted))
+GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 1;
+
+-- name: notes_with_sources
+SELECT DISTINCT path FROM sources WHERE workspace_id = %(workspace)s AND state = 'live';

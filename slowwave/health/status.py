@@ -1,0 +1,43 @@
+"""What `status` returns."""
+
+from datetime import datetime
+
+from pydantic import Field
+
+from slowwave.results import FailedPage, Notice, Result
+
+
+class Budget(Result):
+    """Characters in the whole of MEMORY.md."""
+
+    used: int
+    limit: int
+
+
+class WorkspaceStatus(Result):
+    name: str
+    folder: str | None
+    scheduled: bool
+    enabled: bool | None = None
+    """None if its policy cannot be read."""
+    work_pool: str | None = None
+    last_success: datetime | None = None
+    """When its latest completed dream ended."""
+    next_run: datetime | None = None
+    failed_pages: list[FailedPage] = Field(default_factory=list)
+    budget: Budget | None = None
+    counts: dict[str, int] = Field(default_factory=dict)
+    warnings: list[Notice]
+
+
+class Status(Result):
+    database_url: str
+    prefect_api_url: str
+    ui_url: str
+    login: str | None
+    """How to log in to the local UI."""
+    prefect_running: bool
+    runner_running: bool
+    workspaces: list[WorkspaceStatus]
+    warnings: list[Notice]
+    """Those of the services, and of every workspace."""

@@ -1,0 +1,104 @@
+"""Gathering the status of workspaces and services. It changes nothing, and needs no Prefect."""
+
+from datetime import datetime
+from pathlib import Path
+
+from slowwave import services
+from slowwave.errors import FileError, InputError
+from slowwave.health import checks
+from slowwave.health.schedule import WORK_POOL_MARK, next_dream
+from slowwave.health.status import Budget, Status, WorkspaceStatus
+from slowwave.ingest.scan import Scan, scan_notes
+from slowwave.promotion.publishing import read_target
+from slowwave.promotion.stage import crowding
+from slowwave.results import Notice
+from slowwave.runs import history
+from slowwave.session import Session, open_session
+from slowwave.settings import load_settings
+from slowwave.store.queries import queries_beside
+from slowwave.store.workspaces import Entry
+from slowwave.text import printable
+
+SQL = queries_beside(__file__)
+
+
+def survey(workspaces: list[WorkspaceStatus]) -> Status:
+    found = services.addresses(load_settings())
+    warnings = [Notice(code=n.code, message=f"{w.name}: {n.message}") for w in workspaces for n in w.warnings]
+    needs_runner = any(w.next_run and not w.work_pool for w in workspaces)
+    if needs_runner and not (found.runner_running and found.prefect_running):
+        down = "Prefect does not answer" if found.runner_running else "The runner is down"
+        message = f"{down}, so no scheduled dream can start. Run `slowwave up`."
+        warnings.insert(0, Notice(code="runner_down", message=message))
+    return Status(
+        database_url=found.database_url,
+        prefect_api_url=found.prefect_api_url,
+        ui_url=found.ui_url,
+        login=found.login,
+        prefect_running=found.prefect_running,
+        runner_running=found.runner_running,
+        workspaces=workspaces,
+        warnings=warnings,
+    )
+
+
+def examine_or_warn(entry: Entry, now: datetime | None) -> WorkspaceStatus:
+    """For one among many: a policy that cannot be read hides no other workspace."""
+    try:
+        with open_session(entry.name, now) as session:
+            return examine(session)
+    except (InputError, FileError) as error:
+        return WorkspaceStatus(
+            name=entry.name,
+            folder=entry.folder and str(entry.folder),
+            scheduled=entry.scheduled,
+            warnings=[Notice(code="policy_invalid", message=printable(str(error)))],
+        )
+
+
+def examine(session: Session) -> WorkspaceStatus:
+    workspace, store, policy = session.workspace, session.store, session.policy
+    success = store.row(SQL["last_success"])
+    runs = store.column(SQL["runs_with_failed_pages"])
+    failed_pages = [page for run in runs for page in history.failed_pages(session, run)]
+    dreams = workspace.scheduled and policy.enabled
+    budget = None
+    if dreams:
+        checks.check_overdue(session, success and success["started_at"])
+    if policy.enabled:
+        checks.check_last_dream(session)
+        checks.check_failed_pages(session, failed_pages)
+        checks.check_promotions(session)
+        budget = _examine_files(session, workspace.folder)
+    return WorkspaceStatus(
+        name=workspace.name,
+        folder=workspace.folder and str(workspace.folder),
+        scheduled=workspace.scheduled,
+        enabled=policy.enabled,
+        work_pool=store.mark(WORK_POOL_MARK),
+        last_success=success and success["finished_at"],
+        next_run=next_dream(policy, session.now) if dreams else None,
+        failed_pages=failed_pages,
+        budget=budget,
+        counts=store.rows(SQL["counts"])[0],
+        warnings=session.warnings,
+    )
+
+
+def _examine_files(session: Session, folder: Path | None) -> Budget | None:
+    if folder is None or not folder.is_dir():
+        checks.check_recalls(session, Scan())
+        if folder:
+            session.warn("folder_missing", f"{folder} cannot be seen from this machine. Mount or restore it.")
+        return None
+    scan = scan_notes(folder, session.policy)
+    checks.check_recalls(session, scan)
+    checks.check_notes(session, scan)
+    try:
+        document = read_target(session)
+    except (InputError, FileError) as error:
+        session.warn("target_unusable", str(error))
+        return None
+    if remedy := crowding(session, document):
+        session.warn("budget_full", remedy)
+    return Budget(used=len((document.content or b"").decode()), limit=session.policy.promotion.budget_chars)
