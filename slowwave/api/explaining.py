@@ -1,11 +1,13 @@
 """The verbs that explain, report and replay."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from slowwave.api.front import Front
 
 if TYPE_CHECKING:
     from slowwave.insight.explanation import Explanation, Matches
+    from slowwave.insight.outcome import Replay
 
 
 class Explaining(Front):
@@ -20,3 +22,13 @@ class Explaining(Front):
 
         with self._session() as session:
             return explain(session, id_or_text, lambda: self._session(scratch=True))
+
+    def replay(self, policy: str | Path | None = None, *, nights: int = 365) -> "Replay":
+        """Dream the latest `nights` of the workspace's history again on scratch state, and measure the outcome.
+
+        `policy` names a file to use in place of slowwave.toml. The result's `.frame()` has a row for each night.
+        """
+        from slowwave.insight.replay import replay
+
+        with self._session() as session:
+            return replay(session, None if policy is None else Path(policy).expanduser(), nights)

@@ -1,5 +1,6 @@
 """The commands that show why: for one memory, for the workspace, and for a policy."""
 
+from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -20,3 +21,14 @@ def explain(
 ) -> None:
     """Say why a memory is in MEMORY.md or not, or why a line was refused."""
     show(common.workspace.explain(id_or_text), common.json, lambda answer: answer.lines())
+
+
+@app.command(group=LOOK)
+def replay(
+    *,
+    policy: Annotated[Path | None, Parameter(help="A file to use in place of slowwave.toml.")] = None,
+    nights: Annotated[int, Parameter(help="How many of the latest nights, at most; 365 by default.")] = 365,
+    common: Common = DEFAULTS,
+) -> None:
+    """Dream the workspace's history again, to measure a policy. Changes nothing."""
+    show(common.workspace.replay(policy, nights=nights), common.json, lambda outcome: outcome.lines())

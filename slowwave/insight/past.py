@@ -1,0 +1,154 @@
+"""A workspace's history, handed to scratch state one night at a time and never early."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from datetime import UTC, date, datetime
+from itertools import chain
+from pathlib import Path
+
+from slowwave.ingest import embeddings
+from slowwave.ingest.scan import scan_notes
+from slowwave.notes.days import note_day
+from slowwave.retention import by_hand, lifecycle
+from slowwave.retention import state as states
+from slowwave.session import Session
+from slowwave.store import memories
+from slowwave.store.connections import Row
+from slowwave.store.memories import Draft
+from slowwave.store.queries import queries_beside
+from slowwave.store.store import as_json
+
+SQL = queries_beside(__file__)
+
+_EMBEDDINGS_AT_ONCE = 1000
+
+
+def _reject(session: Session, id: str) -> None:
+    lifecycle.change(session, [id], lambda state: states.reject(state, session.now), why="rejected by hand")
+
+
+_BY_HAND = {
+    "pinned": by_hand.pin,
+    "unpinned": by_hand.unpin,
+    "rejected": _reject,
+    "archived": by_hand.archive,
+    "restored": by_hand.restore,
+    "unrejected": by_hand.restore,
+}
+
+
+class Past:
+    """`stored` is only read. `scratch` starts empty, with an empty folder, and its clock says what is past."""
+
+    def __init__(self, stored: Session, scratch: Session) -> None:
+        self._stored, self._scratch = stored, scratch
+        self._notes = deque(sorted(self._dated_notes()))
+        self._wordings, self._decisions, self._evidence = (
+            deque(stored.store.rows(SQL[name], now=stored.now))
+            for name in ("wordings", "decisions_by_hand", "evidence")
+        )
+        self.unplaced: list[Row] = []
+        """Past evidence about memories that have not entered."""
+        scratch.store.insert("tombstones", stored.store.rows(SQL["tombstones"]))
+
+    def days(self) -> list[date]:
+        """On which something is still to happen."""
+        events = chain(self._wordings, self._evidence)
+        return sorted({day for day, _ in self._notes} | {self._scratch.local_day(event["at"]) for event in events})
+
+    def link_notes(self) -> None:
+        while self._notes and self._notes[0][0] < self._scratch.today:
+            _, path = self._notes.popleft()
+            link = _folder(self._scratch) / path
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(_folder(self._stored) / path)
+
+    def write_memories(self) -> None:
+        session = self._scratch
+        rows = list(self._until_now(self._wordings))
+        entered = memories.taken(session.store, [row["id"] for row in rows])
+        drafts, rewordings = [], []
+        for row in rows:
+            if row["id"] in entered:
+                rewordings.append(row)
+            else:
+                entered.add(row["id"])
+                drafts.append(self._draft(row))
+        memories.add(session, drafts, "created", {})
+        for row in rewordings:
+            memories.reword(session, row["id"], row["text"], row["origin"], "reworded")
+
+    def decide_by_hand(self) -> None:
+        rows = list(self._until_now(self._decisions))
+        for row, (id, _) in self._identify(rows, unknown=[]):
+            _BY_HAND[row["action"]](self._scratch, id)
+
+    def take_evidence(self) -> list[Row]:
+        """What is past and has not been given yet, as rows for the scratch store."""
+        rows, self.unplaced = [*self.unplaced, *self._until_now(self._evidence)], []
+        return [
+            row | {"stated_id": id, "memory_id": holder_id, "day": self._scratch.local_day(row["at"])}
+            for row, (id, holder_id) in self._identify(rows, unknown=self.unplaced)
+        ]
+
+    def recalls_before(self, end: datetime) -> list[str]:
+        """The memory of each recall from now until then, among those that have entered. For measuring only."""
+        rows = []
+        for row in self._evidence:
+            if row["at"] >= end:
+                break
+            if row["kind"] == "recall":
+                rows.append(row)
+        return [holder_id for _, (_, holder_id) in self._identify(rows, unknown=[])]
+
+    def copy_embeddings(self) -> None:
+        store, model = self._scratch.store, self._scratch.settings.embedding_model
+        pending = store.column(SQL["unembedded"])
+        for start in range(0, len(pending), _EMBEDDINGS_AT_ONCE):
+            ids = pending[start : start + _EMBEDDINGS_AT_ONCE]
+            rows = self._stored.store.rows(SQL["embeddings"], ids=ids, model=model)
+            store.execute(embeddings.SQL["store"], rows=as_json(rows), ids=ids, model=model)
+
+    def _dated_notes(self) -> Iterator[tuple[date, str]]:
+        """An undated note enters on the day that it was last saved, since any line of it may be that new."""
+        stored, folder = self._stored, self._stored.workspace.folder
+        if folder is None:
+            return
+        scan = scan_notes(folder, self._scratch.policy)
+        for path in scan.unreadable:
+            stored.warn("note_unreadable", f"{folder / path} could not be read, so it was left out.")
+        for path in scan.stamps:
+            saved = datetime.fromtimestamp((folder / path).stat().st_mtime, UTC)
+            day = note_day(path, date.max).day or self._scratch.local_day(saved)
+            if day <= stored.today:
+                yield day, path
+
+    def _until_now(self, events: deque[Row]) -> Iterator[Row]:
+        while events and events[0]["at"] < self._scratch.now:
+            yield events.popleft()
+
+    def _draft(self, row: Row) -> Draft:
+        text, day = row["text"], self._scratch.local_day(row["at"])
+        return Draft(text, text, row["origin"], day, row["id"], confidence=row["confidence"], expires=row["expires_on"])
+
+    def _identify(self, rows: Sequence[Row], unknown: list[Row]) -> Iterator[tuple[Row, tuple[str, str]]]:
+        """Each row with its memory's id in scratch state, and the id of the memory that speaks for that one."""
+        store = self._scratch.store
+        by_body = memories.by_body(store, {row["body_hash"] for row in rows})
+        same_id = memories.taken(store, {row["id"] for row in rows})
+        for row in rows:
+            twins = by_body.get(row["body_hash"], [])
+            known = next((k for k in twins if k.id == row["id"]), None) or next(
+                (k for k in twins if k.subject == row["subject"] or not (k.subject and row["subject"])), None
+            )
+            if known:
+                yield row, (known.id, known.holder_id)
+            elif row["id"] in same_id:  # under an earlier wording
+                yield row, (row["id"], row["id"])
+            else:
+                unknown.append(row)
+
+
+def _folder(session: Session) -> Path:
+    assert session.workspace.folder is not None
+    return session.workspace.folder

@@ -1,0 +1,175 @@
+"""A workspace's own history, dreamt again night by night on scratch state."""
+
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from datetime import date, datetime, time, timedelta
+from pathlib import Path
+
+from slowwave import files
+from slowwave.errors import InputError, SlowwaveError
+from slowwave.evidence.recording import _reduce as add_evidence
+from slowwave.ingest.stage import catch_up
+from slowwave.insight.explain import current_document
+from slowwave.insight.outcome import Night, Replay, WantedAgain, frame_of, measure
+from slowwave.insight.past import Past
+from slowwave.policy import Policy, parse_policy
+from slowwave.progress import progress
+from slowwave.promotion import layout
+from slowwave.promotion.published import published
+from slowwave.promotion.publishing import read_target
+from slowwave.runs import verbs
+from slowwave.runs.rehearsal import run_stages
+from slowwave.session import Session
+from slowwave.store import connections
+from slowwave.store.connections import Row
+from slowwave.store.queries import queries_beside
+from slowwave.store.scratch import enter_scratch
+from slowwave.store.store import Store
+
+SQL = queries_beside(__file__)
+
+_STAGES = (*verbs.REPAIRING, *verbs.PROMOTING, *verbs.SWEEPING)
+_LOOK_AHEAD = timedelta(days=7)
+_SHORTEST_ENTRY_CHARS = 4
+_WARNINGS_PASSED_ON = {"budget_full", "model_unavailable", "note_skipped", "note_unreadable"}
+
+
+def replay(stored: Session, policy_file: Path | None, most_nights: int) -> Replay:
+    stored.require_enabled()
+    if most_nights < 1:
+        raise InputError(f"{most_nights} nights cannot be replayed. Ask for one or more.")
+    policy = _policy_from(policy_file, stored) if policy_file else stored.policy
+    nights = []
+    with _scratch_session(stored, policy) as scratch:
+        past = Past(stored, scratch)
+        dreamer, days = _Dreamer(scratch, past), _days(past.days(), most_nights)
+        with progress("Replay", len(days)) as advance:
+            for count, day in enumerate(days):
+                scratch.store.refresh_statistics(count)
+                nights.append(dreamer.dream_after(day))
+                advance(1)
+    frame = frame_of(nights)
+    for warning in scratch.warnings:
+        if warning.code in _WARNINGS_PASSED_ON:
+            stored.warn(warning.code, warning.message.replace(str(scratch.workspace.folder), "."))
+    if nights and not frame["recalls"].any():
+        stored.warn(
+            "no_recalls", "No recalls follow these nights, so no share was measured. `slowwave record` adds them."
+        )
+    if past.unplaced:
+        stored.warn(
+            "evidence_left_out",
+            f"{len(past.unplaced):,} pieces of evidence were left out, as the notes no longer hold their memories.",
+        )
+    return Replay(
+        policy=str(policy_file or "the current policy"),
+        budget_chars=policy.promotion.budget_chars,
+        slowwave=measure(frame),
+        newest_first=measure(frame, "newest_first_"),
+        archived=frame["archived"].sum(),
+        wanted_again=list(dreamer.wanted_again.values()),
+        nights=nights,
+        warnings=stored.warnings,
+    )
+
+
+def _policy_from(path: Path, stored: Session) -> Policy:
+    if (content := files.read_bytes(path) if path.is_file() else None) is None:
+        raise InputError(f"There is no policy file at {path}. Name a file in the form of slowwave.toml.")
+    policy = parse_policy(content, path)
+    return (
+        policy
+        if "timezone" in policy.model_fields_set
+        else policy.model_copy(update={"timezone": stored.policy.timezone})
+    )
+
+
+@contextmanager
+def _scratch_session(stored: Session, policy: Policy) -> Iterator[Session]:
+    """Empty, but for the hand-written text of MEMORY.md, which takes the room that it takes today."""
+    policy = policy.model_copy(update={"enabled": True, "review": False})
+    document = current_document(stored)
+    with (
+        tempfile.TemporaryDirectory(prefix="slowwave-") as folder,
+        closing(connections.connect(stored.url)) as connection,
+    ):
+        store = Store(connection, stored.workspace.id)
+        enter_scratch(store, empty=True)
+        workspace = replace(stored.workspace, folder=Path(folder))
+        scratch = Session(stored.settings, stored.url, store, workspace, policy, stored.now)
+        scratch.drafts[Path(folder, policy.promotion.target)] = document.text_with([]).encode()
+        yield scratch
+
+
+def _days(eventful: list[date], most: int) -> list[date]:
+    """The latest ones. What happened before them enters on the first."""
+    count = min((eventful[-1] - eventful[0]).days + 1, most) if eventful else 0
+    return [eventful[-1] - timedelta(days=back) for back in reversed(range(count))]
+
+
+class _Dreamer:
+    def __init__(self, scratch: Session, past: Past) -> None:
+        self.session, self.past = scratch, past
+        self.wanted_again: dict[str, WantedAgain] = {}
+        self.entries: dict[str, str] = {}
+        self.newest: dict[str, str] = {}
+
+    def dream_after(self, day: date) -> Night:
+        session, past = self.session, self.past
+        session.now = session.in_zone(datetime.combine(day + timedelta(days=1), time()))
+        session.counts.clear()
+        past.link_notes()
+        catch_up(session)
+        with session.transaction():
+            past.write_memories()
+            past.decide_by_hand()
+            evidence = past.take_evidence()
+            self._note_wanted(evidence)
+            add_evidence(session, evidence)
+            past.copy_embeddings()
+        for page in run_stages(session, "dream", stages=_STAGES).failed_pages:
+            raise SlowwaveError(f"The night after {day} failed in its {page.stage} stage: {page.error}")
+        return self._measure(day)
+
+    def _note_wanted(self, evidence: list[Row]) -> None:
+        session = self.session
+        wanted = {row["memory_id"]: row["at"] for row in evidence if row["kind"] in ("recall", "helpful")}
+        for row in session.store.rows(SQL["retired"], ids=list(wanted)):
+            if (since := row.pop("since")) < (at := wanted[row["id"]]):
+                days = {"archived_on": session.local_day(since), "wanted_on": session.local_day(at)}
+                self.wanted_again.setdefault(row["id"], WantedAgain(**row, **days))
+
+    def _measure(self, day: date) -> Night:
+        session, written = self.session, published(self.session.store)
+        entries, newest = written.entries if written else {}, dict(self._newest_first())
+        recalled = self.past.recalls_before(session.now + _LOOK_AHEAD)
+        night = Night(
+            day=day,
+            entries=len(entries),
+            chars=len((read_target(session).content or b"").decode()),
+            archived=session.counts["archived"],
+            recalls=len(recalled),
+            held=sum(id in entries for id in recalled),
+            churn=_churn(self.entries, entries),
+            newest_first_held=sum(id in newest for id in recalled),
+            newest_first_churn=_churn(self.newest, newest),
+        )
+        self.entries, self.newest = entries, newest
+        return night
+
+    def _newest_first(self) -> Iterator[tuple[str, str]]:
+        """The baseline: the latest memories that fit the same room, with no judgement."""
+        document = read_target(self.session)
+        room = layout.budget(self.session.policy.promotion) - layout.size_of(document.text_with([]))
+        for row in self.session.store.rows(SQL["newest"], limit=max(room.chars, 0) // _SHORTEST_ENTRY_CHARS):
+            if not (cost := layout.cost_of(row["text"], document)).fits_in(room):
+                return
+            room -= cost
+            yield row["id"], row["text"]
+
+
+def _churn(before: Mapping[str, str], after: Mapping[str, str]) -> float | None:
+    left = sum(len(text) for id, text in before.items() if id not in after)
+    return left / sum(map(len, before.values())) if before else None
