@@ -20,7 +20,7 @@ class Table(SQLModel, registry=registry(metadata=MetaData())):
 
 def _key(**options: Any) -> Any:
     """Compared bytewise: fast, and ordered as Python orders it."""
-    return Field(sa_type=Text(collation="C"), **options)  # type: ignore[call-overload]
+    return Field(sa_type=Text(collation="C"), **options)
 
 
 def _text() -> Any:
@@ -28,7 +28,7 @@ def _text() -> Any:
 
 
 def _time() -> Any:
-    return Field(sa_type=DateTime(timezone=True))  # type: ignore[call-overload]
+    return Field(sa_type=DateTime(timezone=True))
 
 
 def _json() -> Any:
@@ -36,7 +36,7 @@ def _json() -> Any:
 
 
 def _texts() -> Any:
-    return Field(sa_type=ARRAY(Text))  # type: ignore[call-overload]
+    return Field(sa_type=ARRAY(Text))
 
 
 def _of_memory(column: str = "memory_id") -> ForeignKeyConstraint:
@@ -45,6 +45,26 @@ def _of_memory(column: str = "memory_id") -> ForeignKeyConstraint:
 
 def _partial(name: str, *columns: str, where: str) -> Index:
     return Index(name, "workspace_id", *columns, postgresql_where=text(where))
+
+
+def _by_meaning(size: int) -> Index:
+    """HNSW needs a fixed size, and the model is a setting. An index that no vector fits stays empty."""
+    return Index(
+        f"memories_by_meaning_{size}",
+        text(f"(embedding::vector({size})) vector_cosine_ops"),
+        postgresql_using="hnsw",
+        postgresql_where=text(f"vector_dims(embedding) = {size}"),
+    )
+
+
+def _by_term() -> Index:
+    """The migration that adds this index also defines `search_terms`."""
+    return Index(
+        "memories_by_term",
+        text("search_terms(workspace_id, text)"),
+        postgresql_using="gin",
+        postgresql_with={"gin_pending_list_limit": 1024},
+    )
 
 
 class WorkspaceRow(Table, table=True):
@@ -102,6 +122,8 @@ class MemoryRow(Scoped, table=True):
         Index("memories_by_model", "workspace_id", "embedding_model", "id"),
         _partial("memories_by_template", "template_hash", where="origin = 'note'"),
         _partial("memories_by_successor", "successor_id", where="successor_id IS NOT NULL"),
+        _by_term(),
+        *map(_by_meaning, (256, 384, 512, 768, 1024)),  # the sizes of fastembed's models
     )
 
     id: str = _key(primary_key=True)
@@ -274,7 +296,10 @@ class DecisionRow(Scoped, table=True):
     """A memory's revision grows with each change, so it orders that memory's history."""
 
     __tablename__ = "decisions"
-    __table_args__ = (Index("decisions_by_run", "workspace_id", "run_id", "action"),)
+    __table_args__ = (
+        Index("decisions_by_run", "workspace_id", "run_id", "action"),
+        _partial("decisions_of_no_run", "at", where="run_id IS NULL"),
+    )
 
     memory_id: str = _key(primary_key=True)
     revision: int = Field(primary_key=True)

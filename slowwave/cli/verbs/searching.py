@@ -1,0 +1,48 @@
+"""The commands through which an agent uses its memory."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from slowwave.api.searching import DEFAULT_LIMIT
+from slowwave.cli.app import DEFAULTS, EVIDENCE, SERVICES, Common, app
+from slowwave.cli.output import show
+from slowwave.cli.summaries import standing
+from slowwave.search.results import Matches
+
+_SOURCES_SHOWN = 3
+
+
+@app.command(group=EVIDENCE)
+def search(
+    query: Annotated[str, Parameter(help="A question, words or an identifier. After `--` if it starts with a dash.")],
+    /,
+    *,
+    limit: Annotated[int, Parameter(help="How many results.", show_default=True)] = DEFAULT_LIMIT,
+    archived: Annotated[bool, Parameter(help="Also archived and quarantined memories.")] = False,
+    no_record: Annotated[bool, Parameter(help="Do not count the results as recalls.")] = False,
+    common: Common = DEFAULTS,
+) -> None:
+    """Find memories by meaning and by text, and count them as recalled."""
+    matches = common.workspace.search(query, limit=limit, archived=archived, record=not no_record)
+    show(matches, common.json, _match_lines)
+
+
+@app.command(group=SERVICES)
+def mcp(*, common: Common = DEFAULTS) -> None:
+    """Serve search, remember, feedback and explain to an agent, over stdio."""
+    from slowwave.mcp.server import serve
+
+    serve(common.workspace)
+
+
+def _match_lines(matches: Matches) -> Iterator[str]:
+    if not matches:
+        yield "Nothing was found. `slowwave list` shows what the workspace holds, and -w chooses the workspace."
+    for match in matches:
+        places = [f"{source.path}:{source.start_line}" for source in match.sources[:_SOURCES_SHOWN]]
+        if more := match.sources[_SOURCES_SHOWN:]:
+            places.append(f"and {len(more):,} more")
+        yield f"{match.score:.2f}  {match.text}"
+        yield f"      {'  '.join([match.id, standing(match), *places])}"

@@ -1,0 +1,42 @@
+"""What the tools return: only the fields that are worth their room in an agent's context."""
+
+from typing import Self
+
+from slowwave.results import ChangeResult, Notice, Result, Source
+from slowwave.search.results import Matches
+
+
+class Recalled(Result):
+    id: str
+    text: str
+    status: str
+    score: float
+    sources: list[Source]
+
+
+class Found(Result):
+    results: list[Recalled]
+    warnings: list[Notice]
+
+    @classmethod
+    def of(cls, matches: Matches) -> Self:
+        results = [Recalled.model_validate(match, from_attributes=True) for match in matches]
+        return cls(results=results, warnings=matches.warnings)
+
+
+class Remembered(Result):
+    id: str
+    outcome: str
+    """created, or unchanged if it was known."""
+    warnings: list[Notice]
+
+
+class Changed(Result):
+    id: str
+    text: str
+    status: str
+    warnings: list[Notice]
+
+    @classmethod
+    def of(cls, change: ChangeResult) -> Self:
+        return cls(id=change.memory.id, text=change.memory.text, status=change.memory.status, warnings=change.warnings)

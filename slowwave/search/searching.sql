@@ -1,0 +1,11 @@
+-- name: newest_pending
+SELECT id FROM memories
+WHERE workspace_id = %(workspace)s AND embedding_model = ''
+ORDER BY created_at DESC, day DESC, id
+LIMIT %(count)s;
+
+-- name: wait_at_most
+SELECT set_config('lock_timeout', %(time)s, false);
+
+-- name: wait_as_usual
+RESET lock_timeout;

@@ -1,0 +1,49 @@
+import re
+
+import psycopg
+import pytest
+from sqlalchemy import NullPool, create_engine
+
+from slowwave.store.schema import VERSION_TABLE, WORKSPACE_TABLES
+from slowwave.store.tables import Table
+
+CATALOGUE = """
+SELECT t.relname, part
+FROM pg_class t, LATERAL (
+    SELECT concat_ws(' ', attname, format_type(atttypid, atttypmod), attcollation, attnotnull, atthasdef)
+    FROM pg_attribute WHERE attrelid = t.oid AND attnum > 0 AND NOT attisdropped
+    UNION ALL SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid = t.oid
+    UNION ALL SELECT pg_get_indexdef(indexrelid) FROM pg_index WHERE indrelid = t.oid
+) parts (part)
+WHERE t.relkind = 'r' AND t.relnamespace = {schema}
+"""
+
+
+@pytest.fixture
+def connection(agent):
+    with agent.session() as session:
+        engine = create_engine(
+            "postgresql+psycopg://", creator=lambda: psycopg.connect(session.url), poolclass=NullPool
+        )
+        with engine.connect() as connection:
+            yield connection
+
+
+def catalogue(connection, schema):
+    rows = connection.exec_driver_sql(CATALOGUE.format(schema=schema))
+    return {(table, re.sub(r"\b(public|pg_temp\w*)\.", "", part)) for table, part in rows if table != VERSION_TABLE}
+
+
+def test_the_migrations_make_what_the_tables_declare(connection):
+    migrated = catalogue(connection, "current_schema()::regnamespace")
+    Table.metadata.create_all(connection.execution_options(schema_translate_map={None: "pg_temp"}), checkfirst=False)
+    declared = catalogue(connection, "pg_my_temp_schema()")
+    assert any("USING hnsw" in part for _, part in declared)
+    assert migrated == declared
+
+
+def test_every_table_of_a_workspace_is_listed_after_those_that_it_refers_to():
+    order = ["workspaces", *WORKSPACE_TABLES]
+    assert set(order) == set(Table.metadata.tables)
+    for name, table in Table.metadata.tables.items():
+        assert all(order.index(key.column.table.name) < order.index(name) for key in table.foreign_keys)
