@@ -1,89 +1,146 @@
 """Hand edits inside the managed block are decisions: deleting rejects, rewording and adding pin."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from difflib import get_close_matches
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from difflib import SequenceMatcher
 
 from slowwave.notes.placeholder import is_placeholder
 from slowwave.notes.secrets import holds_secret
+from slowwave.promotion.block import Block, look, read_block
 from slowwave.promotion.document import Document
-from slowwave.promotion.layout import read_block
 from slowwave.promotion.published import PUBLISHED, Published, published
 from slowwave.retention import lifecycle
 from slowwave.retention import state as states
 from slowwave.session import Session
 from slowwave.store import memories
-from slowwave.store.memories import Draft
+from slowwave.store.memories import ID_LENGTH, Draft
 from slowwave.store.queries import queries_beside
-from slowwave.text import body_hash
+from slowwave.text import body_hash, digest, words
 
 SQL = queries_beside(__file__)
 
 _SAME_LINE_ABOVE = 0.6
 _DATING = re.compile(r" \(as of \d{4}-\d\d-\d\d\)$")
-
-
-@dataclass(frozen=True, slots=True)
-class Edits:
-    deleted: list[str]
-    reworded: dict[str, str]
-    added: list[str]
-
-
-def find_edits(written: Mapping[str, str], found: Sequence[str]) -> Edits:
-    gone = {text: id for id, text in written.items() if text not in found}
-    reworded, added = {}, []
-    for text in dict.fromkeys(found):
-        if text in written.values():
-            continue
-        if closest := get_close_matches(text, gone, n=1, cutoff=_SAME_LINE_ABOVE):
-            reworded[gone.pop(closest[0])] = text
-        else:
-            added.append(text)
-    return Edits(list(gone.values()), reworded, added)
+_STRUCK_OUT = re.compile(r"~~[^~].*~~\.?")
 
 
 def absorb_edits(session: Session, document: Document) -> list[str]:
     """Store what was typed. Returns the lines that cannot be memories, to be kept in the file as they are."""
     if not document.has_block:
         return []  # a lost or emptied file says nothing about its entries
-    store, block = session.store, read_block(document.lines)
-    earlier = published(store)
+    earlier = published(session.store)
     entries = earlier.entries if earlier else {}
-    typed = [text for text in block.texts if text not in entries.values()]
-    forgotten = memories.forgotten(store, [body_hash(text) for text in typed])
-    unfit = [t for t in typed if is_placeholder(t) or holds_secret(t) or body_hash(t) in forgotten]
-    edits = find_edits(entries, [text for text in block.texts if text not in unfit])
-    if edits.deleted or edits.reworded or edits.added:
-        with session.transaction():
-            store.lock_identities()
-            entries = _apply(session, edits, entries, ours=earlier is not None)
-            store.set_mark(PUBLISHED, Published(entries=entries))
-    return [f"- {text}" for text in dict.fromkeys(unfit)] + block.foreign
+    block = sift(session, document, entries)
+    if not block.items and not block.foreign and len(entries) > 1:
+        session.warn(
+            "block_emptied",
+            f"The block in {document.path} was emptied. That is not taken as rejecting every entry, so it is filled "
+            "again. To reject an entry, delete its line and leave another.",
+        )
+        return []
+    found, written = {look(text): text for text in block.texts}, {look(text) for text in entries.values()}
+    gone = {id: text for id, text in entries.items() if look(text) not in found}
+    typed = [text for key, text in found.items() if key not in written]
+    if gone or typed:
+        with session.transaction(), _as_the_person(session):
+            session.store.lock_identities()
+            lifecycle.lock(session.store, entries)
+            staying = {id: text for id, text in entries.items() if id not in gone}
+            added = _take_in(session, gone, typed, staying, ours=earlier is not None)
+            session.store.set_mark(PUBLISHED, Published(entries=staying | added))
+        session.counts["hand_edits"] += len(gone.keys() | added.keys())
+    return block.foreign
 
 
-def _apply(session: Session, edits: Edits, entries: dict[str, str], *, ours: bool) -> dict[str, str]:
+def sift(session: Session, document: Document, entries: Mapping[str, str]) -> Block:
+    """The block, with the typed lines that may not be stored counted as foreign."""
+    block, written = read_block(document.lines, entries.values()), {look(text) for text in entries.values()}
+    typed = [text for text in block.texts if look(text) not in written]
+    forgotten = memories.forgotten(session.store, [body_hash(_DATING.sub("", text)) for text in typed])
+    unfit = {
+        text
+        for text in typed
+        if is_placeholder(text)
+        or holds_secret(text)
+        or _STRUCK_OUT.fullmatch(text)
+        or body_hash(_DATING.sub("", text)) in forgotten
+    }
+    kept = [line for item in block.items if item.text in unfit for line in (item.lines[0].lstrip(), *item.lines[1:])]
+    return Block([item for item in block.items if item.text not in unfit], kept + block.foreign)
+
+
+def find_rewordings(gone: Mapping[str, str], typed: Sequence[str]) -> dict[str, str]:
+    """For each typed line that is a vanished entry in other words: that entry's id. The likest pair up first."""
+    pairs = sorted((-_likeness(old, new), id, new) for id, old in gone.items() for new in typed)
+    found: dict[str, str] = {}
+    for unlikeness, id, text in pairs:
+        if -unlikeness >= _SAME_LINE_ABOVE and text not in found and id not in found.values():
+            found[text] = id
+    return found
+
+
+def _likeness(old: str, new: str) -> float:
+    """The share of words in common, and no less than passes if one line only adds to the other."""
+    a, b = words(old), words(new)
+    matcher = SequenceMatcher(None, a, b, autojunk=False)
+    shared = sum(match.size for match in matcher.get_matching_blocks())
+    return max(matcher.ratio(), _SAME_LINE_ABOVE if 2 < shared == min(len(a), len(b)) else 0)
+
+
+@contextmanager
+def _as_the_person(session: Session) -> Iterator[None]:
+    """These decisions belong to no run, so no plan lists them and no undo takes them back."""
+    run_id, counts, session.run_id = session.run_id, session.counts.copy(), None
+    try:
+        yield
+    finally:
+        session.run_id, session.counts = run_id, counts
+
+
+def _take_in(
+    session: Session, gone: Mapping[str, str], typed: Sequence[str], staying: Mapping[str, str], *, ours: bool
+) -> dict[str, str]:
+    """Returns the typed entries, by their memories' ids."""
     where = session.policy.promotion.target
-    lifecycle.lock(session.store, entries)
-    lifecycle.change(session, edits.deleted, lambda s: states.reject(s, session.now), why=f"deleted from {where}")
-    entries = {id: text for id, text in entries.items() if id not in (*edits.deleted, *edits.reworded)}
-    for reworded_id, text in [*edits.reworded.items(), *((None, text) for text in edits.added)]:
-        id = reworded_id or session.store.value(SQL["saying"], text=_DATING.sub("", text), body_hash=body_hash(text))
-        state = lifecycle.read(session.store, [id]).get(id) if id else None
-        if state is None or state.protected:
-            draft = Draft(text, text, "hand", session.today)
-            memories.add(session, [draft], "created", {draft.id: f"typed into {where}"})
-            id = draft.id
+    owners: dict[str, str] = {}
+    for text in typed:
+        if (id := _memory_saying(session, text)) and id not in staying and id not in owners.values():
+            owners[text] = id
+    unclaimed = {id: text for id, text in gone.items() if id not in owners.values()}
+    owners |= find_rewordings(unclaimed, [text for text in typed if text not in owners])
+    usable = {id for id, state in lifecycle.read(session.store, list(owners.values())).items() if not state.protected}
+    deleted = gone.keys() - usable
+    lifecycle.change(session, deleted, lambda state: states.reject(state, session.now), why=f"deleted from {where}")
+    entries = {}
+    for text in typed:
+        if (id := owners.get(text, "")) not in usable:
+            id = _create(session, text, f"typed into {where}")
         elif ours:
             memories.reword(session, id, text, "hand", f"reworded in {where}")
-        else:  # A block from another store, as after moving the folder: nobody typed its lines.
+        if id in usable and not ours:  # A block from another store, as after moving the folder: nobody typed it.
             lifecycle.change(session, [id], states.promote, why=f"found in {where}")
-            entries[id] = text
-            continue
-        lifecycle.change(session, [id], lambda s: _keep(s, session), why=f"typed into {where}")
+        else:
+            lifecycle.change(session, [id], lambda state: _keep(state, session), why=f"typed into {where}")
         entries[id] = text
     return entries
+
+
+def _memory_saying(session: Session, text: str) -> str | None:
+    id: str | None = session.store.value(
+        SQL["saying"], text=_DATING.sub("", text), body_hash=body_hash(text), protected=list(states.PROTECTED)
+    )
+    return id
+
+
+def _create(session: Session, text: str, why: str) -> str:
+    """Its id comes from its text, so that a plan and the run that applies it agree."""
+    id = digest(session.workspace.salt, "hand", text)[:ID_LENGTH]
+    if memories.taken(session.store, [id]):
+        id = memories.new_id()
+    memories.add(session, [Draft(text, text, "hand", session.today, id)], "created", {id: why})
+    return id
 
 
 def _keep(state: states.State, session: Session) -> states.State:

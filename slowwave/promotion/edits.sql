@@ -4,4 +4,5 @@ SELECT m.id
 FROM memories m
 JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (m.workspace_id, m.id)
 WHERE m.workspace_id = %(workspace)s AND (m.text = %(text)s OR m.body_hash = %(body_hash)s)
-ORDER BY l.status = 'archived', m.id LIMIT 1;
+    AND coalesce(l.reason, '') <> ALL(%(protected)s::text[])
+ORDER BY l.status = 'archived', m.text <> %(text)s, m.id LIMIT 1;

@@ -1,16 +1,20 @@
 """What the store remembers of MEMORY.md: the block as last written, and any write that is under way."""
 
+from collections.abc import Collection
+from datetime import timedelta
+
 from pydantic import BaseModel
 
 from slowwave.files import decode
+from slowwave.promotion.block import read_block
 from slowwave.promotion.document import MEMORY_MARKERS, split_lines
-from slowwave.promotion.layout import read_block
 from slowwave.session import Session
 from slowwave.store.store import Store
 from slowwave.text import body_hash
 
 PUBLISHED = "published"
 PENDING = "publishing"
+_KEPT_ROOMS = "kept_rooms"
 
 
 class Published(BaseModel):
@@ -46,4 +50,10 @@ def loaded_lines(session: Session) -> set[str]:
 def kept_rooms(session: Session) -> dict[str, str]:
     """The entries whose demotion a person refused or undid, each with the last day on which it keeps its room."""
     today = session.today.isoformat()
-    return {id: day for id, day in (session.store.mark("kept_rooms") or {}).items() if day >= today}
+    return {id: day for id, day in (session.store.mark(_KEPT_ROOMS) or {}).items() if day >= today}
+
+
+def keep_rooms(session: Session, ids: Collection[str]) -> None:
+    """For one half-life, ranking treats these entries as it does pinned ones."""
+    last_day = session.today + timedelta(days=session.policy.retention.half_life_days)
+    session.store.set_mark(_KEPT_ROOMS, kept_rooms(session) | dict.fromkeys(ids, last_day.isoformat()) or None)

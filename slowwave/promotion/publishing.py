@@ -7,10 +7,14 @@ finds such a note sees from the file whether the write happened.
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
+from slowwave import files
 from slowwave.errors import ConflictError
+from slowwave.promotion import layout
+from slowwave.promotion.block import look, read_block
 from slowwave.promotion.document import Document, parse_document
-from slowwave.promotion.edits import absorb_edits
-from slowwave.promotion.layout import Entry, entry_text, lay_out, read_block
+from slowwave.promotion.earlier import EarlierBlock, remember_block
+from slowwave.promotion.edits import absorb_edits, sift
+from slowwave.promotion.layout import Entry
 from slowwave.promotion.published import PENDING, PUBLISHED, Published, is_interrupted, published
 from slowwave.retention import lifecycle
 from slowwave.retention import state as states
@@ -29,6 +33,8 @@ class Choice:
     ids: Collection[str]
     why: Mapping[str, str] = field(default_factory=dict)
     """The reason for each promotion and demotion."""
+    as_it_was: EarlierBlock | None = None
+    """A block with just these entries, to be put back instead of laying them out."""
 
 
 Chooser = Callable[[Session, Document, list[str]], Choice]
@@ -47,12 +53,10 @@ def promoted_ids(session: Session) -> list[str]:
 def publish(session: Session, choose: Chooser) -> None:
     """Make the block hold what `choose` says. If the file is edited meanwhile, it chooses again."""
     if session.target is None:
-        return None
+        return
     with session.store.holding(Lock.FILE):
         for attempt in range(1, _ATTEMPTS + 1):
-            document = read_target(session)
-            _heal(session, document)
-            foreign = absorb_edits(session, document)
+            document, foreign = _catch_up(session)
             try:
                 _write(session, document, foreign, choose(session, document, foreign))
                 return
@@ -69,43 +73,94 @@ def withdraw(session: Session) -> None:
         publish(session, _what_still_stands)
 
 
+def amend(
+    session: Session, document: Document, foreign: list[str], entering: Mapping[str, str], leaving: Mapping[str, str]
+) -> Choice:
+    """The entries as they are, less those `leaving`, and as many of those `entering` as fit. Each has its reason."""
+    budget = layout.budget(session.policy.promotion)
+    staying = _entries(session, set(promoted_ids(session)) - leaving.keys())
+    why = {**entering, **leaving}
+    if not layout.size_of(document.text_with([*foreign, *(f"- {e.text}" for e in staying)])).fits_in(budget):
+        grown = _what_still_stands(session, document, foreign).why
+        staying, why = [entry for entry in staying if entry.memory_id not in grown], {**grown, **why}
+    ids = {entry.memory_id for entry in staying}
+    used = layout.size_of(document.text_with([*foreign, *(f"- {entry.text}" for entry in staying)]))
+    for entry in _entries(session, entering.keys() - ids):
+        if (with_it := used + layout.cost_of(entry.text, document)).fits_in(budget):
+            ids.add(entry.memory_id)
+            used = with_it
+    return Choice(ids, why)
+
+
 def _what_still_stands(session: Session, document: Document, foreign: list[str]) -> Choice:
     """An entry whose text changed may be longer now, so it waits for the next promotion's budget."""
-    written = published(session.store) or Published(entries={})
-    ids, why = [], {}
+    written, ids, why = _written(session), [], {}
     for entry in _entries(session, promoted_ids(session)):
-        if len(entry.text.encode()) <= len(written.entries.get(entry.memory_id, entry.text).encode()):
+        if len(entry.text.encode()) <= len(written.get(entry.memory_id, entry.text).encode()):
             ids.append(entry.memory_id)
         else:
             why[entry.memory_id] = "its text changed; the next promotion finds it room"
     return Choice(ids, why)
 
 
+def _written(session: Session) -> dict[str, str]:
+    written = published(session.store)
+    return written.entries if written else {}
+
+
 def _entries(session: Session, ids: Collection[str]) -> list[Entry]:
     return [
-        Entry(row["id"], entry_text(row["text"], row["last_day"], typed=row["typed"]), (row["day"], row["line"]))
+        Entry(row["id"], layout.entry_text(row["text"], row["last_day"], typed=row["typed"]), (row["day"], row["line"]))
         for row in session.store.rows(SQL["entries"], ids=list(ids))
     ]
 
 
+def _catch_up(session: Session) -> tuple[Document, list[str]]:
+    """Take in what happened to the file since it was written. Gives it and the foreign lines in its block."""
+    document = read_target(session)
+    _heal(session, document)
+    return document, absorb_edits(session, document)
+
+
 def _write(session: Session, document: Document, foreign: list[str], choice: Choice) -> None:
-    entries = _entries(session, choice.ids)
-    content = document.content_with(lay_out(entries, foreign, document, session.policy.promotion))
-    intent = Published(entries={entry.memory_id: entry.text for entry in entries}, why=dict(choice.why))
-    if content is not None and content != document.content:
+    if choice.as_it_was:
+        texts, content = choice.as_it_was.entries, choice.as_it_was.put_back(document, foreign)
+    else:
+        entries = _entries(session, choice.ids)
+        texts, content = {e.memory_id: e.text for e in entries}, _content(session, document, foreign, entries)
+    intent = Published(entries=texts, why=dict(choice.why))
+    if content != document.content:
         with session.transaction():
             session.store.set_mark(PENDING, intent)
-        session.write_file(document.path, content, replacing=document.content)
+            earlier = _written(session) if document.lines else {}
+            remember_block(session, document, earlier, foreign, parse_document(document.path, content).lines)
+        if content is None:
+            files.remove_file(document.path, holding=document.content or b"")
+        else:
+            session.write_file(document.path, content, replacing=document.content)
     _take_in(session, intent)
+
+
+def _content(session: Session, document: Document, foreign: list[str], entries: list[Entry]) -> bytes | None:
+    """While its entries stay the same, the block keeps the order and the form that its owner gave it."""
+    limits = session.policy.promotion
+    items = sift(session, document, _written(session)).items
+    if (
+        sorted(look(item.text) for item in items) == sorted(look(entry.text) for entry in entries)
+        and all(item.indent is not None for item in items)
+        and layout.size_of(document.text_with(document.lines)).fits_in(layout.budget(limits))
+    ):
+        return document.content
+    return document.content_with(layout.lay_out(entries, foreign, document, limits))
 
 
 def _heal(session: Session, document: Document) -> None:
     if (intent := published(session.store, PENDING)) is None:
         return
-    found = set(read_block(document.lines).texts)
-    earlier = (published(session.store) or Published(entries={})).entries
+    earlier, later = _written(session).values(), intent.entries.values()
+    found = set(map(look, read_block(document.lines, [*earlier, *later]).texts))
     # The file may have been edited since, so ask which of the two it is closer to.
-    if len(found ^ set(intent.entries.values())) < len(found ^ set(earlier.values())):
+    if len(found ^ set(map(look, later))) < len(found ^ set(map(look, earlier))):
         _take_in(session, intent)
     else:
         with session.transaction():
@@ -126,9 +181,7 @@ def _take_in(session: Session, intent: Published) -> None:
 
 def _take_edits(session: Session, page: Page) -> None:
     with session.store.holding(Lock.FILE):
-        document = read_target(session)
-        _heal(session, document)
-        absorb_edits(session, document)
+        _catch_up(session)
 
 
 def _edit_pages(session: Session, options: Options) -> Iterator[Page]:

@@ -6,4 +6,5 @@ SELECT m.id, m.text, m.day, m.line, m.origin = 'hand' AS typed, coalesce(t.last_
 FROM lifecycle l
 JOIN memories m ON (m.workspace_id, m.id) = (l.workspace_id, l.memory_id)
 CROSS JOIN LATERAL ({{tally}}) t
-WHERE l.workspace_id = %(workspace)s AND l.memory_id = ANY(%(ids)s);
+WHERE l.workspace_id = %(workspace)s AND l.memory_id = ANY(%(ids)s)
+ORDER BY l.pinned DESC, l.merit DESC, m.id;
