@@ -8,6 +8,7 @@ from slowwave.api.front import Front
 if TYPE_CHECKING:
     from slowwave.insight.explanation import Explanation, Matches
     from slowwave.insight.outcome import Replay
+    from slowwave.insight.report import ReportResult
 
 
 class Explaining(Front):
@@ -22,6 +23,13 @@ class Explaining(Front):
 
         with self._session() as session:
             return explain(session, id_or_text, lambda: self._session(scratch=True))
+
+    def report(self, out: str | Path | None = None) -> "ReportResult":
+        """Write one self-contained HTML page about the workspace: by default report.html, beside the dream reports."""
+        from slowwave.insight.report import write_report
+
+        with self._session() as session:
+            return write_report(session, None if out is None else Path(out).expanduser())
 
     def replay(self, policy: str | Path | None = None, *, nights: int = 365) -> "Replay":
         """Dream the latest `nights` of the workspace's history again on scratch state, and measure the outcome.

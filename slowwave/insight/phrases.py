@@ -18,12 +18,12 @@ PARTS = {
 
 CHECKS = {
     "placeholder": "it says something",
-    "source_not_found": "its source is {observed}, and must be {threshold} unless it is held or was written",
+    "source_not_found": "its source is {observed}; a newcomer's must be {threshold}",
     "rejected": "nobody has rejected it",
     "expired": "today is {observed}; it holds through {threshold}",
     "corrected": "later memories that contradict it: {observed}; {threshold} allowed",
-    "min_recalls": "recalls {observed} of {threshold}",
-    "min_unique_queries": "different queries {observed} of {threshold}",
+    "min_recalls": "recalls {observed} of {threshold} needed",
+    "min_unique_queries": "different queries {observed} of {threshold} needed",
     "durability": "reads as lasting with {observed}; {threshold} needed",
 }
 

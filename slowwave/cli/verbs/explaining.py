@@ -24,6 +24,16 @@ def explain(
 
 
 @app.command(group=LOOK)
+def report(
+    *,
+    out: Annotated[Path | None, Parameter(help="By default memory/dreaming/slowwave/report.html.")] = None,
+    common: Common = DEFAULTS,
+) -> None:
+    """Write an HTML page: what is in MEMORY.md and why, what changed, and what falls due."""
+    show(common.workspace.report(out), common.json, lambda result: [f"Wrote {result.path}"])
+
+
+@app.command(group=LOOK)
 def replay(
     *,
     policy: Annotated[Path | None, Parameter(help="A file to use in place of slowwave.toml.")] = None,
