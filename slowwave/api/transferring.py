@@ -1,7 +1,65 @@
 """The verbs that export, import and forget."""
 
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
+
 from slowwave.api.front import Front
+from slowwave.api.orchestration import orchestrated
+from slowwave.results import Memory
+from slowwave.runs import history
+from slowwave.store import listing
+from slowwave.store.workspaces import Entry
+from slowwave.transfer import tabular
+from slowwave.transfer.results import ForgetResult, TransferResult
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 class Transferring(Front):
-    """The verbs that export, import and forget."""
+    def would_forget(self, id: str) -> list[Memory]:
+        """What `forget` would remove: the memory first, then all that say the same. Changes nothing."""
+        from slowwave.transfer.forgetting import doomed_ids
+
+        with self._session() as session:
+            return listing.describe(session.store, doomed_ids(session, id))
+
+    def forget(self, id: str) -> ForgetResult:
+        """Remove a memory's text from all that slowwave controls, for good. Notes are listed, not edited."""
+        from slowwave.transfer.forgetting import forget
+
+        self.would_forget(id)  # so that a mistyped id leaves no trace
+        with self._session(changes=True, for_run=True) as session:
+            return forget(session, id, lambda chosen: _delete_artifacts(session.workspace, chosen))
+
+    def export(self, to: str | Path | IO[bytes]) -> TransferResult:
+        """Write all that is stored for the workspace, as JSON Lines, to a file or a binary stream."""
+        from slowwave.transfer.exporting import export_to_file, export_to_stream
+
+        with self._session() as session:
+            return export_to_file(session, Path(to)) if isinstance(to, str | Path) else export_to_stream(session, to)
+
+    def import_(self, file: str | Path) -> TransferResult:
+        """Fill an empty workspace from an export, wholly or not at all. `-` is stdin."""
+        from slowwave.transfer.importing import import_file
+
+        with self._session() as session:
+            return import_file(session, file)
+
+    def list_frame(self, *, status: str | None = None) -> "DataFrame":
+        """`list` as a pandas frame, indexed by id."""
+        with self._session() as session:
+            return tabular.to_frame(tabular.memory_table(listing.all_memories(session.store, status)))
+
+    def runs_frame(self, *, limit: int = 20) -> "DataFrame":
+        """`runs` as a pandas frame, indexed by id."""
+        with self._session() as session:
+            return tabular.to_frame(tabular.run_table(history.recent_runs(session, limit)))
+
+
+def _delete_artifacts(workspace: Entry, chosen: Callable[[object], bool]) -> None:
+    with orchestrated():
+        from slowwave.tasks.history import delete_artifacts
+
+        delete_artifacts(workspace, chosen)

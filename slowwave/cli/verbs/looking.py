@@ -1,5 +1,6 @@
 """The commands that list things and change nothing."""
 
+import sys
 from collections.abc import Iterator
 from typing import Annotated, Literal
 
@@ -8,17 +9,26 @@ from cyclopts import Parameter, validators
 from slowwave.cli.app import DEFAULTS, LOOK, Common, app
 from slowwave.cli.output import show, table
 from slowwave.cli.summaries import standing
+from slowwave.errors import InputError
 from slowwave.results import AuditResult, Memory, RankedMemory, RunRecord
+from slowwave.transfer import tabular
+
+Csv = Annotated[bool, Parameter(help="Print CSV, in which no cell can become a formula.")]
 
 
 @app.command(name="list", group=LOOK)
 def list_memories(
     *,
     status: Annotated[Literal["active", "quarantined", "archived"] | None, Parameter(help="Only these.")] = None,
+    csv: Csv = False,
     common: Common = DEFAULTS,
 ) -> None:
     """List the memories, of every status."""
-    show(common.workspace.list(status=status), common.json, _memory_lines)
+    memories = common.workspace.list(status=status)
+    if csv:
+        _print_csv(tabular.memory_table(memories), common)
+    else:
+        show(memories, common.json, _memory_lines)
 
 
 @app.command(group=LOOK)
@@ -37,10 +47,21 @@ def audit(*, common: Common = DEFAULTS) -> None:
 def runs(
     *,
     limit: Annotated[int, Parameter(help="How many.", validator=validators.Number(gte=1, lte=10**6))] = 20,
+    csv: Csv = False,
     common: Common = DEFAULTS,
 ) -> None:
     """List the latest runs and their failed pages."""
-    show(common.workspace.runs(limit=limit), common.json, _run_lines)
+    records = common.workspace.runs(limit=limit)
+    if csv:
+        _print_csv(tabular.run_table(records), common)
+    else:
+        show(records, common.json, _run_lines)
+
+
+def _print_csv(rows: tabular.Table, common: Common) -> None:
+    if common.json:
+        raise InputError("--csv and --json are two forms of the same output. Give one of them.")
+    tabular.write_csv(rows, sys.stdout)
 
 
 def _memory_lines(memories: list[Memory]) -> list[str]:

@@ -1,0 +1,68 @@
+"""The commands that export, import and forget."""
+
+import sys
+from collections.abc import Iterator
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from slowwave.cli.app import DECIDE, DEFAULTS, MANAGE, Common, Id, Yes, app
+from slowwave.cli.output import confirm, remark, show, table
+from slowwave.cli.summaries import standing
+from slowwave.errors import InputError
+from slowwave.transfer.results import ForgetResult, TransferResult
+
+
+@app.command(group=DECIDE)
+def forget(id: Id, /, *, yes: Yes = False, common: Common = DEFAULTS) -> None:
+    """Remove a memory's text from all that slowwave controls, for good."""
+    workspace = common.workspace
+    if not yes and (doomed := workspace.would_forget(id)):
+        for line in table(["ID", "STATUS", "TEXT"], ((m.id, standing(m), m.text) for m in doomed)):
+            remark(line)
+        confirm(f"Forget {'this' if len(doomed) == 1 else 'these'} for good? It cannot be undone.", yes)
+        id = doomed[0].id
+    show(workspace.forget(id), common.json, _forget_lines)
+
+
+@app.command(group=MANAGE)
+def export(
+    file: Annotated[str, Parameter(allow_leading_hyphen=True, help="Where to write; by default stdout.")] = "-",
+    /,
+    *,
+    common: Common = DEFAULTS,
+) -> None:
+    """Write all that is stored for a workspace, as JSON Lines."""
+    if file != "-":
+        show(common.workspace.export(file), common.json, lambda result: [f"Exported {_contents(result)} to {file}."])
+    elif common.json:
+        raise InputError("The export itself would go to stdout. Name a FILE for it, or leave out --json.")
+    else:
+        remark(f"Exported {_contents(common.workspace.export(sys.stdout.buffer))}.")
+
+
+@app.command(name="import", group=MANAGE)
+def import_(
+    file: Annotated[str, Parameter(allow_leading_hyphen=True, help="An export, or - for stdin.")],
+    /,
+    *,
+    common: Common = DEFAULTS,
+) -> None:
+    """Fill an empty workspace from an export."""
+    result = common.workspace.import_(file)
+    show(result, common.json, lambda result: [f"Imported {_contents(result)} into {result.workspace}."])
+
+
+def _contents(result: TransferResult) -> str:
+    memories = result.counts["memories"]
+    return f"{memories:,} {'memory' if memories == 1 else 'memories'} ({sum(result.counts.values()):,} rows)"
+
+
+def _forget_lines(result: ForgetResult) -> Iterator[str]:
+    yield f"Forgot {', '.join(result.ids)}."
+    if result.still_in:
+        yield "Your own files still hold the text. slowwave does not edit them, and will not learn it again:"
+        yield from (f"  {place.path}:{place.line}" for place in result.still_in)
+    if result.related:
+        yield "These memories stay, though they quote it or were merged from it. `slowwave explain ID` shows each:"
+        yield from (f"  {id}" for id in result.related)

@@ -1,0 +1,54 @@
+"""Taking memories, and every mention of their text, out of the tables."""
+
+from slowwave.consolidation.keys import pair_keys
+from slowwave.promotion.published import PENDING, PUBLISHED
+from slowwave.retention import lifecycle
+from slowwave.review.proposals import discard_about
+from slowwave.session import Session
+from slowwave.store.queries import queries_beside
+from slowwave.store.store import Store, as_json
+from slowwave.transfer.traces import Traces
+
+SQL = queries_beside(__file__)
+
+# Where people's own words may quote a memory.
+_FREE_TEXT = (
+    ("decisions", "reason"),
+    ("sources", "body"),
+    ("runs", "error"),
+    ("runs", "warnings"),
+    ("pages", "error"),
+)
+
+
+def erase(session: Session, ids: list[str], traces: Traces) -> list[str]:
+    """Returns the memories that stay although they quote the text, or were merged from it."""
+    store = session.store
+    lifecycle.lock(store, ids)
+    discard_about(session, ids)
+    heirs = store.rows(SQL["heirs"], ids=ids)
+    for heir in heirs:
+        outdated = set(pair_keys(heir["earlier_text"])) - set(pair_keys(heir["text"]))
+        store.execute(SQL["delete_keys"], id=heir["id"], keys=list(outdated))
+    store.execute(SQL["reread_notes"], ids=ids)
+    store.execute(SQL["delete"], ids=ids)
+    for table, column in _FREE_TEXT:
+        _redact(store, table, column, traces)
+    _redact_marks(store, traces)
+    excerpts = [text for text in store.column(SQL["excerpts"]) if traces.are_in(text) or traces.are_cut_to(text)]
+    store.execute(SQL["clear_excerpts"], excerpts=excerpts)
+    quoting = {row["id"] for row in store.rows(SQL["maybe_quoting"], clues=traces.clues) if traces.are_in(row["text"])}
+    return sorted(quoting | {heir["id"] for heir in heirs if heir["reason"] == "merged"})
+
+
+def _redact(store: Store, table: str, column: str, traces: Traces) -> None:
+    for value in store.column(SQL["maybe_holding"].format(table=table, column=column), clues=traces.clues):
+        if (redacted := traces.redact(value)) != value:
+            old, new = (text if isinstance(text, str) else as_json(text) for text in (value, redacted))
+            store.execute(SQL["replace_value"].format(table=table, column=column), old=old, new=new)
+
+
+def _redact_marks(store: Store, traces: Traces) -> None:
+    """The block's own marks must go on matching the file, from which the entries have been withdrawn."""
+    for mark in store.rows(SQL["marks"], but=[PUBLISHED, PENDING]):
+        store.set_mark(mark["name"], traces.redact(mark["value"]))

@@ -1,0 +1,56 @@
+-- name: heirs
+-- The memories that stay, and took the place of one that goes.
+SELECT heir.id, heir.text, m.text AS earlier_text, l.reason
+FROM memories m
+JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (m.workspace_id, m.id)
+JOIN memories heir ON (heir.workspace_id, heir.id) = (m.workspace_id, m.successor_id)
+WHERE m.workspace_id = %(workspace)s AND m.id = ANY(%(ids)s) AND heir.id <> ALL(%(ids)s);
+
+-- name: delete_keys
+DELETE FROM pair_keys WHERE workspace_id = %(workspace)s AND memory_id = %(id)s AND key = ANY(%(keys)s);
+
+-- name: reread_notes
+-- So that the next ingest records these lines as refused.
+UPDATE notes SET stamp = '', digest = ''
+WHERE workspace_id = %(workspace)s
+    AND path IN (SELECT path FROM sources WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s));
+
+-- name: delete
+-- One statement, so that foreign keys are checked once all of it is gone.
+WITH
+    states AS (DELETE FROM lifecycle WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s)),
+    places AS (DELETE FROM sources WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s)),
+    events AS (DELETE FROM evidence WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s)),
+    deliveries AS (DELETE FROM receipts WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s)),
+    words AS (DELETE FROM pair_keys WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s)),
+    history AS (DELETE FROM decisions WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s)),
+    relations AS (
+        DELETE FROM pairs WHERE workspace_id = %(workspace)s AND (earlier_id = ANY(%(ids)s) OR later_id = ANY(%(ids)s))
+    ),
+    passed_over AS (
+        DELETE FROM verdicts
+        WHERE workspace_id = %(workspace)s AND (memory_id = ANY(%(ids)s) OR verdict -> 'beaten_by' ?| %(ids)s::text[])
+    ),
+    superseded AS (
+        UPDATE memories SET successor_id = NULL
+        WHERE workspace_id = %(workspace)s AND successor_id = ANY(%(ids)s) AND id <> ALL(%(ids)s)
+    )
+DELETE FROM memories WHERE workspace_id = %(workspace)s AND id = ANY(%(ids)s);
+
+-- name: maybe_holding
+SELECT DISTINCT {column} FROM {table} WHERE workspace_id = %(workspace)s AND {column}::text ILIKE ANY(%(clues)s);
+
+-- name: replace_value
+UPDATE {table} SET {column} = %(new)s WHERE workspace_id = %(workspace)s AND {column} = %(old)s;
+
+-- name: marks
+SELECT name, value FROM marks WHERE workspace_id = %(workspace)s AND name <> ALL(%(but)s);
+
+-- name: excerpts
+SELECT DISTINCT excerpt FROM refusals WHERE workspace_id = %(workspace)s;
+
+-- name: clear_excerpts
+UPDATE refusals SET excerpt = '' WHERE workspace_id = %(workspace)s AND excerpt = ANY(%(excerpts)s);
+
+-- name: maybe_quoting
+SELECT id, text FROM memories WHERE workspace_id = %(workspace)s AND text ILIKE ANY(%(clues)s);

@@ -1,0 +1,64 @@
+"""What an imported row must meet, beyond the types and keys that PostgreSQL checks. Faults are ValueErrors."""
+
+from collections.abc import Collection
+from functools import lru_cache
+from pathlib import PurePosixPath
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from slowwave.notes.secrets import holds_secret
+from slowwave.promotion.published import PENDING, PUBLISHED, Published
+from slowwave.results import Notice, Verdict
+from slowwave.text import one_line, printable
+
+_WORDED = {"memories": "text", "sources": "body", "refusals": "excerpt", "decisions": "reason"}
+_SHAPES: dict[tuple[str, str], TypeAdapter[Any]] = {
+    ("memories", "cues"): TypeAdapter(list[str]),
+    ("runs", "counts"): TypeAdapter(dict[str, int]),
+    ("runs", "warnings"): TypeAdapter(list[Notice]),
+    ("pages", "ids"): TypeAdapter(list[str]),
+    ("verdicts", "verdict"): TypeAdapter(Verdict),
+    ("decisions", "before"): TypeAdapter(dict[str, Any] | None),
+}
+_BLOCK = TypeAdapter(Published)
+
+_holds_secret = lru_cache(maxsize=4096)(holds_secret)  # a million decisions share a few reasons
+
+
+def screen(table: str, row: dict[str, Any], columns: Collection[str]) -> None:
+    if unknown := row.keys() - columns:
+        raise ValueError(f"the table {table} has no column '{one_line(min(unknown))}'")
+    for column, value in row.items():
+        if shape := _SHAPES.get((table, column)):
+            _check_shape(shape, column, value)
+    if table == "marks" and row.get("name") in (PUBLISHED, PENDING):
+        _check_shape(_BLOCK, "value", row.get("value"))
+    if "path" in row:
+        _check_path(row["path"])
+    if table == "pages" and row.get("stage") == "ingest":
+        for path in row.get("ids", ()):
+            _check_path(path)
+    if column := _WORDED.get(table):
+        _check_words(column, row.get(column))
+    if table == "memories" and ("\n" in row["text"] or printable(row["text"]) != row["text"] or not row["text"]):
+        raise ValueError("'text' must be one line, without control characters")
+
+
+def _check_shape(shape: TypeAdapter[Any], column: str, value: object) -> None:
+    try:
+        shape.validate_python(value)
+    except ValidationError as error:
+        raise ValueError(f"'{column}': {error.errors()[0]['msg']}") from None
+
+
+def _check_path(path: object) -> None:
+    if not isinstance(path, str) or path.startswith("/") or ".." in PurePosixPath(path).parts:
+        raise ValueError(f"the path {path!r} leaves the workspace")
+
+
+def _check_words(column: str, text: object) -> None:
+    if not isinstance(text, str):
+        raise ValueError(f"'{column}' must be a string")
+    if _holds_secret(text):
+        raise ValueError(f"'{column}' seems to hold a secret")

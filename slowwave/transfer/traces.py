@@ -1,0 +1,59 @@
+"""Finding a text again, however it was wrapped, capitalised, punctuated or cut short."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import Any
+
+import regex
+
+from slowwave.text import WORD
+
+REDACTED = "[forgotten]"
+
+_SHORTEST_CUT = 40
+_ASCII_WORD = regex.compile(r"[A-Za-z0-9]+")
+_SPACED_LETTER = r"[[\p{L}\p{N}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
+_BETWEEN_WORDS = r"[^\p{L}\p{N}\p{M}]"
+
+
+class Traces:
+    def __init__(self, texts: Iterable[str]) -> None:
+        self.texts = sorted(set(texts), key=lambda text: (-len(text), text))
+        self._whole = regex.compile("|".join(map(_pattern, self.texts)), regex.V1 | regex.IGNORECASE)
+
+    @property
+    def clues(self) -> list[str]:
+        """ILIKE patterns, of which every trace matches one. They are ASCII, so the server's locale cannot matter."""
+        return [f"%{max(_ASCII_WORD.findall(text), key=len, default='')}%" for text in self.texts]
+
+    def are_in(self, value: object) -> bool:
+        return bool(self.redact(value) != value)
+
+    def are_cut_to(self, excerpt: str) -> bool:
+        """Whether this ends in the middle of one of the texts, and so shows its start."""
+        return any(text[:_SHORTEST_CUT].casefold() in excerpt.casefold() for text in self.texts if text[_SHORTEST_CUT:])
+
+    def lines_in(self, text: str) -> list[int]:
+        return sorted({text.count("\n", 0, found.start()) + 1 for found in self._whole.finditer(text)})
+
+    def redact(self, value: Any) -> Any:
+        """Takes a string, or any JSON value."""
+        if isinstance(value, str):
+            return self._whole.sub(REDACTED, value)
+        if isinstance(value, list):
+            return [self.redact(item) for item in value]
+        if isinstance(value, dict):
+            return {key: self.redact(item) for key, item in value.items()}
+        return value
+
+
+def _pattern(text: str) -> str:
+    words = list(WORD.finditer(text))
+    if not words:
+        return regex.escape(text)
+    parts = [regex.escape(words[0][0])]
+    for earlier, word in pairwise(words):
+        parts += [_BETWEEN_WORDS, "*" if earlier.end() == word.start() else "+", regex.escape(word[0])]
+    before = f"(?<!{_SPACED_LETTER})" if regex.match(_SPACED_LETTER, words[0][0], regex.V1) else ""
+    after = f"(?!{_SPACED_LETTER})" if regex.match(_SPACED_LETTER, words[-1][0], regex.V1) else ""
+    return before + "".join(parts) + after
