@@ -3,7 +3,7 @@
 from typing import Self
 
 from slowwave.results import ChangeResult, Notice, Result, Source
-from slowwave.search.results import Matches
+from slowwave.search.results import SearchResults
 
 
 class Recalled(Result):
@@ -19,7 +19,7 @@ class Found(Result):
     warnings: list[Notice]
 
     @classmethod
-    def of(cls, matches: Matches) -> Self:
+    def of(cls, matches: SearchResults) -> Self:
         results = [Recalled.model_validate(match, from_attributes=True) for match in matches]
         return cls(results=results, warnings=matches.warnings)
 

@@ -14,7 +14,7 @@ from slowwave.ingest.stage import catch_up
 from slowwave.runs.stage import Page
 from slowwave.search.fusion import Half, fuse
 from slowwave.search.meaning import ByMeaning
-from slowwave.search.results import Match, Matches
+from slowwave.search.results import ScoredMemory, SearchResults
 from slowwave.search.scope import Scope
 from slowwave.search.wording import ByWording
 from slowwave.session import Session
@@ -43,9 +43,9 @@ def checked(query: str, limit: int) -> str:
     return query
 
 
-def search(session: Session, query: str, limit: int, *, archived: bool, record: bool) -> Matches:
+def search(session: Session, query: str, limit: int, *, archived: bool, record: bool) -> SearchResults:
     if not session.is_enabled():
-        return Matches(warnings=session.warnings)
+        return SearchResults(warnings=session.warnings)
     with _side_work(session, "notes_not_read", "Changed notes were not read"):
         catch_up(session)
     scope = Scope(session.store, archived=archived)
@@ -58,7 +58,9 @@ def search(session: Session, query: str, limit: int, *, archived: bool, record: 
         with _side_work(session, "recall_not_recorded", "These results were not recorded as recalls"):
             _record(session, query, scores)
     memories = listing.describe(session.store, list(scores))
-    return Matches((Match(**dict(memory), score=scores[memory.id]) for memory in memories), session.warnings)
+    return SearchResults(
+        (ScoredMemory(**dict(memory), score=scores[memory.id]) for memory in memories), session.warnings
+    )
 
 
 def _embed_query(session: Session, query: str) -> Sequence[float] | None:

@@ -9,7 +9,7 @@ from slowwave.api.searching import DEFAULT_LIMIT
 from slowwave.cli.app import DEFAULTS, EVIDENCE, SERVICES, Common, app
 from slowwave.cli.output import show
 from slowwave.cli.summaries import standing
-from slowwave.search.results import Matches
+from slowwave.search.results import SearchResults
 
 _SOURCES_SHOWN = 3
 
@@ -37,7 +37,7 @@ def mcp(*, common: Common = DEFAULTS) -> None:
     serve(common.workspace)
 
 
-def _match_lines(matches: Matches) -> Iterator[str]:
+def _match_lines(matches: SearchResults) -> Iterator[str]:
     if not matches:
         yield "Nothing was found. `slowwave list` shows what the workspace holds, and -w chooses the workspace."
     for match in matches:

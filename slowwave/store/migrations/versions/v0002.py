@@ -22,6 +22,8 @@ BEGIN
     IF octet_length(folded) > length(folded) THEN
         -- Without width, and without the accents of Latin letters.
         folded := regexp_replace(lower(normalize(folded, NFKD)), '([a-z])[\u0300-\u036f]+', '\1', 'g');
+        -- In a database with the C locale, lower() knows only ASCII.
+        folded := translate(folded, 'АБВГДЕЖЗИКЛМНОПРСТУФХЦЧШЩЪЫЬЭЮЯЄІҐ', 'абвгдежзиклмнопрстуфхцчшщъыьэюяєіґ');
         folded := normalize(folded, NFC);
         terms := ARRAY(
             SELECT substr(run[1], start, size)
