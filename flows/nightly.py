@@ -12,7 +12,7 @@ from slowwave.runs import verbs
 from slowwave.runs.retry import failed_work
 from slowwave.runs.run import Run
 from slowwave.runs.stage import Options
-from slowwave.tasks.artifacts import publish_report
+from slowwave.tasks.history import prune_flow_runs
 from slowwave.tasks.pages import run_pages, run_stages
 from slowwave.tasks.preview import preview
 
@@ -36,7 +36,7 @@ def dream(workspace: str, dry_run: bool = False, refresh: bool = False, now: dat
             with suppress(RunFailedError):  # the run has the failed pages, and fails at its end
                 part(workspace)
         run_stages(run, verbs.REPORTING)
-        publish_report(run)
+        prune_flow_runs(run, return_state=True)  # Its failure is not the dream's.
 
     return in_run(workspace, "dream", Options(), now, steps)
 

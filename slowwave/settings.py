@@ -1,14 +1,15 @@
 """The operator's settings: SLOWWAVE_* variables first, then settings.toml in the home."""
 
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
-from pydantic import AfterValidator, Field, ValidationError
-from pydantic_settings import BaseSettings, InitSettingsSource, PydanticBaseSettingsSource, SettingsConfigDict
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
+from pydantic_settings import BaseSettings, InitSettingsSource, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
 from slowwave.errors import InputError
 from slowwave.services.home import Home
@@ -35,6 +36,19 @@ def _web_address(url: str) -> str:
     return url
 
 
+def _split_at_commas(value: object) -> object:
+    return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
+
+
+def _function_name(name: str) -> str:
+    if not re.fullmatch(r"[\w.]+:[\w.]+", name):
+        raise ValueError(f"{name!r} should name a function as 'package.module:function'")
+    return name
+
+
+FunctionNames = Annotated[
+    list[Annotated[str, AfterValidator(_function_name)]], NoDecode, BeforeValidator(_split_at_commas)
+]
 Folder = Annotated[Path, AfterValidator(_absolute)]
 WebAddress = Annotated[str, AfterValidator(_web_address)]
 
@@ -58,6 +72,8 @@ class Settings(BaseSettings):
     concurrency: int = Field(default=2, ge=1)
     webhook_url: WebAddress | None = Field(default=None, repr=False)
     webhook_timeout_seconds: float = Field(default=10, gt=0, allow_inf_nan=False)
+    hooks: FunctionNames = Field(default_factory=list)
+    hook_timeout_seconds: float = Field(default=10, gt=0, allow_inf_nan=False)
     text_in_prefect: bool = Field(default_factory=lambda earlier: earlier.get("prefect_api_url") is None)
     openclaw_state_dir: Folder = Path("~/.openclaw")
 

@@ -11,10 +11,13 @@ from prefect.utilities.annotations import quote
 from slowwave.errors import PageError
 from slowwave.runs.run import Run, Work
 from slowwave.runs.stage import Stage
+from slowwave.tasks.artifacts import showing_progress
+from slowwave.tasks.discretion import WithheldError, disclosed, discreet
 
 
 def _is_transient(task: Task[..., Any], task_run: TaskRun, state: State[Any]) -> bool:
-    return isinstance(state.data, PageError) and state.data.transient
+    error = state.data.original if isinstance(state.data, WithheldError) else state.data
+    return isinstance(error, PageError) and error.transient
 
 
 # Never cached: the page rows in PostgreSQL decide what is left to do.
@@ -29,7 +32,9 @@ def _is_transient(task: Task[..., Any], task_run: TaskRun, state: State[Any]) ->
     retry_condition_fn=_is_transient,
 )
 def commit_page(run: Run, work: Work) -> None:
-    changes = ", ".join(f"{name.replace('_', ' ')} {count:,}" for name, count in run.commit(work).items())
+    with discreet(run.session.settings):
+        counted = run.commit(work)
+    changes = ", ".join(f"{name.replace('_', ' ')} {count:,}" for name, count in counted.items())
     get_run_logger().info(changes or "Nothing changed.")
 
 
@@ -37,12 +42,13 @@ def run_pages(run: Run, pages: Iterable[Work]) -> None:
     """A page that fails for good is recorded, and the later ones go on."""
     for work in pages:
         try:
-            # Quoted, or Prefect would look through every id for futures.
-            commit_page(run, quote(work))  # type: ignore[call-overload]
+            with disclosed():
+                # Quoted, or Prefect would look through every id for futures.
+                commit_page(run, quote(work))  # type: ignore[call-overload]
         except PageError as error:
             run.fail(work, error)
 
 
 def run_stages(run: Run, stages: Iterable[Stage]) -> None:
     for stage in stages:
-        run_pages(run, run.work(stage))
+        run_pages(run, showing_progress(run.work(stage), run.size_of(stage) or 0))

@@ -10,19 +10,23 @@ from slowwave.results import RunResult
 from slowwave.runs.rehearsal import fingerprint, run_stages
 from slowwave.runs.stage import Options
 from slowwave.session import open_session
+from slowwave.settings import load_settings
+from slowwave.tasks.discretion import discreet
+from slowwave.tasks.labels import label_flow_run
 
 _LIFETIME = timedelta(days=1)
 
 
 @task(name="dry run", persist_result=True, result_serializer="json", cache_expiration=_LIFETIME)
 def rehearse(workspace: str, verb: str, options: Options, now: datetime) -> str:
-    with open_session(workspace, now, scratch=True, for_run=True) as session:
+    with discreet(load_settings()), open_session(workspace, now, scratch=True, for_run=True) as session:
         return run_stages(session, verb, options).model_dump_json()
 
 
 def preview(workspace: str, verb: str, options: Options, now: datetime | None, *, refresh: bool) -> RunResult:
     with open_session(workspace, now) as session:
         key = fingerprint(session, verb, options)
+    label_flow_run(session, f"dry {verb}")
     folder = session.cache_folder
     folder.mkdir(mode=0o700, exist_ok=True)
     cached = rehearse.with_options(

@@ -5,9 +5,14 @@ from pathlib import Path
 
 from slowwave import services
 from slowwave.api.front import Front
-from slowwave.health import survey
-from slowwave.health.status import Status
+from slowwave.api.orchestration import orchestrated
+from slowwave.errors import InputError, RunFailedError
+from slowwave.health import hooks, survey
+from slowwave.health.failure import failed_result
+from slowwave.health.schedule import WorkPool
+from slowwave.health.status import Deployed, Status
 from slowwave.policy import FILE_NAME, Notes
+from slowwave.results import RunResult
 from slowwave.session import open_database
 from slowwave.settings import load_settings
 from slowwave.store import workspaces
@@ -30,10 +35,68 @@ class Operating(Front):
             entries = workspaces.all_known(connection)
         return survey.survey([survey.examine_or_warn(entry, now) for entry in entries])
 
+    @classmethod
+    def dream_all(cls, *, dry_run: bool = False, refresh: bool = False, now: datetime | None = None) -> list[RunResult]:
+        """Dream for each added workspace in turn. One that cannot has a result with the status "failed"."""
+        results: list[RunResult] = []
+        if added := _added():
+            with orchestrated():
+                for entry in added:
+                    results.append(_dream(entry.name, dry_run, refresh, now))
+                    if any(warning.code == "stopped" for warning in results[-1].warnings):
+                        break
+        return results
+
+    @staticmethod
+    def add_hook(hook: hooks.Hook) -> hooks.Hook:
+        """Call it with a copy of the result of each run in this process, once that has ended. Also a decorator."""
+        hooks.registered.append(hook)
+        return hook
+
+    @staticmethod
+    def remove_hook(hook: hooks.Hook) -> None:
+        hooks.registered.remove(hook)
+
+    @classmethod
+    def up(cls) -> Status:
+        """Start the services and the runner, which stay until `down`. Returns once they are ready."""
+        with open_database():  # A fault in the database is told here, not in the runner's log.
+            services.up(load_settings())
+        return cls.status_all()
+
+    @staticmethod
+    def deploy(work_pool: str | None, *, database_secret: str | None = None) -> Deployed:
+        """Hand every added workspace to the workers of a Prefect work pool; with None, back to the local runner."""
+        if not _added():
+            raise InputError("No workspace has been added. Run `slowwave workspace add NAME FOLDER` first.")
+        with orchestrated():
+            from slowwave.deployments import pools
+
+            deployed = pools.deploy(WorkPool(name=work_pool, database_secret=database_secret) if work_pool else None)
+            if work_pool:  # Workers may depend on a local server.
+                services.keep_up(load_settings())
+        return deployed
+
     @staticmethod
     def down() -> list[str]:
         """Let running pages finish, and stop the runner and the local servers. Names what was running."""
         return services.down(load_settings())
+
+
+def _added() -> list[workspaces.Entry]:
+    with open_database() as connection:
+        return [entry for entry in workspaces.all_known(connection) if entry.scheduled]
+
+
+def _dream(name: str, dry_run: bool, refresh: bool, now: datetime | None) -> RunResult:
+    from slowwave import flows
+
+    try:
+        return flows.dream(name, dry_run, refresh, now)
+    except Exception as error:
+        if isinstance(error, RunFailedError) and error.result:
+            return error.result
+        return failed_result(name, "dream", error).model_copy(update={"dry_run": dry_run})
 
 
 def _looks_like_a_workspace(folder: Path) -> bool:

@@ -22,15 +22,21 @@ def orchestrated() -> Iterator[None]:
         if FlowRunContext.get():
             yield
             return
-    with services.prefect(load_settings()) as environment:
+    settings = load_settings()
+    with services.prefect(settings) as environment:
         with _environment_lock, _exported(environment):
             from httpx import HTTPError
-            from prefect.context import SettingsContext, get_settings_context
+            from prefect.context import SettingsContext, get_settings_context, tags
             from prefect.settings import Settings
+
+            from slowwave.deployments.automations import ensure_automations
+            from slowwave.tasks.labels import TAG
 
             context = SettingsContext(profile=get_settings_context().profile, settings=Settings())
         try:
-            with context:
+            with context, tags(TAG):
+                if not settings.prefect_api_url:  # A user's own server gets automations only from `up` and `deploy`.
+                    ensure_automations(deployed=False)
                 yield
         except HTTPError as error:
             raise ServiceError(

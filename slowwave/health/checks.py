@@ -6,12 +6,15 @@ from slowwave.health.schedule import next_dream
 from slowwave.ingest.scan import Scan
 from slowwave.notes.days import note_day
 from slowwave.repair.vanishing import Losses, losses_are_suspect
-from slowwave.results import FailedPage
+from slowwave.results import FailedPage, Notice
 from slowwave.session import Session
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Lock
 
 SQL = queries_beside(__file__)
+
+UNDELIVERED_MARK = "undelivered"
+"""The warnings about the latest run's notifications."""
 
 _LATENESS = timedelta(hours=1)
 _DAYS_WITHOUT_RECALLS = 7
@@ -30,9 +33,13 @@ def check_overdue(session: Session, last_success: datetime | None) -> None:
 
 def check_last_dream(session: Session) -> None:
     last = session.store.row(SQL["last_dream"], lock=Lock.RUN)
-    if last and last["status"] in ("failed", "interrupted") and not last["has_failed_pages"]:
-        cause = last["error"] or "Its process ended part-way."
-        session.warn("dream_failed", f"The last dream, run {last['id']}, did not finish: {cause}")
+    if last and last["status"] == "interrupted":
+        session.warn(
+            "dream_interrupted",
+            f"The last dream, run {last['id']}, was killed. `slowwave dream` does what it left undone.",
+        )
+    elif last and last["error"]:
+        session.warn("dream_failed", f"The last dream, run {last['id']}, ended early: {last['error']}")
 
 
 def check_failed_pages(session: Session, pages: list[FailedPage]) -> None:
@@ -87,3 +94,16 @@ def check_notes(session: Session, scan: Scan) -> None:
             f"There is no {session.policy.notes.folder}/ folder, so no dream can read a note. "
             "Create it, or set notes.folder in slowwave.toml.",
         )
+
+
+def check_deliveries(session: Session) -> None:
+    for notice in session.store.mark(UNDELIVERED_MARK) or []:
+        session.warn(notice["code"], notice["message"])
+
+
+def slow_failures(session: Session) -> list[Notice]:
+    """What no single run can see, because it takes many nights to show."""
+    apart = Session(session.settings, session.url, session.store, session.workspace, session.policy, session.now)
+    check_recalls(apart, Scan())
+    check_promotions(apart)
+    return apart.warnings

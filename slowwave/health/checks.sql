@@ -8,11 +8,8 @@ SELECT id, error,
         SELECT FROM pg_locks
         WHERE locktype = 'advisory' AND objsubid = 2 AND classid = %(lock)s::oid AND objid = %(workspace)s::int::oid
             AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
-    ) THEN 'interrupted' ELSE status END AS status,
-    EXISTS (
-        SELECT FROM pages p WHERE p.workspace_id = r.workspace_id AND p.run_id = r.id AND p.status = 'failed'
-    ) AS has_failed_pages
-FROM runs r WHERE workspace_id = %(workspace)s AND verb = 'dream' ORDER BY number DESC LIMIT 1;
+    ) THEN 'interrupted' ELSE status END AS status
+FROM runs WHERE workspace_id = %(workspace)s AND verb = 'dream' ORDER BY number DESC LIMIT 1;
 
 -- name: latest_evidence
 SELECT max(day) FILTER (WHERE kind = 'recall') AS recall, max(day) FILTER (WHERE kind = 'sighting') AS sighting

@@ -1,4 +1,4 @@
-"""What `status` returns."""
+"""What the verbs about services return."""
 
 from datetime import datetime
 
@@ -41,3 +41,10 @@ class Status(Result):
     workspaces: list[WorkspaceStatus]
     warnings: list[Notice]
     """Those of the services, and of every workspace."""
+
+
+class Deployed(Result):
+    work_pool: str | None
+    """None stands for the local runner."""
+    deployments: list[str]
+    warnings: list[Notice]

@@ -1,20 +1,23 @@
 """Gathering the status of workspaces and services. It changes nothing, and needs no Prefect."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
 from slowwave import services
 from slowwave.errors import FileError, InputError
 from slowwave.health import checks
-from slowwave.health.schedule import WORK_POOL_MARK, next_dream
+from slowwave.health.schedule import next_dream, work_pool
 from slowwave.health.status import Budget, Status, WorkspaceStatus
 from slowwave.ingest.scan import Scan, scan_notes
 from slowwave.promotion.publishing import read_target
 from slowwave.promotion.stage import crowding
 from slowwave.results import Notice
 from slowwave.runs import history
-from slowwave.session import Session, open_session
+from slowwave.session import Session, open_database, open_session
 from slowwave.settings import load_settings
+from slowwave.store import workspaces
 from slowwave.store.queries import queries_beside
 from slowwave.store.workspaces import Entry
 from slowwave.text import printable
@@ -22,10 +25,10 @@ from slowwave.text import printable
 SQL = queries_beside(__file__)
 
 
-def survey(workspaces: list[WorkspaceStatus]) -> Status:
+def survey(examined: list[WorkspaceStatus]) -> Status:
     found = services.addresses(load_settings())
-    warnings = [Notice(code=n.code, message=f"{w.name}: {n.message}") for w in workspaces for n in w.warnings]
-    needs_runner = any(w.next_run and not w.work_pool for w in workspaces)
+    warnings = [Notice(code=n.code, message=f"{w.name}: {n.message}") for w in examined for n in w.warnings]
+    needs_runner = any(w.next_run and not w.work_pool for w in examined)
     if needs_runner and not (found.runner_running and found.prefect_running):
         down = "Prefect does not answer" if found.runner_running else "The runner is down"
         message = f"{down}, so no scheduled dream can start. Run `slowwave up`."
@@ -37,7 +40,7 @@ def survey(workspaces: list[WorkspaceStatus]) -> Status:
         login=found.login,
         prefect_running=found.prefect_running,
         runner_running=found.runner_running,
-        workspaces=workspaces,
+        workspaces=examined,
         warnings=warnings,
     )
 
@@ -50,7 +53,7 @@ def examine_or_warn(entry: Entry, now: datetime | None) -> WorkspaceStatus:
     except (InputError, FileError) as error:
         return WorkspaceStatus(
             name=entry.name,
-            folder=entry.folder and str(entry.folder),
+            folder=str(entry.folder) if entry.folder else None,
             scheduled=entry.scheduled,
             warnings=[Notice(code="policy_invalid", message=printable(str(error)))],
         )
@@ -62,27 +65,41 @@ def examine(session: Session) -> WorkspaceStatus:
     runs = store.column(SQL["runs_with_failed_pages"])
     failed_pages = [page for run in runs for page in history.failed_pages(session, run)]
     dreams = workspace.scheduled and policy.enabled
-    budget = None
+    pool, budget = work_pool(store), None
     if dreams:
-        checks.check_overdue(session, success and success["started_at"])
+        checks.check_overdue(session, success["started_at"] if success else None)
     if policy.enabled:
         checks.check_last_dream(session)
         checks.check_failed_pages(session, failed_pages)
         checks.check_promotions(session)
+        checks.check_deliveries(session)
         budget = _examine_files(session, workspace.folder)
     return WorkspaceStatus(
         name=workspace.name,
-        folder=workspace.folder and str(workspace.folder),
+        folder=str(workspace.folder) if workspace.folder else None,
         scheduled=workspace.scheduled,
         enabled=policy.enabled,
-        work_pool=store.mark(WORK_POOL_MARK),
-        last_success=success and success["finished_at"],
+        work_pool=pool.name if pool else None,
+        last_success=success["finished_at"] if success else None,
         next_run=next_dream(policy, session.now) if dreams else None,
         failed_pages=failed_pages,
         budget=budget,
         counts=store.rows(SQL["counts"])[0],
         warnings=session.warnings,
     )
+
+
+def unheard_failures() -> Iterator[tuple[str, Notice]]:
+    """By workspace: dreams that are overdue or were killed. A dream that fails in any other way says so itself."""
+    with open_database() as connection:
+        added = [entry for entry in workspaces.all_known(connection) if entry.scheduled]
+    for entry in added:
+        with suppress(InputError, FileError), open_session(entry.name) as session:
+            if session.policy.enabled:
+                success = session.store.row(SQL["last_success"])
+                checks.check_overdue(session, success["started_at"] if success else None)
+                checks.check_last_dream(session)
+            yield from ((entry.name, warning) for warning in session.warnings if warning.code != "dream_failed")
 
 
 def _examine_files(session: Session, folder: Path | None) -> Budget | None:

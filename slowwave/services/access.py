@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from slowwave.errors import ServiceError
-from slowwave.services import idle, own_servers, prefect_state
+from slowwave.services import idle, own_servers, prefect_state, runner
 from slowwave.services.daemon import Daemon
 from slowwave.services.home import Home
 from slowwave.services.postgres import Postgres
@@ -89,6 +89,13 @@ def keep_up(settings: Settings) -> None:
     """No idle stop until `down`."""
     with _in_use(settings, stoppable=False), _explaining_system_errors():
         Usage(Home(settings.home)).kept_up.touch(mode=0o600)
+
+
+def up(settings: Settings) -> None:
+    """Start the servers and the runner, and return once the schedules are in place."""
+    with prefect(settings) as client_environment, _explaining_system_errors():
+        keep_up(settings)
+        runner.ensure_running(settings, client_environment)
 
 
 def down(settings: Settings, *, patience: float = 60) -> list[str]:

@@ -1,6 +1,9 @@
 """The commands about services and health."""
 
+import shlex
+import signal
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from typing import Annotated
 
@@ -8,8 +11,11 @@ from cyclopts import Parameter
 
 from slowwave.api.workspace import Workspace
 from slowwave.cli.app import DEFAULTS, LOOK, SERVICES, Common, Json, app
-from slowwave.cli.output import show
-from slowwave.health.status import Status, WorkspaceStatus
+from slowwave.cli.output import remark, show
+from slowwave.errors import InputError
+from slowwave.health.status import Deployed, Status, WorkspaceStatus
+from slowwave.services import runner
+from slowwave.settings import load_settings
 
 
 @app.command(group=LOOK)
@@ -26,12 +32,55 @@ def status(
 
 
 @app.command(group=SERVICES)
+def up(
+    *,
+    foreground: Annotated[bool, Parameter(help="Stay until stopped, for systemd, launchd and containers.")] = False,
+    json: Json = False,
+) -> None:
+    """Start the services, and a runner that dreams for each added workspace on its schedule."""
+    if not foreground:
+        show(Workspace.up(), json, _status_lines)
+        remark("They stay up until `slowwave down`.")
+        return
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Told to stop while starting, it leaves nothing.
+    try:
+        with suppress(KeyboardInterrupt):
+            show(Workspace.up(), json, _status_lines)
+            runner.follow(load_settings().home)
+    finally:
+        Workspace.down()
+
+
+@app.command(group=SERVICES)
+def deploy(
+    work_pool: Annotated[str | None, Parameter(help="A work pool that exists in Prefect.")] = None,
+    /,
+    *,
+    database_secret: Annotated[str | None, Parameter(help="A Secret block that holds the database's URL.")] = None,
+    local: Annotated[bool, Parameter(help="Hand them back to the runner of `slowwave up`.")] = False,
+    json: Json = False,
+) -> None:
+    """Hand every added workspace to the workers of a Prefect work pool."""
+    if bool(work_pool) == local:
+        raise InputError("Give either a work pool's name or --local.")
+    show(Workspace.deploy(work_pool, database_secret=database_secret), json, _deployed_lines)
+
+
+@app.command(group=SERVICES)
 def down(*, json: Json = False) -> None:
     """Let running pages finish, then stop the runner and the local servers."""
     stopped = Workspace.down()
     show(
         {"stopped": stopped}, json, lambda _: [f"Stopped: {', '.join(stopped)}." if stopped else "Nothing was running."]
     )
+
+
+def _deployed_lines(deployed: Deployed) -> Iterator[str]:
+    yield from deployed.deployments
+    if deployed.work_pool:
+        yield f"Start workers with `prefect worker start --pool {shlex.quote(deployed.work_pool)}`."
+    else:
+        yield "`slowwave up` runs them."
 
 
 def _status_lines(status: Status) -> Iterator[str]:

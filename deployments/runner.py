@@ -1,0 +1,94 @@
+"""The process behind `slowwave up`: Prefect's runner, and beside it the upkeep of its deployments."""
+
+import asyncio
+import logging
+from collections.abc import Iterable
+from itertools import count
+from typing import cast
+from uuid import UUID
+
+from prefect import get_client
+from prefect.deployments.runner import RunnerDeployment
+from prefect.runner import Runner
+
+from slowwave import services
+from slowwave.deployments import pools
+from slowwave.deployments.automations import ensure_automations
+from slowwave.deployments.keeper import Keeper
+from slowwave.health import survey
+from slowwave.health.schedule import work_pool
+from slowwave.results import Notice
+from slowwave.services.runner import say_ready
+from slowwave.session import open_database
+from slowwave.settings import load_settings
+from slowwave.store import workspaces
+from slowwave.store.store import Store
+from slowwave.tasks.notifications import announce_warnings
+
+_POLL_SECONDS = 5
+_TURNS_BETWEEN_WATCHES = 12
+
+_logger = logging.getLogger("prefect.slowwave")
+
+
+class Upkeep:
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
+        self._settings = load_settings()
+        self._keeper = Keeper(get_client(sync_client=True), self._apply)
+        self._logged: set[Notice] = set()
+        self._announced: set[tuple[str, Notice]] = set()
+
+    def once(self) -> None:
+        """Asking for the servers also starts one that has died."""
+        with services.prefect(self._settings), open_database() as connection:
+            added = [entry for entry in workspaces.all_known(connection) if entry.scheduled]
+            pool = next(filter(None, (work_pool(Store(connection, entry.id)) for entry in added)), None)
+            warnings = self._keeper.synchronise(connection, pool)
+        self._log(warning for warning in warnings if warning not in self._logged)
+        self._logged = set(warnings)
+
+    def watch(self) -> None:
+        """A dream that never ran, or was killed, cannot say so itself."""
+        unheard = set(survey.unheard_failures())
+        for workspace, warning in unheard - self._announced:
+            self._log([warning, *announce_warnings(workspace, [warning], self._settings)])
+        self._announced = unheard
+
+    async def forever(self) -> None:
+        for turn in count(1):
+            await asyncio.sleep(_POLL_SECONDS)
+            try:
+                await asyncio.to_thread(self.once)
+                if turn % _TURNS_BETWEEN_WATCHES == 0:
+                    await asyncio.to_thread(self.watch)
+            except Exception:
+                _logger.exception("The deployments could not be brought up to date. Trying again.")
+
+    def _apply(self, deployment: RunnerDeployment) -> UUID:
+        if deployment.work_pool_name:
+            return pools.apply(deployment)
+        return cast(UUID, self._runner.add_deployment(deployment))
+
+    def _log(self, warnings: Iterable[Notice]) -> None:
+        for warning in warnings:
+            _logger.warning("%s: %s", warning.code, warning.message)
+
+
+async def _serve(runner: Runner, upkeep: Upkeep) -> None:
+    keeping = asyncio.create_task(upkeep.forever())
+    try:
+        await runner.start()
+    finally:
+        keeping.cancel()
+
+
+def main() -> None:
+    settings = load_settings()
+    # Schedules stay active while it is down, so the UI shows the missed dreams as late.
+    runner = Runner("slowwave", query_seconds=_POLL_SECONDS, limit=settings.concurrency, pause_on_shutdown=False)
+    upkeep = Upkeep(runner)
+    ensure_automations(deployed=True)
+    upkeep.once()
+    say_ready(settings.home)
+    asyncio.run(_serve(runner, upkeep))

@@ -1,0 +1,13 @@
+-- name: last_attempt
+-- When the latest dream began that ran to its end; without one, when the workspace became known.
+SELECT coalesce(
+    (
+        SELECT max(started_at) FROM runs
+        WHERE workspace_id = %(workspace)s AND verb = 'dream' AND status IN ('completed', 'failed')
+            AND started_at <= %(now)s
+    ),
+    created_at
+) FROM workspaces WHERE id = %(workspace)s;
+
+-- name: is_dreaming
+SELECT verb = 'dream' AND status = 'running' FROM runs WHERE workspace_id = %(workspace)s ORDER BY number DESC LIMIT 1;

@@ -1,0 +1,71 @@
+"""Starting the background process that carries out scheduled runs, and staying with it."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import psutil
+
+from slowwave.errors import ServiceError
+from slowwave.services import processes
+from slowwave.services.daemon import Daemon
+from slowwave.services.home import Home, read_state, write_state
+from slowwave.services.shutdown import RUNNER
+from slowwave.services.waiting import one_at_a_time, say, wait_until
+
+if TYPE_CHECKING:
+    from slowwave.settings import Settings
+
+_COMMAND = [sys.executable, "-P", "-u", "-c", "from slowwave.deployments.runner import main; main()"]
+_START_SECONDS = 300
+
+
+def ensure_running(settings: Settings, client_environment: Mapping[str, str]) -> None:
+    daemon = Daemon(settings.home, RUNNER)
+    with one_at_a_time(Home(settings.home).services / f"{RUNNER}.lock"):
+        if not daemon.is_running():
+            say("Starting the runner...")
+            daemon.start(_COMMAND, _environment(settings) | dict(client_environment))
+        wait_until(lambda: not daemon.is_running() or _is_ready(settings.home), _START_SECONDS)
+        if not _is_ready(settings.home):
+            daemon.stop()
+            raise ServiceError(f"The runner did not start. {daemon.last_words()}")
+
+
+def say_ready(home: Path) -> None:
+    """Called by the runner itself."""
+    write_state(_ready_file(home), processes.identify(psutil.Process()))
+
+
+def follow(home: Path) -> None:
+    """Pass the runner's log on to stderr, until `down`, SIGTERM or Ctrl-C. Raises if the runner dies."""
+    daemon, ending = Daemon(home, RUNNER), threading.Event()
+    for request in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        signal.signal(request, lambda number, frame: ending.set())
+    with daemon.log_file.open(errors="replace") as log:
+        while daemon.is_running() and not ending.wait(0.5):
+            print(log.read(), end="", file=sys.stderr, flush=True)
+    # `down` removes the pid file; a runner that died leaves it.
+    if not ending.is_set() and not wait_until(lambda: not daemon.pid_file.exists(), 5):
+        raise ServiceError(f"The runner died. {daemon.last_words()}")
+
+
+def _environment(settings: Settings) -> dict[str, str]:
+    """The runner works in another folder, so paths must be absolute. Unlike a command, it logs aloud."""
+    folders = {f"SLOWWAVE_{name.upper()}": str(value) for name, value in settings if isinstance(value, Path)}
+    given = {name: path for name, path in folders.items() if name in os.environ}
+    return {**os.environ, **given, "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "INFO"}
+
+
+def _is_ready(home: Path) -> bool:
+    return processes.find(read_state(_ready_file(home))) is not None
+
+
+def _ready_file(home: Path) -> Path:
+    return Home(home).services / f"{RUNNER}.ready"

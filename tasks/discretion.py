@@ -1,0 +1,41 @@
+"""Keeping memory text out of Prefect, which stores every error that passes through a task or a flow."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from slowwave.errors import PageError, SlowwaveError
+from slowwave.settings import Settings
+
+WITHHELD = "The cause is kept out of Prefect, as it may quote a memory; `slowwave runs` shows it."
+
+
+class WithheldError(SlowwaveError):
+    """Stands in for an error whose message slowwave did not write."""
+
+    original: Exception
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return type(self), self.args
+
+
+@contextmanager
+def discreet(settings: Settings) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if settings.text_in_prefect:
+            raise
+        if isinstance(error, SlowwaveError) and not isinstance(error, PageError):
+            raise error from None  # Its cause may quote rows.
+        withheld = WithheldError(f"{type(error).__name__}. {WITHHELD}")
+        withheld.original = error
+        raise withheld from None
+
+
+@contextmanager
+def disclosed() -> Iterator[None]:
+    """Outside the task, the error is wanted as it was."""
+    try:
+        yield
+    except WithheldError as error:
+        raise error.original from None

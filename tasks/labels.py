@@ -1,0 +1,24 @@
+"""The names and tags by which runs are found in Prefect."""
+
+from prefect.context import FlowRunContext
+
+from slowwave.session import Session
+from slowwave.tasks.history import claim_flow_run
+
+TAG = "slowwave"
+"""On every deployment, and on the runs whose heartbeats are watched."""
+
+CATCH_UP_TAG = "catch-up"
+"""On a dream that stands in for missed ones."""
+
+
+def label_flow_run(session: Session, verb: str) -> list[str]:
+    """Returns its tags. The workspace's name and day are known only once the flow has begun."""
+    context = FlowRunContext.get()
+    assert context is not None and context.flow_run is not None, "called from a flow"
+    claim_flow_run(session.workspace)
+    flow_run = context.flow_run
+    flow_run.name = f"{verb} {session.workspace.name} {session.today}"
+    flow_run.tags = sorted({*flow_run.tags, session.workspace.name})
+    context.client.update_flow_run(flow_run.id, name=flow_run.name, tags=flow_run.tags)
+    return flow_run.tags

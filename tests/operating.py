@@ -1,0 +1,109 @@
+"""For tests of schedules and notifications: servers of their own, and Prefect's API."""
+
+import json
+import os
+import shutil
+import tempfile
+import threading
+import time
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import httpx
+import pytest
+
+from slowwave import Workspace, services
+from slowwave.settings import load_settings
+
+NEVER_SOON = 'schedule = "0 0 29 2 *"'
+
+
+@contextmanager
+def own_home(shared_home):
+    """For what concerns every workspace. It borrows the programs and the model, and nothing else."""
+    home = Path(tempfile.mkdtemp(prefix="slowwave-test-", dir="/tmp")).resolve()
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(("SLOWWAVE_", "PREFECT_", "OPENCLAW_")):
+                patch.delenv(name)
+        patch.setenv("OPENCLAW_STATE_DIR", str(home / "no-openclaw"))
+        patch.setenv("SLOWWAVE_HOME", str(shared_home))
+        Workspace.all()  # installs PostgreSQL there
+        if (shared_home / "programs").exists():
+            patch.setenv("SLOWWAVE_PROGRAMS_FOLDER", str(shared_home / "programs"))
+        patch.setenv("SLOWWAVE_MODEL_FOLDER", str(shared_home / "models"))
+        patch.setenv("SLOWWAVE_HOME", str(home))
+        try:
+            yield home
+        finally:
+            Workspace.down()
+            shutil.rmtree(home)
+
+
+def eventually(look, seconds=180):
+    """The first true value that it gives."""
+    deadline = time.monotonic() + seconds
+    while not (found := look()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.5)
+    return found
+
+
+class PrefectApi:
+    def __init__(self):
+        with services.prefect(load_settings()) as environment:
+            self.environment = environment
+        self.url = environment["PREFECT_API_URL"]
+        self.login = environment["PREFECT_API_AUTH_STRING"]
+
+    def call(self, method, path, body=None):
+        auth = tuple(self.login.split(":"))
+        response = httpx.request(method, self.url + path, json=body, auth=auth, timeout=60, trust_env=False)
+        return response.raise_for_status().json() if response.content else None
+
+    def find(self, kind, **filters):
+        return self.call("POST", f"/{kind}/filter", filters)
+
+    def deployment(self, name):
+        return next(iter(self.find("deployments", deployments={"name": {"any_": [name]}})), None)
+
+    def start(self, full_name, **body):
+        deployment = self.call("GET", f"/deployments/name/{full_name}")
+        return self.call("POST", f"/deployments/{deployment['id']}/create_flow_run", body)["id"]
+
+    def state(self, flow_run_id):
+        return self.call("GET", f"/flow_runs/{flow_run_id}")["state"]["name"]
+
+    def tagged(self, kind, tag):
+        return self.find(kind, flow_runs={"tags": {"all_": [tag]}})
+
+    def events(self, workspace):
+        found = self.find("events", filter={"resource": {"id": [f"slowwave.workspace.{workspace}"]}})
+        return {event["event"]: event["payload"] for event in found["events"]}
+
+
+@contextmanager
+def webhook(status=200, hang=False):
+    """Yields its address, and the list of what it is sent."""
+    received, closing = [], threading.Event()
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            received.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            if hang:
+                closing.wait()
+            else:
+                self.send_response(status)
+                self.end_headers()
+
+        def log_message(self, *arguments):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}/private-token", received
+        finally:
+            closing.set()
+            server.shutdown()
