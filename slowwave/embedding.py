@@ -21,7 +21,8 @@ def embed(texts: Sequence[str], model: str, cache_folder: Path) -> NDArray[np.fl
     """One vector of unit length for each text."""
     # One at a time: a quantised model scales by the batch, so a text's vector would depend on its neighbours.
     vectors = np.array(list(load(model, cache_folder).embed(texts, batch_size=1)), dtype=np.float32)
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+    vectors /= np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return vectors
 
 
 @cache

@@ -71,6 +71,17 @@ def write_file(path: Path, content: bytes, *, replacing: bytes | None) -> None:
         ) from error
 
 
+def remove_file(path: Path, *, holding: bytes) -> None:
+    """Remove the file if it still holds these bytes. A link to it stays."""
+    target = Path(os.path.realpath(path))
+    if read_bytes(target) != holding:
+        raise _conflict(path)
+    try:
+        target.unlink()
+    except OSError as error:
+        raise FileError(f"{path} could not be removed: {error.strerror}. Check the folder's permissions.") from error
+
+
 def leftover_temporaries(folder: Path) -> list[Path]:
     """What killed writers left in this folder."""
     return sorted(folder.glob(f".*{TEMPORARY_SUFFIX}"))

@@ -51,6 +51,7 @@ class Verdict(Result):
     rule: str
     observed: float | str | None = None
     threshold: float | str | None = None
+    unit: str = ""
     beaten_by: list[str] = []
 
 

@@ -47,4 +47,4 @@ class Managing(Front):
 
 
 def _info(entry: workspaces.Entry) -> WorkspaceInfo:
-    return WorkspaceInfo(name=entry.name, folder=entry.folder and str(entry.folder), scheduled=entry.scheduled)
+    return WorkspaceInfo(name=entry.name, folder=str(entry.folder) if entry.folder else None, scheduled=entry.scheduled)

@@ -1,12 +1,24 @@
 """Results in a few plain lines: what changed, and what to do next."""
 
+import shlex
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 
-from slowwave.cli.output import complain, remark, show
+from slowwave.cli.output import complain, remark, show, warn
 from slowwave.results import ChangeResult, InputResult, Memory, RunResult
 
-_READING = {"notes_read": "notes read", "staged": "staged", "refused": "refused", "embedded": "embedded"}
+_READING = {
+    "notes_read": "notes read",
+    "staged": "staged",
+    "refused": "refused",
+    "embedded": "embedded",
+    "imported_recalls": "recalls imported",
+}
 _CHANGES = {
+    "hand_edits": "hand edits taken in",
+    "proposed": "changes proposed",
+    "rejected": "rejected",
+    "skipped": "skipped",
     "promoted": "promoted",
     "demoted": "demoted",
     "merged": "merged",
@@ -22,10 +34,20 @@ _CHANGES = {
 _DECISIONS_SHOWN = 5
 
 
-def show_run(result: RunResult, as_json: bool) -> int:
+def show_run(result: RunResult, as_json: bool, plan: Path | None = None) -> int:
     """Returns the exit status."""
-    show(result, as_json, run_lines)
+    show(result, as_json, lambda result: run_lines(result, plan))
     return report_failures(result)
+
+
+def show_runs(results: list[RunResult], as_json: bool) -> int:
+    """Returns the exit status."""
+    show(results, as_json, lambda results: [line for result in results for line in run_lines(result)])
+    if not results:
+        remark("No workspace has been added. `slowwave workspace add NAME FOLDER` adds one.")
+    for result in results:
+        warn(w.model_copy(update={"message": f"{result.workspace}: {w.message}"}) for w in result.warnings)
+    return max(map(report_failures, results), default=0)
 
 
 def report_failures(result: RunResult) -> int:
@@ -37,7 +59,7 @@ def report_failures(result: RunResult) -> int:
     return int(result.status == "failed")
 
 
-def run_lines(result: RunResult) -> Iterator[str]:
+def run_lines(result: RunResult, plan: Path | None = None) -> Iterator[str]:
     counts = result.counts
     run = f" (run {result.run_id})" if result.run_id else ""
     dry = f"Dry run{' (cached)' * result.cached} of " if result.dry_run else ""
@@ -53,8 +75,12 @@ def run_lines(result: RunResult) -> Iterator[str]:
         yield f"  {counts['waiting']:,} more wait for the next run (promotion.max_per_run)."
     if result.report:
         yield f"  Report: {result.report}"
-    if result.dry_run:
+    if plan:
+        yield f"Nothing was changed. `slowwave apply {shlex.quote(str(plan))}` does exactly this."
+    elif result.dry_run:
         yield "Nothing was changed. Run it without --dry-run to do this."
+    elif counts.get("proposed"):
+        yield "`slowwave review` goes through the proposals."
     elif counts["promoted"]:
         yield "`slowwave rank` shows what earned its room, and `slowwave explain ID` why."
 

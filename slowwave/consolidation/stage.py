@@ -1,7 +1,7 @@
 """Consolidation: look for the restatements and corrections of each new memory, once."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from slowwave.consolidation.keys import pair_keys
 from slowwave.consolidation.merging import absorb, supersede
@@ -20,6 +20,9 @@ SQL = queries_beside(__file__)
 _PAGE_SIZE = 1000
 _COMMON_ABOVE = 50
 _PROPOSALS_EACH = 8
+
+Allows = Callable[[str, str], bool]
+"""Whether the first memory may be retired in favour of the second."""
 
 
 def _pages(session: Session, options: Options) -> Iterator[Page]:
@@ -42,7 +45,7 @@ def _is_capped(session: Session) -> bool:
     return session.counts["merged"] + session.counts["superseded"] >= session.policy.consolidation.max_per_run
 
 
-def _compare(session: Session, page: Page) -> None:
+def compare(session: Session, page: Page, allows: Allows = lambda retired, successor: True) -> None:
     store = session.store
     store.lock_identities()
     proposals, rarity = _propose(store, page.ids)
@@ -53,10 +56,8 @@ def _compare(session: Session, page: Page) -> None:
     unfinished = set()
     # Corrections first: a merge may retire the very wording that a correction was matched with.
     for pair, relation in sorted(related, key=lambda item: item[1] is Relation.RESTATES):
-        if _is_capped(session):
+        if _is_capped(session) or not _act(session, pair["earlier_id"], pair["later_id"], relation, allows):
             unfinished |= {pair["earlier_id"], pair["later_id"]}
-        else:
-            _act(session, pair["earlier_id"], pair["later_id"], relation)
     store.execute(SQL["mark_compared"], ids=list(set(page.ids) - unfinished))
 
 
@@ -86,22 +87,28 @@ def _relation(pair: Row, rarity: dict[str, int]) -> Relation:
     return relation
 
 
-def _act(session: Session, earlier_id: str, later_id: str, relation: Relation) -> None:
+def _act(session: Session, earlier_id: str, later_id: str, relation: Relation, allows: Allows) -> bool:
+    """Whether the pair is settled."""
     found = lifecycle.read(session.store, [earlier_id, later_id])
     if sum(state.status is Status.ACTIVE for state in found.values()) < 2:
-        return
+        return True
     earlier, later = found[earlier_id], found[later_id]
     if relation is Relation.RESTATES:
         keeper, other = sorted([earlier, later], key=_claim_to_stay, reverse=True)
         if other.pinned or keeper.expires_on != other.expires_on:
-            return
+            return True
+        if not allows(other.memory_id, keeper.memory_id):
+            return False
         absorb(session, keeper, other)
     elif relation is Relation.SUPERSEDES and not (earlier.pinned or later.expires_on):
+        if not allows(earlier_id, later_id):
+            return False
         supersede(session, earlier_id, later_id)
     else:
         relation = Relation.CONFLICTS
         session.counts["conflicts"] += 1
     session.store.execute(SQL["record_pair"], earlier=earlier_id, later=later_id, relation=relation.value)
+    return True
 
 
 def _claim_to_stay(state: State) -> tuple[bool, ...]:
@@ -113,4 +120,4 @@ def _size(session: Session) -> int:
     return int(session.store.value(SQL["count_to_compare"]))
 
 
-CONSOLIDATE = Stage("consolidate", _compare, _pages, size=_size, adds_rows=True)
+CONSOLIDATE = Stage("consolidate", compare, _pages, size=_size, adds_rows=True)

@@ -13,7 +13,7 @@ Printable = Annotated[str, AfterValidator(printable)]
 
 
 class Hit(BaseModel):
-    """Search engines add keys of their own, so unknown ones are ignored. So are line numbers: they go stale."""
+    """Search engines add keys of their own, so unknown ones are ignored. Line numbers go stale; the text counts."""
 
     model_config = ConfigDict(frozen=True)
 

@@ -51,12 +51,20 @@ class HitFinder:
     def _search(self, hit: Hit) -> list[Stated] | None:
         if hit.id in self._by_id:
             return [self._by_id[hit.id]]
-        if is_placeholder(hit.text):
-            return [] if hit.id else None
         text = HitText(hit.text)
         nearby = self._in_note[self._path(hit)]
-        found = [stated for body, stated in nearby if text.holds(body)]
-        return found or [stated for body, stated in nearby if text.is_cut_from(body)] or self._anywhere(hit)
+        # First, since a heading squashed together with its prose looks like a lone heading.
+        if held := [stated for body, stated in nearby if text.holds(body)]:
+            return held
+        if is_placeholder(hit.text):
+            return [] if hit.id else None
+        found = [stated for body, stated in nearby if text.is_cut_from(body)] or self._anywhere(hit)
+        return None if found == [] and self._was_refused(hit) else found
+
+    def _was_refused(self, hit: Hit) -> bool:
+        """A piece cut from a transcript or a code fence no longer looks like one, but its place tells."""
+        first, last = hit.start_line or 0, hit.end_line or 0
+        return bool(self._session.store.value(SQL["refused"], path=self._path(hit), first=first, last=last))
 
     def _anywhere(self, hit: Hit) -> list[Stated] | None:
         """The note was renamed, the line moved, or the hit is from MEMORY.md."""

@@ -10,3 +10,10 @@ SELECT m.id AS stated_id, CASE WHEN l.reason = 'restated' THEN m.successor_id EL
 FROM memories m
 JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (m.workspace_id, m.id)
 WHERE m.workspace_id = %(workspace)s AND m.id = ANY(%(ids)s);
+
+-- name: refused
+SELECT EXISTS (
+    SELECT FROM refusals
+    WHERE workspace_id = %(workspace)s AND path = %(path)s AND start_line <= %(last)s AND end_line >= %(first)s
+        AND reason <> 'placeholder'
+);

@@ -56,7 +56,7 @@ def record_batch(
             fresh.remove(event.key)
             rows += _evidence(session, line, event, finder, outcomes)
     outcomes.counts["recalls"] += sum(row["kind"] == "recall" for row in rows)
-    _reduce(session, rows)
+    add_evidence(session, rows)
 
 
 def _admit(
@@ -116,7 +116,8 @@ def _evidence(session: Session, line: int, event: Event, finder: HitFinder, outc
     return list(best.values())
 
 
-def _reduce(session: Session, rows: list[Row]) -> None:
+def add_evidence(session: Session, rows: list[Row]) -> None:
+    """Store the rows, and apply them to their memories' states."""
     events: dict[str, list[Row]] = defaultdict(list)
     for row in rows:
         events[row["memory_id"]].append(row)

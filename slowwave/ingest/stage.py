@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,8 +12,9 @@ from slowwave.ingest.scan import Scan, is_settled, scan_notes, stamp
 from slowwave.ingest.sources import ReadNote, sync_sources
 from slowwave.notes.days import note_day
 from slowwave.notes.reader import MAX_NOTE_BYTES, READER_VERSION, read_note
+from slowwave.results import Notice
 from slowwave.runs.stage import Options, Page, Stage
-from slowwave.session import Session
+from slowwave.session import MAX_WARNINGS_PER_CODE, Session
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import as_json
 from slowwave.text import printable
@@ -20,20 +22,43 @@ from slowwave.text import printable
 SQL = queries_beside(__file__)
 
 _NOTES_PER_PAGE = 50
+_UNREPORTED = "unreported_ingest"
+_READING_COUNTS = ("notes_read", "staged", "refused")
 
 
 def catch_up(session: Session) -> None:
     """Ingest outside a run. An unreadable note is a warning here; it is the dream that fails on it."""
-    for loaded, page in enumerate(_pages(session, Options())):
+    for loaded, page in enumerate(_pages(session)):
         try:
             session.store.refresh_statistics(loaded)
             with session.transaction():
+                counts, warned = session.counts.copy(), len(session.warnings)
                 _ingest(session, page)
+                _leave_for_next_run(session, session.counts - counts, session.warnings[warned:])
         except FileError as error:
             session.warn("note_unreadable", str(error))
 
 
-def _pages(session: Session, options: Options) -> Iterator[Page]:
+def _leave_for_next_run(session: Session, counts: Counter[str], warnings: list[Notice]) -> None:
+    """Searches read most notes first, and nobody sees their output. The night's report should still tell."""
+    if counts["notes_read"]:
+        earlier = session.store.mark(_UNREPORTED) or {"counts": {}, "warnings": []}
+        counts = Counter({name: counts[name] for name in _READING_COUNTS}) + Counter(earlier["counts"])
+        unreported = [*earlier["warnings"], *warnings][-MAX_WARNINGS_PER_CODE:]
+        session.store.set_mark(_UNREPORTED, {"counts": counts, "warnings": unreported})
+
+
+def _pages_of_a_run(session: Session, options: Options) -> Iterator[Page]:
+    with session.transaction():
+        if unreported := session.store.mark(_UNREPORTED):
+            session.store.set_mark(_UNREPORTED, None)
+            session.counts.update(unreported["counts"])
+            for warning in unreported["warnings"]:
+                session.warn(**warning)
+    return _pages(session)
+
+
+def _pages(session: Session) -> Iterator[Page]:
     folder = session.workspace.folder
     if folder is None:
         return
@@ -123,4 +148,4 @@ def _read(session: Session, path: str, text: str, *, first_time: bool) -> ReadNo
     return ReadNote(path, dated.day, reading, empty=not text.strip())
 
 
-INGEST = Stage("ingest", _ingest, _pages, adds_rows=True)
+INGEST = Stage("ingest", _ingest, _pages_of_a_run, adds_rows=True)

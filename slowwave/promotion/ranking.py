@@ -7,6 +7,7 @@ from pathlib import Path
 
 from slowwave.promotion import layout
 from slowwave.promotion.document import Document
+from slowwave.promotion.published import kept_rooms
 from slowwave.ranking import shortlist
 from slowwave.ranking.candidate import Candidate
 from slowwave.ranking.eligibility import Standing, objection
@@ -64,7 +65,7 @@ def rank(session: Session, document: Document, foreign: list[str]) -> Ranking:
 
 
 def _draw_shortlist(session: Session) -> tuple[dict[str, Standing], dict[str, Verdict]]:
-    store, suspect = session.store, losses_are_suspect(session)
+    store, suspect, kept = session.store, losses_are_suspect(session), kept_rooms(session)
     standings: dict[str, Standing] = {}
     verdicts: dict[str, Verdict] = {}
     for ids in chain([shortlist.held_ids(store)], shortlist.by_merit(store)):
@@ -72,6 +73,8 @@ def _draw_shortlist(session: Session) -> tuple[dict[str, Standing], dict[str, Ve
             candidate = standing.candidate
             if suspect and candidate.promoted:
                 standing = replace(standing, grounding=Grounding.LIVE)
+            if candidate.promoted and candidate.id in kept:  # its demotion was undone
+                standing = replace(standing, candidate=replace(candidate, pinned=True))
             standings[candidate.id] = standing
             if verdict := _unverified(session, standing) or objection(
                 standing, session.policy.promotion, session.today

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from slowwave.promotion import layout
 from slowwave.promotion.document import Document
 from slowwave.promotion.published import is_interrupted
-from slowwave.promotion.publishing import Choice, promoted_ids, publish, withdraw
+from slowwave.promotion.publishing import Choice, promoted_ids, publish, read_target, withdraw
 from slowwave.promotion.ranking import Ranking, rank
 from slowwave.results import Verdict
 from slowwave.runs.stage import Options, Page, Stage
@@ -65,6 +65,12 @@ def _count_and_warn(session: Session, document: Document, ranking: Ranking) -> N
         session.warn("budget_full", remedy)
 
 
+def _promote(session: Session, page: Page) -> None:
+    publish(session, _choose)
+    session.counts["file_chars"] = len((read_target(session).content or b"").decode())
+    session.counts["budget_chars"] = session.policy.promotion.budget_chars
+
+
 def _pages(session: Session, options: Options) -> Iterator[Page]:
     if session.target is not None:
         yield Page([])
@@ -76,5 +82,5 @@ def _withdrawal_pages(session: Session, options: Options) -> Iterator[Page]:
         yield Page([])
 
 
-PROMOTE = Stage("promote", lambda session, page: publish(session, _choose), _pages, writes_files=True)
+PROMOTE = Stage("promote", _promote, _pages, writes_files=True)
 WITHDRAW = Stage("withdraw", lambda session, page: withdraw(session), _withdrawal_pages, writes_files=True)

@@ -14,7 +14,7 @@ WEIGHTS: Mapping[str, float] = {
     # Set by reasoning; docs/ranking.md shows what each adds.
     "text": 0.5,
     "standing": 0.6,
-    "frequency": 0.15,
+    "frequency": 1.0,
     "relevance": 0.15,
     "diversity": 0.1,
     "spread": 0.6,
@@ -77,7 +77,7 @@ def _of_text(candidate: Candidate) -> dict[str, float]:
 def _of_evidence(candidate: Candidate) -> dict[str, float]:
     tally = candidate.tally
     return {
-        "frequency": _saturating((tally.recalls + tally.credit) / 2, half_at=3),
+        "frequency": _saturating((tally.recalls + tally.credit) / 2, half_at=15),
         "relevance": min(max(tally.best_relevance, 0.0), 1.0),
         "diversity": _saturating(tally.unique_queries, half_at=3),
         "spread": _saturating(tally.recall_days + max(tally.sightings - 1, 0) / 2, half_at=12),

@@ -63,7 +63,9 @@ def change(
     earlier = read(store, ids)
     if len(earlier) < len(ids):
         set_aside(session, set(ids) - earlier.keys())
-    states, rows, decisions = {}, [], []
+    states: dict[str, State] = {}
+    rows: list[Row] = []
+    decisions: list[Row] = []
     for id, before in earlier.items():
         after = follow_notes(transition(before), session.now)
         if touched or action or replace(after, compared=before.compared) != before:

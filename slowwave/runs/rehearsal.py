@@ -7,11 +7,12 @@ from importlib.metadata import version
 from slowwave import files
 from slowwave.errors import PageError
 from slowwave.ingest.scan import scan_notes
+from slowwave.openclaw import stores
 from slowwave.promotion.document import split_lines
 from slowwave.results import RunResult
 from slowwave.runs.run import Run, Work
 from slowwave.runs.stage import Options, Stage
-from slowwave.runs.verbs import STAGES
+from slowwave.runs.verbs import PROPOSING, STAGES, only_proposes
 from slowwave.session import Session
 from slowwave.text import digest
 
@@ -28,9 +29,11 @@ def run_stages(
     session: Session, verb: str, options: Options | None = None, stages: Iterable[Stage] | None = None
 ) -> RunResult:
     run = Run(session, verb, options)
+    if stages is None:
+        stages = PROPOSING if verb == "dream" and only_proposes(session) else STAGES[verb]
     if session.is_enabled():
         with run.recorded():
-            for stage in STAGES[verb] if stages is None else stages:
+            for stage in stages:
                 perform(run, run.work(stage))
     return run.result().model_copy(update={"diff": drafted_diff(session)})
 
@@ -53,6 +56,7 @@ def fingerprint(session: Session, verb: str, options: Options) -> str:
         f"{verb} {options} {session.today} {session.settings.embedding_model}",
         f"{session.url} {session.workspace} {session.store.revision()}",
         session.policy.model_dump_json(),
+        stores.fingerprint(session),
         repr(folder and scan_notes(folder, session.policy)),
         repr(session.target and files.read_bytes(session.target)),
     )

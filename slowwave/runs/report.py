@@ -25,6 +25,7 @@ _COUNTS = {
     "notes_read": "Notes read",
     "staged": "Staged",
     "refused": "Refused",
+    "imported_recalls": "Recalls imported",
     "merged": "Merged",
     "superseded": "Superseded",
     "dangling": "Dangling",
@@ -54,14 +55,21 @@ def report_lines(session: Session, *, with_text: bool = True) -> list[str]:
     warnings = [Notice(**warning) for run in others for warning in run["warnings"]] + session.warnings
     run_ids = [*(run["id"] for run in others), session.run_id or ""]
     failed = history.failed_pages(session, run_ids[-1])
+
+    def quoted(message: str) -> str:
+        return f": {inert(message)}" if with_text else ""
+
     return [
         f"# Dream of {session.today}",
         "",
         "| | |",
         "|---|--:|",
+        f"| Notes | {session.counts['notes']:,} |",
         *(f"| {label} | {counts[name]:,} |" for name, label in _COUNTS.items()),
-        *_section("Warnings", [f"- {w.code}: {inert(w.message)}" for w in dict.fromkeys(warnings)]),
-        *_section("Failed pages", [f"- {p.stage}: {inert(p.error)} Redo it with {inert(p.command)}" for p in failed]),
+        *_section("Warnings", list(dict.fromkeys(f"- {w.code}{quoted(w.message)}" for w in warnings))),
+        *_section(
+            "Failed pages", [f"- {inert(page.command)} redoes {page.stage}{quoted(page.error)}" for page in failed]
+        ),
         *_decisions(history.sample_decisions(session, run_ids), counts, with_text),
         *_section(
             "Refused in all notes",

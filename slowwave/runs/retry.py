@@ -7,7 +7,7 @@ from slowwave.promotion.stage import WITHDRAW
 from slowwave.runs import history
 from slowwave.runs.run import Run, Work
 from slowwave.runs.stage import Page
-from slowwave.runs.verbs import STAGES
+from slowwave.runs.verbs import PROPOSING, STAGES
 from slowwave.store.queries import queries_beside
 
 SQL = queries_beside(__file__)
@@ -21,7 +21,7 @@ def failed_work(run: Run, earlier_run: str, page_id: int | None) -> Iterator[Wor
     pages = [page for page in history.failed_pages(session, run_id) if page_id in (None, page.id)]
     if not pages:
         session.warn("nothing_to_retry", f"Run {run_id} has no such failed page left, so nothing was done.")
-    stages = {stage.name: stage for stage in STAGES["dream"]}
+    stages = {stage.name: stage for stage in (*STAGES["dream"], *PROPOSING)}
     yield from run.until_stopped(Work(stages[page.stage], Page(page.ids), run_id, page.id) for page in pages)
     with session.transaction():
         session.store.execute(SQL["complete_if_mended"], run=run_id)

@@ -143,7 +143,7 @@ class Run:
             failed_pages=self.failed_pages,
             warnings=session.warnings,
             decisions=history.sample_decisions(session, [self.id]),
-            report=session.report and str(session.report),
+            report=str(session.report) if session.report else None,
         )
 
     def _new_work(self, stage: Stage) -> Iterator[Work]:

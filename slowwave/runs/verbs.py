@@ -4,17 +4,23 @@ from slowwave.consolidation.stage import CONSOLIDATE
 from slowwave.evidence.receipts import PRUNE_RECEIPTS
 from slowwave.ingest.embeddings import EMBED
 from slowwave.ingest.stage import INGEST
+from slowwave.openclaw.importing import IMPORT
+from slowwave.promotion.publishing import HAND_EDITS
 from slowwave.promotion.stage import PROMOTE, WITHDRAW
 from slowwave.repair.stage import REMOVE_LEFTOVERS, REPAIR_ROWS, REPAIR_SOURCES
 from slowwave.retention.rule_change import RECOMPUTE
 from slowwave.retention.sweep import SWEEP
+from slowwave.review.proposing import PROPOSE
 from slowwave.runs.report import REPORT
+from slowwave.session import Session
+from slowwave.transfer.pruning import PRUNING
 
-GATHERING = (INGEST, EMBED)
+GATHERING = (INGEST, IMPORT, HAND_EDITS, EMBED)
 REPAIRING = (INGEST, REPAIR_ROWS, REPAIR_SOURCES, REMOVE_LEFTOVERS)
-PROMOTING = (INGEST, EMBED, CONSOLIDATE, PROMOTE)
+PROMOTING = (*GATHERING, CONSOLIDATE, PROMOTE)
 SWEEPING = (RECOMPUTE, SWEEP, PRUNE_RECEIPTS, WITHDRAW)
-REPORTING = (REPORT,)
+REPORTING = (*PRUNING, REPORT)
+PROPOSING = (*GATHERING, PROPOSE, PRUNE_RECEIPTS, *REPORTING)
 RANKING = (*GATHERING, *REPAIRING, CONSOLIDATE)
 
 STAGES = {
@@ -23,3 +29,8 @@ STAGES = {
     "promote": PROMOTING,
     "sweep": SWEEPING,
 }
+
+
+def only_proposes(session: Session) -> bool:
+    """Whether a dream takes the stages of `PROPOSING`. A dry run shows what would be proposed, so it does not."""
+    return session.policy.review and not session.store.scratch

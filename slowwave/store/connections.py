@@ -26,6 +26,13 @@ _OPTIONS: dict[str, Any] = {
     "application_name": "slowwave",
 }
 
+_SETTINGS = """
+    SET TIME ZONE 'UTC'; SET jit = off; SET default_transaction_isolation = 'read committed';
+    -- So that the server soon notices a dead client, and frees its locks.
+    SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3;
+    SET client_connection_check_interval = '1s'
+"""
+
 # SQLSTATE classes: connection, deadlock or serialisation, out of connections, lock time-out, shutdown.
 _TRANSIENT_STATES = ("08", "40", "53300", "55P03", "57")
 
@@ -69,7 +76,7 @@ def is_transient(error: BaseException) -> bool:
 
 
 def _configure(connection: Connection) -> None:
-    connection.execute("SET TIME ZONE 'UTC'; SET jit = off; SET default_transaction_isolation = 'read committed'")
+    connection.execute(_SETTINGS)
 
 
 @cache

@@ -73,7 +73,10 @@ def _renew(session: Session, action: Action, id: str) -> None:
 
     if action.confidence is not None:
         memories.set_confidence(session.store, id, action.confidence)
-    lifecycle.change(session, [id], transition, why=action.rationale, action="updated")
+    state = lifecycle.change(session, [id], transition, why=action.rationale, action="updated").get(id)
+    if state and state.reason is Reason.EXPIRED:
+        remedy = "Write it with a later 'expires', or restore it."
+        session.warn("still_expired", f"Memory {id} expired on {state.expires_on} and stays archived. {remedy}")
 
 
 def _merge(session: Session, action: Action) -> tuple[str, str]:

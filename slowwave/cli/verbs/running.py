@@ -1,11 +1,14 @@
 """The commands that start a run."""
 
+from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
+from slowwave.api.workspace import Workspace
 from slowwave.cli.app import DEFAULTS, RUN, Common, app
-from slowwave.cli.summaries import show_run
+from slowwave.cli.summaries import show_run, show_runs
+from slowwave.errors import InputError
 
 DryRun = Annotated[bool, Parameter(help="Decide everything and change nothing.")]
 Refresh = Annotated[bool, Parameter(help="Do not answer a dry run from the cache.")]
@@ -13,8 +16,23 @@ PageSize = Annotated[int | None, Parameter(help="Memories in each transaction.")
 
 
 @app.command(group=RUN)
-def dream(*, dry_run: DryRun = False, refresh: Refresh = False, common: Common = DEFAULTS) -> int:
+def dream(
+    *,
+    every: Annotated[bool, Parameter(name="--all", help="Every workspace that was added, one after another.")] = False,
+    dry_run: DryRun = False,
+    out: Annotated[Path | None, Parameter(help="With --dry-run: save a plan for `slowwave apply`.")] = None,
+    refresh: Refresh = False,
+    common: Common = DEFAULTS,
+) -> int:
     """The nightly run: import, ingest, repair, promote, sweep and report."""
+    if out and (every or not dry_run):
+        raise InputError("--out saves the plan of one workspace's dry run. Give it with --dry-run, and without --all.")
+    if every and common.name_or_folder != DEFAULTS.name_or_folder:
+        raise InputError("--all and -w contradict each other. Give one of them.")
+    if out:
+        return show_run(common.workspace.plan(out), common.json, plan=out)
+    if every:
+        return show_runs(Workspace.dream_all(dry_run=dry_run, refresh=refresh, now=common.clock), common.json)
     return show_run(common.workspace.dream(dry_run=dry_run, refresh=refresh), common.json)
 
 

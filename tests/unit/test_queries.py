@@ -1,0 +1,22 @@
+from importlib.resources import files
+from pathlib import Path
+
+from slowwave.store.queries import queries_beside
+from slowwave.store.schema import WORKSPACE_TABLES
+from slowwave.store.tables import Table
+
+
+def test_every_query_on_a_workspaces_rows_is_scoped_to_it():
+    queries = {
+        f"{path.name} {name}": query
+        for path in Path(str(files("slowwave"))).rglob("*.sql")
+        if path.name != "fragments.sql"
+        for name, query in queries_beside(str(path)).items()
+        if any(f"{verb} {table}" in query for verb in ("FROM", "JOIN", "INTO", "UPDATE") for table in WORKSPACE_TABLES)
+    }
+    assert len(queries) > 50
+    assert [name for name, query in queries.items() if "%(workspace)s" not in query] == []
+
+
+def test_no_table_is_left_out_of_copying_and_removing_a_workspace():
+    assert set(Table.metadata.tables) == {*WORKSPACE_TABLES, "workspaces"}
