@@ -1,7 +1,16 @@
 """The verb that takes over from OpenClaw."""
 
 from slowwave.api.front import Front
+from slowwave.openclaw.results import AdoptResult
 
 
 class Adopting(Front):
-    """The verb that takes over from OpenClaw."""
+    def adopt(self, *, dry_run: bool = False, digest: str | None = None) -> AdoptResult:
+        """Turn what OpenClaw promoted into ordinary memories, and archive its junk. The earlier file is kept.
+
+        With a dry run's `digest`, it raises ConflictError if the file has changed since.
+        """
+        from slowwave.openclaw.adoption import adopt
+
+        with self._session(changes=not dry_run, for_run=True, scratch=dry_run) as session:
+            return adopt(session, digest)

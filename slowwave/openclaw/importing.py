@@ -2,20 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
 
 from pydantic import BaseModel
 
-from slowwave import files
 from slowwave.evidence.events import MAX_QUERY_LENGTH, Event, Hit
 from slowwave.evidence.hits import HitFinder
 from slowwave.evidence.recording import record_batch
-from slowwave.ingest.scan import scan_notes
 from slowwave.jsonl import Outcomes
 from slowwave.notes.placeholder import is_placeholder
 from slowwave.openclaw.recalls import Progress, Recall, by_place, new_recalls
 from slowwave.openclaw.records import Entry
-from slowwave.openclaw.snippets import LiveNote, is_contaminated
+from slowwave.openclaw.snippets import LiveNotes, is_contaminated
 from slowwave.openclaw.stores import fingerprint, has_stores, read_stores
 from slowwave.runs.stage import Options, Page, Stage
 from slowwave.session import Session
@@ -86,17 +83,9 @@ def _import(session: Session, page: Page) -> None:
 
 def _hits(session: Session, entries: Sequence[Entry]) -> list[Hit]:
     """With the whole chunk that the search returned, where the note still has it."""
-    folder = session.workspace.folder
-    assert folder is not None
-    readable = scan_notes(folder, session.policy).stamps.keys() - session.unread if entries else set()
-
-    @cache
-    def note(path: str) -> LiveNote:
-        content = files.read_bytes(folder / path) if path in readable else None
-        return LiveNote((content or b"").decode("utf-8-sig", errors="replace"))
-
+    notes = LiveNotes(session)
     return [
-        Hit(path=e.path, text=note(e.path).chunk(e.snippet, e.end_line - e.start_line + 1) or e.snippet)
+        Hit(path=e.path, text=notes[e.path].chunk(e.snippet, e.end_line - e.start_line + 1) or e.snippet)
         for e in entries
     ]
 
