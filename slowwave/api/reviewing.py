@@ -1,7 +1,55 @@
-"""The verbs that plan, approve and undo."""
+"""The verbs that plan, approve and undo. None of them needs Prefect."""
+
+from collections.abc import Collection
+from pathlib import Path
 
 from slowwave.api.front import Front
+from slowwave.results import RunResult
+from slowwave.review.changes import Change, with_texts
 
 
 class Reviewing(Front):
-    """The verbs that plan, approve and undo."""
+    def plan(self, out: str | Path) -> RunResult:
+        """A dry run of the dream, whose changes are saved for `apply`."""
+        from slowwave.review.planning import save_plan
+
+        with self._session(scratch=True) as session:
+            return save_plan(session, Path(out))
+
+    def apply(self, plan: str | Path) -> RunResult:
+        """Make the changes of a saved plan, and no others. One whose memory has changed since is skipped."""
+        from slowwave.review.applying import apply_plan, require_own
+        from slowwave.review.plan import read_plan
+
+        saved = read_plan(Path(plan))
+        with self._session() as session:
+            session.require_enabled()
+            require_own(session, saved)
+        with self._session(changes=True, for_run=True) as session:
+            return apply_plan(session, saved)
+
+    def proposals(self) -> list[Change]:
+        """What the latest dream proposed, and nobody has approved or rejected yet."""
+        from slowwave.review.proposals import waiting
+
+        with self._session() as session:
+            return with_texts(session.store, waiting(session))
+
+    def review(
+        self, *, approve: Collection[str] = (), reject: Collection[str] = (), approve_all: bool = False
+    ) -> RunResult:
+        """Decide on proposals by their memories' ids. `approve_all` approves those that are not rejected."""
+        from slowwave.review.verdicts import review
+
+        with self._session(changes=True, for_run=True) as session:
+            session.require_enabled()
+            return review(session, approve, reject, approve_rest=approve_all)
+
+    def undo(self, run_id: str) -> RunResult:
+        """Reverse a run's promotions, demotions, merges and archivals. This is a run too, and can be undone."""
+        from slowwave.review.undoing import find_run, undo
+
+        with self._session() as session:
+            find_run(session, run_id)  # a mistyped id makes no folder known
+        with self._session(changes=True, for_run=True) as session:
+            return undo(session, run_id)

@@ -11,6 +11,7 @@ from functools import lru_cache
 import regex
 from markdown_it import MarkdownIt
 
+from slowwave.notes.placeholder import is_underlined_title
 from slowwave.promotion.document import fenced_lines
 from slowwave.promotion.topics import TOPICS
 from slowwave.text import one_line
@@ -34,8 +35,7 @@ class Item:
     @property
     def indent(self) -> int | None:
         """None if it has no bullet."""
-        bullet = _BULLET.match(self.lines[0])
-        return len(bullet[1].expandtabs(4)) if bullet else None
+        return _indent(self.lines[0])
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +81,11 @@ def read_block(lines: Sequence[str], written: Collection[str] | None = None) -> 
     return block
 
 
+def _indent(line: str) -> int | None:
+    bullet = _BULLET.match(line)
+    return len(bullet[1].expandtabs(4)) if bullet else None
+
+
 def _without_bullet(line: str) -> str:
     bullet = _BULLET.match(line)
     return line[bullet.end() :] if bullet else line
@@ -93,9 +98,9 @@ def _verbatim_lines(lines: Sequence[str]) -> set[int]:
         if index not in found and line.lstrip().startswith("<!--"):
             end = next((other for other in range(index, len(lines)) if "-->" in lines[other]), index)
             found.update(range(index, end + 1))
-        elif index and _RULE.fullmatch(line) and not any(above.strip() for above in lines[max(index - 2, 0) : index - 1]):
-            if lines[index - 1][:1].isalpha():
-                found.add(index - 1)
+    for index, (above, line, below) in enumerate(zip(["", *lines], lines, lines[1:], strict=False)):
+        if not above.strip() and is_underlined_title(line, below):
+            found.add(index)
     return found
 
 
@@ -116,7 +121,7 @@ def _written_entry(lines: Sequence[str], start: int, known: Collection[str]) -> 
 def _joint(item: Item, line: str, known: Collection[str], *, nesting: bool) -> str | None:
     """What joins the line to the item above it, if it belongs there."""
     unfinished = item.text[-1:].isalnum()
-    if (indent := Item("", [line]).indent) is not None:
+    if (indent := _indent(line)) is not None:
         is_nested = nesting and item.indent is not None and indent >= item.indent + 2
         return ("; " if unfinished else " ") if is_nested else None
     if item.indent is not None and line[:1].isspace() and line.strip():

@@ -82,11 +82,10 @@ def find_rewordings(gone: Mapping[str, str], typed: Sequence[str]) -> dict[str, 
 
 
 def _likeness(old: str, new: str) -> float:
-    """The share of words in common, and no less than passes if one line only adds to the other."""
-    a, b = words(old), words(new)
-    matcher = SequenceMatcher(None, a, b, autojunk=False)
-    shared = sum(match.size for match in matcher.get_matching_blocks())
-    return max(matcher.ratio(), _SAME_LINE_ABOVE if 2 < shared == min(len(a), len(b)) else 0)
+    """A line that only adds words to the other, or drops some, is like enough."""
+    shorter, longer = sorted([set(words(old)), set(words(new))], key=len)
+    is_part = len(shorter) > 2 and shorter <= longer
+    return max(SequenceMatcher(None, old, new, autojunk=False).ratio(), _SAME_LINE_ABOVE * is_part)
 
 
 @contextmanager

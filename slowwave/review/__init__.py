@@ -1,1 +1,1 @@
-"""Plans, proposals and undo: looking before slowwave acts, and taking a run back."""
+"""Looking before slowwave acts, and taking it back: plans, proposals and undo."""

@@ -1,14 +1,23 @@
-"""The changes that wait for a person's word."""
+"""The changes that wait for a person's word. They are stored without their texts."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
+from slowwave.promotion.earlier import discard_earlier_blocks
+from slowwave.review.changes import Change
 from slowwave.session import Session
 
 _MARK = "proposals"
 
 
+def waiting(session: Session) -> list[Change]:
+    return [Change.model_validate(change) for change in session.store.mark(_MARK) or []]
+
+
+def replace_all(session: Session, changes: Sequence[Change]) -> None:
+    session.store.set_mark(_MARK, [change.model_dump(exclude={"text", "other_text"}) for change in changes] or None)
+
+
 def discard_about(session: Session, ids: Collection[str]) -> None:
-    """For `forget`: drop the proposals about these memories, and the earlier blocks that may quote them."""
-    if waiting := session.store.mark(_MARK):
-        session.store.set_mark(_MARK, [c for c in waiting if c["id"] not in ids and c["other_id"] not in ids] or None)
-    session.store.set_mark("earlier_blocks", None)
+    """For `forget`: drop the proposals about these memories, and the earlier blocks, which may quote them."""
+    replace_all(session, [change for change in waiting(session) if change.id not in ids and change.other_id not in ids])
+    discard_earlier_blocks(session.store)

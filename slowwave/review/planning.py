@@ -1,0 +1,53 @@
+"""Learning what a dream would decide, by running it on scratch state."""
+
+from pathlib import Path
+
+from slowwave.errors import PageError
+from slowwave.ingest.stage import INGEST
+from slowwave.results import RunResult
+from slowwave.review import proposals
+from slowwave.review.changes import Change, changes_made, stamped, with_texts
+from slowwave.review.plan import Plan, replaceable, write_plan
+from slowwave.runs.rehearsal import run_stages
+from slowwave.session import Session, open_session
+
+
+def save_plan(scratch: Session, out: Path) -> RunResult:
+    scratch.require_enabled()
+    replaceable(out)  # before the wait
+    result, changes = _rehearse(scratch)
+    workspace = scratch.workspace
+    plan = Plan(
+        workspace=workspace.name,
+        workspace_key=workspace.salt,
+        made_at=scratch.now,
+        diff=result.diff.split("\n") if result.diff else [],
+        changes=with_texts(scratch.store, changes),
+    )
+    write_plan(out, plan)
+    return result.model_copy(update={"counts": result.counts | {"planned": len(changes)}})
+
+
+def propose(session: Session) -> None:
+    """Put what a dream would decide now in the place of the earlier proposals."""
+    with open_session(session.workspace.reference, session.now, scratch=True) as scratch:
+        result, changes = _rehearse(scratch)
+    for page in result.failed_pages:
+        if page.stage != INGEST.name:  # an unreadable note has failed in the run itself
+            raise PageError(f"the {page.stage} stage failed: {page.error}")
+    with session.transaction():
+        proposals.replace_all(session, changes)
+    session.counts["proposed"] = len(changes)
+    for warning in result.warnings:
+        session.warn(warning.code, warning.message)
+    if changes:
+        session.warn(
+            "review_pending",
+            f"The policy asks for review, so this dream only proposed. `slowwave review` goes through its "
+            f"{len(changes):,} change{'s' * (len(changes) > 1)}.",
+        )
+
+
+def _rehearse(scratch: Session) -> tuple[RunResult, list[Change]]:
+    result = run_stages(scratch, "dream")
+    return result, stamped(scratch.store, changes_made(scratch))

@@ -1,0 +1,24 @@
+-- name: run
+SELECT verb, started_at FROM runs WHERE workspace_id = %(workspace)s AND id = %(run)s;
+
+-- name: touched
+SELECT DISTINCT memory_id FROM decisions
+WHERE workspace_id = %(workspace)s AND run_id = %(run)s AND memory_id > %(after)s AND before IS NOT NULL
+ORDER BY memory_id LIMIT %(size)s;
+
+-- name: decisions
+-- The run's own, and those taken outside any run.
+SELECT memory_id, revision, action, reason, before, run_id IS NOT NULL AS own
+FROM decisions
+WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s) AND (run_id = %(run)s OR run_id IS NULL)
+ORDER BY memory_id, revision;
+
+-- name: last_successor
+-- The reason of a merge or a correction ends in the other memory's id.
+SELECT substring(reason FROM '\S+$') FROM decisions
+WHERE workspace_id = %(workspace)s AND memory_id = %(id)s AND action = 'archived' AND starts_with(reason, %(reason)s)
+    AND reason ~ ': (as|by) \S+$'
+ORDER BY revision DESC LIMIT 1;
+
+-- name: decided_anything
+SELECT EXISTS (SELECT FROM decisions WHERE workspace_id = %(workspace)s AND run_id = %(run)s);

@@ -1,0 +1,95 @@
+"""A person's word on the proposals."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+
+from slowwave.errors import InputError, NotFoundError
+from slowwave.promotion.published import keep_rooms
+from slowwave.results import RunResult
+from slowwave.retention import lifecycle
+from slowwave.retention import state as states
+from slowwave.review import proposals
+from slowwave.review.applying import Application, commit_all
+from slowwave.review.changes import Change
+from slowwave.runs.run import Run
+from slowwave.runs.stage import Options, Page, Stage
+from slowwave.session import Session
+from slowwave.store.queries import queries_beside
+from slowwave.store.store import as_json
+from slowwave.text import one_line
+
+SQL = queries_beside(__file__)
+
+_PAGE_SIZE = 1000
+
+
+def review(session: Session, approve: Collection[str], reject: Collection[str], *, approve_rest: bool) -> RunResult:
+    """A memory's id stands for every proposal about it. What is not named goes on waiting."""
+    waiting = proposals.waiting(session)
+    rejected, approved = _resolve(waiting, reject), _resolve(waiting, approve)
+    for id in sorted(approved & rejected):
+        raise InputError(f"{id} is both approved and rejected. Nothing was changed; name it once.")
+    if approve_rest:
+        approved = {change.id for change in waiting} - rejected
+    run = Run(session, "review")
+    with run.recorded():
+        commit_all(run, _rejecting([change for change in waiting if change.id in rejected]))
+        application = Application([change for change in waiting if change.id in approved])
+        if approved:
+            application.carry_out(run)
+        with session.transaction():
+            decided = approved | rejected
+            left = [c for c in proposals.waiting(session) if c.id not in decided or application.lacked_room(c)]
+            proposals.replace_all(session, left)
+        session.counts["undecided"] = len(left)
+    return run.result()
+
+
+def _resolve(waiting: Sequence[Change], prefixes: Collection[str]) -> set[str]:
+    ids, found = {change.id for change in waiting}, set()
+    for prefix in map(one_line, prefixes):
+        matches = [prefix] if prefix in ids else sorted(id for id in ids if prefix and id.startswith(prefix))
+        if not matches:
+            raise NotFoundError(f"No proposal has the id '{prefix}'. `slowwave review --list` shows those that wait.")
+        if len(matches) > 1:
+            raise InputError(
+                f"Several proposals start with '{prefix}': {', '.join(matches[:10])}. Give more of the id."
+            )
+        found.add(matches[0])
+    return found
+
+
+def _rejecting(changes: Sequence[Change]) -> Stage:
+    def pages(session: Session, options: Options) -> Iterator[Page]:
+        for start in range(0, len(changes), _PAGE_SIZE):
+            part = changes[start : start + _PAGE_SIZE]
+            yield Page([change.id for change in part], part)
+
+    def reject(session: Session, page: Page) -> None:
+        assert isinstance(page.context, list)
+        _reject(session, page.context)
+
+    return Stage("reject", reject, pages)
+
+
+def _reject(session: Session, changes: Sequence[Change]) -> None:
+    """Each leaves the store such that a dream has no cause to decide the same again."""
+
+    def ids(*actions: str) -> list[str]:
+        return [change.id for change in changes if change.action in actions]
+
+    def retain(state: states.State) -> states.State:
+        if state.status is states.Status.ARCHIVED:
+            return state
+        needs_note = state.needs_note and state.memory_id not in lost
+        return replace(states.restore(replace(state, needs_note=needs_note), session.now), rejected=state.rejected)
+
+    why, lost = "in a review", set(ids("quarantine"))
+    session.store.lock_identities()
+    lifecycle.lock(session.store, [change.id for change in changes])
+    lifecycle.change(session, ids("promote"), lambda state: replace(state, rejected=True), why=why)
+    lifecycle.change(session, ids("archive", "quarantine"), retain, why=why)
+    keep_rooms(session, ids("demote"))
+    pairs = [change.model_dump(include={"id", "other_id", "action"}) for change in changes if change.other_id]
+    session.store.execute(SQL["dismiss"], rows=as_json(pairs))
+    session.counts["declined"] += len(changes)

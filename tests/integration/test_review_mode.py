@@ -1,0 +1,90 @@
+import pytest
+from support import codes
+
+from slowwave.errors import InputError
+
+BACKUPS = "Backups run at 02:00."
+INVOICES = "Invoices go out on the 5th of each month."
+
+
+def proposed(agent):
+    return [(change.action, change.text) for change in agent.workspace.proposals()]
+
+
+def standing(agent):
+    return {memory.text: (memory.status, memory.promoted) for memory in agent.memories()}
+
+
+def test_only_what_is_approved_is_written_and_the_rejected_is_not_proposed_again(agent):
+    agent.policy("review = true")
+    agent.note("2026-03-01.md", f"- {BACKUPS}\n- {INVOICES}\n")
+    result = agent.run()
+    assert "review_pending" in codes(result)
+    assert not agent.file.exists()
+    assert proposed(agent) == [("promote", BACKUPS), ("promote", INVOICES)]
+    agent.workspace.review(approve=[agent.memory(BACKUPS).id[:6]], reject=[agent.memory(INVOICES).id])
+    assert agent.entries() == [BACKUPS]
+    agent.wait(days=1)
+    assert "review_pending" not in codes(agent.run())
+    assert (proposed(agent), agent.entries()) == ([], [BACKUPS])
+
+
+@pytest.fixture
+def every_kind(agent):
+    agent.note("2026-03-01.md", f"- {BACKUPS}\n- {INVOICES}\n- Standup is at 09:30.\n")
+    agent.create("The lift is out of order.", expires="2026-03-10")
+    agent.run()
+    agent.policy("review = true")
+    agent.wait(days=2)
+    agent.note("2026-03-01.md", f"- {BACKUPS}\n- Standup is at 09:30.\n")
+    agent.note("2026-03-11.md", "- Standup is now at 10:15.\n- The backup runs at 02:00\n")
+    written = agent.file.read_bytes()
+    agent.run()
+    assert agent.file.read_bytes() == written
+    assert {status for status, _ in standing(agent).values()} == {"active"}
+    actions = {action for action, _ in proposed(agent)}
+    assert actions == {"promote", "demote", "merge", "supersede", "quarantine", "archive"}
+    return agent
+
+
+def test_no_kind_of_rejected_change_is_proposed_again(every_kind):
+    agent, before = every_kind, proposed(every_kind)
+    found = standing(agent)
+    agent.workspace.review(reject=[change.id for change in agent.workspace.proposals()])
+    agent.wait(days=1)
+    agent.run()
+    assert not set(proposed(agent)) & set(before)
+    assert standing(agent) == found
+
+
+def test_approving_all_leaves_nothing_to_propose(every_kind):
+    result = every_kind.workspace.review(approve_all=True)
+    assert (result.counts["skipped"], result.counts["undecided"]) == (0, 0)
+    assert set(every_kind.entries()) == {BACKUPS, "Standup is now at 10:15."}
+    every_kind.run()
+    assert proposed(every_kind) == []
+
+
+def test_a_promotion_waits_for_the_demotion_that_makes_its_room(agent):
+    limit = "[promotion]\nbudget_chars = 100"
+    agent.policy(limit)
+    (old,) = agent.create(INVOICES)
+    agent.run()
+    agent.policy(f"review = true\n{limit}")
+    (new,) = agent.create(BACKUPS)
+    agent.workspace.pin(new)
+    agent.run()
+    assert "change_skipped" in codes(agent.workspace.review(approve=[new]))
+    assert agent.entries() == [INVOICES]
+    agent.workspace.review(approve=[new, old])
+    assert agent.entries() == [BACKUPS]
+
+
+def test_a_wrong_id_decides_nothing(agent):
+    agent.policy("review = true")
+    (id,) = agent.create(BACKUPS)
+    agent.run()
+    for decision in ({"approve": [id, "nope"]}, {"approve": [id], "reject": [id]}, {"reject": [""]}):
+        with pytest.raises(InputError):
+            agent.workspace.review(**decision)
+    assert proposed(agent) == [("promote", BACKUPS)]
