@@ -9,7 +9,7 @@ from pathlib import Path
 
 from slowwave import files
 from slowwave.errors import InputError, SlowwaveError
-from slowwave.evidence.recording import _reduce as add_evidence
+from slowwave.evidence.recording import add_evidence
 from slowwave.ingest.stage import catch_up
 from slowwave.insight.explain import current_document
 from slowwave.insight.outcome import Night, Replay, WantedAgain, frame_of, measure
