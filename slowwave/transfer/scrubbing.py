@@ -22,7 +22,7 @@ _THEME = re.compile(r"- `+ ?(.+?) ?`+: \d+ memories, in ")
 
 
 def scrub_files(session: Session, traces: Traces) -> None:
-    """Reports are redacted. What can be made again, such as the cache, is deleted."""
+    """Reports and copies are redacted. What can be made again, such as the cache, is deleted."""
     try:
         if session.cache_folder.exists():
             shutil.rmtree(session.cache_folder)
@@ -31,8 +31,8 @@ def scrub_files(session: Session, traces: Traces) -> None:
         with session.store.holding(Lock.FILE):
             for path in [*leftover_files(session), reports / "report.html"]:
                 path.unlink(missing_ok=True)
-            for path in sorted(reports.glob("????-??-??.md")):
-                _scrub_report(session, path, traces)
+            for path in [*sorted(reports.glob("????-??-??.md")), *_copies_from_adopt(session)]:
+                _scrub_file(session, path, traces)
             for path in sorted(reports.parent.parent.glob("????-??-??.md")):
                 _scrub_inline_report(session, path, traces)
     except OSError as error:
@@ -71,10 +71,15 @@ def _unescaped(escapes: str) -> str:
     return bytes.fromhex(escapes.replace("\\u", "")).decode("utf-16-be", errors="replace")
 
 
-def _scrub_report(session: Session, path: Path, traces: Traces) -> None:
+def _copies_from_adopt(session: Session) -> list[Path]:
+    folders = {session.workspace.folder, session.target and session.target.parent}
+    return sorted(path for folder in folders if folder for path in folder.glob("*.before-adopt-????????"))
+
+
+def _scrub_file(session: Session, path: Path, traces: Traces) -> None:
     if content := session.read_file(path):
-        lines = split_lines(files.decode(content, path))
-        session.write_file(path, "".join(_scrubbed(lines, traces)).encode(), replacing=content)
+        lines = _without_themes(split_lines(files.decode(content, path)), traces)
+        session.write_file(path, traces.redact("".join(lines)).encode(), replacing=content)
 
 
 def _scrub_inline_report(session: Session, path: Path, traces: Traces) -> None:

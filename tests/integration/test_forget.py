@@ -1,5 +1,6 @@
 import io
 import json
+from pathlib import Path
 
 import pytest
 from support import codes
@@ -168,3 +169,25 @@ def test_a_note_with_broken_report_markers_is_named(agent, locker):
     result = forget(agent, locker)
     assert "report_not_scrubbed" in codes(result)
     assert "memory/2026-03-05.md" in [place.path for place in result.still_in]
+
+
+def test_the_copy_that_adopt_keeps_is_redacted(agent):
+    marker = "<!-- openclaw-memory-promotion:memory:memory/2026-02-01.md:{0}:{0} -->"
+    entries = "".join(
+        f"{marker.format(n)}\n- {text} [score=0.900 recalls=3 avg=0.800 source=memory/2026-02-01.md:{n}-{n}]\n"
+        for n, text in enumerate([LOCKER, KILN], 1)
+    )
+    agent.file.write_text(f"# Memory\n\n## Promoted From Short-Term Memory (2026-02-02)\n\n{entries}")
+    copy = Path(agent.workspace.adopt().earlier_file)
+    before = copy.read_text()
+    forget(agent, agent.memory("Locker").id)
+    assert copy.read_text() == before.replace(LOCKER, "[forgotten].")
+    assert files_holding(agent, "marisol") == set()
+    assert "marisol" not in stored(agent)
+
+
+def test_a_block_that_another_store_wrote_loses_the_line_too(agent, locker):
+    agent.workspace.remove()
+    agent.recall(LOCKER)
+    forget(agent, agent.memory("Locker").id)
+    assert agent.entries() == [KILN]

@@ -55,7 +55,7 @@ def is_known(agent):
 
 def test_a_round_trip_gives_the_same_rows_ranking_and_next_dream(agent, other, export):
     agent.policy("[retention]\nmax_per_run = 1")
-    agent.create("The first passing thought.", "A second, idle remark.", "Something else again.")
+    agent.create("The first passing thought.", "A second, idle remark.", "Something else again.", expires="2026-04-01")
     agent.wait(days=300)
     agent.run("sweep")
     assert agent.sql("SELECT 1 FROM marks WHERE workspace_id = %(workspace)s AND name = 'sweep_cursor'")
