@@ -31,11 +31,14 @@ def dream(workspace: str, dry_run: bool = False, refresh: bool = False, now: dat
         return preview(workspace, "dream", Options(), now, refresh=refresh)
 
     def steps(run: Run) -> None:
-        run_stages(run, verbs.GATHERING)
-        for part in (repair, promote, sweep):
-            with suppress(RunFailedError):  # the run has the failed pages, and fails at its end
-                part(workspace)
-        run_stages(run, verbs.REPORTING)
+        if verbs.only_proposes(run.session):
+            run_stages(run, verbs.PROPOSING)
+        else:
+            run_stages(run, verbs.GATHERING)
+            for part in (repair, promote, sweep):
+                with suppress(RunFailedError):  # the run has the failed pages, and fails at its end
+                    part(workspace)
+            run_stages(run, verbs.REPORTING)
         prune_flow_runs(run, return_state=True)  # Its failure is not the dream's.
 
     return in_run(workspace, "dream", Options(), now, steps)

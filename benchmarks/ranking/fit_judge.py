@@ -87,9 +87,7 @@ def fit(lines: list[Line]) -> judge.Model:
     *along, offset = regress(vectors, _labels(latin), np.full(vectors.shape[1], SPREAD_OF_EMBEDDING))
     return judge.Model(
         bias=BENEFIT_OF_THE_DOUBT,
-        weights={
-            name: round(w, 2) for name, w in zip(names, weights.tolist(), strict=True) if abs(w) >= 0.02
-        },
+        weights={name: round(w, 2) for name, w in zip(names, weights.tolist(), strict=True) if abs(w) >= 0.02},
         embedding_bias=round(float(offset), 2),
         embedding_weights=np.round(along, 2),
         embedding_share=EMBEDDING_SHARE,
@@ -101,9 +99,7 @@ def _labels(lines: list[Line]) -> np.ndarray:
 
 
 def passes(line: Line, model: judge.Model) -> bool:
-    candidate = Candidate(
-        "", line.text, date.min, embedding=embedding(line.text), embedding_model=DEFAULT_MODEL
-    )
+    candidate = Candidate("", line.text, date.min, embedding=embedding(line.text), embedding_model=DEFAULT_MODEL)
     return judge.durability(candidate, model) >= judge.MIN_DURABILITY
 
 

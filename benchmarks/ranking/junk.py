@@ -31,9 +31,7 @@ def read(workspace: Path) -> list[Candidate]:
 
 def passing(candidates: list[Candidate], without: str = "") -> list[Candidate]:
     bar = math.log(MIN_DURABILITY / (1 - MIN_DURABILITY))
-    return [
-        c for c in candidates if sum(odds for name, odds in log_odds(c).items() if name != without) >= bar
-    ]
+    return [c for c in candidates if sum(odds for name, odds in log_odds(c).items() if name != without) >= bar]
 
 
 def measure(workspace: Path, eligible: list[Candidate], budget: int = BUDGET, without: str = "") -> str:
@@ -50,17 +48,12 @@ def column(workspace: Path) -> dict[str, str]:
         "No judge": measure(workspace, candidates),
         **{f"Without {name}": measure(workspace, passing(candidates, name)) for name in SIGNALS},
         "Tight budget": measure(workspace, eligible, TIGHT_BUDGET),
-        **{
-            f"Tight, without {part}": measure(workspace, eligible, TIGHT_BUDGET, part)
-            for part in ("text", "standing")
-        },
+        **{f"Tight, without {part}": measure(workspace, eligible, TIGHT_BUDGET, part) for part in ("text", "standing")},
     }
 
 
 def main() -> None:
-    workspaces = [Path(name) for name in sys.argv[1:]] or sorted(
-        p.parent for p in WORKSPACES.glob("*/memory")
-    )
+    workspaces = [Path(name) for name in sys.argv[1:]] or sorted(p.parent for p in WORKSPACES.glob("*/memory"))
     columns = [column(workspace) for workspace in workspaces]
     print("| Junk / durable facts kept |", " | ".join(workspace.name for workspace in workspaces), "|")
     print("|---" * (len(workspaces) + 1) + "|")

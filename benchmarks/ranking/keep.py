@@ -39,10 +39,7 @@ def prepare(conversation: int, seed: int, trial: keep_rate.Trial, candidates: li
     signals = [each.parts for each in score(eligible, dict.fromkeys(WEIGHTS, 1.0))]
     turns = {fact.text: fact.turns for fact in trial.facts}
     use = np.array(
-        [
-            sum(len(turns.get(c.text, set()) & asked) / len(asked) for asked in trial.asked_later)
-            for c in eligible
-        ]
+        [sum(len(turns.get(c.text, set()) & asked) / len(asked) for asked in trial.asked_later) for c in eligible]
     )
     return Case(conversation, seed, trial, eligible, signals, use / use.mean())
 
@@ -80,10 +77,7 @@ def leave_one_out(cases: list[Case], without: tuple[str, ...] = (), budget: int 
 def baselines(cases: list[Case], budget: int) -> dict[str, float]:
     with patch.object(keep_rate, "BUDGET", budget):
         rates = [
-            {
-                name: keep_rate.keep_rate(c.trial, text)
-                for name, text in keep_rate.baselines(c.trial, c.seed).items()
-            }
+            {name: keep_rate.keep_rate(c.trial, text) for name, text in keep_rate.baselines(c.trial, c.seed).items()}
             for c in cases
         ]
     return {name: mean(each[name] for each in rates) for name in rates[0]}
@@ -116,9 +110,7 @@ def plot(cases: list[Case], path: Path) -> None:
 def load(data: Path, seeds: int) -> Callable[..., list[Case]]:
     """A function that gives the cases, with the given fields of every candidate replaced."""
     samples = json.loads(data.read_text(encoding="utf-8"))
-    trials = [
-        (n, seed, keep_rate.build(sample, seed)) for n, sample in enumerate(samples) for seed in range(seeds)
-    ]
+    trials = [(n, seed, keep_rate.build(sample, seed)) for n, sample in enumerate(samples) for seed in range(seeds)]
     read = [harness.candidates(trial.notes, trial.recalls) for _, _, trial in trials]
     return lambda **changes: [
         prepare(*trial, [replace(candidate, **changes) for candidate in candidates])

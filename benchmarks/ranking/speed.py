@@ -22,9 +22,7 @@ def measure(count: int) -> None:
     texts = [f"{line.text} {n}" for n, line in enumerate(islice(cycle(read_lines()), count))]
     bare = [Candidate(text, text, date(2026, 1, 1)) for text in texts]
     vectors = np.random.default_rng(0).standard_normal((count, 384), dtype=np.float32) / 384**0.5
-    embedded = [
-        replace(c, embedding=v, embedding_model=DEFAULT_MODEL) for c, v in zip(bare, vectors, strict=True)
-    ]
+    embedded = [replace(c, embedding=v, embedding_model=DEFAULT_MODEL) for c, v in zip(bare, vectors, strict=True)]
     start = process_time()
     for candidate in bare:
         durability(candidate)

@@ -17,7 +17,7 @@ _READING = {
 _CHANGES = {
     "hand_edits": "hand edits taken in",
     "proposed": "changes proposed",
-    "rejected": "rejected",
+    "declined": "proposals rejected",
     "skipped": "skipped",
     "promoted": "promoted",
     "demoted": "demoted",

@@ -114,11 +114,7 @@ class _Reader:
                 self._add_word(at, "qualifier")  # "Too cold" adds nothing to an earlier fact.
             elif kind in _MARKS:
                 clause.marks.setdefault(kind, at)
-                if (
-                    kind in _MEANINGFUL_MARKS
-                    and token.meaning not in _AUXILIARIES
-                    and token.written.isascii()
-                ):
+                if kind in _MEANINGFUL_MARKS and token.meaning not in _AUXILIARIES and token.written.isascii():
                     self._add_word(at, "word")
             elif kind != "function":
                 self._add_content(at)
@@ -151,9 +147,7 @@ class _Reader:
             self.role = ""
 
     def _add_word(self, at: int, kind: str, form: str = "") -> None:
-        form = form or (
-            self.tokens[at].written.lower() if kind in ("name", "label") else self.tokens[at].meaning
-        )
+        form = form or (self.tokens[at].written.lower() if kind in ("name", "label") else self.tokens[at].meaning)
         root = f"#{form}" if kind == "label" else stem(form)
         self.clauses[-1].words.append(Word(root, form, kind, self.role, at))
         if kind != "pronoun":

@@ -69,9 +69,7 @@ def _with_same_words(earlier: Claim, later: Claim, announced: bool) -> Certainty
     if len(old) > 1 or len(new) > 1 or _takes_many(earlier) or old[0].role != new[0].role:
         return Certainty.NONE
     links = [clause.marks["copula"] for clause in earlier.clauses if "copula" in clause.marks]
-    if (
-        kinds & _CALENDAR
-    ):  # Events on different days, unless the date is the attribute: "the deadline is 3 May".
+    if kinds & _CALENDAR:  # Events on different days, unless the date is the attribute: "the deadline is 3 May".
         first = min(value.at for value in earlier.values if value.kind in _CALENDAR)
         return Certainty.PROBABLE if first - 1 in links else Certainty.NONE
     if old[0].at < earlier.words[0].at or (kinds == {"weekday"} and not links and len(earlier.values) > 1):
@@ -85,11 +83,7 @@ def _announced_values(earlier: Claim, old: Sequence[Value], new: Sequence[Value]
     old_kinds, new_kinds = {value.kind for value in old}, {value.kind for value in new}
     if (new_kinds - old_kinds) & {"weekday", *_CALENDAR}:
         return Certainty.NONE  # "On Fridays it now starts at ten" leaves the other days as they were.
-    return (
-        Certainty.SURE
-        if len(earlier.values) == 1 or old_kinds == new_kinds == {old[0].kind}
-        else Certainty.PROBABLE
-    )
+    return Certainty.SURE if len(earlier.values) == 1 or old_kinds == new_kinds == {old[0].kind} else Certainty.PROBABLE
 
 
 def _with_new_ending(earlier: Claim, later: Claim, announced: bool) -> Certainty:
@@ -100,12 +94,7 @@ def _with_new_ending(earlier: Claim, later: Claim, announced: bool) -> Certainty
             break
         shared += 1
     frame, old, new = earlier.words[:shared], earlier.words[shared:], later.words[shared:]
-    if (
-        not (frame and old and new)
-        or earlier.negations
-        or later.negations
-        or _only_in(earlier.values, later.values)
-    ):
+    if not (frame and old and new) or earlier.negations or later.negations or _only_in(earlier.values, later.values):
         return Certainty.NONE
     moved = "changed" in later.marks and _is_dwelling(old[0]) and len(new) == len(old) - 1
     if moved and old[1].kind == new[0].kind != "word":
@@ -127,13 +116,9 @@ def _with_new_ending(earlier: Claim, later: Claim, announced: bool) -> Certainty
     if old[0].kind == "label" and (len(old) > 1 or len(new) > 1):
         return Certainty.NONE
     alike = old[0].kind == new[0].kind and old[0].kind in ("name", "label")
-    later_verb = any(
-        frame[-1].at < at < new[0].at for clause in later.clauses for at in clause.marks.values()
-    )
+    later_verb = any(frame[-1].at < at < new[0].at for clause in later.clauses for at in clause.marks.values())
     if after_verb and later_verb:
-        return (
-            Certainty.PROBABLE if alike or _size(frame) >= 2 or "changed" in later.marks else Certainty.NONE
-        )
+        return Certainty.PROBABLE if alike or _size(frame) >= 2 or "changed" in later.marks else Certainty.NONE
     return Certainty.PROBABLE if alike and _size(frame) >= 2 else Certainty.NONE
 
 
@@ -170,13 +155,9 @@ def _in_other_words(earlier: Claim, later: Claim, clause: Clause, rarity: Mappin
         return _named_as_replaced(earlier, later, clause)
     head = [word for word in clause.words if word.at < new[0].at][-_HEAD_LENGTH:]
     head = [word for word in head if word.at > clause.marks.get("colon", -1)] or head
-    head = head or [
-        word for other in later.clauses if other.sentence == clause.sentence for word in other.words
-    ]
+    head = head or [word for other in later.clauses if other.sentence == clause.sentence for word in other.words]
     anchors = _shared(head, later, earlier)
-    strays = [
-        word for word in head if word.stem not in earlier.stems and word.kind not in ("qualifier", "pronoun")
-    ]
+    strays = [word for word in head if word.stem not in earlier.stems and word.kind not in ("qualifier", "pronoun")]
     everywhere = _shared(later.words, later, earlier)
     if not anchors or _has_rival(anchors, strays, earlier, later):
         return Certainty.NONE
@@ -209,11 +190,7 @@ def _ceased(earlier: Claim, clause: Clause, at: int) -> Certainty:
     if strays and ended[0] in known and _goes_on(earlier, ended, known):
         return Certainty.NONE
     whole = len(known) == len(clause.words)
-    return (
-        Certainty.PROBABLE
-        if _size(known) >= 2 or (whole and known and _size(earlier.words) < 2)
-        else Certainty.NONE
-    )
+    return Certainty.PROBABLE if _size(known) >= 2 or (whole and known and _size(earlier.words) < 2) else Certainty.NONE
 
 
 def _goes_on(earlier: Claim, ended: Sequence[Word], known: Sequence[Word]) -> bool:
@@ -286,10 +263,7 @@ def _names_another(earlier: Claim, later: Claim, clause: Clause) -> bool:
     stems = {word.stem for word in sentence} | later.replaced
     return any(
         any(word.kind == kind and word.stem not in stems for word in earlier.words)
-        and any(
-            word.kind == kind and word.stem not in earlier.stems and word.role != "to"
-            for word in clause.words
-        )
+        and any(word.kind == kind and word.stem not in earlier.stems and word.role != "to" for word in clause.words)
         for kind in ("label", "name")
     )
 

@@ -119,11 +119,7 @@ def _entries(language: str) -> Iterator[tuple[str, tuple[str, str]]]:
             forms = group.split("/")
             meaning = str(position) if kind in _ORDERED else forms[0].rstrip("*")
             for form in forms if group != "-" else ():
-                spelt = (
-                    "_".join(match[0] for match in _TOKEN.finditer(form))
-                    if language in ("zh", "ja")
-                    else form
-                )
+                spelt = "_".join(match[0] for match in _TOKEN.finditer(form)) if language in ("zh", "ja") else form
                 yield spelt, (kind, meaning)
 
 

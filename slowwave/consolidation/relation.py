@@ -26,9 +26,7 @@ _BY_CERTAINTY = {
 }
 
 
-def relate(
-    earlier: str, later: str, similarity: float | None, *, rarity: Mapping[str, int] | None = None
-) -> Relation:
+def relate(earlier: str, later: str, similarity: float | None, *, rarity: Mapping[str, int] | None = None) -> Relation:
     """Judge a proposed pair.
 
     `similarity` is the cosine of the two embeddings, if there is a model. `rarity` says how many of

@@ -7,9 +7,7 @@ from os.path import commonprefix
 from slowwave.consolidation.claim import Claim, Word
 
 # Endings that inflect a word without making it another. Not -a or -o, which tell a son from a daughter.
-_ENDINGS = frozenset(
-    {"", "s", "es", "e", "d", "ed", "ing", "y", "ies", "ied", "ic", "n", "en", "ly", "ion", "ment"}
-)
+_ENDINGS = frozenset({"", "s", "es", "e", "d", "ed", "ing", "y", "ies", "ied", "ic", "n", "en", "ly", "ion", "ment"})
 _MUST_AGREE = frozenset({"past", "unsure", "question", "ceased", "also"})
 _DAILY = "rhythm:0"
 
@@ -97,8 +95,7 @@ def _negated(claim: Claim) -> set[str]:
     if len(claim.words) <= 3:
         return {"all"} if clauses else set()
     return {
-        next((word.stem for word in clause.words if word.at > clause.marks.get("not", -1)), "end")
-        for clause in clauses
+        next((word.stem for word in clause.words if word.at > clause.marks.get("not", -1)), "end") for clause in clauses
     }
 
 

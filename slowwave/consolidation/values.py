@@ -61,9 +61,7 @@ def _read_number(tokens: list[Token], at: int, words_before: int, language: str)
     else:
         follows_verb = before.kind != "character"
     counts = follows_verb and after.kind in _NOUNS
-    is_value = follows_subject and (
-        counts or (before.kind == "slot" and after.kind not in _NOUNS) or "." in number
-    )
+    is_value = follows_subject and (counts or (before.kind == "slot" and after.kind not in _NOUNS) or "." in number)
     return ("number" if is_value else "label"), number
 
 

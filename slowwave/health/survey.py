@@ -11,9 +11,11 @@ from slowwave.health import checks
 from slowwave.health.schedule import next_dream, work_pool
 from slowwave.health.status import Budget, Status, WorkspaceStatus
 from slowwave.ingest.scan import Scan, scan_notes
+from slowwave.openclaw.config import warn_if_still_promoting
 from slowwave.promotion.publishing import read_target
 from slowwave.promotion.stage import crowding
 from slowwave.results import Notice
+from slowwave.review.proposals import waiting
 from slowwave.runs import history
 from slowwave.session import Session, open_database, open_session
 from slowwave.settings import load_settings
@@ -84,7 +86,7 @@ def examine(session: Session) -> WorkspaceStatus:
         next_run=next_dream(policy, session.now) if dreams else None,
         failed_pages=failed_pages,
         budget=budget,
-        counts=store.rows(SQL["counts"])[0],
+        counts=store.rows(SQL["counts"])[0] | ({"proposed": len(waiting(session))} if policy.review else {}),
         warnings=session.warnings,
     )
 
@@ -111,6 +113,7 @@ def _examine_files(session: Session, folder: Path | None) -> Budget | None:
     scan = scan_notes(folder, session.policy)
     checks.check_recalls(session, scan)
     checks.check_notes(session, scan)
+    warn_if_still_promoting(session)
     try:
         document = read_target(session)
     except (InputError, FileError) as error:

@@ -89,9 +89,7 @@ def _blank_front_matter(draft: Draft) -> None:
 
 def _mend_line(draft: Draft, index: int, line: str) -> None:
     if len(line) > MAX_LINE_CHARS:
-        draft.refuse_line(
-            "line_too_long", index, f"This line is over {MAX_LINE_CHARS:,} characters. Split it."
-        )
+        draft.refuse_line("line_too_long", index, f"This line is over {MAX_LINE_CHARS:,} characters. Split it.")
         return
     line = _OTHER_NUMBER.sub(r"\1. ", _OTHER_BULLET.sub(r"\1- ", line))
     content = _NESTING.sub("", line, count=1)

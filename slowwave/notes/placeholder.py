@@ -28,9 +28,7 @@ def is_placeholder(text: str) -> bool:
 def is_underlined_title(line: str, below: str) -> bool:
     """A sentence or a list item that happens to stand above a rule is no title."""
     return bool(
-        _UNDERLINE.fullmatch(below)
-        and _without_markers(line) == line.lstrip().lstrip("*")
-        and not is_sentence(line)
+        _UNDERLINE.fullmatch(below) and _without_markers(line) == line.lstrip().lstrip("*") and not is_sentence(line)
     )
 
 

@@ -151,9 +151,7 @@ class _Reader:
             self.snapshot_ends.add(block.end)
             yield Cue.BESIDE_SNAPSHOT
 
-    def _state(
-        self, block: Block, passage: Passage, offset: int, cues: list[Cue], expires: date | None = None
-    ) -> None:
+    def _state(self, block: Block, passage: Passage, offset: int, cues: list[Cue], expires: date | None = None) -> None:
         start, end = offset + passage.first, offset + passage.last
         if self._touches_secret(start, end) or holds_secret(passage.text):
             self._refuse(Refused.SECRET, start, end)
@@ -217,6 +215,4 @@ def _row_text(row: Block, *, dated: bool) -> str:
     cells = list(row.cells)
     if dated:
         cells[-1] = (cells[-1][0], EXPIRY.sub("", cells[-1][1]).rstrip())
-    return "; ".join(
-        f"{header[:_EXCERPT_CHARS]}: {value}" if header else value for header, value in cells if value
-    )
+    return "; ".join(f"{header[:_EXCERPT_CHARS]}: {value}" if header else value for header, value in cells if value)

@@ -67,9 +67,7 @@ _HARMLESS = re.compile(
     r"|wpa\d(?:-\w+)?|fido2|auth0|(?:gpt|claude|llama|gemini|qwen)[\w.-]*)"
 )
 _IDENTIFIER = re.compile(r"[0-9a-f]{7,12}|[0-9a-f]{40}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_ODD = re.compile(
-    r"[^\W\d].*\d|\d.*[^\W\d]|\w[!@#$%^&*+]|[A-Z]{3}[-_][a-z]+[-_]|[a-z]+[A-Z]+[a-z]+[A-Z]+[a-z]+[A-Z]"
-)
+_ODD = re.compile(r"[^\W\d].*\d|\d.*[^\W\d]|\w[!@#$%^&*+]|[A-Z]{3}[-_][a-z]+[-_]|[a-z]+[A-Z]+[a-z]+[A-Z]+[a-z]+[A-Z]")
 # Words that say something about a password, where the password itself could stand.
 _POINTER = re.compile(
     r"(?i)not?|the|an?|in|on|at|by|of|to|is|see|ask|same|kept|set|use|must|never|always|only|every|with|from"
@@ -192,9 +190,7 @@ def _is_plain_password(link: re.Match[str] | None, rest: str, clause: list[str])
         return False
     if rest.lstrip().startswith(_QUOTES):
         return True
-    stands_alone = (
-        len(clause) == 1 or rest.partition(first)[2].startswith((",", " (")) or first.count("-") >= 2
-    )
+    stands_alone = len(clause) == 1 or rest.partition(first)[2].startswith((",", " (")) or first.count("-") >= 2
     if is_assigned:
         return stands_alone or not any(_POINTER.fullmatch(word) for word in clause[1:4])
     return bool(link) and stands_alone
@@ -226,9 +222,7 @@ def _continues_label(previous: str, content: str) -> bool:
     tail = previous.rstrip()[-60:]
     for label in _labels(tail):
         after = f"{tail[label.end() :]} "
-        if (after.isspace() or _LINK.fullmatch(after)) and _gives_value(
-            label.lastgroup, after + content[:_REACH]
-        ):
+        if (after.isspace() or _LINK.fullmatch(after)) and _gives_value(label.lastgroup, after + content[:_REACH]):
             return True
     return False
 

@@ -70,9 +70,7 @@ ANNOUNCES = regex.compile(
     regex.IGNORECASE,
 )
 # German and its neighbours write "am 3. Mai".
-BEFORE_ORDINAL = regex.compile(
-    r"\b(?:am|im|vom|zum|bis|ab|de[mnrs]|die|das|jede[mnr]?) \d+$", regex.IGNORECASE
-)
+BEFORE_ORDINAL = regex.compile(r"\b(?:am|im|vom|zum|bis|ab|de[mnrs]|die|das|jede[mnr]?) \d+$", regex.IGNORECASE)
 UNFINISHED = regex.compile(
     r"(?<!\w)(?:an?|the|and|or|but|of|to|for|at|by|in|is|are|with|from|that|than|into|when"
     r"|de|la|le|el|y|et|und|der|die|das|и|в|на|с|\p{L}{1,4}\.)$"

@@ -18,7 +18,7 @@ _CONTAMINATED = re.compile(
     r"|\[[^\]]{0,200}dreaming-narrative"
     r"|\b(?:Candidate|Reflections?)\b.{0,1000}confidence: \d.{0,40}evidence: memory/"
     r"|Session Key.{0,260}Session ID"
-    r"|^\W*(?:Conversation Summary:|(?:user|assistant): |Candidate: )"
+    r"|^\W*(?:Conversation Summary:|(?-i:user|assistant): |(?:Candidate: \W*)?Session (?:Key|ID)\W*:)"
     r"|Save important context from this session to the daily memory file",
     re.IGNORECASE,
 )

@@ -54,7 +54,7 @@ def split_lines(text: str) -> list[str]:
 def parse_document(path: Path, content: bytes | None, markers: Markers = MEMORY_MARKERS) -> Document:
     text = decode(content or b"", path)
     lines = split_lines(text)
-    newline = "\r\n" if lines and lines[0].endswith("\r\n") else "\n"
+    newline = (lines and lines[0][len(lines[0].rstrip("\r\n")) :]) or "\n"
     if (block := _find_block(path, lines, markers)) is None:
         head = text + _separator(lines, newline) + markers.start + newline
         return Document(path, content, head, (), markers.end + newline, newline, has_block=False)

@@ -6,6 +6,7 @@ from itertools import chain
 from pathlib import Path
 
 from slowwave.promotion import layout
+from slowwave.promotion.block import read_block
 from slowwave.promotion.document import Document
 from slowwave.promotion.published import kept_rooms
 from slowwave.ranking import shortlist
@@ -46,7 +47,7 @@ def rank(session: Session, document: Document, foreign: list[str]) -> Ranking:
     typed = [c for c in candidates if c.id in eligible and c.pinned and c.promoted and standings[c.id].typed]
     typed_ids = {candidate.id for candidate in typed}
     contenders = [c for c in candidates if c.id in eligible and c.id not in typed_ids]
-    hand_written = [*layout.read_block(document.own_lines).texts, *(c.text for c in typed)]
+    hand_written = [*read_block(document.own_lines).texts, *(c.text for c in typed)]
 
     def cost(candidate: Candidate) -> Room:
         text = layout.entry_text(candidate.text, candidate.day, typed=standings[candidate.id].typed)

@@ -39,9 +39,7 @@ def themes(memories: Iterable[tuple[str, Sequence[str]]], limit: int = 8) -> lis
         if len(chosen) >= limit:
             break
         if not any(_overlap(key, other) for other in chosen):
-            phrases = (
-                other for other in recurring if key in other and counts[other] >= _PHRASE_SHARE * counts[key]
-            )
+            phrases = (other for other in recurring if key in other and counts[other] >= _PHRASE_SHARE * counts[key])
             chosen.append(max(phrases, key=len))
     return [Theme(names[key], counts[key], tuple(sorted(notes[key]))) for key in chosen]
 

@@ -65,6 +65,4 @@ _TIME = _any_of(
 def topic_of(text: str) -> str:
     folded = fold(text)
     patterns = (_RULE, _PERSON, _TIME)
-    return next(
-        (topic for topic, found in zip(TOPICS, patterns, strict=False) if found.search(folded)), TOPICS[-1]
-    )
+    return next((topic for topic, found in zip(TOPICS, patterns, strict=False) if found.search(folded)), TOPICS[-1])

@@ -13,9 +13,7 @@ from slowwave.ranking.tense import PHRASES, PRESENT_PASSIVE, ending
 from slowwave.text import fold
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
-_TOKEN = regex.compile(
-    rf"(?V1)([{_UNSPACED}ー]+)|(\d+)|([[\p{{L}}\p{{M}}]--[{_UNSPACED}]]+(?:'[a-z]{{1,2}}\b)?)"
-)
+_TOKEN = regex.compile(rf"(?V1)([{_UNSPACED}ー]+)|(\d+)|([[\p{{L}}\p{{M}}]--[{_UNSPACED}]]+(?:'[a-z]{{1,2}}\b)?)")
 _CODE_SPAN = re.compile(r"`[^`]*`|\bhttps?://\S+")
 _NUMBER = re.compile(r"\d+(?:[.,:/-]\d+)*")
 _LABEL = re.compile(r"[^:]{1,40}:(?:\s|(?=[^\x00-\x7f]))")
@@ -52,10 +50,7 @@ _NUMBER_SHAPES = {
 _SIGNS_OF_PASSING = frozenset(
     [f"kind:{kind}" for kind in ("this_moment", "just_past", "unfinished", "finished", "nothing_new")]
     + [f"kind:{kind}" for kind in ("doubt", "chatter", "narrator", "past")]
-    + [
-        f"shape:{shape}"
-        for shape in (*PHRASES, "question", "lead_in", "timestamp", "tick", "data", "short", "percent")
-    ]
+    + [f"shape:{shape}" for shape in (*PHRASES, "question", "lead_in", "timestamp", "tick", "data", "short", "percent")]
     + ["ending_at_0:past", "ending_at_1:past", "ending_at_2:past", "ending_at_0:ongoing", "first_kind:errand"]
 )
 
@@ -132,9 +127,7 @@ def _order(tokens: list[str]) -> Iterator[str]:
     endings = [ending(token) for token in tokens]
     yield from (f"ending:{shown}" for shown in set(endings[1:]) if shown)
     yield from (f"ending_at_{place}:{shown}" for place, shown in enumerate(endings[:3]) if shown)
-    yield from (
-        f"before_ending:{before}_{ending(token)}" for before, token in pairwise(tokens[:6]) if ending(token)
-    )
+    yield from (f"before_ending:{before}_{ending(token)}" for before, token in pairwise(tokens[:6]) if ending(token))
     if endings[-1]:
         yield f"last_ending:{endings[-1]}"
 

@@ -106,9 +106,7 @@ def _scarcest_unit(costs: Sequence[Room], room: Room) -> str:
     return max(_UNITS, key=lambda unit: getattr(wanted, unit) / max(getattr(room, unit), 1))
 
 
-def _settle(
-    bids: Sequence[_Bid], incumbents: Set[str], room: Room, by_hand: Sequence[frozenset[str]]
-) -> Selection:
+def _settle(bids: Sequence[_Bid], incumbents: Set[str], room: Room, by_hand: Sequence[frozenset[str]]) -> Selection:
     """Fill until the result would choose itself again, so that tomorrow's file is today's."""
     for _ in range(_MAX_ROUNDS):
         selection = _fill(bids, incumbents, room, by_hand)
@@ -118,9 +116,7 @@ def _settle(
     return selection
 
 
-def _fill(
-    bids: Sequence[_Bid], incumbents: Set[str], room: Room, by_hand: Sequence[frozenset[str]]
-) -> Selection:
+def _fill(bids: Sequence[_Bid], incumbents: Set[str], room: Room, by_hand: Sequence[frozenset[str]]) -> Selection:
     def turn(index: int, share_said: float) -> tuple[bool, float, str, str, int, float]:
         candidate = bids[index].candidate
         margin = INCUMBENT_MARGIN if candidate.id in incumbents else 1.0

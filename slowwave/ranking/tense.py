@@ -34,9 +34,7 @@ PHRASES = {
     ),
 }
 # "Reports are sent" states a habit, where "sent the report" tells of an event.
-PRESENT_PASSIVE = re.compile(
-    r"\b(is|are|be|gets?) (?:\w+ed|sent|kept|left|made|paid|built|put|read) (?!and )"
-)
+PRESENT_PASSIVE = re.compile(r"\b(is|are|be|gets?) (?:\w+ed|sent|kept|left|made|paid|built|put|read) (?!and )")
 
 
 @lru_cache(maxsize=50_000)

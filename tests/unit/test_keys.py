@@ -20,7 +20,5 @@ def test_keys_are_few_and_short():
 
 def test_a_correction_shares_a_rare_key_where_every_word_is_common():
     held = Counter(key for n in range(200) for key in pair_keys(f"Server {n} listens on port {8000 + n}."))
-    shared = set(pair_keys("Server 7 listens on port 8007.")) & set(
-        pair_keys("Server 7 now listens on port 9000.")
-    )
+    shared = set(pair_keys("Server 7 listens on port 8007.")) & set(pair_keys("Server 7 now listens on port 9000."))
     assert min(held[key] for key in shared) == 1

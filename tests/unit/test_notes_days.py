@@ -28,9 +28,7 @@ def test_spellings_of_a_day(name):
     assert note_day(f"memory/{name}", TODAY) == NoteDay(TODAY)
 
 
-@pytest.mark.parametrize(
-    "name", ["car.md", "03-01-2026.md", "01.03.26.md", "2026-03.md", "order-120260301.md"]
-)
+@pytest.mark.parametrize("name", ["car.md", "03-01-2026.md", "01.03.26.md", "2026-03.md", "order-120260301.md"])
 def test_an_ambiguous_name_is_undated(name):
     assert note_day(f"memory/{name}", TODAY) == NoteDay(None)
 

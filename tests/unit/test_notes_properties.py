@@ -51,9 +51,7 @@ def test_line_endings_change_nothing(note):
 
 
 @seeded
-@given(
-    facts, st.sampled_from(["- ", "* ", "+ ", "• ", "1. ", "> - ", ""]), st.sampled_from(["Keys", "09:00"])
-)
+@given(facts, st.sampled_from(["- ", "* ", "+ ", "• ", "1. ", "> - ", ""]), st.sampled_from(["Keys", "09:00"]))
 def test_plain_facts_come_back_word_for_word_in_any_style(sentences, marker, heading):
     found = read_note(f"## {heading}\n" + "".join(f"{marker}{each}\n" for each in sentences)).statements
     assert [(each.start_line, each.text) for each in found] == list(enumerate(sentences, 2))

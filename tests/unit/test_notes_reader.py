@@ -60,9 +60,7 @@ def test_short_content_is_no_placeholder(note, text):
 
 
 def test_only_the_whole_sentence_among_fragments_is_a_statement():
-    note = (
-        "```\nmake clean && make all\n```\n## Outcome\n## Release\n- Always run `make lint` before tagging."
-    )
+    note = "```\nmake clean && make all\n```\n## Outcome\n## Release\n- Always run `make lint` before tagging."
     assert texts(note) == ["Always run `make lint` before tagging."]
     assert reasons(note) == {"code", "placeholder"}
 
@@ -91,9 +89,7 @@ def test_prose_is_cut_where_both_sides_read_alone(parts):
 
 
 def test_wrapped_prose_keeps_the_lines_of_each_sentence():
-    found = read_note(
-        "The monthly report always reaches\nInes by Friday. Glaze is mixed\non Mondays."
-    ).statements
+    found = read_note("The monthly report always reaches\nInes by Friday. Glaze is mixed\non Mondays.").statements
     assert [(each.start_line, each.end_line) for each in found] == [(1, 2), (2, 3)]
 
 
@@ -225,9 +221,7 @@ def test_noise_is_refused_and_the_facts_around_it_are_kept(noise, reason):
     assert reason in reasons(note)
 
 
-@pytest.mark.parametrize(
-    "noise", ["poll finished, nothing new\n" * 200, "user: hi\nassistant: Hello.\n"], ids=len
-)
+@pytest.mark.parametrize("noise", ["poll finished, nothing new\n" * 200, "user: hi\nassistant: Hello.\n"], ids=len)
 def test_noise_that_touches_a_fact_does_not_take_it_along(noise):
     assert texts(f"- {FACT}\n{noise}") == texts(f"{noise}- {FACT}") == [FACT]
 

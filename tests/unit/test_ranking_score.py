@@ -10,9 +10,7 @@ from slowwave.ranking.candidate import Candidate
 from slowwave.ranking.score import score
 
 DAY = date(2026, 3, 1)
-USED = Tally(
-    sightings=1, recalls=4, credit=3, relevance=2, best_relevance=0.7, unique_queries=2, recall_days=2
-)
+USED = Tally(sightings=1, recalls=4, credit=3, relevance=2, best_relevance=0.7, unique_queries=2, recall_days=2)
 
 
 def memory(text="The side gate locks at dusk.", day=DAY, **fields):

@@ -1,0 +1,142 @@
+"""Costs at a large size, each as a ratio to something measured in the same run.
+
+usage: python -m benchmarks.scale [NAME...]
+"""
+
+import os
+import random
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+from itertools import count
+from pathlib import Path
+from statistics import median, quantiles
+
+from benchmarks.harness import ALL_DUE, BORN, seconds, workspace_of
+from benchmarks.sweeps import row_at_a_time, through_the_flow, timed
+from slowwave import Workspace, embedding
+from slowwave.evidence.recording import record
+from slowwave.session import open_session
+from slowwave.settings import load_settings
+
+COMMAND = str(Path(sys.executable).with_name("slowwave"))
+LINES = Path(__file__).parent / "ranking" / "lines"
+
+
+def command(*arguments: object) -> tuple[float, float]:
+    """Seconds, and peak memory in MB."""
+    started = time.perf_counter()
+    process = subprocess.Popen(list(map(str, arguments)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"This failed: {' '.join(map(str, arguments))}")
+    return time.perf_counter() - started, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def verb(name: str, folder: Path) -> tuple[float, float]:
+    return command(COMMAND, name, "-w", folder, "--now", ALL_DUE.isoformat())
+
+
+def sweep_100_000() -> str:
+    loop, _ = timed(100_000, row_at_a_time, repeats=1)
+    flow, start_up = timed(100_000, lambda folder: through_the_flow(folder, None), repeats=1)
+    return f"flow {flow:.1f} s less {start_up:.1f} s; loop {loop:.1f} s; {loop / (flow - start_up):.1f} times faster"
+
+
+def sweep_1_000_000() -> str:
+    with workspace_of(10_000) as folder:
+        _, small = verb("sweep", folder)
+    with workspace_of(1_000_000) as folder, open_session(folder, BORN) as session:
+        with session.store.connection.transaction(force_rollback=True):
+            update = "UPDATE lifecycle SET status = 'archived', due_at = NULL WHERE workspace_id = %(workspace)s"
+            bare = seconds(lambda: session.store.execute(update))
+        session.store.execute("VACUUM lifecycle")
+        swept, large = verb("sweep", folder)
+    return (
+        f"{swept:.0f} s, {swept / bare:.1f} times an UPDATE ({bare:.1f} s); {large:.0f} MB, {large / small:.2f} times"
+    )
+
+
+def quiet_night() -> str:
+    def cost(memories: int) -> float:
+        with workspace_of(memories) as folder:
+            nights = []
+            for night in range(6):  # the first ones fill MEMORY.md
+                now = BORN + timedelta(days=night)
+                (folder / f"memory/{now.date()}.md").write_text(f"- Room {night} is always locked at dusk.\n")
+                nights.append(seconds(Workspace(folder, now=now).dream))
+            return median(nights[3:])
+
+    small, large = cost(1000), cost(100_000)
+    return f"{large:.2f} s at 100,000; {small:.2f} s at 1,000; {large / small:.2f} times"
+
+
+def first_dream() -> str:
+    vocabulary = sorted({word for path in LINES.glob("*") for word in path.read_text().split() if word.isalpha()})
+    vocabulary = [word for word in vocabulary if word.isascii()]
+    chance, settings = random.Random(0), load_settings()
+
+    def cost(notes: int) -> tuple[float, float, list[str]]:
+        texts = [" ".join(chance.choices(vocabulary, k=12)).capitalize() + "." for _ in range(5 * notes)]
+        with workspace_of(0) as folder:
+            for note in range(notes):
+                (folder / f"memory/{note}.md").write_text("".join(f"- {text}\n" for text in texts[note::notes]))
+            return *verb("dream", folder), texts
+
+    small, _, texts = cost(1000)
+    embedding.load(settings.embedding_model, settings.model_folder)
+    model = seconds(lambda: embedding.embed(texts, settings.embedding_model, settings.model_folder))
+    large, peak, _ = cost(10_000)
+    first = f"{small:.0f} s, {small / model:.1f} times the model"
+    return f"{first}; 10,000 notes {large / small:.1f} times that, {peak:.0f} MB"
+
+
+def looking() -> str:
+    def typical(*arguments: object) -> float:
+        return median(command(*arguments)[0] for _ in range(5))
+
+    with workspace_of(500) as folder:
+        Workspace(folder, now=BORN).dream()
+        imports = typical(sys.executable, "-c", "import sqlmodel, psycopg")
+        verbs = [["list"], ["explain", Workspace(folder).list()[0].id], ["status"]]
+        ratios = {words[0]: typical(COMMAND, *words, "-w", folder) / imports for words in verbs}
+    return ", ".join(f"{name} {ratio:.1f}" for name, ratio in ratios.items()) + f" times {imports:.2f} s"
+
+
+def cached_dry_run() -> str:
+    with workspace_of(100_000) as folder:
+        workspace = Workspace(folder, now=ALL_DUE)
+        uncached, cached = (seconds(lambda: workspace.sweep(dry_run=True)) for _ in range(2))
+    return f"the whole flow {cached:.2f} s against {uncached:.1f} s; {cached / uncached:.2f} of it"
+
+
+def recording_during_a_sweep() -> str:
+    with workspace_of(1_000_000) as folder, open_session(folder, ALL_DUE) as session:
+        query = "SELECT memory_id FROM lifecycle WHERE workspace_id = %(workspace)s AND random() < 0.02"
+        ids, chance, events = session.store.column(query), random.Random(0), count()
+
+        def one_search() -> float:
+            hits = [{"id": id} for id in chance.sample(ids, 5)]
+            event = {"id": next(events), "time": ALL_DUE, "query": "lockers", "hits": hits}
+            time.sleep(0.02)
+            return seconds(lambda: record(session, [event], read_notes=False))
+
+        idle, busy = [one_search() for _ in range(500)], []
+        with ThreadPoolExecutor() as pool:
+            sweep = pool.submit(verb, "sweep", folder)
+            while not sweep.done():
+                busy.append(one_search())
+            sweep.result()
+    idle_99, busy_99 = (quantiles(times, n=100)[-1] for times in (idle, busy))
+    return f"99th percentile {busy_99 * 1000:.0f} ms against {idle_99 * 1000:.0f} ms; {busy_99 / idle_99:.1f} times"
+
+
+MEASURES = [sweep_100_000, sweep_1_000_000, quiet_night, first_dream, looking, cached_dry_run, recording_during_a_sweep]
+
+if __name__ == "__main__":
+    timed(1, through_the_flow, repeats=1)  # start the services and import Prefect
+    for measure in MEASURES:
+        if measure.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+            print(f"{measure.__name__}: {measure()}", flush=True)

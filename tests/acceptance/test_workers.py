@@ -1,0 +1,106 @@
+"""Two real Prefect workers on one work pool. Each has a home of its own, as on two machines."""
+
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+import psutil
+import pytest
+from operating import NEVER_SOON, PrefectApi, eventually, own_home
+from support import Agent, slowwave
+
+from slowwave import Workspace
+
+pytestmark = pytest.mark.slow
+
+PREFECT = [sys.executable, "-m", "prefect"]
+SAVE_SECRET = "import sys; from prefect.blocks.system import Secret; Secret(value=sys.argv[1]).save('database')"
+
+
+@pytest.fixture
+def api(home):
+    with own_home(home):
+        yield PrefectApi()
+
+
+@pytest.fixture
+def start_worker(api, tmp_path):
+    started = []
+
+    def start(name):
+        environment = os.environ | {
+            "SLOWWAVE_HOME": str(tmp_path / name),
+            "PREFECT_HOME": str(tmp_path / f"{name}-prefect"),
+            **{key: api.environment[key] for key in ("PREFECT_API_URL", "PREFECT_API_AUTH_STRING", "DO_NOT_TRACK")},
+        }
+        with (tmp_path / f"{name}.log").open("w") as log:
+            command = [*PREFECT, "worker", "start", "--pool", "night", "--name", name, "--limit", "1"]
+            started.append(psutil.Popen(command, env=environment, cwd=tmp_path, stdout=log, stderr=log))
+        return started[-1]
+
+    yield start
+    for worker in started:
+        kill(worker)
+
+
+def kill(worker):
+    with suppress(psutil.NoSuchProcess):
+        for process in [worker, *worker.children(recursive=True)]:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+    worker.wait()
+
+
+def is_running(worker, flow_run_id):
+    return any(child.environ().get("PREFECT__FLOW_RUN_ID") == flow_run_id for child in worker.children())
+
+
+def test_twenty_workspaces_dream_once_each_though_a_worker_dies(api, start_worker, tmp_path):
+    now = datetime.now(UTC)
+    agents = [Agent(tmp_path / f"agent-{number}") for number in range(20)]
+    for number, agent in enumerate(agents):
+        agent.policy(f'schedule = "0 {(now.hour + 12) % 24} * * *"')
+        agent.note("facts.md", f"- The backups of host {number} run at 02:00 every night.\n")
+        Workspace.add(f"agent-{number}", agent.folder, now=now - timedelta(days=30 - number))
+    unmounted = Agent(tmp_path / "unmounted")
+    unmounted.policy(NEVER_SOON)
+    unmounted.note("facts.md", "- Invoices go out on the 5th.\n")
+    Workspace.add("unmounted", unmounted.folder)
+    unmounted.run()
+    database_url = Workspace.status_all().database_url
+    for command in (
+        [*PREFECT, "work-pool", "create", "--type", "process", "night"],
+        [sys.executable, "-c", SAVE_SECRET, database_url],
+    ):
+        subprocess.run(command, env=os.environ | api.environment, check=True, capture_output=True)
+
+    slowwave("deploy", "night", "--database-secret", "database")
+    shutil.rmtree(unmounted.folder)
+    blind = api.start("dream/unmounted-nightly")
+    never_started = api.start(
+        "sweep/manual", parameters={"workspace": "unmounted", "dry_run": True}, state={"type": "PENDING"}
+    )
+    victim = agents[14]
+    with victim.fault("lifecycle", "NEW.promoted", then="PERFORM pg_sleep(5)"):
+        workers = [start_worker("one"), start_worker("two")]
+        eventually(lambda: victim.sql("SELECT pid FROM pg_stat_activity WHERE wait_event = 'PgSleep'"), 1200)
+        (cut,) = victim.sql("SELECT flow_run_id FROM runs WHERE workspace_id = %(workspace)s")
+        (doomed,) = [worker for worker in workers if is_running(worker, cut["flow_run_id"])]
+        kill(doomed)
+
+    def finished():
+        return victim.sql("SELECT count(*) FROM runs WHERE status = 'completed'")[0]["count"] == len(agents) + 1
+
+    eventually(finished, 1800)
+    for agent in agents:
+        assert [(run.verb, run.counts["promoted"]) for run in agent.workspace.runs()] == [("dream", 1)]
+        assert len(agent.entries()) == 1
+    history = [state["name"] for state in api.call("GET", f"/flow_run_states/?flow_run_id={cut['flow_run_id']}")]
+    assert history.count("Crashed") == 1
+    eventually(lambda: api.state(blind) == api.state(never_started) == "Failed", 600)
+    assert "cannot be seen from this machine" in api.call("GET", f"/flow_runs/{blind}")["state"]["message"]
+    assert [memory.status for memory in Workspace("unmounted").list()] == ["active"]
+    assert database_url not in str([api.find("deployments"), api.find("flow_runs")])

@@ -1,0 +1,126 @@
+"""A dream is killed outright. No byte of the user's is lost, and the next dream ends as an undisturbed one does."""
+
+import itertools
+import random
+import subprocess
+import sys
+
+import pytest
+from support import Agent
+
+from slowwave import files
+
+# Forks a dream for each line of input, and kills it just before or after its Nth step, or after a delay.
+KILLER = """
+import os, signal, sys
+from datetime import datetime
+import psycopg
+from slowwave.runs.rehearsal import run_stages
+from slowwave.session import open_session
+
+def dream(folder, now, kind, moment):
+    passed = 0
+
+    def step():
+        nonlocal passed
+        passed += 1
+        if passed == moment:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    def watch(owner, name):
+        original = getattr(owner, name)
+        def watched(*arguments, **options):
+            step()
+            result = original(*arguments, **options)
+            step()
+            return result
+        setattr(owner, name, watched)
+
+    with open_session(folder, now, changes=True, for_run=True) as session:
+        if kind == "file":
+            for name in ("open", "chmod", "fsync", "replace"):
+                watch(os, name)
+        elif kind == "commit":
+            watch(psycopg.Transaction, "__exit__")
+        else:
+            signal.setitimer(signal.ITIMER_REAL, moment)
+        run_stages(session, "dream")
+
+for line in sys.stdin:
+    folder, now, kind, moment = line.split("\\t")
+    if not (child := os.fork()):
+        dream(folder, datetime.fromisoformat(now), kind, float(moment))
+        os._exit(0)
+    print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
+"""
+
+
+@pytest.fixture
+def crash(environment, tmp_path, monkeypatch):
+    """Kills one dream, checks what it left, and says whether the kill came before the dream's end."""
+    monkeypatch.setenv(
+        "SLOWWAVE_EMBEDDING_MODEL", "none"
+    )  # loading the model in each child would take most of the time
+    folders = (tmp_path / str(n) for n in itertools.count())
+    undisturbed = before_the_second_night(next(folders))
+    old = undisturbed.file.read_bytes()
+    undisturbed.run()
+
+    def kill_at(kind, moment):
+        agent = before_the_second_night(next(folders))
+        notes = {path: path.read_bytes() for path in (agent.folder / "memory").glob("*.md")}
+        print(agent.folder, agent.now.isoformat(), kind, moment, sep="\t", file=killer.stdin, flush=True)
+        status = int(killer.stdout.readline())
+        assert status <= 0
+        assert agent.file.read_bytes() in (old, undisturbed.file.read_bytes())
+        assert agent.run().status == "completed"
+        assert outcome(agent) == outcome(undisturbed)
+        assert {path: path.read_bytes() for path in notes} == notes
+        assert list(agent.folder.rglob(f"*{files.TEMPORARY_SUFFIX}")) == []
+        return status < 0
+
+    with subprocess.Popen(
+        [sys.executable, "-c", KILLER], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as killer:
+        yield kill_at
+
+
+def before_the_second_night(folder):
+    agent = Agent(folder)
+    agent.file.write_text("# Mine\n\nWritten by hand.\n")
+    agent.note("2026-03-01.md", "- The kiln cools for 12 hours.\n- Standup is at 09:30.\n- Backups run at 02:00.\n")
+    agent.create("The lift is out of order.", expires="2026-03-10")
+    agent.run()
+    agent.wait(days=1)
+    agent.note("2026-03-01.md", "- Standup is at 09:30.\n- Backups run at 02:00.\n")
+    agent.note("2026-03-10.md", "- Standup is at 10:15.\n- The backup runs at 02:00\n- Always lock the side gate.\n")
+    agent.file.write_text(
+        agent.file.read_text().replace("<!-- slowwave:end", "- Spare key is at reception.\n<!-- slowwave:end")
+    )
+    return agent
+
+
+def outcome(agent):
+    memories = sorted(
+        (m.text, m.status, m.reason, m.promoted, m.pinned, m.sightings, m.due_at) for m in agent.memories()
+    )
+    return agent.file.read_bytes(), memories
+
+
+@pytest.mark.parametrize(("kind", "stride"), [("file", 2), ("commit", 9)])
+def test_killed_at_some_steps(crash, kind, stride):
+    kills = list(itertools.takewhile(lambda step: crash(kind, step), itertools.count(stride, stride)))
+    assert len(kills) >= 5
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["file", "commit"])
+def test_killed_at_every_step(crash, kind):
+    assert len(list(itertools.takewhile(lambda step: crash(kind, step), itertools.count(1)))) >= 10
+
+
+@pytest.mark.slow
+def test_killed_at_two_hundred_random_moments(crash):
+    chance = random.Random(0)
+    attempts = (crash("timer", chance.uniform(0.001, 1)) for _ in range(2000))
+    assert len(list(itertools.islice(filter(None, attempts), 200))) == 200

@@ -1,0 +1,45 @@
+"""What Prefect is told of a run, and what it is not."""
+
+import json
+
+import pytest
+from operating import PrefectApi, eventually
+
+
+def logs_of(api, workspace):
+    ids = [flow_run["id"] for flow_run in api.tagged("flow_runs", workspace)]
+    return [log["message"] for log in api.find("logs", logs={"flow_run_id": {"any_": ids}})]
+
+
+def test_names_tags_logs_and_progress(agent):
+    ids = sorted(agent.create(*(f"Locker {n} is reserved." for n in range(4)), expires="2026-03-10"))
+    agent.wait(days=2)
+
+    name, api = agent.workspace.sweep(page_size=2).workspace, PrefectApi()
+
+    assert [flow_run["name"] for flow_run in api.tagged("flow_runs", name)] == [f"sweep {name} 2026-03-12"]
+    eventually(
+        lambda: f"sweep page 2: {ids[2]} to {ids[3]}" in [task["name"] for task in api.tagged("task_runs", name)]
+    )
+    eventually(lambda: logs_of(api, name).count("archived 2") == 2)
+    artifacts = {artifact["type"]: artifact["data"] for artifact in api.tagged("artifacts", name)}
+    assert artifacts["progress"] == 100
+    assert {row["Text"] for row in json.loads(artifacts["table"])} == {f"`Locker {n} is reserved.`" for n in range(4)}
+
+
+@pytest.mark.parametrize("allowed", [True, False])
+def test_memory_text_reaches_prefect_only_if_allowed(agent, monkeypatch, allowed):
+    monkeypatch.setenv("SLOWWAVE_TEXT_IN_PREFECT", str(allowed))
+    agent.create("The marzipan supplier needs ten days' notice.")
+    agent.note("2026-03-09.md", "- The nougat is kept in the cellar.\n")
+    with agent.fault("memories", "NEW.origin = 'note'", then="RAISE EXCEPTION USING MESSAGE = NEW.text"):
+        result = agent.workspace.dream()
+
+    api, name = PrefectApi(), result.workspace
+    eventually(lambda: any("Finished in state Failed" in log and "of the pages" in log for log in logs_of(api, name)))
+    eventually(lambda: api.events(name) and any(t["state_name"] == "Failed" for t in api.tagged("task_runs", name)))
+    kinds = ("flow_runs", "task_runs", "artifacts")
+    told = json.dumps([*(api.tagged(kind, name) for kind in kinds), logs_of(api, name), api.events(name)])
+    assert ("marzipan" in told, "nougat" in told) == (allowed, allowed)
+    assert "nougat" in result.failed_pages[0].error
+    assert result.failed_pages[0].command in told
