@@ -21,7 +21,7 @@ import pandas as pd
 
 from slowwave import Workspace
 from slowwave.progress import progress
-from slowwave.promotion.layout import read_block
+from slowwave.promotion.block import read_block
 from slowwave.promotion.publishing import read_target
 from slowwave.runs.rehearsal import run_stages
 from slowwave.session import open_session

@@ -9,13 +9,19 @@ from prefect.events.schemas.automations import AutomationCore, EventTrigger, Pos
 
 from slowwave.tasks.labels import TAG
 
-_ANY_FLOW_RUN = {"prefect.resource.id": "prefect.flow-run.*"}
-_TAGGED = {"prefect.resource.id": f"prefect.tag.{TAG}"}
-_DEPLOYED = {"prefect.resource.role": "deployment"}
-_ON_A_WORK_POOL = {"prefect.resource.role": "work-pool"}
+_Labels = dict[str, str | list[str]]
+
+_ANY_FLOW_RUN: _Labels = {"prefect.resource.id": "prefect.flow-run.*"}
+_TAGGED: _Labels = {"prefect.resource.id": f"prefect.tag.{TAG}"}
+_DEPLOYED: _Labels = {"prefect.resource.role": "deployment"}
+_ON_A_WORK_POOL: _Labels = {"prefect.resource.role": "work-pool"}
 
 
-def _silence(after: list[str], seconds: int, related: list[dict[str, str]]) -> EventTrigger:
+def _move_to(state: StateType, message: str) -> ChangeFlowRunState:
+    return ChangeFlowRunState(name=None, state=state, message=message, force=False)
+
+
+def _silence(after: list[str], seconds: int, related: list[_Labels]) -> EventTrigger:
     return EventTrigger(
         match=_ANY_FLOW_RUN,
         match_related=[*related],
@@ -31,13 +37,13 @@ _END_KILLED_RUNS = AutomationCore(
     name="slowwave: end killed runs",
     description="A run that misses three heartbeats in a row has lost its process.",
     trigger=_silence(["heartbeat"], 90, [_TAGGED]),
-    actions=[ChangeFlowRunState(state=StateType.CRASHED, message="Its process is gone. What it had committed stands.")],
+    actions=[_move_to(StateType.CRASHED, "Its process is gone. What it had committed stands.")],
 )
 _REQUEUE_UNSTARTED_RUNS = AutomationCore(
     name="slowwave: requeue runs that never started",
     description="Whoever took the run died before its flow began.",
     trigger=_silence(["Pending", "Submitting"], 180, [_TAGGED, _DEPLOYED]),
-    actions=[ChangeFlowRunState(state=StateType.SCHEDULED, message="It never started, so it is offered again.")],
+    actions=[_move_to(StateType.SCHEDULED, "It never started, so it is offered again.")],
 )
 _RESUME_CRASHED_RUNS = AutomationCore(
     name="slowwave: resume crashed runs on another worker",
@@ -48,9 +54,7 @@ _RESUME_CRASHED_RUNS = AutomationCore(
         expect={"prefect.flow-run.Crashed"},
         for_each={"prefect.resource.id"},
     ),
-    actions=[
-        ChangeFlowRunState(state=StateType.SCHEDULED, message="It crashed, so it goes on with its unfinished pages.")
-    ],
+    actions=[_move_to(StateType.SCHEDULED, "It crashed, so it goes on with its unfinished pages.")],
 )
 
 

@@ -69,6 +69,8 @@ def _post(settings: Settings, text: str, facts: dict[str, object], warnings: Seq
         name="slowwave",
         url="{{address}}",
         json_data={key: f"{{{{{key}}}}}" for key in values},
+        headers=None,
+        cookies=None,
         secrets=SecretDict({"address": settings.webhook_url, **values}),
         timeout=settings.webhook_timeout_seconds,
     )

@@ -8,11 +8,11 @@ from typing import Any
 
 from slowwave.errors import InputError, NotFoundError
 from slowwave.ingest.scan import scan_notes
-from slowwave.insight.explanation import Explanation, Fading, Matches
+from slowwave.insight.explanation import Event, Explanation, Fading, Matches, Place
 from slowwave.insight.lookup import Found, look_up
+from slowwave.promotion.block import Block, read_block
 from slowwave.promotion.document import Document, parse_document
 from slowwave.promotion.edits import absorb_edits
-from slowwave.promotion.layout import read_block
 from slowwave.promotion.published import published
 from slowwave.promotion.publishing import read_target
 from slowwave.promotion.ranking import SHORTLIST_SIZE, Ranking, rank
@@ -60,6 +60,10 @@ def current_document(session: Session) -> Document:
     return read_target(session) if session.target else parse_document(Path(), None)
 
 
+def current_block(session: Session, document: Document) -> Block:
+    return read_block(document.lines, _written(session))
+
+
 def _is_behind(session: Session) -> bool:
     store, folder = session.store, session.workspace.folder
     if folder and not folder.is_dir():
@@ -69,9 +73,13 @@ def _is_behind(session: Session) -> bool:
     stamps = {row["path"]: row["stamp"] for row in store.rows(SQL["stamps"])}
     if folder and scan_notes(folder, session.policy).stamps != stamps:
         return True
-    document, written = current_document(session), published(store)
-    entries = set(written.entries.values()) if written else set()
-    return document.has_block and set(read_block(document.lines).texts) != entries
+    document = current_document(session)
+    return document.has_block and set(current_block(session, document).texts) != _written(session)
+
+
+def _written(session: Session) -> set[str]:
+    written = published(session.store)
+    return set(written.entries.values()) if written else set()
 
 
 def _rehearse(ahead: Session, stored: Session) -> None:
@@ -109,28 +117,34 @@ def _explain_memory(stored: Session, ahead: Session, id: str) -> Explanation:
     judgement = _judge(ahead, id)
     rivals = judgement["verdict"].beaten_by if judgement["verdict"] else []
     return Explanation(
-        **dict(memory) | {"successor_id": coming.successor_id},
+        **dict(memory.model_copy(update={"successor_id": coming.successor_id})),
         **holder.store.rows(SQL["provenance"], id=id)[0],
         **judgement,
         stored=is_stored,
-        places=ahead.store.rows(SQL["places"], id=id),
+        places=[Place(**row) for row in ahead.store.rows(SQL["places"], id=id)],
         evidence=lifecycle.tally_of(ahead.store.rows(SQL["tally"], id=id)[0]),
         last_verdict=stored.store.value(SQL["last_verdict"], id=id),
         fading=_fading(holder, id),
-        history=stored.store.rows(SQL["history"], id=id),
-        upcoming=[] if ahead is stored else [r | {"run_id": None} for r in ahead.store.rows(SQL["history"], id=id)],
+        history=_history(stored, id),
+        upcoming=[]
+        if ahead is stored
+        else [event.model_copy(update={"run_id": None}) for event in _history(ahead, id)],
         others=memories.texts(ahead.store, [*rivals, *filter(None, [coming.successor_id])]),
-        target=stored.target and stored.policy.promotion.target,
+        target=stored.policy.promotion.target if stored.target else None,
         timezone=stored.policy.timezone,
         warnings=list(dict.fromkeys(stored.warnings + ahead.warnings)),
     )
+
+
+def _history(session: Session, id: str) -> list[Event]:
+    return [Event(**row) for row in session.store.rows(SQL["history"], id=id)]
 
 
 def _judge(session: Session, id: str) -> dict[str, Any]:
     if not shortlist.standings(session.store, [id]):
         return {"score": None, "parts": {}, "checks": [], "eligible": False, "chosen": False, "verdict": None}
     document, limits = current_document(session), session.policy.promotion
-    foreign = absorb_edits(session, document) if session.store.scratch else read_block(document.lines).foreign
+    foreign = absorb_edits(session, document) if session.store.scratch else current_block(session, document).foreign
     ranking = rank(session, document, foreign)
     if id in ranking.standings:
         standing, its_score, verdict = ranking.standings[id], ranking.scores[id], ranking.verdicts.get(id)

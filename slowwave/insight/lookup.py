@@ -8,8 +8,8 @@ from itertools import groupby
 from slowwave import files
 from slowwave.errors import FileError, InputError
 from slowwave.insight.explanation import RefusedLine
+from slowwave.promotion.block import read_block
 from slowwave.promotion.document import split_lines
-from slowwave.promotion.layout import read_block
 from slowwave.promotion.published import published
 from slowwave.session import Session
 from slowwave.store import listing, memories

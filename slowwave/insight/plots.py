@@ -64,11 +64,11 @@ def _plot(draw: Callable[[Axes], None], days: pd.DataFrame) -> str:
     axes = figure.subplots()
     end = days.index[-1] + _DAY
     span = pd.date_range(min(days.index[0], end - _FEWEST_DAYS * _DAY), end)
-    axes.set_xlim(span[0], end)
+    axes.set(xlim=(span[0], end))
     axes.set_xticks(span[1 : -1 : len(span) // 4])
     draw(axes)
     axes.set_ylim(0, max(axes.dataLim.ymax, 1) * 1.08)
-    axes.xaxis.set_major_formatter(DateFormatter("%d %b"))
+    axes.xaxis.set_major_formatter(DateFormatter("%d %b"))  # type: ignore[no-untyped-call]
     axes.yaxis.set(major_locator=MaxNLocator(4, integer=True), major_formatter=StrMethodFormatter("{x:,.0f}"))
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0, pad=6, labelcolor=_GREY)

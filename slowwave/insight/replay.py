@@ -138,8 +138,8 @@ class _Dreamer:
         wanted = {row["memory_id"]: row["at"] for row in evidence if row["kind"] in ("recall", "helpful")}
         for row in session.store.rows(SQL["retired"], ids=list(wanted)):
             if (since := row.pop("since")) < (at := wanted[row["id"]]):
-                days = {"archived_on": session.local_day(since), "wanted_on": session.local_day(at)}
-                self.wanted_again.setdefault(row["id"], WantedAgain(**row, **days))
+                again = WantedAgain(**row, archived_on=session.local_day(since), wanted_on=session.local_day(at))
+                self.wanted_again.setdefault(again.id, again)
 
     def _measure(self, day: date) -> Night:
         session, written = self.session, published(self.session.store)

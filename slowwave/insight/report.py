@@ -8,8 +8,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from slowwave.errors import InputError
 from slowwave.insight import phrases, plots, trends
-from slowwave.insight.explain import current_document
-from slowwave.promotion.layout import read_block
+from slowwave.insight.explain import current_block, current_document
 from slowwave.promotion.publishing import promoted_ids
 from slowwave.promotion.ranking import Ranking, rank
 from slowwave.promotion.themes import themes
@@ -59,7 +58,7 @@ def write_report(session: Session, out: Path | None) -> ReportResult:
 
 def render(session: Session) -> str:
     store, document = session.store, current_document(session)
-    ranking = rank(session, document, read_block(document.lines).foreign)
+    ranking = rank(session, document, current_block(session, document).foreign)
     promoted = promoted_ids(session)
     used = len((document.content or b"").decode())
     due = trends.due_by_day(session)

@@ -60,7 +60,7 @@ def adopt(session: Session, expected_digest: str | None = None) -> AdoptResult:
             for other, text in changed.items()
             for line in _diff(other, before[other], text, secrets if other == path else set())
         ),
-        earlier_file=copy and str(copy),
+        earlier_file=str(copy) if copy else None,
         warnings=session.warnings,
     )
 

@@ -89,8 +89,8 @@ def _is_continued(lines: list[str], index: int) -> bool:
 def _tidy(section: range, lines: list[str], kept: dict[int, str]) -> None:
     """Take out the headings and blank lines that now stand over nothing."""
     filled = [index for index in section[1:] if index in kept and lines[index]]
-    for index, below in pairwise([*filled, None]):
-        if _GROUP.fullmatch(lines[index]) and (below is None or _HEADING.match(lines[below])):
+    for index, below in pairwise([*filled, section.stop]):
+        if _GROUP.fullmatch(lines[index]) and (below == section.stop or _HEADING.match(lines[below])):
             filled.remove(index)
             del kept[index]
     needs_title = bool(filled) and not _HEADING.match(lines[filled[0]])

@@ -1,23 +1,20 @@
 """How the managed block is laid out, and what it costs."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import groupby
 
 from slowwave.policy import Promotion
+from slowwave.promotion.block import HEADINGS
 from slowwave.promotion.dating import dated
-from slowwave.promotion.document import Document, fenced_lines, split_lines
+from slowwave.promotion.document import Document, split_lines
 from slowwave.promotion.topics import TOPICS, topic_of
 from slowwave.ranking.selection import Room
-from slowwave.text import one_line
 
-_HEADINGS = [f"## {topic}" for topic in TOPICS]
 _FEWEST_TO_GROUP = 12
 _SMALLEST_ROOM_TO_GROUP = Room(chars=1500, lines=30, bytes=1500)
 _UNLIMITED = 10**12
-_BULLET = re.compile(r"\s*(?:[-*+•]|\d+[.)])\s+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,37 +25,8 @@ class Entry:
     place: tuple[date, int] = (date.min, 0)
 
 
-@dataclass(frozen=True, slots=True)
-class Block:
-    texts: list[str]
-    """Of its entries, ours and typed ones alike."""
-    foreign: list[str]
-    """Lines that are no entries, such as a person's heading, comment or code. They are kept as they are."""
-
-
 def entry_text(text: str, day: date, *, typed: bool) -> str:
     return text if typed else dated(text, day)
-
-
-def read_block(lines: Sequence[str]) -> Block:
-    block = Block([], [])
-    fenced = fenced_lines(lines)
-    in_entry = False
-    for index, line in enumerate(lines):
-        bullet = _BULLET.match(line)
-        if index in fenced:
-            block.foreign.append(line)
-        elif bullet:
-            block.texts.append(one_line(line[bullet.end() :]))
-        elif in_entry and line[:1].isspace() and line.strip():  # an editor wrapped the entry
-            block.texts[-1] = one_line(f"{block.texts[-1]} {line}")
-            continue
-        elif line.lstrip()[:1].isalnum():
-            block.texts.append(one_line(line))
-        elif line.strip() and line.strip() not in _HEADINGS:
-            block.foreign.append(line)
-        in_entry = bool(bullet) and index not in fenced
-    return block
 
 
 def lay_out(entries: Sequence[Entry], foreign: Sequence[str], document: Document, limits: Promotion) -> list[str]:
@@ -79,7 +47,7 @@ def room_for_entries(document: Document, fixed_lines: Sequence[str], limits: Pro
     """What the budget leaves. A small room is spent on entries alone, not on headings."""
     room = budget(limits) - size_of(document.text_with(fixed_lines))
     if _SMALLEST_ROOM_TO_GROUP.fits_in(room):
-        room -= size_of("".join(heading + document.newline for heading in _HEADINGS))
+        room -= size_of("".join(heading + document.newline for heading in HEADINGS))
     return room
 
 

@@ -39,8 +39,8 @@ def screen(table: str, row: dict[str, Any], columns: Collection[str]) -> None:
     if table == "pages" and row.get("stage") == "ingest":
         for path in row.get("ids", ()):
             _check_path(path)
-    if column := _WORDED.get(table):
-        _check_words(column, row.get(column))
+    if worded := _WORDED.get(table):
+        _check_words(worded, row.get(worded))
     if table == "memories" and ("\n" in row["text"] or printable(row["text"]) != row["text"] or not row["text"]):
         raise ValueError("'text' must be one line, without control characters")
 

@@ -54,7 +54,7 @@ def to_frame(table: Table) -> "DataFrame":
     """Text stays as it is, and times are in UTC."""
     import pandas as pd
 
-    frame = pd.DataFrame(table.rows, columns=table.columns)
+    frame = pd.DataFrame(table.rows, columns=list(table.columns))
     times = [column for column in table.columns if column.endswith("_at")]
     return frame.astype(dict.fromkeys(times, "datetime64[us, UTC]")).set_index("id")
 
