@@ -13,7 +13,7 @@ from slowwave.ranking.eligibility import objection
 from slowwave.repair.stage import REPAIR_SOURCES
 from slowwave.results import RunResult
 from slowwave.retention import lifecycle
-from slowwave.retention.state import Grounding, Status, follow_notes
+from slowwave.retention.state import Grounding, Reason, State, Status, follow_notes
 from slowwave.retention.sweep import DEFAULT_PAGE_SIZE, SWEEP
 from slowwave.review.changes import Action, Change, changes_made, stamped
 from slowwave.review.plan import Plan
@@ -49,6 +49,17 @@ def commit_all(run: Run, stage: Stage) -> None:
     """A page that fails ends the run: `retry` would redo it as a dream does, and not as it was asked."""
     for work in run.work(stage):
         run.commit(work)
+
+
+def _is_done(action: Action, state: State) -> bool:
+    return {
+        "promote": state.promoted,
+        "demote": not state.promoted,
+        "merge": state.reason is Reason.RESTATED,
+        "supersede": state.reason is Reason.SUPERSEDED,
+        "quarantine": state.status is Status.QUARANTINED,
+        "archive": state.status is Status.ARCHIVED,
+    }[action]
 
 
 class Application:
@@ -127,9 +138,12 @@ class Application:
         done = {change.key for change in changes_made(session)}
         skipped = [change for key, change in self._changes.items() if key not in done]
         existing = memories.taken(session.store, [change.id for change in skipped])
+        states = lifecycle.read(session.store, list(existing))
         session.counts["applied"], session.counts["skipped"] = len(self._changes) - len(skipped), len(skipped)
         for change in skipped:
             cause = "it has changed since" if change.id in existing else "it was forgotten, or its line is gone"
+            if change.id in states and _is_done(change.action, states[change.id]):
+                cause = "that has been done already"
             session.warn(
                 "change_skipped", f"Did not {change.action} {change.id}: {self._obstacles.get(change.key, cause)}."
             )

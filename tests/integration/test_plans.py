@@ -89,7 +89,9 @@ def test_apply_keeps_the_budget_and_later_hand_written_text(agent, plan):
 def test_applying_twice_changes_nothing(agent, plan):
     agent.workspace.apply(plan)
     written = agent.file.read_bytes()
-    assert agent.workspace.apply(plan).counts["skipped"] == 2
+    again = agent.workspace.apply(plan)
+    assert again.counts["skipped"] == 2
+    assert ["done already" in warning.message for warning in again.warnings] == [True, True]
     assert agent.file.read_bytes() == written
 
 

@@ -1,5 +1,5 @@
 import pytest
-from support import codes
+from support import codes, slowwave
 
 from slowwave.errors import InputError, PageError
 
@@ -136,3 +136,9 @@ def test_an_old_or_unknown_run_is_refused(noted):
     with pytest.raises(InputError, match="too old"):
         noted.workspace.undo(run_id)
     assert len(noted.entries()) == 2
+
+
+def test_the_command_says_that_what_left_the_file_stays_out(noted):
+    run = noted.run()
+    done = slowwave("undo", run.run_id, "-w", noted.folder, "--now", noted.now.isoformat())
+    assert "What left the file (2) is rejected" in done.stderr

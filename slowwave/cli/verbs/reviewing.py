@@ -11,6 +11,7 @@ from cyclopts import Parameter
 from slowwave.cli.app import DECIDE, DEFAULTS, RUN, Common, app
 from slowwave.cli.output import remark, say, show, table
 from slowwave.cli.summaries import show_run
+from slowwave.errors import InputError
 from slowwave.review.changes import Change
 
 _NOTHING_WAITS = "No proposal waits. With review = true in slowwave.toml, each dream leaves its changes here."
@@ -33,7 +34,14 @@ def undo(
     run: Annotated[str, Parameter(help="The run's id, from `slowwave runs`.")], /, *, common: Common = DEFAULTS
 ) -> int:
     """Reverse a run's promotions, demotions, merges and archivals."""
-    return show_run(common.workspace.undo(run), common.json)
+    result = common.workspace.undo(run)
+    status = show_run(result, common.json)
+    if rejected := result.counts.get("rejected"):
+        remark(
+            f"What left the file ({rejected:,}) is rejected, so no dream promotes it again. "
+            f"`slowwave restore ID` lets one memory compete; `slowwave undo {result.run_id}` takes this undo back."
+        )
+    return status
 
 
 @app.command(group=DECIDE)
@@ -48,7 +56,9 @@ def review(
     """Approve or reject what dreams propose under review = true. At a terminal, it asks about each."""
     workspace = common.workspace
     approved, rejected = _split(approve), _split(reject)
-    if only_list or not (approved or rejected or approve_all):
+    if only_list and (approved or rejected or approve_all):
+        raise InputError("--list only shows the proposals. Leave it out to approve or reject any.")
+    if not (approved or rejected or approve_all):
         waiting = workspace.proposals()
         if only_list or common.json or not waiting or not sys.stdin.isatty():
             show(waiting, common.json, _listed)
