@@ -95,7 +95,8 @@ def _answer(stored: Session, ahead: Session, found: Found) -> Explanation | Matc
     if found == Found():
         raise NotFoundError(
             "No memory and no refused line in this workspace has that id or text. Headings and the hand-written "
-            "part of MEMORY.md are neither. Try fewer words, or `slowwave search`."
+            "part of MEMORY.md are neither. Try fewer words, a place such as memory/2026-03-01.md:7, "
+            "or `slowwave search`."
         )
     if len(found.ids) == 1 and not found.refused:
         return _explain_memory(stored, ahead, found.ids[0])
@@ -131,6 +132,7 @@ def _explain_memory(stored: Session, ahead: Session, id: str) -> Explanation:
         else [event.model_copy(update={"run_id": None}) for event in _history(ahead, id)],
         others=memories.texts(ahead.store, [*rivals, *filter(None, [coming.successor_id])]),
         target=stored.policy.promotion.target if stored.target else None,
+        in_review=stored.policy.review,
         timezone=stored.policy.timezone,
         warnings=list(dict.fromkeys(stored.warnings + ahead.warnings)),
     )
@@ -179,4 +181,5 @@ def _fading(session: Session, id: str) -> Fading | None:
         half_life_days=model.half_life(state.tally, state.rule) / timedelta(days=1),
         stale_below=model.STALE_BELOW,
         due_reason=falls_due and falls_due.reason,
+        overdue=falls_due is not None and falls_due.at <= session.now,
     )

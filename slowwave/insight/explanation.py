@@ -26,6 +26,8 @@ class Fading(Result):
     half_life_days: float
     stale_below: float
     due_reason: str | None
+    overdue: bool
+    """Its due time has passed, and no sweep has run since."""
 
 
 class Explanation(Memory):
@@ -54,6 +56,8 @@ class Explanation(Memory):
     others: dict[str, str]
     """The text of each other memory that is named here, by its id."""
     target: str | None
+    in_review: bool
+    """Dreams only propose."""
     timezone: str
     warnings: list[Notice]
 

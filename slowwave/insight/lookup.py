@@ -1,16 +1,19 @@
 """Which memories and refused lines a person means by an id, a text or a place in a note."""
 
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
+from pathlib import Path
 
 from slowwave import files
 from slowwave.errors import FileError, InputError
 from slowwave.insight.explanation import RefusedLine
-from slowwave.promotion.block import read_block
+from slowwave.promotion.block import look, read_block
 from slowwave.promotion.document import split_lines
 from slowwave.promotion.published import published
+from slowwave.promotion.publishing import read_target
 from slowwave.session import Session
 from slowwave.store import listing, memories
 from slowwave.store.queries import queries_beside
@@ -35,7 +38,7 @@ def look_up(session: Session, query: str) -> Found:
     if store.value(SQL["by_prefix"], prefix=query):
         return Found([listing.resolve_id(store, query)])
     if place := _PLACE.fullmatch(query):
-        return _at_line(session, place[1], int(place[2]))
+        return _at_place(session, place[1], int(place[2]))
     entry = next(iter(read_block([query]).texts), query)
     text = _TRIMMINGS.sub("", entry)
     written = published(store)
@@ -54,6 +57,28 @@ def look_up(session: Session, query: str) -> Found:
     # An echo is told with its memory, so it is no second match.
     refused = [line for line in _refusals_with(session, fragment) if not (holders and line.reason == "echo")]
     return Found(list(holders), refused)
+
+
+def _at_place(session: Session, name: str, line: int) -> Found:
+    """The path may be as an editor or grep prints it, or leave out the notes folder."""
+    path, folder = Path(name), session.workspace.folder
+    if folder and path.is_absolute():
+        roots = (root for root in path.parents if Path(os.path.realpath(root)) == folder.resolve())
+        path = next((path.relative_to(root) for root in roots), path)
+    if session.target and path == Path(session.policy.promotion.target):
+        return _entry_at(session, line)
+    found = (_at_line(session, note.as_posix(), line) for note in (path, session.policy.notes.folder / path))
+    return next((there for there in found if there != Found()), Found())
+
+
+def _entry_at(session: Session, line: int) -> Found:
+    document, written = read_target(session), published(session.store)
+    index = line - 1 - len(split_lines(document.head))
+    if written is None or not 0 <= index < len(document.lines):
+        return Found()
+    items = read_block(document.lines, written.entries.values()).items
+    there = {look(item.text) for item in items if document.lines[index] in item.lines}
+    return Found([id for id, text in written.entries.items() if look(text) in there])
 
 
 def _at_line(session: Session, path: str, line: int) -> Found:

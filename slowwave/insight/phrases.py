@@ -13,7 +13,7 @@ PARTS = {
     "feedback": "helpful against unhelpful feedback",
     "confidence": "its writer's confidence",
     "distinct": "how little it resembles other memories",
-    "dated": "it says when something happened or will",
+    "dated": "it names a weekday, a month or a span of time",
 }
 
 CHECKS = {
@@ -26,6 +26,9 @@ CHECKS = {
     "min_unique_queries": "different queries {observed} of {threshold} needed",
     "durability": "reads as lasting with {observed}; {threshold} needed",
 }
+
+FAILED_CHECKS = {"placeholder": "it says nothing", "rejected": "a person rejected it"}
+"""For the checks whose words above hold only when they pass."""
 
 _VERDICTS = {
     "placeholder": "it is a placeholder that says nothing",
@@ -40,6 +43,7 @@ _VERDICTS = {
     "already_said": "the file already says it",
     "max_per_run": "it waits its turn, as newcomer {observed} where {threshold} may enter in one run",
     "shortlist": "it is not among the {threshold} memories of most merit, which alone compete",
+    "note_edited": "its note, {observed}, was edited during the dream",
     "note_unreadable": "its note, {observed}, cannot be read",
 }
 

@@ -14,6 +14,7 @@ from slowwave.promotion.ranking import Ranking, rank
 from slowwave.promotion.themes import themes
 from slowwave.ranking.score import Score
 from slowwave.results import Memory, Notice, Result, Verdict
+from slowwave.review import proposals
 from slowwave.runs import report as dream_report
 from slowwave.session import Session
 from slowwave.store import listing
@@ -78,6 +79,8 @@ def render(session: Session) -> str:
         used=used,
         statuses=trends.status_counts(session),
         last_dream=store.row(SQL["last_dream"]),
+        in_review=session.policy.review,
+        proposal_count=len(proposals.waiting(session)),
         entry_count=len(promoted),
         entries=_best(session, ranking, promoted, _MOST_ENTRIES),
         runners_up=_best(session, ranking, sorted(ranking.eligible - set(promoted)), _MOST_LISTED),

@@ -5,7 +5,7 @@ from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
 from slowwave.insight.explanation import Explanation, Matches
-from slowwave.insight.phrases import CHECKS, PARTS, REASONS, REFUSALS, counted, fill, verdict_in_words
+from slowwave.insight.phrases import CHECKS, FAILED_CHECKS, PARTS, REASONS, REFUSALS, counted, fill, verdict_in_words
 from slowwave.results import Source
 
 _PLACES_SHOWN = 8
@@ -77,6 +77,8 @@ def _summary(memory: Explanation) -> Iterator[str]:
         yield f"It is {where} ({memory.verdict.rule}): {verdict_in_words(memory.verdict)}."
     else:
         yield "It is active, but the next dream would retire it; see its history."
+    if memory.in_review and memory.target and memory.status == "active" and memory.chosen != memory.promoted:
+        yield "The policy asks for review, so a dream only proposes that. `slowwave review` decides."
     if memory.successor_id:
         yield f"Its successor is {memory.successor_id}  {memory.others.get(memory.successor_id, '')}"
 
@@ -114,6 +116,8 @@ def _parts(memory: Explanation) -> Iterator[str]:
 def _rules(memory: Explanation) -> Iterator[str]:
     for check in memory.checks:
         words = fill(CHECKS.get(check.rule, "{observed} against {threshold}"), check.observed, check.threshold)
+        if not check.passed:
+            words = FAILED_CHECKS.get(check.rule, words)
         yield f"{'passes' if check.passed else 'FAILS '}  {check.rule:<18}  {words}"
     if memory.verdict and all(check.rule != memory.verdict.rule for check in memory.checks):
         yield f"FAILS   {memory.verdict.rule:<18}  {verdict_in_words(memory.verdict)}"
@@ -129,7 +133,9 @@ def _due(memory: Explanation) -> Iterator[str]:
         yield f"Never, while it is {'pinned' if memory.pinned else 'promoted'}."
         return
     day = _day(memory, memory.due_at)
-    if fading.due_reason == "stale":
+    if fading.overdue:
+        yield f"It fell due on {day}, as {fading.due_reason}, and waits for a sweep to archive it."
+    elif fading.due_reason == "stale":
         yield f"On {day}, as stale, unless it is recalled, written down again or promoted before then."
         yield (
             f"Its strength is {fading.strength:.2f} and halves every {fading.half_life_days:.0f} days; "

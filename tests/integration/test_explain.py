@@ -120,6 +120,30 @@ def test_finds_a_memory_by_prefix_text_entry_or_place(agent):
         agent.workspace.explain(" ")
 
 
+def test_a_place_may_be_given_as_an_editor_shows_it_and_may_be_an_entry(agent):
+    note = agent.note("2026-03-01.md", bullets(KILN, SUPPLIER))
+    agent.file.write_text("# Memory\n")
+    agent.run()
+    line = agent.file.read_text().splitlines().index(f"- {SUPPLIER}") + 1
+
+    for query in ("./memory/2026-03-01.md:2", f"{note}:2", "2026-03-01.md:2", f"MEMORY.md:{line}"):
+        assert agent.workspace.explain(query).text == SUPPLIER
+    for query in ("MEMORY.md:0", "MEMORY.md:1", "MEMORY.md:99", "/elsewhere/memory/2026-03-01.md:2"):
+        with pytest.raises(NotFoundError):
+            agent.workspace.explain(query)
+
+
+def test_a_failed_rule_and_a_past_due_day_are_told_as_such(agent):
+    agent.note("2026-03-01.md", bullets(KILN))
+    agent.workspace.undo(agent.run().run_id)
+    agent.wait(days=400)
+
+    story = told(agent, KILN)
+
+    assert "FAILS   rejected            a person rejected it" in story
+    assert "It fell due on 2026-" in story
+
+
 def test_an_ambiguous_prefix_lists_the_matches(agent):
     agent.create(KILN, id="shop-1")
     agent.create(LABELS, id="shop-2")

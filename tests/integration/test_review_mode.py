@@ -1,5 +1,5 @@
 import pytest
-from support import codes
+from support import codes, slowwave
 
 from slowwave.errors import InputError
 
@@ -88,3 +88,24 @@ def test_a_wrong_id_decides_nothing(agent):
         with pytest.raises(InputError):
             agent.workspace.review(**decision)
     assert proposed(agent) == [("promote", BACKUPS)]
+
+
+def test_explain_and_the_report_say_that_a_change_needs_approval(agent, tmp_path):
+    agent.policy("review = true")
+    (id,) = agent.create(BACKUPS)
+    agent.run()
+    page = tmp_path / "report.html"
+
+    agent.workspace.report(page)
+    assert "only proposes" in " ".join(agent.workspace.explain(id).lines())
+    assert "1 proposal." in page.read_text()
+    assert "Enters once approved." in page.read_text()
+
+    agent.workspace.review(approve_all=True)
+    agent.workspace.report(page)
+    assert "only proposes" not in " ".join(agent.workspace.explain(id).lines())
+    assert "slowwave review" not in page.read_text()
+
+
+def test_the_command_does_not_drop_a_decision_given_with_list(agent):
+    assert "--list only shows" in slowwave("review", "--list", "--approve-all", "-w", agent.folder, status=2).stderr
