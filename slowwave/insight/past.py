@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from itertools import chain
 from pathlib import Path
 
@@ -21,6 +21,7 @@ from slowwave.store.store import as_json
 SQL = queries_beside(__file__)
 
 _EMBEDDINGS_AT_ONCE = 1000
+_UNDATED_REACH = timedelta(days=7)
 
 
 def _reject(session: Session, id: str) -> None:
@@ -52,9 +53,12 @@ class Past:
         scratch.store.insert("tombstones", stored.store.rows(SQL["tombstones"]))
 
     def days(self) -> list[date]:
-        """On which something is still to happen."""
-        events = chain(self._wordings, self._evidence)
-        return sorted({day for day, _ in self._notes} | {self._scratch.local_day(event["at"]) for event in events})
+        """On which something is still to happen. An undated note prolongs a history little, as a copy moves its day."""
+        days = {self._scratch.local_day(event["at"]) for event in chain(self._wordings, self._evidence)}
+        days |= {day for day, path in self._notes if note_day(path, date.max).day}
+        undated = {day for day, _ in self._notes} - days
+        reach = max(days) + _UNDATED_REACH if days else date.max
+        return sorted(days | {day for day in undated if day <= reach})
 
     def link_notes(self) -> None:
         while self._notes and self._notes[0][0] < self._scratch.today:

@@ -61,7 +61,8 @@ def replay(stored: Session, policy_file: Path | None, most_nights: int) -> Repla
     if past.unplaced:
         stored.warn(
             "evidence_left_out",
-            f"{len(past.unplaced):,} pieces of evidence were left out, as the notes no longer hold their memories.",
+            f"{len(past.unplaced):,} pieces of evidence were left out: the notes no longer hold their memories, "
+            "or hold them only in an undated note that was saved after the last night.",
         )
     return Replay(
         policy=str(policy_file or "the current policy"),

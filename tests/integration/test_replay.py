@@ -111,6 +111,18 @@ def test_an_undated_note_enters_when_it_was_last_saved(agent):
     assert [night.entries for night in agent.workspace.replay(nights=2).nights] == [1, 2]
 
 
+def test_a_freshly_copied_undated_note_does_not_push_the_history_out_of_the_nights(agent):
+    agent.note("2026-03-01.md", f"- {KILN}\n")
+    agent.recall(KILN, at=march(2))
+    agent.wait(days=100)
+    os.utime(agent.note("shop.md", f"- {LABELS}\n"), (agent.now.timestamp(),) * 2)
+
+    replay = agent.workspace.replay(nights=5)
+
+    assert [night.day for night in replay.nights] == [date(2026, 3, 1), date(2026, 3, 2)]
+    assert replay.slowwave.held_share == 1
+
+
 def test_says_when_evidence_has_lost_its_note(agent):
     note = agent.note("2026-03-01.md", f"- {KILN}\n")
     agent.recall(KILN, at=march(2))
