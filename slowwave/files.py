@@ -84,7 +84,10 @@ def remove_file(path: Path, *, holding: bytes) -> None:
 
 def leftover_temporaries(folder: Path) -> list[Path]:
     """What killed writers left in this folder."""
-    return sorted(folder.glob(f".*{TEMPORARY_SUFFIX}"))
+    try:
+        return sorted(folder.glob(f".*{TEMPORARY_SUFFIX}"))
+    except OSError as error:
+        raise unreadable(folder, error) from error
 
 
 def _conflict(path: Path) -> ConflictError:

@@ -36,6 +36,8 @@ class Session:
         self.report: Path | None = None
         self.unread: set[str] = set()
         """Notes and folders that ingest could not read, so that nothing new is promoted from them."""
+        self.edited: set[str] = set()
+        """Notes that changed after ingest read them. Their newcomers wait for the next run."""
         self.drafts: dict[Path, bytes] = {}
         """The files that a session on scratch state would have written."""
 

@@ -1,6 +1,7 @@
 """An agent's folder, and short ways to put it through slowwave."""
 
 import json
+import os
 import subprocess
 import sys
 import uuid
@@ -27,6 +28,21 @@ def slowwave(*arguments, status=0, stdin=None):
 
 def codes(result):
     return {warning.code for warning in result.warnings}
+
+
+@contextmanager
+def as_ordinary_user(folder):
+    """Root can read anything, so the permissions are tried as another user."""
+    if os.geteuid() != 0:
+        yield
+        return
+    for parent in folder.parents[:3]:
+        parent.chmod(parent.stat().st_mode | 0o011)
+    os.seteuid(65534)
+    try:
+        yield
+    finally:
+        os.seteuid(0)
 
 
 class Agent:

@@ -6,31 +6,31 @@ from pathlib import Path
 
 from slowwave.cli.output import complain, remark, show, warn
 from slowwave.results import ChangeResult, InputResult, Memory, RunResult
+from slowwave.text import counted
 
 _READING = {
-    "notes_read": "notes read",
-    "staged": "staged",
+    "notes_read": "read",
+    "staged": "line{s} staged",
     "refused": "refused",
     "embedded": "embedded",
-    "imported_recalls": "recalls imported",
+    "imported_recalls": "recall{s} imported",
 }
 _CHANGES = {
-    "hand_edits": "hand edits taken in",
-    "proposed": "changes proposed",
-    "declined": "proposals rejected",
+    "hand_edits": "hand edit{s} taken in",
+    "proposed": "change{s} proposed",
+    "declined": "proposal{s} rejected",
     "skipped": "skipped",
     "promoted": "promoted",
     "demoted": "demoted",
-    "merged": "merged",
-    "superseded": "superseded",
     "dangling": "dangling",
     "quarantined": "quarantined",
     "restored": "restored",
     "invalid": "invalid",
-    "leftovers": "leftover files removed",
+    "leftovers": "leftover file{s} removed",
     "recomputed": "recomputed",
     "archived": "archived",
 }
+_REPLACED = {"merged": "merged", "superseded": "superseded"}
 _DECISIONS_SHOWN = 5
 
 
@@ -65,8 +65,9 @@ def run_lines(result: RunResult, plan: Path | None = None) -> Iterator[str]:
     dry = f"Dry run{' (cached)' * result.cached} of " if result.dry_run else ""
     yield f"{dry}{result.verb if dry else result.verb.capitalize()} for {result.workspace}{run}: {result.status}."
     if "notes" in counts:
-        yield f"  {counts['notes']:,} notes: {_listed(counts, _READING) or 'none changed'}"
-    yield f"  {'Would be' if result.dry_run else 'Memories'}: {_listed(counts, _CHANGES) or 'nothing changed'}"
+        yield f"  {counted(counts['notes'], 'note')}: {_listed(counts, _READING) or 'none changed'}"
+    changes, replaced = _listed(counts, _CHANGES) or "nothing changed", _listed(counts, _REPLACED)
+    yield f"  {'Would be' if result.dry_run else 'Memories'}: {changes}{replaced and f' ({replaced})'}"
     if result.diff:
         yield f"\n{result.diff}\n"
     for decision in [d for d in result.decisions if d.action == "archived"][:_DECISIONS_SHOWN]:
@@ -79,8 +80,6 @@ def run_lines(result: RunResult, plan: Path | None = None) -> Iterator[str]:
         yield f"Nothing was changed. `slowwave apply {shlex.quote(str(plan))}` does exactly this."
     elif result.dry_run:
         yield "Nothing was changed. Run it without --dry-run to do this."
-    elif counts.get("proposed"):
-        yield "`slowwave review` goes through the proposals."
     elif counts["promoted"]:
         yield "`slowwave rank` shows what earned its room, and `slowwave explain ID` why."
 
@@ -121,4 +120,5 @@ def _input_lines(result: InputResult) -> Iterator[str]:
 
 
 def _listed(counts: Mapping[str, int], labels: Mapping[str, str]) -> str:
-    return ", ".join(f"{counts[name]:,} {label}" for name, label in labels.items() if counts.get(name))
+    found = ((counts[name], label) for name, label in labels.items() if counts.get(name))
+    return ", ".join(f"{count:,} {label.format(s='s' * (count != 1))}" for count, label in found)

@@ -39,6 +39,24 @@ def catch_up(session: Session) -> None:
             session.warn("note_unreadable", str(error))
 
 
+def edited_since_read(session: Session) -> set[str]:
+    """Embedding can take an hour, and the agent may take a line back meanwhile."""
+    folder, store = session.workspace.folder, session.store
+    assert folder is not None
+    stamps = scan_notes(folder, session.policy).stamps
+
+    def is_intact(path: str, digest: str) -> bool:
+        loaded = _load(session, folder, path) if path in stamps else None
+        return loaded is not None and _digest(loaded[0]) == digest
+
+    touched = {row["path"] for row in store.rows(SQL["stamps"]) if stamps.get(row["path"]) != row["stamp"]}
+    return {
+        row["path"]
+        for row in store.rows(SQL["digests"], paths=list(touched - session.unread))
+        if not is_intact(row["path"], row["digest"])
+    }
+
+
 def _leave_for_next_run(session: Session, counts: Counter[str], warnings: list[Notice]) -> None:
     """Searches read most notes first, and nobody sees their output. The night's report should still tell."""
     if counts["notes_read"]:
@@ -103,7 +121,7 @@ def _ingest(session: Session, page: Page) -> None:
         if path not in scan.stamps or (loaded := _load(session, folder, path)) is None:
             continue
         text, status = loaded
-        digest = f"{READER_VERSION} {hashlib.sha256(text.encode()).hexdigest()}"
+        digest = _digest(text)
         if digests.get(path) != digest:
             note = _read(session, path, text, first_time=path not in digests)
             if any(remark.code == "note_too_long" for remark in note.reading.remarks):
@@ -115,6 +133,10 @@ def _ingest(session: Session, page: Page) -> None:
     if notes or gone:
         sync_sources(session, notes, gone)
     session.counts["notes_read"] += len(notes)
+
+
+def _digest(text: str) -> str:
+    return f"{READER_VERSION} {hashlib.sha256(text.encode()).hexdigest()}"
 
 
 def _load(session: Session, folder: Path, name: str) -> tuple[str, os.stat_result] | None:

@@ -5,8 +5,8 @@ from datetime import date
 
 import pandas as pd
 
-from slowwave.insight.phrases import counted
 from slowwave.results import Notice, Result
+from slowwave.text import counted
 
 _WANTED_SHOWN = 10
 _MOST_WEEKS_SHOWN = 16

@@ -82,9 +82,5 @@ def verdict_in_words(verdict: Verdict) -> str:
     return fill(_VERDICTS.get(verdict.rule, verdict.rule), verdict.observed, verdict.threshold)
 
 
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
 def _value(value: float | str | None) -> str:
     return f"{value:g}" if isinstance(value, float) else str(value).replace("note_gone", "gone")

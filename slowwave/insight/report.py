@@ -20,6 +20,7 @@ from slowwave.session import Session
 from slowwave.store import listing
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Lock
+from slowwave.text import counted
 
 SQL = queries_beside(__file__)
 
@@ -94,6 +95,7 @@ def render(session: Session) -> str:
         status_plot=plots.status_plot(trends.statuses_by_day(session)),
         due_plot=plots.due_plot(due),
         phrases=phrases,
+        counted=counted,
     )
 
 

@@ -5,8 +5,9 @@ from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
 from slowwave.insight.explanation import Explanation, Matches
-from slowwave.insight.phrases import CHECKS, FAILED_CHECKS, PARTS, REASONS, REFUSALS, counted, fill, verdict_in_words
+from slowwave.insight.phrases import CHECKS, FAILED_CHECKS, PARTS, REASONS, REFUSALS, fill, verdict_in_words
 from slowwave.results import Source
+from slowwave.text import counted
 
 _PLACES_SHOWN = 8
 _EVENTS_SHOWN = 20

@@ -33,6 +33,12 @@ def absorb_edits(session: Session, document: Document) -> list[str]:
     earlier = published(session.store)
     entries = earlier.entries if earlier else {}
     block = sift(session, document, entries)
+    if any(map(holds_secret, block.foreign)):
+        session.warn(
+            "secret_in_block",
+            f"A line typed into the block in {document.path} seems to hold a secret. slowwave did not store it, "
+            "but the agent loads it. Remove the line.",
+        )
     if not block.items and not block.foreign and len(entries) > 1:
         session.warn(
             "block_emptied",

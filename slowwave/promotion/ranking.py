@@ -88,7 +88,9 @@ def _draw_shortlist(session: Session) -> tuple[dict[str, Standing], dict[str, Ve
 
 def _unverified(session: Session, standing: Standing) -> Verdict | None:
     """A newcomer must be seen in its live note."""
-    if standing.candidate.promoted or not (session.unread and standing.paths):
+    if standing.candidate.promoted or not standing.paths:
         return None
+    if session.edited.issuperset(standing.paths):
+        return Verdict(rule="note_edited", observed=standing.paths[0])
     unread = (any(Path(path).is_relative_to(other) for other in session.unread) for path in standing.paths)
     return Verdict(rule="note_unreadable", observed=standing.paths[0]) if all(unread) else None

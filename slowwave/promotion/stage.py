@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 
+from slowwave.ingest.stage import edited_since_read
 from slowwave.promotion import layout
 from slowwave.promotion.document import Document
 from slowwave.promotion.published import is_interrupted
@@ -66,6 +67,8 @@ def _count_and_warn(session: Session, document: Document, ranking: Ranking) -> N
 
 
 def _promote(session: Session, page: Page) -> None:
+    if not session.store.scratch:
+        session.edited = edited_since_read(session)
     publish(session, _choose)
     session.counts["file_chars"] = len((read_target(session).content or b"").decode())
     session.counts["budget_chars"] = session.policy.promotion.budget_chars

@@ -10,7 +10,7 @@ from slowwave.repair.vanishing import losses_are_suspect
 from slowwave.retention import lifecycle
 from slowwave.retention import state as states
 from slowwave.runs.report import reports_folder
-from slowwave.runs.stage import Options, Page, Stage, keyset_pages
+from slowwave.runs.stage import Options, Page, Stage, keyset_pages, one_page_for
 from slowwave.session import Session
 from slowwave.store import memories
 from slowwave.store.queries import queries_beside
@@ -67,11 +67,6 @@ def _retire_invalid(session: Session, page: Page) -> None:
     session.counts["invalid"] += len(page.ids)
 
 
-def _leftover_pages(session: Session, options: Options) -> Iterator[Page]:
-    if leftover_files(session):
-        yield Page([])
-
-
 def _remove_leftovers(session: Session, page: Page) -> None:
     with session.store.holding(Lock.FILE):
         for path in leftover_files(session):
@@ -82,4 +77,4 @@ def _remove_leftovers(session: Session, page: Page) -> None:
 
 REPAIR_ROWS = Stage("check", _retire_invalid, _row_pages)
 REPAIR_SOURCES = Stage("repair", _settle_sources, _source_pages)
-REMOVE_LEFTOVERS = Stage("tidy", _remove_leftovers, _leftover_pages, writes_files=True)
+REMOVE_LEFTOVERS = Stage("tidy", _remove_leftovers, one_page_for(leftover_files), writes_files=True)

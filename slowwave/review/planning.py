@@ -10,6 +10,7 @@ from slowwave.review.changes import Change, changes_made, stamped, with_texts
 from slowwave.review.plan import Plan, replaceable, write_plan
 from slowwave.runs.rehearsal import run_stages
 from slowwave.session import Session, open_session
+from slowwave.text import counted
 
 
 def save_plan(scratch: Session, out: Path) -> RunResult:
@@ -44,7 +45,7 @@ def propose(session: Session) -> None:
         session.warn(
             "review_pending",
             f"The policy asks for review, so this dream only proposed. `slowwave review` goes through its "
-            f"{len(changes):,} change{'s' * (len(changes) > 1)}.",
+            f"{counted(len(changes), 'change')}.",
         )
 
 

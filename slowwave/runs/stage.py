@@ -2,8 +2,11 @@
 
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
+from slowwave.errors import FileError
 from slowwave.session import Session
 
 
@@ -47,6 +50,18 @@ def keyset_pages(session: Session, query: str, size: int, **parameters: object) 
     while ids := session.store.column(query, after=after, size=size, **parameters):
         yield Page(ids)
         after = ids[-1]
+
+
+def one_page_for(find: Callable[[Session], list[Path]]) -> Callable[[Session, Options], Iterator[Page]]:
+    """A page if there are such files. If looking fails, the page meets that fault again, and fails alone."""
+
+    def pages(session: Session, options: Options) -> Iterator[Page]:
+        with suppress(FileError, OSError):
+            if not find(session):
+                return
+        yield Page([])
+
+    return pages
 
 
 def within(seconds: float, pages: Iterator[Page], when_cut: Callable[[], None]) -> Iterator[Page]:

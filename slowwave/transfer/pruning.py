@@ -6,7 +6,7 @@ from pathlib import Path
 
 from slowwave import files
 from slowwave.runs.report import reports_folder
-from slowwave.runs.stage import Options, Page, Stage
+from slowwave.runs.stage import Options, Page, Stage, one_page_for
 from slowwave.session import Session
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Lock
@@ -56,16 +56,11 @@ def _prune(session: Session, page: Page) -> None:
 
 def _old_reports(session: Session) -> list[Path]:
     """Only files that are named, and begin, as slowwave's own do."""
-    if (folder := reports_folder(session)) is None:
+    if session.store.scratch or (folder := reports_folder(session)) is None:
         return []
     first_kept = str(session.local_day(_cutoff(session)))
     dated = (path for path in sorted(folder.glob("????-??-??.md")) if path.stem < first_kept and path.is_file())
     return [path for path in dated if (files.read_bytes(path) or b"").startswith(f"# Dream of {path.stem}".encode())]
-
-
-def _report_pages(session: Session, options: Options) -> Iterator[Page]:
-    if not session.store.scratch and _old_reports(session):
-        yield Page([])
 
 
 def _prune_reports(session: Session, page: Page) -> None:
@@ -77,5 +72,5 @@ def _prune_reports(session: Session, page: Page) -> None:
 
 PRUNING = (
     Stage("prune history", _prune, _pages),
-    Stage("prune reports", _prune_reports, _report_pages, writes_files=True),
+    Stage("prune reports", _prune_reports, one_page_for(_old_reports), writes_files=True),
 )

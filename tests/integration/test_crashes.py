@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from support import Agent
+from two_nights import before_the_second_night, outcome
 
 from slowwave import files
 
@@ -58,9 +58,8 @@ for line in sys.stdin:
 @pytest.fixture
 def crash(environment, tmp_path, monkeypatch):
     """Kills one dream, checks what it left, and says whether the kill came before the dream's end."""
-    monkeypatch.setenv(
-        "SLOWWAVE_EMBEDDING_MODEL", "none"
-    )  # loading the model in each child would take most of the time
+    # Loading the model in each child would take most of the time.
+    monkeypatch.setenv("SLOWWAVE_EMBEDDING_MODEL", "none")
     folders = (tmp_path / str(n) for n in itertools.count())
     undisturbed = before_the_second_night(next(folders))
     old = undisturbed.file.read_bytes()
@@ -85,29 +84,7 @@ def crash(environment, tmp_path, monkeypatch):
         yield kill_at
 
 
-def before_the_second_night(folder):
-    agent = Agent(folder)
-    agent.file.write_text("# Mine\n\nWritten by hand.\n")
-    agent.note("2026-03-01.md", "- The kiln cools for 12 hours.\n- Standup is at 09:30.\n- Backups run at 02:00.\n")
-    agent.create("The lift is out of order.", expires="2026-03-10")
-    agent.run()
-    agent.wait(days=1)
-    agent.note("2026-03-01.md", "- Standup is at 09:30.\n- Backups run at 02:00.\n")
-    agent.note("2026-03-10.md", "- Standup is at 10:15.\n- The backup runs at 02:00\n- Always lock the side gate.\n")
-    agent.file.write_text(
-        agent.file.read_text().replace("<!-- slowwave:end", "- Spare key is at reception.\n<!-- slowwave:end")
-    )
-    return agent
-
-
-def outcome(agent):
-    memories = sorted(
-        (m.text, m.status, m.reason, m.promoted, m.pinned, m.sightings, m.due_at) for m in agent.memories()
-    )
-    return agent.file.read_bytes(), memories
-
-
-@pytest.mark.parametrize(("kind", "stride"), [("file", 2), ("commit", 9)])
+@pytest.mark.parametrize(("kind", "stride"), [("file", 2), ("commit", 7)])
 def test_killed_at_some_steps(crash, kind, stride):
     kills = list(itertools.takewhile(lambda step: crash(kind, step), itertools.count(stride, stride)))
     assert len(kills) >= 5

@@ -111,7 +111,8 @@ def test_what_is_no_memory_is_kept_and_a_secret_is_not_stored(dreamt):
     assert len(dreamt.memories()) == 4
     assert "EXAMPLE" not in str(dreamt.sql("SELECT value FROM marks WHERE workspace_id = %(workspace)s"))
     written = dreamt.file.read_bytes()
-    assert "hand_edits" not in dreamt.run().counts
+    result = dreamt.run()
+    assert ("hand_edits" not in result.counts, codes(result)) == (True, {"secret_in_block"})
     assert dreamt.file.read_bytes() == written
 
 

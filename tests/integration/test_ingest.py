@@ -1,10 +1,7 @@
 """From notes to memories: identity, refusals, and files as people really save them."""
 
-import os
-from contextlib import contextmanager
-
 import pytest
-from support import codes
+from support import as_ordinary_user, codes
 
 from slowwave.errors import InputError
 from slowwave.store.schema import WORKSPACE_TABLES
@@ -18,21 +15,6 @@ def texts(agent):
 
 def refusals(agent):
     return {row["reason"] for row in agent.sql("SELECT reason FROM refusals WHERE workspace_id = %(workspace)s")}
-
-
-@contextmanager
-def as_ordinary_user(folder):
-    """Root can read anything, so the permissions are tried as another user."""
-    if os.geteuid() != 0:
-        yield
-        return
-    for parent in folder.parents[:3]:
-        parent.chmod(parent.stat().st_mode | 0o011)
-    os.seteuid(65534)
-    try:
-        yield
-    finally:
-        os.seteuid(0)
 
 
 def test_notes_at_any_depth_become_embedded_memories(agent):

@@ -1,5 +1,6 @@
 """A first look, on an example workspace."""
 
+import shlex
 import shutil
 import tempfile
 from datetime import UTC, datetime
@@ -28,5 +29,7 @@ def demo(*, json: Json = False) -> int:
     status = show_run(workspace.dream(), json)
     if not json:
         say(f"\n{folder / 'MEMORY.md'}:\n\n{(folder / 'MEMORY.md').read_text(encoding='utf-8')}")
+        there_and_then = f"-w {shlex.quote(str(folder))} --now {_NIGHT_AFTER_THE_EXAMPLE:%Y-%m-%d}T12:00"
+        say(f"Ask why: slowwave explain 'rye flour' {there_and_then}")
         say("On your own agent's folder: slowwave dream --dry-run -w FOLDER")
     return status
