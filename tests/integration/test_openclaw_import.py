@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from support import codes
 
-from slowwave.openclaw.config import TURN_OFF, warn_if_still_promoting
+from slowwave.openclaw.config import RECORD, TURN_OFF, warn_if_still_promoting
 from slowwave.openclaw.records import hash_query
 from slowwave.openclaw.stores import fingerprint
 
@@ -129,7 +129,9 @@ def test_a_sample_imports_once_with_its_queries_and_days(agent, state, release, 
     before = contents(state, agent.folder / "memory" / ".dreams")
     rehearsed, first = imported(agent, dry_run=True), imported(agent)
     assert rehearsed == first == sum(memory.recalls for memory in agent.memories())
-    assert {fragment: tally(agent, fragment) for fragment in SEARCHED} == SEARCHED
+    # Only the log has a query's words, and "order deadline" singles out the other sentence of that hit.
+    expected = SEARCHED | {"Seedling trays": (2, 2, 1), "Orders close": (2, 2, 1)} if logged else SEARCHED
+    assert {fragment: tally(agent, fragment) for fragment in expected} == expected
     memories = agent.memories()
     assert imported(agent) == 0
     assert agent.memories() == memories
@@ -304,3 +306,32 @@ def test_it_is_noticed_whether_openclaw_promotes_here(agent, state, release, con
         warn_if_still_promoting(session)
     assert codes(session) == expected
     assert all(TURN_OFF in w.message for w in session.warnings if w.code == "openclaw_still_promoting")
+
+
+@pytest.mark.parametrize(
+    ("release", "version", "setting", "code", "commands"),
+    [
+        (None, OLD, {}, "openclaw_not_recording", [TURN_OFF, RECORD]),
+        (None, "2026.5.28", {}, "openclaw_not_recording", [TURN_OFF, RECORD]),
+        (OLD, OLD, {"phases": {"deep": {"enabled": False}}}, "openclaw_not_recording", [RECORD]),
+        (None, OLD, {"enabled": False}, None, []),
+        (None, OLD, {"enabled": True}, "openclaw_still_promoting", [TURN_OFF]),
+        (None, OLD, {"enabled": True, "phases": {"deep": {"enabled": False}}}, None, []),
+        (None, None, {}, "openclaw_still_promoting", [TURN_OFF, RECORD]),
+        (OLD, NEW, {}, "openclaw_still_promoting", [TURN_OFF, RECORD]),
+        (None, NEW, {"phases": {"deep": {"enabled": False}}}, None, []),
+    ],
+)
+def test_the_advice_leaves_recording_on_in_every_release(agent, state, release, version, setting, code, commands):
+    if release:
+        install(agent, state, release)
+    config = {
+        "meta": {"lastTouchedVersion": version},
+        "agents": {"defaults": {"workspace": str(agent.folder)}},
+        "plugins": {"entries": {"memory-core": {"config": {"dreaming": setting}}}},
+    }
+    (state / "openclaw.json").write_text(json.dumps(config))
+    with agent.session() as session:
+        warn_if_still_promoting(session)
+    assert codes(session) == ({code} if code else set())
+    assert [command for warning in session.warnings for command in warning.message.split("`")[1::2]] == commands
