@@ -105,6 +105,31 @@ def looking() -> str:
     return ", ".join(f"{name} {ratio:.1f}" for name, ratio in ratios.items()) + f" times {imports:.2f} s"
 
 
+def recording() -> str:
+    """Searches of five hits, to be found by their text among 500 memories."""
+
+    def hit(number: int) -> dict[str, object]:
+        text = f"- Sensor {number} in tunnel {number % 7} reports soil moisture every {5 + number % 40} minutes."
+        return {"path": f"memory/{number // 25}.md", "text": text, "score": 0.8}
+
+    with workspace_of(0) as folder:
+        for number in range(500):
+            with (folder / str(hit(number)["path"])).open("a") as note:
+                print(hit(number)["text"], file=note)
+        Workspace(folder, now=BORN).dream()
+
+        def one_search(number: int) -> float:
+            hits = [hit((5 * number + rank) % 500) for rank in range(5)]
+            event = {"id": number, "time": BORN, "query": f"sensor question {number}", "hits": hits}
+            return seconds(lambda: record(session, [event], read_notes=False))
+
+        with open_session(folder, BORN) as session:
+            typical = median(map(one_search, range(100)))
+        if sum(memory.recalls for memory in Workspace(folder).list()) != 500:
+            raise SystemExit("Not every hit was recorded.")
+    return f"{typical * 1000:.1f} ms"
+
+
 def cached_dry_run() -> str:
     with workspace_of(100_000) as folder:
         workspace = Workspace(folder, now=ALL_DUE)
@@ -133,7 +158,16 @@ def recording_during_a_sweep() -> str:
     return f"99th percentile {busy_99 * 1000:.0f} ms against {idle_99 * 1000:.0f} ms; {busy_99 / idle_99:.1f} times"
 
 
-MEASURES = [sweep_100_000, sweep_1_000_000, quiet_night, first_dream, looking, cached_dry_run, recording_during_a_sweep]
+MEASURES = [
+    sweep_100_000,
+    sweep_1_000_000,
+    quiet_night,
+    first_dream,
+    recording,
+    looking,
+    cached_dry_run,
+    recording_during_a_sweep,
+]
 
 if __name__ == "__main__":
     timed(1, through_the_flow, repeats=1)  # start the services and import Prefect

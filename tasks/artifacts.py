@@ -1,6 +1,6 @@
 """What a run shows in Prefect's UI.
 
-Table cells are Markdown there too, so all text goes in as code spans. No artifact has a key: the server
+Table cells are Markdown there too, so all user text goes in as code spans. No artifact has a key: the server
 copies a keyed one into an event, where `forget` could not reach it.
 """
 
@@ -26,7 +26,7 @@ from slowwave.tasks.discretion import WITHHELD, discreet
 _SECONDS_BETWEEN_UPDATES = 2
 
 
-@task(name="publish artifacts", cache_policy=NO_CACHE, persist_result=False)
+@task(name="publish artifacts", task_run_name="publish artifacts", cache_policy=NO_CACHE, persist_result=False)
 def publish_artifacts(run: Run, result: RunResult) -> None:
     with_text = run.session.settings.text_in_prefect
     with discreet(run.session.settings):
@@ -63,7 +63,7 @@ def _failed_page_row(page: FailedPage, with_text: bool) -> dict[str, object]:
         "Stage": page.stage,
         "Size": len(page.ids),
         "Error": inert(page.error) if with_text else WITHHELD,
-        "Redo it with": inert(page.command),
+        "Redo it with": page.command,  # bare, to be pasted: the newer UI shows a code span's backticks
     }
 
 

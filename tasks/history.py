@@ -40,7 +40,7 @@ def claim_flow_run(workspace: Entry) -> None:
         context.client.update_flow_run(flow_run.id, tags=flow_run.tags)
 
 
-@task(name="prune flow runs", cache_policy=NO_CACHE, persist_result=False)
+@task(name="prune flow runs", task_run_name="prune flow runs", cache_policy=NO_CACHE, persist_result=False)
 def prune_flow_runs(run: Run) -> None:
     """Delete the ended flow runs whose time has passed, except those of runs that the store still keeps."""
     session = run.session

@@ -8,8 +8,10 @@ from slowwave.results import FailedPage, Notice, Result
 
 
 class Budget(Result):
-    """Characters in the whole of MEMORY.md."""
+    """The whole of MEMORY.md, against the limit that it is nearest to."""
 
+    unit: str
+    """chars, lines or bytes."""
     used: int
     limit: int
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from slowwave.health.schedule import next_dream, work_pool
 from slowwave.health.status import Budget, Status, WorkspaceStatus
 from slowwave.ingest.scan import Scan, scan_notes
 from slowwave.openclaw.config import warn_if_still_promoting
+from slowwave.promotion import layout
 from slowwave.promotion.publishing import read_target
 from slowwave.promotion.stage import crowding
 from slowwave.results import Notice
@@ -121,4 +123,6 @@ def _examine_files(session: Session, folder: Path | None) -> Budget | None:
         return None
     if remedy := crowding(session, document):
         session.warn("budget_full", remedy)
-    return Budget(used=len((document.content or b"").decode()), limit=session.policy.promotion.budget_chars)
+    used, limits = layout.size_of((document.content or b"").decode()), layout.budget(session.policy.promotion)
+    budgets = (Budget(unit=unit, used=size, limit=getattr(limits, unit)) for unit, size in asdict(used).items())
+    return max(budgets, key=lambda budget: budget.used / budget.limit)

@@ -11,6 +11,7 @@ from slowwave.text import fold
 _SPACED = r"""
 today|tonight|tomorrow|yesterday|last night|this (?:morning|afternoon|evening)
 (?:day|week|month|year)s? (?:ago|from now)
+(?<!\bfrom \w+ )(?:until|till|(?:booked|planned|scheduled) for) (?:mon|tues|wednes|thurs|fri|satur|sun)day
 (?<!\b(?:the|every|each|its|their) )(?:next|last|this|this coming) (?:PERIOD)(?! of\b)
 (?<!\b(?:expires?|done|arrives?|ready) )in (?:\d+|a|two|three|four|six|a few) (?:day|week|month)s?(?=[.,;]|$)
 hoy|ayer|anoche|anteayer|(?<!\b(?:la|cada|una|media) )mañana|hoje|ontem|amanhã

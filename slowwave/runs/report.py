@@ -55,6 +55,7 @@ def report_lines(session: Session, *, with_text: bool = True) -> list[str]:
     warnings = [Notice(**warning) for run in others for warning in run["warnings"]] + session.warnings
     run_ids = [*(run["id"] for run in others), session.run_id or ""]
     failed = history.failed_pages(session, run_ids[-1])
+    dropped = [f"- {n.removeprefix('dropped_')}: {c:,}" for n, c in sorted(counts.items()) if n.startswith("dropped_")]
 
     def quoted(message: str) -> str:
         return f": {inert(message)}" if with_text else ""
@@ -66,6 +67,7 @@ def report_lines(session: Session, *, with_text: bool = True) -> list[str]:
         "|---|--:|",
         f"| Notes | {session.counts['notes']:,} |",
         *(f"| {label} | {counts[name]:,} |" for name, label in _COUNTS.items()),
+        *_section("OpenClaw entries dropped", dropped),
         *_section("Warnings", list(dict.fromkeys(f"- {w.code}{quoted(w.message)}" for w in warnings))),
         *_section(
             "Failed pages", [f"- {inert(page.command)} redoes {page.stage}{quoted(page.error)}" for page in failed]

@@ -137,11 +137,11 @@ def test_retry_in_the_ui_redoes_only_the_failed_page(api, add):
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.set_default_timeout(60_000)
-        ui = api.url.removesuffix("/api")
-        page.goto(ui)
+        page.goto(api.url.removesuffix("/api"))
         page.locator("input[type=password]").fill(api.login)
         page.keyboard.press("Enter")
         page.wait_for_url("**/dashboard*")
+        ui = page.url.partition("/dashboard")[0]
         artifacts = api.find(
             "artifacts", flow_runs={"id": {"any_": [flow_run]}}, artifacts={"type": {"not_any_": ["result"]}}
         )
@@ -152,8 +152,9 @@ def test_retry_in_the_ui_redoes_only_the_failed_page(api, add):
             expect(page.get_by_text(shown).first).to_be_visible(timeout=60_000)
             assert page.locator(f"[href='{address}'], [src='{address}']").count() == 0
         page.goto(f"{ui}/runs/flow-run/{flow_run}")
-        page.get_by_role("button", name="Retry").click()
-        page.get_by_role("dialog").get_by_role("button", name="Retry").click()
+        page.get_by_role("button", name="Open menu").click()
+        page.get_by_role("menuitem", name="Retry").click()
+        page.get_by_role("alertdialog").get_by_role("button", name="Retry").click()
         expect(page.get_by_text("Completed").first).to_be_visible(timeout=180_000)
     eventually(lambda: api.state(flow_run) == "Completed")
 

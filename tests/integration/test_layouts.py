@@ -96,6 +96,7 @@ def test_each_budget_holds_for_the_whole_file(agent, unit, limit, newline):
     agent.policy(f"[promotion]\nbudget_{unit} = {limit}")
     assert agent.run().counts["demoted"]
     assert size() <= limit
+    assert dict(agent.workspace.status().workspaces[0].budget) == {"unit": unit, "used": size(), "limit": limit}
     assert len(agent.entries()) >= 2
     assert agent.file.read_bytes().startswith(own.encode())
     assert {memory.status for memory in agent.memories()} == {"active"}

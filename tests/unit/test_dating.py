@@ -12,6 +12,8 @@ DAY = date(2026, 3, 1)
     [
         "The plumber comes tomorrow.",
         "Launch is next Friday.",
+        "The dog is on ear drops until Sunday.",
+        "A technician is booked for Thursday.",
         "Ann moved house last week",
         "The lease ends in two weeks.",
         "明天交房租。",
@@ -30,6 +32,7 @@ def test_a_relative_date_gets_the_day_of_its_note_once(text):
     "text",
     [
         "No deploys on Fridays.",
+        "The office is staffed from Monday until Friday.",
         "Parcels arrive the next day.",
         "Payroll runs on the last Friday of the month.",
         "Corre por la mañana.",

@@ -105,7 +105,8 @@ def _workspace_lines(workspace: WorkspaceStatus) -> Iterator[str]:
     yield f"  Next run      {_next_run(workspace)}"
     yield f"  Failed pages  {len(workspace.failed_pages):,}"
     if budget := workspace.budget:
-        yield f"  Budget        {budget.used:,} of {budget.limit:,} characters ({budget.used / budget.limit:.0%})"
+        unit = budget.unit.replace("chars", "characters")
+        yield f"  Budget        {budget.used:,} of {budget.limit:,} {unit} ({budget.used / budget.limit:.0%})"
     yield f"  Memories      {', '.join(f'{count:,} {name}' for name, count in workspace.counts.items())}"
 
 
