@@ -1,5 +1,6 @@
 """The command line. Each module under `verbs` adds its commands to the app."""
 
+import io
 import os
 import pkgutil
 import sys
@@ -33,6 +34,8 @@ def run(arguments: list[str]) -> int:
 def main() -> None:
     for name, value in _QUIET_LIBRARIES.items():
         os.environ.setdefault(name, value)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # as stderr does, in a locale that lacks a character
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = run(sys.argv[1:])
         sys.stdout.flush()

@@ -45,6 +45,12 @@ def test_help_and_the_looking_verbs_do_not_import_prefect(agent):
     assert (done.returncode, "dream" in done.stdout) == (0, True)
 
 
+def test_text_that_the_locale_lacks_is_escaped_and_colours_are_dropped(agent, monkeypatch):
+    agent.create("The \x1b[32mcafé\x1b[0m opens at 8.")
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert "The caf\\xe9 opens at 8." in slowwave("list", "-w", agent.folder).stdout
+
+
 def test_page_three_of_ten_fails_and_a_retry_touches_only_its_ids(due):
     with due.fault("lifecycle", "NEW.memory_id = 'm025'"):
         failed = due.cli("sweep", "--page-size", "10", status=1)
