@@ -5,6 +5,7 @@ from slowwave.results import Verdict
 PARTS = {
     "text": "how much it reads like a lasting fact",
     "standing": "it is a rule, decision, habit or preference",
+    "order": "it says what always or never to do",
     "frequency": "how often it was recalled",
     "relevance": "how well it fitted a search",
     "diversity": "how many different queries found it",

@@ -9,11 +9,13 @@ from slowwave.ranking.candidate import Candidate
 from slowwave.ranking.distinctness import distinctness
 from slowwave.ranking.features import features
 from slowwave.ranking.judge import durability
+from slowwave.ranking.orders import is_order
 
 WEIGHTS: Mapping[str, float] = {
     # Set by reasoning; docs/ranking.md shows what each adds.
     "text": 0.5,
     "standing": 0.6,
+    "order": 0.6,
     "frequency": 1.0,
     "relevance": 0.15,
     "diversity": 0.1,
@@ -68,8 +70,9 @@ def _of_text(candidate: Candidate) -> dict[str, float]:
     is_dated = not _DATED.isdisjoint(found)
     return {
         "text": math.log(max(lasting, _FLOOR)),
-        # A rule is obeyed without being searched for. This keeps it near the dated facts.
+        # These are acted on without being searched for. This keeps them near the dated facts.
         "standing": float(not is_dated and not _STANDING.isdisjoint(found)),
+        "order": float(is_order(candidate.text)),
         "dated": float(is_dated),
     }
 

@@ -105,3 +105,20 @@ def test_a_rule_outranks_a_like_fact():
 def test_a_fact_that_says_when_outranks_one_that_does_not():
     dated, undated = totals(memory("The van is serviced in March."), memory("The van is serviced in town."))
     assert dated - undated > 0.5
+
+
+@pytest.mark.parametrize(
+    ("text", "is_order"),
+    [
+        ("Never ship an unpaid order.", True),
+        ("Deploys: don’t restart the queue.", True),
+        ("Refunds must be approved.", True),
+        ("Никогда не удаляй архив.", True),
+        ("发布前必须备份。", True),
+        ("She has never liked mustard.", False),
+        ("Nevertheless the gate locks at dusk.", False),
+    ],
+)
+def test_an_order_has_a_part_of_its_own(text, is_order):
+    (scored,) = score([memory(text)])
+    assert (scored.parts["order"] > 0) is is_order
