@@ -1,4 +1,4 @@
-"""Whether a text tells its reader what to do. An order is obeyed without a search, so recalls say little of its worth."""
+"""Whether a text tells its reader what to do. An order is obeyed without a search, so few recalls vouch for it."""
 
 import regex
 
