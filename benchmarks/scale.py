@@ -1,8 +1,11 @@
 """Costs at a large size, each as a ratio to something measured in the same run.
 
 usage: python -m benchmarks.scale [NAME...]
+
+`recording` also times OpenClaw 2026.6.1 if OPENCLAW_PACKAGE names its folder in node_modules.
 """
 
+import json
 import os
 import random
 import subprocess
@@ -10,6 +13,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from functools import partial
 from itertools import count
 from pathlib import Path
 from statistics import median, quantiles
@@ -73,16 +77,37 @@ def quiet_night() -> str:
     return f"{large:.2f} s at 100,000; {small:.2f} s at 1,000; {large / small:.2f} times"
 
 
+def write_notes(folder: Path, notes: int) -> list[str]:
+    """Five lines of twelve random words in each."""
+    words = {word for path in LINES.glob("*") for word in path.read_text().split()}
+    vocabulary, chance = sorted(word for word in words if word.isalpha() and word.isascii()), random.Random(0)
+    texts = [" ".join(chance.choices(vocabulary, k=12)).capitalize() + "." for _ in range(5 * notes)]
+    for note in range(notes):
+        (folder / f"memory/{note}.md").write_text("".join(f"- {text}\n" for text in texts[note::notes]))
+    return texts
+
+
+def footprint() -> str:
+    """What sizing needs: the disk that a memory takes, and the cost of a quiet night in a process of its own."""
+    with workspace_of(0) as folder, open_session(folder, BORN) as session:
+        session.store.execute("VACUUM FULL")
+        before = session.store.value("SELECT pg_database_size(current_database())")
+        memories = len(write_notes(folder, 1000))
+        verb("dream", folder)
+        grown = session.store.value("SELECT pg_database_size(current_database())") - before
+        vectors = session.store.value("SELECT pg_relation_size('memories_by_meaning_384')")
+        (folder / "memory/new.md").write_text("- The side gate is always locked at dusk.\n")
+        night, peak = verb("dream", folder)
+    disk = f"{grown / memories / 1000:.1f} kB a memory, {vectors / memories / 1000:.1f} of them in HNSW"
+    return f"{disk}; a quiet night {night:.1f} s and {peak:.0f} MB"
+
+
 def first_dream() -> str:
-    vocabulary = sorted({word for path in LINES.glob("*") for word in path.read_text().split() if word.isalpha()})
-    vocabulary = [word for word in vocabulary if word.isascii()]
-    chance, settings = random.Random(0), load_settings()
+    settings = load_settings()
 
     def cost(notes: int) -> tuple[float, float, list[str]]:
-        texts = [" ".join(chance.choices(vocabulary, k=12)).capitalize() + "." for _ in range(5 * notes)]
         with workspace_of(0) as folder:
-            for note in range(notes):
-                (folder / f"memory/{note}.md").write_text("".join(f"- {text}\n" for text in texts[note::notes]))
+            texts = write_notes(folder, notes)
             return *verb("dream", folder), texts
 
     small, _, texts = cost(1000)
@@ -106,28 +131,43 @@ def looking() -> str:
 
 
 def recording() -> str:
-    """Searches of five hits, to be found by their text among 500 memories."""
+    """Searches of five hits, to be found by their text among 500 memories that were each recalled once before."""
 
     def hit(number: int) -> dict[str, object]:
         text = f"- Sensor {number} in tunnel {number % 7} reports soil moisture every {5 + number % 40} minutes."
-        return {"path": f"memory/{number // 25}.md", "text": text, "score": 0.8}
+        path = f"memory/{BORN.date() - timedelta(days=number // 25)}.md"
+        return {"path": path, "start_line": number % 25 + 1, "text": text, "score": 0.8}
 
+    searches = [
+        {"id": n, "time": BORN.isoformat(), "query": f"sensor {n}", "hits": [hit((5 * n + i) % 500) for i in range(5)]}
+        for n in range(200)
+    ]
     with workspace_of(0) as folder:
         for number in range(500):
             with (folder / str(hit(number)["path"])).open("a") as note:
                 print(hit(number)["text"], file=note)
         Workspace(folder, now=BORN).dream()
-
-        def one_search(number: int) -> float:
-            hits = [hit((5 * number + rank) % 500) for rank in range(5)]
-            event = {"id": number, "time": BORN, "query": f"sensor question {number}", "hits": hits}
-            return seconds(lambda: record(session, [event], read_notes=False))
-
         with open_session(folder, BORN) as session:
-            typical = median(map(one_search, range(100)))
-        if sum(memory.recalls for memory in Workspace(folder).list()) != 500:
+            times = [seconds(partial(record, session, [search], read_notes=False)) for search in searches]
+        if sum(memory.recalls for memory in Workspace(folder).list()) != 1000:
             raise SystemExit("Not every hit was recorded.")
-    return f"{typical * 1000:.1f} ms"
+        ours = 1000 * median(times[100:])
+        if "OPENCLAW_PACKAGE" not in os.environ:
+            return f"{ours:.1f} ms; set OPENCLAW_PACKAGE to compare"
+        theirs = median(recorded_by_openclaw(folder, searches)[100:])
+    return f"{ours:.1f} ms; OpenClaw {theirs:.1f} ms; {theirs / ours:.1f} times faster"
+
+
+def recorded_by_openclaw(folder: Path, searches: list[dict[str, object]]) -> list[float]:
+    script = Path(__file__).with_name("openclaw_recording.mjs")
+    output = subprocess.check_output(
+        ["node", script, Path(os.environ["OPENCLAW_PACKAGE"]).resolve(), folder],
+        input=json.dumps(searches).encode(),
+        env={"PATH": os.environ["PATH"], "HOME": str(folder), "DO_NOT_TRACK": "1", "OPENCLAW_NO_AUTO_UPDATE": "1"},
+    )
+    if len(json.loads((folder / "memory/.dreams/short-term-recall.json").read_bytes())["entries"]) != 500:
+        raise SystemExit("OpenClaw did not record every hit.")
+    return [float(line) for line in output.split()]
 
 
 def cached_dry_run() -> str:
@@ -163,6 +203,7 @@ MEASURES = [
     sweep_1_000_000,
     quiet_night,
     first_dream,
+    footprint,
     recording,
     looking,
     cached_dry_run,
