@@ -152,6 +152,8 @@ class Run:
                 self.session.store.refresh_statistics(loaded)
             self._last_number += 1
             yield Work(stage, page, self.id, self._last_number)
+        if stage.adds_rows:
+            self.session.store.introduce_to_planner()
 
     def _begin(self, flow_run_id: str | None) -> None:
         session, store = self.session, self.session.store

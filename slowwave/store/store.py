@@ -15,6 +15,8 @@ from slowwave.store.queries import queries_beside
 
 SQL = queries_beside(__file__)
 
+_FEW_ROWS = 10
+
 
 class Lock(IntEnum):
     """Advisory locks, in the order in which they are taken. Lifecycle rows come after them, by id."""
@@ -106,4 +108,13 @@ class Store:
     def refresh_statistics(self, batches_loaded: int) -> None:
         """Call between the batches of a load: one that outruns autovacuum gets plans made for empty tables."""
         if batches_loaded.bit_count() == 1:
-            self.execute("ANALYZE (SKIP_LOCKED) memories, lifecycle, sources, evidence, receipts, pair_keys")
+            self.execute(SQL["analyze"])
+
+    def introduce_to_planner(self) -> None:
+        """Call after a load. A workspace that the statistics lack is taken for one row, and joined in quadratic time.
+
+        Autovacuum does not see to it, since a small workspace hardly changes a large table.
+        """
+        (explained,) = self.value(SQL["estimate_size"])
+        if explained["Plan"]["Plan Rows"] < _FEW_ROWS and self.value(SQL["has_more_than"], rows=10 * _FEW_ROWS):
+            self.execute(SQL["analyze"])

@@ -30,3 +30,12 @@ ON CONFLICT (workspace_id, name) DO UPDATE SET value = excluded.value WHERE mark
 
 -- name: clear_mark
 DELETE FROM marks WHERE workspace_id = %(workspace)s AND name = %(name)s;
+
+-- name: analyze
+ANALYZE (SKIP_LOCKED) memories, lifecycle, sources, evidence, receipts, pair_keys;
+
+-- name: estimate_size
+EXPLAIN (FORMAT JSON) SELECT FROM memories WHERE workspace_id = %(workspace)s;
+
+-- name: has_more_than
+SELECT EXISTS (SELECT FROM memories WHERE workspace_id = %(workspace)s OFFSET %(rows)s);

@@ -1,7 +1,7 @@
 """From notes to memories: identity, refusals, and files as people really save them."""
 
 import pytest
-from support import as_ordinary_user, codes
+from support import Agent, as_ordinary_user, codes
 
 from slowwave.errors import InputError
 from slowwave.store.schema import WORKSPACE_TABLES
@@ -259,3 +259,12 @@ def test_a_disabled_workspace_is_neither_read_nor_stored(agent):
         agent.create("Prices are stored in cents.")
     assert str(agent.folder) not in [known.folder for known in agent.workspace.all()]
     assert not agent.file.exists()
+
+
+def test_the_planner_learns_of_a_new_workspace_that_fits_in_one_page(agent, tmp_path):
+    Agent(tmp_path / "neighbour").create("The kiln cools for 12 hours.")
+    agent.note("2026-03-01.md", "".join(f"- Locker {number} belongs to team {number}.\n" for number in range(150)))
+    agent.sql("ANALYZE memories")
+    agent.run("repair")
+    (row,) = agent.sql("EXPLAIN (FORMAT JSON) SELECT FROM memories WHERE workspace_id = %(workspace)s")
+    assert row["QUERY PLAN"][0]["Plan"]["Plan Rows"] > 50
