@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Iterable
 from itertools import count
+from pathlib import Path
 from typing import cast
 from uuid import UUID
 
@@ -75,8 +76,14 @@ class Upkeep:
             _logger.warning("%s: %s", warning.code, warning.message)
 
 
-async def _serve(runner: Runner, upkeep: Upkeep) -> None:
-    keeping = asyncio.create_task(upkeep.forever())
+async def _serve(runner: Runner, upkeep: Upkeep, home: Path) -> None:
+    async def keep_up_once_started() -> None:
+        while not runner.started:  # Prefect offers no event for it
+            await asyncio.sleep(0.05)
+        say_ready(home)
+        await upkeep.forever()
+
+    keeping = asyncio.create_task(keep_up_once_started())
     try:
         await runner.start()
     finally:
@@ -90,5 +97,4 @@ def main() -> None:
     upkeep = Upkeep(runner)
     ensure_automations(deployed=True)
     upkeep.once()
-    say_ready(settings.home)
-    asyncio.run(_serve(runner, upkeep))
+    asyncio.run(_serve(runner, upkeep, settings.home))

@@ -60,7 +60,9 @@ def _environment(settings: Settings) -> dict[str, str]:
     """The runner works in another folder, so paths must be absolute. Unlike a command, it logs aloud."""
     folders = {f"SLOWWAVE_{name.upper()}": str(value) for name, value in settings if isinstance(value, Path)}
     given = {name: path for name, path in folders.items() if name in os.environ}
-    return {**os.environ, **given, "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "INFO"}
+    # Prefect makes `runner_storage` in the temporary folder. In a shared one, the first user would shut out the rest.
+    private = str(Home(settings.home).services.absolute())
+    return {**os.environ, **given, "TMPDIR": private, "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "INFO"}
 
 
 def _is_ready(home: Path) -> bool:

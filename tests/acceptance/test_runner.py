@@ -77,6 +77,10 @@ def test_up_leads_to_a_dream_with_no_further_command(up, api):
     assert agents["minutely"].entries() == ["Backups run at 02:00 every night."]
 
 
+def test_the_runner_shares_no_temporary_folder_with_other_users(up, site):
+    assert len(list((site / "services" / "runner_storage").iterdir())) == 1
+
+
 def test_a_disabled_workspace_is_not_read(up, api):
     guest = up[1]["guest"]
     assert api.deployment("guest-nightly")["paused"]
