@@ -1,8 +1,8 @@
 # The deployments that are started by hand, with the workspace as a parameter. `slowwave up` and
 # `slowwave deploy POOL` read this file, and derive each workspace's scheduled dream from the first entry.
 #
-# Prefect's own command deploys just what stands here:
-#     SLOWWAVE_WORK_POOL=POOL prefect --no-prompt deploy --all --prefect-file deployments/prefect.yaml
+# In this folder, Prefect's own command deploys just what stands here:
+#     SLOWWAVE_WORK_POOL=POOL prefect --no-prompt deploy --all
 name: slowwave
 
 # Workers import the installed package. With no step here, Prefect would add one that needs this checkout.

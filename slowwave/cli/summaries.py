@@ -66,6 +66,8 @@ def run_lines(result: RunResult, plan: Path | None = None) -> Iterator[str]:
     yield f"{dry}{result.verb if dry else result.verb.capitalize()} for {result.workspace}{run}: {result.status}."
     if "notes" in counts:
         yield f"  {counted(counts['notes'], 'note')}: {_listed(counts, _READING) or 'none changed'}"
+    elif read := _listed(counts, _READING):  # a retry does not count the folder's notes
+        yield f"  Notes: {read}"
     changes, replaced = _listed(counts, _CHANGES) or "nothing changed", _listed(counts, _REPLACED)
     yield f"  {'Would be' if result.dry_run else 'Memories'}: {changes}{replaced and f' ({replaced})'}"
     if result.diff:

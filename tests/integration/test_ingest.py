@@ -4,6 +4,7 @@ import pytest
 from support import Agent, as_ordinary_user, codes
 
 from slowwave.errors import InputError
+from slowwave.runs.rehearsal import run_stages
 from slowwave.store.schema import WORKSPACE_TABLES
 
 FACTS = "# Workshop\n\n- The kiln cools for 12 hours.\n- Invoices always go out on the 5th.\n"
@@ -235,8 +236,6 @@ def test_a_note_that_cannot_be_taken_in_is_named_and_not_taken_for_deleted(agent
 
 @pytest.mark.parametrize("closed", ["memory/old/2026-03-01.md", "memory/old"])
 def test_an_unreadable_note_fails_the_run_and_changes_nothing_about_its_memories(agent, closed):
-    from slowwave.runs.rehearsal import run_stages
-
     agent.note("old/2026-03-01.md", FACTS)
     agent.run("repair")
     before = agent.memories()

@@ -11,6 +11,7 @@ from slowwave.cli.output import show, table
 from slowwave.cli.summaries import standing
 from slowwave.errors import InputError
 from slowwave.results import AuditResult, Memory, RankedMemory, RunRecord
+from slowwave.text import counted
 from slowwave.transfer import tabular
 
 Csv = Annotated[bool, Parameter(help="Print CSV, in which no cell can become a formula.")]
@@ -103,5 +104,5 @@ def _run_lines(records: list[RunRecord]) -> Iterator[str]:
         if record.error:
             yield f"\nRun {record.id} ended early: {record.error}"
         for page in record.failed_pages:
-            yield f"\nRun {record.id}, page {page.id} ({page.stage}, {len(page.ids):,} ids): {page.error}"
+            yield f"\nRun {record.id}, page {page.id} ({page.stage}, {counted(len(page.ids), 'id')}): {page.error}"
             yield f"  {page.command}"
