@@ -11,7 +11,9 @@ WORD = regex.compile(rf"(?V1)[{_UNSPACED}]|[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED
 _TERM = regex.compile(rf"(?V1)([{_UNSPACED}]+)|([[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+)")
 _MARKUP = regex.compile(r"\*\*|`|\p{Cf}")
 _NUMBER = regex.compile(r"\d+(?:[.,:]\d+)*")
-_CONTROL = regex.compile(r"(?V1)\x1b\[[0-9;]*m|[[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069]--[\n\t]]")
+_CONTROL = regex.compile(
+    r"(?V1)\x1b\[[0-9;]*m|\x1b\][^\x07\x1b\n]{0,200}\x07|[[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069]--[\n\t]]"
+)
 _STEM_LENGTH = 5
 
 

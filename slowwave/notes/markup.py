@@ -32,7 +32,7 @@ _CODE_SPAN = r"(?<!`)(?P<ticks>`{1,3})(?!`).+?(?<!`)(?P=ticks)(?!`)"
 CODE_SPAN = regex.compile(_CODE_SPAN)
 _DECORATION = regex.compile(
     rf"(?P<code>{_CODE_SPAN})"
-    r"|<!--(?:(?!<!--).)*?-->"
+    r"|<!--(?:(?!<!--).)*?-->|(?<!~)~~(?=[^\s~])(?:(?!~~).)++~~"
     rf"|(?<![A-Za-z0-9/])\*\*++(?=[^\s/])|(?<=[^\s/])\*\*++(?![A-Za-z0-9/])|(?<=[{COLON}])\*\*"
     r"|(?<!\w)__(?=[^_]{0,200}[\s:][^_]{0,200}__|\p{Lu}[^_]{0,60}__)(?P<bold>[^_]+)__"
     r"|(?P<gap><br ?/?>)|</?(?:details|summary|div|p|b|i|em|strong|span|kbd|sub|sup)>"
@@ -42,7 +42,7 @@ _COMMENT_OPENING = regex.compile(r"<!--(?=\s*slowwave)", regex.IGNORECASE)
 
 
 def plain(markdown: str) -> str:
-    """One printable line without bold, comments and layout tags. Code spans and links stay."""
+    """One printable line without bold, struck-out words, comments and layout tags. Code spans and links stay."""
     return defused(one_line(_DECORATION.sub(_undecorated, one_line(markdown))))
 
 

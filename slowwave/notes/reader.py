@@ -21,10 +21,10 @@ from slowwave.notes.secrets import holds_secret, secret_lines
 from slowwave.notes.sentences import Passage, passages, sentences
 from slowwave.notes.snapshots import is_pasted_data, is_timed, repeated_lines, snapshot_blocks
 from slowwave.notes.statement import Reading, Refusal, Refused, Remark, Statement
-from slowwave.notes.subjects import is_generic, only_names, size, subject_of
+from slowwave.notes.subjects import is_generic, only_names, reversal_of, size, subject_of
 from slowwave.notes.transcripts import transcript_blocks
 
-READER_VERSION = 4
+READER_VERSION = 5
 """Raised whenever the same note would read differently, so that unchanged notes are read again."""
 MAX_NOTE_BYTES = 2 * 1024 * 1024
 MAX_NOTE_LINES = 100_000
@@ -169,6 +169,8 @@ class _Reader:
         else:
             subject = "" if Cue.LATER in cues else subject_of(block, body)
             text = f"{subject}: {body}" if subject else body
+        if (reversal := reversal_of(block)) not in subject:
+            subject, text = ": ".join(filter(None, [reversal, subject])), f"{reversal}: {text}"
         if text != body and holds_secret(text):
             self._refuse(Refused.SECRET, start, end)
             return

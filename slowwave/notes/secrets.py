@@ -25,6 +25,7 @@ _SHAPES = re.compile(
     r"|-----BEGIN [A-Z ]{0,20}PRIVATE KEY",
     re.ASCII,
 )
+_CARD = re.compile(r"(?<![\w.-])(?<!\d )[3-6]\d{3}(?:[ -]?\d{4}){3}(?![\w-]| \d{4})", re.ASCII)
 # What a person makes up, so that even a plain word can be its value.
 _PASSWORD = (
     "pass(?:word|wd|wort|phrase|code)s?|contraseñas?|senhas?|mots? de passe|kennwort|passwörter|wachtwoord"
@@ -46,7 +47,7 @@ _LABEL = re.compile(
     rf"(?P<password>{_PASSWORD})(?![{_LETTER}])"
     rf"|(?P<key>{_KEY})(?![{_LETTER}])"
     rf"|(?<![{_LETTER}])(?:(?P<pin>{_PIN})(?![{_LETTER}])"
-    rf"|(?P<terse>{_TERSE})(?=[*`\"']*\s?[{COLON}=]))"
+    rf"|(?P<terse>{_TERSE})(?=[*`\"']*\s?[{COLON}=]|(?<=login) (?:for|to) [^:.]{{1,40}}:))"
 )
 _ANY_LABEL = re.compile(f"{_PASSWORD}|{_KEY}|{_TERSE}|{_PIN}")
 _OF = "for|to|of|on|de|del|du|für|от|для"
@@ -146,9 +147,9 @@ def _labels(text: str) -> Iterator[re.Match[str]]:
 
 
 def _line_holds_secret(line: str) -> bool:
-    return bool(_SHAPES.search(line)) or any(
-        _gives_value(label.lastgroup, line[label.end() : label.end() + _REACH]) for label in _labels(line)
-    )
+    if _SHAPES.search(line) or any(map(_is_card_number, _CARD.findall(line))):
+        return True
+    return any(_gives_value(label.lastgroup, line[label.end() : label.end() + _REACH]) for label in _labels(line))
 
 
 def _gives_value(kind: str | None, after: str) -> bool:
@@ -164,7 +165,7 @@ def _gives_value(kind: str | None, after: str) -> bool:
     if _is_odd(first) and (link or after[0] != "_"):
         return True
     if kind == "terse":
-        return False
+        return clause[1:2] == ["/"] and any(map(_is_odd, clause[2:3]))  # a name, then its password
     if any(_is_distant_value(*pair) for pair in pairwise(clause[:_WORDS_TO_VALUE])):
         return True
     if _HARMLESS.fullmatch(first) or _POINTER.fullmatch(first):
@@ -186,6 +187,8 @@ def _is_plain_password(link: re.Match[str] | None, rest: str, clause: list[str])
     is_assigned = bool(link and link["sign"])
     if first.isdecimal():
         return len(first) >= (4 if link else 6)
+    if link and _is_passphrase(clause):
+        return True
     if len(first) < 4 or (_STATE.fullmatch(first) and not (is_assigned and len(clause) >= 4)):
         return False
     if rest.lstrip().startswith(_QUOTES):
@@ -194,6 +197,18 @@ def _is_plain_password(link: re.Match[str] | None, rest: str, clause: list[str])
     if is_assigned:
         return stands_alone or not any(_POINTER.fullmatch(word) for word in clause[1:4])
     return bool(link) and stands_alone
+
+
+def _is_passphrase(clause: list[str]) -> bool:
+    """Four words or more that a remark about a password would join with grammar."""
+    is_remark = clause[0].endswith("ed") or any(_POINTER.fullmatch(w) or _STATE.fullmatch(w) for w in clause[1:])
+    return len(clause) >= 4 and all(word.isascii() and len(word) > 3 for word in clause) and not is_remark
+
+
+def _is_card_number(number: str) -> bool:
+    """Luhn's check."""
+    digits = [int(digit) for digit in reversed(number) if digit.isdecimal()]
+    return (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0
 
 
 def _tokens(text: str) -> list[str]:

@@ -1,5 +1,7 @@
 """Decide when a statement needs the heading, lead-in or parent item above it in order to be understood."""
 
+from collections.abc import Iterator
+
 import regex
 
 from slowwave.notes import wording
@@ -32,7 +34,32 @@ def subject_of(block: Block, body: str) -> str:
     if title := _from_parent(block, body) or _from_lead_in(block, body):
         return title
     is_scrap = block.kind is Kind.ITEM and not block.text.startswith("[") and _is_scrap(body)
-    return _from_heading(block, body) if _leans(body) or is_scrap else ""
+    if _leans(body) or is_scrap:
+        return _from_heading(block, body)
+    title = _from_heading(block, body) if wording.BARE_ATTRIBUTE.fullmatch(body) else ""
+    return title if size(title) < _NAME_WORDS else ""
+
+
+def reversal_of(block: Block) -> str:
+    """The title above `block`, such as `Never do these`, without which it would say the opposite."""
+    return next((title for title in _titles_above(block) if wording.REVERSES.search(title)), "")
+
+
+def _titles_above(block: Block) -> Iterator[str]:
+    """Nearest first."""
+    above: Block | None = block
+    while above:
+        if above.lead_in:
+            yield _title(above.lead_in)
+        above = above.parent
+        if above and (ends_with(above.text, COLON) or _is_name(above)):
+            yield _title(above)
+    heading = block.heading
+    while heading:
+        title = heading.text[:_LONGEST_TITLE_CHARS]
+        if size(title) <= _HEADING_WORDS and not is_sentence(title):
+            yield _cleaned(title)
+        heading = heading.heading
 
 
 def only_names(block: Block) -> bool:

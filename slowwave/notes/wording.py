@@ -69,6 +69,20 @@ ANNOUNCES = regex.compile(
     r"|\b(?:follow(?:s|ing)|below|siguientes?|suivante?s?|folgendes?|следующ\w+)\b|如下|以下|下面",
     regex.IGNORECASE,
 )
+# A title that turns what stands under it into its opposite.
+REVERSES = regex.compile(
+    r"\b(?:never|don['’]?ts?(?! forget)|(?:do|must|should|may) not(?! forget)|not (?:to|allowed|permitted)|mustn['’]t"
+    r"|avoid|forbidden|prohibited|banned|rejected|abandoned|ruled out|no longer|obsolete|outdated|deprecated"
+    r"|nunca|jamás|no hacer|não fazer|proh?ibid[oa]s?|descartad[oa]s?|[eé]vit[ae]r|jamais|ne pas|interdite?s?|vietato"
+    r"|nie|niemals|verboten|vermeiden|verworfen\w*|никогда|нельзя|не делать|запрещ\w+|отклон[её]н\w+)\b"
+    r"|不要|禁止|不得|严禁|避免|否决|废弃|금지",
+    regex.IGNORECASE,
+)
+# "The port is 5432" could be said of anything.
+BARE_ATTRIBUTE = regex.compile(
+    r"\p{L}+(?: \p{Ll}+){0,3} (?:is|are|es|est|ist|é|è) (?:\p{Ll}+ ){0,2}[\p{Sc}`]?\d\S*(?: \S+)?"
+    r"|\p{Han}{1,8}[是为] ?\d[!-~]*\p{Han}{0,2}。?"
+)
 # German and its neighbours write "am 3. Mai".
 BEFORE_ORDINAL = regex.compile(r"\b(?:am|im|vom|zum|bis|ab|de[mnrs]|die|das|jede[mnr]?) \d+$", regex.IGNORECASE)
 UNFINISHED = regex.compile(

@@ -312,3 +312,35 @@ def test_nesting_up_to_the_limit_loses_nothing():
 @pytest.mark.parametrize("note", ["é" * (MAX_NOTE_BYTES // 2 + 1), "a\n" * (MAX_NOTE_LINES + 1)], ids=len)
 def test_a_note_past_a_limit_is_refused_whole(note):
     assert (texts(note), remarks(note)) == ([], [("note_too_long", 1)])
+
+
+@pytest.mark.parametrize(
+    ("note", "expected"),
+    [
+        ("Never do any of these:\n- Push to the main branch.", ["Never do any of these: Push to the main branch."]),
+        ("Don't:\n- Deploy on Fridays.", ["Don't: Deploy on Fridays."]),
+        ("## Things we must never do\n- Give out the address.", ["Things we must never do: Give out the address."]),
+        ("## Rejected ideas\n### Shop\nIt uses a queue.", ["Rejected ideas: Shop: It uses a queue."]),
+        ("## 禁止事项\n- 在周五发布新版本。", ["禁止事项: 在周五发布新版本。"]),
+        ("Avoid:\n\n| Tool | Job |\n|---|---|\n| ftp | uploads |", ["Avoid: Tool: ftp; Job: uploads"]),
+        (
+            "- Never deploy on Fridays.\n  - Nobody is on call then.",
+            ["Never deploy on Fridays.", "Nobody is on call then."],
+        ),
+        ("## Don't forget\n- Backups run at 02:00.", ["Backups run at 02:00."]),
+    ],
+)
+def test_a_title_that_reverses_its_items_stays_with_them(note, expected):
+    assert texts(note) == expected
+
+
+def test_a_value_that_could_be_anyones_takes_its_heading():
+    assert texts("## Alice\n- Birthday is 4 May.\n## Misc\n- The port is 22.") == [
+        "Alice: Birthday is 4 May.",
+        "The port is 22.",
+    ]
+
+
+def test_struck_out_words_are_dropped():
+    note = "- ~~Rent is paid to Mr Hall.~~\n- Rent is ~~900~~ 950 euros.\n- Type `~~a~~` for ~5 or ~6 items."
+    assert texts(note) == ["Rent is 950 euros.", "Type `~~a~~` for ~5 or ~6 items."]

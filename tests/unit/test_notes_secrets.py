@@ -8,6 +8,9 @@ WIDE_COLON = "\N{FULLWIDTH COLON}"
 
 # Each is a note with a gap, and the value that goes there.
 SECRETS = [
+    ("- The password for the NAS is {}.", "correct horse battery staple"),
+    ("- Login for the router: admin / {}", "Hunter2!xyz"),
+    ("- Her card number is {}.", "4111 1111 1111 1111"),
     ("- Printer admin password: {}", "EXAMPLE-not-real-123"),
     ("- **Password:** {}", "sunflower"),
     ("The wifi password is {}.", "sunflower"),
@@ -51,6 +54,10 @@ SECRETS = [
 ]
 
 CONTROLS = [
+    "The password is shared between both offices.",
+    "The password is sixteen random characters long.",
+    "Login for the router: ask Ann first.",
+    "The parcel's number is 4111 1111 1111 1112.",
     "Passwords rotate every 90 days.",
     "The token expires after 30 days",
     "The password is stored in the family vault.",
