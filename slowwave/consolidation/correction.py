@@ -20,7 +20,7 @@ class Certainty(IntEnum):
 
 
 def corrects(earlier: Claim, later: Claim, rarity: Mapping[str, int]) -> Certainty:
-    announced = not later.marks.isdisjoint(CHANGE)
+    announced = _announces_change(earlier, later)
     clauses = [clause for clause in later.clauses if _is_firm(clause, later)]
     if not clauses or not any(_is_standing(clause, earlier) for clause in earlier.clauses):
         return Certainty.NONE
@@ -32,6 +32,13 @@ def corrects(earlier: Claim, later: Claim, rarity: Mapping[str, int]) -> Certain
     if not announced:
         return Certainty.NONE
     return max(_in_other_words(earlier, later, clause, rarity) for clause in clauses)
+
+
+def _announces_change(earlier: Claim, later: Claim) -> bool:
+    """ "Trains, not planes" is only a contrast, unless the earlier claim spoke of planes."""
+    spoken_of = earlier.stems | {value.amount for value in earlier.values}
+    is_contrast = later.replaced and later.replaced.isdisjoint(spoken_of)
+    return not later.marks.isdisjoint(CHANGE - {"instead"} if is_contrast else CHANGE)
 
 
 def _is_firm(clause: Clause, claim: Claim) -> bool:
@@ -107,10 +114,10 @@ def _with_new_ending(earlier: Claim, later: Claim, announced: bool) -> Certainty
     after_verb = frame[-1].at < verb < old[0].at
     has_sole = any(word.kind == "sole" for word in frame)
     if has_sole and (after_verb or frame[-1].kind == "sole") and "past" not in earlier.marks | later.marks:
-        if announced:
-            return Certainty.SURE
-        # One may prefer both tea and aisle seats.
-        return Certainty.PROBABLE if after_verb or _is_dwelling(frame[-1]) else Certainty.NONE
+        if after_verb or _is_dwelling(frame[-1]):
+            return Certainty.SURE if announced else Certainty.PROBABLE
+        # One may prefer both tea and aisle seats, and the default branch is not the default editor.
+        return Certainty.PROBABLE if announced and verb < old[0].at else Certainty.NONE
     if not announced or _takes_many(earlier) or (later.values and not earlier.values):
         return Certainty.NONE
     if old[0].kind == "label" and (len(old) > 1 or len(new) > 1):

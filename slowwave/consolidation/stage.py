@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from slowwave.consolidation.keys import pair_keys
 from slowwave.consolidation.merging import absorb, supersede
 from slowwave.consolidation.relation import Relation, announces_change, relate
+from slowwave.notes.wording import BARE_ATTRIBUTE
 from slowwave.retention import lifecycle
 from slowwave.retention.state import State, Status
 from slowwave.runs.stage import Options, Page, Stage, keyset_pages, within
@@ -14,12 +15,14 @@ from slowwave.store import memories
 from slowwave.store.connections import Row
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Store, as_json
+from slowwave.text import normalise
 
 SQL = queries_beside(__file__)
 
 _PAGE_SIZE = 1000
 _COMMON_ABOVE = 50
 _PROPOSALS_EACH = 8
+_CORRECTIONS = (Relation.SUPERSEDES, Relation.CONFLICTS)
 
 Allows = Callable[[str, str], bool]
 """Whether the first memory may be retired in favour of the second."""
@@ -81,10 +84,24 @@ def _propose(store: Store, ids: list[str]) -> tuple[set[tuple[str, str]], dict[s
 
 def _relation(pair: Row, rarity: dict[str, int]) -> Relation:
     relation = relate(pair["earlier"], pair["later"], pair["similarity"], rarity=rarity)
-    is_correction = relation in (Relation.SUPERSEDES, Relation.CONFLICTS)
-    if is_correction and pair["together"] and not announces_change(pair["later"]):
+    (one_heading, earlier), (other_heading, later) = _heading_apart(pair, "earlier"), _heading_apart(pair, "later")
+    if one_heading and other_heading:
+        if one_heading != other_heading and relation in _CORRECTIONS:
+            return Relation.UNRELATED
+    elif (one_heading or other_heading) and relation is Relation.UNRELATED:
+        # The line without a heading may or may not speak of the same thing.
+        corrects = relate(earlier, later, pair["similarity"], rarity=rarity) in _CORRECTIONS
+        relation = Relation.CONFLICTS if corrects else relation
+    if relation in _CORRECTIONS and pair["together"] and not announces_change(pair["later"]):
         return Relation.UNRELATED  # written in one breath, so both were meant
     return relation
+
+
+def _heading_apart(pair: Row, side: str) -> tuple[str, str]:
+    """Splits "Staging: The port is 22" into whose value it is, and the rest. Any other text stays whole."""
+    subject = pair[f"{side}_subject"]
+    body = pair[side].removeprefix(f"{subject}: ")
+    return (normalise(subject), body) if BARE_ATTRIBUTE.fullmatch(body) else ("", pair[side])
 
 
 def _act(session: Session, earlier_id: str, later_id: str, relation: Relation, allows: Allows) -> bool:

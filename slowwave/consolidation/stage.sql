@@ -22,7 +22,7 @@ FROM unnest(%(keys)s::text[]) wanted (key);
 -- The proposed pairs that are both active and were never dismissed, each with its earlier memory first.
 WITH proposed AS (SELECT * FROM jsonb_to_recordset(%(rows)s) p (a text COLLATE "C", b text COLLATE "C")),
 sides AS MATERIALIZED (
-    SELECT m.id, m.text, m.line, m.embedding, m.embedding_model,
+    SELECT m.id, m.text, m.subject, m.line, m.embedding, m.embedding_model,
         coalesce(t.last_note_day, m.day) AS day, coalesce(t.last_sighted_at, l.period_start) AS at
     FROM lifecycle l
     JOIN memories m ON (m.workspace_id, m.id) = (l.workspace_id, l.memory_id)
@@ -32,6 +32,7 @@ sides AS MATERIALIZED (
         AND ({{current_grounding}}) <> 'retracted'
 )
 SELECT x.id AS earlier_id, y.id AS later_id, x.text AS earlier, y.text AS later,
+    x.subject AS earlier_subject, y.subject AS later_subject,
     (x.day, x.at) = (y.day, y.at) AS together,
     CASE WHEN x.embedding_model = y.embedding_model THEN 1 - (x.embedding <=> y.embedding) END AS similarity
 FROM (SELECT a, b FROM proposed UNION ALL SELECT b, a FROM proposed) p

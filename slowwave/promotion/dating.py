@@ -13,7 +13,7 @@ today|tonight|tomorrow|yesterday|last night|this (?:morning|afternoon|evening)
 (?:day|week|month|year)s? (?:ago|from now)
 (?<!\bfrom \w+ )(?:until|till|(?:booked|planned|scheduled) for) (?:mon|tues|wednes|thurs|fri|satur|sun)day
 (?<!\b(?:the|every|each|its|their) )(?:next|last|this|this coming) (?:PERIOD)(?! of\b)
-(?<!\b(?:expires?|done|arrives?|ready) )in (?:\d+|a|two|three|four|six|a few) (?:day|week|month)s?(?=[.,;]|$)
+(?<!\b(?:expires?|done|arrives?|ready) )in (?:\d+|a|two|three|four|six|a few) (?:day|week|month)s?(?=END)
 hoy|ayer|anoche|anteayer|(?<!\b(?:la|cada|una|media) )mañana|hoje|ontem|amanhã
 est[ae] (?:semana|m[eê]s|a[ñn]o|tarde|noche|noite)|hace \w+ (?:días|semanas|meses|años)
 próxim[oa] (?:PERIODO)|(?:PERIODO) (?:que viene|que vem|pass?ad[oa])
@@ -30,6 +30,7 @@ dzisiaj|dziś|jutro|wczoraj|bugün|yarın|dün|hari ini|besok|kemarin|hôm nay|n
 """
 _PERIOD = "week|weekend|month|quarter|year|spring|summer|autumn|fall|winter|[a-z]{3,6}day"
 _PERIODO = "semana|m[eê]s|a[ñn]o|lunes|martes|miércoles|jueves|viernes|sábado|domingo|segunda|terça|sexta"
+_END = "[.,;]|$| (?:and|but|so|at|on|to|with|for) "
 _UNSPACED = r"""
 [今明昨][天日晚早夜]|今朝|(?<![之以然最提目])[后後前]天|[今明去来昨]年|[今来先][週月]|本日|あした|きのう
 (?<![以之线晚早马一])[上下本这這][个個]?(?:[周週]|星期|礼拜|月(?!台))
@@ -38,7 +39,12 @@ _UNSPACED = r"""
 
 
 def _any_line(patterns: str) -> str:
-    return "|".join(patterns.strip().splitlines()).replace("PERIODO", _PERIODO).replace("PERIOD", _PERIOD)
+    return (
+        "|".join(patterns.strip().splitlines())
+        .replace("PERIODO", _PERIODO)
+        .replace("PERIOD", _PERIOD)
+        .replace("END", _END)
+    )
 
 
 # A word inside a path, a file name or code is no date.

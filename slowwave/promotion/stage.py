@@ -21,6 +21,8 @@ _OPENCLAW_MARKER = "<!-- openclaw-memory-promotion:"
 
 
 def describe_verdict(verdict: Verdict) -> str:
+    if verdict.rule == "corrected":
+        return f"corrected: by {', '.join(verdict.beaten_by)}"
     values = (f"{value:g}" if isinstance(value, float) else value for value in (verdict.observed, verdict.threshold))
     return verdict.rule if verdict.threshold is None else "{}: {} against {}".format(verdict.rule, *values)
 

@@ -48,6 +48,9 @@ def _settle_sources(session: Session, page: Page) -> None:
     store.execute(SQL["drop_spare_sources"], ids=page.ids)
     session.counts["dangling"] += len(set(store.column(SQL["settle"], ids=page.ids)))
     lifecycle.change(session, page.ids, why="its notes changed")
+    uncorrected = store.column(SQL["superseded_by_retracted"], ids=page.ids)
+    lifecycle.change(session, uncorrected, lambda s: states.sight(s, session.now), why="its correction was taken back")
+    memories.set_successor(store, uncorrected, None)
 
 
 def _row_pages(session: Session, options: Options) -> Iterator[Page]:

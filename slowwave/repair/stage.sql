@@ -44,3 +44,11 @@ WHERE spare.workspace_id = %(workspace)s AND spare.memory_id = ANY(%(ids)s) AND 
 UPDATE sources SET settled = true
 WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s) AND NOT settled
 RETURNING memory_id;
+
+-- name: superseded_by_retracted
+SELECT l.memory_id
+FROM lifecycle correction
+JOIN memories m ON (m.workspace_id, m.successor_id) = (correction.workspace_id, correction.memory_id)
+JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (m.workspace_id, m.id)
+WHERE correction.workspace_id = %(workspace)s AND correction.memory_id = ANY(%(ids)s)
+    AND correction.reason = 'retracted' AND l.reason = 'superseded' AND ({{current_grounding}}) = 'live';

@@ -99,7 +99,7 @@ def follow_notes(state: State, now: datetime) -> State:
     """Quarantine it if its notes are lost, and bring it back if they returned. Follows every transition."""
     if not state.needs_note or state.grounding is Grounding.LIVE:
         lost = state.reason in (Reason.DANGLING, Reason.RETRACTED)
-        return replace(_activate(state, now), period_start=now) if lost else state
+        return replace(_activate(state, now), period_start=now, compared=False) if lost else state
     # People prune old notes because their gist was promoted; only taking the line back undoes that.
     if state.grounding is Grounding.NOTE_GONE and (state.promoted or state.pinned):
         return _activate(state, now) if state.status is Status.QUARANTINED else state

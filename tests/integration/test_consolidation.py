@@ -85,3 +85,32 @@ def test_a_pin_is_never_superseded_and_retirements_are_capped(agent):
     agent.note("2026-03-02.md", "".join(f"- {meeting} is now at 10:15.\n" for meeting in meetings))
     assert [agent.run().counts.get("superseded", 0) for _ in range(3)] == [1, 1, 0]
     assert agent.memory("Review is at").promoted
+
+
+def test_one_attribute_under_two_headings_is_two_facts(agent):
+    agent.note("2026-03-01.md", "## Production\n- The database port is 5432.\n")
+    agent.note("2026-03-02.md", "## Staging\n- The database port is now 6543.\n")
+    agent.run()
+    assert sorted(agent.entries()) == [
+        "Production: The database port is 5432.",
+        "Staging: The database port is now 6543.",
+    ]
+
+
+def test_a_correction_without_the_earlier_heading_is_a_conflict(agent):
+    agent.note("2026-03-01.md", "## Work\n- Standup is at 09:30.\n")
+    agent.note("2026-03-02.md", "- Standup is at 10:15.\n")
+    agent.run()
+    assert (agent.memory("09:30").status, agent.entries()) == ("active", ["Standup is at 10:15."])
+
+
+def test_deleting_a_mistaken_correction_brings_the_earlier_fact_back(agent):
+    notes(agent, "Rent is 900 euros a month.", "Rent is now 950 euros a month.\n- Tim owns a van.")
+    agent.run()
+    assert agent.memory("900").reason == "superseded"
+    agent.note("2026-03-02.md", "- Tim owns a van.\n")
+    agent.run()
+    assert (agent.memory("900").successor_id, "Rent is 900 euros a month." in agent.entries()) == (None, True)
+    agent.note("2026-03-02.md", "- Rent is now 950 euros a month.\n- Tim owns a van.\n")
+    agent.run()
+    assert [entry for entry in agent.entries() if "Rent" in entry] == ["Rent is now 950 euros a month."]

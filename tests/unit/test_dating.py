@@ -16,6 +16,7 @@ DAY = date(2026, 3, 1)
         "A technician is booked for Thursday.",
         "Ann moved house last week",
         "The lease ends in two weeks.",
+        "Mia starts in two weeks and commutes by train.",
         "明天交房租。",
         "下周三发布。",
         "Завтра приедет курьер.",

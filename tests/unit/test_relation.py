@@ -32,6 +32,7 @@ def test_the_same_fact_in_other_words_is_a_restatement(earlier, later):
         ("Standup is at 09:30.", "Standup moved from 09:30 to 10:15."),
         ("Mira is allergic to peanuts.", "Mira isn't allergic to peanuts."),
         ("Ann lives in Oslo.", "Ann now lives in Bergen."),
+        ("Tom prefers tea.", "Tom prefers coffee, not tea."),
         ("站会在9:30。", "站会改到10:15。"),
     ],
 )
@@ -44,6 +45,7 @@ def test_a_new_value_for_the_same_attribute_supersedes(earlier, later):
     [
         ("Backups run at 02:00.", "Backups run at 04:00."),
         ("The review is on Monday.", "The review is on Friday."),
+        ("Tom prefers tea.", "Tom now prefers trains."),
         ("The export kicks off at 01:15.", "It clashed with indexing. Moved the export to 03:40."),
         ("Contractors can use the side door.", "Contractors are no longer let in by the side door."),
         ("Refunds are approved by Ann.", "Ann is leaving, so refunds are now approved by Bo."),
@@ -75,6 +77,10 @@ def test_a_probable_correction_is_a_conflict(earlier, later):
         ("Standup is at 09:30.", "Maybe standup is now at 10:00."),
         ("Yoga is on Mondays.", "Yoga is now also on Thursdays."),
         ("Idris drinks tea.", "Idris no longer drinks coffee."),
+        ("Tom prefers tea, never coffee.", "Tom prefers trains, not planes."),
+        ("Marta prefers invoices as PDF, never as Word files.", "Marta prefers early meetings, never after 16:00."),
+        ("Ana prefiere el correo, no el teléfono.", "Ana prefiere el tren, no el avión."),
+        ("The default branch is main.", "The default editor is now vim."),
         ("小林向小王汇报。", "小王向小林汇报。"),
         ("3号仓库存放油漆。", "4号仓库存放油漆。"),
     ],
