@@ -106,6 +106,9 @@ def _with_new_ending(earlier: Claim, later: Claim, announced: bool) -> Certainty
     moved = "changed" in later.marks and _is_dwelling(old[0]) and len(new) == len(old) - 1
     if moved and old[1].kind == new[0].kind != "word":
         return Certainty.PROBABLE  # "Ann moved to Bergen" names no attribute.
+    same_noun = len(old) == len(new) == 2 and old[1].stem == new[1].stem and old[0].kind == new[0].kind == "word"
+    if announced and same_noun and _size(frame) >= 2 and not _takes_many(earlier):
+        return Certainty.PROBABLE  # "prefers dark mode", then "now prefers light mode"
     if _size(old) > 3 or _size(new) > 3 or any(word.stem in later.stems for word in old):
         return Certainty.NONE
     if any(word.stem in later.replaced for word in old):

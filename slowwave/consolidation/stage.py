@@ -85,13 +85,11 @@ def _propose(store: Store, ids: list[str]) -> tuple[set[tuple[str, str]], dict[s
 def _relation(pair: Row, rarity: dict[str, int]) -> Relation:
     relation = relate(pair["earlier"], pair["later"], pair["similarity"], rarity=rarity)
     (one_heading, earlier), (other_heading, later) = _heading_apart(pair, "earlier"), _heading_apart(pair, "later")
-    if one_heading and other_heading:
-        if one_heading != other_heading and relation in _CORRECTIONS:
-            return Relation.UNRELATED
-    elif (one_heading or other_heading) and relation is Relation.UNRELATED:
-        # The line without a heading may or may not speak of the same thing.
-        corrects = relate(earlier, later, pair["similarity"], rarity=rarity) in _CORRECTIONS
-        relation = Relation.CONFLICTS if corrects else relation
+    if one_heading != other_heading and relation is not Relation.RESTATES:
+        # A heading may name the value's owner, or only the day's occasion, so nothing is sure.
+        may_be_one = not (one_heading and other_heading) or announces_change(later)
+        corrects = may_be_one and relate(earlier, later, pair["similarity"], rarity=rarity) in _CORRECTIONS
+        relation = Relation.CONFLICTS if corrects else Relation.UNRELATED
     if relation in _CORRECTIONS and pair["together"] and not announces_change(pair["later"]):
         return Relation.UNRELATED  # written in one breath, so both were meant
     return relation

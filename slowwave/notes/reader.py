@@ -169,8 +169,10 @@ class _Reader:
         else:
             subject = "" if Cue.LATER in cues else subject_of(block, body)
             text = f"{subject}: {body}" if subject else body
-        if (reversal := reversal_of(block)) not in subject:
-            subject, text = ": ".join(filter(None, [reversal, subject])), f"{reversal}: {text}"
+        if titles := reversal_of(block):
+            own = text.removeprefix(f"{subject}: ")
+            subject = ": ".join(titles if any(subject in title for title in titles) else [*titles, subject])
+            text = f"{subject}: {own}"
         if text != body and holds_secret(text):
             self._refuse(Refused.SECRET, start, end)
             return

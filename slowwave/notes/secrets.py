@@ -25,7 +25,9 @@ _SHAPES = re.compile(
     r"|-----BEGIN [A-Z ]{0,20}PRIVATE KEY",
     re.ASCII,
 )
-_CARD = re.compile(r"(?<![\w.-])(?<!\d )[3-6]\d{3}(?:[ -]?\d{4}){3}(?![\w-]| \d{4})", re.ASCII)
+_CARD = re.compile(
+    r"(?<![\w.-])(?<!\d )[3-6]\d{3}(?:[ -]\d{4}){3}(?![\w-]| \d{4})|\b[Cc]ard\b\D{1,20}[3-6]\d{15}\b", re.ASCII
+)
 # What a person makes up, so that even a plain word can be its value.
 _PASSWORD = (
     "pass(?:word|wd|wort|phrase|code)s?|contraseñas?|senhas?|mots? de passe|kennwort|passwörter|wachtwoord"

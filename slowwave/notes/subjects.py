@@ -40,9 +40,17 @@ def subject_of(block: Block, body: str) -> str:
     return title if size(title) < _NAME_WORDS else ""
 
 
-def reversal_of(block: Block) -> str:
-    """The title above `block`, such as `Never do these`, without which it would say the opposite."""
-    return next((title for title in _titles_above(block) if wording.REVERSES.search(title)), "")
+def reversal_of(block: Block) -> list[str]:
+    """The title above `block`, such as `Never do these`, without which it would say the opposite.
+
+    The titles below that one follow it, since `Safe alternatives` may turn the meaning back.
+    """
+    titles: list[str] = []
+    for title in filter(None, _titles_above(block)):
+        titles.insert(0, title)
+        if wording.REVERSES.search(title):
+            return titles
+    return []
 
 
 def _titles_above(block: Block) -> Iterator[str]:
@@ -55,10 +63,10 @@ def _titles_above(block: Block) -> Iterator[str]:
         if above and (ends_with(above.text, COLON) or _is_name(above)):
             yield _title(above)
     heading = block.heading
-    while heading:
+    while heading and (heading is block.heading or heading.level > 1):  # a note's title does not reach its sections
         title = heading.text[:_LONGEST_TITLE_CHARS]
-        if size(title) <= _HEADING_WORDS and not is_sentence(title):
-            yield _cleaned(title)
+        if size(title) <= _LEAD_IN_WORDS:
+            yield _cleaned(title.rstrip(".!。"))
         heading = heading.heading
 
 

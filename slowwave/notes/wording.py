@@ -49,7 +49,7 @@ _GENERIC = """note notes misc miscellaneous other others general random log logs
     items decision decisions fact facts lesson lessons learned learnings context details background outcome
     outcomes result results important reminder reminders follow up ups open question questions memory memories
     long term session key things events highlights info and the of for my today yesterday tomorrow tonight
-    morning afternoon evening night late later early week day am pm utc done preferences rules
+    morning afternoon evening night late later early week day am pm utc done preferences rules correction corrections
     monday tuesday wednesday thursday friday saturday sunday mon tue wed thu fri sat sun
     january february march april may june july august september october november december
     jan feb mar apr jun jul aug sep sept oct nov dec
@@ -71,7 +71,8 @@ ANNOUNCES = regex.compile(
 )
 # A title that turns what stands under it into its opposite.
 REVERSES = regex.compile(
-    r"\b(?:never|don['’]?ts?(?! forget)|(?:do|must|should|may) not(?! forget)|not (?:to|allowed|permitted)|mustn['’]t"
+    r"\b(?:never(?! again)|(?<!s (?:and|&) )don['’]?ts?(?! forget)|anti-?patterns?|bad ideas?|no-gos?"
+    r"|(?:do|must|should|may) not(?! forget)|not (?:to|allowed|permitted)|mustn['’]t"
     r"|avoid|forbidden|prohibited|banned|rejected|abandoned|ruled out|no longer|obsolete|outdated|deprecated"
     r"|nunca|jamás|no hacer|não fazer|proh?ibid[oa]s?|descartad[oa]s?|[eé]vit[ae]r|jamais|ne pas|interdite?s?|vietato"
     r"|nie|niemals|verboten|vermeiden|verworfen\w*|никогда|нельзя|не делать|запрещ\w+|отклон[её]н\w+)\b"

@@ -30,7 +30,7 @@ dzisiaj|dziś|jutro|wczoraj|bugün|yarın|dün|hari ini|besok|kemarin|hôm nay|n
 """
 _PERIOD = "week|weekend|month|quarter|year|spring|summer|autumn|fall|winter|[a-z]{3,6}day"
 _PERIODO = "semana|m[eê]s|a[ñn]o|lunes|martes|miércoles|jueves|viernes|sábado|domingo|segunda|terça|sexta"
-_END = "[.,;]|$| (?:and|but|so|at|on|to|with|for) "
+_END = "[.,;]|$| (?:and|but|so) "
 _UNSPACED = r"""
 [今明昨][天日晚早夜]|今朝|(?<![之以然最提目])[后後前]天|[今明去来昨]年|[今来先][週月]|本日|あした|きのう
 (?<![以之线晚早马一])[上下本这這][个個]?(?:[周週]|星期|礼拜|月(?!台))

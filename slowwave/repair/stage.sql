@@ -46,9 +46,15 @@ WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s) AND NOT settled
 RETURNING memory_id;
 
 -- name: superseded_by_retracted
-SELECT l.memory_id
-FROM lifecycle correction
-JOIN memories m ON (m.workspace_id, m.successor_id) = (correction.workspace_id, correction.memory_id)
-JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (m.workspace_id, m.id)
-WHERE correction.workspace_id = %(workspace)s AND correction.memory_id = ANY(%(ids)s)
-    AND correction.reason = 'retracted' AND l.reason = 'superseded' AND ({{current_grounding}}) = 'live';
+-- Back along each chain of corrections, to the latest fact that a note still holds.
+WITH RECURSIVE chain (id, stands) AS (
+    SELECT memory_id, false FROM lifecycle
+    WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s) AND reason = 'retracted'
+    UNION
+    SELECT l.memory_id, ({{current_grounding}}) = 'live'
+    FROM chain
+    JOIN memories m ON m.workspace_id = %(workspace)s AND m.successor_id = chain.id
+    JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (m.workspace_id, m.id)
+    WHERE NOT chain.stands AND l.reason = 'superseded'
+)
+SELECT id FROM chain WHERE stands;

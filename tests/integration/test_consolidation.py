@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 
 def notes(agent, *lines):
     for day, line in enumerate(lines, 1):
@@ -89,19 +91,20 @@ def test_a_pin_is_never_superseded_and_retirements_are_capped(agent):
 
 def test_one_attribute_under_two_headings_is_two_facts(agent):
     agent.note("2026-03-01.md", "## Production\n- The database port is 5432.\n")
-    agent.note("2026-03-02.md", "## Staging\n- The database port is now 6543.\n")
+    agent.note("2026-03-02.md", "## Staging\n- The database port is 6543.\n")
     agent.run()
     assert sorted(agent.entries()) == [
         "Production: The database port is 5432.",
-        "Staging: The database port is now 6543.",
+        "Staging: The database port is 6543.",
     ]
 
 
-def test_a_correction_without_the_earlier_heading_is_a_conflict(agent):
+@pytest.mark.parametrize("later", ["- Standup is at 10:15.", "## Call with Ann\n- Standup is now at 10:15."])
+def test_a_correction_without_the_earlier_heading_is_a_conflict(agent, later):
     agent.note("2026-03-01.md", "## Work\n- Standup is at 09:30.\n")
-    agent.note("2026-03-02.md", "- Standup is at 10:15.\n")
+    agent.note("2026-03-02.md", later)
     agent.run()
-    assert (agent.memory("09:30").status, agent.entries()) == ("active", ["Standup is at 10:15."])
+    assert (agent.memory("09:30").status, agent.entries()) == ("active", [agent.memory("10:15").text])
 
 
 def test_deleting_a_mistaken_correction_brings_the_earlier_fact_back(agent):
@@ -114,3 +117,14 @@ def test_deleting_a_mistaken_correction_brings_the_earlier_fact_back(agent):
     agent.note("2026-03-02.md", "- Rent is now 950 euros a month.\n- Tim owns a van.\n")
     agent.run()
     assert [entry for entry in agent.entries() if "Rent" in entry] == ["Rent is now 950 euros a month."]
+
+
+def test_deleting_a_chain_of_corrections_brings_the_first_fact_back(agent):
+    others = ["Tim owns a van.", "Invoices always go out on the 5th.", "Never deploy on a Friday."]
+    rents = ["Rent is 900 euros a month.", "Rent is now 950 euros a month.", "Rent is now 990 euros a month."]
+    for day in range(1, 4):
+        notes(agent, *(f"{rent}\n- {other}" for rent, other in zip(rents[:day], others, strict=False)))
+        agent.run()
+    notes(agent, f"{rents[0]}\n- {others[0]}", *others[1:])
+    agent.run()
+    assert [entry for entry in agent.entries() if "Rent" in entry] == rents[:1]

@@ -35,6 +35,7 @@ def test_a_relative_date_gets_the_day_of_its_note_once(text):
         "No deploys on Fridays.",
         "The office is staffed from Monday until Friday.",
         "Parcels arrive the next day.",
+        "The starter matures in 7 days at room temperature.",
         "Payroll runs on the last Friday of the month.",
         "Corre por la mañana.",
         "Er läuft jeden Morgen.",

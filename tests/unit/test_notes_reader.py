@@ -327,6 +327,11 @@ def test_a_note_past_a_limit_is_refused_whole(note):
             "- Never deploy on Fridays.\n  - Nobody is on call then.",
             ["Never deploy on Fridays.", "Nobody is on call then."],
         ),
+        ("## Never do these!\n- Email the client.", ["Never do these: Email the client."]),
+        ("## Anti-patterns\n- Store money as floats.", ["Anti-patterns: Store money as floats."]),
+        ("## Foods to avoid\n### Safe instead\n- Oat milk", ["Foods to avoid: Safe instead: Oat milk"]),
+        ("# Why it never ran\n## Decisions\n- Always take a snapshot.", ["Always take a snapshot."]),
+        ("## Do's and don'ts\n- Always run the linter.", ["Always run the linter."]),
         ("## Don't forget\n- Backups run at 02:00.", ["Backups run at 02:00."]),
     ],
 )

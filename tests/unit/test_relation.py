@@ -46,6 +46,7 @@ def test_a_new_value_for_the_same_attribute_supersedes(earlier, later):
         ("Backups run at 02:00.", "Backups run at 04:00."),
         ("The review is on Monday.", "The review is on Friday."),
         ("Tom prefers tea.", "Tom now prefers trains."),
+        ("Lena prefers dark mode.", "Lena now prefers light mode."),
         ("The export kicks off at 01:15.", "It clashed with indexing. Moved the export to 03:40."),
         ("Contractors can use the side door.", "Contractors are no longer let in by the side door."),
         ("Refunds are approved by Ann.", "Ann is leaving, so refunds are now approved by Bo."),
