@@ -5,15 +5,14 @@ The agent can write that file, so nothing here may name a network address or cod
 
 import re
 import tomllib
-from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
-from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 from tzlocal import get_localzone_name
 
+from slowwave import cron
 from slowwave.errors import InputError
 from slowwave.files import decode, read_bytes
 from slowwave.text import printable
@@ -32,8 +31,8 @@ def _known_zone(name: str) -> str:
 
 def _cron(expression: str) -> str:
     try:
-        CronSim(expression, datetime.now(UTC))
-    except CronSimError as error:
+        cron.for_prefect(expression)
+    except ValueError as error:
         raise ValueError(f"{error} in {expression!r}; use five cron fields such as '0 3 * * *'") from None
     return expression
 
