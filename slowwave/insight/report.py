@@ -30,6 +30,8 @@ _SIGNATURE = b'<meta name="generator" content="slowwave">'
 _MOST_ENTRIES = 500
 _MOST_CHANGES = 100
 _MOST_LISTED = 10
+_MOST_HELD_BACK = 200
+_MOST_REFUSED_FOR_A_REASON = 50
 
 
 class ReportResult(Result):
@@ -62,6 +64,7 @@ def render(session: Session) -> str:
     store, document = session.store, current_document(session)
     ranking = rank(session, document, current_block(session, document).foreign)
     promoted = promoted_ids(session)
+    held_back = sorted(ranking.verdicts.keys() - ranking.eligible - set(promoted))
     used = len((document.content or b"").decode())
     due = trends.due_by_day(session)
     due_end = session.in_zone(datetime.combine(session.today + timedelta(days=trends.DAYS_AHEAD), time()))
@@ -85,6 +88,9 @@ def render(session: Session) -> str:
         entry_count=len(promoted),
         entries=_best(session, ranking, promoted, _MOST_ENTRIES),
         runners_up=_best(session, ranking, sorted(ranking.eligible - set(promoted)), _MOST_LISTED),
+        held_back=_best(session, ranking, held_back, _MOST_HELD_BACK),
+        held_back_count=len(held_back),
+        refused=store.rows(SQL["refused"], limit=_MOST_REFUSED_FOR_A_REASON),
         changes=store.rows(SQL["recent_changes"], now=session.now, limit=_MOST_CHANGES),
         conflicts=store.rows(dream_report.SQL["conflicts"]),
         themes=list(themes((row["text"], row["paths"]) for row in store.rows(dream_report.SQL["theme_material"]))),

@@ -79,3 +79,22 @@ def test_explain_and_replay_give_json(agent):
 
     assert agent.cli("explain", "- Labels are printed in A6.")["promoted"] is True
     assert [night["entries"] for night in agent.cli("replay")["nights"]] == [1]
+
+
+def test_on_a_phone_every_reason_is_whole_and_refused_lines_have_theirs(agent, visit):
+    agent.note("2026-03-01.md", "- Standup is at 09:30.\n- Printer admin password: EXAMPLE-not-real-123\n")
+    agent.note("2026-03-02.md", "- Standup is now at 10:15.\n- The owner is allergic to walnuts.\n")
+    agent.run()
+    agent.policy("[promotion]\nmin_recalls = 2")
+    agent.create("The owner is left-handed.")
+
+    page = visit(agent.workspace.report().path)
+    page.set_viewport_size({"width": 390, "height": 800})
+
+    assert page.locator(".list").evaluate_all("all => all.filter(list => list.scrollWidth > list.clientWidth)") == []
+    held_back, refused = (page.inner_text(f"#{section} tbody") for section in ("held-back", "refused"))
+    assert ("left-handed" in held_back, "too few recalls, 0 of 2" in held_back) == (True, True)
+    assert ("2026-03-01.md:2" in refused, "a secret" in refused, "EXAMPLE" in page.content()) == (True, True, False)
+    parts = {text.split()[0] for text in page.locator("#entries abbr").all_inner_texts()}
+    assert set() < parts <= set(page.locator("#legend dt").all_inner_texts())
+    assert "which says “Standup is now at 10:15.”" in page.inner_text("#changes")
