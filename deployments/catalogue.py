@@ -11,8 +11,12 @@ from prefect.client.schemas.schedules import CronSchedule
 from prefect.deployments.runner import RunnerDeployment
 from prefect.types.entrypoint import EntrypointType
 
+from slowwave import cron
 from slowwave.health.schedule import WorkPool
 from slowwave.policy import Policy
+from slowwave.store.workspaces import Entry
+from slowwave.tasks.history import tag_of
+from slowwave.tasks.labels import DISABLED_TAG
 
 NIGHTLY = "-nightly"
 """Ends the name of each workspace's own deployment."""
@@ -27,23 +31,22 @@ class Wanted:
     environment: dict[str, str]
     pool: WorkPool | None
     parameters: dict[str, Any] = field(default_factory=dict)
-    cron: str | None = None
-    timezone: str | None = None
-    paused: bool = False
+    schedules: list[CronSchedule] = field(default_factory=list)
+    disabled: bool = False
 
     @property
     def full_name(self) -> str:
         return f"{self.entrypoint.rpartition('.')[2]}/{self.name}"
 
-    def deployment(self) -> RunnerDeployment:
-        schedule = CronSchedule(cron=self.cron, timezone=self.timezone) if self.cron else None
+    def deployment(self, *, active: bool, paused: bool) -> RunnerDeployment:
+        """The two switches are as a person left them."""
         deployment = pkgutil.resolve_name(self.entrypoint).to_deployment(
             self.name,
             description=self.description,
-            tags=self.tags,
+            tags=[*self.tags, DISABLED_TAG] if self.disabled and not paused else self.tags,
             parameters=self.parameters,
-            schedules=[DeploymentScheduleCreate(schedule=schedule)] if schedule else [],
-            paused=self.paused,
+            schedules=[DeploymentScheduleCreate(schedule=schedule, active=active) for schedule in self.schedules],
+            paused=paused or self.disabled,
             work_pool_name=self.pool.name if self.pool else None,
             job_variables={"env": self.environment} if self.pool else None,
             entrypoint_type=EntrypointType.MODULE_PATH,
@@ -71,14 +74,16 @@ def manual_deployments(pool: WorkPool | None) -> list[Wanted]:
     ]
 
 
-def nightly_deployment(dream: Wanted, workspace: str, policy: Policy) -> Wanted:
+def nightly_deployment(dream: Wanted, workspace: Entry, policy: Policy) -> Wanted:
     return replace(
         dream,
-        name=workspace + NIGHTLY,
-        description="Its schedule comes from the workspace's `slowwave.toml`; change it there.",
-        tags=[*dream.tags, workspace],
-        parameters={"workspace": workspace},
-        cron=policy.schedule,
-        timezone=policy.timezone,
-        paused=not policy.enabled,
+        name=workspace.name + NIGHTLY,
+        description="Switch it off or on here. Its times come from the workspace's `slowwave.toml`.",
+        tags=[*dream.tags, workspace.name, tag_of(workspace)],
+        parameters={"workspace": workspace.name},
+        schedules=[
+            CronSchedule(cron=part.expression, day_or=part.day_or, timezone=policy.timezone)
+            for part in cron.for_prefect(policy.schedule)
+        ],
+        disabled=not policy.enabled,
     )

@@ -1,27 +1,35 @@
-"""Keeping Prefect's deployments in step with the workspaces and their policies."""
+"""Keeping Prefect's deployments in step with the workspaces and their policies.
 
-from collections.abc import Callable
+The policy says when a workspace dreams. The switches, and each run's state, are Prefect's, and are never set back.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from uuid import UUID
 
 from prefect.client.orchestration import SyncPrefectClient
-from prefect.client.schemas.filters import DeploymentFilter, FlowRunFilter
+from prefect.client.schemas.actions import DeploymentScheduleCreate
+from prefect.client.schemas.filters import FlowRunFilter
 from prefect.client.schemas.responses import DeploymentResponse
 from prefect.client.schemas.schedules import CronSchedule
-from prefect.client.schemas.sorting import DeploymentSort, FlowRunSort
+from prefect.client.schemas.sorting import FlowRunSort
 from prefect.deployments.runner import DeploymentApplyError, RunnerDeployment
 from prefect.states import Scheduled
 
 from slowwave.deployments.catalogue import NIGHTLY, Wanted, manual_deployments, nightly_deployment
+from slowwave.deployments.overrides import note_overrides, read_deployments
 from slowwave.errors import FileError, InputError
-from slowwave.health.schedule import WorkPool, missed_dream, set_work_pool
+from slowwave.health.schedule import WorkPool, missed_dream, overrides, set_work_pool
 from slowwave.policy import Policy, load_policy
 from slowwave.results import Notice
 from slowwave.store import workspaces
 from slowwave.store.connections import Connection
 from slowwave.store.store import Store
 from slowwave.store.workspaces import Entry
-from slowwave.tasks.labels import CATCH_UP_TAG, TAG
+from slowwave.tasks.labels import CATCH_UP_TAG, DISABLED_TAG
+from slowwave.tasks.paging import every
+from slowwave.tasks.turns import awaits_its_schedule, is_paused_by_hand
 from slowwave.text import one_line
 
 
@@ -33,81 +41,76 @@ class Keeper:
         """By FLOW/NAME."""
         self._client = client
         self._apply = apply
-        self._existing: dict[UUID, DeploymentResponse] = {}
+        self._existing: dict[tuple[str | None, str], DeploymentResponse] = {}
+        """By entrypoint and name."""
 
     def synchronise(self, connection: Connection, pool: WorkPool | None) -> list[Notice]:
         """One workspace's fault is a warning, and holds up no other."""
+        found = read_deployments(self._client)
+        note_overrides(self._client, connection, found)
         added = [entry for entry in workspaces.all_known(connection) if entry.scheduled]
         manual = manual_deployments(pool)
-        self._remove_all_but({manual[0].name, *(entry.name + NIGHTLY for entry in added)}, pool)
+        self._remove_all_but(found, {manual[0].name, *(entry.name + NIGHTLY for entry in added)}, pool)
         for wanted in manual:
             self._ensure(wanted)
         warnings: list[Notice] = []
         for entry in added:
-            store = Store(connection, entry.id)
-            policy = self._policy_of(entry, warnings)
             try:
-                changed = self._ensure(nightly_deployment(manual[0], entry.name, policy))
+                self._keep_nightly(manual[0], entry, Store(connection, entry.id), warnings)
             except (ValueError, DeploymentApplyError) as error:
                 message = one_line(f"{entry.name}: Prefect refuses its schedule. Correct slowwave.toml. {error}")
                 warnings.append(Notice(code="schedule_refused", message=message))
-                continue
-            if changed:
-                set_work_pool(store, pool)
-                self._catch_up(changed, missed_dream(store, policy, datetime.now(UTC)) if policy.enabled else None)
         return warnings
 
-    def _remove_all_but(self, names: set[str], pool: WorkPool | None) -> None:
+    def _keep_nightly(self, dream: Wanted, entry: Entry, store: Store, warnings: list[Notice]) -> None:
+        existing = self._existing.get((dream.entrypoint, entry.name + NIGHTLY))
+        policy = _policy_of(entry, warnings)
+        wanted = nightly_deployment(dream, entry, policy or Policy())
+        if policy is None and existing:  # Its dream then fails loudly, and on time.
+            kept = _five_field_schedules(existing) or wanted.schedules
+            wanted = replace(wanted, schedules=kept, disabled=DISABLED_TAG in existing.tags)
+        if existing:
+            self._set_times(existing, wanted.schedules)
+        if changed := self._ensure(wanted, active=not overrides(store).switched_off):
+            set_work_pool(store, wanted.pool)
+            missed = missed_dream(store, policy, datetime.now(UTC)) if policy and policy.enabled else None
+            self._catch_up(changed, missed)
+
+    def _remove_all_but(self, found: Sequence[DeploymentResponse], names: set[str], pool: WorkPool | None) -> None:
         """One that moves between runner and work pool is made anew, so that the earlier owner lets go of it."""
         self._existing = {}
-        for deployment in self._read_deployments():
+        for deployment in found:
             ours = deployment.name in names or deployment.name.endswith(NIGHTLY)
             if ours and (deployment.name not in names or deployment.work_pool_name != (pool and pool.name)):
                 self._client.delete_deployment(deployment.id)
             else:
-                self._existing[deployment.id] = deployment
-        self.applied = {name: pair for name, pair in self.applied.items() if pair[0] in self._existing}
+                self._existing[deployment.entrypoint, deployment.name] = deployment
+        ids = {deployment.id for deployment in self._existing.values()}
+        self.applied = {name: pair for name, pair in self.applied.items() if pair[0] in ids}
 
-    def _read_deployments(self) -> list[DeploymentResponse]:
-        tagged = DeploymentFilter.model_validate({"tags": {"all_": [TAG]}})
-        found: list[DeploymentResponse] = []
-        while page := self._client.read_deployments(
-            deployment_filter=tagged, offset=len(found), sort=DeploymentSort.CREATED_DESC
-        ):
-            found += page
-        return found
-
-    def _ensure(self, wanted: Wanted) -> UUID | None:
-        """Its id, if it had to be applied."""
+    def _ensure(self, wanted: Wanted, *, active: bool = True) -> UUID | None:
+        """Its id, if it had to be applied. `active` is for the schedules of a new one."""
         if (earlier := self.applied.get(wanted.full_name)) and earlier[1] == wanted:
             return None
-        id = self._apply(wanted.deployment())
+        existing = self._existing.get((wanted.entrypoint, wanted.name))
+        deployment = wanted.deployment(active=active, paused=bool(existing and is_paused_by_hand(existing)))
+        if existing:
+            # Prefect would give the schedules new ids, and so schedule each cancelled run again.
+            deployment.schedules = None
+            deployment.model_fields_set.discard("schedules")
+        id = self._apply(deployment)
         self.applied[wanted.full_name] = id, wanted
         return id
 
-    def _policy_of(self, entry: Entry, warnings: list[Notice]) -> Policy:
-        """One that cannot be read keeps its earlier schedule, so that its dream fails loudly and on time."""
-        try:
-            if entry.folder is None or entry.folder.is_dir():
-                return load_policy(entry.folder)
-            cause = f"{entry.folder} cannot be seen from this machine."
-        except (InputError, FileError, OSError) as error:
-            cause = one_line(str(error))
-        policy = self._deployed_policy(entry) or Policy()
-        message = f"{entry.name} keeps the schedule '{policy.schedule}' ({policy.timezone}): {cause}"
-        warnings.append(Notice(code="schedule_unread", message=message))
-        return policy
-
-    def _deployed_policy(self, entry: Entry) -> Policy | None:
-        for deployment in self._existing.values():
-            if deployment.name == entry.name + NIGHTLY:
-                for schedule in (found.schedule for found in deployment.schedules):
-                    if isinstance(schedule, CronSchedule):
-                        zone = schedule.timezone or "UTC"
-                        return Policy.model_construct(
-                            schedule=schedule.cron, timezone=zone, enabled=not deployment.paused
-                        )
-        return None
+    def _set_times(self, existing: DeploymentResponse, wanted: Sequence[CronSchedule]) -> None:
+        """The switch stays as it is. A schedule that was deleted comes back switched off."""
+        found = [schedule.schedule for schedule in existing.schedules]
+        if len(found) != len(wanted) or any(schedule not in found for schedule in wanted):
+            active = any(schedule.active for schedule in existing.schedules)
+            new = [DeploymentScheduleCreate(schedule=schedule, active=active) for schedule in wanted]
+            self._client.create_deployment_schedules(existing.id, new)
+            for earlier in existing.schedules:
+                self._client.delete_deployment_schedule(existing.id, earlier.id)
 
     def _catch_up(self, deployment_id: UUID, missed: datetime | None) -> None:
         """However many nights were missed, leave one dream waiting."""
@@ -118,11 +121,29 @@ class Keeper:
                 "expected_start_time": {"before_": datetime.now(UTC)},
             }
         )
-        runs = self._client.read_flow_runs(flow_run_filter=late, sort=FlowRunSort.EXPECTED_START_TIME_DESC)
-        waiting = [run for run in runs if (run.auto_scheduled or CATCH_UP_TAG in run.tags) and not run.run_count]
+        runs = every(self._client.read_flow_runs, flow_run_filter=late, sort=FlowRunSort.EXPECTED_START_TIME_DESC)
+        waiting = list(filter(awaits_its_schedule, runs))
         for run in waiting[1:]:
             self._client.delete_flow_run(run.id)
         if missed and not waiting:
             self._client.create_flow_run_from_deployment(
                 deployment_id, state=Scheduled(scheduled_time=missed), tags=[CATCH_UP_TAG]
             )
+
+
+def _policy_of(entry: Entry, warnings: list[Notice]) -> Policy | None:
+    try:
+        if entry.folder is None or entry.folder.is_dir():
+            return load_policy(entry.folder)
+        cause = f"{entry.folder} cannot be seen from this machine."
+    except (InputError, FileError, OSError) as error:
+        cause = one_line(str(error))
+    message = f"{entry.name} keeps its earlier schedule, or the default one: {cause}"
+    warnings.append(Notice(code="schedule_unread", message=message))
+    return None
+
+
+def _five_field_schedules(deployment: DeploymentResponse) -> list[CronSchedule]:
+    """With a sixth field, Prefect may run it every second."""
+    found = (schedule.schedule for schedule in deployment.schedules)
+    return [schedule for schedule in found if isinstance(schedule, CronSchedule) and len(schedule.cron.split()) == 5]

@@ -6,15 +6,16 @@ from datetime import datetime
 from prefect import flow
 
 from slowwave.errors import RunFailedError
-from slowwave.flows.running import in_run, is_part_of_a_dream
+from slowwave.flows.running import Steps, in_dry_run, in_run, is_part_of_a_dream
 from slowwave.results import RunResult
 from slowwave.runs import verbs
 from slowwave.runs.retry import failed_work
 from slowwave.runs.run import Run
-from slowwave.runs.stage import Options
+from slowwave.runs.stage import Options, Stage
+from slowwave.tasks.artifacts import warn_of_artifacts
 from slowwave.tasks.history import prune_flow_runs
+from slowwave.tasks.mending import update_earlier_run
 from slowwave.tasks.pages import run_pages, run_stages
-from slowwave.tasks.preview import preview
 
 
 @flow(name="dream", flow_run_name="dream {workspace}", persist_result=False)
@@ -28,11 +29,11 @@ def dream(workspace: str, dry_run: bool = False, refresh: bool = False, now: dat
         now: The clock, for replays.
     """
     if dry_run:
-        return preview(workspace, "dream", Options(), now, refresh=refresh)
+        return in_dry_run(workspace, "dream", Options(), now, refresh)
 
     def steps(run: Run) -> None:
-        if verbs.only_proposes(run.session):
-            run_stages(run, verbs.PROPOSING)
+        if verbs.only_proposes(run.session, run.options):
+            run_stages(run, verbs.PROPOSING["dream"])
         else:
             run_stages(run, verbs.GATHERING)
             for part in (repair, promote, sweep):
@@ -52,6 +53,7 @@ def repair(
     accept_missing: bool = False,
     page_size: int | None = None,
     now: datetime | None = None,
+    skip_review: bool = False,
 ) -> RunResult:
     """Quarantine memories whose notes are gone, set invalid rows aside, and clear up after killed runs.
 
@@ -62,16 +64,18 @@ def repair(
         accept_missing: Go on even if most notes vanished at once.
         page_size: Memories in each transaction.
         now: The clock, for replays.
+        skip_review: Act at once, though the policy asks for review.
     """
-    options = Options(page_size, accept_missing=accept_missing)
+    options = Options(page_size, accept_missing=accept_missing, skip_review=skip_review)
     if dry_run:
-        return preview(workspace, "repair", options, now, refresh=refresh)
-    stages = verbs.REPAIRING if is_part_of_a_dream() else verbs.STAGES["repair"]
-    return in_run(workspace, "repair", options, now, lambda run: run_stages(run, stages))
+        return in_dry_run(workspace, "repair", options, now, refresh)
+    return in_run(workspace, "repair", options, now, _taking(verbs.REPAIRING))
 
 
 @flow(name="promote", flow_run_name="promote {workspace}", persist_result=False)
-def promote(workspace: str, dry_run: bool = False, refresh: bool = False, now: datetime | None = None) -> RunResult:
+def promote(
+    workspace: str, dry_run: bool = False, refresh: bool = False, now: datetime | None = None, skip_review: bool = False
+) -> RunResult:
     """Fill MEMORY.md with the memories that earn their room.
 
     Args:
@@ -79,10 +83,12 @@ def promote(workspace: str, dry_run: bool = False, refresh: bool = False, now: d
         dry_run: Decide everything and change nothing.
         refresh: Do not answer a dry run from the cache.
         now: The clock, for replays.
+        skip_review: Act at once, though the policy asks for review.
     """
+    options = Options(skip_review=skip_review)
     if dry_run:
-        return preview(workspace, "promote", Options(), now, refresh=refresh)
-    return in_run(workspace, "promote", Options(), now, lambda run: run_stages(run, verbs.PROMOTING))
+        return in_dry_run(workspace, "promote", options, now, refresh)
+    return in_run(workspace, "promote", options, now, _taking(verbs.PROMOTING))
 
 
 @flow(name="sweep", flow_run_name="sweep {workspace}", persist_result=False)
@@ -94,6 +100,7 @@ def sweep(
     accept_policy: bool = False,
     restart: bool = False,
     now: datetime | None = None,
+    skip_review: bool = False,
 ) -> RunResult:
     """Archive the memories that are due.
 
@@ -105,21 +112,37 @@ def sweep(
         accept_policy: First recompute due times under a changed retention rule.
         restart: Ignore the saved cursor.
         now: The clock, for replays.
+        skip_review: Act at once, though the policy asks for review.
     """
-    options = Options(page_size, accept_policy=accept_policy, restart=restart)
+    options = Options(page_size, accept_policy=accept_policy, restart=restart, skip_review=skip_review)
     if dry_run:
-        return preview(workspace, "sweep", options, now, refresh=refresh)
-    return in_run(workspace, "sweep", options, now, lambda run: run_stages(run, verbs.SWEEPING))
+        return in_dry_run(workspace, "sweep", options, now, refresh)
+    return in_run(workspace, "sweep", options, now, _taking(verbs.SWEEPING))
 
 
 @flow(name="retry", flow_run_name="retry {workspace} {run_id}", persist_result=False)
-def retry(workspace: str, run_id: str, page: int | None = None, now: datetime | None = None) -> RunResult:
+def retry(
+    workspace: str, run_id: str, page: int | None = None, now: datetime | None = None, skip_review: bool = False
+) -> RunResult:
     """Redo the failed pages of a run, against the evidence as it is now.
 
     Args:
         workspace: A workspace's name, or its folder.
-        run_id: The run's id, from `slowwave runs` or its table of failed pages.
+        run_id: The run's id, from `slowwave runs` or the title of its report.
         page: Only this page.
         now: The clock, for replays.
+        skip_review: Act at once, though the policy asks for review.
     """
-    return in_run(workspace, "retry", Options(), now, lambda run: run_pages(run, failed_work(run, run_id, page)))
+
+    def steps(run: Run) -> None:
+        run_pages(run, failed_work(run, run_id, page))
+        if update_earlier_run(run, run_id, return_state=True).is_failed():
+            warn_of_artifacts(run.session)
+
+    return in_run(workspace, "retry", Options(skip_review=skip_review), now, steps)
+
+
+def _taking(within_a_dream: tuple[Stage, ...]) -> Steps:
+    if is_part_of_a_dream():
+        return lambda run: run_stages(run, within_a_dream)
+    return lambda run: run_stages(run, verbs.stages_of(run.session, run.verb, run.options))

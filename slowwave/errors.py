@@ -45,13 +45,15 @@ class ModelUnavailableError(SlowwaveError):
 class PageError(SlowwaveError):
     """One page rolled back. If the cause is transient, trying again may help."""
 
-    def __init__(self, message: str, transient: bool = False) -> None:
+    def __init__(self, message: str, transient: bool = False, gist: str = "") -> None:
         super().__init__(message)
         self.transient = transient
+        self.gist = gist
+        """As much of the cause as can quote no memory."""
 
 
 class RunFailedError(SlowwaveError):
-    """A flow ended with failed pages. Its other pages committed, as `result` tells."""
+    """A flow ended with failed pages, or was cancelled. Its other pages committed, as `result` tells."""
 
     def __init__(self, message: str, result: "RunResult | None" = None) -> None:
         super().__init__(message)

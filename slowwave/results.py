@@ -69,6 +69,8 @@ class Decision(Result):
     action: str
     reason: str
     text: str
+    successor_text: str | None = None
+    """What the memory that supersedes it, or takes it in, says."""
 
 
 class FailedPage(Result):

@@ -1,7 +1,7 @@
 """What a run shows in Prefect's UI.
 
-Table cells are Markdown there too, so all user text goes in as code spans. No artifact has a key: the server
-copies a keyed one into an event, where `forget` could not reach it.
+Reports are Markdown, with users' text in code spans: a table's cells do not wrap, and only the older UI reads them
+as Markdown. No artifact has a key: the server copies a keyed one into an event, where `forget` could not reach it.
 """
 
 import time
@@ -9,36 +9,53 @@ from collections.abc import Iterable, Iterator
 from typing import cast
 from uuid import UUID
 
-from prefect import task
-from prefect.artifacts import (
-    create_markdown_artifact,
-    create_progress_artifact,
-    create_table_artifact,
-    update_progress_artifact,
-)
+from prefect import get_client, task
+from prefect.artifacts import create_progress_artifact, update_progress_artifact
 from prefect.cache_policies import NO_CACHE
+from prefect.client.schemas.actions import ArtifactCreate
+from prefect.runtime import flow_run
 
-from slowwave.results import Decision, FailedPage, RunResult
-from slowwave.runs.report import inert, report_lines
+from slowwave.results import RunResult
+from slowwave.runs.report import failed_page_lines, report_lines
 from slowwave.runs.run import Run, Work
+from slowwave.session import Session
 from slowwave.tasks.discretion import WITHHELD, discreet
+from slowwave.tasks.history import OWNER, tag_of
 
 _SECONDS_BETWEEN_UPDATES = 2
 
 
 @task(name="publish artifacts", task_run_name="publish artifacts", cache_policy=NO_CACHE, persist_result=False)
 def publish_artifacts(run: Run, result: RunResult) -> None:
-    with_text = run.session.settings.text_in_prefect
     with discreet(run.session.settings):
-        if result.failed_pages:
-            rows = [_failed_page_row(page, with_text) for page in result.failed_pages]
-            create_table_artifact(rows, description="Failed pages. Retry redoes only these.")
-        if result.decisions:
-            rows = [_decision_row(decision, with_text) for decision in result.decisions]
-            create_table_artifact(rows, description="Decisions, up to 100 of each action")
-        if run.verb == "dream":
-            report = "\n".join(report_lines(run.session, with_text=with_text))
-            create_markdown_artifact(report, description="The dream's report")
+        show(run.session, result, report_of(run.session, result))
+
+
+def report_of(session: Session, result: RunResult) -> str:
+    return "\n".join(report_lines(session, result, with_text=session.settings.text_in_prefect))
+
+
+def show(session: Session, result: RunResult, report: str, flow_run_id: UUID | None = None) -> None:
+    """On the current flow run, unless another is given."""
+    with_text = session.settings.text_in_prefect
+    artifacts = {"Report": report}
+    if failed := failed_page_lines(result, with_text=with_text):
+        afterword = [] if with_text or result.dry_run else ["", WITHHELD]
+        artifacts["Failed pages"] = "\n".join(["# Failed pages", "", *failed, *afterword])
+    with get_client(sync_client=True) as client:
+        for description, text in artifacts.items():
+            artifact = ArtifactCreate(
+                type="markdown",
+                description=description,
+                data=text,
+                metadata_={OWNER: tag_of(session.workspace)},
+                flow_run_id=flow_run_id or UUID(flow_run.get_id()),
+            )
+            client.create_artifact(artifact)
+
+
+def warn_of_artifacts(session: Session) -> None:
+    session.warn("artifacts_failed", "Prefect does not show all that this run did; the run's log says why.")
 
 
 def showing_progress(pages: Iterable[Work], size: int) -> Iterator[Work]:
@@ -55,18 +72,3 @@ def showing_progress(pages: Iterable[Work], size: int) -> Iterator[Work]:
             updated = time.monotonic()
     if artifact:
         update_progress_artifact(artifact, min(100 * done / size, 100), description)
-
-
-def _failed_page_row(page: FailedPage, with_text: bool) -> dict[str, object]:
-    return {
-        "Page": page.id,
-        "Stage": page.stage,
-        "Size": len(page.ids),
-        "Error": inert(page.error) if with_text else WITHHELD,
-        "Redo it with": page.command,  # bare, to be pasted: the newer UI shows a code span's backticks
-    }
-
-
-def _decision_row(decision: Decision, with_text: bool) -> dict[str, object]:
-    text = {"Text": inert(decision.text), "Reason": inert(decision.reason)} if with_text else {}
-    return {"Action": decision.action, "Memory": inert(decision.memory_id), **text}

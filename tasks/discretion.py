@@ -1,4 +1,4 @@
-"""Keeping memory text out of Prefect, which stores every error that passes through a task or a flow."""
+"""Keeping memory text out of Prefect's states, logs and events, from which nothing could take it back."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +18,17 @@ class WithheldError(SlowwaveError):
         return type(self), self.args
 
 
+def withheld(error: Exception, message: str) -> WithheldError:
+    stand_in = WithheldError(message)
+    stand_in.original = error
+    return stand_in
+
+
+def where_to_read(settings: Settings) -> str:
+    """For a message that leaves out what may quote a memory."""
+    return "The run's artifacts say more." if settings.text_in_prefect else "`slowwave runs` says more."
+
+
 @contextmanager
 def discreet(settings: Settings) -> Iterator[None]:
     try:
@@ -27,9 +38,7 @@ def discreet(settings: Settings) -> Iterator[None]:
             raise
         if isinstance(error, SlowwaveError) and not isinstance(error, PageError):
             raise error from None  # Its cause may quote rows.
-        withheld = WithheldError(f"{type(error).__name__}. {WITHHELD}")
-        withheld.original = error
-        raise withheld from None
+        raise withheld(error, f"{type(error).__name__}. {WITHHELD}") from None
 
 
 @contextmanager

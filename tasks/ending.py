@@ -11,6 +11,7 @@ from slowwave.session import open_database
 from slowwave.settings import Settings
 from slowwave.store import workspaces
 from slowwave.store.store import Store
+from slowwave.tasks.discretion import where_to_read
 from slowwave.tasks.notifications import announce, summary
 
 
@@ -19,7 +20,9 @@ def conclude(result: RunResult, settings: Settings, health: Sequence[Notice] = (
     undelivered = announce(result, settings, health)
     logger = get_run_logger()
     logger.info(f"Run {result.run_id}: {summary(result)}" if result.run_id else summary(result))
-    for warning in [*result.warnings, *health, *undelivered]:
+    for code in dict.fromkeys(warning.code for warning in result.warnings if warning.code != "run_failed"):
+        logger.warning(f"{code}. {where_to_read(settings)}")
+    for warning in [*health, *undelivered]:
         logger.warning(f"{warning.code}: {warning.message}" if settings.text_in_prefect else warning.code)
     if result.run_id:
         try:

@@ -1,35 +1,42 @@
-"""Prefect's own record of a workspace: its flow runs and their artifacts.
+"""Prefect's own record of a workspace: its flow runs, with their logs and artifacts.
 
-A server may be the user's own, so nothing is deleted that does not bear the workspace's tag.
+A server may be the user's own, so nothing is deleted that is not known to be the workspace's.
 """
 
-from collections.abc import Callable, Iterator
+import logging
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from itertools import count
 from uuid import UUID
 
 from prefect import get_client, get_run_logger, task
 from prefect.cache_policies import NO_CACHE
 from prefect.client.orchestration import SyncPrefectClient
-from prefect.client.schemas.filters import FlowRunFilter
+from prefect.client.schemas.filters import ArtifactFilter, FlowRunFilter, LogFilter
 from prefect.client.schemas.objects import TERMINAL_STATES, Artifact
 from prefect.client.schemas.sorting import ArtifactSort, FlowRunSort
 from prefect.context import FlowRunContext
 from prefect.exceptions import ObjectNotFound
 
+from slowwave.errors import ServiceError
 from slowwave.runs.run import Run
-from slowwave.store.workspaces import Entry
+from slowwave.services.waiting import wait_until
+from slowwave.store.workspaces import UNKNOWN, Entry
+from slowwave.tasks.paging import every
 from slowwave.text import digest
 from slowwave.transfer.pruning import recorded_flow_runs
 
-_PAGE_SIZE = 100
+OWNER = "slowwave_workspace"
+"""The key in an artifact's metadata. It outlives the flow run, and with it the tags."""
+
 _MOST_PRUNED = 1000
+_IDS_IN_A_QUERY = 1000
+_SECONDS_FOR_LOGS_TO_GO = 60
 
 
 def tag_of(workspace: Entry) -> str:
-    """Outlasts a new name, and, unlike the salt, is not shared with an imported copy."""
-    return f"slowwave:{digest(str(workspace.folder or workspace.name))[:12]}"
+    """Outlasts a new name or folder, and, unlike the salt alone, is not shared with an imported copy."""
+    return _tag_of_place(workspace) if workspace.id == UNKNOWN else _tag(workspace.salt, str(workspace.id))
 
 
 def claim_flow_run(workspace: Entry) -> None:
@@ -40,59 +47,119 @@ def claim_flow_run(workspace: Entry) -> None:
         context.client.update_flow_run(flow_run.id, tags=flow_run.tags)
 
 
+def runs_of(workspace: Entry, **conditions: object) -> FlowRunFilter:
+    return FlowRunFilter.model_validate({"tags": {"any_": _tags_of(workspace)}, **conditions})
+
+
 @task(name="prune flow runs", task_run_name="prune flow runs", cache_policy=NO_CACHE, persist_result=False)
 def prune_flow_runs(run: Run) -> None:
     """Delete the ended flow runs whose time has passed, except those of runs that the store still keeps."""
     session = run.session
     # Prefect stamps its runs with the real time, whatever the clock of a replay says.
     cutoff = datetime.now(UTC) - timedelta(days=session.policy.history.keep_days)
-    old = _runs_of(
+    old = runs_of(
         session.workspace,
         state={"type": {"any_": list(TERMINAL_STATES)}},
         expected_start_time={"before_": cutoff},
-        id={"not_any_": recorded_flow_runs(session)},
+        id={"not_any_": recorded_flow_runs(session.store)},
     )
     pruned = 0
     with get_client(sync_client=True) as client:
         while pruned < _MOST_PRUNED and not run.stop_requested:
-            page = client.read_flow_runs(
-                flow_run_filter=old, sort=FlowRunSort.EXPECTED_START_TIME_ASC, limit=_PAGE_SIZE
-            )
-            if not page:
+            page = client.read_flow_runs(flow_run_filter=old, sort=FlowRunSort.EXPECTED_START_TIME_ASC)
+            if not (ids := [flow_run.id for flow_run in page][: _MOST_PRUNED - pruned]):
                 break
-            ids = [flow_run.id for flow_run in page]
-            # Artifacts first: they outlive their flow run, and only through it can they be found.
-            _delete_artifacts(client, _runs_of(session.workspace, id={"any_": ids}), lambda artifact: True)
+            clear_artifacts(client, ids)
             _delete_each(client.delete_flow_run, ids)
             pruned += len(ids)
     get_run_logger().info("Pruned %d flow runs.", pruned)
 
 
-def delete_artifacts(workspace: Entry, chosen: Callable[[object], bool]) -> None:
-    """Delete the workspace's artifacts whose data is chosen."""
+def clear_artifacts(client: SyncPrefectClient, flow_runs: Collection[UUID]) -> None:
+    _delete_artifacts(client, _artifacts(client, flow_run_id={"any_": list(flow_runs)}))
+
+
+def delete_quotations(workspace: Entry, recorded: Collection[str], quotes: Callable[[object], bool]) -> None:
+    """Delete the workspace's artifacts that quote a text, and the flow runs whose logs do: a log goes no other way."""
     with get_client(sync_client=True) as client:
-        _delete_artifacts(client, _runs_of(workspace), lambda artifact: chosen(artifact.data))
+        ours = _ids(client, runs_of(workspace))
+        _delete_artifacts(client, (a for a in _artifacts_of(client, workspace, ours, recorded) if quotes(a.data)))
+        # Only warnings and errors have ever held more than counts and ids.
+        logs = (every(client.read_logs, log_filter=part) for part in _log_filters(ours, logging.WARNING))
+        _delete_flow_runs(client, {log.flow_run_id for part in logs for log in part if quotes(log.message)})
 
 
-def _runs_of(workspace: Entry, **conditions: object) -> FlowRunFilter:
-    return FlowRunFilter.model_validate({"tags": {"all_": [tag_of(workspace)]}, **conditions})
+def delete_history(workspace: Entry, recorded: Collection[str]) -> None:
+    with get_client(sync_client=True) as client:
+        ours = _ids(client, runs_of(workspace))
+        _delete_artifacts(client, _artifacts_of(client, workspace, ours, recorded))
+        _delete_flow_runs(client, ours)
 
 
-def _delete_artifacts(client: SyncPrefectClient, runs: FlowRunFilter, chosen: Callable[[Artifact], bool]) -> None:
-    # Oldest first, so that the "latest" of a key never falls back on one that is about to go.
-    found = sorted((artifact.created, artifact.id) for artifact in _artifacts(client, runs) if chosen(artifact))
-    _delete_each(client.delete_artifact, [id for _, id in found])
+def _tag(*parts: str) -> str:
+    return f"slowwave:{digest(*parts)[:12]}"
 
 
-def _artifacts(client: SyncPrefectClient, runs: FlowRunFilter) -> Iterator[Artifact]:
-    for offset in count(step=_PAGE_SIZE):
-        page = client.read_artifacts(flow_run_filter=runs, sort=ArtifactSort.ID_DESC, limit=_PAGE_SIZE, offset=offset)
-        yield from page
-        if len(page) < _PAGE_SIZE:
-            return
+def _tag_of_place(workspace: Entry) -> str:
+    return _tag(str(workspace.folder or workspace.name))
 
 
-def _delete_each(delete: Callable[[UUID], None], ids: list[UUID]) -> None:
+def _tags_of(workspace: Entry) -> list[str]:
+    """Its dry runs may be older than its id."""
+    return [tag_of(workspace), _tag_of_place(workspace)]
+
+
+def _ids(client: SyncPrefectClient, runs: FlowRunFilter) -> set[UUID]:
+    return {flow_run.id for flow_run in every(client.read_flow_runs, flow_run_filter=runs, sort=FlowRunSort.ID_DESC)}
+
+
+def _artifacts_of(
+    client: SyncPrefectClient, workspace: Entry, ours: set[UUID], recorded: Collection[str]
+) -> Iterator[Artifact]:
+    """Prefect cannot search by metadata, so the server's are all looked at."""
+    # An imported copy has recorded the original's flow runs too, so only those that are gone count as its own.
+    gone = set(map(UUID, recorded)) - ours
+    for part in _in_parts(gone):
+        gone -= _ids(client, FlowRunFilter.model_validate({"id": {"any_": part}}))
+    tags = _tags_of(workspace)
+    for artifact in _artifacts(client, type={"any_": ["markdown", "table", "progress"]}):
+        owner = (artifact.metadata_ or {}).get(OWNER)
+        if owner in tags or artifact.flow_run_id in ours or (owner is None and artifact.flow_run_id in gone):
+            yield artifact
+
+
+def _artifacts(client: SyncPrefectClient, **conditions: object) -> Iterator[Artifact]:
+    return every(
+        client.read_artifacts, artifact_filter=ArtifactFilter.model_validate(conditions), sort=ArtifactSort.ID_DESC
+    )
+
+
+def _delete_artifacts(client: SyncPrefectClient, artifacts: Iterable[Artifact]) -> None:
+    _delete_each(client.delete_artifact, [artifact.id for artifact in artifacts])
+
+
+def _delete_flow_runs(client: SyncPrefectClient, ids: Collection[UUID | None]) -> None:
+    """The server deletes their logs in the background, which `slowwave down` would cut short."""
+    doomed = set(filter(None, ids))
+    clearing = list(_log_filters(doomed, logging.NOTSET))
+    for part in _in_parts(doomed):
+        clear_artifacts(client, part)
+    _delete_each(client.delete_flow_run, doomed)
+    if not wait_until(lambda: not any(client.read_logs(part, limit=1) for part in clearing), _SECONDS_FOR_LOGS_TO_GO):
+        raise ServiceError("Prefect has not yet deleted the logs of the flow runs that were deleted.")
+
+
+def _log_filters(flow_runs: Collection[UUID], level: int) -> Iterator[LogFilter]:
+    for part in _in_parts(flow_runs):
+        yield LogFilter.model_validate({"flow_run_id": {"any_": part}, "level": {"ge_": level}})
+
+
+def _in_parts(ids: Collection[UUID]) -> list[list[UUID]]:
+    listed = list(ids)
+    return [listed[start : start + _IDS_IN_A_QUERY] for start in range(0, len(listed), _IDS_IN_A_QUERY)]
+
+
+def _delete_each(delete: Callable[[UUID], None], ids: Iterable[UUID]) -> None:
     for id in ids:
         with suppress(ObjectNotFound):  # someone else was quicker
             delete(id)

@@ -11,6 +11,9 @@ TAG = "slowwave"
 CATCH_UP_TAG = "catch-up"
 """On a dream that stands in for missed ones."""
 
+DISABLED_TAG = "slowwave:disabled"
+"""On a deployment that is paused by its policy, and not by a person."""
+
 
 def label_flow_run(session: Session, verb: str) -> list[str]:
     """Returns its tags. The workspace's name and day are known only once the flow has begun."""

@@ -24,7 +24,9 @@ def announce(result: RunResult, settings: Settings, health: Sequence[Notice] = (
     emit_event(
         f"slowwave.{result.verb}.{result.status}", _resource(result.workspace), payload=facts | {"warnings": codes}
     )
-    _emit_warnings(result.workspace, result.run_id, warnings, settings)
+    # A run's own warnings may quote a memory, and an event cannot be deleted.
+    unquoted = [Notice(code=warning.code, message="`slowwave runs` says more.") for warning in result.warnings]
+    _emit_warnings(result.workspace, result.run_id, [*unquoted, *health], settings)
     undelivered = [
         *_post(settings, f"{result.workspace}: {summary(result)}", facts, warnings),
         *call_hooks(result, settings),

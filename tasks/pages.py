@@ -6,13 +6,15 @@ from typing import Any
 from prefect import State, Task, get_run_logger, task
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas import TaskRun
+from prefect.states import Failed
 from prefect.utilities.annotations import quote
 
 from slowwave.errors import PageError
 from slowwave.runs.run import Run, Work
 from slowwave.runs.stage import Stage
 from slowwave.tasks.artifacts import showing_progress
-from slowwave.tasks.discretion import WithheldError, disclosed, discreet
+from slowwave.tasks.discretion import WithheldError, disclosed, discreet, where_to_read, withheld
+from slowwave.tasks.turns import heed_cancellation
 
 
 def _is_transient(task: Task[..., Any], task_run: TaskRun, state: State[Any]) -> bool:
@@ -31,11 +33,16 @@ def _is_transient(task: Task[..., Any], task_run: TaskRun, state: State[Any]) ->
     retry_jitter_factor=0.5,
     retry_condition_fn=_is_transient,
 )
-def commit_page(run: Run, work: Work) -> None:
+def commit_page(run: Run, work: Work) -> State[Any] | None:
     with discreet(run.session.settings):
-        counted = run.commit(work)
+        try:
+            counted = run.commit(work)
+        except PageError as error:
+            message = f"The page was rolled back: {error.gist} {where_to_read(run.session.settings)}"
+            return Failed(message=message, data=withheld(error, message))
     changes = ", ".join(f"{name.replace('_', ' ')} {count:,}" for name, count in counted.items())
     get_run_logger().info(changes or "Nothing changed.")
+    return None
 
 
 def run_pages(run: Run, pages: Iterable[Work]) -> None:
@@ -44,9 +51,10 @@ def run_pages(run: Run, pages: Iterable[Work]) -> None:
         try:
             with disclosed():
                 # Quoted, or Prefect would look through every id for futures.
-                commit_page(run, quote(work))  # type: ignore[call-overload]
+                commit_page(run, quote(work), return_state=True).result()
         except PageError as error:
             run.fail(work, error)
+        heed_cancellation(run)
 
 
 def run_stages(run: Run, stages: Iterable[Stage]) -> None:

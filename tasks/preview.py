@@ -3,24 +3,38 @@
 import time
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import cast
 
 from prefect import task
+from prefect.states import Failed
 
-from slowwave.results import RunResult
+from slowwave.errors import SlowwaveError
+from slowwave.results import Result, RunResult
 from slowwave.runs.rehearsal import fingerprint, run_stages
 from slowwave.runs.stage import Options
 from slowwave.session import open_session
 from slowwave.settings import load_settings
+from slowwave.tasks.artifacts import report_of, show
 from slowwave.tasks.discretion import discreet
 from slowwave.tasks.labels import label_flow_run
 
 _LIFETIME = timedelta(days=1)
 
 
+class _Outcome(Result):
+    result: RunResult
+    report: str
+    """Kept too, as it tells of a copy of the workspace that is gone afterwards."""
+
+
 @task(name="dry run", persist_result=True, result_serializer="json", cache_expiration=_LIFETIME)
 def rehearse(workspace: str, verb: str, options: Options, now: datetime) -> str:
-    with discreet(load_settings()), open_session(workspace, now, scratch=True, for_run=True) as session:
-        return run_stages(session, verb, options).model_dump_json()
+    try:
+        with discreet(load_settings()), open_session(workspace, now, scratch=True, for_run=True) as session:
+            result = run_stages(session, verb, options)
+            return _Outcome(result=result, report=report_of(session, result)).model_dump_json()
+    except SlowwaveError as error:  # which needs no traceback
+        return cast(str, Failed(message=str(error), data=error))
 
 
 def preview(workspace: str, verb: str, options: Options, now: datetime | None, *, refresh: bool) -> RunResult:
@@ -36,9 +50,14 @@ def preview(workspace: str, verb: str, options: Options, now: datetime | None, *
         cache_result_in_memory=True,
     )
     state = cached(workspace, verb, options, session.now, return_state=True)
-    result = RunResult.model_validate_json(state.result())
-    _tidy(folder, discard=None if _is_repeatable(result) else key)
-    return result.model_copy(update={"cached": state.name == "Cached"})
+    repeatable = False
+    try:
+        outcome = _Outcome.model_validate_json(state.result())
+        repeatable = _is_repeatable(outcome.result)
+    finally:
+        _tidy(folder, discard=None if repeatable else key)
+    show(session, outcome.result, outcome.report)
+    return outcome.result.model_copy(update={"cached": state.name == "Cached"})
 
 
 def _is_repeatable(result: RunResult) -> bool:

@@ -51,9 +51,12 @@ def eventually(look, seconds=180):
 
 
 class PrefectApi:
-    def __init__(self):
-        with services.prefect(load_settings()) as environment:
-            self.environment = environment
+    def __init__(self, environment=None):
+        """Of the local server, unless another's variables are given."""
+        if environment is None:
+            with services.prefect(load_settings()) as local:
+                environment = local
+        self.environment = environment
         self.url = environment["PREFECT_API_URL"]
         self.login = environment["PREFECT_API_AUTH_STRING"]
 
@@ -74,6 +77,24 @@ class PrefectApi:
 
     def state(self, flow_run_id):
         return self.call("GET", f"/flow_runs/{flow_run_id}")["state"]["name"]
+
+    def cancel(self, flow_run_id):
+        """What the UI's Cancel button sends."""
+        self.call("POST", f"/flow_runs/{flow_run_id}/set_state", {"state": {"type": "CANCELLING"}})
+
+    def switch(self, deployment_name, *, on):
+        """The switch on a deployment's schedule."""
+        deployment = self.deployment(deployment_name)
+        for schedule in deployment["schedules"]:
+            self.call("PATCH", f"/deployments/{deployment['id']}/schedules/{schedule['id']}", {"active": on})
+
+    def logs(self, flow_run_ids):
+        return [log["message"] for log in self.find("logs", logs={"flow_run_id": {"any_": flow_run_ids}})]
+
+    def reports(self, flow_run_id):
+        """Its Markdown artifacts, as pairs of description and text."""
+        found = self.find("artifacts", artifacts={"flow_run_id": {"any_": [flow_run_id]}})
+        return sorted((a["description"], a["data"]) for a in found if a["type"] == "markdown")
 
     def tagged(self, kind, tag):
         return self.find(kind, flow_runs={"tags": {"all_": [tag]}})

@@ -5,13 +5,17 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
 
+from slowwave import services
 from slowwave.api.front import Front
-from slowwave.errors import InputError, NotFoundError
+from slowwave.api.orchestration import orchestrated
+from slowwave.errors import InputError, NotFoundError, ServiceError
 from slowwave.policy import load_policy
 from slowwave.results import WorkspaceInfo
 from slowwave.session import open_database
 from slowwave.settings import load_settings
 from slowwave.store import workspaces
+from slowwave.store.store import Store
+from slowwave.transfer.pruning import recorded_flow_runs
 
 
 class Managing(Front):
@@ -36,14 +40,30 @@ class Managing(Front):
             return _info(workspaces.find(connection, self._name_or_folder))
 
     def remove(self) -> None:
-        """Delete all that slowwave has stored for the workspace. Its folder is not touched."""
+        """Delete all that slowwave has stored for the workspace, in Prefect too. Its folder is not touched."""
         with open_database() as connection:
             entry = workspaces.find(connection, self._name_or_folder)
-            if entry.id == workspaces.UNKNOWN:
+            cache = load_settings().cache_folder / entry.salt
+            if entry.id == workspaces.UNKNOWN and not cache.exists():  # where a dry run would have left its result
                 raise NotFoundError(f"Nothing is stored for {entry.folder}. `slowwave workspace list` shows what is.")
-            workspaces.remove(connection, entry)
-        if (cache := load_settings().cache_folder / entry.salt).exists():
+            with connection.transaction():  # Until Prefect has done its part, the rows stay and this can be repeated.
+                recorded = recorded_flow_runs(Store(connection, entry.id))
+                workspaces.remove(connection, entry)
+                _delete_history(entry, recorded)
+        if cache.exists():
             shutil.rmtree(cache)
+
+
+def _delete_history(entry: workspaces.Entry, recorded: list[str]) -> None:
+    if not services.has_prefect(load_settings()):
+        return
+    try:
+        with orchestrated():
+            from slowwave.tasks.history import delete_history
+
+            delete_history(entry, recorded)
+    except ServiceError as error:
+        raise ServiceError(f"{entry.name} was not removed, as Prefect may still quote its memories. {error}") from error
 
 
 def _info(entry: workspaces.Entry) -> WorkspaceInfo:

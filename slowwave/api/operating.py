@@ -6,13 +6,13 @@ from pathlib import Path
 from slowwave import services
 from slowwave.api.front import Front
 from slowwave.api.orchestration import orchestrated
-from slowwave.errors import InputError, RunFailedError
+from slowwave.errors import InputError, RunFailedError, ServiceError
 from slowwave.health import hooks, survey
 from slowwave.health.failure import failed_result
 from slowwave.health.schedule import WorkPool
 from slowwave.health.status import Deployed, Status
 from slowwave.policy import FILE_NAME, Notes
-from slowwave.results import RunResult
+from slowwave.results import Notice, RunResult
 from slowwave.session import open_database
 from slowwave.settings import load_settings
 from slowwave.store import workspaces
@@ -25,15 +25,17 @@ class Operating(Front):
             entry = workspaces.find(connection, self._name_or_folder)
         if self._name_or_folder == "." and entry.id == workspaces.UNKNOWN and not _looks_like_a_workspace(Path()):
             return self.status_all(now=self._now)
+        unasked = _ask_prefect_for_overrides([entry])
         with self._session() as session:
-            return survey.survey([survey.examine(session)])
+            return survey.survey([survey.examine(session)], unasked)
 
     @staticmethod
     def status_all(*, now: datetime | None = None) -> Status:
         """The services and every known workspace."""
         with open_database() as connection:
             entries = workspaces.all_known(connection)
-        return survey.survey([survey.examine_or_warn(entry, now) for entry in entries])
+        unasked = _ask_prefect_for_overrides(entries)
+        return survey.survey([survey.examine_or_warn(entry, now) for entry in entries], unasked)
 
     @classmethod
     def dream_all(cls, *, dry_run: bool = False, refresh: bool = False, now: datetime | None = None) -> list[RunResult]:
@@ -86,6 +88,20 @@ class Operating(Front):
 def _added() -> list[workspaces.Entry]:
     with open_database() as connection:
         return [entry for entry in workspaces.all_known(connection) if entry.scheduled]
+
+
+def _ask_prefect_for_overrides(entries: list[workspaces.Entry]) -> list[Notice]:
+    """A Prefect that is down is not started for this, and what it said last stands."""
+    if not any(entry.scheduled for entry in entries) or not services.addresses(load_settings()).prefect_running:
+        return []
+    try:
+        with orchestrated(), open_database() as connection:
+            from slowwave.deployments.overrides import look_for_overrides
+
+            look_for_overrides(connection)
+    except ServiceError as error:
+        return [Notice(code="schedule_unknown", message=f"A schedule may have been switched off or on. {error}")]
+    return []
 
 
 def _dream(name: str, dry_run: bool, refresh: bool, now: datetime | None) -> RunResult:

@@ -24,7 +24,7 @@ def orchestrated() -> Iterator[None]:
             return
     settings = load_settings()
     with services.prefect(settings) as environment:
-        with _environment_lock, _exported(environment):
+        with _environment_lock, _exported(_impatience() | environment):
             from httpx import HTTPError
             from prefect.context import SettingsContext, get_settings_context, tags
             from prefect.settings import Settings
@@ -43,6 +43,11 @@ def orchestrated() -> Iterator[None]:
                 f"Prefect's server did not answer as it should: {error}. What was committed stands. "
                 "Check the server, PREFECT_API_URL and its credentials, then run this again."
             ) from error
+
+
+def _impatience() -> dict[str, str]:
+    """Prefect tries each request for a minute, and a flow makes several more before it gives up on a dead server."""
+    return {} if "PREFECT_CLIENT_MAX_RETRIES" in os.environ else {"PREFECT_CLIENT_MAX_RETRIES": "1"}
 
 
 @contextmanager

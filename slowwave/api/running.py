@@ -23,15 +23,21 @@ class Running(Front):
         refresh: bool = False,
         accept_missing: bool = False,
         page_size: int | None = None,
+        skip_review: bool = False,
     ) -> RunResult:
         """Fix what `audit` finds."""
         return self._flow(
-            "repair", dry_run=dry_run, refresh=refresh, accept_missing=accept_missing, page_size=page_size
+            "repair",
+            dry_run=dry_run,
+            refresh=refresh,
+            accept_missing=accept_missing,
+            page_size=page_size,
+            skip_review=skip_review,
         )
 
-    def promote(self, *, dry_run: bool = False, refresh: bool = False) -> RunResult:
+    def promote(self, *, dry_run: bool = False, refresh: bool = False, skip_review: bool = False) -> RunResult:
         """Fill MEMORY.md with the memories that earn their room."""
-        return self._flow("promote", dry_run=dry_run, refresh=refresh)
+        return self._flow("promote", dry_run=dry_run, refresh=refresh, skip_review=skip_review)
 
     def sweep(
         self,
@@ -41,6 +47,7 @@ class Running(Front):
         page_size: int | None = None,
         accept_policy: bool = False,
         restart: bool = False,
+        skip_review: bool = False,
     ) -> RunResult:
         """Archive the memories that are due."""
         return self._flow(
@@ -50,13 +57,14 @@ class Running(Front):
             page_size=page_size,
             accept_policy=accept_policy,
             restart=restart,
+            skip_review=skip_review,
         )
 
-    def retry(self, run_id: str, *, page: int | None = None) -> RunResult:
+    def retry(self, run_id: str, *, page: int | None = None, skip_review: bool = False) -> RunResult:
         """Redo a run's failed pages, or one of them."""
         with self._session() as session:
             run_id = history.resolve_run(session, run_id)
-        return self._flow("retry", run_id=run_id, page=page)
+        return self._flow("retry", run_id=run_id, page=page, skip_review=skip_review)
 
     def runs(self, *, limit: int = 20) -> list[RunRecord]:
         """The latest runs, newest first."""

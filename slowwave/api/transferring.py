@@ -8,9 +8,10 @@ from slowwave.api.front import Front
 from slowwave.api.orchestration import orchestrated
 from slowwave.results import Memory
 from slowwave.runs import history
+from slowwave.session import Session
 from slowwave.store import listing
-from slowwave.store.workspaces import Entry
 from slowwave.transfer import tabular
+from slowwave.transfer.pruning import recorded_flow_runs
 from slowwave.transfer.results import ForgetResult, TransferResult
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ class Transferring(Front):
 
         self.would_forget(id)  # so that a mistyped id leaves no trace
         with self._session(changes=True, for_run=True) as session:
-            return forget(session, id, lambda chosen: _delete_artifacts(session.workspace, chosen))
+            return forget(session, id, lambda chosen: _delete_quotations(session, chosen))
 
     def export(self, to: str | Path | IO[bytes]) -> TransferResult:
         """Write all that is stored for the workspace, as JSON Lines, to a file or a binary stream."""
@@ -58,8 +59,8 @@ class Transferring(Front):
             return tabular.to_frame(tabular.run_table(history.recent_runs(session, limit)))
 
 
-def _delete_artifacts(workspace: Entry, chosen: Callable[[object], bool]) -> None:
+def _delete_quotations(session: Session, chosen: Callable[[object], bool]) -> None:
     with orchestrated():
-        from slowwave.tasks.history import delete_artifacts
+        from slowwave.tasks.history import delete_quotations
 
-        delete_artifacts(workspace, chosen)
+        delete_quotations(session.workspace, recorded_flow_runs(session.store), chosen)

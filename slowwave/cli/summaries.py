@@ -74,6 +74,8 @@ def run_lines(result: RunResult, plan: Path | None = None) -> Iterator[str]:
         yield f"\n{result.diff}\n"
     for decision in [d for d in result.decisions if d.action == "archived"][:_DECISIONS_SHOWN]:
         yield f"    archived ({decision.reason}) {decision.memory_id}  {decision.text}"
+        if decision.successor_text:
+            yield f"      now: {decision.successor_text}"
     if counts.get("waiting"):
         yield f"  {counts['waiting']:,} more wait for the next run (promotion.max_per_run)."
     if result.report:

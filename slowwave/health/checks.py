@@ -22,7 +22,7 @@ _NIGHTS_WITHOUT_PROMOTION = 7
 
 
 def check_overdue(session: Session, last_success: datetime | None) -> None:
-    due = next_dream(session.policy, last_success or session.store.value(SQL["known_since"]))
+    due = next_dream(session.store, session.policy, last_success or session.store.value(SQL["known_since"]))
     if due and session.now - due > _LATENESS:
         session.warn(
             "dream_overdue",

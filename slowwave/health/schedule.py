@@ -3,8 +3,9 @@
 import time
 from datetime import UTC, datetime
 
-from cronsim import CronSim
+from pydantic import Field
 
+from slowwave import cron
 from slowwave.policy import Policy
 from slowwave.results import Result
 from slowwave.session import Session
@@ -14,12 +15,31 @@ from slowwave.store.store import Lock, Store
 SQL = queries_beside(__file__)
 
 _WORK_POOL_MARK = "work_pool"
+_OVERRIDES_MARK = "overrides"
 
 
 class WorkPool(Result):
     name: str
     database_secret: str | None = None
     """The Secret block that holds the database's URL, if the workers' environment does not."""
+
+
+class Overrides(Result):
+    """What a person has said in Prefect about the scheduled dreams, as slowwave last saw it there."""
+
+    switched_off: bool = False
+    excused_until: datetime | None = None
+    """No dream is owed for the time up to here: the schedule was off, or the dream was cancelled."""
+    cancelled: list[datetime] = Field(default_factory=list)
+    """Dreams that were still to come."""
+
+
+def overrides(store: Store) -> Overrides:
+    return Overrides(**store.mark(_OVERRIDES_MARK) or {})
+
+
+def set_overrides(store: Store, seen: Overrides) -> None:
+    store.set_mark(_OVERRIDES_MARK, None if seen == Overrides() else seen)
 
 
 def work_pool(store: Store) -> WorkPool | None:
@@ -32,15 +52,20 @@ def set_work_pool(store: Store, pool: WorkPool | None) -> None:
     store.set_mark(_WORK_POOL_MARK, pool)
 
 
-def next_dream(policy: Policy, after: datetime) -> datetime | None:
-    """None for a schedule that never comes round again."""
-    found = next(CronSim(policy.schedule, after.astimezone(policy.zone)), None)
-    return found.astimezone(UTC) if found else None
+def next_dream(store: Store, policy: Policy, after: datetime) -> datetime | None:
+    """None for a schedule that is switched off, or never comes round again."""
+    said = overrides(store)
+    if said.switched_off:
+        return None
+    due = cron.next_time(policy.schedule, policy.zone, max(after, said.excused_until or after))
+    while due and due in said.cancelled:
+        due = cron.next_time(policy.schedule, policy.zone, due)
+    return due
 
 
 def missed_dream(store: Store, policy: Policy, now: datetime) -> datetime | None:
     """The first time at which a dream fell due and was not seen through."""
-    due = next_dream(policy, store.value(SQL["last_attempt"], now=now))
+    due = next_dream(store, policy, store.value(SQL["last_attempt"], now=now))
     return due if due and due < now else None
 
 

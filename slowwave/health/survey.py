@@ -9,7 +9,7 @@ from pathlib import Path
 from slowwave import services
 from slowwave.errors import FileError, InputError
 from slowwave.health import checks
-from slowwave.health.schedule import next_dream, work_pool
+from slowwave.health.schedule import next_dream, overrides, work_pool
 from slowwave.health.status import Budget, Status, WorkspaceStatus
 from slowwave.ingest.scan import Scan, scan_notes
 from slowwave.openclaw.config import warn_if_still_promoting
@@ -29,7 +29,7 @@ from slowwave.text import printable
 SQL = queries_beside(__file__)
 
 
-def survey(examined: list[WorkspaceStatus]) -> Status:
+def survey(examined: list[WorkspaceStatus], of_services: list[Notice]) -> Status:
     found = services.addresses(load_settings())
     warnings = [Notice(code=n.code, message=f"{w.name}: {n.message}") for w in examined for n in w.warnings]
     needs_runner = any(w.next_run and not w.work_pool for w in examined)
@@ -45,7 +45,7 @@ def survey(examined: list[WorkspaceStatus]) -> Status:
         prefect_running=found.prefect_running,
         runner_running=found.runner_running,
         workspaces=examined,
-        warnings=warnings,
+        warnings=[*of_services, *warnings],
     )
 
 
@@ -83,9 +83,10 @@ def examine(session: Session) -> WorkspaceStatus:
         folder=str(workspace.folder) if workspace.folder else None,
         scheduled=workspace.scheduled,
         enabled=policy.enabled,
+        switched_off=overrides(store).switched_off,
         work_pool=pool.name if pool else None,
         last_success=success["finished_at"] if success else None,
-        next_run=next_dream(policy, session.now) if dreams else None,
+        next_run=next_dream(store, policy, session.now) if dreams else None,
         failed_pages=failed_pages,
         budget=budget,
         counts=store.rows(SQL["counts"])[0] | ({"proposed": len(waiting(session))} if policy.review else {}),

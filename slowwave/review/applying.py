@@ -11,6 +11,7 @@ from slowwave.promotion.stage import PROMOTE
 from slowwave.ranking import shortlist
 from slowwave.ranking.eligibility import objection
 from slowwave.repair.stage import REPAIR_SOURCES
+from slowwave.repair.vanishing import losses_are_suspect
 from slowwave.results import RunResult
 from slowwave.retention import lifecycle
 from slowwave.retention.state import Grounding, Reason, State, Status, follow_notes
@@ -69,10 +70,10 @@ class Application:
 
     def carry_out(self, run: Run) -> None:
         held_to_plan = {
-            REPAIR_SOURCES: replace(REPAIR_SOURCES, apply=self._repair),
+            REPAIR_SOURCES: replace(REPAIR_SOURCES, apply=self._repair, pages=self._repair_pages),
             CONSOLIDATE: replace(CONSOLIDATE, apply=self._consolidate),
             PROMOTE: replace(PROMOTE, apply=lambda session, page: publish(session, self._choose)),
-            SWEEP: Stage(SWEEP.name, self._sweep, self._archival_pages),
+            SWEEP: Stage(SWEEP.name, self._sweep, lambda session, options: self._pages_of("archive")),
         }
         for stage in verbs.STAGES["dream"]:
             if stage in held_to_plan:
@@ -92,6 +93,13 @@ class Application:
         planned = [self._changes[key] for key in keys if key[0] == action and key in self._changes]
         now = stamped(session.store, planned)
         return {change.id: change for change, current in zip(planned, now, strict=True) if change == current}
+
+    def _repair_pages(self, session: Session, options: Options) -> Iterator[Page]:
+        """Of a loss so large that repair holds back, only the quarantines that were agreed to."""
+        if not losses_are_suspect(session):
+            yield from REPAIR_SOURCES.pages(session, options)
+        else:
+            yield from self._pages_of("quarantine")
 
     def _repair(self, session: Session, page: Page) -> None:
         """A loss that would quarantine a memory against the plan is left for the next dream."""
@@ -125,8 +133,8 @@ class Application:
         self._obstacles = {("promote", id): _NO_ROOM for id in entering if id not in choice.ids}
         return choice
 
-    def _archival_pages(self, session: Session, options: Options) -> Iterator[Page]:
-        ids = sorted(id for action, id in self._changes if action == "archive")
+    def _pages_of(self, wanted: Action) -> Iterator[Page]:
+        ids = sorted(id for action, id in self._changes if action == wanted)
         yield from (Page(ids[start : start + DEFAULT_PAGE_SIZE]) for start in range(0, len(ids), DEFAULT_PAGE_SIZE))
 
     def _sweep(self, session: Session, page: Page) -> None:

@@ -1,16 +1,20 @@
-"""Learning what a dream would decide, by running it on scratch state."""
+"""Learning what a verb would decide, by running it on scratch state."""
 
 from pathlib import Path
 
 from slowwave.errors import PageError
 from slowwave.ingest.stage import INGEST
 from slowwave.results import RunResult
+from slowwave.retention import cursor
 from slowwave.review import proposals
 from slowwave.review.changes import Change, changes_made, stamped, with_texts
 from slowwave.review.plan import Plan, replaceable, write_plan
 from slowwave.runs.rehearsal import run_stages
+from slowwave.runs.stage import Options
 from slowwave.session import Session, open_session
 from slowwave.text import counted
+
+_HOUSEKEEPING = ("dangling", "invalid", "restored")
 
 
 def save_plan(scratch: Session, out: Path) -> RunResult:
@@ -29,26 +33,34 @@ def save_plan(scratch: Session, out: Path) -> RunResult:
     return result.model_copy(update={"counts": result.counts | {"planned": len(changes)}})
 
 
-def propose(session: Session) -> None:
-    """Put what a dream would decide now in the place of the earlier proposals."""
+def propose(session: Session, verb: str, options: Options) -> None:
+    """Put what the verb would decide now in the place of its earlier proposals."""
+    if options.restart:
+        session.store.set_mark(cursor.MARK, None)
     with open_session(session.workspace.reference, session.now, scratch=True) as scratch:
-        result, changes = _rehearse(scratch)
+        result, changes = _rehearse(scratch, verb, options)
     for page in result.failed_pages:
         if page.stage != INGEST.name:  # an unreadable note has failed in the run itself
             raise PageError(f"the {page.stage} stage failed: {page.error}")
     with session.transaction():
-        proposals.replace_all(session, changes)
+        proposals.renew(session, verb, changes)
     session.counts["proposed"] = len(changes)
     for warning in result.warnings:
         session.warn(warning.code, warning.message)
     if changes:
         session.warn(
             "review_pending",
-            f"The policy asks for review, so this dream only proposed. `slowwave review` goes through its "
+            f"The policy asks for review, so this {verb} only proposed. `slowwave review` goes through its "
             f"{counted(len(changes), 'change')}.",
+        )
+    elif verb == "repair" and any(result.counts.get(name) for name in _HOUSEKEEPING):
+        session.warn(
+            "review_pending",
+            "The policy asks for review, so this repair changed nothing. What it found needs no choice; "
+            "`slowwave repair --skip-review` sees to it.",
         )
 
 
-def _rehearse(scratch: Session) -> tuple[RunResult, list[Change]]:
-    result = run_stages(scratch, "dream")
+def _rehearse(scratch: Session, verb: str = "dream", options: Options | None = None) -> tuple[RunResult, list[Change]]:
+    result = run_stages(scratch, verb, options)
     return result, stamped(scratch.store, changes_made(scratch))

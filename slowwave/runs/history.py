@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 
 from slowwave.errors import InputError, NotFoundError
-from slowwave.results import Decision, FailedPage, RunRecord
+from slowwave.results import Decision, FailedPage, RunRecord, RunResult
 from slowwave.session import Session
 from slowwave.store.queries import queries_beside
 from slowwave.text import one_line
@@ -19,6 +19,15 @@ def recent_runs(session: Session, limit: int) -> list[RunRecord]:
     """Newest first."""
     rows = session.store.rows(SQL["recent"], limit=limit)
     return [RunRecord(**row, failed_pages=failed_pages(session, row["id"])) for row in rows]
+
+
+def recorded_result(session: Session, run_id: str) -> tuple[RunResult, str | None]:
+    """As the run stands now, and the id of its flow run."""
+    (row,) = session.store.rows(SQL["one"], run=run_id)
+    flow_run_id = row.pop("flow_run_id")
+    pages, decisions = failed_pages(session, run_id), sample_decisions(session, [run_id])
+    result = RunResult(**row, run_id=run_id, workspace=session.workspace.name, failed_pages=pages, decisions=decisions)
+    return result, flow_run_id
 
 
 def failed_pages(session: Session, run_id: str) -> list[FailedPage]:
@@ -39,7 +48,7 @@ def resolve_run(session: Session, prefix: str) -> str:
     if not matches:
         raise NotFoundError(
             f"The workspace '{session.workspace.name}' has no run '{one_line(prefix)}'; an old one may have been "
-            "pruned. `slowwave runs` lists them, and -w chooses the workspace."
+            "pruned. Check the workspace, and the id against `slowwave runs`."
         )
     if len(matches) > 1:
         raise InputError(f"Several runs start with '{prefix}': {', '.join(matches)}. Give more of the id.")

@@ -12,7 +12,7 @@ from slowwave.promotion.document import split_lines
 from slowwave.results import RunResult
 from slowwave.runs.run import Run, Work
 from slowwave.runs.stage import Options, Stage
-from slowwave.runs.verbs import PROPOSING, STAGES, only_proposes
+from slowwave.runs.verbs import stages_of
 from slowwave.session import Session
 from slowwave.text import digest
 
@@ -30,7 +30,7 @@ def run_stages(
 ) -> RunResult:
     run = Run(session, verb, options)
     if stages is None:
-        stages = PROPOSING if verb == "dream" and only_proposes(session) else STAGES[verb]
+        stages = stages_of(session, verb, run.options)
     if session.is_enabled():
         with run.recorded():
             for stage in stages:
@@ -53,7 +53,7 @@ def fingerprint(session: Session, verb: str, options: Options) -> str:
     folder = session.workspace.folder
     return digest(
         version("slowwave"),
-        f"{verb} {options} {session.today} {session.settings.embedding_model}",
+        f"{verb} {options} {session.today} {session.settings.embedding_model} {session.settings.text_in_prefect}",
         f"{session.url} {session.workspace} {session.store.revision()}",
         session.policy.model_dump_json(),
         stores.fingerprint(session),

@@ -1,4 +1,4 @@
-"""The dream's report. It covers the local day, so a second, idle dream leaves it as it is."""
+"""Reports in Markdown: of one run, for Prefect, and of a day's dreams, for the workspace's folder."""
 
 import re
 from collections import Counter
@@ -9,10 +9,12 @@ from pathlib import Path
 
 from slowwave.errors import InputError
 from slowwave.ingest.scan import REPORTS_FOLDER
+from slowwave.notes.secrets import holds_secret
 from slowwave.promotion.document import REPORT_MARKERS, parse_document
 from slowwave.promotion.themes import themes
-from slowwave.results import Decision, Notice
+from slowwave.results import Decision, Notice, RunResult
 from slowwave.runs import history
+from slowwave.runs.run import ALWAYS_COUNTED
 from slowwave.runs.stage import Options, Page, Stage
 from slowwave.session import Session
 from slowwave.store.queries import queries_beside
@@ -33,6 +35,8 @@ _COUNTS = {
     "demoted": "Demoted",
     "archived": "Archived",
 }
+_RARE_COUNTS = {"quarantined": "Quarantined", "restored": "Restored", "proposed": "Proposed"}
+_MOST_CHANGED_LINES = 500
 
 
 def inert(text: str) -> str:
@@ -47,32 +51,30 @@ def reports_folder(session: Session) -> Path | None:
     return folder and folder / session.policy.notes.folder / REPORTS_FOLDER / "slowwave"
 
 
-def report_lines(session: Session, *, with_text: bool = True) -> list[str]:
-    """Without text it holds counts, ids and warning codes only."""
-    midnight = datetime.combine(session.today, time(), session.policy.zone)
-    others = session.store.rows(SQL["dreams"], start=midnight, end=midnight + timedelta(days=1), run=session.run_id)
-    counts = sum((Counter(run["counts"]) for run in others), Counter(session.counts))
-    warnings = [Notice(**warning) for run in others for warning in run["warnings"]] + session.warnings
-    run_ids = [*(run["id"] for run in others), session.run_id or ""]
-    failed = history.failed_pages(session, run_ids[-1])
+def report_lines(session: Session, run: RunResult | None = None, *, with_text: bool = True) -> list[str]:
+    """Of the run, or else of today's dreams. Without text it holds counts, ids and warning codes only."""
+    told = run or _todays_dreams(session)
+    counts = Counter(told.counts)
     dropped = [f"- {n.removeprefix('dropped_')}: {c:,}" for n, c in sorted(counts.items()) if n.startswith("dropped_")]
-
-    def quoted(message: str) -> str:
-        return f": {inert(message)}" if with_text else ""
-
-    return [
-        f"# Dream of {session.today}",
+    warnings = (f"- {w.code}: {inert(w.message)}" if with_text else f"- {w.code}" for w in told.warnings)
+    labels = {"notes": "Notes", **_COUNTS, **_RARE_COUNTS}
+    always = {"notes", *_COUNTS} if told.verb == "dream" else set(ALWAYS_COUNTED)
+    lines = [
+        *(_title(run) if run else [f"# Dream of {session.today}"]),
         "",
         "| | |",
         "|---|--:|",
-        f"| Notes | {session.counts['notes']:,} |",
-        *(f"| {label} | {counts[name]:,} |" for name, label in _COUNTS.items()),
+        *(f"| {label} | {counts[name]:,} |" for name, label in labels.items() if name in always or counts[name]),
         *_section("OpenClaw entries dropped", dropped),
-        *_section("Warnings", list(dict.fromkeys(f"- {w.code}{quoted(w.message)}" for w in warnings))),
-        *_section(
-            "Failed pages", [f"- {inert(page.command)} redoes {page.stage}{quoted(page.error)}" for page in failed]
-        ),
-        *_decisions(history.sample_decisions(session, run_ids), counts, with_text),
+        *_section("Warnings", list(dict.fromkeys(warnings))),
+        *_section("Failed pages", failed_page_lines(told, with_text=with_text)),
+        *(_section(f"Changes to {inert(session.policy.promotion.target)}", _changes(told.diff)) if with_text else []),
+        *_decisions(told.decisions, counts, with_text),
+    ]
+    if told.verb != "dream":
+        return lines
+    return [
+        *lines,
         *_section(
             "Refused in all notes",
             [f"- {r['reason']}: {r['count']:,}" for r in session.store.rows(SQL["refusals"])],
@@ -82,18 +84,62 @@ def report_lines(session: Session, *, with_text: bool = True) -> list[str]:
     ]
 
 
+def failed_page_lines(run: RunResult, *, with_text: bool) -> list[str]:
+    return [
+        f"- Page {page.id} ({page.stage}) failed{f': {inert(page.error)}' if with_text else '.'}"
+        + ("" if run.dry_run else f" Redo it with {inert(page.command)}")
+        for page in run.failed_pages
+    ]
+
+
+def _todays_dreams(session: Session) -> RunResult:
+    """Taken together, so that a second, idle dream leaves the day's file as it is."""
+    midnight = datetime.combine(session.today, time(), session.policy.zone)
+    others = session.store.rows(SQL["dreams"], start=midnight, end=midnight + timedelta(days=1), run=session.run_id)
+    counts = sum((Counter(run["counts"]) for run in others), Counter(session.counts))
+    run_ids = [*(run["id"] for run in others), session.run_id or ""]
+    return RunResult(
+        run_id=session.run_id,
+        verb="dream",
+        workspace=session.workspace.name,
+        status="running",
+        counts={**counts, "notes": session.counts["notes"]},
+        failed_pages=history.failed_pages(session, run_ids[-1]),
+        warnings=[Notice(**warning) for run in others for warning in run["warnings"]] + session.warnings,
+        decisions=history.sample_decisions(session, run_ids),
+    )
+
+
+def _title(run: RunResult) -> list[str]:
+    if run.dry_run:
+        return [f"# Dry run of {run.verb}", "", "Nothing was changed. This is what a real run would do."]
+    return [f"# {run.verb.capitalize()} {run.run_id}: {run.status}"]
+
+
+def _changes(diff: str) -> list[str]:
+    """A list, which wraps where a code block would not. The diff's unchanged lines may be the owner's own."""
+    changed = [line for line in diff.split("\n")[2:] if line.startswith(("+", "-")) and one_line(line[1:])]
+    lines = [
+        f"- {'Added' if line[0] == '+' else 'Removed'}: {'a secret' if holds_secret(line) else inert(line[1:])}"
+        for line in changed[:_MOST_CHANGED_LINES]
+    ]
+    return lines + [f"- and {len(changed) - len(lines):,} more"] * (len(changed) > len(lines))
+
+
 def _section(title: str, lines: Sequence[str]) -> list[str]:
     return ["", f"## {title}", "", *lines] if lines else []
 
 
 def _decisions(decisions: list[Decision], counts: Counter[str], with_text: bool) -> Iterator[str]:
     for action, group in groupby(decisions, key=lambda decision: decision.action):
-        lines = [
-            f"- {inert(d.text)} ({d.reason}; {inert(d.memory_id)})" if with_text else f"- {inert(d.memory_id)}"
-            for d in group
-        ]
+        lines = [_decision(d) if with_text else f"- {inert(d.memory_id)}" for d in group]
         more = [f"- and {counts[action] - len(lines):,} more"] * (counts[action] > len(lines))
         yield from _section(action.replace("_", " ").capitalize(), lines + more)
+
+
+def _decision(decision: Decision) -> str:
+    successor = f", which says {inert(decision.successor_text)}" if decision.successor_text else ""
+    return f"- {inert(decision.text)} ({decision.reason}{successor}; {inert(decision.memory_id)})"
 
 
 def _conflicts(session: Session) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """One run of a verb: it holds the workspace, commits pages, and keeps account of those that failed."""
 
 import secrets
+import shlex
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from itertools import chain
 
 import psycopg
 
-from slowwave.errors import BusyError, InputError, PageError, SlowwaveError
+from slowwave.errors import BusyError, FileError, InputError, PageError, SlowwaveError
 from slowwave.progress import progress
 from slowwave.results import FailedPage, RunResult
 from slowwave.runs import history
@@ -28,6 +29,7 @@ ALWAYS_COUNTED = ("promoted", "demoted", "archived", "dangling")
 
 # The server takes a moment to notice that a killed run's connection has closed.
 _LOCK_PATIENCE_SECONDS = 2.0
+_WEIGHING_STAGES = ("promote", "propose", "propose promote")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +40,7 @@ class Work:
     page: Page
     run_id: str
     number: int
+    redone: bool = False
 
     def __str__(self) -> str:
         ids = self.page.ids
@@ -53,17 +56,21 @@ class Run:
         self.id = secrets.token_hex(4)
         self.stop_requested = False
         """Set from a signal handler. The current page finishes, and no other starts."""
+        self.cancelled = False
+        self.flow_run_id: str | None = None
         self.failed_pages: list[FailedPage] = []
         self._failed_earlier: list[FailedPage] = []
         self._finished_stages: list[str] = []
         self._visited_stages: set[str] = set()
         self._last_number = 0
         self._stopped = False
+        self._staged_too_late = 0
         self._began = time.monotonic()
 
     @contextmanager
     def recorded(self, flow_run_id: str | None = None) -> Iterator[None]:
         """Hold the workspace and keep the run's row. A flow run that is retried continues its earlier row."""
+        self.flow_run_id = flow_run_id
         self._lock()
         try:
             self._begin(flow_run_id)
@@ -72,6 +79,7 @@ class Run:
             except Exception as error:
                 self._end("failed", connections.describe(error))
                 raise
+            self._tell_of_waiting_lines()
             self._end(self.status, None)
         finally:
             self.session.store.unlock(Lock.RUN)
@@ -81,7 +89,8 @@ class Run:
         if stage.name in self._visited_stages or self._stopped:
             return
         self._visited_stages.add(stage.name)
-        redone = [Work(stage, Page(p.ids), self.id, p.id) for p in self._failed_earlier if p.stage == stage.name]
+        failed = [page for page in self._failed_earlier if page.stage == stage.name]
+        redone = [Work(stage, Page(page.ids), self.id, page.id, redone=True) for page in failed]
         new = iter(()) if stage.name in self._finished_stages else self._new_work(stage)
         with progress(stage.name.capitalize(), self.size_of(stage)) as advance:
             for work in self.until_stopped(chain(redone, new)):
@@ -114,8 +123,15 @@ class Run:
             raise
         except (psycopg.Error, SlowwaveError, OSError) as error:
             # Unchained: PostgreSQL's details quote rows, and Prefect logs the whole chain.
-            raise PageError(printable(connections.describe(error)), connections.is_transient(error)) from None
-        return session.counts - counted
+            cause = printable(connections.describe(error))
+            gist = cause if isinstance(error, FileError | OSError) else f"{type(error).__name__}."
+            raise PageError(cause, connections.is_transient(error), gist) from None
+        counted = session.counts - counted
+        if work.stage.name in _WEIGHING_STAGES:
+            self._staged_too_late = 0
+        elif work.redone:
+            self._staged_too_late += counted["staged"]
+        return counted
 
     def fail(self, work: Work, error: PageError) -> None:
         self._reconnect()
@@ -154,6 +170,14 @@ class Run:
             yield Work(stage, page, self.id, self._last_number)
         if stage.adds_rows:
             self.session.store.introduce_to_planner()
+
+    def _tell_of_waiting_lines(self) -> None:
+        if self._staged_too_late:
+            self.session.warn(
+                "awaiting_promotion",
+                f"New lines from the redone pages ({self._staged_too_late:,}) are stored, and the next dream weighs "
+                f"them. To do that now, run `slowwave promote -w {shlex.quote(self.session.workspace.name)}`.",
+            )
 
     def _begin(self, flow_run_id: str | None) -> None:
         session, store = self.session, self.session.store

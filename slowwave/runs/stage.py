@@ -17,6 +17,7 @@ class Options:
     accept_policy: bool = False
     accept_missing: bool = False
     restart: bool = False
+    skip_review: bool = False
 
 
 @dataclass(frozen=True, slots=True)

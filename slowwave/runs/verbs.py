@@ -12,6 +12,7 @@ from slowwave.retention.rule_change import RECOMPUTE
 from slowwave.retention.sweep import SWEEP
 from slowwave.review.proposing import PROPOSE
 from slowwave.runs.report import REPORT
+from slowwave.runs.stage import Options, Stage
 from slowwave.session import Session
 from slowwave.transfer.pruning import PRUNING
 
@@ -20,7 +21,6 @@ REPAIRING = (INGEST, REPAIR_ROWS, REPAIR_SOURCES, REMOVE_LEFTOVERS)
 PROMOTING = (*GATHERING, CONSOLIDATE, PROMOTE)
 SWEEPING = (RECOMPUTE, SWEEP, PRUNE_RECEIPTS, WITHDRAW)
 REPORTING = (*PRUNING, REPORT)
-PROPOSING = (*GATHERING, PROPOSE, PRUNE_RECEIPTS, *REPORTING)
 RANKING = (*GATHERING, *REPAIRING, CONSOLIDATE)
 
 STAGES = {
@@ -30,7 +30,18 @@ STAGES = {
     "sweep": SWEEPING,
 }
 
+PROPOSING = {
+    "dream": (*GATHERING, PROPOSE["dream"], PRUNE_RECEIPTS, *REPORTING),
+    "repair": (INGEST, PROPOSE["repair"], REMOVE_LEFTOVERS),
+    "promote": (*GATHERING, PROPOSE["promote"]),
+    "sweep": (RECOMPUTE, PROPOSE["sweep"], PRUNE_RECEIPTS),
+}
 
-def only_proposes(session: Session) -> bool:
-    """Whether a dream takes the stages of `PROPOSING`. A dry run shows what would be proposed, so it does not."""
-    return session.policy.review and not session.store.scratch
+
+def only_proposes(session: Session, options: Options) -> bool:
+    """A dry run shows what would be proposed, so it does not."""
+    return session.policy.review and not options.skip_review and not session.store.scratch
+
+
+def stages_of(session: Session, verb: str, options: Options) -> tuple[Stage, ...]:
+    return (PROPOSING if only_proposes(session, options) else STAGES)[verb]

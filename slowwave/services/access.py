@@ -59,6 +59,11 @@ def prefect(settings: Settings, *, stoppable: bool = False) -> Iterator[dict[str
             yield _local_prefect(settings)
 
 
+def has_prefect(settings: Settings) -> bool:
+    """False while the local server has never been started."""
+    return bool(settings.prefect_api_url or prefect_state.last_port(Home(settings.home)))
+
+
 def addresses(settings: Settings) -> Addresses:
     """Starts nothing."""
     home = Home(settings.home)

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import signal
 import socket
 import sys
 from base64 import b64encode
@@ -10,6 +11,7 @@ from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
 from slowwave.errors import ServiceError
+from slowwave.services import processes
 from slowwave.services.daemon import Daemon
 from slowwave.services.home import Home, read_state, write_state
 from slowwave.services.postgres import Postgres
@@ -39,6 +41,7 @@ class PrefectServer:
         self.home = home
         self.daemon = Daemon(home.path, "prefect")
         self.password_file = home.services / "prefect.password"
+        self._ready_file = home.services / "prefect.ready"
         self._database_file = home.services / "prefect.database"
 
     def is_ready(self) -> bool:
@@ -55,6 +58,9 @@ class PrefectServer:
         if self.is_ready():
             return
         with one_at_a_time(self.home.services / "prefect.lock"):
+            if self._has_been_ready() and not self.is_ready():
+                say("The Prefect server has stopped answering, so it is started again.")
+                self.daemon.stop(signal.SIGKILL)
             if self._await_ready():
                 return
             if not read_state(self.password_file):
@@ -118,7 +124,13 @@ class PrefectServer:
             raise ServiceError(
                 "The Prefect server does not answer. Run `slowwave down`, then this again. " + self.daemon.last_words()
             )
-        return self.daemon.is_running()
+        if process := self.daemon.process():
+            write_state(self._ready_file, processes.identify(process))
+        return process is not None
+
+    def _has_been_ready(self) -> bool:
+        """If so, its silence is not that of a slow start."""
+        return processes.find(read_state(self._ready_file)) is not None
 
     def _auth_string(self) -> str:
         return f"{USER}:{read_state(self.password_file).strip()}"

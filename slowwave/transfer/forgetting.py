@@ -30,7 +30,7 @@ SQL = queries_beside(__file__)
 _UNFINISHED = "forgetting"
 
 DeleteArtifacts = Callable[[Callable[[object], bool]], object]
-"""Deletes those of the workspace's Prefect artifacts whose data the given test chooses."""
+"""Deletes those of the workspace's artifacts and logs in Prefect whose text the given test chooses."""
 
 
 def doomed_ids(session: Session, prefix: str) -> list[str]:

@@ -10,7 +10,7 @@ from pathlib import Path
 import psycopg
 
 from slowwave.errors import BusyError, InputError
-from slowwave.health.schedule import set_work_pool, work_pool
+from slowwave.health.schedule import overrides, set_overrides, set_work_pool, work_pool
 from slowwave.ingest.scan import scan_notes
 from slowwave.progress import progress
 from slowwave.promotion.published import PENDING, PUBLISHED
@@ -54,7 +54,7 @@ def _import(session: Session, reader: Reader) -> None:
     with session.transaction(), progress("Importing") as advance:
         session.workspace = workspaces.make_known(store.connection, session.workspace, session.now)
         store.workspace_id = session.workspace.id
-        pool = work_pool(store)
+        pool, said = work_pool(store), overrides(store)
         _claim(session)
         store.execute(SQL["set_salt"], salt=reader.header.salt)
         for table, loaded, batch in _batches(reader):
@@ -64,6 +64,7 @@ def _import(session: Session, reader: Reader) -> None:
         for fault in store.rows(SQL["faults"]):
             raise InputError(f"Memory {one_line(fault['id'])} {fault['cause']}. Nothing was imported. Export again.")
         set_work_pool(store, pool)  # where it is deployed is this server's affair
+        set_overrides(store, said)
         _match_block(session, reader.header)
         store.refresh_statistics(1)
 

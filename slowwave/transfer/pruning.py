@@ -9,7 +9,7 @@ from slowwave.runs.report import reports_folder
 from slowwave.runs.stage import Options, Page, Stage, one_page_for
 from slowwave.session import Session
 from slowwave.store.queries import queries_beside
-from slowwave.store.store import Lock
+from slowwave.store.store import Lock, Store
 
 SQL = queries_beside(__file__)
 
@@ -18,8 +18,8 @@ _RUNS_PER_PAGE = 100
 _PAGE_SIZE = 10_000
 
 
-def recorded_flow_runs(session: Session) -> list[str]:
-    return session.store.column(SQL["flow_runs"])
+def recorded_flow_runs(store: Store) -> list[str]:
+    return store.column(SQL["flow_runs"])
 
 
 def _cutoff(session: Session) -> datetime:

@@ -141,6 +141,16 @@ def test_postgresql_restarts_in_the_middle_of_a_page(site, tmp_path):
 
 
 @pytest.mark.slow
+def test_a_prefect_that_has_stopped_answering_is_started_again(site, tmp_path):
+    agent, expected = twins(tmp_path)
+    with services.prefect(load_settings()):
+        Daemon(site, "prefect").process().suspend()
+
+    assert agent.cli("dream")["status"] == "completed"
+    assert outcome(agent) == expected
+
+
+@pytest.mark.slow
 def test_prefect_is_killed_in_the_middle_of_a_page(site, tmp_path):
     agent, expected = twins(tmp_path)
     old = agent.file.read_bytes()

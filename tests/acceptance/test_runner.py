@@ -17,6 +17,9 @@ from support import COMMAND, Agent, codes, slowwave
 from slowwave import Workspace
 from slowwave.services.daemon import Daemon
 
+HIDDEN_SIDEWAYS = """[...document.querySelectorAll('li code, td')]
+    .filter(cell => cell.getBoundingClientRect().right > cell.closest('.prose').getBoundingClientRect().right + 1)
+    .map(cell => cell.textContent)"""
 SLEEPERS = "SELECT pid FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
 
 
@@ -149,12 +152,13 @@ def test_retry_in_the_ui_redoes_only_the_failed_page(api, add):
         artifacts = api.find(
             "artifacts", flow_runs={"id": {"any_": [flow_run]}}, artifacts={"type": {"not_any_": ["result"]}}
         )
-        assert len(artifacts) == 3
+        assert len(artifacts) == 2
         for artifact in artifacts:
             page.goto(f"{ui}/artifacts/artifact/{artifact['id']}")
             shown = run.failed_pages[0].command if "Failed pages" in artifact["description"] else "![chart]"
             expect(page.get_by_text(shown).first).to_be_visible(timeout=60_000)
             assert page.locator(f"[href='{address}'], [src='{address}']").count() == 0
+            assert page.evaluate(HIDDEN_SIDEWAYS) == []
         page.goto(f"{ui}/runs/flow-run/{flow_run}")
         page.get_by_role("button", name="Open menu").click()
         page.get_by_role("menuitem", name="Retry").click()
@@ -167,6 +171,9 @@ def test_retry_in_the_ui_redoes_only_the_failed_page(api, add):
     assert [row["status"] for row in before if row not in after] == ["failed"]
     assert [(r.id, r.status) for r in agent.workspace.runs()] == [(run.id, "completed")]
     assert agent.memory(expired).status == "archived"
+    ((description, report),) = api.reports(flow_run)
+    assert (description, "| Archived | 1 |" in report, "Failed pages" in report) == ("Report", True, False)
+    assert {run["state_name"] for run in api.tagged("flow_runs", "kiln") if run["start_time"]} == {"Completed"}
 
 
 def test_one_failing_workspace_blocks_no_other_in_dream_all(add):

@@ -7,8 +7,7 @@ from operating import PrefectApi, eventually
 
 
 def logs_of(api, workspace):
-    ids = [flow_run["id"] for flow_run in api.tagged("flow_runs", workspace)]
-    return [log["message"] for log in api.find("logs", logs={"flow_run_id": {"any_": ids}})]
+    return api.logs([flow_run["id"] for flow_run in api.tagged("flow_runs", workspace)])
 
 
 def test_names_tags_logs_and_progress(agent):
@@ -24,7 +23,7 @@ def test_names_tags_logs_and_progress(agent):
     eventually(lambda: logs_of(api, name).count("archived 2") == 2)
     artifacts = {artifact["type"]: artifact["data"] for artifact in api.tagged("artifacts", name)}
     assert artifacts["progress"] == 100
-    assert {row["Text"] for row in json.loads(artifacts["table"])} == {f"`Locker {n} is reserved.`" for n in range(4)}
+    assert all(f"- `Locker {n} is reserved.` (expired" in artifacts["markdown"] for n in range(4))
 
 
 @pytest.mark.parametrize("allowed", [True, False])
@@ -36,10 +35,13 @@ def test_memory_text_reaches_prefect_only_if_allowed(agent, monkeypatch, allowed
         result = agent.workspace.dream()
 
     api, name = PrefectApi(), result.workspace
-    eventually(lambda: any("Finished in state Failed" in log and "of the pages" in log for log in logs_of(api, name)))
+    eventually(lambda: any("Finished in state Failed" in log and "1 page failed" in log for log in logs_of(api, name)))
     eventually(lambda: api.events(name) and any(t["state_name"] == "Failed" for t in api.tagged("task_runs", name)))
-    kinds = ("flow_runs", "task_runs", "artifacts")
-    told = json.dumps([*(api.tagged(kind, name) for kind in kinds), logs_of(api, name), api.events(name)])
-    assert ("marzipan" in told, "nougat" in told) == (allowed, allowed)
+    shown = json.dumps(api.tagged("artifacts", name))
+    told = json.dumps(
+        [api.tagged("flow_runs", name), api.tagged("task_runs", name), logs_of(api, name), api.events(name)]
+    )
+    assert ("marzipan" in shown, "nougat" in shown) == (allowed, allowed)
+    assert [word for word in ("marzipan", "nougat", "Traceback") if word in told] == []
     assert "nougat" in result.failed_pages[0].error
     assert result.failed_pages[0].command in told

@@ -113,6 +113,8 @@ def _workspace_lines(workspace: WorkspaceStatus) -> Iterator[str]:
 def _next_run(workspace: WorkspaceStatus) -> str:
     if workspace.next_run:
         return _local(workspace.next_run) + (f", on the work pool {workspace.work_pool}" if workspace.work_pool else "")
+    if workspace.switched_off and workspace.enabled:
+        return "none; its schedule is switched off in Prefect"
     return "none; `slowwave workspace add` schedules it" if workspace.enabled else "none; it is disabled"
 
 

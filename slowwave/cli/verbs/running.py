@@ -13,6 +13,7 @@ from slowwave.errors import InputError
 DryRun = Annotated[bool, Parameter(help="Decide everything and change nothing.")]
 Refresh = Annotated[bool, Parameter(help="Do not answer a dry run from the cache.")]
 PageSize = Annotated[int | None, Parameter(help="Memories in each transaction.")]
+SkipReview = Annotated[bool, Parameter(help="Act at once, though the policy asks for review.")]
 
 
 @app.command(group=RUN)
@@ -43,19 +44,22 @@ def repair(
     refresh: Refresh = False,
     accept_missing: Annotated[bool, Parameter(help="Go on even if most notes vanished at once.")] = False,
     page_size: PageSize = None,
+    skip_review: SkipReview = False,
     common: Common = DEFAULTS,
 ) -> int:
     """Fix what `audit` finds."""
     result = common.workspace.repair(
-        dry_run=dry_run, refresh=refresh, accept_missing=accept_missing, page_size=page_size
+        dry_run=dry_run, refresh=refresh, accept_missing=accept_missing, page_size=page_size, skip_review=skip_review
     )
     return show_run(result, common.json)
 
 
 @app.command(group=RUN)
-def promote(*, dry_run: DryRun = False, refresh: Refresh = False, common: Common = DEFAULTS) -> int:
+def promote(
+    *, dry_run: DryRun = False, refresh: Refresh = False, skip_review: SkipReview = False, common: Common = DEFAULTS
+) -> int:
     """Fill MEMORY.md with the memories that earn their room."""
-    return show_run(common.workspace.promote(dry_run=dry_run, refresh=refresh), common.json)
+    return show_run(common.workspace.promote(dry_run=dry_run, refresh=refresh, skip_review=skip_review), common.json)
 
 
 @app.command(group=RUN)
@@ -66,11 +70,17 @@ def sweep(
     page_size: PageSize = None,
     accept_policy: Annotated[bool, Parameter(help="First recompute due times under a changed rule.")] = False,
     restart: Annotated[bool, Parameter(help="Ignore the saved cursor.")] = False,
+    skip_review: SkipReview = False,
     common: Common = DEFAULTS,
 ) -> int:
     """Archive the memories that are due."""
     result = common.workspace.sweep(
-        dry_run=dry_run, refresh=refresh, page_size=page_size, accept_policy=accept_policy, restart=restart
+        dry_run=dry_run,
+        refresh=refresh,
+        page_size=page_size,
+        accept_policy=accept_policy,
+        restart=restart,
+        skip_review=skip_review,
     )
     return show_run(result, common.json)
 
@@ -81,7 +91,8 @@ def retry(
     /,
     *,
     page: Annotated[int | None, Parameter(help="Only this page.")] = None,
+    skip_review: SkipReview = False,
     common: Common = DEFAULTS,
 ) -> int:
     """Redo the failed pages of a run."""
-    return show_run(common.workspace.retry(run, page=page), common.json)
+    return show_run(common.workspace.retry(run, page=page, skip_review=skip_review), common.json)
