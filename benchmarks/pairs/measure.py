@@ -13,12 +13,11 @@ from pathlib import Path
 
 from slowwave.consolidation.claim import read_claim
 from slowwave.consolidation.keys import pair_keys
-from slowwave.consolidation.relation import Relation, announces_change, relate
+from slowwave.consolidation.relation import CORRECTIONS, Relation, relate
 from slowwave.notes.reader import read_note
 
 COMMON_KEY = 50
 PROPOSALS = 8
-CORRECTIONS = (Relation.SUPERSEDES, Relation.CONFLICTS)
 RIGHT = {"restates": (Relation.RESTATES,), "corrects": CORRECTIONS, "unrelated": (Relation.UNRELATED,)}
 
 
@@ -51,10 +50,7 @@ def judged_pairs(memories: list[tuple[str, str]]):
     for later, held in keys.items():
         shared = Counter(text for key in held if rarity[key] <= COMMON_KEY for text in holders[key])
         for earlier, _ in shared.most_common(PROPOSALS):
-            relation = relate(earlier, later, None, rarity=rarity)
-            if relation in CORRECTIONS and day_of[earlier] == day_of[later] and not announces_change(later):
-                relation = Relation.UNRELATED
-            yield relation, earlier, later
+            yield relate(earlier, later, None, rarity=rarity, together=day_of[earlier] == day_of[later]), earlier, later
         for key in held:
             holders[key].append(later)
 

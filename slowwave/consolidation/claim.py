@@ -9,7 +9,7 @@ import regex
 from slowwave.consolidation.lexicon import Token, tokenise
 from slowwave.consolidation.values import read_value
 
-CHANGE = frozenset({"changed", "ceased", "now", "notice", "instead"})
+CHANGE = frozenset({"changed", "ceased", "now", "new", "notice", "instead"})
 _MARKS = CHANGE | {"copula", "light", "not", "also", "passing", "unsure", "past", "question"}
 _ROLES = frozenset({"from", "to", "by"})
 _GRAMMAR = frozenset({"function", "copula", "to", "by", "pronoun"})

@@ -11,6 +11,7 @@ _NOT_A_CORRECTION = frozenset({"also", "passing", "unsure", "question"})
 _CALENDAR = frozenset({"date", "month"})
 _RARE = 8  # A word that more memories hold cannot, alone, show that two of them share a subject.
 _HEAD_LENGTH = 4
+_WORDS_PER_SHARED = 5
 
 
 class Certainty(IntEnum):
@@ -38,7 +39,14 @@ def _announces_change(earlier: Claim, later: Claim) -> bool:
     """ "Trains, not planes" is only a contrast, unless the earlier claim spoke of planes."""
     spoken_of = earlier.stems | {value.amount for value in earlier.values}
     is_contrast = later.replaced and later.replaced.isdisjoint(spoken_of)
-    return not later.marks.isdisjoint(CHANGE - {"instead"} if is_contrast else CHANGE)
+    marks = later.marks - {"instead"} if is_contrast else later.marks
+    return not marks.isdisjoint(CHANGE - {"new"}) or _renews(earlier, later)
+
+
+def _renews(earlier: Claim, later: Claim) -> bool:
+    """ "The new port" replaces a port. "The new script listens on port 80" does not."""
+    places = {clause.marks["new"] + 1 for clause in later.clauses if "new" in clause.marks}
+    return any(word.at in places and word.stem in earlier.stems for word in later.words)
 
 
 def _is_firm(clause: Clause, claim: Claim) -> bool:
@@ -79,6 +87,8 @@ def _with_same_words(earlier: Claim, later: Claim, announced: bool) -> Certainty
     if kinds & _CALENDAR:  # Events on different days, unless the date is the attribute: "the deadline is 3 May".
         first = min(value.at for value in earlier.values if value.kind in _CALENDAR)
         return Certainty.PROBABLE if first - 1 in links else Certainty.NONE
+    if kinds == {"address"}:  # A label such as "Script" has many paths and links.
+        return Certainty.PROBABLE if _size(earlier.words) >= 2 else Certainty.NONE
     if old[0].at < earlier.words[0].at or (kinds == {"weekday"} and not links and len(earlier.values) > 1):
         return Certainty.NONE
     defined = links and len(earlier.values) == 1 and kinds != {"weekday"} and old[0].at > earlier.words[-1].at
@@ -174,7 +184,11 @@ def _in_other_words(earlier: Claim, later: Claim, clause: Clause, rarity: Mappin
     if _is_narrower(clause, anchors, strays) or _differ_after(earlier, old, later, new):
         return Certainty.NONE
     old_amount_named = any(value.amount in later.replaced for value in old)
-    if _size(strays) > _size(everywhere) and not old_amount_named:
+    # Long lines share a few words and a kind of value by chance, and most lines about files name a path.
+    by_chance = _size(earlier.words) > _WORDS_PER_SHARED * _size(everywhere) or (
+        new[0].kind == "address" and not (marked and earlier.stems <= later.stems)
+    )
+    if (by_chance or _size(strays) > _size(everywhere)) and not old_amount_named:
         return Certainty.NONE
     if _size(everywhere) < 2 and not old_amount_named:
         plain = new[0].kind in ("number", "state", "ordinal") and _size(earlier.words) > 2
@@ -293,7 +307,7 @@ def _has_rival(anchors: Sequence[Word], strays: Sequence[Word], earlier: Claim, 
 
 def _is_narrower(clause: Clause, anchors: Sequence[Word], strays: Sequence[Word]) -> bool:
     """Whether a word of its own picks out another subject: "design standup", "the gym's new sauna"."""
-    places = (anchors[0].at - 1, clause.marks.get("now", -2) + 1)
+    places = (anchors[0].at - 1, *(clause.marks[mark] + 1 for mark in ("now", "new") if mark in clause.marks))
     return any(stray.at in places and stray.kind in ("word", "name") for stray in strays)
 
 

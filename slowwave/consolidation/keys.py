@@ -30,18 +30,18 @@ def pair_keys(text: str) -> list[str]:
     telling: list[str] = []
     for clause in claim.clauses:
         if clause.values or "ceased" in clause.marks:
-            terms = _terms(clause.words)
+            terms = terms_of(clause.words)
             telling += terms
             if clause.values:
                 last = clause.values[-1]
-                before = _terms([word for word in clause.words if word.at < last.at]) or terms
+                before = terms_of([word for word in clause.words if word.at < last.at]) or terms
                 valued += [f"{term}@{last.kind}" for term in before[:-4:-1]]
-    keys += [*valued[:_MAX_VALUE_KEYS], *telling, *_terms(claim.words)]
+    keys += [*valued[:_MAX_VALUE_KEYS], *telling, *terms_of(claim.words)]
     keys += sorted(old for old in claim.replaced if old.isalpha())
     return list(dict.fromkeys([key[:_MAX_KEY_LENGTH] for key in keys]))[:MAX_KEYS]
 
 
-def _terms(words: Sequence[Word]) -> list[str]:
+def terms_of(words: Sequence[Word]) -> list[str]:
     """Stems, and pairs of characters in unspaced scripts."""
     terms = []
     for word, following in pairwise([*words, None]):

@@ -5,24 +5,21 @@ from collections.abc import Callable, Iterator
 
 from slowwave.consolidation.keys import pair_keys
 from slowwave.consolidation.merging import absorb, supersede
-from slowwave.consolidation.relation import Relation, announces_change, relate
-from slowwave.notes.wording import BARE_ATTRIBUTE
+from slowwave.consolidation.pairs import related
+from slowwave.consolidation.relation import Relation
 from slowwave.retention import lifecycle
 from slowwave.retention.state import State, Status
 from slowwave.runs.stage import Options, Page, Stage, keyset_pages, within
 from slowwave.session import Session
 from slowwave.store import memories
-from slowwave.store.connections import Row
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Store, as_json
-from slowwave.text import normalise
 
 SQL = queries_beside(__file__)
 
 _PAGE_SIZE = 1000
 _COMMON_ABOVE = 50
 _PROPOSALS_EACH = 8
-_CORRECTIONS = (Relation.SUPERSEDES, Relation.CONFLICTS)
 
 Allows = Callable[[str, str], bool]
 """Whether the first memory may be retired in favour of the second."""
@@ -51,16 +48,13 @@ def _is_capped(session: Session) -> bool:
 def compare(session: Session, page: Page, allows: Allows = lambda retired, successor: True) -> None:
     store = session.store
     store.lock_identities()
-    proposals, rarity = _propose(store, page.ids)
-    rows = [{"a": a, "b": b} for a, b in proposals]
-    pairs = [(pair, _relation(pair, rarity)) for pair in store.rows(SQL["pairs"], rows=as_json(rows))]
-    related = [(pair, relation) for pair, relation in pairs if relation is not Relation.UNRELATED]
-    lifecycle.lock(store, [*page.ids, *(pair[side] for pair, _ in related for side in ("earlier_id", "later_id"))])
+    pairs = related(store, *_propose(store, page.ids))
+    lifecycle.lock(store, [*page.ids, *(id for pair in pairs for id in (pair.earlier_id, pair.later_id))])
     unfinished = set()
     # Corrections first: a merge may retire the very wording that a correction was matched with.
-    for pair, relation in sorted(related, key=lambda item: item[1] is Relation.RESTATES):
-        if _is_capped(session) or not _act(session, pair["earlier_id"], pair["later_id"], relation, allows):
-            unfinished |= {pair["earlier_id"], pair["later_id"]}
+    for earlier_id, later_id, relation in sorted(pairs, key=lambda pair: pair.relation is Relation.RESTATES):
+        if _is_capped(session) or not _act(session, earlier_id, later_id, relation, allows):
+            unfinished |= {earlier_id, later_id}
     store.execute(SQL["mark_compared"], ids=list(set(page.ids) - unfinished))
 
 
@@ -80,26 +74,6 @@ def _propose(store: Store, ids: list[str]) -> tuple[set[tuple[str, str]], dict[s
         best = sorted(overlap, key=lambda other: (-overlap[other], other))[:_PROPOSALS_EACH]
         proposals |= {(min(id, other), max(id, other)) for other in best}
     return proposals, {key: min(len(found), _COMMON_ABOVE) for key, found in holders.items()}
-
-
-def _relation(pair: Row, rarity: dict[str, int]) -> Relation:
-    relation = relate(pair["earlier"], pair["later"], pair["similarity"], rarity=rarity)
-    (one_heading, earlier), (other_heading, later) = _heading_apart(pair, "earlier"), _heading_apart(pair, "later")
-    if one_heading != other_heading and relation is not Relation.RESTATES:
-        # A heading may name the value's owner, or only the day's occasion, so nothing is sure.
-        may_be_one = not (one_heading and other_heading) or announces_change(later)
-        corrects = may_be_one and relate(earlier, later, pair["similarity"], rarity=rarity) in _CORRECTIONS
-        relation = Relation.CONFLICTS if corrects else Relation.UNRELATED
-    if relation in _CORRECTIONS and pair["together"] and not announces_change(pair["later"]):
-        return Relation.UNRELATED  # written in one breath, so both were meant
-    return relation
-
-
-def _heading_apart(pair: Row, side: str) -> tuple[str, str]:
-    """Splits "Staging: The port is 22" into whose value it is, and the rest. Any other text stays whole."""
-    subject = pair[f"{side}_subject"]
-    body = pair[side].removeprefix(f"{subject}: ")
-    return (normalise(subject), body) if BARE_ATTRIBUTE.fullmatch(body) else ("", pair[side])
 
 
 def _act(session: Session, earlier_id: str, later_id: str, relation: Relation, allows: Allows) -> bool:

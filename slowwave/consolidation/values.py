@@ -6,7 +6,7 @@ from slowwave.consolidation.lexicon import Token
 
 _NUMBERS = frozenset({"digits", "number", "tens", "numeral"})
 _NOUNS = frozenset({"word", "character", "slot", "symbol", "noun", "synonym", "optional", "sole", "code"})
-_ENDS = frozenset({"stop", "pause", "instead", "now"})
+_ENDS = frozenset({"stop", "pause", "instead", "now", "new"})
 _HAS = frozenset({"has", "tiene", "tem", "a", "ha", "hat", "有"})
 _DURATIONS = range(7)
 _CURRENCIES = range(8, 13)

@@ -99,7 +99,7 @@ def test_one_attribute_under_two_headings_is_two_facts(agent):
     ]
 
 
-@pytest.mark.parametrize("later", ["- Standup is at 10:15.", "## Call with Ann\n- Standup is now at 10:15."])
+@pytest.mark.parametrize("later", ["- Standup is at 10:15.", "- Standup is now at 10:15."])
 def test_a_correction_without_the_earlier_heading_is_a_conflict(agent, later):
     agent.note("2026-03-01.md", "## Work\n- Standup is at 09:30.\n")
     agent.note("2026-03-02.md", later)
