@@ -11,6 +11,7 @@ class Recalled(Result):
     text: str
     status: str
     score: float
+    doubted_by: list[str]
     sources: list[Source]
 
 

@@ -53,6 +53,7 @@ class Tools:
         Use it when a task may depend on earlier work, decisions, people or preferences that are not in your context.
         Ask about one thing at a time. The closest memories are returned even if none is relevant, so read them and
         mind the score (0 to 1). Each one returned counts as used, so ask for no more than you will read.
+        A result with ids in `doubted_by` is probably outdated: prefer those later memories.
         """
         with self._call():
             return Found.of(self._workspace.search(query, limit=limit, archived=archived))

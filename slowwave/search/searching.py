@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 
 import psycopg
 
@@ -12,6 +13,7 @@ from slowwave.evidence import recording
 from slowwave.ingest.embeddings import count_pending, embed_page, pending_pages
 from slowwave.ingest.stage import catch_up
 from slowwave.runs.stage import Page
+from slowwave.search.doubts import COMPARED, find_doubts, newer_first
 from slowwave.search.fusion import Half, fuse
 from slowwave.search.meaning import ByMeaning
 from slowwave.search.results import ScoredMemory, SearchResults
@@ -53,14 +55,15 @@ def search(session: Session, query: str, limit: int, *, archived: bool, record: 
     if scope.size and (vector := _embed_query(session, query)):
         _embed_pending(session)
         halves.append(ByMeaning(scope, session.settings.embedding_model, vector))
-    scores = {id: round(min(score, 1), 4) for id, score in fuse(halves, limit).items()}
+    matches = fuse(halves, max(limit, COMPARED))
+    doubts = find_doubts(session.store, list(matches))
+    scores = {id: round(min(score, 1), 4) for id, score in islice(newer_first(matches, doubts).items(), limit)}
     if record and scores:
         with _side_work(session, "recall_not_recorded", "These results were not recorded as recalls"):
             _record(session, query, scores)
     memories = listing.describe(session.store, list(scores))
-    return SearchResults(
-        (ScoredMemory(**dict(memory), score=scores[memory.id]) for memory in memories), session.warnings
-    )
+    results = (ScoredMemory(**dict(m), score=scores[m.id], doubted_by=list(doubts.get(m.id, ()))) for m in memories)
+    return SearchResults(results, session.warnings)
 
 
 def _embed_query(session: Session, query: str) -> Sequence[float] | None:
