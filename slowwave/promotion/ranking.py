@@ -1,12 +1,10 @@
 """From the store and the file to the set of memories that earn their room."""
 
-import re
 from dataclasses import asdict, dataclass, replace
 from itertools import chain
 from pathlib import Path
 
-from slowwave.promotion import layout
-from slowwave.promotion.block import read_block
+from slowwave.promotion import by_hand, layout
 from slowwave.promotion.document import Document
 from slowwave.promotion.published import kept_rooms
 from slowwave.ranking import shortlist
@@ -21,9 +19,6 @@ from slowwave.session import Session
 
 SHORTLIST_SIZE = 2000
 _MOST_EXAMINED = 10 * SHORTLIST_SIZE
-
-# What OpenClaw puts after an entry that it promoted.
-_ANNOTATIONS = re.compile(r"\s*(\[score=|Source: memory/|<!--).*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +42,7 @@ def rank(session: Session, document: Document, foreign: list[str]) -> Ranking:
     typed = [c for c in candidates if c.id in eligible and c.pinned and c.promoted and standings[c.id].typed]
     typed_ids = {candidate.id for candidate in typed}
     contenders = [c for c in candidates if c.id in eligible and c.id not in typed_ids]
-    hand_written = [*read_block(document.own_lines).texts, *(c.text for c in typed)]
+    by_hand.warn_of_contradictions(session, document, standings.values(), eligible)
 
     def cost(candidate: Candidate) -> Room:
         text = layout.entry_text(candidate.text, candidate.day, typed=standings[candidate.id].typed)
@@ -57,7 +52,7 @@ def rank(session: Session, document: Document, foreign: list[str]) -> Ranking:
         contenders,
         [scores[candidate.id] for candidate in contenders],
         room=layout.room_for_entries(document, [*foreign, *(f"- {c.text}" for c in typed)], limits),
-        already_said=[_ANNOTATIONS.sub("", text) for text in hand_written],
+        already_said=[*by_hand.said_by_hand(document), *(c.text for c in typed)],
         max_new=limits.max_per_run,
         cost=cost,
     )

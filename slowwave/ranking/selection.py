@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from typing import Literal
 
 from slowwave.ranking.candidate import Candidate
-from slowwave.ranking.said import Said, sentences_by_hand, sentences_of
+from slowwave.ranking.said import Said, sentences_of
 from slowwave.ranking.score import Score
 
 INCUMBENT_MARGIN = 1.3
@@ -85,16 +85,15 @@ def choose(
         _Bid(candidate, size, score.value / max(getattr(size, unit), 1), sentences_of(candidate.text))
         for candidate, score, size in zip(candidates, scores, costs, strict=True)
     ]
-    by_hand = [sentences_by_hand(line) for line in already_said]
     incumbents = {candidate.id for candidate in candidates if candidate.promoted}
-    wanted = _settle(bids, incumbents, room, by_hand)
+    wanted = _settle(bids, incumbents, room, already_said)
     newcomers = [memory_id for memory_id in wanted.chosen if memory_id not in incumbents]
     if len(newcomers) <= max_new:
         return wanted
 
     # Choose again without those that must wait, so that no entry leaves to make room that stays empty.
     admitted = incumbents.union(newcomers[:max_new])
-    tonight = _settle([bid for bid in bids if bid.candidate.id in admitted], incumbents, room, by_hand)
+    tonight = _settle([bid for bid in bids if bid.candidate.id in admitted], incumbents, room, already_said)
     reasons = {key: reason for key, reason in wanted.passed_over.items() if key not in admitted}
     for place, memory_id in enumerate(newcomers[max_new:], max_new + 1):
         reasons[memory_id] = PassedOver("max_per_run", place, max_new, _last(newcomers[:max_new]))
@@ -106,7 +105,7 @@ def _scarcest_unit(costs: Sequence[Room], room: Room) -> str:
     return max(_UNITS, key=lambda unit: getattr(wanted, unit) / max(getattr(room, unit), 1))
 
 
-def _settle(bids: Sequence[_Bid], incumbents: Set[str], room: Room, by_hand: Sequence[frozenset[str]]) -> Selection:
+def _settle(bids: Sequence[_Bid], incumbents: Set[str], room: Room, by_hand: Sequence[str]) -> Selection:
     """Fill until the result would choose itself again, so that tomorrow's file is today's."""
     for _ in range(_MAX_ROUNDS):
         selection = _fill(bids, incumbents, room, by_hand)
@@ -116,34 +115,47 @@ def _settle(bids: Sequence[_Bid], incumbents: Set[str], room: Room, by_hand: Seq
     return selection
 
 
-def _fill(bids: Sequence[_Bid], incumbents: Set[str], room: Room, by_hand: Sequence[frozenset[str]]) -> Selection:
+def _fill(bids: Sequence[_Bid], incumbents: Set[str], room: Room, by_hand: Sequence[str]) -> Selection:
     def turn(index: int, share_said: float) -> tuple[bool, float, str, str, int, float]:
         candidate = bids[index].candidate
         margin = INCUMBENT_MARGIN if candidate.id in incumbents else 1.0
         worth = bids[index].worth * margin * (1 - share_said)
         return not candidate.pinned, -worth, candidate.text, candidate.id, index, share_said
 
-    said = Said()
-    for sentences in by_hand:
-        said.add(sentences)
+    said = Said(by_hand)
+    by_id = {bid.candidate.id: bid for bid in bids}
     selection = Selection([], {})
     queue = sorted(turn(index, 0.0) for index in range(len(bids)))
     while queue:
         *_, memory_id, index, share_before = heapq.heappop(queue)
         bid = bids[index]
         share, speaker = said.share(bid.sentences)
-        # A pin is obeyed even if another memory says the same, but never doubles a hand-written line.
-        if share == 1 and not (bid.candidate.pinned and speaker):
-            selection.passed_over[memory_id] = PassedOver("already_said", 1, 1, (speaker,) if speaker else ())
+        text, pinned, fits = bid.candidate.text, bid.candidate.pinned, bid.cost.fits_in(room)
+        if share < 1 and fits and not pinned and (speakers := said.repeated_by(text)):
+            share, speaker = 1, speakers[0]
+        # A pin is obeyed even if another memory says the same, but never doubles a hand-written sentence.
+        if share == 1 and not (pinned and speaker):
+            selection.passed_over[memory_id] = _said_by(speaker)
         elif share > share_before:
             heapq.heappush(queue, turn(index, share))
-        elif bid.cost.fits_in(room):
+        elif fits:
+            # Short lines have their turn first, and give way to one that says the same and more.
+            for lesser in said.repeated_in(text):
+                if not by_id[lesser].candidate.pinned:
+                    said.remove(lesser)
+                    selection.chosen.remove(lesser)
+                    selection.passed_over[lesser] = _said_by(memory_id)
+                    room += by_id[lesser].cost
             selection.chosen.append(memory_id)
-            said.add(bid.sentences, memory_id)
+            said.add(text, memory_id)
             room -= bid.cost
         else:
             selection.passed_over[memory_id] = _over_budget(bid.cost, room, selection.chosen)
     return selection
+
+
+def _said_by(speaker: str | None) -> PassedOver:
+    return PassedOver("already_said", 1, 1, (speaker,) if speaker else ())
 
 
 def _over_budget(cost: Room, room: Room, chosen: Sequence[str]) -> PassedOver:

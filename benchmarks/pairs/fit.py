@@ -1,0 +1,39 @@
+"""Fit `likeness` to the lines that the labels call the same, and write slowwave/consolidation/likeness.json."""
+
+import json
+from collections.abc import Iterable
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+from samples import Line, parser, read_samples
+
+from slowwave.consolidation import likeness
+
+PENALTY = 1.0
+STEPS = 12
+
+Example = tuple[dict[str, float], bool]
+
+
+def examples(lines: list[Line]) -> list[Example]:
+    found = ((likeness.features(a.text, b.text), a.fact == b.fact) for a, b in combinations(lines, 2))
+    return [(features, same) for features, same in found if features]
+
+
+def fit(given: Iterable[Example]) -> dict[str, float]:
+    """Logistic regression by Newton's method."""
+    rows, same = zip(*given, strict=True)
+    x, y = np.array([list(row.values()) for row in rows]), np.array(same)
+    weights = np.zeros(x.shape[1])
+    penalty = np.diag([0.0 if name == "bias" else PENALTY for name in rows[0]])
+    for _ in range(STEPS):
+        p = 1 / (1 + np.exp(-x @ weights))
+        weights -= np.linalg.solve((x.T * p * (1 - p)) @ x + penalty, x.T @ (p - y) + penalty @ weights)
+    return dict(zip(rows[0], weights.round(3).tolist(), strict=True))
+
+
+if __name__ == "__main__":
+    samples = read_samples(parser(__doc__).parse_args())
+    fitted = fit(example for sample in samples for example in examples(sample.lines))
+    Path(likeness.__file__).with_suffix(".json").write_text(json.dumps(fitted, indent=2) + "\n", encoding="utf-8")
