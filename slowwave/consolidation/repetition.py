@@ -62,7 +62,7 @@ def _adds(said: Claim, text: Claim) -> bool:
         return True
     if _size(text.words) <= _FEW_WORDS:
         return bool(new)
-    return _size(new) > 2 * _size(_own(said, text))
+    return _size(new) > min(2 * _size(_own(said, text)), _size(text.words) / 3)
 
 
 def _own(claim: Claim, other: Claim) -> list[Word]:
