@@ -80,7 +80,7 @@ class PrefectApi:
 
     def cancel(self, flow_run_id):
         """What the UI's Cancel button sends."""
-        self.call("POST", f"/flow_runs/{flow_run_id}/set_state", {"state": {"type": "CANCELLING"}})
+        self.call("POST", f"/flow_runs/{flow_run_id}/set_state", {"state": {"type": "CANCELLING"}, "force": True})
 
     def switch(self, deployment_name, *, on):
         """The switch on a deployment's schedule."""

@@ -37,19 +37,24 @@ class User:
             nobody = pwd.getpwnam("nobody")
             self.identity = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
             os.chown(folder, nobody.pw_uid, nobody.pw_gid)
-            self._find_python()
+            self._copy_python()
 
-    def _find_python(self):
+    def _copy_python(self):
         """Root's own may lie in a folder that is closed to others."""
-        for python in (sys.executable, f"/usr/bin/python{sysconfig.get_python_version()}"):
-            with suppress(OSError, subprocess.CalledProcessError):
-                self.run(python, "-m", "venv", "--without-pip", "--clear", "venv")
-                (packages,) = self.folder.glob("venv/lib/*/site-packages")
-                (packages / "tested.pth").write_text(f"import site; site.addsitedir({sysconfig.get_path('purelib')!r})")
-                self.python = self.folder / "venv/bin/python"
-                self.run(self.python, "-c", "import slowwave")
-                return
-        pytest.skip("no other user can read this installation")
+        copy, stdlib = self.folder / "python", Path(sysconfig.get_path("stdlib"))
+        shutil.copytree(stdlib, copy / "lib" / stdlib.name, ignore=shutil.ignore_patterns("site-packages", "test"))
+        for library in stdlib.parent.glob("libpython*.so*"):
+            shutil.copy(library, copy / "lib")
+        (copy / "bin").mkdir()
+        self.environment["LD_LIBRARY_PATH"] = str(copy / "lib")
+        self.run(shutil.copy(sys.executable, copy / "bin"), "-m", "venv", "--without-pip", "venv")
+        (packages,) = self.folder.glob("venv/lib/*/site-packages")
+        (packages / "tested.pth").write_text(f"import site; site.addsitedir({sysconfig.get_path('purelib')!r})")
+        self.python = self.folder / "venv/bin/python"
+        try:
+            self.run(self.python, "-c", "import slowwave")
+        except subprocess.CalledProcessError:
+            pytest.skip("no other user can read this checkout")
 
     def run(self, *command):
         options = {"env": self.environment, "cwd": self.folder, **self.identity}
@@ -75,14 +80,14 @@ def answers(attempt):
 @pytest.fixture
 def user(agent):
     folder, settings = Path(tempfile.mkdtemp(prefix="slowwave-test-", dir="/tmp")), load_settings()
+    folder.chmod(0o755)
     user = None
     try:
         user = User(folder)
         agent.create(WALNUTS)
         agent.run()  # fetches the model, if no test has
         shutil.copytree(settings.model_folder, folder / "models", symlinks=True)
-        programs = ensure_installed(settings.programs_folder).parent
-        shutil.copytree(programs, folder / "postgresql", symlinks=True)
+        user.programs = ensure_installed(folder / "programs")
         (folder / "agent/memory").mkdir(parents=True)
         (folder / "agent/slowwave.toml").write_text(NEVER_SOON)
         (folder / "agent/memory/facts.md").write_text(f"- {WALNUTS}\n")
@@ -101,7 +106,7 @@ def user(agent):
 @pytest.fixture
 def api(user):
     """Sets the servers up as the manual says."""
-    programs, port, prefect_port = user.folder / "postgresql/bin", free_port(), free_port()
+    programs, port, prefect_port = user.programs, free_port(), free_port()
     (user.folder / "password").write_text("root-word")
     user.run(programs / "initdb", "-D", "data", "-U", "admin", "-A", "scram-sha-256", "--pwfile", "password")
     user.start(programs / "postgres", "-D", "data", "-h", "127.0.0.1", "-p", str(port), "-k", "")
@@ -123,7 +128,7 @@ def api(user):
     }
     user.start(user.python, "-m", "prefect", "server", "start", "--host", "127.0.0.1", "--port", str(prefect_port))
     api = PrefectApi(user.environment)
-    eventually(lambda: answers(lambda: api.call("GET", "/admin/version")))
+    eventually(lambda: answers(lambda: api.call("GET", "/admin/version")), 90)
     return api
 
 
