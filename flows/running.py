@@ -12,9 +12,10 @@ from uuid import UUID
 
 from prefect import get_client, tags
 from prefect.runtime import flow_run
-from prefect.states import Cancelled, Completed, Failed
+from prefect.states import Cancelled, Completed
 
-from slowwave.errors import NotFoundError, RunFailedError, SlowwaveError
+from slowwave.errors import NotFoundError, RunFailedError
+from slowwave.flows.quiet import without_traceback
 from slowwave.health.checks import slow_failures
 from slowwave.health.failure import failed_result
 from slowwave.results import RunResult
@@ -43,8 +44,8 @@ _enclosing: ContextVar[Run | None] = ContextVar("enclosing_run", default=None)
 def in_run(workspace: str, verb: str, options: Options, now: datetime | None, steps: Steps) -> RunResult:
     """Take the steps in a run of this verb. Failed pages fail the flow, once every step has been taken."""
     if run := _enclosing.get():
-        return _without_traceback(partial(_as_part_of, run, verb, steps))
-    return _without_traceback(partial(_on_its_own, workspace, verb, options, now, steps))
+        return without_traceback(partial(_as_part_of, run, verb, steps))
+    return without_traceback(partial(_on_its_own, workspace, verb, options, now, steps))
 
 
 def in_dry_run(workspace: str, verb: str, options: Options, now: datetime | None, refresh: bool) -> RunResult:
@@ -53,19 +54,11 @@ def in_dry_run(workspace: str, verb: str, options: Options, now: datetime | None
         _clear_earlier_attempt()
         return _outcome(preview(workspace, verb, options, now, refresh=refresh), load_settings())
 
-    return _without_traceback(dry_run)
+    return without_traceback(dry_run)
 
 
 def is_part_of_a_dream() -> bool:
     return _enclosing.get() is not None
-
-
-def _without_traceback(work: Callable[[], RunResult]) -> RunResult:
-    """slowwave's own errors name cause and remedy. Prefect still raises the state's error in the flow's caller."""
-    try:
-        return work()
-    except SlowwaveError as error:
-        return cast(RunResult, Failed(message=str(error), data=error))
 
 
 def _on_its_own(workspace: str, verb: str, options: Options, now: datetime | None, steps: Steps) -> RunResult:

@@ -3,10 +3,12 @@
 import os
 import sys
 import threading
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import partial
 
 from slowwave import services
+from slowwave.api.lifeline import lifeline
 from slowwave.errors import ServiceError
 from slowwave.settings import load_settings
 
@@ -24,7 +26,7 @@ def orchestrated() -> Iterator[None]:
             return
     settings = load_settings()
     with services.prefect(settings) as environment:
-        with _environment_lock, _exported(_impatience() | environment):
+        with _environment_lock, _exported(environment):
             from httpx import HTTPError
             from prefect.context import SettingsContext, get_settings_context, tags
             from prefect.settings import Settings
@@ -33,8 +35,9 @@ def orchestrated() -> Iterator[None]:
             from slowwave.tasks.labels import TAG
 
             context = SettingsContext(profile=get_settings_context().profile, settings=Settings())
+        regain = partial(services.regain_prefect, settings, environment["PREFECT_API_URL"])
         try:
-            with context, tags(TAG):
+            with context, tags(TAG), _shared_client(regain):
                 if not settings.prefect_api_url:  # A user's own server gets automations only from `up` and `deploy`.
                     ensure_automations(deployed=False)
                 yield
@@ -45,9 +48,21 @@ def orchestrated() -> Iterator[None]:
             ) from error
 
 
-def _impatience() -> dict[str, str]:
-    """Prefect tries each request for a minute, and a flow makes several more before it gives up on a dead server."""
-    return {} if "PREFECT_CLIENT_MAX_RETRIES" in os.environ else {"PREFECT_CLIENT_MAX_RETRIES": "1"}
+@contextmanager
+def _shared_client(regain: Callable[[], None]) -> Iterator[None]:
+    """Prefect's engine and `get_client` both use this one."""
+    from prefect.context import SyncClientContext
+
+    context = SyncClientContext()
+    with ExitStack() as stack:
+        # Hooks that are given through `httpx_settings` would make `get_client` pass this client over.
+        stack.enter_context(lifeline(context.client._client, regain))
+        try:
+            stack.enter_context(context)
+        except RuntimeError as error:  # from its check of the server's version
+            cause = f"{error}: {error.__cause__}" if error.__cause__ else str(error).rstrip(".")
+            raise ServiceError(f"{cause}. Check PREFECT_API_URL, and the server's version and certificate.") from error
+        yield
 
 
 @contextmanager

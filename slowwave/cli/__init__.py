@@ -8,13 +8,18 @@ from importlib import import_module
 
 from cyclopts import CycloptsError
 
+from slowwave.api.lifeline import server_lost
 from slowwave.cli import verbs
 from slowwave.cli.app import app
 from slowwave.cli.output import complain
 from slowwave.errors import InputError, SlowwaveError
 
 # Runs explain themselves here, and the full log is in Prefect's UI.
-_QUIET_LIBRARIES = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL", "HF_HUB_VERBOSITY": "error"}
+_QUIET_LIBRARIES = {
+    "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
+    "PREFECT_INTERNAL_LOGGING_LEVEL": "CRITICAL",
+    "HF_HUB_VERBOSITY": "error",
+}
 
 for _module in pkgutil.iter_modules(verbs.__path__, f"{verbs.__name__}."):
     import_module(_module.name)
@@ -42,4 +47,6 @@ def main() -> None:
     except BrokenPipeError:  # as with `| head`; Python would try to flush once more at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 0
+    if server_lost.is_set():
+        os._exit(status)
     sys.exit(status)

@@ -46,6 +46,11 @@ def inert(text: str) -> str:
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
 
 
+def _message(text: str) -> str:
+    """The backticks around a command would show within a code span."""
+    return inert(re.sub(r"`(slowwave [^`]*)`", r"'\1'", text))
+
+
 def reports_folder(session: Session) -> Path | None:
     folder = session.workspace.folder
     return folder and folder / session.policy.notes.folder / REPORTS_FOLDER / "slowwave"
@@ -56,7 +61,7 @@ def report_lines(session: Session, run: RunResult | None = None, *, with_text: b
     told = run or _todays_dreams(session)
     counts = Counter(told.counts)
     dropped = [f"- {n.removeprefix('dropped_')}: {c:,}" for n, c in sorted(counts.items()) if n.startswith("dropped_")]
-    warnings = (f"- {w.code}: {inert(w.message)}" if with_text else f"- {w.code}" for w in told.warnings)
+    warnings = (f"- {w.code}: {_message(w.message)}" if with_text else f"- {w.code}" for w in told.warnings)
     labels = {"notes": "Notes", **_COUNTS, **_RARE_COUNTS}
     always = {"notes", *_COUNTS} if told.verb == "dream" else set(ALWAYS_COUNTED)
     lines = [
@@ -85,11 +90,12 @@ def report_lines(session: Session, run: RunResult | None = None, *, with_text: b
 
 
 def failed_page_lines(run: RunResult, *, with_text: bool) -> list[str]:
-    return [
-        f"- Page {page.id} ({page.stage}) failed{f': {inert(page.error)}' if with_text else '.'}"
-        + ("" if run.dry_run else f" Redo it with {inert(page.command)}")
-        for page in run.failed_pages
-    ]
+    lines = []
+    for page in run.failed_pages:
+        lines.append(f"- Page {page.id} ({page.stage}) failed{f': {_message(page.error)}' if with_text else '.'}")
+        if not run.dry_run:
+            lines.append(f"  - Redo it with {inert(page.command)}")
+    return lines
 
 
 def _todays_dreams(session: Session) -> RunResult:

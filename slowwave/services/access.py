@@ -15,9 +15,12 @@ from slowwave.services.postgres import Postgres
 from slowwave.services.prefect_server import CLIENT_ENVIRONMENT, USER, PrefectServer
 from slowwave.services.shutdown import RUNNER, shut_down
 from slowwave.services.usage import Usage
+from slowwave.services.waiting import wait_until
 
 if TYPE_CHECKING:
     from slowwave.settings import Settings
+
+_SECONDS_TO_COME_BACK = 6
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,16 @@ def prefect(settings: Settings, *, stoppable: bool = False) -> Iterator[dict[str
             yield {**CLIENT_ENVIRONMENT, "PREFECT_API_URL": settings.prefect_api_url}
         else:
             yield _local_prefect(settings)
+
+
+def regain_prefect(settings: Settings, api_url: str) -> None:
+    """For a server that went silent while in use. The local one is started again, unless `down` has stopped it."""
+    if settings.prefect_api_url:
+        own_servers.check_prefect(api_url, patience=_SECONDS_TO_COME_BACK)
+    elif not wait_until(PrefectServer(Home(settings.home)).daemon.pid_file.exists, _SECONDS_TO_COME_BACK):
+        raise ServiceError("It was stopped. Run this again.")
+    elif _local_prefect(settings)["PREFECT_API_URL"] != api_url:
+        raise ServiceError("It is back on another port. Run this again.")
 
 
 def has_prefect(settings: Settings) -> bool:

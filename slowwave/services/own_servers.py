@@ -1,6 +1,7 @@
 """Servers that the user runs: checking their addresses, and showing them without passwords."""
 
 import re
+import time
 from http.client import HTTPException
 from ssl import SSLCertVerificationError
 from urllib.error import HTTPError
@@ -81,8 +82,11 @@ def prefect_fault(api_url: str) -> str | None:
     return "it answered with a web page, not as an API" if is_page else None
 
 
-def check_prefect(api_url: str) -> None:
-    if fault := prefect_fault(api_url):
+def check_prefect(api_url: str, patience: float = 0) -> None:
+    deadline = time.monotonic() + patience
+    while (fault := prefect_fault(api_url)) and time.monotonic() < deadline:
+        time.sleep(0.5)
+    if fault:
         raise ServiceError(
             f"Cannot reach the Prefect server at {without_password(api_url)}: {fault}. Start it, correct "
             "PREFECT_API_URL (it usually ends in /api), or unset it to use the local server."

@@ -62,7 +62,8 @@ def _environment(settings: Settings) -> dict[str, str]:
     given = {name: path for name, path in folders.items() if name in os.environ}
     # Prefect makes `runner_storage` in the temporary folder. In a shared one, the first user would shut out the rest.
     private = str(Home(settings.home).services.absolute())
-    return {**os.environ, **given, "TMPDIR": private, "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "INFO"}
+    aloud = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "INFO", "PREFECT_INTERNAL_LOGGING_LEVEL": "ERROR"}
+    return {**os.environ, **given, "TMPDIR": private, **aloud}
 
 
 def _is_ready(home: Path) -> bool:

@@ -7,7 +7,7 @@ import subprocess
 from contextlib import contextmanager, suppress
 
 import pytest
-from operating import eventually, own_home
+from operating import PrefectApi, eventually, own_home
 from support import COMMAND, as_ordinary_user
 from two_nights import before_the_second_night, outcome
 
@@ -153,11 +153,24 @@ def test_a_prefect_that_has_stopped_answering_is_started_again(site, tmp_path):
 @pytest.mark.slow
 def test_prefect_is_killed_in_the_middle_of_a_page(site, tmp_path):
     agent, expected = twins(tmp_path)
+
+    status, output, errors = dream_with(agent, lambda: Daemon(site, "prefect").process().kill())
+
+    assert status == 0, errors
+    assert outcome(agent) == expected
+    flow_runs = PrefectApi().tagged("flow_runs", json.loads(output)["workspace"])
+    assert [flow_run["state_name"] for flow_run in flow_runs] == ["Completed"] * 4
+
+
+@pytest.mark.slow
+def test_a_command_does_not_start_a_prefect_that_was_stopped_under_it(site, tmp_path):
+    agent, expected = twins(tmp_path)
     old = agent.file.read_bytes()
 
     status, _, errors = dream_with(agent, lambda: Daemon(site, "prefect").stop(signal.SIGKILL))
 
-    assert (status, "Prefect's server did not answer" in errors) == (1, True), errors
+    assert (status, "Prefect's server stopped answering" in errors) == (1, True), errors
+    assert not Daemon(site, "prefect").is_running()
     assert agent.file.read_bytes() in (old, expected[0])
     assert agent.cli("dream")["status"] == "completed"
     assert outcome(agent) == expected

@@ -171,6 +171,7 @@ def test_retry_in_the_ui_redoes_only_the_failed_page(api, add):
     assert [row["status"] for row in before if row not in after] == ["failed"]
     assert [(r.id, r.status) for r in agent.workspace.runs()] == [(run.id, "completed")]
     assert agent.memory(expired).status == "archived"
+    assert [log for log in api.logs([flow_run]) if "Traceback" in log] == []
     ((description, report),) = api.reports(flow_run)
     assert (description, "| Archived | 1 |" in report, "Failed pages" in report) == ("Report", True, False)
     assert {run["state_name"] for run in api.tagged("flow_runs", "kiln") if run["start_time"]} == {"Completed"}

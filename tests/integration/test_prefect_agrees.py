@@ -124,6 +124,7 @@ def test_a_run_that_retry_mends_completes_in_prefect_and_reports_only_itself(age
     assert (api.state(id), ingest.command in left, promote.command in left) == ("Failed", True, False)
 
     assert codes(agent.workspace.retry(failed.run_id)) == {"awaiting_promotion"}
+    assert "run 'slowwave promote -w" in api.reports(flow_runs(api, failed.workspace)[-1])[0][1]
     assert {flow_run["state_name"] for flow_run in api.tagged("flow_runs", failed.workspace)} == {"Completed"}
     ((_, report),) = api.reports(id)
     assert report.startswith(f"# Dream {failed.run_id}: completed")
