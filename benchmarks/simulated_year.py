@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """A year of nightly dreams: does MEMORY.md stay within budget, keep its standing rules, and hold still?
 
-Each day's note is dealt from the English lines in ranking/lines, and each day has three searches, which
+Each day's note is dealt from the English lines in judge/lines, and each day has three searches, which
 favour a few memories and recent ones. The standing rules are written once, on the first day, and searched
 for twice a year. The dream's own stages run on the real store; the workspace is removed at the end.
 
@@ -42,7 +42,7 @@ _INTEREST_HALF_LIFE_DAYS = 45
 
 def labelled_lines() -> Iterator[tuple[str, bool]]:
     """Each line, and whether it is a lasting one."""
-    for path in sorted((Path(__file__).parent / "ranking" / "lines").glob("en-*.txt")):
+    for path in sorted((Path(__file__).parent / "judge" / "lines").glob("en-*.txt")):
         lasting = False
         for line in path.read_text(encoding="utf-8").splitlines():
             if line.startswith("[") and line.endswith("]"):

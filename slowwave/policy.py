@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
+import regex
 from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 from tzlocal import get_localzone_name
@@ -51,6 +52,15 @@ def _markdown(path: str) -> str:
     return path
 
 
+def _pattern(pattern: str) -> str:
+    try:
+        regex.compile(pattern)
+    except regex.error as error:
+        raise ValueError(f"{pattern!r} is not a regular expression ({error}); put \\ before a literal sign") from None
+    return pattern
+
+
+Words = Annotated[str, Field(min_length=1)]
 Positive = Annotated[int, Field(gt=0, le=10**9)]
 Count = Annotated[int, Field(ge=0, le=10**9)]
 Days = Annotated[int, Field(gt=0, le=3650)]
@@ -74,6 +84,10 @@ class Promotion(Section):
     max_per_run: Count = 100
     min_recalls: Count = 0
     min_unique_queries: Count = 0
+    min_probability: Annotated[float, Field(ge=0, le=1)] = 0.6
+    judge_written: bool = False
+    exclude_headings: list[Words] = []
+    exclude_patterns: list[Annotated[Words, AfterValidator(_pattern)]] = []
 
 
 class Retention(Section):

@@ -43,6 +43,18 @@ class Memory(Result):
     """The memory that replaced, absorbed or superseded it."""
     set_aside: str | None
     sources: list[Source]
+    suggested: bool = False
+    """The latest dream was unsure of it, and left it to recalls, feedback or the owner."""
+
+
+class Lesson(Result):
+    """The owner's word on a memory, which also bears on those like it."""
+
+    memory_id: str
+    kind: str
+    """rejected, reworded, pinned or approved."""
+    at: datetime
+    text: str
 
 
 class Verdict(Result):

@@ -66,6 +66,7 @@ class Settings(BaseSettings):
     port: int = Field(default=DEFAULT_PORT, ge=1, le=65535)
     prefect_api_url: WebAddress | None = Field(default=None, repr=False)
     embedding_model: str = DEFAULT_MODEL
+    judge_weights: Folder | None = None
     model_folder: Folder = Field(default_factory=lambda earlier: earlier["home"] / "models")
     programs_folder: Folder = Field(default_factory=lambda earlier: earlier["home"] / "programs")
     idle_minutes: float = Field(default=15, gt=0, allow_inf_nan=False)

@@ -12,6 +12,7 @@ from slowwave.notes.markup import plain
 from slowwave.notes.reader import read_note
 from slowwave.text import normalise
 
+_LABELS = sorted(Path(__file__).parents[1].glob("real_notes/samples/*.json"))
 _MARKER = re.compile(r"\s*(?:>\s*)*(?:(?:[-*+]|\d+[.)])\s+)?(?:\[[ xX]\]\s+)?")
 _DAY = re.compile(r"20\d\d-\d\d-\d\d")
 _CONTINUATION = re.compile(r"\s+(?![-*+] |\d+[.)] |[|`])\S")
@@ -40,12 +41,11 @@ class Line:
 def parser(description: str) -> argparse.ArgumentParser:
     made = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     made.add_argument("stores", type=Path, help="holds a git store for each repository, as OWNER+NAME/repo")
-    made.add_argument("samples", type=Path, nargs="+", help="files of labels")
     return made
 
 
 def read_samples(options: argparse.Namespace) -> list["Sample"]:
-    return [Sample(options.stores, json.loads(path.read_text(encoding="utf-8"))) for path in options.samples]
+    return [Sample(options.stores, json.loads(path.read_text(encoding="utf-8"))) for path in _LABELS]
 
 
 class Sample:

@@ -12,9 +12,12 @@ import numpy as np
 
 from slowwave.embedding import DEFAULT_MODEL, embed
 from slowwave.evidence.tally import Tally
+from slowwave.judge.judging import Grounds, judge_note
+from slowwave.judge.weights import load_weights
 from slowwave.notes.reader import read_note
 from slowwave.notes.statement import Statement
 from slowwave.ranking.candidate import Candidate
+from slowwave.ranking.judge import judged
 from slowwave.ranking.score import Score
 from slowwave.ranking.selection import Room, choose
 from slowwave.text import body_hash, normalise, template_hash, terms
@@ -27,6 +30,7 @@ UNDATED = date(2026, 1, 1)
 @dataclass
 class Memory:
     statement: Statement
+    grounds: Grounds
     days: set[date] = field(default_factory=set)
     recalls: list[tuple[datetime, str, float, float]] = field(default_factory=list)
     """Time, query, share of the hit, and search score."""
@@ -43,15 +47,16 @@ def candidates(notes: dict[str, str], recalls: list[dict]) -> list[Candidate]:
     by_note: dict[str, list[Memory]] = defaultdict(list)
     templates: dict[str, set[str]] = defaultdict(set)
     for path, text in sorted(notes.items()):
-        for statement in read_note(text).statements:
-            memory = memories.setdefault(body_hash(statement.body), Memory(statement))
+        for each in judge_note(path, read_note(text).statements, load_weights()):
+            statement = each.statement
+            memory = memories.setdefault(body_hash(statement.body), Memory(statement, each.grounds))
             memory.days.add(_day(path))
             by_note[path].append(memory)
             templates[template_hash(statement.body)].add(path)
     for recall in recalls:
         for hit in recall["hits"]:
             _credit(recall, hit, by_note[hit["path"]])
-    return [
+    read = [
         Candidate(
             id=key,
             text=memory.statement.text,
@@ -61,9 +66,11 @@ def candidates(notes: dict[str, str], recalls: list[dict]) -> list[Candidate]:
             template_notes=min(len(templates[template_hash(memory.statement.body)]) - 1, 20),
             embedding=embedding(memory.statement.text),
             embedding_model=DEFAULT_MODEL,
+            grounds=memory.grounds,
         )
         for key, memory in memories.items()
     ]
+    return [judged(candidate, load_weights()) for candidate in read]
 
 
 def promote(eligible: list[Candidate], scores: list[Score], budget: int) -> list[str]:

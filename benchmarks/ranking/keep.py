@@ -15,8 +15,9 @@ import numpy as np
 
 from benchmarks import keep_rate
 from benchmarks.ranking import harness
+from slowwave.policy import Promotion
 from slowwave.ranking.candidate import Candidate
-from slowwave.ranking.judge import MIN_DURABILITY, durability
+from slowwave.ranking.judge import durability
 from slowwave.ranking.score import WEIGHTS, Score, score
 
 FITTED = ("distinct", "dated")
@@ -35,7 +36,7 @@ class Case:
 
 
 def prepare(conversation: int, seed: int, trial: keep_rate.Trial, candidates: list[Candidate]) -> Case:
-    eligible = [candidate for candidate in candidates if durability(candidate) >= MIN_DURABILITY]
+    eligible = [candidate for candidate in candidates if durability(candidate) >= Promotion().min_probability]
     signals = [each.parts for each in score(eligible, dict.fromkeys(WEIGHTS, 1.0))]
     turns = {fact.text: fact.turns for fact in trial.facts}
     use = np.array(

@@ -4,8 +4,9 @@ from collections.abc import Collection
 from pathlib import Path
 
 from slowwave.api.front import Front
-from slowwave.results import RunResult
+from slowwave.results import Lesson, RunResult
 from slowwave.review.changes import Change, with_texts
+from slowwave.store import lessons
 
 
 class Reviewing(Front):
@@ -35,10 +36,27 @@ class Reviewing(Front):
         with self._session() as session:
             return with_texts(session.store, waiting(session))
 
+    def suggestions(self, *, limit: int | None = None) -> list[Change]:
+        """What the latest dream was unsure of, best first. `review` decides on these too."""
+        from slowwave.review.suggestions import suggested
+
+        with self._session() as session:
+            return suggested(session.store, limit)
+
+    def lessons(self) -> list[Lesson]:
+        """What the judge has learnt from this workspace's owner, newest first."""
+        with self._session() as session:
+            return lessons.in_force(session.store)
+
+    def withdraw_lessons(self, ids: Collection[str] | None = None) -> list[Lesson]:
+        """Those of these memories, or all. The memories themselves stay rejected, pinned or approved."""
+        with self._session() as session:
+            return lessons.withdraw(session, ids)
+
     def review(
         self, *, approve: Collection[str] = (), reject: Collection[str] = (), approve_all: bool = False
     ) -> RunResult:
-        """Decide on proposals by their memories' ids. `approve_all` approves those that are not rejected."""
+        """Decide on proposals and suggestions by their memories' ids. `approve_all` approves the other proposals."""
         from slowwave.review.verdicts import review
 
         with self._session(changes=True, for_run=True) as session:

@@ -76,6 +76,8 @@ def run_lines(result: RunResult, plan: Path | None = None) -> Iterator[str]:
         yield f"    archived ({decision.reason}) {decision.memory_id}  {decision.text}"
     if counts.get("waiting"):
         yield f"  {counts['waiting']:,} more wait for the next run (promotion.max_per_run)."
+    if counts.get("suggested") and not result.dry_run:
+        yield f"  {counted(counts['suggested'], 'suggestion')}: `slowwave review` offers the best."
     if result.report:
         yield f"  Report: {result.report}"
     if plan:
@@ -109,6 +111,7 @@ def standing(memory: Memory) -> str:
         memory.reason,
         memory.promoted and "promoted",
         memory.pinned and "pinned",
+        memory.suggested and "suggested",
         memory.set_aside and "set aside",
     ]
     details = ", ".join(note for note in notes if note)

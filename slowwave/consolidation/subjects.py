@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from slowwave.consolidation.lexicon import tokenise
-from slowwave.notes.subjects import is_generic
+from slowwave.notes.titles import is_generic
 
 _LONGEST_LABEL = 60
 _NAMELESS = frozenset({"function", "stop", "pause", "colon", "question", "symbol"})

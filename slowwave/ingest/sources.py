@@ -5,11 +5,12 @@ from dataclasses import asdict, dataclass, replace
 from datetime import date
 
 from slowwave.ingest.identity import identify
+from slowwave.ingest.judged_notes import judge_notes
+from slowwave.judge.judging import Judged
 from slowwave.notes.placeholder import is_placeholder
-from slowwave.notes.statement import Reading, Refusal, Refused, Statement
+from slowwave.notes.statement import Reading, Refusal, Refused, Role, Statement
 from slowwave.promotion.published import loaded_lines
-from slowwave.ranking.candidate import Candidate
-from slowwave.ranking.judge import durability
+from slowwave.ranking.judge import probability
 from slowwave.retention import lifecycle
 from slowwave.retention import state as states
 from slowwave.session import Session
@@ -21,6 +22,9 @@ from slowwave.store.store import as_json
 from slowwave.text import body_hash, digest, normalise
 
 SQL = queries_beside(__file__)
+
+# A line's odds shift a little whenever its note grows, and that is no new revision of its memory.
+_PRIOR_SLACK = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,8 +51,9 @@ class _Sync:
         self.earlier: dict[str, dict[str, Row]] = defaultdict(dict)
         for row in store.rows(SQL["sources_in"], paths=self.paths):
             self.earlier[row["path"]][row["stated_id"]] = row
+        self.judged = judge_notes(session, {note.path: note.reading.statements for note in notes})
         store.execute(SQL["mark_lost"], paths=self.paths, missing=gone + [n.path for n in notes if n.empty])
-        statements = [statement for note in notes for statement in note.reading.statements]
+        statements = [each.statement for judged in self.judged.values() for each in judged]
         hashes = {body_hash(text) for statement in statements for text in (statement.body, statement.text)}
         self.known = memories.by_body(store, hashes)
         self.forgotten = memories.forgotten(store, hashes)
@@ -59,15 +64,17 @@ class _Sync:
         self.sightings: list[Row] = []
         self.refusals: list[Row] = []
         self.expiries: dict[str, date | None] = {}
+        self.priors: dict[str, float] = defaultdict(float)
         self.renamed: dict[str, Statement] = {}
 
     def take(self, note: ReadNote) -> None:
         earlier = self.earlier[note.path]
         subjects: dict[str, set[str]] = defaultdict(set)
-        for statement in note.reading.statements:
-            subjects[body_hash(statement.body)].add(normalise(statement.subject))
+        for judged in self.judged[note.path]:
+            subjects[body_hash(judged.statement.body)].add(normalise(judged.statement.subject))
         refusals = list(note.reading.refusals)
-        for statement in note.reading.statements:
+        for judged in self.judged[note.path]:
+            statement = judged.statement
             body = body_hash(statement.body)
             known = identify(statement, self.known.get(body, []), stood_here=earlier, subjects_here=subjects[body])
             before = earlier.get(known.id) if known else None
@@ -76,11 +83,11 @@ class _Sync:
                 excerpt = "" if reason is Refused.FORGOTTEN else statement.text
                 refusals.append(Refusal(reason, statement.start_line, statement.end_line, excerpt))
             if reason is None:
-                known = self._claim(known or self._draft(note, statement), statement)
+                known = self._claim(known or self._draft(note, judged), statement)
                 self._sight(note, statement, known, before)
-                self._source(note, statement, known, "live")
+                self._source(note, judged, known, "live")
             elif reason is Refused.ECHO and known:
-                self._source(note, statement, known, "echo")
+                self._source(note, judged, known, "echo")
         self.refusals += [{"path": note.path, "position": i, **asdict(r)} for i, r in enumerate(refusals)]
 
     def save(self) -> None:
@@ -98,6 +105,9 @@ class _Sync:
         sighted = set(store.column(SQL["add_sightings"], rows=as_json(self.sightings), now=session.now))
 
         def transition(state: states.State) -> states.State:
+            prior = self.priors[state.memory_id]
+            if state.needs_note and not prior / _PRIOR_SLACK < state.prior < prior * _PRIOR_SLACK:
+                state = replace(state, prior=prior)
             if state.memory_id in self.expiries:
                 state = states.set_expiry(state, self.expiries[state.memory_id], session.now)
             return states.sight(state, session.now) if state.memory_id in sighted else state
@@ -115,7 +125,8 @@ class _Sync:
         is_new_here = before is None or before["state"] == "echo"
         return Refused.ECHO if is_new_here and hashes & self.loaded else None
 
-    def _draft(self, note: ReadNote, statement: Statement) -> Known:
+    def _draft(self, note: ReadNote, judged: Judged) -> Known:
+        statement = judged.statement
         id = self._id_for(statement)
         if id in self.taken:  # by a memory whose text or subject has changed since
             id = memories.new_id()
@@ -131,7 +142,7 @@ class _Sync:
                 statement.subject,
                 statement.start_line,
                 statement.cues,
-                durability=durability(Candidate(id, statement.text, day, statement.cues)),
+                durability=probability(judged.grounds),
             )
         )
         return Known(id, body_hash(statement.body), statement.subject, None, None, has_source=False)
@@ -157,7 +168,9 @@ class _Sync:
             day = note.day or self.session.today
             self.sightings.append({"stated_id": known.id, "memory_id": known.holder_id, "day": day})
 
-    def _source(self, note: ReadNote, statement: Statement, known: Known, state: str) -> None:
+    def _source(self, note: ReadNote, judged: Judged, known: Known, state: str) -> None:
+        statement, prior = judged.statement, probability(judged.grounds) / len(judged.statement.text)
+        self.priors[known.holder_id] = max(self.priors[known.holder_id], prior)
         self.sources[note.path, known.id, statement.start_line] = {
             "path": note.path,
             "stated_id": known.id,
@@ -168,4 +181,7 @@ class _Sync:
             "expires_on": statement.expires,
             "state": state,
             "settled": state == "live",
+            "odds": sum(judged.grounds.values()),
+            "grounds": judged.grounds,
+            "headings": [title.text for title in statement.titles if title.role is Role.HEADING],
         }

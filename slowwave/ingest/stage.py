@@ -8,6 +8,7 @@ from pathlib import Path
 
 from slowwave import files
 from slowwave.errors import FileError, InputError
+from slowwave.ingest.judged_notes import expire_judgements
 from slowwave.ingest.scan import Scan, is_settled, scan_notes, stamp
 from slowwave.ingest.sources import ReadNote, sync_sources
 from slowwave.notes.days import note_day
@@ -80,6 +81,7 @@ def _pages(session: Session) -> Iterator[Page]:
     folder = session.workspace.folder
     if folder is None:
         return
+    expire_judgements(session)
     scan = scan_notes(folder, session.policy)
     if scan.folder_missing:
         session.warn(

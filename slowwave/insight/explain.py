@@ -7,9 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from slowwave.errors import InputError, NotFoundError
+from slowwave.ingest.judged_notes import judged_by_another
 from slowwave.ingest.scan import scan_notes
 from slowwave.insight.explanation import Event, Explanation, Fading, Matches, Place
 from slowwave.insight.lookup import Found, look_up
+from slowwave.judge.judging import telling_words
+from slowwave.judge.weights import load_weights
 from slowwave.promotion.block import Block, read_block
 from slowwave.promotion.document import Document, parse_document
 from slowwave.promotion.edits import absorb_edits
@@ -18,6 +21,7 @@ from slowwave.promotion.publishing import read_target
 from slowwave.promotion.ranking import SHORTLIST_SIZE, Ranking, rank
 from slowwave.ranking import shortlist
 from slowwave.ranking.eligibility import Standing, checks
+from slowwave.ranking.judge import durability, line_of
 from slowwave.ranking.score import Score, score
 from slowwave.results import Verdict
 from slowwave.retention import lifecycle, model
@@ -68,7 +72,7 @@ def _is_behind(session: Session) -> bool:
     store, folder = session.store, session.workspace.folder
     if folder and not folder.is_dir():
         return False
-    if store.value(SQL["is_behind"], model=session.settings.embedding_model):
+    if judged_by_another(session) or store.value(SQL["is_behind"], model=session.settings.embedding_model):
         return True
     stamps = {row["path"]: row["stamp"] for row in store.rows(SQL["stamps"])}
     if folder and scan_notes(folder, session.policy).stamps != stamps:
@@ -130,7 +134,9 @@ def _explain_memory(stored: Session, ahead: Session, id: str) -> Explanation:
         upcoming=[]
         if ahead is stored
         else [event.model_copy(update={"run_id": None}) for event in _history(ahead, id)],
-        others=memories.texts(ahead.store, [*rivals, *filter(None, [coming.successor_id])]),
+        others=memories.texts(
+            ahead.store, [*rivals, *judgement.get("taught_by", ()), *filter(None, [coming.successor_id])]
+        ),
         target=stored.policy.promotion.target if stored.target else None,
         in_review=stored.policy.review,
         timezone=stored.policy.timezone,
@@ -143,7 +149,7 @@ def _history(session: Session, id: str) -> list[Event]:
 
 
 def _judge(session: Session, id: str) -> dict[str, Any]:
-    if not shortlist.standings(session.store, [id]):
+    if not shortlist.standings(session, [id]):
         return {"score": None, "parts": {}, "checks": [], "eligible": False, "chosen": False, "verdict": None}
     document, limits = current_document(session), session.policy.promotion
     foreign = absorb_edits(session, document) if session.store.scratch else current_block(session, document).foreign
@@ -156,6 +162,10 @@ def _judge(session: Session, id: str) -> dict[str, Any]:
     return {
         "score": its_score.total,
         "parts": its_score.parts,
+        "probability": round(durability(standing.candidate), 3),
+        "grounds": standing.candidate.grounds,
+        "telling_words": telling_words(line_of(standing.candidate).body, load_weights(session.settings.judge_weights)),
+        "taught_by": standing.candidate.teachers,
         "checks": list(checks(standing, limits, session.today)),
         "eligible": id in ranking.eligible,
         "chosen": id in ranking.chosen,
@@ -166,7 +176,7 @@ def _judge(session: Session, id: str) -> dict[str, Any]:
 def _beyond_shortlist(session: Session, ranking: Ranking, id: str) -> tuple[Standing, Score]:
     """Scored among its batch, as `rank` lists it."""
     batch = next((ids for ids in shortlist.by_merit(session.store) if id in ids), [id])
-    rest = shortlist.standings(session.store, [other for other in batch if other not in ranking.scores])
+    rest = shortlist.standings(session, [other for other in batch if other not in ranking.scores])
     scored = zip(rest, score([standing.candidate for standing in rest]), strict=True)
     return next(pair for pair in scored if pair[0].candidate.id == id)
 

@@ -2,6 +2,8 @@
 
 from datetime import datetime
 
+from pydantic import Field
+
 from slowwave.evidence.tally import Tally
 from slowwave.ranking.eligibility import Check
 from slowwave.results import Memory, Notice, Result, Source, Verdict
@@ -43,6 +45,14 @@ class Explanation(Memory):
     score: float | None
     """None unless it is active."""
     parts: dict[str, float]
+    probability: float | None = None
+    """Of its being worth an entry. None unless it is active."""
+    grounds: dict[str, float] = Field(default_factory=dict)
+    """What that is made of, in log-odds."""
+    telling_words: dict[str, float] = Field(default_factory=dict)
+    """The words of its line that weigh most, for it and against it."""
+    taught_by: list[str] = Field(default_factory=list)
+    """The memories whose lessons bear on it most."""
     checks: list[Check]
     eligible: bool
     chosen: bool

@@ -12,7 +12,7 @@ from slowwave.notes.days import note_day
 from slowwave.retention import by_hand, lifecycle
 from slowwave.retention import state as states
 from slowwave.session import Session
-from slowwave.store import memories
+from slowwave.store import lessons, memories
 from slowwave.store.connections import Row
 from slowwave.store.memories import Draft
 from slowwave.store.queries import queries_beside
@@ -26,6 +26,7 @@ _UNDATED_REACH = timedelta(days=7)
 
 def _reject(session: Session, id: str) -> None:
     lifecycle.change(session, [id], lambda state: states.reject(state, session.now), why="rejected by hand")
+    lessons.teach(session, [id], "rejected")
 
 
 _BY_HAND = {

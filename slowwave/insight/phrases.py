@@ -17,6 +17,19 @@ PARTS = {
     "dated": "it names a weekday, a month or a span of time",
 }
 
+GROUNDS = {
+    "wording": "its words",
+    "form": "its length, markup and place in a list or paragraph",
+    "titles": "the headings and lead-ins above it",
+    "note": "the kind of note, and how few lines of any note last",
+    "company": "how the lines around it read",
+    "subject": "the chance that it lacks a subject that it needs",
+    "meaning": "what it is about",
+    "recurrence": "whether it, or its pattern, recurs on other days",
+    "lessons": "its likeness to what the owner deleted, reworded, pinned or approved",
+    "recalls": "searches that found it",
+}
+
 CHECKS = {
     "placeholder": "it says something",
     "source_not_found": "its source is {observed}; a newcomer's must be {threshold}",
@@ -25,7 +38,11 @@ CHECKS = {
     "corrected": "later memories that contradict it: {observed}; {threshold} allowed",
     "min_recalls": "recalls {observed} of {threshold} needed",
     "min_unique_queries": "different queries {observed} of {threshold} needed",
-    "durability": "reads as lasting with {observed}; {threshold} needed",
+    "lapsed": "today is {observed}; it looks forward to {threshold}",
+    "excluded": "the policy excludes {observed}",
+    "durability": "worth an entry with probability {observed}; {threshold} needed",
+    "lesson": "the owner's lessons bring its probability down to {observed}; {threshold} needed",
+    "freed_room": "it ranked below entries that the owner deleted",
 }
 
 FAILED_CHECKS = {"placeholder": "it says nothing", "rejected": "a person rejected it"}
@@ -39,7 +56,11 @@ _VERDICTS = {
     "corrected": "a later memory seems to correct it",
     "min_recalls": "it has too few recalls, {observed} of {threshold}",
     "min_unique_queries": "too few different queries found it, {observed} of {threshold}",
-    "durability": "it reads as passing, not lasting: {observed} against the {threshold} needed",
+    "lapsed": "the day that it looks forward to, {threshold}, has passed",
+    "excluded": "the policy excludes {observed}",
+    "durability": "the judge is not sure that it lasts: {observed} against the {threshold} needed",
+    "lesson": "it is like lines that the owner deleted: {observed} against the {threshold} needed",
+    "freed_room": "it ranked below entries that the owner deleted, so it does not take their room",
     "budget": "there is no room: it needs {observed}, and {threshold} of the budget was left at its turn",
     "already_said": "the file already says it",
     "max_per_run": "it waits its turn, as newcomer {observed} where {threshold} may enter in one run",

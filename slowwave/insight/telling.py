@@ -5,7 +5,7 @@ from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
 from slowwave.insight.explanation import Explanation, Matches
-from slowwave.insight.phrases import CHECKS, FAILED_CHECKS, PARTS, REASONS, REFUSALS, fill, verdict_in_words
+from slowwave.insight.phrases import CHECKS, FAILED_CHECKS, GROUNDS, PARTS, REASONS, REFUSALS, fill, verdict_in_words
 from slowwave.results import Source
 from slowwave.text import counted
 
@@ -28,9 +28,15 @@ def explanation_lines(memory: Explanation) -> Iterator[str]:
     yield from _section("Where it came from", _provenance(memory))
     yield from _section("Evidence", _evidence(memory))
     if memory.score is not None:
+        yield from _section(
+            f"Worth an entry with probability {memory.probability}, from these log-odds", _grounds(memory)
+        )
+        yield from _section(
+            "Lessons that bear on it", (f"{id}  {memory.others.get(id, '')}" for id in memory.taught_by)
+        )
         yield from _section(f"Score {memory.score:.2f}, the sum of", _parts(memory))
     yield from _section("Rules", _rules(memory))
-    if memory.verdict:
+    if memory.verdict and memory.verdict.rule != "lesson":
         title = _RIVALS.get(memory.verdict.rule, "Beaten for room by")
         yield from _section(title, (f"{id}  {memory.others.get(id, '')}" for id in memory.verdict.beaten_by))
     yield from _section("Falls due", _due(memory))
@@ -78,6 +84,8 @@ def _summary(memory: Explanation) -> Iterator[str]:
         yield f"It is {where} ({memory.verdict.rule}): {verdict_in_words(memory.verdict)}."
     else:
         yield "It is active, but the next dream would retire it; see its history."
+    if memory.suggested and not memory.chosen:
+        yield f"It is a suggestion: recalls, helpful feedback or `slowwave review --approve {memory.id}` promote it."
     if memory.in_review and memory.target and memory.status == "active" and memory.chosen != memory.promoted:
         yield "The policy asks for review, so a dream only proposes that. `slowwave review` decides."
     if memory.successor_id:
@@ -105,6 +113,14 @@ def _evidence(memory: Explanation) -> Iterator[str]:
         yield "Never recalled."
     if tally.helpful or tally.unhelpful:
         yield f"Feedback: {tally.helpful:,} helpful, {tally.unhelpful:,} unhelpful."
+
+
+def _grounds(memory: Explanation) -> Iterator[str]:
+    words = ", ".join(f'"{word}" {odds:+.1f}' for word, odds in memory.telling_words.items())
+    for name, odds in sorted(memory.grounds.items(), key=lambda ground: -ground[1]):
+        if round(odds, 2):
+            detail = f": {words}" if name == "wording" and words else ""
+            yield f"{odds:+.2f}  {name:<10}  {GROUNDS.get(name, '')}{detail}"
 
 
 def _parts(memory: Explanation) -> Iterator[str]:

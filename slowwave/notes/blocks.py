@@ -48,6 +48,8 @@ class Block:
     """The list item that it is nested in."""
     lead_in: "Block | None" = None
     """The paragraph that introduces its list or table."""
+    opener: "Block | None" = None
+    """The paragraph above its list or table, if that ends in no colon."""
     level: int = 0
     numbered: bool = False
     quoted: bool = False
@@ -77,7 +79,7 @@ class _Walk:
         self.lines = lines
         self.blocks: list[Block] = []
         self.heading: Block | None = None
-        self.lead_in: Block | None = None
+        self.paragraph: Block | None = None
         self.items: list[Block] = []
         self.headers: list[str] = []
         self.quotes = 0
@@ -104,7 +106,7 @@ class _Walk:
             case "tr_open" if following[0].type == "td_open":
                 self._row(start)
             case "hr":
-                self.lead_in = None
+                self.paragraph = None
 
     def _add(self, kind: Kind, start: int, lines: list[str]) -> Block:
         parent = self.items[-1] if self.items else None
@@ -112,9 +114,12 @@ class _Walk:
         if parent:
             parent.children.append(block)
         if kind in (Kind.ITEM, Kind.ROW):
-            block.lead_in = self.lead_in
+            if self.paragraph and ends_with(self.paragraph.text, COLON):
+                block.lead_in = self.paragraph
+            else:
+                block.opener = self.paragraph
         elif not parent:
-            self.lead_in = block if kind is Kind.PARAGRAPH and ends_with(block.text, COLON) else None
+            self.paragraph = block if kind is Kind.PARAGRAPH else None
         self.blocks.append(block)
         return block
 

@@ -20,4 +20,6 @@ class Cue(StrEnum):
     AFTER_LEAD_IN = "after_lead_in"
     QUOTE = "quote"
     HEADING_ITEM = "heading_item"
+    JOINED_LIST = "joined_list"
+    HAS_CHILDREN = "has_children"
     BESIDE_SNAPSHOT = "beside_snapshot"

@@ -9,6 +9,7 @@ import regex
 
 from slowwave.notes.blocks import BOLD_TITLE_LEVEL, Block, Kind, parse_blocks
 from slowwave.notes.cues import Cue
+from slowwave.notes.lists import join_short_lists
 from slowwave.notes.markup import EXPIRY, LABEL, TIMESTAMP, plain
 from slowwave.notes.mending import mend
 from slowwave.notes.placeholder import heading_item, is_placeholder
@@ -21,10 +22,10 @@ from slowwave.notes.secrets import holds_secret, secret_lines
 from slowwave.notes.sentences import Passage, passages, sentences
 from slowwave.notes.snapshots import is_pasted_data, is_timed, repeated_lines, snapshot_blocks
 from slowwave.notes.statement import Reading, Refusal, Refused, Remark, Statement
-from slowwave.notes.subjects import is_generic, only_names, reversal_of, size, subject_of
+from slowwave.notes.titles import is_generic, only_names, reversal_of, size, titles_of
 from slowwave.notes.transcripts import transcript_blocks
 
-READER_VERSION = 5
+READER_VERSION = 6
 """Raised whenever the same note would read differently, so that unchanged notes are read again."""
 MAX_NOTE_BYTES = 2 * 1024 * 1024
 MAX_NOTE_LINES = 100_000
@@ -75,7 +76,7 @@ class _Reader:
                 for block in blocks:
                     self._read_block(block)
         return Reading(
-            tuple(self.statements),
+            tuple(join_short_lists(self.statements, self.blocks)),
             tuple(sorted(self.refusals, key=lambda refusal: refusal.start_line)),
             tuple(sorted(self.remarks, key=lambda remark: remark.line)),
         )
@@ -139,6 +140,8 @@ class _Reader:
         yield {Kind.ITEM: Cue.BULLET, Kind.ROW: Cue.TABLE_ROW}.get(block.kind, Cue.PROSE)
         if block.parent:
             yield Cue.NESTED
+        if block.children:
+            yield Cue.HAS_CHILDREN
         if block.numbered:
             yield Cue.NUMBERED
         if block.quoted:
@@ -164,15 +167,9 @@ class _Reader:
         if is_placeholder(body):
             self._refuse(Refused.PLACEHOLDER, start, end, body)
             return
-        if block.kind is Kind.ROW:
-            subject, text = "", _row_text(block, dated=body != passage.text)
-        else:
-            subject = "" if Cue.LATER in cues else subject_of(block, body)
-            text = f"{subject}: {body}" if subject else body
-        if titles := reversal_of(block):
-            own = text.removeprefix(f"{subject}: ")
-            subject = ": ".join(titles if any(subject in title for title in titles) else [*titles, subject])
-            text = f"{subject}: {own}"
+        text = _row_text(block, dated=body != passage.text) if block.kind is Kind.ROW else body
+        if subject := reversal_of(block):
+            text = f"{subject}: {text}"
         if text != body and holds_secret(text):
             self._refuse(Refused.SECRET, start, end)
             return
@@ -180,7 +177,9 @@ class _Reader:
             cues = [*cues, Cue.STARTS_WITH_TIME]
         elif LABEL.match(body):
             cues = [*cues, Cue.LABELLED]
-        self.statements.append(Statement(text, body, subject, start, end, tuple(cues), expires))
+        titles = titles_of(block, later=Cue.LATER in cues)
+        markdown = "" if self._touches_secret(block.start, block.end) else block.lines[0].strip()[:_EXCERPT_CHARS]
+        self.statements.append(Statement(text, body, subject, start, end, tuple(cues), expires, titles, markdown))
 
     def _without_expiry(self, text: str, line: int) -> str:
         found = EXPIRY.search(text)

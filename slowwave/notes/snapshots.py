@@ -12,7 +12,7 @@ from slowwave.notes.punctuation import (
     SEMICOLON,
     is_sentence,
 )
-from slowwave.notes.subjects import size
+from slowwave.notes.titles import size
 from slowwave.text import normalise, template_hash
 
 MANY_REPEATS = 6

@@ -19,6 +19,28 @@ class Refused(StrEnum):
     FORGOTTEN = "forgotten"
 
 
+class Role(StrEnum):
+    LABEL = "label"
+    """The label with which its own paragraph starts, if it is a later sentence of that."""
+    PARENT = "parent"
+    LEAD_IN = "lead_in"
+    OPENER = "opener"
+    """The paragraph above a list or table, if it ends in no colon."""
+    HEADING = "heading"
+    FILE = "file"
+
+
+@dataclass(frozen=True, slots=True)
+class Title:
+    """Something that a statement stands under."""
+
+    role: Role
+    text: str
+    line: int
+    level: int = 0
+    """Of a heading."""
+
+
 @dataclass(frozen=True, slots=True)
 class Statement:
     """One fact as it stands in a note."""
@@ -34,6 +56,12 @@ class Statement:
     cues: tuple[str, ...] = ()
     """Its place in the note's structure, such as `bullet` or `open_task`, for judging it later."""
     expires: date | None = None
+    titles: tuple[Title, ...] = ()
+    """What it stands under, nearest first."""
+    markdown: str = ""
+    """How its block starts, with the bold that `body` has lost."""
+    items: tuple["Statement", ...] = ()
+    """If it is a short list that was joined: what the items say one by one."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,8 @@ from datetime import datetime
 from slowwave.evidence.events import Hit
 from slowwave.evidence.hits import HitFinder
 from slowwave.ingest.embeddings import embed_page
+from slowwave.judge.judging import judge_text
+from slowwave.judge.weights import load_weights
 from slowwave.notes.days import note_day
 from slowwave.notes.placeholder import is_placeholder
 from slowwave.notes.punctuation import is_sentence
@@ -18,9 +20,8 @@ from slowwave.openclaw.results import Outcome
 from slowwave.openclaw.sections import Promoted
 from slowwave.openclaw.snippets import LiveNotes, is_contaminated
 from slowwave.ranking import shortlist
-from slowwave.ranking.candidate import Candidate
-from slowwave.ranking.eligibility import checks, objection
-from slowwave.ranking.judge import durability
+from slowwave.ranking.eligibility import objection
+from slowwave.ranking.judge import SUGGESTED_FROM, durability, probability
 from slowwave.retention import lifecycle
 from slowwave.retention import state as states
 from slowwave.retention.state import Reason, State
@@ -69,7 +70,7 @@ def sort_entries(session: Session, entries: Sequence[Promoted], *, embed: bool) 
 
 
 def _eligible(session: Session, ids: list[str]) -> list[str]:
-    standings = shortlist.standings(session.store, ids)
+    standings = shortlist.standings(session, ids)
     candidates = [s.candidate for s in standings if objection(s, session.policy.promotion, session.today) is None]
     return [candidate.id for candidate in sorted(candidates, key=durability, reverse=True)]
 
@@ -80,14 +81,10 @@ def _revive(state: State, now: datetime) -> State:
 
 
 def _judged_junk(session: Session, ids: list[str]) -> set[str]:
-    """By promotion's own rule, which spares what a person wrote, pinned, restored or found helpful."""
+    """Too poor even to suggest, and nobody wrote, pinned, restored or found it helpful."""
     restored = {id for id, state in lifecycle.read(session.store, ids).items() if state.restored_at}
-    return {
-        standing.candidate.id
-        for standing in shortlist.standings(session.store, ids)
-        for check in checks(standing, session.policy.promotion, session.today)
-        if check.rule == "durability" and not check.passed and standing.candidate.id not in restored
-    }
+    candidates = [standing.candidate for standing in shortlist.standings(session, ids)]
+    return {c.id for c in candidates if not c.vouched and durability(c) < SUGGESTED_FROM} - restored
 
 
 class _Sorter:
@@ -137,7 +134,9 @@ class _Sorter:
             subject=statement.subject,
             line=entry.line,
             cues=statement.cues,
-            durability=durability(Candidate("", statement.text, day, statement.cues)),
+            durability=probability(
+                judge_text(statement.text, statement.cues, load_weights(session.settings.judge_weights))
+            ),
             expires=statement.expires,
         )
         memories.add(session, [draft], "created", {draft.id: WHY})

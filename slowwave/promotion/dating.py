@@ -11,6 +11,7 @@ from slowwave.text import fold
 _SPACED = r"""
 today|tonight|tomorrow|yesterday|last night|this (?:morning|afternoon|evening)
 (?:day|week|month|year)s? (?:ago|from now)
+currently|for now|so far|at the moment|temporarily|not yet|actualmente|por ahora|derzeit|vorerst|actuellement|пока что
 (?<!\bfrom \w+ )(?:until|till|(?:booked|planned|scheduled) for) (?:mon|tues|wednes|thurs|fri|satur|sun)day
 (?<!\b(?:the|every|each|its|their) )(?:next|last|this|this coming) (?:PERIOD)(?! of\b)
 (?<!\b(?:expires?|done|arrives?|ready) )in (?:\d+|a|two|three|four|six|a few) (?:day|week|month)s?(?=END)
@@ -34,7 +35,7 @@ _END = "[.,;]|$| (?:and|but|so) "
 _UNSPACED = r"""
 [今明昨][天日晚早夜]|今朝|(?<![之以然最提目])[后後前]天|[今明去来昨]年|[今来先][週月]|本日|あした|きのう
 (?<![以之线晚早马一])[上下本这這][个個]?(?:[周週]|星期|礼拜|月(?!台))
-오늘|내일|어제|모레|(?:다음|지난|이번) ?(?:주|달)|วันนี้|พรุ่งนี้|เมื่อวาน
+目前|暂时|暫時|오늘|내일|어제|모레|(?:다음|지난|이번) ?(?:주|달)|วันนี้|พรุ่งนี้|เมื่อวาน
 """
 
 

@@ -14,7 +14,7 @@ from slowwave.promotion.published import PUBLISHED, Published, published
 from slowwave.retention import lifecycle
 from slowwave.retention import state as states
 from slowwave.session import Session
-from slowwave.store import memories
+from slowwave.store import lessons, memories
 from slowwave.store.memories import ID_LENGTH, Draft
 from slowwave.store.queries import queries_beside
 from slowwave.text import body_hash, digest, words
@@ -118,6 +118,7 @@ def _take_in(
     usable = {id for id, state in lifecycle.read(session.store, list(owners.values())).items() if not state.protected}
     deleted = gone.keys() - usable
     lifecycle.change(session, deleted, lambda state: states.reject(state, session.now), why=f"deleted from {where}")
+    lessons.teach(session, deleted, "rejected")
     entries = {}
     for text in typed:
         if (id := owners.get(text, "")) not in usable:
@@ -128,6 +129,7 @@ def _take_in(
             lifecycle.change(session, [id], states.promote, why=f"found in {where}")
         else:
             lifecycle.change(session, [id], lambda state: _keep(state, session), why=f"typed into {where}")
+            lessons.teach(session, [id], "reworded" if id in usable else "pinned")
         entries[id] = text
     return entries
 

@@ -20,7 +20,7 @@ def ranked_memories(session: Session) -> list[RankedMemory]:
     ranking = rank(session, document, absorb_edits(session, document))
     scores, verdicts, chosen = dict(ranking.scores), dict(ranking.verdicts), set(ranking.chosen)
     for ids in shortlist.by_merit(store):
-        rest = [s.candidate for s in shortlist.standings(store, [id for id in ids if id not in scores])]
+        rest = [s.candidate for s in shortlist.standings(session, [id for id in ids if id not in scores])]
         for candidate, its_score in zip(rest, score(rest) if rest else [], strict=True):
             scores[candidate.id] = its_score
             verdicts[candidate.id] = Verdict(rule="shortlist", threshold=SHORTLIST_SIZE)

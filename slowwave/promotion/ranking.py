@@ -65,7 +65,7 @@ def _draw_shortlist(session: Session) -> tuple[dict[str, Standing], dict[str, Ve
     standings: dict[str, Standing] = {}
     verdicts: dict[str, Verdict] = {}
     for ids in chain([shortlist.held_ids(store)], shortlist.by_merit(store)):
-        for standing in shortlist.standings(store, ids):
+        for standing in shortlist.standings(session, ids):
             candidate = standing.candidate
             if suspect and candidate.promoted:
                 standing = replace(standing, grounding=Grounding.LIVE)

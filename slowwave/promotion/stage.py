@@ -4,19 +4,21 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from slowwave.ingest.stage import edited_since_read
-from slowwave.promotion import layout
+from slowwave.judge.weights import load_weights
+from slowwave.promotion import layout, verdicts
 from slowwave.promotion.document import Document
 from slowwave.promotion.published import is_interrupted
 from slowwave.promotion.publishing import Choice, promoted_ids, publish, read_target, withdraw
 from slowwave.promotion.ranking import Ranking, rank
+from slowwave.ranking.eligibility import suggestion
 from slowwave.results import Verdict
 from slowwave.runs.stage import Options, Page, Stage
 from slowwave.session import Session
 from slowwave.store.queries import queries_beside
-from slowwave.store.store import as_json
 
 SQL = queries_beside(__file__)
 
+_PROMOTED_BY = "promoted_by_judge"
 _OPENCLAW_MARKER = "<!-- openclaw-memory-promotion:"
 
 
@@ -47,9 +49,14 @@ def crowding(session: Session, document: Document) -> str | None:
 
 def _choose(session: Session, document: Document, foreign: list[str]) -> Choice:
     ranking = rank(session, document, foreign)
+    suggested = {id: suggestion(ranking.standings[id].candidate, each) for id, each in ranking.verdicts.items()}
     with session.transaction():
-        verdicts = [{"memory_id": id, "verdict": verdict} for id, verdict in ranking.verdicts.items()]
-        session.store.execute(SQL["replace_verdicts"], rows=as_json(verdicts), ids=list(ranking.verdicts))
+        rows = [
+            {"memory_id": id, "verdict": each, "suggestion": suggested[id]} for id, each in ranking.verdicts.items()
+        ]
+        verdicts.replace_all(session.store, rows)
+        _tell_of_new_judge(session, ranking)
+    session.counts["suggested"] = sum(chance is not None for chance in suggested.values())
     _count_and_warn(session, document, ranking)
     promoted = set(promoted_ids(session))
     why = {id: describe_verdict(ranking.verdicts[id]) for id in promoted & ranking.verdicts.keys()}
@@ -58,6 +65,22 @@ def _choose(session: Session, document: Document, foreign: list[str]) -> Choice:
         for id in set(ranking.chosen) - promoted
     }
     return Choice(ranking.chosen, why)
+
+
+def _tell_of_new_judge(session: Session, ranking: Ranking) -> None:
+    version = load_weights(session.settings.judge_weights).version
+    if session.store.mark(_PROMOTED_BY) == version:
+        return
+    session.store.set_mark(_PROMOTED_BY, version)
+    entries = [id for id, standing in ranking.standings.items() if standing.candidate.promoted]
+    if doubted := sum(id in ranking.verdicts and ranking.verdicts[id].rule == "durability" for id in entries):
+        undo = "" if session.store.scratch else f" `slowwave undo {session.run_id}` puts the file back as it was."
+        session.warn(
+            "judge_changed",
+            f"The judge is now version {version}, and has judged every memory again. It is not sure enough of "
+            f"{doubted:,} of the {len(entries):,} entries in {session.policy.promotion.target}, so they leave the file "
+            f"and stay searchable. `slowwave review` offers the best of them.{undo}",
+        )
 
 
 def _count_and_warn(session: Session, document: Document, ranking: Ranking) -> None:

@@ -1,5 +1,6 @@
 """All that ranking knows about a memory."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
 
@@ -27,3 +28,16 @@ class Candidate:
     embedding: NDArray[np.float32] | None = field(default=None, compare=False)
     """Of unit length. Missing while the memory waits for the model, or if there is no model."""
     embedding_model: str = ""
+    subject: str = ""
+    headings: tuple[str, ...] = ()
+    """What its line stands under, nearest first."""
+    approved: bool = False
+    grounds: Mapping[str, float] = field(default_factory=dict, compare=False)
+    """What speaks for and against its being worth an entry, in log-odds."""
+    teachers: tuple[str, ...] = ()
+    """The memories whose lessons bear on it most."""
+
+    @property
+    def vouched(self) -> bool:
+        """A person or an application has spoken for it."""
+        return self.written or self.pinned or self.approved or self.tally.helpful > 0

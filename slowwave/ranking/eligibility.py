@@ -4,12 +4,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 
+import regex
+
+from slowwave.errors import InputError
 from slowwave.notes.placeholder import is_placeholder
 from slowwave.policy import Promotion
 from slowwave.ranking.candidate import Candidate
-from slowwave.ranking.judge import MIN_DURABILITY, durability
+from slowwave.ranking.judge import SUGGESTED_FROM, durability, line_of, probability
+from slowwave.ranking.lapsing import last_day
 from slowwave.results import Verdict
 from slowwave.retention.state import Grounding
+from slowwave.text import fold
+
+_PATTERN_SECONDS = 1
+# The rules that ask for the owner's word, and do not rule a memory out.
+_SUGGESTING = frozenset({"durability", "freed_room"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +34,8 @@ class Standing:
     expires_on: date | None = None
     corrected_by: tuple[str, ...] = ()
     """Later, active memories that seem to contradict it."""
+    outranked: bool = False
+    """It had lost to entries that the owner then deleted, and nothing has spoken for it since."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,18 +59,56 @@ def checks(standing: Standing, limits: Promotion, today: date) -> Iterator[Check
     if standing.expires_on:
         yield Check("expired", today <= standing.expires_on, today.isoformat(), standing.expires_on.isoformat())
     yield Check("corrected", not standing.corrected_by, len(standing.corrected_by), 0)
+    is_in_reach = candidate.vouched or durability(candidate) >= min(SUGGESTED_FROM, limits.min_probability)
+    if is_in_reach and not (candidate.written or standing.expires_on):
+        written = tally.first_note_day or candidate.day
+        if day := last_day(candidate.text, written):
+            yield Check("lapsed", today <= day, today.isoformat(), day.isoformat())
+    if candidate.approved:
+        return
+    if exclusion := _exclusion(candidate, limits):
+        yield Check("excluded", False, exclusion)
     yield Check("min_recalls", tally.recalls >= limits.min_recalls, tally.recalls, limits.min_recalls)
     asked = tally.unique_queries
     yield Check("min_unique_queries", asked >= limits.min_unique_queries, asked, limits.min_unique_queries)
-    if not candidate.written and tally.helpful <= tally.unhelpful:
-        lasting = durability(candidate)
-        yield Check("durability", lasting >= MIN_DURABILITY, round(lasting, 3), MIN_DURABILITY)
+    if tally.helpful <= tally.unhelpful and (not candidate.written or (limits.judge_written and not standing.typed)):
+        yield _judgement(candidate, limits.min_probability)
+    if standing.outranked:
+        yield Check("freed_room", False)
 
 
 def objection(standing: Standing, limits: Promotion, today: date) -> Verdict | None:
     """The first rule that it fails."""
+    rivals = {"corrected": standing.corrected_by, "lesson": standing.candidate.teachers}
     for check in checks(standing, limits, today):
         if not check.passed:
-            beaten_by = list(standing.corrected_by) if check.rule == "corrected" else []
+            beaten_by = list(rivals.get(check.rule, ()))
             return Verdict(rule=check.rule, observed=check.observed, threshold=check.threshold, beaten_by=beaten_by)
+    return None
+
+
+def suggestion(candidate: Candidate, verdict: Verdict) -> float | None:
+    """Its probability, if it is kept out only until something speaks for it."""
+    chance = round(durability(candidate), 3)
+    return chance if verdict.rule in _SUGGESTING and chance >= SUGGESTED_FROM else None
+
+
+def _judgement(candidate: Candidate, needed: float) -> Check:
+    chance, untaught = durability(candidate), probability({**candidate.grounds, "lessons": 0})
+    return Check("lesson" if chance < needed <= untaught else "durability", chance >= needed, round(chance, 3), needed)
+
+
+def _exclusion(candidate: Candidate, limits: Promotion) -> str | None:
+    for words in limits.exclude_headings:
+        if any(fold(words) in fold(heading) for heading in candidate.headings):
+            return words
+    for pattern in limits.exclude_patterns:
+        try:
+            texts = (candidate.text, line_of(candidate).body)
+            if any(regex.search(pattern, text, regex.IGNORECASE, timeout=_PATTERN_SECONDS) for text in texts):
+                return pattern
+        except TimeoutError:
+            raise InputError(
+                f"The pattern {pattern!r} in promotion.exclude_patterns takes too long to match. Simplify it."
+            ) from None
     return None

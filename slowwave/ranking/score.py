@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from slowwave.judge.wording import features
 from slowwave.ranking.candidate import Candidate
 from slowwave.ranking.distinctness import distinctness
-from slowwave.ranking.features import features
 from slowwave.ranking.judge import durability
 from slowwave.ranking.orders import is_order
 
@@ -65,7 +65,7 @@ def score(candidates: Sequence[Candidate], weights: Mapping[str, float] = WEIGHT
 def _of_text(candidate: Candidate) -> dict[str, float]:
     found = features(candidate.text)
     lasting = durability(candidate)
-    if candidate.written or candidate.pinned or candidate.tally.helpful:
+    if candidate.vouched:
         lasting = max(lasting, _VOUCHED_DURABILITY)
     is_dated = not _DATED.isdisjoint(found)
     return {

@@ -2,14 +2,20 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import timedelta
 
 import numpy as np
 from numpy.typing import NDArray
 
+from slowwave.judge.lessons import Lessons, Line
+from slowwave.judge.weights import load_weights
 from slowwave.ranking.candidate import Candidate
 from slowwave.ranking.eligibility import Standing
+from slowwave.ranking.judge import judged, line_of
 from slowwave.retention.lifecycle import tally_of
 from slowwave.retention.state import Grounding
+from slowwave.session import Session
 from slowwave.store.connections import Row
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Store
@@ -17,6 +23,7 @@ from slowwave.store.store import Store
 SQL = queries_beside(__file__)
 
 _BATCH_SIZE = 1000
+_MOST_LESSONS = 500
 
 
 def held_ids(store: Store) -> list[str]:
@@ -32,15 +39,36 @@ def by_merit(store: Store) -> Iterator[list[str]]:
         merit, id = rows[-1]["merit"], rows[-1]["memory_id"]
 
 
-def standings(store: Store, ids: Sequence[str]) -> list[Standing]:
-    """Of the sound, active memories among these."""
-    return [_standing(row) for row in store.rows(SQL["standings"], ids=list(ids))]
+def standings(session: Session, ids: Sequence[str]) -> list[Standing]:
+    """Of the sound, active memories among these, each as the judge and the owner's lessons see it."""
+    weights, lessons = load_weights(session.settings.judge_weights), _lessons(session.store)
+    since = session.now - timedelta(days=session.policy.retention.half_life_days)
+    rows = session.store.rows(SQL["standings"], ids=list(ids), deletions_since=since)
+    return [_standing(row, judged(_candidate(row), weights, lessons)) for row in rows]
 
 
-def _standing(row: Row) -> Standing:
-    candidate = Candidate(
+def _lessons(store: Store) -> Lessons:
+    lines: dict[bool, list[Line]] = {True: [], False: []}
+    for row in store.rows(SQL["lessons"], limit=_MOST_LESSONS):
+        lines[row["wanted"]].append(line_of(_as_written(row)))
+    return Lessons(wanted=lines[True], unwanted=lines[False])
+
+
+def _as_written(row: Row) -> Candidate:
+    return Candidate(
         id=row["id"],
         text=row["text"],
+        day=row["day"],
+        subject=row["subject"],
+        headings=tuple(row["headings"] or ()),
+        embedding=_vector(row["embedding"]),
+        embedding_model=row["embedding_model"],
+    )
+
+
+def _candidate(row: Row) -> Candidate:
+    return replace(
+        _as_written(row),
         day=row["last_note_day"] or row["day"],
         cues=tuple(row["cues"]),
         tally=tally_of(row),
@@ -48,10 +76,13 @@ def _standing(row: Row) -> Standing:
         written=row["origin"] != "note",
         promoted=row["promoted"],
         pinned=row["pinned"],
+        approved=row["approved"],
         template_notes=row["template_notes"],
-        embedding=_vector(row["embedding"]),
-        embedding_model=row["embedding_model"],
+        grounds=row["grounds"] or {},
     )
+
+
+def _standing(row: Row, candidate: Candidate) -> Standing:
     return Standing(
         candidate,
         Grounding(row["grounding"]),
@@ -60,6 +91,7 @@ def _standing(row: Row) -> Standing:
         rejected=row["rejected"],
         expires_on=row["expires_on"],
         corrected_by=tuple(row["corrected_by"]),
+        outranked=row["outranked"],
     )
 
 

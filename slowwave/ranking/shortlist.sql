@@ -7,10 +7,36 @@ WHERE workspace_id = %(workspace)s AND status = 'active' AND NOT (promoted OR pi
     AND (merit, memory_id) < (%(merit)s, %(id)s)
 ORDER BY merit DESC, memory_id DESC LIMIT %(size)s;
 
+-- name: lessons
+SELECT m.id, m.text, m.day, m.subject, m.embedding_model, vector_send(m.embedding) AS embedding, best.headings,
+    w.kind <> 'rejected' AS wanted
+FROM lessons w
+JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (w.workspace_id, w.memory_id)
+JOIN memories m ON (m.workspace_id, m.id) = (w.workspace_id, w.memory_id)
+LEFT JOIN LATERAL ({{best_source}}) best ON true
+WHERE w.workspace_id = %(workspace)s AND ({{lesson_in_force}})
+ORDER BY w.at DESC, m.text COLLATE "C", m.id LIMIT %(limit)s;
+
 -- name: standings
+WITH deletion AS MATERIALIZED (
+    SELECT max(w.at) AS at FROM lessons w
+    JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (w.workspace_id, w.memory_id)
+    WHERE w.workspace_id = %(workspace)s AND w.kind = 'rejected' AND w.at > %(deletions_since)s AND ({{lesson_in_force}})
+)
 SELECT
     m.id, m.text, m.day, m.cues, m.confidence, m.origin, m.embedding_model, vector_send(m.embedding) AS embedding,
-    l.promoted, l.pinned, l.rejected, l.expires_on, t.*, own.paths,
+    m.subject, l.promoted, l.pinned, l.rejected, l.expires_on, t.*, own.paths, best.grounds, best.headings,
+    EXISTS (
+        SELECT FROM lessons w WHERE (w.workspace_id, w.memory_id) = (m.workspace_id, m.id) AND w.kind = 'approved'
+    ) AS approved,
+    NOT l.promoted AND EXISTS (
+        SELECT FROM verdicts v, deletion
+        WHERE (v.workspace_id, v.memory_id) = (m.workspace_id, m.id)
+            AND v.verdict ->> 'rule' IN ('budget', 'max_per_run', 'freed_room')
+            AND deletion.at >= greatest(
+                m.created_at, l.restored_at, t.last_sighted_at, t.last_recalled_at, t.last_helpful_at
+            )
+    ) AS outranked,
     ({{current_grounding}}) AS grounding,
     ARRAY(
         SELECT p.later_id FROM pairs p
@@ -37,6 +63,7 @@ CROSS JOIN LATERAL (
     SELECT coalesce(array_agg(s.path), '{}') AS paths FROM sources s
     WHERE s.workspace_id = l.workspace_id AND s.memory_id = l.memory_id AND s.state = 'live'
 ) own
+LEFT JOIN LATERAL ({{best_source}}) best ON true
 WHERE l.workspace_id = %(workspace)s AND l.memory_id = ANY(%(ids)s)
     AND l.status = 'active' AND l.set_aside IS NULL AND ({{fault}}) IS NULL
 ORDER BY m.text COLLATE "C", m.id;

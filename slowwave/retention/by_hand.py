@@ -12,11 +12,12 @@ from slowwave.retention import state as states
 from slowwave.retention.model import Rule
 from slowwave.retention.state import Reason, State, Status
 from slowwave.session import Session
-from slowwave.store import listing, memories
+from slowwave.store import lessons, listing, memories
 
 
 def pin(session: Session, id: str) -> None:
     state = _change(session, id, states.pin, "pinned by hand")
+    lessons.teach(session, [id], "pinned")
     if state.status is not Status.ACTIVE:
         session.warn("pinned_but_inactive", f"It is still {state.status}. `slowwave restore {id}` brings it back.")
 

@@ -118,7 +118,7 @@ class Application:
         promotions, demotions = (self._still_valid(session, action) for action in ("promote", "demote"))
         entering = {
             standing.candidate.id: promotions[standing.candidate.id].reason
-            for standing in shortlist.standings(session.store, list(promotions))
+            for standing in shortlist.standings(session, list(promotions))
             if not objection(standing, session.policy.promotion, session.today)
         }
         choice = amend(session, document, foreign, entering, {id: c.reason for id, c in demotions.items()})

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from slowwave.errors import PageError
 from slowwave.ingest.stage import INGEST
+from slowwave.promotion import verdicts
 from slowwave.results import RunResult
 from slowwave.review import proposals
 from slowwave.review.changes import Change, changes_made, stamped, with_texts
@@ -33,11 +34,13 @@ def propose(session: Session) -> None:
     """Put what a dream would decide now in the place of the earlier proposals."""
     with open_session(session.workspace.reference, session.now, scratch=True) as scratch:
         result, changes = _rehearse(scratch)
+        passed_over = verdicts.stored(scratch.store)
     for page in result.failed_pages:
         if page.stage != INGEST.name:  # an unreadable note has failed in the run itself
             raise PageError(f"the {page.stage} stage failed: {page.error}")
     with session.transaction():
         proposals.replace_all(session, changes)
+        verdicts.replace_all(session.store, passed_over)
     session.counts["proposed"] = len(changes)
     for warning in result.warnings:
         session.warn(warning.code, warning.message)

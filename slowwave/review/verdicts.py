@@ -1,4 +1,4 @@
-"""A person's word on the proposals."""
+"""A person's word on the proposals and the suggestions."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -11,9 +11,11 @@ from slowwave.retention import state as states
 from slowwave.review import proposals
 from slowwave.review.applying import Application, commit_all
 from slowwave.review.changes import Change
+from slowwave.review.suggestions import suggested
 from slowwave.runs.run import Run
 from slowwave.runs.stage import Options, Page, Stage
 from slowwave.session import Session
+from slowwave.store import lessons
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import as_json
 from slowwave.text import one_line
@@ -25,17 +27,22 @@ _PAGE_SIZE = 1000
 
 def review(session: Session, approve: Collection[str], reject: Collection[str], *, approve_rest: bool) -> RunResult:
     """A memory's id stands for every proposal about it. What is not named goes on waiting."""
-    waiting = proposals.waiting(session)
+    proposed = proposals.waiting(session)
+    ids = {change.id for change in proposed}
+    waiting = [*proposed, *(change for change in suggested(session.store) if change.id not in ids)]
     rejected, approved = _resolve(waiting, reject), _resolve(waiting, approve)
     for id in sorted(approved & rejected):
         raise InputError(f"{id} is both approved and rejected. Nothing was changed; name it once.")
     if approve_rest:
-        approved = {change.id for change in waiting} - rejected
+        approved |= ids - rejected
     run = Run(session, "review")
     with run.recorded():
         commit_all(run, _rejecting([change for change in waiting if change.id in rejected]))
         application = Application([change for change in waiting if change.id in approved])
         if approved:
+            with session.transaction():
+                promotions = [change.id for change in waiting if change.id in approved and change.action == "promote"]
+                lessons.teach(session, promotions, "approved")
             application.carry_out(run)
         with session.transaction():
             decided = approved | rejected
@@ -50,7 +57,9 @@ def _resolve(waiting: Sequence[Change], prefixes: Collection[str]) -> set[str]:
     for prefix in map(one_line, prefixes):
         matches = [prefix] if prefix in ids else sorted(id for id in ids if prefix and id.startswith(prefix))
         if not matches:
-            raise NotFoundError(f"No proposal has the id '{prefix}'. `slowwave review --list` shows those that wait.")
+            raise NotFoundError(
+                f"No proposal or suggestion has the id '{prefix}'. `slowwave review --list` shows what waits."
+            )
         if len(matches) > 1:
             raise InputError(
                 f"Several proposals start with '{prefix}': {', '.join(matches[:10])}. Give more of the id."
@@ -89,6 +98,7 @@ def _reject(session: Session, changes: Sequence[Change]) -> None:
     lifecycle.lock(session.store, [change.id for change in changes])
     lifecycle.change(session, ids("promote"), lambda state: replace(state, rejected=True), why=why)
     lifecycle.change(session, ids("archive", "quarantine"), retain, why=why)
+    lessons.teach(session, ids("promote"), "rejected")
     keep_rooms(session, ids("demote"))
     pairs = [change.model_dump(include={"id", "other_id", "action"}) for change in changes if change.other_id]
     session.store.execute(SQL["dismiss"], rows=as_json(pairs))

@@ -7,6 +7,7 @@ from importlib.metadata import version
 from slowwave import files
 from slowwave.errors import PageError
 from slowwave.ingest.scan import scan_notes
+from slowwave.judge.weights import load_weights
 from slowwave.openclaw import stores
 from slowwave.promotion.document import split_lines
 from slowwave.results import RunResult
@@ -55,6 +56,7 @@ def fingerprint(session: Session, verb: str, options: Options) -> str:
         version("slowwave"),
         f"{verb} {options} {session.today} {session.settings.embedding_model}",
         f"{session.url} {session.workspace} {session.store.revision()}",
+        load_weights(session.settings.judge_weights).version,
         session.policy.model_dump_json(),
         stores.fingerprint(session),
         repr(folder and scan_notes(folder, session.policy)),

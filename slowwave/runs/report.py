@@ -15,12 +15,14 @@ from slowwave.results import Decision, Notice
 from slowwave.runs import history
 from slowwave.runs.stage import Options, Page, Stage
 from slowwave.session import Session
+from slowwave.store import listing
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Lock
 from slowwave.text import one_line
 
 SQL = queries_beside(__file__)
 
+_SUGGESTIONS_SHOWN = 10
 _COUNTS = {
     "notes_read": "Notes read",
     "staged": "Staged",
@@ -73,6 +75,7 @@ def report_lines(session: Session, *, with_text: bool = True) -> list[str]:
             "Failed pages", [f"- {inert(page.command)} redoes {page.stage}{quoted(page.error)}" for page in failed]
         ),
         *_decisions(history.sample_decisions(session, run_ids), counts, with_text),
+        *_section("Suggestions", list(_suggestions(session, with_text))),
         *_section(
             "Refused in all notes",
             [f"- {r['reason']}: {r['count']:,}" for r in session.store.rows(SQL["refusals"])],
@@ -94,6 +97,16 @@ def _decisions(decisions: list[Decision], counts: Counter[str], with_text: bool)
         ]
         more = [f"- and {counts[action] - len(lines):,} more"] * (counts[action] > len(lines))
         yield from _section(action.replace("_", " ").capitalize(), lines + more)
+
+
+def _suggestions(session: Session, with_text: bool) -> Iterator[str]:
+    best = listing.suggestions(session.store, _SUGGESTIONS_SHOWN)
+    if best:
+        yield "The judge is unsure of these; the best come first. `slowwave review --approve ID` promotes one."
+        yield ""
+    for row in best:
+        text = f"{inert(row['text'])} " if with_text else ""
+        yield f"- {text}({row['probability']:.2f}; {inert(row['id'])})"
 
 
 def _conflicts(session: Session) -> Iterator[str]:

@@ -32,6 +32,7 @@ FROM (
 JOIN memories m ON (m.workspace_id, m.id) = (%(workspace)s, best.memory_id)
 WHERE NOT EXISTS (
     SELECT FROM verdicts v
-    WHERE (v.workspace_id, v.memory_id) = (m.workspace_id, m.id) AND v.verdict ->> 'rule' = 'durability'
+    WHERE (v.workspace_id, v.memory_id) = (m.workspace_id, m.id)
+        AND v.verdict ->> 'rule' = 'durability' AND v.suggestion IS NULL
 )
 ORDER BY m.text;

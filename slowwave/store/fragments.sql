@@ -58,3 +58,23 @@ SELECT CASE
 END
 FROM sources s
 WHERE s.workspace_id = l.workspace_id AND s.memory_id = l.memory_id
+
+-- name: lesson_in_force
+-- Of the lesson `w`. It lapses with the decision that taught it, as when a rejected memory is restored.
+NOT w.withdrawn AND CASE w.kind
+    WHEN 'rejected' THEN l.rejected
+    WHEN 'approved' THEN l.status = 'active' AND NOT l.rejected
+    ELSE l.status = 'active' AND l.pinned
+END
+
+-- name: best_source
+-- The place in which the memory reads best.
+SELECT s.grounds, s.headings FROM sources s
+WHERE s.workspace_id = l.workspace_id AND s.memory_id = l.memory_id AND s.odds IS NOT NULL
+ORDER BY s.state <> 'live', s.odds DESC, s.path, s.start_line LIMIT 1
+
+-- name: suggestion
+-- The judge's probability, if the latest promotion left the memory to the owner.
+SELECT v.suggestion FROM verdicts v
+WHERE v.workspace_id = l.workspace_id AND v.memory_id = l.memory_id
+    AND l.status = 'active' AND NOT (l.promoted OR l.pinned OR l.rejected)

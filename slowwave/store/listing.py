@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from slowwave.errors import InputError, NotFoundError
 from slowwave.results import Memory
 from slowwave.retention.state import PROTECTED
+from slowwave.store.connections import Row
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Store
 from slowwave.text import one_line
@@ -21,10 +22,16 @@ def describe(store: Store, ids: Sequence[str]) -> list[Memory]:
 
 
 def all_memories(store: Store, status: str | None = None) -> Iterator[Memory]:
-    """Oldest first, as they stood in the notes."""
-    ids = store.column(SQL["ids"], status=status)
+    """Oldest first, as they stood in the notes; then the suggestions, best first."""
+    places = {row["id"]: place for place, row in enumerate(suggestions(store), 1)}
+    ids = sorted(store.column(SQL["ids"], status=status), key=lambda id: places.get(id, 0))
     for start in range(0, len(ids), _BATCH):
         yield from describe(store, ids[start : start + _BATCH])
+
+
+def suggestions(store: Store, limit: int | None = None) -> list[Row]:
+    """Best first, each with its id, text and probability."""
+    return store.rows(SQL["suggestions"], limit=limit)
 
 
 def resolve_id(store: Store, prefix: str) -> str:

@@ -1,3 +1,12 @@
+-- name: suggestions
+SELECT m.id, m.text, own.suggestion AS probability
+FROM verdicts unsure
+JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (unsure.workspace_id, unsure.memory_id)
+JOIN memories m ON (m.workspace_id, m.id) = (l.workspace_id, l.memory_id)
+CROSS JOIN LATERAL ({{suggestion}}) own
+WHERE unsure.workspace_id = %(workspace)s AND unsure.suggestion IS NOT NULL
+ORDER BY own.suggestion DESC, m.text COLLATE "C", m.id LIMIT %(limit)s;
+
 -- name: ids
 SELECT m.id
 FROM memories m
@@ -12,6 +21,7 @@ SELECT
     l.status, l.reason, l.promoted, l.pinned, l.revision, l.set_aside,
     CASE WHEN isfinite(l.expires_on) THEN l.expires_on END AS expires,
     CASE WHEN l.due_at BETWEEN '1900-01-01Z' AND '9999-01-01Z' THEN l.due_at END AS due_at,
+    ({{suggestion}}) IS NOT NULL AS suggested,
     t.recalls, t.sightings, t.helpful, t.unhelpful,
     (
         SELECT coalesce(

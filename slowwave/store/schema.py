@@ -26,6 +26,7 @@ WORKSPACE_TABLES = (
     "pair_keys",
     "pairs",
     "verdicts",
+    "lessons",
     "marks",
     "runs",
     "pages",

@@ -9,7 +9,7 @@ from slowwave.store.store import Store
 
 SQL = queries_beside(__file__)
 
-_HISTORY = {"runs", "pages", "decisions", "verdicts"}
+_HISTORY = {"runs", "pages", "decisions"}
 
 
 def enter_scratch(store: Store, *, empty: bool = False) -> None:

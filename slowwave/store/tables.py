@@ -200,6 +200,10 @@ class SourceRow(Scoped, table=True):
     """live; cited (by a write); echo (a copy of a MEMORY.md line); missing (its note is); removed (its line is)."""
     settled: bool
     """False from when ingest sees a loss or an echo until repair has drawn the consequences."""
+    odds: float | None
+    """The sum of `grounds`. None where no judge has read the line in its place."""
+    grounds: dict[str, float] | None = _json()
+    headings: list[str] | None = _json()
 
 
 class EvidenceRow(Scoped, table=True):
@@ -259,6 +263,22 @@ class VerdictRow(Scoped, table=True):
 
     memory_id: str = _key(primary_key=True)
     verdict: dict[str, Any] = _json()
+    suggestion: float | None
+    """The judge's probability, if the memory is left to the owner."""
+
+
+class LessonRow(Scoped, table=True):
+    """The owner's latest word on a memory."""
+
+    __tablename__ = "lessons"
+    __table_args__ = (_of_memory(),)
+
+    memory_id: str = _key(primary_key=True)
+    kind: str = _text()
+    """rejected, reworded, pinned or approved."""
+    at: datetime = _time()
+    withdrawn: bool
+    """It says nothing about other memories any more."""
 
 
 class RunRow(Scoped, table=True):

@@ -15,6 +15,7 @@ SQL = queries_beside(__file__)
 _FREE_TEXT = (
     ("decisions", "reason"),
     ("sources", "body"),
+    ("sources", "headings"),
     ("runs", "error"),
     ("runs", "warnings"),
     ("pages", "error"),

@@ -5,7 +5,9 @@ from typing import Annotated, Any, Literal
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 NAME = "slowwave-export"
-VERSION = 1
+VERSION = 2
+READABLE_VERSIONS = (1, 2)
+"""Version 1 has no lessons, and no grounds for its sources."""
 
 
 class Line(BaseModel):

@@ -63,9 +63,17 @@ def _import(session: Session, reader: Reader) -> None:
             advance(len(batch))
         for fault in store.rows(SQL["faults"]):
             raise InputError(f"Memory {one_line(fault['id'])} {fault['cause']}. Nothing was imported. Export again.")
+        if reader.header.version == 1:
+            _learn_from_history(store)
         set_work_pool(store, pool)  # where it is deployed is this server's affair
         _match_block(session, reader.header)
         store.refresh_statistics(1)
+
+
+def _learn_from_history(store: Store) -> None:
+    from slowwave.store.migrations.versions.v0003 import EARLIER_LESSONS  # loads Alembic
+
+    store.execute(f"{EARLIER_LESSONS} AND l.workspace_id = %(workspace)s ON CONFLICT DO NOTHING")
 
 
 def _claim(session: Session) -> None:

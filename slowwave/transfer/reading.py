@@ -10,7 +10,7 @@ from pydantic_core import from_json
 
 from slowwave.errors import InputError
 from slowwave.jsonl import MAX_LINE_BYTES
-from slowwave.transfer.format import NAME, VERSION, Closing, Header, Line, Record
+from slowwave.transfer.format import NAME, READABLE_VERSIONS, VERSION, Closing, Header, Line, Record
 from slowwave.validation import explain_faults
 
 Model = TypeVar("Model", bound=Line)
@@ -26,8 +26,8 @@ class Reader:
         number, first = next(self._values, (1, None))
         if not isinstance(first, dict) or first.get("format") != NAME:
             raise self.fault(number, "this is not an export", "Give a file that `slowwave export` wrote.")
-        if first.get("version") != VERSION:
-            cause = f"the export has version {first.get('version')!r}, and this slowwave reads version {VERSION}"
+        if first.get("version") not in READABLE_VERSIONS:
+            cause = f"the export has version {first.get('version')!r}, and this slowwave reads up to {VERSION}"
             raise self.fault(number, cause, "Upgrade slowwave.")
         self.header = self._validate(Header, number, first)
 

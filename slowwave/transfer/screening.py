@@ -15,6 +15,8 @@ from slowwave.text import one_line, printable
 _WORDED = {"memories": "text", "sources": "body", "refusals": "excerpt", "decisions": "reason"}
 _SHAPES: dict[tuple[str, str], TypeAdapter[Any]] = {
     ("memories", "cues"): TypeAdapter(list[str]),
+    ("sources", "grounds"): TypeAdapter(dict[str, float] | None, config={"strict": True}),
+    ("sources", "headings"): TypeAdapter(list[str] | None),
     ("runs", "counts"): TypeAdapter(dict[str, int]),
     ("runs", "warnings"): TypeAdapter(list[Notice]),
     ("pages", "ids"): TypeAdapter(list[str]),

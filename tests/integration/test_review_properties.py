@@ -74,8 +74,8 @@ def content(agent):
 
 
 def listing(agent):
-    """Ids differ between folders."""
-    return sorted(memory.model_dump_json(exclude={"id", "successor_id"}) for memory in agent.memories())
+    """Ids differ between folders, and only a dream makes suggestions."""
+    return sorted(memory.model_dump_json(exclude={"id", "successor_id", "suggested"}) for memory in agent.memories())
 
 
 @few

@@ -109,33 +109,6 @@ def test_a_table_row_carries_its_headers():
     assert (row.text, row.body, row.start_line) == ("Host: nas; Port: 22", "nas | 22", 3)
 
 
-@pytest.mark.parametrize(
-    ("note", "subject"),
-    [
-        ("## Printer\nIt restarts nightly.", "Printer"),
-        ("Printer\n-------\n- restarts nightly", "Printer"),
-        ("**Printer**\nIt restarts nightly.", "Printer"),
-        ("## Printer\n### Notes\n- Port: 9100", "Printer"),
-        ("## 打印机\n- 它每晚重启。", "打印机"),
-        ("## Ines\n- Prefers invoices as PDF.", "Ines"),
-        ("- Ines\n  - swimming on Wednesdays", "Ines"),
-        ("- Tomatoes:\n  - Row 3 ripens first.", "Tomatoes"),
-        ("Allowed in the kiln:\n- stoneware", "Allowed in the kiln"),
-        ("## Printer\n- Backups run at 02:00.", ""),
-        ("## Printer\n- backups run at 02:00", ""),
-        ("Agreed with the team:\n- Backups run at 02:00.", ""),
-        ("Here is what we found:\n- backups run at 02:00", ""),
-        ("# 2026-03-01\n## Morning\n- It restarts nightly.", ""),
-        ("## Check 07:00\n- It restarts nightly.", ""),
-        ("## Moving the office\n- She works on Tuesdays.", ""),
-    ],
-)
-def test_a_subject_joins_only_where_it_is_needed(note, subject):
-    (statement,) = read_note(note).statements
-    assert statement.subject == subject
-    assert statement.text == (f"{subject}: {statement.body}" if subject else statement.body)
-
-
 def test_a_short_parent_that_no_child_borrows_is_kept():
     assert texts("- Use metric units\n  - Ines asked for this.") == [
         "Use metric units",
@@ -337,13 +310,6 @@ def test_a_note_past_a_limit_is_refused_whole(note):
 )
 def test_a_title_that_reverses_its_items_stays_with_them(note, expected):
     assert texts(note) == expected
-
-
-def test_a_value_that_could_be_anyones_takes_its_heading():
-    assert texts("## Alice\n- Birthday is 4 May.\n## Misc\n- The port is 22.") == [
-        "Alice: Birthday is 4 May.",
-        "The port is 22.",
-    ]
 
 
 def test_struck_out_words_are_dropped():

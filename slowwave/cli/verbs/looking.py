@@ -21,11 +21,12 @@ Csv = Annotated[bool, Parameter(help="Print CSV, in which no cell can become a f
 def list_memories(
     *,
     status: Annotated[Literal["active", "quarantined", "archived"] | None, Parameter(help="Only these.")] = None,
+    suggested: Annotated[bool, Parameter(help="Only the suggestions.")] = False,
     csv: Csv = False,
     common: Common = DEFAULTS,
 ) -> None:
-    """List the memories, of every status."""
-    memories = common.workspace.list(status=status)
+    """List the memories, of every status. The suggestions come last, best first."""
+    memories = [memory for memory in common.workspace.list(status=status) if memory.suggested or not suggested]
     if csv:
         _print_csv(tabular.memory_table(memories), common)
     else:

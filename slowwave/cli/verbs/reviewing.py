@@ -12,9 +12,14 @@ from slowwave.cli.app import DECIDE, DEFAULTS, RUN, Common, app
 from slowwave.cli.output import remark, say, show, table
 from slowwave.cli.summaries import show_run
 from slowwave.errors import InputError
+from slowwave.results import Lesson
 from slowwave.review.changes import Change
+from slowwave.text import counted
 
-_NOTHING_WAITS = "No proposal waits. With review = true in slowwave.toml, each dream leaves its changes here."
+_NOTHING_WAITS = (
+    "No proposal waits, and no suggestion. With review = true in slowwave.toml, each dream leaves its changes here."
+)
+_BEST_SUGGESTIONS = 20
 _ANSWERS = "[y] approve  [n] reject  [s] skip  [a] approve this and the rest  [q] stop here"
 
 
@@ -51,15 +56,19 @@ def review(
     reject: Annotated[tuple[str, ...], Parameter(consume_multiple=True, help="Ids not to propose again.")] = (),
     approve_all: Annotated[bool, Parameter(help="Approve every proposal that is not rejected.")] = False,
     only_list: Annotated[bool, Parameter(name="--list", help="Show the proposals, and ask nothing.")] = False,
+    suggested: Annotated[bool, Parameter(help="Go through every suggestion, and no proposal.")] = False,
     common: Common = DEFAULTS,
 ) -> int:
-    """Approve or reject what dreams propose under review = true. At a terminal, it asks about each."""
+    """Approve or reject suggestions, and what dreams propose under review = true. At a terminal, it asks about each."""
     workspace = common.workspace
     approved, rejected = _split(approve), _split(reject)
     if only_list and (approved or rejected or approve_all):
         raise InputError("--list only shows the proposals. Leave it out to approve or reject any.")
     if not (approved or rejected or approve_all):
-        waiting = workspace.proposals()
+        waiting = workspace.suggestions() if suggested else workspace.proposals()
+        # A program that asks for the proposals may approve all that it is given.
+        if not (waiting or suggested or common.json):
+            waiting = workspace.suggestions(limit=_BEST_SUGGESTIONS)
         if only_list or common.json or not waiting or not sys.stdin.isatty():
             show(waiting, common.json, _listed)
             return 0
@@ -74,6 +83,28 @@ def review(
     return status
 
 
+@app.command(group=DECIDE)
+def lessons(
+    *,
+    withdraw: Annotated[tuple[str, ...], Parameter(consume_multiple=True, help="Ids whose lessons to drop.")] = (),
+    withdraw_all: Annotated[bool, Parameter(help="Drop every lesson.")] = False,
+    common: Common = DEFAULTS,
+) -> None:
+    """List what the judge has learnt from your deletions, rewordings, pins and approvals."""
+    if not (withdraw or withdraw_all):
+        show(common.workspace.lessons(), common.json, _lesson_lines)
+        return
+    dropped = common.workspace.withdraw_lessons(None if withdraw_all else _split(withdraw))
+    told = f"Withdrew {counted(len(dropped), 'lesson')}. What you decided about those memories themselves stands."
+    show(dropped, common.json, lambda _: [told])
+
+
+def _lesson_lines(taught: Sequence[Lesson]) -> list[str]:
+    if not taught:
+        return ["No lessons yet. Deleting, rewording, pinning or approving an entry teaches one."]
+    return table(["ID", "SINCE", "KIND", "TEXT"], ([t.memory_id, t.at.date(), t.kind, t.text] for t in taught))
+
+
 def _split(values: Sequence[str]) -> list[str]:
     return [id for value in values for id in value.split(",")]
 
@@ -83,7 +114,8 @@ def _listed(waiting: Sequence[Change]) -> Iterator[str]:
         yield _NOTHING_WAITS
         return
     yield from table(["ID", "ACTION", "TEXT"], ([c.id, c.action, f"{c.text}  ({_grounds(c)})"] for c in waiting))
-    yield "\nDecide with `slowwave review`, or with its --approve IDS, --reject IDS and --approve-all."
+    yield "\nDecide with `slowwave review`, or with its --approve IDS and --reject IDS."
+    yield "--approve-all approves every proposal, and no suggestion. --suggested shows all the suggestions."
 
 
 def _grounds(change: Change) -> str:

@@ -1,0 +1,17 @@
+-- name: expire
+UPDATE notes SET stamp = '', digest = '' WHERE workspace_id = %(workspace)s;
+
+-- name: decided
+-- A source without odds was read by a release that joined no lists; its memory has evidence to lose.
+SELECT m.body_hash
+FROM memories m JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (m.workspace_id, m.id)
+WHERE m.workspace_id = %(workspace)s AND m.body_hash = ANY(%(hashes)s) AND (
+    l.pinned OR l.rejected OR l.reason IN ('manual', 'invalid', 'replaced', 'merged')
+    OR EXISTS (
+        SELECT FROM lessons w WHERE (w.workspace_id, w.memory_id) = (m.workspace_id, m.id) AND w.kind = 'approved'
+    )
+    OR EXISTS (
+        SELECT FROM sources s
+        WHERE (s.workspace_id, s.memory_id) = (m.workspace_id, m.id) AND s.state = 'live' AND s.odds IS NULL
+    )
+);

@@ -1,0 +1,80 @@
+"""A label with its values, or a short list under a lead-in, is one statement."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from slowwave.notes.blocks import BOLD_TITLE_LEVEL, Block, Kind
+from slowwave.notes.cues import Cue
+from slowwave.notes.punctuation import COLON, ends_with, is_sentence
+from slowwave.notes.secrets import holds_secret
+from slowwave.notes.statement import Statement
+from slowwave.notes.titles import is_generic, last_sentence, only_names, size, titles_of, unadorned
+
+SEPARATOR = "; "
+
+_MOST_ITEMS = 8
+_MOST_WORDS_EACH = 8
+_MOST_CHARS = 280
+
+
+def join_short_lists(statements: Sequence[Statement], blocks: Sequence[Block]) -> Iterator[Statement]:
+    by_span = {(statement.start_line, statement.end_line): statement for statement in statements}
+    lists: dict[int, Statement] = {}
+    for label, members in _lists(blocks).items():
+        items = [by_span.get((member.start, member.end)) for member in members]
+        values = [item for item in items if item and _is_value(item)]
+        if 1 < len(values) == len(members) <= _MOST_ITEMS and (joined := _join(label, values)):
+            lists |= {item.start_line: joined for item in values}
+    for statement in statements:
+        joined = lists.get(statement.start_line)
+        if joined is None:
+            yield statement
+        elif joined.items[0] is statement:
+            yield joined
+
+
+def _lists(blocks: Sequence[Block]) -> dict[Block, list[Block]]:
+    """What stands directly under each label."""
+    members = defaultdict(list)
+    for block in blocks:
+        label = block.parent or block.lead_in or block.heading
+        if label and block.kind is not Kind.HEADING:
+            members[label].append(block)
+    return {label: blocks for label, blocks in members.items() if _is_label(label)}
+
+
+def _is_label(block: Block) -> bool:
+    if block.kind is Kind.HEADING:
+        return block.level == BOLD_TITLE_LEVEL
+    return ends_with(block.text, COLON) or only_names(block)
+
+
+def _is_value(item: Statement) -> bool:
+    """Too little to be a fact of its own. Tasks, and lines that expire, each go their own way."""
+    return (
+        Cue.BULLET in item.cues
+        and {Cue.OPEN_TASK, Cue.DONE_TASK, Cue.HAS_CHILDREN}.isdisjoint(item.cues)
+        and not (item.expires or is_sentence(item.body))
+        and size(item.body) <= _MOST_WORDS_EACH
+    )
+
+
+def _join(label: Block, items: list[Statement]) -> Statement | None:
+    name = unadorned(last_sentence(label))
+    body = f"{name}: {SEPARATOR.join(item.body for item in items)}"
+    if is_generic(name) or len(body) > _MOST_CHARS or holds_secret(body):
+        return None
+    subject = items[0].subject.removesuffix(name).removesuffix(": ")
+    return replace(
+        items[0],
+        text=f"{subject}: {body}" if subject else body,
+        body=body,
+        subject=subject,
+        start_line=label.end,
+        end_line=items[-1].end_line,
+        cues=(Cue.JOINED_LIST, *([Cue.NESTED] if label.parent else [])),
+        titles=titles_of(label),
+        markdown=label.lines[0].strip()[: len(name)],
+        items=tuple(items),
+    )

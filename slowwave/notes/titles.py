@@ -1,0 +1,145 @@
+"""The headings, lead-ins and parent items that a statement stands under."""
+
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+import regex
+
+from slowwave.notes import wording
+from slowwave.notes.blocks import Block
+from slowwave.notes.markup import CLOCK, LABEL
+from slowwave.notes.punctuation import COLON, COMMA, ends_with, is_sentence
+from slowwave.notes.sentences import sentences
+from slowwave.notes.statement import Role, Title
+
+DATE = regex.compile(r"\d{4}[-/._年]\d\d?[-/._月]\d\d?日?|\d\d?[./]\d\d?[./]\d{4}")
+
+_ORNAMENT = rf"[\s\p{{So}}\p{{Pd}}\ufe0f\u200d{COLON}{COMMA}]"
+_EDGES = regex.compile(rf"^(?:{_ORNAMENT}|\d\d?[.)] |\[[ xX]\])+|(?:{_ORNAMENT}|\(\))+$")
+_ASIDE = regex.compile(r"(?<!\S)\(([^()]*)(?:\)|$)|（[^（）]*）")
+_BREAK = regex.compile(r"\s[\p{Pd}|→]+\s|——|:\s|：|[.;]\s")
+_TIME = regex.compile(rf"[\[~]?{CLOCK.pattern}(?::\d\d)?(?: ?[apAP][mM])?(?: (?:[A-Z]{{1,3}}T|UTC|WIB|MSK)\b)?\]?")
+_LETTERS = regex.compile(r"(?<!\d)\p{L}+|[年月日]")
+_IDEOGRAPH = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
+_LONGEST_TITLE_CHARS = 120
+_MOST_TITLES = 6
+_NAME_WORDS = 4
+_LEAD_IN_WORDS = 14
+_SUBJECT_WORDS = 8
+
+
+def titles_of(block: Block, *, later: bool = False) -> tuple[Title, ...]:
+    """Nearest first. `later` asks for those of a sentence that is not the block's first."""
+    found = [Title(Role.LABEL, label[0], block.start)] if later and (label := LABEL.match(block.text)) else []
+    found += [
+        Title(role, last_sentence(above) if role is Role.LEAD_IN else _start(above), above.start, above.level)
+        for role, above in _blocks_above(block)
+    ]
+    return tuple(title for title in found if title.text)[:_MOST_TITLES]
+
+
+def file_title(path: str) -> Title:
+    """`people/ines.md` is about Ines."""
+    words = unadorned(regex.sub(r"[-_]+", " ", DATE.sub("", PurePosixPath(path).stem)))
+    return Title(Role.FILE, words[:1].upper() + words[1:], 0)
+
+
+def names_in(title: Title) -> list[str]:
+    """What could stand as a subject: the whole title and its parts, without times, asides and ornaments."""
+    whole = title.text.rstrip(".。!")
+    bare = _ASIDE.sub(" ", whole)
+    parts = [_TIME.sub("", part) for part in (bare, *_BREAK.split(bare), *_ASIDE.findall(whole))]
+    names = (unadorned(part) for part in parts)
+    return [
+        name
+        for name in dict.fromkeys(names)
+        if size(name) <= _SUBJECT_WORDS and not (is_generic(name) or wording.ANNOUNCES.search(name))
+    ]
+
+
+def reversal_of(block: Block) -> str:
+    """The title above `block`, such as `Never do these`, without which it would say the opposite.
+
+    The titles below that one follow it, since `Safe alternatives` may turn the meaning back.
+    """
+    titles: list[str] = []
+    for title in filter(None, _governing_titles(block)):
+        titles.insert(0, title)
+        if wording.REVERSES.search(title):
+            return ": ".join(titles)
+    return ""
+
+
+def only_names(block: Block) -> bool:
+    """Whether an item says nothing itself, and only names what its children are about."""
+    text = block.text
+    is_continued = any(child.text[:1].islower() or not is_sentence(child.text) for child in block.children)
+    return _is_name(block) and (size(text) <= 1 or is_generic(text) or text.istitle() or is_continued)
+
+
+def is_generic(title: str) -> bool:
+    """Whether a title files things by time or by kind of entry, and so names no subject."""
+    return bool(wording.TIME_OF_DAY.match(title)) or has_only_generic_words(title)
+
+
+def has_only_generic_words(text: str) -> bool:
+    return wording.GENERIC_WORDS.issuperset(_LETTERS.findall(text.casefold()))
+
+
+def size(text: str) -> float:
+    """The length in words, where two ideographs count as one."""
+    rest, ideographs = _IDEOGRAPH.subn(" ", text)
+    return sum(any(map(str.isalnum, word)) for word in rest.split()) + ideographs / 2
+
+
+def last_sentence(block: Block) -> str:
+    """What introduces a list; nothing if that is too long to be a title."""
+    last = sentences([block.text[-2 * _LONGEST_TITLE_CHARS :]])[-1:]
+    return last[0].text if last and len(last[0].text) <= _LONGEST_TITLE_CHARS else ""
+
+
+def unadorned(title: str) -> str:
+    """The title without dates, numbering and ornaments."""
+    return _EDGES.sub("", " ".join(DATE.sub("", title).split()))
+
+
+def _blocks_above(block: Block) -> Iterator[tuple[Role, Block]]:
+    top = block
+    while top.parent:
+        top = top.parent
+        yield Role.PARENT, top
+    if top.lead_in:
+        yield Role.LEAD_IN, top.lead_in
+    if top.opener:
+        yield Role.OPENER, top.opener
+    heading = block.heading
+    while heading:
+        yield Role.HEADING, heading
+        heading = heading.heading
+
+
+def _governing_titles(block: Block) -> Iterator[str]:
+    for role, above in _blocks_above(block):
+        if role is Role.HEADING:
+            if above.level == 1 and above is not block.heading:
+                return  # a note's title does not reach its sections
+            title = _start(above)
+        else:
+            title = last_sentence(above) if ends_with(above.text, COLON) or _is_name(above) else ""
+        if size(title) <= _LEAD_IN_WORDS and not is_generic(cleaned := unadorned(title.rstrip(".!。"))):
+            yield cleaned
+
+
+def _start(block: Block) -> str:
+    return block.text[:_LONGEST_TITLE_CHARS]
+
+
+def _is_name(block: Block) -> bool:
+    text = block.text
+    return (
+        bool(block.children)
+        and 0 < len(text) <= _LONGEST_TITLE_CHARS
+        and 0 < size(text) < _NAME_WORDS
+        and not is_sentence(text)
+        and not LABEL.match(text)
+    )

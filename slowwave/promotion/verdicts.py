@@ -1,0 +1,15 @@
+"""Why the latest promotion passed each memory over, and which of them it suggests."""
+
+from slowwave.store.connections import Row
+from slowwave.store.queries import queries_beside
+from slowwave.store.store import Store, as_json
+
+SQL = queries_beside(__file__)
+
+
+def stored(store: Store) -> list[Row]:
+    return store.rows(SQL["stored"])
+
+
+def replace_all(store: Store, rows: list[Row]) -> None:
+    store.execute(SQL["replace"], rows=as_json(rows), ids=[row["memory_id"] for row in rows])

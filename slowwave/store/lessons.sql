@@ -1,0 +1,15 @@
+-- name: teach
+INSERT INTO lessons (workspace_id, memory_id, kind, at, withdrawn)
+SELECT workspace_id, id, %(kind)s, %(now)s, false FROM memories WHERE workspace_id = %(workspace)s AND id = ANY(%(ids)s)
+ON CONFLICT (workspace_id, memory_id) DO UPDATE SET kind = excluded.kind, at = excluded.at, withdrawn = false;
+
+-- name: in_force
+SELECT w.memory_id, w.kind, w.at, m.text
+FROM lessons w
+JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (w.workspace_id, w.memory_id)
+JOIN memories m ON (m.workspace_id, m.id) = (w.workspace_id, w.memory_id)
+WHERE w.workspace_id = %(workspace)s AND ({{lesson_in_force}})
+ORDER BY w.at DESC, m.text COLLATE "C", m.id;
+
+-- name: withdraw
+UPDATE lessons SET withdrawn = true WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s);

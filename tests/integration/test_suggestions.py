@@ -1,0 +1,70 @@
+import pytest
+
+from slowwave.errors import InputError
+
+FACTS = ["The side gate locks at dusk.", "Labels are printed in A6.", "Supplier needs 10 days' notice."]
+JUNK = "poll finished, nothing new"
+
+
+@pytest.fixture
+def unsure(agent):
+    """Under so cautious a policy, plain facts are only suggested."""
+    agent.note("2026-03-01.md", "".join(f"- {line}\n" for line in FACTS))
+    agent.note("2026-03-02.md", f"- {JUNK}\n")
+    agent.policy("[promotion]\nmin_probability = 0.97")
+    assert agent.run().counts["suggested"] == len(FACTS)
+    return agent
+
+
+def test_what_the_judge_is_unsure_of_is_suggested_best_first_however_much_room_there_is(unsure):
+    assert unsure.entries() == []
+    suggested = unsure.workspace.suggestions()
+    chances = [unsure.workspace.explain(change.id).probability for change in suggested]
+    assert {change.text for change in suggested} == set(FACTS)
+    assert chances == sorted(chances, reverse=True)
+    assert [memory.id for memory in unsure.memories() if memory.suggested] == [change.id for change in suggested]
+    assert unsure.workspace.search("when does the gate lock")[0].text == FACTS[0]
+
+
+def test_the_owners_word_and_feedback_promote_a_suggestion(unsure):
+    gate, labels, supplier = (unsure.memory(fact).id for fact in FACTS)
+    unsure.workspace.review(approve=[gate], reject=[supplier])
+    assert unsure.entries() == [FACTS[0]]
+    unsure.workspace.feedback(labels, "helpful")
+    unsure.wait(days=1)
+    unsure.run()
+    assert set(unsure.entries()) == set(FACTS[:2])
+    assert unsure.workspace.suggestions() == []
+
+
+def test_recalls_promote_a_suggestion_but_never_junk(unsure):
+    for day in range(4):
+        unsure.recall(FACTS[0], f"gate question {day}")
+        unsure.recall(JUNK, f"poll question {day}")
+        unsure.wait(days=1)
+    unsure.run()
+    assert unsure.entries() == [FACTS[0]]
+
+
+def test_written_memories_skip_the_judge_unless_the_policy_says_otherwise(agent):
+    agent.create(JUNK, FACTS[0])
+    agent.run()
+    assert set(agent.entries()) == {JUNK, FACTS[0]}
+    agent.policy("[promotion]\njudge_written = true")
+    agent.wait(days=1)
+    agent.run()
+    assert agent.entries() == [FACTS[0]]
+
+
+def test_the_policy_excludes_by_heading_and_by_pattern(agent):
+    agent.note("2026-03-01.md", f"## Yard\n### Notes\n- {FACTS[0]}\n## Notes\n- {FACTS[1]}\n- {FACTS[2]}\n")
+    agent.policy("[promotion]\nexclude_headings = ['yard']\nexclude_patterns = ['^labels .* a\\d']")
+    agent.run()
+    assert agent.entries() == [FACTS[2]]
+    assert agent.workspace.explain(agent.memory(FACTS[0]).id).verdict.rule == "excluded"
+
+
+def test_a_broken_pattern_is_named(agent):
+    agent.policy("[promotion]\nexclude_patterns = ['(draft']")
+    with pytest.raises(InputError, match=r"exclude_patterns.*not a regular expression"):
+        agent.run()
