@@ -11,11 +11,11 @@ from slowwave.judge.weights import Vector
 from slowwave.notes.markup import LABEL
 from slowwave.text import normalise, terms
 
-# How much likeness each sign stands for. Measured by benchmarks/real_notes/lessons.py.
+# How much likeness each sign stands for. Set, not fitted; `benchmarks.real_notes.lessons` measures the effect.
 _SAME_LABEL = 0.35
 _SAME_HEADING = 0.2
 _TERMS_FROM, _TERMS_FULL = 0.2, 0.7
-_COSINE_FROM, _COSINE_FULL = 0.45, 0.9
+_COSINE_FROM, _COSINE_FULL = 0.6, 0.9
 # In log-odds. Wanting one line says less about the next than refusing it does.
 _MOST_AGAINST = 5.0
 _MOST_FOR = 1.5
