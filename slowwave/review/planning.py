@@ -4,6 +4,7 @@ from pathlib import Path
 
 from slowwave.errors import PageError
 from slowwave.ingest.stage import INGEST
+from slowwave.promotion import verdicts
 from slowwave.results import RunResult
 from slowwave.retention import cursor
 from slowwave.review import proposals
@@ -39,11 +40,13 @@ def propose(session: Session, verb: str, options: Options) -> None:
         session.store.set_mark(cursor.MARK, None)
     with open_session(session.workspace.reference, session.now, scratch=True) as scratch:
         result, changes = _rehearse(scratch, verb, options)
+        passed_over = verdicts.stored(scratch.store)
     for page in result.failed_pages:
         if page.stage != INGEST.name:  # an unreadable note has failed in the run itself
             raise PageError(f"the {page.stage} stage failed: {page.error}")
     with session.transaction():
         proposals.renew(session, verb, changes)
+        verdicts.replace_all(session.store, passed_over)
     session.counts["proposed"] = len(changes)
     for warning in result.warnings:
         session.warn(warning.code, warning.message)

@@ -17,12 +17,14 @@ from slowwave.runs import history
 from slowwave.runs.run import ALWAYS_COUNTED
 from slowwave.runs.stage import Options, Page, Stage
 from slowwave.session import Session
+from slowwave.store import listing
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Lock
 from slowwave.text import one_line
 
 SQL = queries_beside(__file__)
 
+_SUGGESTIONS_SHOWN = 10
 _COUNTS = {
     "notes_read": "Notes read",
     "staged": "Staged",
@@ -80,6 +82,7 @@ def report_lines(session: Session, run: RunResult | None = None, *, with_text: b
         return lines
     return [
         *lines,
+        *_section("Suggestions", list(_suggestions(session, with_text))),
         *_section(
             "Refused in all notes",
             [f"- {r['reason']}: {r['count']:,}" for r in session.store.rows(SQL["refusals"])],
@@ -146,6 +149,16 @@ def _decisions(decisions: list[Decision], counts: Counter[str], with_text: bool)
 def _decision(decision: Decision) -> str:
     successor = f", which says {inert(decision.successor_text)}" if decision.successor_text else ""
     return f"- {inert(decision.text)} ({decision.reason}{successor}; {inert(decision.memory_id)})"
+
+
+def _suggestions(session: Session, with_text: bool) -> Iterator[str]:
+    best = listing.suggestions(session.store, _SUGGESTIONS_SHOWN)
+    if best:
+        yield "The judge is unsure of these; the best come first. `slowwave review --approve ID` promotes one."
+        yield ""
+    for row in best:
+        text = f"{inert(row['text'])} " if with_text else ""
+        yield f"- {text}({row['probability']:.2f}; {inert(row['id'])})"
 
 
 def _conflicts(session: Session) -> Iterator[str]:
