@@ -27,6 +27,8 @@ _OPTIONS: dict[str, Any] = {
 }
 
 _SETTINGS = """
+    -- A session pooler may pass on a server connection with a dry run's tables still in it.
+    DISCARD TEMP;
     SET TIME ZONE 'UTC'; SET jit = off; SET default_transaction_isolation = 'read committed';
     -- So that the server soon notices a dead client, and frees its locks.
     SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3;

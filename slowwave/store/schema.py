@@ -6,6 +6,7 @@ import psycopg
 from psycopg.rows import TupleRow
 
 from slowwave.errors import InputError
+from slowwave.store.pooling import refuse_transaction_pooler
 
 VERSION_TABLE = "slowwave_version"
 _MIGRATIONS = Path(__file__).parent / "migrations"
@@ -36,6 +37,7 @@ WORKSPACE_TABLES = (
 
 def ensure_schema(url: str) -> None:
     with psycopg.connect(url, autocommit=True) as connection:
+        refuse_transaction_pooler(url, connection)
         if _revision(connection) == REVISIONS[-1]:
             return
         connection.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
