@@ -1,43 +1,116 @@
 """The embedding model."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from slowwave.errors import ModelUnavailableError
 from slowwave.settings import DEFAULT_MODEL
+from slowwave.text import digest, one_line
 
 if TYPE_CHECKING:
     from fastembed import TextEmbedding
 
-__all__ = ["DEFAULT_MODEL", "embed", "load"]
+__all__ = ["DEFAULT_MODEL", "allow_download", "embed", "load"]
+
+DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+"""Stored vectors are labelled with the model's name alone, so other weights must never take that name."""
+PAUSE_MINUTES = 15
+
+_WEIGHTS = "onnx/model_quantized.onnx"
+_TOKENIZER_FILES = ("config.json", "special_tokens_map.json", "tokenizer_config.json", "tokenizer.json")
 
 
 def embed(texts: Sequence[str], model: str, cache_folder: Path) -> NDArray[np.float32]:
-    """One vector of unit length for each text."""
-    # One at a time: a quantised model scales by the batch, so a text's vector would depend on its neighbours.
-    vectors = np.array(list(load(model, cache_folder).embed(texts, batch_size=1)), dtype=np.float32)
-    vectors /= np.linalg.norm(vectors, axis=-1, keepdims=True)
-    return vectors
+    """One vector of unit length for each text. A text past the model's window gets the mean of its parts."""
+    embedder = load(model, cache_folder)
+    vectors = []
+    for text in texts:
+        parts = list(_windows(embedder.model, text))
+        # One at a time: a quantised model scales by the batch, so a text's vector would depend on its neighbours.
+        found = np.array(list(embedder.embed(parts, batch_size=1)), dtype=np.float32)
+        vectors.append(_unit(np.average(_unit(found), axis=0, weights=[len(part) or 1 for part in parts])))
+    return np.array(vectors, dtype=np.float32)
 
 
 @cache
 def load(model: str, cache_folder: Path) -> "TextEmbedding":
-    """Load the model, downloading it on first use."""
+    """Load the model, downloading it on first use. After a failure, no process downloads it for a while."""
+    failure = _recent_failure(model, cache_folder)
+    try:
+        return _open(model, cache_folder, offline=failure is not None)
+    except Exception as error:  # fastembed, the hub and ONNX Runtime share no narrower class
+        cause = failure or one_line(str(error))
+        if failure is None:
+            with suppress(OSError):  # the cause is told below; without the file, the next call only waits again
+                cache_folder.mkdir(parents=True, exist_ok=True)
+                _failure_file(model, cache_folder).write_text(cause, encoding="utf-8")
+        raise ModelUnavailableError(
+            f"The embedding model {model} could not be loaded: {cause.rstrip('.')}. Check the network, the name in "
+            f"SLOWWAVE_EMBEDDING_MODEL and the files in {cache_folder}. The download is tried again by the next "
+            f"dream, or {PAUSE_MINUTES} minutes after it failed."
+        ) from error
+
+
+def allow_download(model: str, cache_folder: Path) -> None:
+    """End the pause after a failed download, for a caller that nobody waits for."""
+    with suppress(OSError):
+        _failure_file(model, cache_folder).unlink()
+
+
+def _unit(vectors: NDArray[Any]) -> NDArray[Any]:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True))
+
+
+def _windows(model: Any, text: str) -> Iterator[str]:
+    """The tokenizer cuts a text short without a word, so go on from where it stopped."""
+    window = model.tokenizer.truncation["max_length"]
+    while len((tokens := model.tokenizer.encode(text)).ids) >= window:
+        end = max(end for _, end in tokens.offsets)
+        if not end or not text[end:].strip():
+            break
+        yield text[:end]
+        text = text[end:]
+    yield text
+
+
+def _failure_file(model: str, cache_folder: Path) -> Path:
+    return cache_folder / f".failed-{digest(model)}"
+
+
+def _recent_failure(model: str, cache_folder: Path) -> str | None:
+    file = _failure_file(model, cache_folder)
+    with suppress(OSError):
+        if abs(time.time() - file.stat().st_mtime) < 60 * PAUSE_MINUTES:
+            return file.read_text(encoding="utf-8", errors="replace")
+    return None
+
+
+def _open(model: str, cache_folder: Path, *, offline: bool) -> "TextEmbedding":
     from fastembed import TextEmbedding
 
+    if model.casefold() != DEFAULT_MODEL.casefold():
+        return TextEmbedding(model, cache_dir=str(cache_folder), local_files_only=offline)
     _register_default()
-    try:
-        return TextEmbedding(model, cache_dir=str(cache_folder))
-    except Exception as error:  # fastembed, the hub and ONNX Runtime share no narrower class
-        raise ModelUnavailableError(
-            f"The embedding model {model} could not be loaded: {error} "
-            "Check the network, and the name in SLOWWAVE_EMBEDDING_MODEL."
-        ) from error
+    paths = [_pinned_file(name, cache_folder, offline=offline) for name in (*_TOKENIZER_FILES, _WEIGHTS)]
+    return TextEmbedding(model, cache_dir=str(cache_folder), specific_model_path=str(Path(paths[0]).parent))
+
+
+def _pinned_file(name: str, cache_folder: Path, *, offline: bool) -> str:
+    """fastembed itself takes no revision. The download function calls the hub even for a file that is there."""
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    if isinstance(path := try_to_load_from_cache(DEFAULT_MODEL, name, cache_folder, DEFAULT_REVISION), str):
+        return path
+    if offline:
+        raise FileNotFoundError(name)
+    return hf_hub_download(DEFAULT_MODEL, name, revision=DEFAULT_REVISION, cache_dir=cache_folder)
 
 
 @cache
@@ -51,5 +124,5 @@ def _register_default() -> None:
         normalization=True,
         sources=ModelSource(hf=DEFAULT_MODEL),
         dim=384,
-        model_file="onnx/model_quantized.onnx",
+        model_file=_WEIGHTS,
     )

@@ -51,6 +51,8 @@ def _pages(session: Session, options: Options) -> Iterator[Page]:
             "passed. The next run goes on with them.",
         )
 
+    if not session.store.scratch:
+        embedding.allow_download(session.settings.embedding_model, session.settings.model_folder)
     pages = pending_pages(session, options.page_size or _PAGE_SIZE)
     for page in within(session.policy.embedding.max_seconds, pages, warn_of_backlog):
         try:

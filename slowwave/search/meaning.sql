@@ -1,9 +1,10 @@
 -- name: prefer_index
 -- The planner cannot tell how many rows pass the filters. pgvector 0.8 can go on scanning until enough do.
+-- Hosted servers add to the version, as in 0.8.0.google-3.
 SELECT
     set_config('enable_sort', 'off', true),
     set_config('hnsw.ef_search', %(breadth)s, true),
-    CASE WHEN string_to_array(extversion, '.')::int[] >= '{0,8}'
+    CASE WHEN regexp_match(extversion, '^([0-9]+)[.]([0-9]+)')::int[] >= '{0,8}'
         THEN set_config('hnsw.iterative_scan', 'relaxed_order', true)
     END
 FROM pg_extension WHERE extname = 'vector';
