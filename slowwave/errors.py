@@ -10,36 +10,57 @@ class SlowwaveError(Exception):
     """The work could not be done."""
 
     exit_status = 1
+    code = "failed"
+    """Stable, for programs; `--json` prints it."""
 
 
 class InputError(SlowwaveError):
     """An argument, a setting or a file that the user gave is wrong. Nothing was lost."""
 
     exit_status = 2
+    code = "bad_input"
 
 
 class NotFoundError(InputError):
     """No workspace, memory, run or page goes by that name."""
 
+    code = "not_found"
+
+
+class UnfinishedMergeError(InputError):
+    """A file holds git's conflict markers, so what it says is undecided."""
+
+    code = "unfinished_merge"
+
 
 class ConflictError(SlowwaveError):
     """The memory or file changed since the writer last read it."""
+
+    code = "conflict"
 
 
 class BusyError(SlowwaveError):
     """Another run holds the workspace."""
 
+    code = "busy"
+
 
 class ServiceError(SlowwaveError):
     """PostgreSQL or Prefect could not be installed, started or reached."""
+
+    code = "service_unavailable"
 
 
 class FileError(SlowwaveError):
     """The system refused to read or write a file."""
 
+    code = "file_refused"
+
 
 class ModelUnavailableError(SlowwaveError):
     """The embedding model could not be downloaded or loaded."""
+
+    code = "model_unavailable"
 
 
 class PageError(SlowwaveError):

@@ -8,12 +8,12 @@ from pydantic import BaseModel, ValidationError
 from slowwave.text import one_line
 
 
-def explain_faults(error: ValidationError, model: type[BaseModel]) -> list[tuple[str, str]]:
+def explain_faults(error: ValidationError, model: type[BaseModel] | None = None) -> list[tuple[str, str]]:
     """Each fault's key and a sentence on it. Values are left out: they may be secret."""
     faults = []
     for fault in error.errors(include_input=False):
         key = one_line(".".join(map(str, fault["loc"])))
-        if fault["type"] == "extra_forbidden":
+        if model and fault["type"] == "extra_forbidden":
             sentence = f"unknown key '{key}'; the nearest known key is '{_nearest(key, model)}'"
         else:
             message = fault["msg"].removeprefix("Value error, ")

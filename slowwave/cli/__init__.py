@@ -5,12 +5,13 @@ import os
 import pkgutil
 import sys
 from importlib import import_module
+from itertools import takewhile
 
 from cyclopts import CycloptsError
 
 from slowwave.cli import verbs
 from slowwave.cli.app import app
-from slowwave.cli.output import complain
+from slowwave.cli.output import complain, show_error
 from slowwave.errors import InputError, SlowwaveError
 
 # Runs explain themselves here, and the full log is in Prefect's UI.
@@ -24,11 +25,20 @@ def run(arguments: list[str]) -> int:
     """Carry out one command, and return its exit status."""
     try:
         return int(app(arguments, exit_on_error=False, result_action="return_value") or 0)
-    except CycloptsError:  # which has already explained itself
-        return InputError.exit_status
+    except CycloptsError as error:  # which has already explained itself
+        failure: SlowwaveError = InputError(str(error))
     except SlowwaveError as error:
         complain(str(error))
-        return error.exit_status
+        failure = error
+    if _asks_for_json(arguments):
+        show_error(failure)
+    return failure.exit_status
+
+
+def _asks_for_json(arguments: list[str]) -> bool:
+    """From the words themselves, as a command that does not parse has no options."""
+    options = takewhile(lambda argument: argument != "--", arguments)
+    return any(option.lower() in ("--json", "--json=true", "--json=yes", "--json=1") for option in options)
 
 
 def main() -> None:

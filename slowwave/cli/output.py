@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from pydantic_core import to_json
 
-from slowwave.errors import InputError
+from slowwave.errors import InputError, SlowwaveError
 from slowwave.results import Notice
 from slowwave.text import printable
 
@@ -39,6 +39,11 @@ def show(value: Value, as_json: bool, in_words: Callable[[Value], Iterable[str]]
             say(line)
     sys.stdout.flush()
     warn(getattr(value, "warnings", ()))
+
+
+def show_error(error: SlowwaveError) -> None:
+    """With `--json`, this stands in for the result."""
+    show({"error": {"code": error.code, "message": printable(str(error))}}, True, lambda _: ())
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> list[str]:

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
 from importlib.metadata import version
-from typing import Annotated
+from typing import Annotated, Any
 
 from mcp.server.mcpserver import MCPServer
-from mcp.server.mcpserver.exceptions import ToolError
+from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
 from mcp.types import ToolAnnotations
-from pydantic import Field
+from pydantic import Field, ValidationError
 
 from slowwave.api.workspace import Workspace
 from slowwave.errors import SlowwaveError
@@ -22,6 +22,7 @@ from slowwave.evidence.events import Feedback
 from slowwave.mcp.replies import Changed, Found, Remembered
 from slowwave.search.searching import MAX_QUERY_LENGTH
 from slowwave.text import printable
+from slowwave.validation import explain_faults
 from slowwave.writes.actions import MAX_TEXT_LENGTH
 
 _INSTRUCTIONS = (
@@ -31,6 +32,7 @@ _INSTRUCTIONS = (
 )
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
+_RETIRES = ToolAnnotations(read_only_hint=False, destructive_hint=True, open_world_hint=False)
 
 
 class Tools:
@@ -117,13 +119,25 @@ class Tools:
                 raise ToolError(printable(str(error))) from error
 
 
+class _Server(MCPServer):
+    async def call_tool(self, name: str, *arguments: Any, **options: Any) -> Any:
+        """The SDK would pass on Pydantic's own report, which quotes the values and links to Pydantic's manual."""
+        try:
+            return await super().call_tool(name, *arguments, **options)
+        except ToolError as error:
+            if isinstance(error, UnexpectedToolError) or not isinstance(error.__cause__, ValidationError):
+                raise
+            faults = "; ".join(sentence for _, sentence in explain_faults(error.__cause__))
+            raise ToolError(f"Bad arguments for {name}: {faults}. Correct them and call it again.") from None
+
+
 def serve(workspace: Workspace) -> None:
     """Until stdin closes. Meanwhile the SDK sends whatever else is printed to stderr."""
     workspace.info()  # A wrong -w stops the start, where a person sees it, rather than each call.
-    server = MCPServer("slowwave", instructions=_INSTRUCTIONS, version=version("slowwave"), log_level="WARNING")
+    server = _Server("slowwave", instructions=_INSTRUCTIONS, version=version("slowwave"), log_level="WARNING")
     tools = Tools(workspace)
-    for tool in (tools.search, tools.remember, tools.feedback):
-        server.add_tool(tool, description=inspect.getdoc(tool), annotations=_ADDS)
+    for tool, annotations in ((tools.search, _ADDS), (tools.remember, _ADDS), (tools.feedback, _RETIRES)):
+        server.add_tool(tool, description=inspect.getdoc(tool), annotations=annotations)
     server.add_tool(
         tools.explain, description=inspect.getdoc(tools.explain), annotations=_READS, structured_output=False
     )

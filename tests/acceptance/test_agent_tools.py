@@ -66,12 +66,9 @@ def test_an_agent_can_do_nothing_that_a_person_cannot_undo(agent):
     kept, retired = agent.create("Labels are printed in A6.", "The side gate locks at dusk.")
 
     async def conversation(client):
-        assert {tool.name for tool in (await client.list_tools()).tools} == {
-            "search",
-            "remember",
-            "feedback",
-            "explain",
-        }
+        tools = (await client.list_tools()).tools
+        assert {tool.name for tool in tools} == {"search", "remember", "feedback", "explain"}
+        assert [tool.name for tool in tools if tool.annotations.destructive_hint] == ["feedback"]
         assert (await call(client, "feedback", id=retired, kind="invalid"))["status"] == "archived"
         assert "protected" in await refusal(client, "remember", text="the side gate locks at dusk")
         assert (await call(client, "feedback", id=retired, kind="helpful"))["status"] == "archived"
@@ -81,6 +78,11 @@ def test_an_agent_can_do_nothing_that_a_person_cannot_undo(agent):
         assert "secret" in await refusal(client, "remember", text="Printer admin password: EXAMPLE-not-real-123")
         assert "No memory" in await refusal(client, "feedback", id="zzz", kind="helpful")
         assert "empty" in await refusal(client, "search", query=" ")
+        assert await refusal(client, "search", limit="hush-hush") == (
+            "Bad arguments for search: 'query': Field required; 'limit': Input should be a valid integer, "
+            "unable to parse string as an integer. Correct them and call it again."
+        )
+        assert "'helpful', 'unhelpful' or 'invalid'" in await refusal(client, "feedback", id=kept, kind="good")
 
     converse(agent, conversation)
     assert agent.memory(kept).text == "Labels are printed in A6."
