@@ -1,5 +1,6 @@
 """Everything that a verb works with: one workspace, its policy, its store and the clock."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -7,11 +8,11 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 
 from slowwave import files, services
-from slowwave.errors import InputError
+from slowwave.errors import ConflictError, FileError, InputError
 from slowwave.policy import FILE_NAME, Policy, load_policy
 from slowwave.results import Notice
 from slowwave.settings import Settings, load_settings
-from slowwave.store import connections, workspaces
+from slowwave.store import connections, folders, workspaces
 from slowwave.store.scratch import enter_scratch
 from slowwave.store.store import Store
 from slowwave.store.workspaces import Entry
@@ -146,12 +147,30 @@ def open_session(
             stack.callback(lambda: store.connection.close())
         if scratch:
             enter_scratch(store)
-        yield Session(settings, url, store, workspace, policy, now)
+        session = Session(settings, url, store, workspace, policy, now)
+        if changes and policy.enabled and not scratch:
+            _label_folder(session, warns=for_run)
+        yield session
+
+
+def _label_folder(session: Session, *, warns: bool) -> None:
+    """A folder that cannot take its id works all the same, so only a run tells of it, not every search."""
+    folder, policy = session.workspace.folder, session.policy
+    if folder is None or not any(os.path.lexists(folder / p) for p in (policy.notes.folder, policy.promotion.target)):
+        return  # a folder that was named by mistake gets no file
+    try:
+        folders.label(session.store, folder)
+    except ConflictError:
+        return  # another command labelled it just now
+    except FileError as error:
+        if warns:
+            session.warn("folder_unlabelled", f"{error} Until then, a move of the folder would not be recognised.")
 
 
 def _require_folder(workspace: Entry) -> None:
     if workspace.folder and not workspace.folder.is_dir():
         raise InputError(
             f"The folder of the workspace '{workspace.name}', {workspace.folder}, cannot be seen from this "
-            "machine. Nothing was changed. Mount or restore it, or run `slowwave workspace remove`."
+            "machine. Nothing was changed. Mount or restore it; if it has moved, run `slowwave dream` in its new "
+            "place; if it is gone, run `slowwave workspace remove`."
         )

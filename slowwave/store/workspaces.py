@@ -1,13 +1,15 @@
 """Which workspaces exist."""
 
+import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
 import psycopg
 
 from slowwave.errors import BusyError, InputError, NotFoundError
+from slowwave.store import folders
 from slowwave.store.connections import Connection, Row
 from slowwave.store.queries import queries_beside
 from slowwave.store.schema import WORKSPACE_TABLES
@@ -29,11 +31,13 @@ class Entry:
     folder: Path | None
     scheduled: bool
     salt: str
+    moved: bool = False
+    """Its row still names the folder that it left. `make_known` changes that."""
 
     @property
     def reference(self) -> str:
         """What finds it again, from any working folder."""
-        return str(self.folder) if self.id == UNKNOWN else self.name
+        return str(self.folder) if self.id == UNKNOWN or self.moved else self.name
 
 
 def find(connection: Connection, name_or_folder: str | Path) -> Entry:
@@ -44,7 +48,7 @@ def find(connection: Connection, name_or_folder: str | Path) -> Entry:
         row := connection.execute(SQL["by_name"], {"name": name_or_folder}).fetchone()
     ):
         return _entry(row)
-    folder = Path(name_or_folder).expanduser().resolve()
+    folder = Path(os.path.realpath(Path(name_or_folder).expanduser()))
     if row := connection.execute(SQL["by_folder"], {"folder": str(folder)}).fetchone():
         return _entry(row)
     if not folder.is_dir():
@@ -52,15 +56,22 @@ def find(connection: Connection, name_or_folder: str | Path) -> Entry:
             f"There is no workspace named '{name_or_folder}', and {folder} is not a folder. "
             "Give -w an existing folder, or a name from `slowwave workspace list`."
         )
+    if row := folders.moved_to(connection, folder):
+        return replace(_entry(row), folder=folder, moved=True)
     salt = digest(str(folder))
+    while connection.execute(SQL["salt_elsewhere"], {"salt": salt, "folder": str(folder)}).fetchone():
+        salt = digest(salt)  # a workspace that moved away from here took the earlier one along
     stem = re.sub(r"[^\w.-]+", "-", folder.name).strip(".-")[:40] or "workspace"
     return Entry(UNKNOWN, f"{stem}-{salt[:8]}", folder, scheduled=False, salt=salt)
 
 
 def make_known(connection: Connection, entry: Entry, now: datetime) -> Entry:
-    if entry.id != UNKNOWN:
+    if entry.moved:
+        connection.execute(SQL["move"], {"workspace": entry.id, "folder": str(entry.folder)})
+    elif entry.id == UNKNOWN:
+        _insert(connection, entry, now)
+    else:
         return entry
-    _insert(connection, entry, now)
     return find(connection, entry.folder or entry.name)
 
 

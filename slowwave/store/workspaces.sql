@@ -4,6 +4,11 @@ SELECT * FROM workspaces WHERE name = %(name)s;
 -- name: by_folder
 SELECT * FROM workspaces WHERE folder = %(folder)s;
 
+-- name: salt_elsewhere
+-- An import changes the salt, and leaves the name that was made from it.
+SELECT 1 FROM workspaces
+WHERE (salt = %(salt)s OR right(name, 9) = '-' || left(%(salt)s, 8)) AND folder <> %(folder)s;
+
 -- name: all
 SELECT * FROM workspaces ORDER BY name;
 
@@ -12,6 +17,9 @@ SELECT * FROM workspaces ORDER BY name;
 INSERT INTO workspaces (name, folder, scheduled, salt, revision, created_at)
 VALUES (%(name)s, %(folder)s, false, %(salt)s, 0, %(now)s)
 ON CONFLICT DO NOTHING;
+
+-- name: move
+UPDATE workspaces SET folder = %(folder)s WHERE id = %(workspace)s;
 
 -- name: schedule
 UPDATE workspaces SET name = %(name)s, scheduled = true WHERE id = %(workspace)s;
