@@ -2,16 +2,25 @@
 
 import errno
 import os
+import re
 import secrets
 import stat
 import sys
 from contextlib import ExitStack
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
 from slowwave.errors import ConflictError, FileError, InputError
+from slowwave.text import fold
 
 TEMPORARY_SUFFIX = ".slowwave-tmp"
+
+# Latin letters and line breaks in UTF-16 are valid UTF-8, with a zero byte beside each.
+_UTF16 = re.compile(rb"\x00[^\x00]\x00[^\x00]\x00|\r\x00\n")
+_REMEDIES = {
+    errno.ELOOP: "A link on its path leads back to itself. Remove that link, or point it at a file.",
+    errno.EISDIR: "Move that folder away.",
+}
 
 
 def read_bytes(path: Path) -> bytes | None:
@@ -25,16 +34,35 @@ def read_bytes(path: Path) -> bytes | None:
 
 
 def unreadable(path: Path, error: OSError) -> FileError:
-    return FileError(f"{path} could not be read: {error.strerror}. Check its permissions and its disk.")
+    remedy = _REMEDIES.get(error.errno or 0, "Check its permissions and its disk.")
+    return FileError(f"{path} could not be read: {error.strerror}. {remedy}")
+
+
+def as_spelled(folder: Path, name: str) -> str:
+    """The name, or that of the file which a disk that ignores case would take it for."""
+    wanted = folder / name
+    try:
+        present = [path.name for path in wanted.parent.iterdir()]
+    except OSError:
+        return name  # reading the file itself tells of any fault
+    alike = sorted(other for other in present if fold(other) == fold(wanted.name))
+    return name if wanted.name in alike or not alike else str(PurePosixPath(name).with_name(alike[0]))
 
 
 def decode(content: bytes, path: Path) -> str:
     """Text that encodes back to the same bytes, byte-order mark included."""
     try:
-        return content.decode()
+        text = content.decode()
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {line}: this is not UTF-8. Save the file as UTF-8.") from None
+    if found := _UTF16.search(content):
+        line = content.count(b"\n", 0, found.start()) + 1
+        raise InputError(
+            f"{path}, line {line}: this is UTF-16, as Windows PowerShell writes with >>, and not UTF-8. "
+            "Save all of the file as UTF-8, and append with Add-Content -Encoding UTF8."
+        )
+    return text
 
 
 def write_file(path: Path, content: bytes, *, replacing: bytes | None) -> None:

@@ -3,6 +3,7 @@
 The agent can write that file, so nothing here may name a network address or code to run.
 """
 
+import os
 import re
 import tomllib
 from datetime import UTC, datetime
@@ -15,7 +16,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from tzlocal import get_localzone_name
 
 from slowwave.errors import InputError
-from slowwave.files import decode, read_bytes
+from slowwave.files import as_spelled, decode, read_bytes
 from slowwave.text import printable
 from slowwave.validation import explain_faults
 
@@ -45,6 +46,12 @@ def _inside(path: str) -> str:
     return str(relative)
 
 
+def _named(path: str) -> str:
+    if not path.strip():
+        raise ValueError("it is empty; name a folder, or write '.' to read the whole workspace")
+    return path
+
+
 def _markdown(path: str) -> str:
     if not path.lower().endswith(".md"):
         raise ValueError(f"{path!r} is not a Markdown file; name one that ends in '.md'")
@@ -62,7 +69,7 @@ class Section(BaseModel):
 
 
 class Notes(Section):
-    folder: Annotated[str, AfterValidator(_inside)] = "memory"
+    folder: Annotated[str, AfterValidator(_named), AfterValidator(_inside)] = "memory"
     exclude: list[str] = []
 
 
@@ -127,11 +134,13 @@ class Policy(Section):
 
 def load_policy(folder: Path | None) -> Policy:
     """The folder's policy; the default one without a folder or a policy file."""
-    if folder is None or (content := read_bytes(folder / FILE_NAME)) is None:
+    if folder is None:
         return Policy()
-    policy = parse_policy(content, folder / FILE_NAME)
+    policy = parse_policy(read_bytes(folder / FILE_NAME) or b"", folder / FILE_NAME)
     _refuse_escapes(policy, folder)
-    return policy
+    # A `memory.md` that is there already is the target, rather than get a `MEMORY.md` beside it.
+    promotion = policy.promotion.model_copy(update={"target": as_spelled(folder, policy.promotion.target)})
+    return policy.model_copy(update={"promotion": promotion})
 
 
 def parse_policy(content: bytes, path: Path) -> Policy:
@@ -152,7 +161,8 @@ def _refuse_escapes(policy: Policy, folder: Path) -> None:
     """The owner may link `memory` or `MEMORY.md` elsewhere; a path from the policy may not lead out."""
     chosen = {policy.notes.folder, policy.promotion.target} - {Notes().folder, Promotion().target}
     for path in sorted(chosen):
-        if not (folder / path).resolve().is_relative_to(folder.resolve()):
+        ends = (os.path.realpath(folder / name) for name in (path, as_spelled(folder, path)))
+        if not all(Path(end).is_relative_to(folder.resolve()) for end in ends):
             raise InputError(
                 f"{folder / FILE_NAME}: {path!r} is a link that leads out of the workspace. Name a path inside it."
             )

@@ -4,20 +4,24 @@ import hashlib
 import os
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from slowwave import files
 from slowwave.errors import FileError, InputError
 from slowwave.ingest.scan import Scan, is_settled, scan_notes, stamp
 from slowwave.ingest.sources import ReadNote, sync_sources
+from slowwave.notes.conflicts import find_conflicts
 from slowwave.notes.days import note_day
 from slowwave.notes.reader import MAX_NOTE_BYTES, READER_VERSION, read_note
+from slowwave.notes.statement import Reading
+from slowwave.promotion.document import split_lines
 from slowwave.results import Notice
 from slowwave.runs.stage import Options, Page, Stage
 from slowwave.session import MAX_WARNINGS_PER_CODE, Session
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import as_json
-from slowwave.text import printable
+from slowwave.text import body_hash, printable
 
 SQL = queries_beside(__file__)
 
@@ -87,6 +91,8 @@ def _pages(session: Session) -> Iterator[Page]:
             f"{folder / session.policy.notes.folder} is not there, so no note was read. "
             "Create it, give -w the folder that holds it, or set notes.folder in slowwave.toml.",
         )
+    for path in scan.broken_links:
+        session.warn("link_broken", f"{path} is a link that leads to nothing, or back to itself. Remove or mend it.")
     session.counts["notes"] = len(scan.stamps)
     stored = {row["path"]: row["stamp"] for row in session.store.rows(SQL["stamps"])}
     changed, unreadable = [], scan.unreadable.copy()
@@ -164,10 +170,21 @@ def _read(session: Session, path: str, text: str, *, first_time: bool) -> ReadNo
     reading = read_note(text)
     for remark in reading.remarks:
         session.warn(remark.code, f"{path}, line {remark.line}: {remark.message}")
+    if any(remark.code == "unfinished_merge" for remark in reading.remarks):
+        reading = _without_undecided(session, path, text, reading)
     dated = note_day(path, session.today)
     if dated.doubt and first_time:
         session.warn("note_date_doubtful", f"{path}: {dated.doubt}")
     return ReadNote(path, dated.day, reading, empty=not text.strip())
+
+
+def _without_undecided(session: Session, path: str, text: str, reading: Reading) -> Reading:
+    """Neither side of a conflict adds a memory, and none that the note held before is lost."""
+    conflicts = find_conflicts(split_lines(text))
+    undecided = {index + 1 for markers in conflicts for index in range(markers[0], markers[-1])}
+    held = set(map(body_hash, session.store.column(SQL["bodies"], path=path)))
+    settled = (s for s in reading.statements if s.start_line not in undecided or body_hash(s.body) in held)
+    return replace(reading, statements=tuple(settled))
 
 
 INGEST = Stage("ingest", _ingest, _pages_of_a_run, adds_rows=True)

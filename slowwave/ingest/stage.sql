@@ -15,3 +15,6 @@ WHERE NOT EXISTS (
     SELECT FROM notes o WHERE (o.workspace_id, o.path, o.stamp, o.digest) = (%(workspace)s, n.path, n.stamp, n.digest)
 )
 ON CONFLICT (workspace_id, path) DO UPDATE SET stamp = excluded.stamp, digest = excluded.digest;
+
+-- name: bodies
+SELECT body FROM sources WHERE workspace_id = %(workspace)s AND path = %(path)s AND state = 'live';

@@ -4,13 +4,15 @@ import re
 from dataclasses import dataclass
 from datetime import date
 
-# Only spellings that start with the year: 03-04-2026 could be March or April.
+# One separator throughout, or a folder's: in `5 Nov 2026 10.30`, the time is no month and day.
 _SPELLINGS = re.compile(
     r"(?<!\d)((?:19|2\d)\d\d)(?:"
-    r"[-_./ ](\d\d?)[-_./ ](\d\d?)(?!\d)"
+    r"(?=/|.\d\d?/|-\d\d?-|_\d\d?_|\.\d\d?\.| \d\d? )[-_./ ](\d\d?)[-_./ ](\d\d?)(?!\d)"
     r"|[年년] ?(\d\d?)[月월] ?(\d\d?)(?!\d)"
     r")|(?<![0-9A-Za-z])(20\d\d)([01]\d)([0-3]\d)(?:\d{4}|\d{6})?(?![0-9A-SU-Za-z])"
 )
+# 03-04-2026 could be March or April. The lookbehind keeps `2026-03-01-2030`, a day and a time, out of it.
+_YEAR_LAST = re.compile(r"(?<!\d)(?<!(?:19|20)\d\d[-_. ])\d\d?([-_. ])\d\d?\1(?:19|20)\d\d(?!\d)")
 _DOUBTFUL_AGE_DAYS = 360
 
 
@@ -22,9 +24,15 @@ class NoteDay:
 
 def note_day(path: str, today: date) -> NoteDay:
     """The date in the file's name or, failing that, in its folders."""
-    path = path.replace("\\", "/")
+    ambiguous = _YEAR_LAST.search(path)
+    path = _YEAR_LAST.sub("?", path).replace("\\", "/")
     name = path.rpartition("/")[2]
     found = _SPELLINGS.search(name) or next(reversed(list(_SPELLINGS.finditer(path))), None)
+    if not found and ambiguous:
+        remedy = "Put the year first, as in 2026-03-31."
+        return NoteDay(
+            None, f"Its name holds {ambiguous[0]}, which ends in the year, so it counts as undated. {remedy}"
+        )
     if not found:
         return NoteDay(None)
     try:

@@ -5,8 +5,11 @@ gets a likely end, and whatever is set aside becomes blank lines.
 """
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
+from itertools import chain
 
+from slowwave.notes.conflicts import find_conflicts
 from slowwave.notes.generated import ENTRY_MARKER, MARKER, generated_spans
 from slowwave.notes.punctuation import (
     COLON,
@@ -42,6 +45,8 @@ class Draft:
     lines: list[str]
     refusals: list[Refusal] = field(default_factory=list)
     remarks: list[Remark] = field(default_factory=list)
+    fenced: set[int] = field(default_factory=set)
+    """The indexes of the lines in closed code fences."""
 
     def blank(self, start: int, end: int) -> None:
         self.lines[start:end] = [""] * (end - start)
@@ -59,12 +64,20 @@ class Draft:
 
 
 def mend(text: str) -> Draft:
+    text = unicodedata.normalize("NFC", text)
     lines = [printable(_ODD_SPACE.sub(" ", line)).lstrip("\ufeff") for line in _LINE_BREAK.split(text)]
     draft = Draft(lines, list(lines))
+    conflicts = find_conflicts(lines)
+    for index in chain.from_iterable(conflicts):
+        draft.blank(index, index + 1)
     _blank_front_matter(draft)
     for index, line in enumerate(draft.lines):
         _mend_line(draft, index, line)
     markers = _close_open_ranges(draft)
+    for first, *_ in conflicts:
+        if first not in draft.fenced:  # where it is an example
+            message = "A git merge is unfinished here. Until you resolve it, neither side adds a memory."
+            draft.remark("unfinished_merge", first, message)
     for (start, end), lost in list(generated_spans(draft.lines, markers)):
         if lost:
             message = f"This generated block has no end marker; it was taken to end at line {end}. Add one."
@@ -117,6 +130,7 @@ def _close_open_ranges(draft: Draft) -> list[int]:
         elif opening := _FENCE.match(line):
             if closing := _fence_end(lines, index, opening, never_closed):
                 end = closing
+                draft.fenced.update(range(index, end))
             else:
                 end = _likely_fence_end(lines, index)
                 message = f"This code fence is never closed; it was taken to end at line {end}. Close it."

@@ -4,6 +4,7 @@ It goes line by line, as a stray tag or fence must not make Markdown swallow the
 """
 
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -51,8 +52,9 @@ class Block:
 
 @lru_cache(maxsize=4096)
 def look(text: str) -> str:
-    """Equal for texts that differ only as a formatter makes them: in escapes, emphasis marks, quotes and wrapping."""
-    return _WRAP_IN_UNSPACED_TEXT.sub("", " ".join(_MARKDOWN.renderInline(text.translate(_QUOTES)).split()))
+    """Equal for texts that differ only as a tool makes them: in escapes, emphasis, quotes, wrapping or Unicode form."""
+    text = unicodedata.normalize("NFC", text).translate(_QUOTES)
+    return _WRAP_IN_UNSPACED_TEXT.sub("", " ".join(_MARKDOWN.renderInline(text).split()))
 
 
 def read_block(lines: Sequence[str], written: Collection[str] | None = None) -> Block:

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 
-from slowwave.errors import InputError
+from slowwave.errors import InputError, UnfinishedMergeError
 from slowwave.files import decode
+from slowwave.notes.conflicts import find_conflicts
 
 
 class Markers(NamedTuple):
@@ -54,6 +55,7 @@ def split_lines(text: str) -> list[str]:
 def parse_document(path: Path, content: bytes | None, markers: Markers = MEMORY_MARKERS) -> Document:
     text = decode(content or b"", path)
     lines = split_lines(text)
+    _refuse_conflicts(path, lines)
     newline = (lines and lines[0][len(lines[0].rstrip("\r\n")) :]) or "\n"
     if (block := _find_block(path, lines, markers)) is None:
         head = text + _separator(lines, newline) + markers.start + newline
@@ -75,6 +77,16 @@ def fenced_lines(lines: Sequence[str]) -> set[int]:
             if end - first > 1 and lines[end - 1].strip().startswith(token.markup):
                 fenced.update(range(first, end))
     return fenced
+
+
+def _refuse_conflicts(path: Path, lines: list[str]) -> None:
+    """Outside the block too: whoever resolves the merge must find the file as git left it."""
+    for first, *_ in find_conflicts(lines):
+        if first not in fenced_lines(lines):
+            raise UnfinishedMergeError(
+                f"{path}, line {first + 1}: a git merge is unfinished here, so the file was left alone. "
+                "Resolve the conflict, and remove its <<<<<<<, ======= and >>>>>>> lines."
+            )
 
 
 def _separator(lines: list[str], newline: str) -> str:

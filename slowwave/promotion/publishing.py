@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from slowwave import files
-from slowwave.errors import ConflictError
+from slowwave.errors import ConflictError, FileError, InputError, UnfinishedMergeError
 from slowwave.promotion import layout
 from slowwave.promotion.block import look, read_block
 from slowwave.promotion.document import Document, parse_document
@@ -46,6 +46,20 @@ def read_target(session: Session) -> Document:
     return parse_document(session.target, session.read_file(session.target))
 
 
+def has_open_target(session: Session) -> bool:
+    """Whether there is a file to keep up. One in the middle of a git merge is left alone, with a warning."""
+    if session.target is None:
+        return False
+    try:
+        read_target(session)
+    except UnfinishedMergeError as error:
+        session.warn(error.code, str(error))
+        return False
+    except (InputError, FileError):
+        pass  # the write meets this fault again, and fails on it
+    return True
+
+
 def promoted_ids(session: Session) -> list[str]:
     return session.store.column(SQL["promoted"])
 
@@ -69,7 +83,7 @@ def withdraw(session: Session) -> None:
     """Bring the block in line with the store, and promote nothing. Leaves the file alone if they agree."""
     written = published(session.store)
     entries = {entry.memory_id: entry.text for entry in _entries(session, promoted_ids(session))}
-    if is_interrupted(session.store) or (written and written.entries != entries):
+    if (is_interrupted(session.store) or (written and written.entries != entries)) and has_open_target(session):
         publish(session, _what_still_stands)
 
 
@@ -185,7 +199,7 @@ def _take_edits(session: Session, page: Page) -> None:
 
 
 def _edit_pages(session: Session, options: Options) -> Iterator[Page]:
-    if session.target is not None:
+    if has_open_target(session):
         yield Page([])
 
 

@@ -7,7 +7,7 @@ from slowwave.ingest.stage import edited_since_read
 from slowwave.promotion import layout
 from slowwave.promotion.document import Document
 from slowwave.promotion.published import is_interrupted
-from slowwave.promotion.publishing import Choice, promoted_ids, publish, read_target, withdraw
+from slowwave.promotion.publishing import Choice, has_open_target, promoted_ids, publish, read_target, withdraw
 from slowwave.promotion.ranking import Ranking, rank
 from slowwave.results import Verdict
 from slowwave.runs.stage import Options, Page, Stage
@@ -77,7 +77,7 @@ def _promote(session: Session, page: Page) -> None:
 
 
 def _pages(session: Session, options: Options) -> Iterator[Page]:
-    if session.target is not None:
+    if has_open_target(session):
         yield Page([])
 
 

@@ -1,5 +1,6 @@
 """Repair: draw the consequences of lost sources, and take invalid rows out of play."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -31,7 +32,7 @@ def invalid_ids(session: Session) -> list[str]:
 def leftover_files(session: Session) -> list[Path]:
     if (reports := reports_folder(session)) is None or session.target is None:
         return []
-    folders = {session.target.resolve().parent, reports, reports.parent.parent}
+    folders = {Path(os.path.realpath(session.target)).parent, reports, reports.parent.parent}
     return [path for folder in sorted(folders) for path in files.leftover_temporaries(folder)]
 
 

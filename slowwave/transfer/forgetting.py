@@ -91,7 +91,8 @@ def _forget_here(session: Session, prefix: str) -> tuple[Traces, ForgetResult]:
 
 def _recognise_block(session: Session) -> None:
     """A block that another store wrote must become ours, or its line would pass for hand-written."""
-    if session.target and published(session.store) is None and read_target(session).has_block:
+    # Read in any case: a file that cannot be written, as in a git merge, must stop it before anything changes.
+    if session.target and read_target(session).has_block and published(session.store) is None:
         catch_up(session)
         with session.store.holding(Lock.FILE):
             absorb_edits(session, read_target(session))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
+from unicodedata import normalize
 
 import regex
 
@@ -19,7 +20,10 @@ _BETWEEN_WORDS = r"[^\p{L}\p{N}\p{M}]"
 class Traces:
     def __init__(self, texts: Iterable[str]) -> None:
         self.texts = sorted(set(texts), key=lambda text: (-len(text), text))
-        self._whole = regex.compile("|".join(map(_pattern, self.texts)), regex.V1 | regex.IGNORECASE)
+        forms = dict.fromkeys(normalize(form, text) for text in self.texts for form in ("NFC", "NFD"))
+        self._whole = regex.compile(
+            "|".join(map(_pattern, dict.fromkeys([*self.texts, *forms]))), regex.V1 | regex.IGNORECASE
+        )
 
     @property
     def clues(self) -> list[str]:
