@@ -1,0 +1,146 @@
+"""How much a single word looks like a secret, before anything around it is weighed."""
+
+import re
+from enum import Enum, auto
+
+from slowwave.notes.secret_shapes import STAND_IN
+
+
+class Look(Enum):
+    HARMLESS = auto()
+    """A path, an address, a version, an amount or a stand-in."""
+    PLAIN = auto()
+    DIGITS = auto()
+    ODD = auto()
+    """Like `sunflower99`, but also like a host's name or a ticket."""
+    MADE_UP = auto()
+    """Like `Tulip4821x`."""
+    HEX = auto()
+    RANDOM = auto()
+
+
+_HARMLESS = re.compile(
+    r"(?:~|\.{0,2}|[A-Za-z]:)[/\\][\w.~/\\-]*|\w+://.*|[\w.-]+(?:/[a-z_.-]+\d{0,4})+/?|[\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[a-z]+"
+    r"|\.?[\w/-]+(?:\.[\w-]+)*\.(?:[a-z]{2,5}|kdbx|sqlite3?|internal|example|service)(?:/[\w./-]*)?|\.env\S*|@[A-Za-z_]+"
+    r"|[\w./-]+\.md\W\S*|[A-Z]{0,2}\$\d[\d.,]*[kKMB]?(?:[/-][\w/$-]+)?|\d+[kKM]?[~+]\w*|(?:process|os)\.env\S+"
+    r"|[A-Z]{2,10}-\d{1,5}|[\w@/-]*?v?\d+(?:\.\d+)+(?:[-+]?[a-z]+\d*)?|\d{4}-\d\d(?:-\d\d)?(?:T[\d:.]*Z?)?|\d+(?:[:/,]\d+)+"
+    r"|[A-Z]+-?\d+(?:/[A-Z]*\d+)+|[#~$€£]?\d[\d.,]*\+?-?(?:[a-z]{1,5}|[KMGT]i?B?|%)(?:/\w+)?|\d+(?:-[a-z]+)+|[#~$€£]\d[\d.,]*|--[a-z-]+"
+    r"|0x[0-9a-fA-F]{40}|(?:cus|pi|ch|sub|req|msg|evt|price|prod|acct|org|user|run|toolu|call|pk|asst|proj|in)_\w{12,}"
+    r"|AAAA[BCE][\w+/=]+|(?:sha\d+-|bc1|baf[yk]|Qm|age1|npub1|UC)[\w+/=-]{22,}"
+    r"|(?i:1password\w*|oauth2?|base(?:32|58|64)|(?:hmac-)?(?:sha|aes|rsa|hs|rs|es|utf|iso|rfc|soc|cve|fips|nist|pkcs)"
+    r"[#-]?\d+(?:-\w+)*|argon2\w*|pbkdf2\S*|\w*25519|chacha20\S*|secp\d+\w+|x\.?509|wpa\d\S*|fido2|auth0|fail2ban|luks\d"
+    r"|(?:gpt|claude|llama|gemini|qwen|glm|deepseek|kimi|minimax|opus|sonnet|haiku)-?[\w.-]*\d[\w.-]*|[a-z]\d+[a-z]"
+    r"|(?:office|microsoft|windows|win|python|route|ubuntu|rockyou)\d{1,4}|[a-z]{2}-[a-z]+-\d)"
+)
+_DIGITS = re.compile(r"[#*]?\d{3,20}[#*]?|\d{1,4}(?:-\d{1,4}){1,5}")
+_HEX = re.compile(
+    r"(?:0x|[a-z]{2,8}[_-])?(?:[0-9a-f]{16,}|[0-9A-F]{16,})|(?i:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"
+)
+_SHORT_HEX = re.compile(r"[0-9a-f]{6,15}")
+_TOKEN = re.compile(r"[\w+/=.~-]{20,}", re.ASCII)
+_RUN = re.compile(r"[A-Z][a-z]{2,}|[a-z]+|[A-Z]+|\d+")
+_SYLLABLES = re.compile(r"(?=.*[aeiouy])[A-Z]?[a-z]{3,}|[A-Z][a-z][aeiouy]|[A-Z][aeiouy][a-z]")
+_PATH = re.compile(r"[\w-]*[./][\w./-]*")
+_SYMBOL = re.compile(r"[^\W_][!@#$%^&*?]+[^\W_]|[^\W_][!@#$%^&*]+$|^[!$%^&*]\w")
+_LEET = re.compile(r"[a-zA-Z][013457]{1,2}[a-z]")
+_ODD = re.compile(r"[^\W\d].*\d|\d.*[^\W\d]|[A-Z]{3}[-_][a-z]+[-_]|[a-z]+[A-Z]+[a-z]+[A-Z]+[a-z]+[A-Z]")
+_WORD_AND_NUMBER = re.compile(
+    r"(?=.*[^\W\dA-Z_]{3})[^\W\d_]{4,20}(?:[_-][^\W\d_]+){0,3}[_-]?(?:\d{2,6}|4(?=ever))[^\W\d_]{0,8}|\d{2,6}[a-z]{5,12}"
+)
+_PASSWORD_HABIT = re.compile(
+    r"(?:[A-Z][a-z]{2,}[_-]?){1,3}(?:\d{4}[A-Za-z]{0,8}|\d{2,3}[a-z]{3,8})"
+    r"|[A-Z](?=.{7,15}$)[a-z]*[01345][a-z]+(?:[A-Z]?[a-z]*[01345][a-z]+|[A-Z][a-z]+)+\d*"
+)
+# A year, a handle, a spreadsheet's cell, a host or a path.
+_NAME_OF_A_THING = re.compile(
+    r"^[A-Za-z_-]+(?:19|20)\d\d[A-Za-z!]*$|^[\w-]+#\d{1,3}$|^(?:Issue|Order|Ticket|Invoice|Bug|Case|Build)#|![A-Z]+\d+$|@[A-Za-z]+\d?$|[/(=]"
+)
+_PACKAGE_OR_ISSUE = re.compile(r"[\w./-]+[@#][\w.-]+")
+_CODE = re.compile(
+    r"a-z|A-Z|0-9|%[23][0-9A-F]|^[a-z]{2,}(?:[A-Z][a-z]+)+$|^[a-z]{2}[A-Za-z_.]{3,}\(|@[\w-]+\.[a-z]{2,}$"
+)
+_LONGEST = 200
+
+
+def look_of(word: str) -> Look:
+    word = word[:_LONGEST]
+    if word.isalpha() and (word[1:].islower() or word.isupper()):
+        return Look.HARMLESS if STAND_IN.fullmatch(word) else Look.PLAIN
+    if is_scrambled(word) and not _TOKEN.fullmatch(word) and not _PATH.fullmatch(word):
+        return Look.MADE_UP
+    if STAND_IN.fullmatch(word) or _HARMLESS.fullmatch(word):
+        return Look.HARMLESS
+    if _DIGITS.fullmatch(word):
+        return Look.DIGITS
+    if _HEX.fullmatch(word):
+        return Look.HEX
+    if _is_random(word):
+        return Look.RANDOM
+    if _is_made_up(word) or (is_scrambled(word) and word.isalnum()):
+        return Look.MADE_UP
+    return Look.ODD if len(word) >= 5 and (_ODD.search(word) or has_symbol(word)) else Look.PLAIN
+
+
+def has_symbol(word: str) -> bool:
+    """One that passwords have, and names do not. An exclamation mark after a plain word is only that."""
+    return bool(_SYMBOL.search(word)) and not word.rstrip("!").isalpha()
+
+
+def is_scrambled(word: str) -> bool:
+    """As a password manager makes them: with no word in it, and any symbol."""
+    if not (8 <= len(word) <= 64 and word.isascii() and re.search("[a-z].*[A-Z]", word)):
+        return False
+    if _CODE.search(word):
+        return False
+    runs = _RUN.findall(word)
+    size = sum(map(len, runs))
+    return sum(map(str.isalpha, word)) >= 5 and size >= 0.5 * len(word) and size < 2.3 * len(runs)
+
+
+def is_word_and_number(word: str) -> bool:
+    return bool(_WORD_AND_NUMBER.fullmatch(word[:_LONGEST]))
+
+
+def is_hard_to_guess(word: str) -> bool:
+    """Built as people build passwords, and not as they name things, so that it needs no label."""
+    if _NAME_OF_A_THING.search(word[:_LONGEST]) or not re.search("[a-z]{2}", word) or word.islower():
+        return False
+    return has_symbol(word) or bool(_PASSWORD_HABIT.fullmatch(word))
+
+
+def is_code_in_groups(text: str) -> bool:
+    """As a licence key is, where hardly a group is a word."""
+    groups = re.split("[ -]", text)
+    return len(groups) >= 3 and sum(not group.isalpha() or group.isupper() for group in groups) >= 0.6 * len(groups)
+
+
+def is_short_hex(word: str) -> bool:
+    return bool(_SHORT_HEX.fullmatch(word))
+
+
+def _is_random(word: str) -> bool:
+    """Chance changes between capitals, small letters and digits about every second character; names do not."""
+    if not _TOKEN.fullmatch(word):
+        return False
+    for part in [word, *re.split(r"[_.-]", word)]:
+        runs = _RUN.findall(part)
+        size = sum(map(len, runs))
+        is_mixed = part not in (part.lower(), part.upper())
+        longest_run = 2.9 if sum(map(str.isdecimal, part)) > 1 else 2.5
+        is_worded = sum(len(run) for run in runs if _SYLLABLES.fullmatch(run)) > 0.6 * size
+        if is_mixed and not is_worded and size >= 20 and size >= 0.85 * len(part) and size < longest_run * len(runs):
+            return True
+        if part.isalnum() and size >= 28 and size < 4.5 * len(runs) and not _HEX.fullmatch(part):
+            return True
+    return False
+
+
+def _is_made_up(word: str) -> bool:
+    digits = sum(map(str.isdecimal, word))
+    is_mixed = word not in (word.lower(), word.upper())
+    if len(word) < 7 or not any(map(str.isalpha, word)) or _CODE.search(word):
+        return False
+    if has_symbol(word):
+        return is_mixed or (digits > 0 and not _PACKAGE_OR_ISSUE.fullmatch(word))
+    is_leet = len(_LEET.findall(word)) >= 2 and not is_short_hex(word)
+    return len(word) >= 8 and (is_mixed or is_leet) and (digits >= 2 or bool(_LEET.search(word)))
