@@ -26,7 +26,7 @@ _SCANNER_RULES = {
     "stripe": "StripeDetector",
     "telegram_token": "TelegramBotTokenDetector",
 }
-_LONG_TOKEN = re.compile(r"(?<![\w+/-])(?=[\w+/-]{0,80}[\dA-Z])[\w+/-]{20}", re.ASCII)
+_LONG_TOKEN = re.compile(r"(?<![\w+/-])[\w+/-]{20}", re.ASCII)
 _LONGEST_TOKEN = 400
 
 # Issuers that it lacks, and tokens that were copied only in part.
