@@ -60,6 +60,7 @@ REASONS = {
     "restated": "another memory says the same, and has its sources and evidence",
     "replaced": "it is an earlier wording of another memory",
     "junk": "it was found to be junk",
+    "withheld": "it seems to hold a secret; forget it, or release it with restore",
 }
 
 REFUSALS = {

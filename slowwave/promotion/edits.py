@@ -50,7 +50,7 @@ def absorb_edits(session: Session, document: Document) -> list[str]:
     gone = {id: text for id, text in entries.items() if look(text) not in found}
     typed = [text for key, text in found.items() if key not in written]
     if gone or typed:
-        with session.transaction(), _as_the_person(session):
+        with session.transaction(), as_the_person(session):
             session.store.lock_identities()
             lifecycle.lock(session.store, entries)
             staying = {id: text for id, text in entries.items() if id not in gone}
@@ -95,7 +95,7 @@ def _likeness(old: str, new: str) -> float:
 
 
 @contextmanager
-def _as_the_person(session: Session) -> Iterator[None]:
+def as_the_person(session: Session) -> Iterator[None]:
     """These decisions belong to no run, so no plan lists them and no undo takes them back."""
     run_id, counts, session.run_id = session.run_id, session.counts.copy(), None
     try:

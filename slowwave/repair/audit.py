@@ -4,6 +4,7 @@ from slowwave.ingest.stage import catch_up
 from slowwave.promotion.published import is_interrupted
 from slowwave.repair.stage import invalid_ids, leftover_files
 from slowwave.repair.vanishing import losses_are_suspect
+from slowwave.repair.withholding import stored_secrets
 from slowwave.results import AuditResult, Finding
 from slowwave.session import Session
 from slowwave.store.queries import queries_beside
@@ -15,6 +16,7 @@ SQL = queries_beside(__file__)
 _MESSAGES = {
     "dangling_sources": "Memories whose notes or lines are gone. `slowwave repair` quarantines them.",
     "invalid_rows": "Rows that are faulty or hold a placeholder. `slowwave repair` takes them out of play.",
+    "stored_secrets": "Memories that seem to hold a secret. `slowwave repair` withholds them.",
     "set_aside_rows": "Faulty rows that were set aside. `slowwave restore ID` gives one a fresh state.",
     "interrupted_runs": "Runs whose process died. The next run records that, and does their work.",
     "interrupted_write": "A write of MEMORY.md was cut short. `slowwave repair` completes it.",
@@ -36,6 +38,7 @@ def audit(session: Session) -> AuditResult:
     losses_are_suspect(session)
     counts["dangling_sources"] = store.value(SQL["dangling"])
     counts["invalid_rows"] = len(invalid_ids(session))
+    counts["stored_secrets"] = len(stored_secrets(session))
     counts["set_aside_rows"] = store.value(SQL["set_aside"])
     findings = [Finding(code=code, count=n, message=_MESSAGES[code]) for code, n in counts.items() if n]
     return AuditResult(counts=counts, findings=findings, warnings=session.warnings)

@@ -12,7 +12,7 @@ from slowwave.retention import state as states
 from slowwave.retention.model import Rule
 from slowwave.retention.state import Reason, State, Status
 from slowwave.session import Session
-from slowwave.store import listing, memories
+from slowwave.store import listing, memories, withheld
 
 
 def pin(session: Session, id: str) -> None:
@@ -31,6 +31,7 @@ def archive(session: Session, id: str) -> None:
 
 def restore(session: Session, id: str) -> None:
     rule = Rule.of(session.policy)
+    withheld.release(session.store, id)
     text = memories.texts(session.store, [id])[id]
     lifecycle.replace_faulty(session, State(id, rule, session.now, session.now, prior=1 / max(len(text), 1)))
     separate(session, id)

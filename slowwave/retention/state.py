@@ -29,9 +29,12 @@ class Reason(StrEnum):
     RESTATED = "restated"
     REPLACED = "replaced"
     JUNK = "junk"
+    WITHHELD = "withheld"
 
 
-PROTECTED = frozenset({Reason.MANUAL, Reason.INVALID, Reason.MERGED, Reason.RESTATED, Reason.REPLACED, Reason.JUNK})
+PROTECTED = frozenset(
+    {Reason.MANUAL, Reason.INVALID, Reason.MERGED, Reason.RESTATED, Reason.REPLACED, Reason.JUNK, Reason.WITHHELD}
+)
 
 
 class Grounding(StrEnum):

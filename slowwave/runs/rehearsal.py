@@ -7,6 +7,7 @@ from importlib.metadata import version
 from slowwave import files
 from slowwave.errors import PageError
 from slowwave.ingest.scan import scan_notes
+from slowwave.notes.secrets import secret_lines
 from slowwave.openclaw import stores
 from slowwave.promotion.document import split_lines
 from slowwave.results import RunResult
@@ -14,7 +15,9 @@ from slowwave.runs.run import Run, Work
 from slowwave.runs.stage import Options, Stage
 from slowwave.runs.verbs import PROPOSING, STAGES, only_proposes
 from slowwave.session import Session
+from slowwave.store import withheld
 from slowwave.text import digest
+from slowwave.transfer.traces import Traces
 
 
 def perform(run: Run, pages: Iterable[Work]) -> None:
@@ -45,7 +48,12 @@ def drafted_diff(session: Session) -> str:
     contents = (files.read_bytes(session.target) or b"", session.drafts[session.target])
     before, after = ([line.rstrip("\r\n") for line in split_lines(c.decode())] for c in contents)
     name = session.policy.promotion.target
-    return "\n".join(difflib.unified_diff(before, after, name, name, n=1, lineterm=""))
+    # A diff is shown and kept in many places. It would quote the very entry that is being withheld.
+    hidden = {lines[index] for lines in (before, after) for index in secret_lines(lines)}
+    if texts := withheld.wordings(session.store):
+        hidden.update(filter(Traces(texts).are_in, before))
+    diff = difflib.unified_diff(before, after, name, name, n=1, lineterm="")
+    return "\n".join(line[0] + withheld.STAND_IN if line[1:] in hidden else line for line in diff)
 
 
 def fingerprint(session: Session, verb: str, options: Options) -> str:

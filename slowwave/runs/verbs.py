@@ -8,6 +8,7 @@ from slowwave.openclaw.importing import IMPORT
 from slowwave.promotion.publishing import HAND_EDITS
 from slowwave.promotion.stage import PROMOTE, WITHDRAW
 from slowwave.repair.stage import REMOVE_LEFTOVERS, REPAIR_ROWS, REPAIR_SOURCES
+from slowwave.repair.withholding import WITHHOLD
 from slowwave.retention.rule_change import RECOMPUTE
 from slowwave.retention.sweep import SWEEP
 from slowwave.review.proposing import PROPOSE
@@ -15,8 +16,8 @@ from slowwave.runs.report import REPORT
 from slowwave.session import Session
 from slowwave.transfer.pruning import PRUNING
 
-GATHERING = (INGEST, IMPORT, HAND_EDITS, EMBED)
-REPAIRING = (INGEST, REPAIR_ROWS, REPAIR_SOURCES, REMOVE_LEFTOVERS)
+GATHERING = (INGEST, IMPORT, HAND_EDITS, WITHHOLD, EMBED)
+REPAIRING = (INGEST, WITHHOLD, REPAIR_ROWS, REPAIR_SOURCES, REMOVE_LEFTOVERS)
 PROMOTING = (*GATHERING, CONSOLIDATE, PROMOTE)
 SWEEPING = (RECOMPUTE, SWEEP, PRUNE_RECEIPTS, WITHDRAW)
 REPORTING = (*PRUNING, REPORT)

@@ -5,6 +5,7 @@ from slowwave.promotion.published import PENDING, PUBLISHED
 from slowwave.retention import lifecycle
 from slowwave.review.proposals import discard_about
 from slowwave.session import Session
+from slowwave.store import withheld
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Store, as_json
 from slowwave.transfer.traces import Traces
@@ -32,13 +33,18 @@ def erase(session: Session, ids: list[str], traces: Traces) -> list[str]:
         store.execute(SQL["delete_keys"], id=heir["id"], keys=list(outdated))
     store.execute(SQL["reread_notes"], ids=ids)
     store.execute(SQL["delete"], ids=ids)
+    withheld.discard(store, ids)
+    redact_mentions(store, traces)
+    quoting = {row["id"] for row in store.rows(SQL["maybe_quoting"], clues=traces.clues) if traces.are_in(row["text"])}
+    return sorted(quoting | {heir["id"] for heir in heirs if heir["reason"] == "merged"})
+
+
+def redact_mentions(store: Store, traces: Traces) -> None:
     for table, column in _FREE_TEXT:
         _redact(store, table, column, traces)
     _redact_marks(store, traces)
     excerpts = [text for text in store.column(SQL["excerpts"]) if traces.are_in(text) or traces.are_cut_to(text)]
     store.execute(SQL["clear_excerpts"], excerpts=excerpts)
-    quoting = {row["id"] for row in store.rows(SQL["maybe_quoting"], clues=traces.clues) if traces.are_in(row["text"])}
-    return sorted(quoting | {heir["id"] for heir in heirs if heir["reason"] == "merged"})
 
 
 def _redact(store: Store, table: str, column: str, traces: Traces) -> None:
@@ -50,5 +56,5 @@ def _redact(store: Store, table: str, column: str, traces: Traces) -> None:
 
 def _redact_marks(store: Store, traces: Traces) -> None:
     """The block's own marks must go on matching the file, from which the entries have been withdrawn."""
-    for mark in store.rows(SQL["marks"], but=[PUBLISHED, PENDING]):
+    for mark in store.rows(SQL["marks"], but=[PUBLISHED, PENDING, *withheld.marks(store)]):
         store.set_mark(mark["name"], traces.redact(mark["value"]))

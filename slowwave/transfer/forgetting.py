@@ -17,7 +17,7 @@ from slowwave.retention.model import Rule
 from slowwave.retention.state import Reason, State
 from slowwave.runs.run import Run
 from slowwave.session import Session
-from slowwave.store import listing
+from slowwave.store import listing, withheld
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Lock
 from slowwave.text import body_hash
@@ -102,7 +102,8 @@ def _wordings(session: Session, ids: list[str]) -> list[str]:
     """As stored, as the notes have it, and as MEMORY.md does."""
     written = published(session.store)
     entries = [text for id, text in written.entries.items() if id in ids] if written else []
-    return session.store.column(SQL["wordings"], ids=ids) + entries
+    stored = [text for text in session.store.column(SQL["wordings"], ids=ids) if text != withheld.STAND_IN]
+    return stored + entries + withheld.wordings(session.store, ids)
 
 
 def _archive(session: Session, ids: list[str]) -> None:

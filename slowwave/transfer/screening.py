@@ -10,6 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from slowwave.notes.secrets import holds_secret
 from slowwave.promotion.published import PENDING, PUBLISHED, Published
 from slowwave.results import Notice, Verdict
+from slowwave.store.withheld import RELEASED
 from slowwave.text import one_line, printable
 
 _WORDED = {"memories": "text", "sources": "body", "refusals": "excerpt", "decisions": "reason"}
@@ -39,7 +40,7 @@ def screen(table: str, row: dict[str, Any], columns: Collection[str]) -> None:
     if table == "pages" and row.get("stage") == "ingest":
         for path in row.get("ids", ()):
             _check_path(path)
-    if worded := _WORDED.get(table):
+    if (worded := _WORDED.get(table)) and RELEASED not in (row.get("cues") or ()):
         _check_words(worded, row.get(worded))
     if table == "memories" and ("\n" in row["text"] or printable(row["text"]) != row["text"] or not row["text"]):
         raise ValueError("'text' must be one line, without control characters")

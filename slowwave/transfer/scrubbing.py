@@ -21,7 +21,7 @@ from slowwave.transfer.traces import Traces
 _THEME = re.compile(r"- `+ ?(.+?) ?`+: \d+ memories, in ")
 
 
-def scrub_files(session: Session, traces: Traces) -> None:
+def scrub_files(session: Session, traces: Traces, *, copies: bool = True) -> None:
     """Reports and copies are redacted. What can be made again, such as the cache, is deleted."""
     try:
         if session.cache_folder.exists():
@@ -31,7 +31,7 @@ def scrub_files(session: Session, traces: Traces) -> None:
         with session.store.holding(Lock.FILE):
             for path in [*leftover_files(session), reports / "report.html"]:
                 path.unlink(missing_ok=True)
-            for path in [*sorted(reports.glob("????-??-??.md")), *_copies_from_adopt(session)]:
+            for path in [*sorted(reports.glob("????-??-??.md")), *(_copies_from_adopt(session) if copies else ())]:
                 _scrub_file(session, path, traces)
             for path in sorted(reports.parent.parent.glob("????-??-??.md")):
                 _scrub_inline_report(session, path, traces)

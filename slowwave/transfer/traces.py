@@ -18,7 +18,8 @@ _BETWEEN_WORDS = r"[^\p{L}\p{N}\p{M}]"
 
 
 class Traces:
-    def __init__(self, texts: Iterable[str]) -> None:
+    def __init__(self, texts: Iterable[str], stand_in: str = REDACTED) -> None:
+        self._stand_in = stand_in
         self.texts = sorted(set(texts), key=lambda text: (-len(text), text))
         forms = dict.fromkeys(normalize(form, text) for text in self.texts for form in ("NFC", "NFD"))
         self._whole = regex.compile(
@@ -43,7 +44,7 @@ class Traces:
     def redact(self, value: Any) -> Any:
         """Takes a string, or any JSON value."""
         if isinstance(value, str):
-            return self._whole.sub(REDACTED, value)
+            return self._whole.sub(self._stand_in, value)
         if isinstance(value, list):
             return [self.redact(item) for item in value]
         if isinstance(value, dict):

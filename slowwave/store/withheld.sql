@@ -1,0 +1,17 @@
+-- name: hidden
+SELECT substr(name, length(%(prefix)s) + 1) AS id, value FROM marks
+WHERE workspace_id = %(workspace)s AND starts_with(name, %(prefix)s) ORDER BY name;
+
+-- name: blank_sources
+WITH words AS (DELETE FROM pair_keys WHERE workspace_id = %(workspace)s AND memory_id = %(id)s)
+UPDATE sources SET body = %(text)s WHERE workspace_id = %(workspace)s AND stated_id = %(id)s;
+
+-- name: release
+-- Its note's line stays refused, so from now on it stands without one. Its search keys must be made again.
+WITH freed AS (
+    UPDATE lifecycle SET needs_note = false, compared = false WHERE workspace_id = %(workspace)s AND memory_id = %(id)s
+)
+UPDATE memories SET cues = cues || %(cue)s::text WHERE workspace_id = %(workspace)s AND id = %(id)s;
+
+-- name: discard
+DELETE FROM marks WHERE workspace_id = %(workspace)s AND name = ANY(%(names)s);
