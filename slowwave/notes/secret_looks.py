@@ -46,6 +46,7 @@ _LEET = re.compile(r"[a-zA-Z][013457]{1,2}[a-z]")
 _ODD = re.compile(r"[^\W\d].*\d|\d.*[^\W\d]|[A-Z]{3}[-_][a-z]+[-_]|[a-z]+[A-Z]+[a-z]+[A-Z]+[a-z]+[A-Z]")
 _WORD_AND_NUMBER = re.compile(
     r"(?=.*[^\W\dA-Z_]{3})[^\W\d_]{4,20}(?:[_-][^\W\d_]+){0,3}[_-]?(?:\d{2,6}|4(?=ever))[^\W\d_]{0,8}|\d{2,6}[a-z]{5,12}"
+    r"|(?=.{9})(?=.+[A-Z])(?:[A-Za-z][a-z]{2,}[_-]?)(?:[A-Z][a-z]{2,}[_-]?){0,3}\d(?:[_-]?[A-Z][a-z]{2,}){0,2}"
 )
 _PASSWORD_HABIT = re.compile(
     r"(?:[A-Z][a-z]{2,}[_-]?){1,3}(?:\d{4}[A-Za-z]{0,8}|\d{2,3}[a-z]{3,8})"
@@ -55,6 +56,7 @@ _PASSWORD_HABIT = re.compile(
 _NAME_OF_A_THING = re.compile(
     r"^[A-Za-z_-]+(?:19|20)\d\d[A-Za-z!]*$|^[\w-]+#\d{1,3}$|^(?:Issue|Order|Ticket|Invoice|Bug|Case|Build)#|![A-Z]+\d+$|@[A-Za-z]+\d?$|[/(=]"
 )
+_PART_NUMBER = re.compile(r"[a-z]?[A-Z\d]+-[A-Z\d-]+[a-z]?")
 _PACKAGE_OR_ISSUE = re.compile(r"[\w./-]+[@#][\w.-]+")
 _CODE = re.compile(
     r"a-z|A-Z|0-9|%[23][0-9A-F]|^[a-z]{2,}(?:[A-Z][a-z]+)+$|^[a-z]{2}[A-Za-z_.]{3,}\(|@[\w-]+\.[a-z]{2,}$"
@@ -130,7 +132,7 @@ def _is_random(word: str) -> bool:
         is_worded = sum(len(run) for run in runs if _SYLLABLES.fullmatch(run)) > 0.6 * size
         if is_mixed and not is_worded and size >= 20 and size >= 0.85 * len(part) and size < longest_run * len(runs):
             return True
-        if part.isalnum() and size >= 28 and size < 4.5 * len(runs) and not _HEX.fullmatch(part):
+        if part.isalnum() and 28 <= size < 4.5 * len(runs) and not (_HEX.fullmatch(part) or (is_mixed and is_worded)):
             return True
     return False
 
@@ -139,6 +141,8 @@ def _is_made_up(word: str) -> bool:
     digits = sum(map(str.isdecimal, word))
     is_mixed = word not in (word.lower(), word.upper())
     if len(word) < 7 or not any(map(str.isalpha, word)) or _CODE.search(word):
+        return False
+    if _PART_NUMBER.fullmatch(word):
         return False
     if has_symbol(word):
         return is_mixed or (digits > 0 and not _PACKAGE_OR_ISSUE.fullmatch(word))

@@ -10,14 +10,17 @@ WRAPPING = "`*([].|“‘«「„\"'”’»」』),、:;"
 _OF = "for|to|of|on|at|we|i|de|del|du|do|da|di|della|für|vom|voor|van|от|для|nueva|nuevo|nova|wi-?fi"
 _NOW = "now|still|just|simply|currently|always|actually|jetzt|ahora|maintenant|agora"
 LINK = re.compile(
-    rf"(?i)[*_`\"']*(?: (?:{_OF})\b[^:=,.]{{0,40}}?| ?\([^)]{{1,30}}\)|, [^:=,.]{{1,20}},)?[*_]*"
+    rf"(?i)[*_`\"']*(?: (?:{_OF})\b[^:=,.]{{0,40}}?| ?\([^)]{{1,30}}\)|, [^:=,.]{{1,40}},)?[*_]*"
     r"(?:\s*(?P<sign>=>|[:=|]|->|→)|>(?=\w)|\s?(?:是|为|為|改成|は|는)|['’]s |\s(?:is:?|was|(?:is |was |has been )?"
     rf"(?:set|changed|reset) to|es|est|ist|lautet|é|è|är|это|теперь|[-–—])\s(?:(?:{_NOW}) )?)[*\s]*"
 )
 """What joins a label to its value."""
 
 _CLAUSE_END = re.compile(r"[.;](?:\s|$)|[!?]\s|。|</|[\"'][}\]]")
-_AFTER_VALUE = re.compile(r",| [(|–—-]| (?:and|but) (?:it|the|you|she|he|we|they)\b| for (?:now|all|both|every)")
+_AFTER_VALUE = re.compile(
+    r"[,\"”)]| [(|–—-]| (?:and|but|so|if|because|until|unless) (?:it|the|I|you|she|he|we|they)\b"
+    r"| for (?:now|all|both|every)"
+)
 _CHANGED_TO = re.compile(r" to (\S+?)(?:[.,;]?$|[.,;] | (?:and|for|on|today|yesterday)\b)")
 _ENDS_IN_VALUE = re.compile(r"(?: [^\W\d]+){2,7} (?P<name>\w+): `?(?P<value>[^\W\d]{6,})`?\.?$")
 _CHANGES = re.compile(r"(?i)\b(?:set|changed?|reset|updated?)\b[^.;]{0,40}$")
@@ -27,6 +30,9 @@ _NAMED_BEFORE = re.compile(
 )
 _USER = re.compile(r"(?i)\b(?:user(?:name)?|login|ssid|usu[aá]rio|benutzer|utilisateur|логин)\b\W+\S+.{0,12}$")
 _LISTED_WORDS = re.compile(r"(?:(?:\d\d?[.)]? ?)?[^\W\d_]{3,12}(?:,? |-|\W*$)){8}")
+_SPELT_DIGITS = re.compile(r"(?i)(?:\b(?:zero|oh|one|two|three|four|five|six|seven|eight|nine)\b[ ,-]{0,2}){4}")
+_TO_BE_TYPED = re.compile(r"\b(?:enter|type|with|use)(?:: |:? [\"`“])([a-z ]+)[\"`”.]*$")
+_APPOSED = re.compile(r", (\w+),")
 _APP_PASSWORD = re.compile(r"(?:[a-z]{4} ){3}[a-z]{4}\b")
 _GROUPS = re.compile(r"(?=.{0,20}\d)(?:[A-Za-z0-9]{4,6}[ -]){3,}[A-Za-z0-9]{4,6}")
 _QUOTES = tuple("\"'`“‘«「„")
@@ -39,6 +45,10 @@ def gives_value(label: Label, before: str, after: str) -> bool:
     if label.sign is Sign.PHRASE:
         return is_word_list(rest.rpartition(":")[2]) or is_word_list(rest)
     if label.sign is Sign.PASSWORD and _is_told(before, after):
+        return True
+    if label.sign is Sign.PIN and _SPELT_DIGITS.search(_CLAUSE_END.split(after, maxsplit=1)[0]):
+        return True
+    if (typed := _TO_BE_TYPED.search(after)) and len(words := typed[1].split()) >= 5 and _is_passphrase(words):
         return True
     if label.sign is Sign.ACCESS or (not link and after.startswith(tuple("-/._"))):
         return False
@@ -68,6 +78,8 @@ def _is_told(before: str, after: str) -> bool:
         return _could_be_password((named["used"] or named["quoted"]).strip(WRAPPING))
     if (later := _ENDS_IN_VALUE.match(after)) and later["value"].islower() and not DETAIL.fullmatch(later["name"]):
         return _could_be_password(later["value"])
+    if (apposed := _APPOSED.match(after)) and before.endswith(("same ", "old ", "new ", "usual ", "default ")):
+        return _could_be_password(apposed[1])
     changed = _CHANGED_TO.match(after)
     return bool(changed and _CHANGES.search(before) and _could_be_password(changed[1].strip(WRAPPING)))
 

@@ -36,7 +36,7 @@ _PREFIXED = re.compile(
     r"|r8)_(?=\w{0,40}[A-Z0-9])\w{20}"
     r"|(?:glpat|xox[abeprs]|xapp|tskey|GOCSPX|xkeysib|pplx|tvly|xai|key|PMAK)-(?=[\w-]{0,30}\d)[\w-]{0,20}[^\W_]{10}"
     r"|AGE-SECRET-KEY-1\w{20}|AIza[\w-]{30}|ya29\.[\w-]{20}|hv[sb]\.[\w-]{20}|(?:dapi|SK)[0-9a-f]{32})"
-    r"|hooks\.slack\.com/\w+/\w+/\w|/(?:api/)?webhooks?(?:b2)?/(?:\d+/)?(?=[\w-]{0,40}\d)[\w-]{20}"
+    r"|hooks\.slack\.com/\w+/\w+/\w|/(?:web)?hooks?(?:b2)?/(?:catch/)?(?:\d+/)?(?=[\w-]{0,40}\d)[\w-]{20}"
     r"|BEGIN [A-Z ]{0,20}PRIVATE KEY|PuTTY-User-Key-File",
     re.ASCII,
 )
@@ -73,7 +73,7 @@ _PLACES = [
 ]
 STAND_IN = re.compile(
     r"\$(?:[A-Za-z_]+|\w+_\w+)\W*|(?:\$[{(]|[<{\[(]|%\w+%).*|.*(?:[xX*•]{4}|\.\.\.|…).*"
-    r"|[A-Z]+(?:_[A-Z]+\d?)+\W*|\W+|[xX]+"
+    r"|[A-Z]+\d?(?:_[A-Z]+\d?)+\W*|\W+|[xX]+"
     r"|(?i:(?:your|my)[_-]?(?:pass|api|token|key|secret)[a-z_-]*|(?:pass(?:word|wd)?|pwd?|token|secret|redacted)\W*)"
 )
 """What stands where a secret would, such as `$TOKEN`, `<password>` or `****`."""
@@ -130,11 +130,11 @@ def _passes_luhn(number: str) -> bool:
 
 
 def _is_seed_phrase(run: str) -> bool:
-    """Twelve words in a row from one of the lists that wallets use. One may be misspelt."""
+    """Twelve words in a row from one of the lists that wallets use. Many are everyday words, so all must be."""
     words = _LETTERS.findall(run.lower())
     for known in _seed_words():
         hits = [word in known for word in words]
-        if any(sum(hits[n : n + _PHRASE_WORDS]) >= _PHRASE_WORDS - 1 for n in range(len(words) - _PHRASE_WORDS + 1)):
+        if any(all(hits[n : n + _PHRASE_WORDS]) for n in range(len(words) - _PHRASE_WORDS + 1)):
             return True
     return False
 

@@ -30,7 +30,7 @@ _WORD = re.compile(
     rf"|(?:[!#-&*+./0-9?-Z\\^_a-z~{_SPACED}-]|(?<=[a-z])['’](?=s\b)|[<{{][\w -]{{1,40}}[>}}])+|[^\W!-~{_SPACED}]+",
 )
 _PUNCTUATED = re.compile(r"(?<![^\s`\"'])[^\s`\"'|]{0,63}[()=,;:][^\s`\"'|]{0,62}[^\s`\"'|.,;:)]")
-_ASSIGNS = re.compile(r"\W*(?:[A-Za-z_]{3,}[:=]|\d{6}|[\w+/-]{20})")
+_ASSIGNS = re.compile(r"\W*(?:[A-Za-z_-]{3,}[:=]|\d{6}|[\w+/-]{20})")
 _ANYTHING_ODD = re.compile(r"[a-z][A-Z]?[\d!@#$%^&*]|\d[A-Za-z]{2}|[A-Z]\d|[a-z][A-Z]{2}")
 _ACCOUNT = r"(?i:admin\w{0,9}|root|user|guest|pi|[\w.+-]{1,40}@[\w.-]{1,60})"
 _IS_ACCOUNT = re.compile(_ACCOUNT)
@@ -38,8 +38,10 @@ _PAIR = re.compile(rf"(?<![\w/.-]){_ACCOUNT}/(?=[^\s/]{{1,80}}(?:\s|$))")
 _SENTENCE_END = re.compile(r"[.;!?][)\"'*_]*\s|[。;]")
 _ENDS_CLAUSE = re.compile(r"[`\"'”»」*_]*(?:\s*$|[.,;)。、]|\s[(|–—-]|\s?[^\x00-ӿ])")
 _NAMED_AFTER = re.compile(r"(?i)[`\"'”*]* (?:is|as|was|es|est|ist|como|comme|als) ")
+_ENTERED_AFTER = re.compile(r"[`\"'”」]* ?(?:[とを]入力|[을를]? ?입력|eingeben|invoeren)")
+_NAMES_USER = re.compile(r"(?i)\b(?:user ?name|handle|nickname)(?: [a-z]+){0,4}(?: is|:)[ *`\"']+$")
 _OTHER_SCRIPT = re.compile(r"[^\x00-ӿ\W]")
-_YEAR_OR_ROUND = re.compile(r"(?:19|20)\d\d|\d+000|\d{4}-\d{4}")
+_YEAR_OR_ROUND = re.compile(r"(?:19\d|20[0-4])\d|\d+000|\d{4}-\d{4}")
 _COIN_ADDRESS = re.compile(r"[1-9A-HJ-NP-Za-km-z]{43,44}")
 _ASK_FOR_NO_NAME = ("wifi", "wi-fi", "wlan", "hotspot", "sudo")
 _THREE_DIGIT_LABELS = ("cv", "combination", "padlock", "security code")
@@ -98,6 +100,8 @@ class _Suspect:
         signs = self._signs_of_sentence()
         if look is Look.RANDOM:
             return not self._is_identifier() and bool(signs or not _COIN_ADDRESS.fullmatch(self.word))
+        if self._is_user_name(signs):
+            return False
         if look is Look.MADE_UP:
             return self._is_secret_made_up()
         if look is Look.ODD and self._follows_account(signs) and not self.word.isupper():
@@ -119,7 +123,7 @@ class _Suspect:
             signs |= label.sign
         is_hard = looks.is_hard_to_guess(self.word)
         has_all_kinds = looks.has_symbol(self.word) and re.search(r"[A-Z].*\d|\d.*[A-Z]", self.word)
-        if has_all_kinds and (signs or (is_hard and not self._is_owner())):
+        if has_all_kinds and (signs or (is_hard and (self._before() == "uses" or not self._is_owner()))):
             return True
         if self._follows_account(signs):
             return True
@@ -155,7 +159,8 @@ class _Suspect:
     def _is_told_later(self) -> bool:
         """`Asked for the password. It was Cobalt_Fox7.`"""
         is_it = self._before().lower() == "it's" or f"{self._before(2)} {self._before()}".lower() in ("it is", "it was")
-        return is_it and bool(self.label and self.label.sign is Sign.PASSWORD) and self._ends_clause()
+        is_asked = any(label.sign is Sign.PASSWORD or label.text in _ASK_FOR_NO_NAME for label in self.labels_before)
+        return is_it and is_asked and self._ends_clause()
 
     def _signs_of_sentence(self) -> Sign:
         signs = self.above
@@ -175,7 +180,13 @@ class _Suspect:
         return bool(_ENDS_CLAUSE.match(self.line, self.end))
 
     def _is_entered(self) -> bool:
+        if _ENTERED_AFTER.match(self.line, self.end) or self._before().endswith(("输入", "輸入")):
+            return True
         return bool(ENTERS.fullmatch(self._before()) or ENTERS.fullmatch(f"{self._before(2)} {self._before()}"))
+
+    def _is_user_name(self, signs: Sign) -> bool:
+        """In `her username on the forum is quietOtter_82`, nothing else announces the word."""
+        return signs is Sign.ACCESS and bool(_NAMES_USER.search(self.line, max(self.start - 60, 0), self.start))
 
     def _is_linked(self) -> bool:
         """Whether nothing but `is`, a colon or the like joins it to its label."""
@@ -206,7 +217,8 @@ class _Suspect:
     def _follows_account(self, signs: Sign) -> bool:
         """As in `admin / Tulip4821x`."""
         if "@" in self._before() and _IS_ACCOUNT.fullmatch(self._before()):
-            return looks.is_word_and_number(self.word) or looks.is_hard_to_guess(self.word)
+            is_paired = bool(signs) and self._ends_clause()
+            return is_paired or looks.is_word_and_number(self.word) or looks.is_hard_to_guess(self.word)
         if len(self.earlier) < 2 or self.line.endswith(":", 0, self.earlier[1].start):
             return False
         between = self.line[self.earlier[1].end : self.start].strip("`\"'*")

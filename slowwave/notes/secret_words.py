@@ -51,10 +51,11 @@ _PHRASE = (
 )
 _PIN = (
     r"pass ?codes?|digicode|(?:tür|tor|zugangs|alarm|tresor|sicherheits|entsperr|deur|toegangs|port)[ck]od(?:e|en)?"
-    r"|(?:alarm|(?:pad|smart |bike )lock|lock ?box|key ?(?:safe|box)|keypad|door|gate)(?=:| is \d| is set to | on \d+#)"
-    rf"|geheimzahl|暗証番号|[验驗][证證][码碼]"
+    r"|(?:alarm|(?:pad|smart |bike )lock|lock ?box|key ?(?:safe|box)|keypad|door|gate)(?=:| (?:by|at|on) the \w+:"
+    r"| is \d| is set to | on \d+#)"
+    rf"|geheimzahl|暗証番号|[门門][锁鎖禁]|保[险險][箱柜櫃]|도어락|オートロック|金庫|[验驗][证證][码碼]"
     rf"|(?<![{_LETTER}])(?:pin(?:[ -]?(?:code|number|kod)|s)?(?! (?:the|a|it|this|\S+ to|\S+[@=]\S+)\s)"
-    r"|пин(?:-?код)?|nip|puk|cvv2?|cvc|otp|ssn|social security number|combination|combo|combinaci[óo]n|kombination"
+    r"|пин(?:-?код)?|nip|puk|cvv2?|cvc|otp|ssn|social security number|combinations?|combo|combinaci[óo]n|kombination"
     r"|(?:access|unlock|security|recovery|backup|verification|2fa|mfa|one-time|entry|secret|master|disarm) codes?)"
 )
 _KEY = (
@@ -90,6 +91,7 @@ _LOCK = re.compile(
     r"|shed|voicemail"
     r"|cupboard|cabinet|storage|elevator|lift|mailbox|suitcase|house|cabin|buzzer|intercom|lobby|phone|ipad"
     r"|tablet)s?|puerta|portal|alarma|caja fuerte|candado|acceso|porte|portail|alarme"
+    r"|carte(?= bleue| bancaire)|tarjeta"
     r"|immeuble|entrée|coffre|porta|portão|portone|cancello|allarme|cofre|\w*tür|\w*entor|tor|tresor|drzwi"
     r"|bramy|domofonu"
     r"|двер\w+|домофон\w*|подъезд\w*|сейф\w*|ворот|замка|сигнализаци\w)\b"
@@ -158,7 +160,7 @@ STATE = _any_of(
 # In a list of passwords, what stands after one of these is no password.
 DETAIL = _any_of(
     r"owner|manager|location|where|status|state|user(?: ?name)?|login|e-?mail|ssid|network|host|url|site|name|account"
-    r"|option \w|rotation|policy|rule|length|storage|store|vault|tool|type|method|provider|scope|contact|notes?"
+    r"|option \w|rotation|policy|rule|length|storage|store|vault|tool|type|repo|method|provider|scope|contact|notes?"
     r"|hint|source|port"
 )
 
