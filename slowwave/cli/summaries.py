@@ -22,6 +22,7 @@ _CHANGES = {
     "skipped": "skipped",
     "promoted": "promoted",
     "demoted": "demoted",
+    "withheld": "withheld",
     "dangling": "dangling",
     "quarantined": "quarantined",
     "restored": "restored",

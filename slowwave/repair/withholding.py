@@ -6,7 +6,8 @@ As in `forget`, the text goes last, because it is needed to find its copies. So 
 from collections.abc import Iterator
 from itertools import groupby
 
-from slowwave.errors import FileError
+from slowwave.errors import FileError, SlowwaveError
+from slowwave.notes.reader import READER_VERSION
 from slowwave.notes.secrets import holds_secret
 from slowwave.promotion.document import split_lines
 from slowwave.promotion.edits import as_the_person
@@ -27,15 +28,34 @@ SQL = queries_beside(__file__)
 
 _BATCH = 5000
 _WHY = "it seems to hold a secret"
+_CHECKED = "secrets_checked"
+"""The reader's version that last found no stored secret. Every way in is screened, so only new rules find more."""
 
 
 def stored_secrets(session: Session, among: list[str] | None = None) -> list[str]:
     """The memories that seem to hold a secret, and are neither withheld nor released."""
-    found, after = set(_refused_since(session, among)), ""
-    while rows := session.store.rows(SQL["texts"], after=after, size=_BATCH, among=among, released=withheld.RELEASED):
-        found.update(row["id"] for row in rows if holds_secret(row["text"]))
-        after = rows[-1]["id"]
+    found = set(_refused_since(session, among))
+    if session.store.mark(_CHECKED) != READER_VERSION:
+        found.update(_telling_one(session, among))
     return sorted(found)
+
+
+def withhold_imported(session: Session) -> None:
+    """An export may be older than the rules, and must open all the same."""
+    if ids := list(_telling_one(session, None)):
+        session.store.set_mark(_CHECKED, None)
+        try:
+            _withhold(session, Page(ids))
+        except SlowwaveError as error:
+            session.warn("secret_not_withheld", f"Imported, but with a secret. {error} Then run `slowwave repair`.")
+    _ask_owner(session)
+
+
+def _telling_one(session: Session, among: list[str] | None) -> Iterator[str]:
+    after = ""
+    while rows := session.store.rows(SQL["texts"], after=after, size=_BATCH, among=among, released=withheld.RELEASED):
+        yield from (row["id"] for row in rows if holds_secret(row["text"]))
+        after = rows[-1]["id"]
 
 
 def _refused_since(session: Session, among: list[str] | None) -> Iterator[str]:
@@ -56,6 +76,12 @@ def _refused_since(session: Session, among: list[str] | None) -> Iterator[str]:
 def _pages(session: Session, options: Options) -> Iterator[Page]:
     if ids := stored_secrets(session):
         yield Page(ids)
+    else:
+        session.store.set_mark(_CHECKED, READER_VERSION)
+    _ask_owner(session)
+
+
+def _ask_owner(session: Session) -> None:
     for row in session.store.rows(SQL["places"], ids=list(withheld.all_hidden(session.store))):
         id, place = row["id"], row["place"] or "not from a note"
         session.warn(

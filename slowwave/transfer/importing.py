@@ -14,6 +14,7 @@ from slowwave.health.schedule import set_work_pool, work_pool
 from slowwave.ingest.scan import scan_notes
 from slowwave.progress import progress
 from slowwave.promotion.published import PENDING, PUBLISHED
+from slowwave.repair.withholding import withhold_imported
 from slowwave.session import Session
 from slowwave.store import connections, workspaces
 from slowwave.store.queries import queries_beside
@@ -44,6 +45,7 @@ def import_file(session: Session, path: str | Path) -> TransferResult:
             _import(session, reader)
     except OSError as error:
         raise InputError(f"{path} could not be read: {error.strerror}. Name an export, or - for stdin.") from error
+    withhold_imported(session)
     _warn_of_missing_notes(session)
     counts = {table: reader.counts[table] for table in WORKSPACE_TABLES}
     return TransferResult(workspace=session.workspace.name, counts=counts, warnings=session.warnings)

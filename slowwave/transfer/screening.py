@@ -10,10 +10,11 @@ from pydantic import TypeAdapter, ValidationError
 from slowwave.notes.secrets import holds_secret
 from slowwave.promotion.published import PENDING, PUBLISHED, Published
 from slowwave.results import Notice, Verdict
-from slowwave.store.withheld import RELEASED
+from slowwave.store.withheld import STAND_IN
 from slowwave.text import one_line, printable
 
 _WORDED = {"memories": "text", "sources": "body", "refusals": "excerpt", "decisions": "reason"}
+_REMARKS = ("refusals", "decisions")
 _SHAPES: dict[tuple[str, str], TypeAdapter[Any]] = {
     ("memories", "cues"): TypeAdapter(list[str]),
     ("runs", "counts"): TypeAdapter(dict[str, int]),
@@ -28,6 +29,7 @@ _holds_secret = lru_cache(maxsize=4096)(holds_secret)  # a million decisions sha
 
 
 def screen(table: str, row: dict[str, Any], columns: Collection[str]) -> None:
+    """Also takes a secret out of the row's remark. One in a memory is withheld once all rows are in."""
     if unknown := row.keys() - columns:
         raise ValueError(f"the table {table} has no column '{one_line(min(unknown))}'")
     for column, value in row.items():
@@ -40,8 +42,11 @@ def screen(table: str, row: dict[str, Any], columns: Collection[str]) -> None:
     if table == "pages" and row.get("stage") == "ingest":
         for path in row.get("ids", ()):
             _check_path(path)
-    if (worded := _WORDED.get(table)) and RELEASED not in (row.get("cues") or ()):
-        _check_words(worded, row.get(worded))
+    if worded := _WORDED.get(table):
+        if not isinstance(row.get(worded), str):
+            raise ValueError(f"'{worded}' must be a string")
+        if table in _REMARKS and _holds_secret(row[worded]):
+            row[worded] = STAND_IN
     if table == "memories" and ("\n" in row["text"] or printable(row["text"]) != row["text"] or not row["text"]):
         raise ValueError("'text' must be one line, without control characters")
 
@@ -56,10 +61,3 @@ def _check_shape(shape: TypeAdapter[Any], column: str, value: object) -> None:
 def _check_path(path: object) -> None:
     if not isinstance(path, str) or path.startswith("/") or ".." in PurePosixPath(path).parts:
         raise ValueError(f"the path {path!r} leaves the workspace")
-
-
-def _check_words(column: str, text: object) -> None:
-    if not isinstance(text, str):
-        raise ValueError(f"'{column}' must be a string")
-    if _holds_secret(text):
-        raise ValueError(f"'{column}' seems to hold a secret")

@@ -37,7 +37,7 @@ def scrub_files(session: Session, traces: Traces, *, copies: bool = True) -> Non
                 _scrub_inline_report(session, path, traces)
     except OSError as error:
         raise FileError(
-            f"{error.filename} could not be removed: {error.strerror}. Check its permissions, then forget again."
+            f"{error.filename} could not be removed: {error.strerror}. Check its permissions, then try again."
         ) from error
 
 

@@ -154,7 +154,6 @@ def test_a_faulty_export_is_refused_whole(other, export):
     for table, changes, cause in [
         ("sources", {"path": "memory/../../diary.md"}, "the path .* leaves the workspace"),
         ("notes", {"path": "/diary.md"}, "the path .* leaves the workspace"),
-        ("memories", {"text": "Printer admin password: EXAMPLE-not-real-123"}, "'text' seems to hold a secret"),
         ("memories", {"text": "Fine.\n<!-- slowwave:end -->"}, "'text' must be one line"),
         ("memories", {"workspace_id": 1}, "the table memories has no column 'workspace_id'"),
         ("memories", {"day": "soon"}, "PostgreSQL refused the row"),

@@ -7,6 +7,7 @@ import pytest
 from support import Agent, codes
 
 from slowwave.notes import secrets
+from slowwave.repair import withholding
 from slowwave.store.schema import WORKSPACE_TABLES
 from slowwave.transfer.forgetting import forget
 
@@ -23,6 +24,7 @@ def earlier_release(agent):
         patch.setattr(secrets, "_lists_value", lambda *_: False)
         yield
     agent.sql("UPDATE notes SET stamp = '', digest = '' WHERE workspace_id = %(workspace)s")  # a new reader
+    agent.sql("UPDATE marks SET value = '0' WHERE workspace_id = %(workspace)s AND name = 'secrets_checked'")
 
 
 @pytest.fixture
@@ -106,6 +108,28 @@ def test_a_released_memory_is_whole_and_stays_released_in_an_export(agent, ids, 
     assert "withheld" not in other.run().counts
     assert [other.memory(id).text for id in ids] == [*texts, "[withheld]"]
     assert other.workspace.restore(ids[2]).memory.text == WRITTEN
+
+
+def test_an_earlier_export_that_holds_them_opens_with_them_withheld(agent, ids, tmp_path):
+    agent.workspace.export(tmp_path / "export.jsonl")
+    other = Agent(tmp_path / "other")
+    other.now = agent.now
+    shutil.copytree(agent.folder, other.folder, dirs_exist_ok=True)
+    result = other.workspace.import_(tmp_path / "export.jsonl")
+    assert "secret_withheld" in codes(result)
+    assert shown(result, other.memories()) == {"larkspur"}  # which only its note's heading gives away
+    result = other.run()
+    assert not shown(result, other.file.read_text(), *reports(other), rows(other, but="withheld:"))
+    assert other.workspace.restore(ids[2]).memory.text == WRITTEN
+
+
+def test_a_store_without_secrets_is_not_searched_again_every_night(agent, monkeypatch):
+    agent.create(WALNUTS)
+    seen = []
+    monkeypatch.setattr(withholding, "holds_secret", seen.append)
+    agent.run("repair")
+    agent.run("repair")
+    assert seen == [WALNUTS]
 
 
 def test_forgetting_one_leaves_no_trace_of_it_and_spares_the_others(agent, ids):
