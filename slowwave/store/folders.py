@@ -41,6 +41,8 @@ def label(store: Store, folder: Path) -> None:
     if id is None or _holders(store.connection, id, but=store.workspace_id):
         id = secrets.token_hex(16)
     if id != _id_in(content):
+        if (folder / FILE_NAME).is_symlink() or (content and not _id_in(content)):
+            raise FileError(f"{folder / FILE_NAME} is a link, or was not written by slowwave. Move it away.")
         line = f"{id}  slowwave knows this folder by this id if it is moved.\n"
         files.write_file(folder / FILE_NAME, line.encode(), replacing=content)
     if id != known:

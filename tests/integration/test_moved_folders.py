@@ -86,6 +86,15 @@ def test_an_id_from_another_store_is_left_as_it_is(agent):
     assert relocated(agent, "moved").run().workspace == name
 
 
+@pytest.mark.parametrize("linked", [False, True])
+def test_the_id_replaces_nothing_that_someone_else_wrote(agent, tmp_path, linked):
+    file = agent.folder / ".slowwave-id"
+    if linked:
+        file.symlink_to(tmp_path / "diary.txt")
+    file.write_text(content := "" if linked else "Mine.")
+    assert (codes(agent.run()), file.read_text()) == ({"folder_unlabelled"}, content)
+
+
 def test_a_folder_that_cannot_take_an_id_still_works(agent):
     (agent.folder / ".slowwave-id").mkdir()
     agent.note("2026-03-01.md", f"- {KEPT}\n")
