@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -98,7 +99,8 @@ def _pages(session: Session) -> Iterator[Page]:
     changed, unreadable = [], scan.unreadable.copy()
     for path in sorted(path for path, current in scan.stamps.items() if stored.get(path) != current):
         if printable(path) != path:
-            session.warn("note_skipped", f"The name {path!r} is not plain UTF-8 text. Rename the note.")
+            remedy = "Rename the note" + ("" if sys.getfilesystemencoding() == "utf-8" else ", or set PYTHONUTF8=1")
+            session.warn("note_skipped", f"The name {path!r} is not plain text in this locale. {remedy}.")
         elif os.access(folder / path, os.R_OK, effective_ids=True):
             changed.append(path)
         else:

@@ -15,7 +15,7 @@ from markdown_it import MarkdownIt
 from slowwave.notes.placeholder import is_underlined_title
 from slowwave.promotion.document import fenced_lines
 from slowwave.promotion.topics import TOPICS
-from slowwave.text import one_line
+from slowwave.text import one_line, printable
 
 HEADINGS = [f"## {topic}" for topic in TOPICS]
 
@@ -73,7 +73,7 @@ def read_block(lines: Sequence[str], written: Collection[str] | None = None) -> 
         elif current and (joint := _joint(current, line, known, nesting=written is not None)):
             current.text = one_line(f"{current.text}{joint}{_without_bullet(line)}")
             current.lines.append(line)
-        elif _BULLET.match(line) or line.lstrip()[:1].isalnum():
+        elif _bullet(line) or line.lstrip()[:1].isalnum():
             block.items.append(current := Item(one_line(_without_bullet(line)), [line]))
         else:
             if line.strip() and line.strip() not in HEADINGS:
@@ -83,14 +83,19 @@ def read_block(lines: Sequence[str], written: Collection[str] | None = None) -> 
     return block
 
 
+def _bullet(line: str) -> re.Match[str] | None:
+    """Also behind a terminal's colour codes, or the entry would count as deleted."""
+    return _BULLET.match(printable(line))
+
+
 def _indent(line: str) -> int | None:
-    bullet = _BULLET.match(line)
+    bullet = _bullet(line)
     return len(bullet[1].expandtabs(4)) if bullet else None
 
 
 def _without_bullet(line: str) -> str:
-    bullet = _BULLET.match(line)
-    return line[bullet.end() :] if bullet else line
+    bullet = _bullet(line)
+    return bullet.string[bullet.end() :] if bullet else line
 
 
 def _verbatim_lines(lines: Sequence[str]) -> set[int]:
@@ -108,7 +113,7 @@ def _verbatim_lines(lines: Sequence[str]) -> set[int]:
 
 def _written_entry(lines: Sequence[str], start: int, known: Collection[str]) -> Item | None:
     """The entry that starts on this line and is as it was written, however it has been wrapped."""
-    if not known or not _BULLET.match(lines[start]):
+    if not known or not _bullet(lines[start]):
         return None
     text, found = "", None
     for end in range(start, min(start + _MOST_WRAPPED_LINES, len(lines))):

@@ -141,6 +141,15 @@ def test_files_saved_again_in_another_unicode_form_are_unchanged(agent):
     assert (agent.memories(), agent.file.read_bytes()) == (before, saved)
 
 
+def test_an_entry_that_was_pasted_back_with_colour_codes_is_not_rejected(agent):
+    agent.create(WALNUTS, CAFE)
+    agent.run()
+    before = agent.memories()
+    agent.file.write_text(agent.file.read_text().replace(f"- {CAFE}", f"\x1b[32m- {CAFE}\x1b[0m"))
+    assert "hand_edits" not in agent.run().counts
+    assert agent.memories() == before
+
+
 def test_an_exclusion_matches_a_name_in_either_unicode_form(agent):
     agent.policy('[notes]\nexclude = ["privé"]')
     agent.note(unicodedata.normalize("NFD", "privé/2026-03-01.md"), f"- {WALNUTS}\n")
