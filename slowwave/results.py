@@ -45,6 +45,8 @@ class Memory(Result):
     sources: list[Source]
     suggested: bool = False
     """The latest dream was unsure of it, and left it to recalls, feedback or the owner."""
+    voice: str | None = None
+    """quote, paste, attribution or import, if it is someone else's words."""
 
 
 class Lesson(Result):

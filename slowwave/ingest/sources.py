@@ -9,6 +9,7 @@ from slowwave.ingest.judged_notes import judge_notes
 from slowwave.judge.judging import Judged
 from slowwave.notes.placeholder import is_placeholder
 from slowwave.notes.statement import Reading, Refusal, Refused, Role, Statement
+from slowwave.notes.voices import voice_of_note
 from slowwave.promotion.published import loaded_lines
 from slowwave.ranking.judge import probability
 from slowwave.retention import lifecycle
@@ -184,4 +185,5 @@ class _Sync:
             "odds": sum(judged.grounds.values()),
             "grounds": judged.grounds,
             "headings": [title.text for title in statement.titles if title.role is Role.HEADING],
+            "voice": voice_of_note(note.path) or statement.voice,
         }

@@ -15,15 +15,15 @@ WHERE workspace_id = %(workspace)s AND path = ANY(%(paths)s)
 -- name: put_sources
 INSERT INTO sources (
     workspace_id, path, stated_id, start_line, end_line, memory_id, body, expires_on, state, settled,
-    odds, grounds, headings
+    odds, grounds, headings, voice
 )
 SELECT %(workspace)s, path, stated_id, start_line, end_line, memory_id, body, expires_on, state, settled,
-    odds, grounds, headings
+    odds, grounds, headings, voice
 FROM jsonb_populate_recordset(NULL::sources, %(rows)s)
 ON CONFLICT (workspace_id, path, stated_id, start_line) DO UPDATE SET
     end_line = excluded.end_line, memory_id = excluded.memory_id, body = excluded.body,
     expires_on = excluded.expires_on, state = excluded.state, settled = excluded.settled,
-    odds = excluded.odds, grounds = excluded.grounds, headings = excluded.headings;
+    odds = excluded.odds, grounds = excluded.grounds, headings = excluded.headings, voice = excluded.voice;
 
 -- name: drop_outlived
 -- A loss no longer matters once the same note holds the memory again, or, if settled, once any note does.

@@ -42,6 +42,8 @@ CHECKS = {
     "excluded": "the policy excludes {observed}",
     "durability": "worth an entry with probability {observed}; {threshold} needed",
     "lesson": "the owner's lessons bring its probability down to {observed}; {threshold} needed",
+    "outside": "it came from outside, by {observed}",
+    "private": "it tells of another person's private matter ({observed})",
     "freed_room": "it ranked below entries that the owner deleted",
 }
 
@@ -61,6 +63,8 @@ _VERDICTS = {
     "durability": "the judge is not sure that it lasts: {observed} against the {threshold} needed",
     "lesson": "it is like lines that the owner deleted: {observed} against the {threshold} needed",
     "freed_room": "it ranked below entries that the owner deleted, so it does not take their room",
+    "outside": "it came from outside, by {observed}, so it waits for the owner's approval",
+    "private": "it tells of another person's private matter ({observed}), so it waits for the owner's approval",
     "budget": "there is no room: it needs {observed}, and {threshold} of the budget was left at its turn",
     "already_said": "the file already says it",
     "max_per_run": "it waits its turn, as newcomer {observed} where {threshold} may enter in one run",

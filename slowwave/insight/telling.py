@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 
 from slowwave.insight.explanation import Explanation, Matches
 from slowwave.insight.phrases import CHECKS, FAILED_CHECKS, GROUNDS, PARTS, REASONS, REFUSALS, fill, verdict_in_words
+from slowwave.ranking.eligibility import OWNERS_TO_DECIDE
 from slowwave.results import Source
 from slowwave.text import counted
 
@@ -85,7 +86,9 @@ def _summary(memory: Explanation) -> Iterator[str]:
     else:
         yield "It is active, but the next dream would retire it; see its history."
     if memory.suggested and not memory.chosen:
-        yield f"It is a suggestion: recalls, helpful feedback or `slowwave review --approve {memory.id}` promote it."
+        needs_owner = memory.verdict and memory.verdict.rule in OWNERS_TO_DECIDE
+        means = "only" if needs_owner else "recalls, helpful feedback or"
+        yield f"It is a suggestion: {means} `slowwave review --approve {memory.id}` can promote it."
     if memory.in_review and memory.target and memory.status == "active" and memory.chosen != memory.promoted:
         yield "The policy asks for review, so a dream only proposes that. `slowwave review` decides."
     if memory.successor_id:
@@ -95,6 +98,8 @@ def _summary(memory: Explanation) -> Iterator[str]:
 def _provenance(memory: Explanation) -> Iterator[str]:
     if memory.stored:
         yield f"{_ORIGINS.get(memory.origin, memory.origin)} on {_day(memory, memory.created_at)}."
+    if memory.voice:
+        yield f"It is someone else's words, which came in by {memory.voice}."
     yield from (_place(place) + _PLACE_STATES.get(place.state, "") for place in memory.places[:_PLACES_SHOWN])
     if len(memory.places) > _PLACES_SHOWN:
         yield f"and {len(memory.places) - _PLACES_SHOWN:,} more"

@@ -77,4 +77,5 @@ def _join(label: Block, items: list[Statement]) -> Statement | None:
         titles=titles_of(label),
         markdown=label.lines[0].strip()[: len(name)],
         items=tuple(items),
+        voice=next((item.voice for item in items if item.voice), None),
     )

@@ -24,6 +24,7 @@ from slowwave.notes.snapshots import is_pasted_data, is_timed, repeated_lines, s
 from slowwave.notes.statement import Reading, Refusal, Refused, Remark, Statement
 from slowwave.notes.titles import is_generic, only_names, reversal_of, size, titles_of
 from slowwave.notes.transcripts import transcript_blocks
+from slowwave.notes.voices import voice_within, voices
 
 READER_VERSION = 6
 """Raised whenever the same note would read differently, so that unchanged notes are read again."""
@@ -58,6 +59,7 @@ class _Reader:
         self.secrets = {index + 1 for index in secret_lines(draft.original)}
         self.transcripts = transcript_blocks(self.blocks)
         self.snapshots = snapshot_blocks(self.blocks)
+        self.voices = voices(self.blocks)
         self.repeats = repeated_lines(self.blocks)
         self.snapshot_ends = {block.end for block in self.snapshots}
         self.filled_headings = {block.heading for block in self.blocks}
@@ -106,6 +108,8 @@ class _Reader:
             self._state(block, Passage(block.text, 0, 0), block.start, [Cue.PROSE])
         elif item and not is_generic(item) and (is_lone or _carries_item(title, item)):
             under_title = replace(block, heading=replace(block, lines=[title]))
+            if block in self.voices:
+                self.voices[under_title] = self.voices[block]
             self._state(under_title, Passage(item, 0, len(block.lines) - 1), block.start, [Cue.HEADING_ITEM])
         elif block.text and is_lone:
             self._refuse(Refused.PLACEHOLDER, block.start, block.end, block.text)
@@ -179,7 +183,10 @@ class _Reader:
             cues = [*cues, Cue.LABELLED]
         titles = titles_of(block, later=Cue.LATER in cues)
         markdown = "" if self._touches_secret(block.start, block.end) else block.lines[0].strip()[:_EXCERPT_CHARS]
-        self.statements.append(Statement(text, body, subject, start, end, tuple(cues), expires, titles, markdown))
+        voice = self.voices.get(block) or voice_within(block.text) or voice_within(body)
+        self.statements.append(
+            Statement(text, body, subject, start, end, tuple(cues), expires, titles, markdown, voice=voice)
+        )
 
     def _without_expiry(self, text: str, line: int) -> str:
         found = EXPIRY.search(text)

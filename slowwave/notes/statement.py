@@ -62,6 +62,8 @@ class Statement:
     """How its block starts, with the bold that `body` has lost."""
     items: tuple["Statement", ...] = ()
     """If it is a short list that was joined: what the items say one by one."""
+    voice: str | None = None
+    """How it came into the note, if it is someone else's words."""
 
 
 @dataclass(frozen=True, slots=True)

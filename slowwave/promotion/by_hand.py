@@ -58,7 +58,7 @@ def warn_of_contradictions(
     current = {
         standing.candidate.text: standing.candidate.id
         for standing in standings
-        if standing.grounding is Grounding.LIVE and not (standing.rejected or standing.corrected_by)
+        if standing.grounding is Grounding.LIVE and not (standing.rejected or standing.corrected_by or standing.voice)
     }
     lasting = {text: id in eligible for text, id in current.items()}
     for line, text in contradictions(read_lines(document.own_lines), lasting):

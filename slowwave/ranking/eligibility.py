@@ -12,13 +12,15 @@ from slowwave.policy import Promotion
 from slowwave.ranking.candidate import Candidate
 from slowwave.ranking.judge import SUGGESTED_FROM, durability, line_of, probability
 from slowwave.ranking.lapsing import last_day
+from slowwave.ranking.privacy import private_matter
 from slowwave.results import Verdict
 from slowwave.retention.state import Grounding
 from slowwave.text import fold
 
 _PATTERN_SECONDS = 1
-# The rules that ask for the owner's word, and do not rule a memory out.
-_SUGGESTING = frozenset({"durability", "freed_room"})
+OWNERS_TO_DECIDE = frozenset({"outside", "private"})
+"""The rules that no recall or feedback satisfies: only an approval or a pin."""
+_SUGGESTING = OWNERS_TO_DECIDE | {"durability", "freed_room"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +38,7 @@ class Standing:
     """Later, active memories that seem to contradict it."""
     outranked: bool = False
     """It had lost to entries that the owner then deleted, and nothing has spoken for it since."""
+    voice: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +74,10 @@ def checks(standing: Standing, limits: Promotion, today: date) -> Iterator[Check
     yield Check("min_recalls", tally.recalls >= limits.min_recalls, tally.recalls, limits.min_recalls)
     asked = tally.unique_queries
     yield Check("min_unique_queries", asked >= limits.min_unique_queries, asked, limits.min_unique_queries)
+    if standing.voice:
+        yield Check("outside", False, standing.voice)
+    if is_in_reach and not candidate.written and (matter := private_matter(candidate.text)):
+        yield Check("private", False, matter)
     if tally.helpful <= tally.unhelpful and (not candidate.written or (limits.judge_written and not standing.typed)):
         yield _judgement(candidate, limits.min_probability)
     if standing.outranked:
@@ -90,7 +97,8 @@ def objection(standing: Standing, limits: Promotion, today: date) -> Verdict | N
 def suggestion(candidate: Candidate, verdict: Verdict) -> float | None:
     """Its probability, if it is kept out only until something speaks for it."""
     chance = round(durability(candidate), 3)
-    return chance if verdict.rule in _SUGGESTING and chance >= SUGGESTED_FROM else None
+    is_in_reach = chance >= SUGGESTED_FROM or (candidate.vouched and verdict.rule in OWNERS_TO_DECIDE)
+    return chance if verdict.rule in _SUGGESTING and is_in_reach else None
 
 
 def _judgement(candidate: Candidate, needed: float) -> Check:

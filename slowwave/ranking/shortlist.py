@@ -92,6 +92,7 @@ def _standing(row: Row, candidate: Candidate) -> Standing:
         expires_on=row["expires_on"],
         corrected_by=tuple(row["corrected_by"]),
         outranked=row["outranked"],
+        voice=row["voice"],
     )
 
 

@@ -38,6 +38,7 @@ SELECT
             )
     ) AS outranked,
     ({{current_grounding}}) AS grounding,
+    ({{voice}}) AS voice,
     ARRAY(
         SELECT p.later_id FROM pairs p
         JOIN lifecycle later ON (later.workspace_id, later.memory_id) = (p.workspace_id, p.later_id)

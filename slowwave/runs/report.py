@@ -13,6 +13,7 @@ from slowwave.notes.secrets import holds_secret
 from slowwave.promotion.document import REPORT_MARKERS, parse_document
 from slowwave.promotion.themes import themes
 from slowwave.results import Decision, Notice, RunResult
+from slowwave.review.suggestions import standing_of
 from slowwave.runs import history
 from slowwave.runs.run import ALWAYS_COUNTED
 from slowwave.runs.stage import Options, Page, Stage
@@ -154,11 +155,11 @@ def _decision(decision: Decision) -> str:
 def _suggestions(session: Session, with_text: bool) -> Iterator[str]:
     best = listing.suggestions(session.store, _SUGGESTIONS_SHOWN)
     if best:
-        yield "The judge is unsure of these; the best come first. `slowwave review --approve ID` promotes one."
+        yield "These may be worth an entry; the best come first. `slowwave review --approve ID` promotes one."
         yield ""
     for row in best:
         text = f"{inert(row['text'])} " if with_text else ""
-        yield f"- {text}({row['probability']:.2f}; {inert(row['id'])})"
+        yield f"- {text}({standing_of(row)}; {inert(row['id'])})"
 
 
 def _conflicts(session: Session) -> Iterator[str]:

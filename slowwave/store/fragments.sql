@@ -78,3 +78,9 @@ ORDER BY s.state <> 'live', s.odds DESC, s.path, s.start_line LIMIT 1
 SELECT v.suggestion FROM verdicts v
 WHERE v.workspace_id = l.workspace_id AND v.memory_id = l.memory_id
     AND l.status = 'active' AND NOT (l.promoted OR l.pinned OR l.rejected)
+
+-- name: voice
+-- Of the memory `m`: how it came from outside, unless a note also says it in its own words, or someone wrote it.
+SELECT min(s.voice) FROM sources s
+WHERE (s.workspace_id, s.memory_id) = (m.workspace_id, m.id) AND m.origin = 'note' AND s.state IN ('live', 'missing')
+HAVING count(s.voice) = count(*)

@@ -30,7 +30,7 @@ def all_memories(store: Store, status: str | None = None) -> Iterator[Memory]:
 
 
 def suggestions(store: Store, limit: int | None = None) -> list[Row]:
-    """Best first, each with its id, text and probability."""
+    """Best first, each with its id, text, probability and verdict."""
     return store.rows(SQL["suggestions"], limit=limit)
 
 

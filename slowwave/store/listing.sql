@@ -1,5 +1,5 @@
 -- name: suggestions
-SELECT m.id, m.text, own.suggestion AS probability
+SELECT m.id, m.text, own.suggestion AS probability, unsure.verdict
 FROM verdicts unsure
 JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (unsure.workspace_id, unsure.memory_id)
 JOIN memories m ON (m.workspace_id, m.id) = (l.workspace_id, l.memory_id)
@@ -22,6 +22,7 @@ SELECT
     CASE WHEN isfinite(l.expires_on) THEN l.expires_on END AS expires,
     CASE WHEN l.due_at BETWEEN '1900-01-01Z' AND '9999-01-01Z' THEN l.due_at END AS due_at,
     ({{suggestion}}) IS NOT NULL AS suggested,
+    ({{voice}}) AS voice,
     t.recalls, t.sightings, t.helpful, t.unhelpful,
     (
         SELECT coalesce(

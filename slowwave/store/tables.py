@@ -204,6 +204,7 @@ class SourceRow(Scoped, table=True):
     """The sum of `grounds`. None where no judge has read the line in its place."""
     grounds: dict[str, float] | None = _json()
     headings: list[str] | None = _json()
+    voice: str | None = _text()
 
 
 class EvidenceRow(Scoped, table=True):

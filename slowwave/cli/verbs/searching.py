@@ -46,5 +46,7 @@ def _match_lines(matches: SearchResults) -> Iterator[str]:
             places.append(f"and {len(more):,} more")
         yield f"{match.score:.2f}  {match.text}"
         yield f"      {'  '.join([match.id, standing(match), *places])}"
+        if match.voice:
+            yield f"      from outside, by {match.voice}"
         if match.doubted_by:
             yield f"      doubted: probably corrected by {', '.join(match.doubted_by)}"

@@ -1,4 +1,4 @@
-"""The judge's grounds for each source, suggestions, and the owner's lessons."""
+"""The judge's grounds and the voice of each source, suggestions, and the owner's lessons."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -31,6 +31,7 @@ def upgrade() -> None:
     op.add_column("sources", sa.Column("odds", sa.Float()))
     op.add_column("sources", sa.Column("grounds", postgresql.JSONB()))
     op.add_column("sources", sa.Column("headings", postgresql.JSONB()))
+    op.add_column("sources", sa.Column("voice", sa.Text()))
     op.add_column("verdicts", sa.Column("suggestion", sa.Float()))
     op.create_table(
         "lessons",
