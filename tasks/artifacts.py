@@ -6,6 +6,7 @@ as Markdown. No artifact has a key: the server copies a keyed one into an event,
 
 import time
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import cast
 from uuid import UUID
 
@@ -19,8 +20,12 @@ from slowwave.results import RunResult
 from slowwave.runs.report import failed_page_lines, report_lines
 from slowwave.runs.run import Run, Work
 from slowwave.session import Session
+from slowwave.store import withheld
 from slowwave.tasks.discretion import WITHHELD, discreet
-from slowwave.tasks.history import OWNER, tag_of
+from slowwave.tasks.history import OWNER, delete_quotations, tag_of
+from slowwave.transfer.pruning import recorded_flow_runs
+from slowwave.transfer.scrubbing import shows_in_artifact
+from slowwave.transfer.traces import Traces
 
 _SECONDS_BETWEEN_UPDATES = 2
 
@@ -29,6 +34,14 @@ _SECONDS_BETWEEN_UPDATES = 2
 def publish_artifacts(run: Run, result: RunResult) -> None:
     with discreet(run.session.settings):
         show(run.session, result, report_of(run.session, result))
+        _delete_reports_of_secrets(run.session)
+
+
+def _delete_reports_of_secrets(session: Session) -> None:
+    """In every run until the owner decides, so that one that was cut short is made good."""
+    if secrets := withheld.wordings(session.store):
+        quotes = partial(shows_in_artifact, Traces(secrets))
+        delete_quotations(session.workspace, recorded_flow_runs(session.store), quotes)
 
 
 def report_of(session: Session, result: RunResult) -> str:

@@ -17,6 +17,7 @@ from prefect.client.schemas.objects import TERMINAL_STATES, Artifact
 from prefect.client.schemas.sorting import ArtifactSort, FlowRunSort
 from prefect.context import FlowRunContext
 from prefect.exceptions import ObjectNotFound
+from prefect.logging.handlers import APILogHandler
 
 from slowwave.errors import ServiceError
 from slowwave.runs.run import Run
@@ -140,6 +141,7 @@ def _delete_artifacts(client: SyncPrefectClient, artifacts: Iterable[Artifact]) 
 
 def _delete_flow_runs(client: SyncPrefectClient, ids: Collection[UUID | None]) -> None:
     """The server deletes their logs in the background, which `slowwave down` would cut short."""
+    APILogHandler().flush()  # or those that this process has yet to send would arrive after the deletion
     doomed = set(filter(None, ids))
     clearing = list(_log_filters(doomed, logging.NOTSET))
     for part in _in_parts(doomed):

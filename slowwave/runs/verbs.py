@@ -33,7 +33,7 @@ STAGES = {
 
 PROPOSING = {
     "dream": (*GATHERING, PROPOSE["dream"], PRUNE_RECEIPTS, *REPORTING),
-    "repair": (INGEST, PROPOSE["repair"], REMOVE_LEFTOVERS),
+    "repair": (INGEST, WITHHOLD, PROPOSE["repair"], REMOVE_LEFTOVERS),
     "promote": (*GATHERING, PROPOSE["promote"]),
     "sweep": (RECOMPUTE, PROPOSE["sweep"], PRUNE_RECEIPTS),
 }

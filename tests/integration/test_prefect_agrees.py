@@ -79,7 +79,6 @@ def test_a_removed_workspace_leaves_nothing_in_prefect(agent, api, known):
     if known:
         agent.workspace.promote()
     ids = flow_runs(api, name)
-    eventually(lambda: sum("Finished in state" in log for log in api.logs(ids[-1:])) > 1)
     assert all(WALNUTS in api.reports(id)[0][1] for id in ids)
     api.call("DELETE", f"/flow_runs/{ids[0]}")
     with agent.session() as session:

@@ -4,6 +4,7 @@ import shutil
 from contextlib import contextmanager
 
 import pytest
+from operating import PrefectApi
 from support import Agent, codes
 
 from slowwave.notes import secrets
@@ -47,6 +48,11 @@ def shown(*things):
     return {value for value in VALUES if any(value.lower() in str(thing).lower() for thing in things)}
 
 
+def flow_run_of(agent, result):
+    (row,) = agent.sql("SELECT flow_run_id::text FROM runs WHERE id = %(id)s", id=result.run_id)
+    return row["flow_run_id"]
+
+
 def reports(agent):
     return [path.read_text() for path in (agent.folder / "memory/dreaming").rglob("*.*")]
 
@@ -56,7 +62,8 @@ def rows(agent, *, but=""):
     return [row for table in found for row in table if not (but and str(row.get("name")).startswith(but))]
 
 
-@pytest.mark.parametrize(("verb", "policy"), [("repair", ""), ("dream", ""), ("dream", "review = true")])
+@pytest.mark.parametrize("verb", ["repair", "dream"])
+@pytest.mark.parametrize("policy", ["", "review = true"])
 def test_the_next_run_withholds_them_and_asks_without_quoting(agent, ids, verb, policy):
     agent.policy(policy)
     assert agent.workspace.audit().counts["stored_secrets"] == 3
@@ -147,3 +154,14 @@ def test_a_line_that_a_secret_replaced_is_only_retracted(agent):
     agent.note("2026-03-01.md", "- Use Tulip4821x as the wifi password.\n")
     assert codes(agent.run()) == set()
     assert [(memory.text, memory.reason) for memory in agent.memories()] == [(WALNUTS, "retracted")]
+
+
+def test_earlier_reports_in_prefect_that_quote_one_are_deleted(agent):
+    agent.note("2026-03-01.md", NOTE)
+    with earlier_release(agent):
+        agent.create(WRITTEN)
+        first = flow_run_of(agent, agent.workspace.dream())
+    api = PrefectApi()
+    assert "48215" in shown(api.reports(first))
+    second = flow_run_of(agent, agent.workspace.repair())
+    assert (api.reports(first), shown(api.reports(second)), len(api.reports(second))) == ([], set(), 1)
