@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/slowwave demo
 
 test: .venv/installed
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
 # mypy and import-linter need the packages laid out as they install.
 lint: .venv/installed

@@ -1,4 +1,4 @@
-"""One PostgreSQL and one Prefect server serve the whole suite. Each test has workspaces of its own."""
+"""One PostgreSQL and one Prefect server serve all the tests of a process. Each test has workspaces of its own."""
 
 import os
 import shutil
@@ -17,11 +17,12 @@ settings.load_profile("quick")
 
 
 @pytest.fixture(scope="session")
-def home():
+def home(worker_id):
     """SLOWWAVE_TEST_HOME names a home whose services outlive the run, which makes reruns quick."""
     kept = os.environ.get("SLOWWAVE_TEST_HOME")
     # Not under pytest's own folder, which is closed to the account that runs PostgreSQL for root.
-    folder = Path(kept or tempfile.mkdtemp(prefix="slowwave-test-", dir="/tmp")).resolve()
+    name = f"{kept}-{worker_id}" if kept else tempfile.mkdtemp(prefix="slowwave-test-", dir="/tmp")
+    folder = Path(name.removesuffix("-master")).resolve()
     yield folder
     if not kept:
         with pytest.MonkeyPatch.context() as patch:

@@ -32,7 +32,7 @@ def test_the_demo_dreams_on_a_copy_and_schedules_nothing(environment):
     folder = Path(result["report"]).parents[3]
     memory = (folder / "MEMORY.md").read_text(encoding="utf-8")
     assert memory.startswith("# Memory\n\nI help run")
-    assert "- The mill needs 10 days' notice for rye flour.\n" in memory
+    assert memory.count("The mill needs 10 days' notice for rye flour.\n") == 1
     assert [junk for junk in ("EXAMPLE", "orders open", "close at 16:00", "chase the dairy") if junk in memory] == []
     assert not Workspace(folder).info().scheduled
 
