@@ -48,14 +48,17 @@ def _seen(statement: Statement, of_note: list[str], plainness: float) -> dict[st
 
 
 def is_plain(statement: Statement) -> bool:
-    """A short, whole sentence with no label and no markup."""
+    """A short, whole sentence with no markup. Behind a label, only its stop tells it from a value."""
     body = statement.body
+    if label := LABEL.match(body):
+        is_whole = is_sentence(body) and size(body[label.end() :]) >= _WORDS_OF_A_SENTENCE
+    else:
+        is_whole = is_sentence(body) or _lacks_only_its_stop(body)
     return (
-        (is_sentence(body) or _lacks_only_its_stop(body))
+        is_whole
         and len(body.encode(errors="replace")) <= _PLAIN_BYTES
         and _MARKUP.isdisjoint(body)
         and "**" not in statement.markdown
-        and not LABEL.match(body)
     )
 
 
