@@ -18,6 +18,7 @@ _TERMS_FROM, _TERMS_FULL = 0.2, 0.7
 _COSINE_FROM, _COSINE_FULL = 0.6, 0.9
 # In log-odds. Wanting one line says less about the next than refusing it does.
 _MOST_AGAINST = 5.0
+_OVERRULED_BY = 2.0
 _MOST_FOR = 1.5
 _PULL_FOR_MOST = 1.5
 _TEACHERS_NAMED = 3
@@ -47,15 +48,17 @@ class Lessons:
         self._embedded = [index for index, line in enumerate(self._lines) if line.embedding is not None]
         self._embeddings = np.array([self._lines[index].embedding for index in self._embedded])
 
-    def about(self, line: Line) -> tuple[float, tuple[str, ...]]:
-        """The log-odds that they add to it, and the memories whose lessons count most."""
+    def about(self, line: Line, odds: float) -> tuple[float, tuple[str, ...]]:
+        """What they add to the log-odds that the judge gave it, and the memories whose lessons count most."""
         if not self._lines:
             return 0.0, ()
         pulls = self._signs * self._likeness(line) * [other.id != line.id for other in self._lines]
         pull = math.tanh(round(pulls.sum(), 4) / _PULL_FOR_MOST)
         strongest = np.argsort(-pulls * pull, kind="stable")[:_TEACHERS_NAMED]
         teachers = tuple(self._lines[index].id for index in strongest if pulls[index] * pull > 0)
-        return pull * (_MOST_FOR if pull > 0 else _MOST_AGAINST), teachers
+        # However sure the judge is, enough refusals outweigh it.
+        against = max(_MOST_AGAINST, odds + _OVERRULED_BY)
+        return pull * (_MOST_FOR if pull > 0 else against), teachers
 
     def _likeness(self, line: Line) -> Vector:
         """To each lesson's line, from 0 to 1."""

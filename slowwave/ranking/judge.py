@@ -33,7 +33,7 @@ def judged(candidate: Candidate, weights: Weights, lessons: Lessons | None = Non
     teachers: tuple[str, ...] = ()
     # An entry that the owner saw and left standing is not theirs to lose by likeness.
     if lessons and not candidate.promoted and probability(grounds) >= _BEYOND_LESSONS:
-        grounds["lessons"], teachers = lessons.about(line_of(candidate))
+        grounds["lessons"], teachers = lessons.about(line_of(candidate), math.fsum(grounds.values()))
     if probability(grounds) >= SUGGESTED_FROM:
         # A search returns a whole chunk, so only this line's share counts, and one query asked again does not.
         asked = min(tally.credit, max(tally.unique_queries, tally.recall_days), _MOST_RECALLS)
