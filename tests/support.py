@@ -36,8 +36,9 @@ def as_ordinary_user(folder):
     if os.geteuid() != 0:
         yield
         return
-    for parent in folder.parents[:3]:
-        parent.chmod(parent.stat().st_mode | 0o011)
+    for parent in folder.parents:
+        if not parent.stat().st_mode & 0o001:
+            parent.chmod(parent.stat().st_mode | 0o011)
     os.seteuid(65534)
     try:
         yield
