@@ -1,11 +1,12 @@
 """Pointing Prefect at slowwave's server for the length of a call."""
 
+import inspect
 import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from functools import partial
+from functools import lru_cache, partial
 
 from slowwave import services
 from slowwave.api.lifeline import lifeline
@@ -35,6 +36,7 @@ def orchestrated() -> Iterator[None]:
             from slowwave.tasks.labels import TAG
 
             context = SettingsContext(profile=get_settings_context().profile, settings=Settings())
+            _turn_to(environment["PREFECT_API_URL"], environment.get("PREFECT_API_AUTH_STRING"))
         regain = partial(services.regain_prefect, settings, environment["PREFECT_API_URL"])
         try:
             with context, tags(TAG), _shared_client(regain):
@@ -46,6 +48,19 @@ def orchestrated() -> Iterator[None]:
                 f"Prefect's server did not answer as it should: {error}. What was committed stands. "
                 "Check the server, PREFECT_API_URL and its credentials, then run this again."
             ) from error
+
+
+@lru_cache(maxsize=1)
+def _turn_to(url: str, login: str | None) -> None:
+    """Acts when the server is another than the last call's, as when the local one has come back on a new port.
+
+    Prefect's senders of events and logs stay with the server that they first saw, so those are retired.
+    """
+    from prefect.events.worker import EventsWorker
+
+    # This ends the senders of every kind, each once it has sent what it holds.
+    if inspect.iscoroutine(waiting := EventsWorker.drain_all(timeout=0)):
+        waiting.close()
 
 
 @contextmanager
