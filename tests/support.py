@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import uuid
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
@@ -37,7 +38,7 @@ def as_ordinary_user(folder):
         yield
         return
     for parent in folder.parents:
-        if not parent.stat().st_mode & 0o001:
+        if Path(tempfile.gettempdir()).resolve() in parent.parents:
             parent.chmod(parent.stat().st_mode | 0o011)
     os.seteuid(65534)
     try:
