@@ -5,9 +5,9 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from slowwave.evidence.tally import Tally
+from slowwave.model.decay import STALE_BELOW, Rule, strength
+from slowwave.model.tally import Tally
 from slowwave.policy import Policy
-from slowwave.retention.model import STALE_BELOW, Rule, strength
 
 BORN = datetime(2026, 1, 1, tzinfo=UTC)
 HISTORIES = {

@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from slowwave import Workspace
-from slowwave.retention.model import RULE_VERSION, Rule
+from slowwave.model.decay import RULE_VERSION, Rule
 from slowwave.session import open_session
 
 BORN = datetime(2026, 1, 1, tzinfo=UTC)

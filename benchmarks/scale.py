@@ -21,7 +21,7 @@ from statistics import median, quantiles
 from benchmarks.harness import ALL_DUE, BORN, seconds, workspace_of
 from benchmarks.sweeps import row_at_a_time, through_the_flow, timed
 from slowwave import Workspace, embedding
-from slowwave.evidence.recording import record
+from slowwave.evidence.intake import record
 from slowwave.session import open_session
 from slowwave.settings import load_settings
 

@@ -17,9 +17,8 @@ from statistics import mean
 
 from slowwave import Workspace, embedding
 from slowwave.ingest.embeddings import embed_page, pending_pages
-from slowwave.search.fusion import fuse
+from slowwave.search.fusion import Scope, fuse
 from slowwave.search.meaning import ByMeaning
-from slowwave.search.scope import Scope
 from slowwave.search.wording import ByWording
 from slowwave.session import open_session
 

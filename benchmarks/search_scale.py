@@ -19,9 +19,8 @@ import numpy as np
 
 from slowwave import Workspace, services
 from slowwave.ingest import embeddings
-from slowwave.search.fusion import fuse
+from slowwave.search.fusion import Scope, fuse
 from slowwave.search.meaning import ByMeaning
-from slowwave.search.scope import Scope
 from slowwave.search.wording import ByWording
 from slowwave.session import open_session
 from slowwave.settings import load_settings

@@ -20,9 +20,9 @@ from pathlib import Path
 import pandas as pd
 
 from slowwave import Workspace
+from slowwave.memory_file.block import read_block
+from slowwave.memory_file.file import read_target
 from slowwave.progress import progress
-from slowwave.promotion.block import read_block
-from slowwave.promotion.publishing import read_target
 from slowwave.runs.rehearsal import run_stages
 from slowwave.session import open_session
 

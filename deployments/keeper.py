@@ -27,8 +27,8 @@ from slowwave.store import workspaces
 from slowwave.store.connections import Connection
 from slowwave.store.store import Store
 from slowwave.store.workspaces import Entry
+from slowwave.tasks.history import every
 from slowwave.tasks.labels import CATCH_UP_TAG, DISABLED_TAG
-from slowwave.tasks.paging import every
 from slowwave.tasks.turns import awaits_its_schedule, is_paused_by_hand
 from slowwave.text import one_line
 

@@ -16,8 +16,8 @@ from slowwave.health.schedule import Overrides, overrides, set_overrides
 from slowwave.store import workspaces
 from slowwave.store.connections import Connection
 from slowwave.store.store import Store
+from slowwave.tasks.history import every
 from slowwave.tasks.labels import TAG
-from slowwave.tasks.paging import every
 from slowwave.tasks.turns import cancelled_dreams, is_switched_off
 
 

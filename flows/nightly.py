@@ -6,15 +6,14 @@ from datetime import datetime
 from prefect import flow
 
 from slowwave.errors import RunFailedError
-from slowwave.flows.running import Steps, in_dry_run, in_run, is_part_of_a_dream
+from slowwave.flows.outcome import Steps, in_dry_run, in_run, is_part_of_a_dream
 from slowwave.results import RunResult
 from slowwave.runs import verbs
 from slowwave.runs.retry import failed_work
 from slowwave.runs.run import Run
 from slowwave.runs.stage import Options, Stage
-from slowwave.tasks.artifacts import warn_of_artifacts
+from slowwave.tasks.artifacts import update_earlier_run, warn_of_artifacts
 from slowwave.tasks.history import prune_flow_runs
-from slowwave.tasks.mending import update_earlier_run
 from slowwave.tasks.pages import run_pages, run_stages
 
 

@@ -1,8 +1,12 @@
 """What the verbs return. `--json` prints these same values."""
 
+from collections.abc import Iterable
 from datetime import date, datetime
+from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
+
+Outcome = Literal["adopted", "junk", "retired", "secret", "forgotten"]
 
 
 class Result(BaseModel):
@@ -169,3 +173,66 @@ class WorkspaceInfo(Result):
     name: str
     folder: str | None
     scheduled: bool
+
+
+class AdoptedEntry(Result):
+    line: int
+    """In the earlier file."""
+    outcome: Outcome
+    text: str
+    """Empty for a secret, and for what was forgotten."""
+
+
+class AdoptResult(Result):
+    run_id: str | None
+    dry_run: bool
+    file: str
+    digest: str
+    """Of the file as it was read. Give it to `adopt` to change nothing but what a dry run showed."""
+    counts: dict[str, int]
+    """Of entries, by their outcome."""
+    entries: list[AdoptedEntry]
+    characters_freed: int
+    diff: str
+    earlier_file: str | None
+    """Where the file is kept as it was. None if there is nothing to adopt."""
+    warnings: list[Notice]
+
+
+class Place(Result):
+    path: str
+    line: int
+
+
+class ForgetResult(Result):
+    """It holds none of the text."""
+
+    ids: list[str]
+    """The memory, with its versions, restatements and merge inputs."""
+    still_in: list[Place]
+    """Lines of the user's own that hold the text. They were not edited."""
+    related: list[str]
+    """Memories that stay, though they quote the text or were merged from it."""
+    warnings: list[Notice]
+
+
+class TransferResult(Result):
+    workspace: str
+    counts: dict[str, int]
+    """Rows, by table."""
+    warnings: list[Notice]
+
+
+class ScoredMemory(Memory):
+    score: float
+    """From 0 to 1: how well it answers the query."""
+    doubted_by: list[str] = Field(default_factory=list)
+    """Later memories that seem to correct it."""
+
+
+class SearchResults(list[ScoredMemory]):
+    """Best first. A plain list, which also has the search's `warnings`."""
+
+    def __init__(self, matches: Iterable[ScoredMemory] = (), warnings: Iterable[Notice] = ()) -> None:
+        super().__init__(matches)
+        self.warnings = list(warnings)

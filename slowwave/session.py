@@ -13,7 +13,7 @@ from slowwave.policy import FILE_NAME, Policy, load_policy
 from slowwave.results import Notice
 from slowwave.settings import Settings, load_settings
 from slowwave.store import connections, folders, workspaces
-from slowwave.store.scratch import enter_scratch
+from slowwave.store.copy import enter_scratch
 from slowwave.store.store import Store
 from slowwave.store.workspaces import Entry
 from slowwave.text import printable

@@ -12,8 +12,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 from pydantic_settings import BaseSettings, InitSettingsSource, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
 from slowwave.errors import InputError
-from slowwave.services.home import Home
-from slowwave.services.prefect_state import is_local_api_url
+from slowwave.home import Home, is_local_api_url
 from slowwave.validation import explain_faults
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"

@@ -13,21 +13,27 @@ from uuid import UUID
 from prefect import get_client, task
 from prefect.artifacts import create_progress_artifact, update_progress_artifact
 from prefect.cache_policies import NO_CACHE
+from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.actions import ArtifactCreate
+from prefect.client.schemas.sorting import FlowRunSort
 from prefect.runtime import flow_run
+from prefect.states import Completed
 
+from slowwave.language.traces import Traces
+from slowwave.repair.copies import shows_in_artifact
+from slowwave.reports.markdown import failed_page_lines, report_lines
 from slowwave.results import RunResult
-from slowwave.runs.report import failed_page_lines, report_lines
+from slowwave.retention.history import recorded_flow_runs
+from slowwave.runs import history
 from slowwave.runs.run import Run, Work
 from slowwave.session import Session
 from slowwave.store import withheld
+from slowwave.store.workspaces import Entry
 from slowwave.tasks.discretion import WITHHELD, discreet
-from slowwave.tasks.history import OWNER, delete_quotations, tag_of
-from slowwave.transfer.pruning import recorded_flow_runs
-from slowwave.transfer.scrubbing import shows_in_artifact
-from slowwave.transfer.traces import Traces
+from slowwave.tasks.history import OWNER, clear_artifacts, delete_quotations, every, runs_of, tag_of
 
 _SECONDS_BETWEEN_UPDATES = 2
+_FAILED = {"type": {"any_": ["FAILED"]}}
 
 
 @task(name="publish artifacts", task_run_name="publish artifacts", cache_policy=NO_CACHE, persist_result=False)
@@ -85,3 +91,27 @@ def showing_progress(pages: Iterable[Work], size: int) -> Iterator[Work]:
             updated = time.monotonic()
     if artifact:
         update_progress_artifact(artifact, min(100 * done / size, 100), description)
+
+
+@task(
+    name="update the earlier run", task_run_name="update the earlier run", cache_policy=NO_CACHE, persist_result=False
+)
+def update_earlier_run(run: Run, earlier_run: str) -> None:
+    session = run.session
+    with discreet(session.settings), get_client(sync_client=True) as client:
+        result, recorded = history.recorded_result(session, history.resolve_run(session, earlier_run))
+        ours = runs_of(session.workspace, id={"any_": [recorded] if recorded else []})
+        for earlier in client.read_flow_runs(flow_run_filter=ours):
+            clear_artifacts(client, [earlier.id])
+            show(session, result, report_of(session, result), earlier.id)
+            if result.status == "completed" and earlier.state and earlier.state.is_failed():
+                message = f"Its failed pages were redone by run {run.id}."
+                client.set_flow_run_state(earlier.id, Completed(message=message), force=True)
+                complete_subflows(client, session.workspace, earlier.id)
+
+
+def complete_subflows(client: SyncPrefectClient, workspace: Entry, flow_run: UUID) -> None:
+    """Of a run that has completed after all. The tasks of its failed pages keep the record of what happened."""
+    failed = runs_of(workspace, parent_flow_run_id={"any_": [flow_run]}, state=_FAILED)
+    for subflow in list(every(client.read_flow_runs, flow_run_filter=failed, sort=FlowRunSort.ID_DESC)):
+        client.set_flow_run_state(subflow.id, Completed(message="Its work was redone."), force=True)

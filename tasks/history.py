@@ -4,9 +4,10 @@ A server may be the user's own, so nothing is deleted that is not known to be th
 """
 
 import logging
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from typing import Any, TypeVar
 from uuid import UUID
 
 from prefect import get_client, get_run_logger, task
@@ -20,12 +21,11 @@ from prefect.exceptions import ObjectNotFound
 from prefect.logging.handlers import APILogHandler
 
 from slowwave.errors import ServiceError
+from slowwave.retention.history import recorded_flow_runs
 from slowwave.runs.run import Run
 from slowwave.services.waiting import wait_until
 from slowwave.store.workspaces import UNKNOWN, Entry
-from slowwave.tasks.paging import every
 from slowwave.text import digest
-from slowwave.transfer.pruning import recorded_flow_runs
 
 OWNER = "slowwave_workspace"
 """The key in an artifact's metadata. It outlives the flow run, and with it the tags."""
@@ -33,6 +33,7 @@ OWNER = "slowwave_workspace"
 _MOST_PRUNED = 1000
 _IDS_IN_A_QUERY = 1000
 _SECONDS_FOR_LOGS_TO_GO = 60
+Item = TypeVar("Item")
 
 
 def tag_of(workspace: Entry) -> str:
@@ -165,3 +166,11 @@ def _delete_each(delete: Callable[[UUID], None], ids: Iterable[UUID]) -> None:
     for id in ids:
         with suppress(ObjectNotFound):  # someone else was quicker
             delete(id)
+
+
+def every(read: Callable[..., Sequence[Item]], **query: Any) -> Iterator[Item]:
+    """The server chooses the page's size, as it refuses one above its own limit. Delete nothing while reading."""
+    offset = 0
+    while page := read(offset=offset, **query):
+        yield from page
+        offset += len(page)

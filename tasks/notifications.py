@@ -4,13 +4,20 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from httpx import HTTPStatusError, TimeoutException
+from prefect import get_run_logger
 from prefect.events import emit_event
 from prefect.types import SecretDict
 
+from slowwave.errors import SlowwaveError
+from slowwave.health.checks import UNDELIVERED_MARK
 from slowwave.health.hooks import attempt, call_hooks
 from slowwave.results import Notice, RunResult
 from slowwave.runs.run import ALWAYS_COUNTED
+from slowwave.session import open_database
 from slowwave.settings import Settings
+from slowwave.store import workspaces
+from slowwave.store.store import Store
+from slowwave.tasks.discretion import where_to_read
 
 
 def announce(result: RunResult, settings: Settings, health: Sequence[Notice] = ()) -> list[Notice]:
@@ -90,3 +97,25 @@ def _fault(error: BaseException) -> str:
     if isinstance(error, TimeoutError | TimeoutException):
         return "did not answer in time"
     return f"could not be reached ({type(error).__name__})"
+
+
+def conclude(result: RunResult, settings: Settings, health: Sequence[Notice] = ()) -> RunResult:
+    """Log and announce the result. It comes back with a warning for each delivery that failed."""
+    undelivered = announce(result, settings, health)
+    logger = get_run_logger()
+    logger.info(f"Run {result.run_id}: {summary(result)}" if result.run_id else summary(result))
+    for code in dict.fromkeys(warning.code for warning in result.warnings if warning.code != "run_failed"):
+        logger.warning(f"{code}. {where_to_read(settings)}")
+    for warning in [*health, *undelivered]:
+        logger.warning(f"{warning.code}: {warning.message}" if settings.text_in_prefect else warning.code)
+    if result.run_id:
+        try:
+            _keep_for_status(result.workspace, undelivered)
+        except SlowwaveError as error:
+            logger.warning(f"`slowwave status` will not know how the notifications fared. {error}")
+    return result.model_copy(update={"warnings": [*result.warnings, *undelivered]})
+
+
+def _keep_for_status(workspace: str, undelivered: list[Notice]) -> None:
+    with open_database() as connection:
+        Store(connection, workspaces.find(connection, workspace).id).set_mark(UNDELIVERED_MARK, undelivered or None)

@@ -16,8 +16,8 @@ from prefect.exceptions import ObjectNotFound
 from slowwave.health.schedule import take_turn
 from slowwave.runs.run import Run
 from slowwave.session import Session
+from slowwave.tasks.history import every
 from slowwave.tasks.labels import CATCH_UP_TAG, DISABLED_TAG, TAG
-from slowwave.tasks.paging import every
 
 _CANCELLED = {"type": {"any_": [StateType.CANCELLING, StateType.CANCELLED]}}
 

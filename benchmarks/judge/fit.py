@@ -16,7 +16,7 @@ from benchmarks.judge import regression
 from benchmarks.judge.table import REAL, Row, embeddings, read_table
 from benchmarks.real_notes.samples import FOLDS
 from benchmarks.real_notes.scoring import names
-from slowwave.judge.judging import company
+from slowwave.judge.fitted import company
 from slowwave.judge.subjects import choose_subject
 from slowwave.judge.weights import BUCKETS, Weights, buckets
 from slowwave.judge.wording import is_latin

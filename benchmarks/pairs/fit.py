@@ -1,4 +1,4 @@
-"""Fit `likeness` to the lines that the labels call the same, and write slowwave/consolidation/likeness.json."""
+"""Fit `likeness` to the lines that the labels call the same, and write slowwave/language/likeness.json."""
 
 import json
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from samples import Line, parser, read_samples
 
-from slowwave.consolidation import likeness
+from slowwave.language import likeness
 
 PENALTY = 1.0
 STEPS = 12

@@ -11,9 +11,9 @@ import time
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from slowwave.consolidation.claim import read_claim
-from slowwave.consolidation.keys import pair_keys
-from slowwave.consolidation.relation import CORRECTIONS, Relation, relate
+from slowwave.language.claim import read_claim
+from slowwave.language.keys import pair_keys
+from slowwave.language.relation import CORRECTIONS, Relation, relate
 from slowwave.notes.reader import read_note
 
 COMMON_KEY = 50

@@ -14,12 +14,12 @@ from fit import examples, fit
 from measure import COMMON_KEY, PROPOSALS
 from samples import Line, Sample, parser, read_samples
 
-from slowwave.consolidation import likeness
-from slowwave.consolidation.keys import pair_keys
-from slowwave.consolidation.relation import Relation, relate
-from slowwave.consolidation.repetition import repeats
-from slowwave.promotion.by_hand import contradictions, read_lines
-from slowwave.ranking.candidate import Candidate
+from slowwave.language import likeness
+from slowwave.language.keys import pair_keys
+from slowwave.language.relation import Relation, relate
+from slowwave.language.repetition import repeats
+from slowwave.model.candidate import Candidate
+from slowwave.promotion.hand_written import contradictions, read_lines
 from slowwave.ranking.score import Score
 from slowwave.ranking.selection import Room, choose
 

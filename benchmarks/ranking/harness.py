@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 
 from slowwave.embedding import DEFAULT_MODEL, embed
-from slowwave.evidence.tally import Tally
-from slowwave.judge.judging import Grounds, judge_note
+from slowwave.judge.fitted import Grounds, judge_note
 from slowwave.judge.weights import load_weights
+from slowwave.model.candidate import Candidate
+from slowwave.model.statement import Statement
+from slowwave.model.tally import Tally
 from slowwave.notes.reader import read_note
-from slowwave.notes.statement import Statement
-from slowwave.ranking.candidate import Candidate
 from slowwave.ranking.judge import judged
 from slowwave.ranking.score import Score
 from slowwave.ranking.selection import Room, choose

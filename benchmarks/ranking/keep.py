@@ -15,8 +15,8 @@ import numpy as np
 
 from benchmarks import keep_rate
 from benchmarks.ranking import harness
+from slowwave.model.candidate import Candidate
 from slowwave.policy import Promotion
-from slowwave.ranking.candidate import Candidate
 from slowwave.ranking.judge import durability
 from slowwave.ranking.score import WEIGHTS, Score, score
 

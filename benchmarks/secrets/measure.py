@@ -9,9 +9,9 @@ import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
+from slowwave.model.statement import Refused
 from slowwave.notes.reader import read_note
 from slowwave.notes.secrets import holds_secret
-from slowwave.notes.statement import Refused
 
 
 def labelled_notes(path: Path) -> Iterator[tuple[str, str]]:

@@ -1,7 +1,7 @@
 """The verb that takes over from OpenClaw."""
 
 from slowwave.api.front import Front
-from slowwave.openclaw.results import AdoptResult
+from slowwave.results import AdoptResult
 
 
 class Adopting(Front):
@@ -10,7 +10,7 @@ class Adopting(Front):
 
         With a dry run's `digest`, it raises ConflictError if the file has changed since.
         """
-        from slowwave.openclaw.adoption import adopt
+        from slowwave.hosts.openclaw.adoption import adopt
 
         with self._session(changes=not dry_run, for_run=True, scratch=dry_run) as session:
             return adopt(session, digest)

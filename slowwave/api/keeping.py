@@ -11,7 +11,7 @@ from slowwave.evidence.events import Feedback
 from slowwave.jsonl import Records
 from slowwave.results import AuditResult, ChangeResult, InputResult, Memory, RankedMemory
 from slowwave.session import Session
-from slowwave.store import listing
+from slowwave.store import catalogue
 
 
 class Keeping(Front):
@@ -20,11 +20,11 @@ class Keeping(Front):
     def list(self, *, status: str | None = None) -> builtins.list[Memory]:
         """Every memory, or those with this status."""
         with self._session() as session:
-            return builtins.list(listing.all_memories(session.store, status))
+            return builtins.list(catalogue.all_memories(session.store, status))
 
     def rank(self) -> builtins.list[RankedMemory]:
         """The active memories as a dream would rank them now, best first. Changes nothing."""
-        from slowwave.promotion.overview import ranked_memories
+        from slowwave.insight.ranks import ranked_memories
         from slowwave.runs import verbs
         from slowwave.runs.rehearsal import run_stages
 
@@ -42,14 +42,14 @@ class Keeping(Front):
 
     def record(self, events: Records) -> InputResult:
         """Count searches and feedback. An event that is refused is in `failures`; the others are counted."""
-        from slowwave.evidence.recording import record
+        from slowwave.evidence.intake import record
 
         with self._session(changes=True) as session:
             return record(session, events)
 
     def write(self, actions: Records) -> InputResult:
         """Create, update, merge and archive. An action that fails is in `failures`; the others are done."""
-        from slowwave.writes.writing import write
+        from slowwave.writes.batches import write
 
         with self._session(changes=True) as session:
             return write(session, actions)
@@ -58,16 +58,16 @@ class Keeping(Front):
         self, id: str, kind: Feedback, *, event_id: str | None = None, time: datetime | None = None
     ) -> ChangeResult:
         """Mark a memory helpful, unhelpful or invalid. With an `event_id`, a second delivery is harmless."""
-        from slowwave.evidence.recording import record
+        from slowwave.evidence.intake import record
 
         with self._session() as session:
             session.require_enabled()
-            id = listing.resolve_id(session.store, id)
+            id = catalogue.resolve_id(session.store, id)
             at = session.in_zone(time or session.now)
             event = {"id": event_id or uuid.uuid4().hex, "time": at, "feedback": kind, "ids": [id]}
             for failure in record(session, [event], read_notes=False).failures:
                 raise InputError(f"The feedback was refused: {failure.message.partition(': ')[2]}")
-            return ChangeResult(memory=listing.describe(session.store, [id])[0], warnings=session.warnings)
+            return ChangeResult(memory=catalogue.describe(session.store, [id])[0], warnings=session.warnings)
 
     def pin(self, id: str) -> ChangeResult:
         """Keep a memory from ever falling due, and give it room in MEMORY.md first."""
@@ -86,7 +86,7 @@ class Keeping(Front):
         return self._decide(id, "restore")
 
     def _decide(self, id: str, verb: str) -> ChangeResult:
-        from slowwave.retention import by_hand
+        from slowwave.review import by_hand
 
         decision: Callable[[Session, str], None] = getattr(by_hand, verb)
         with self._session() as session:

@@ -7,15 +7,15 @@ from typing import Self
 
 from slowwave import services
 from slowwave.api.front import Front
-from slowwave.api.orchestration import orchestrated
+from slowwave.deployments.connection import orchestrated
 from slowwave.errors import InputError, NotFoundError, ServiceError
 from slowwave.policy import load_policy
 from slowwave.results import WorkspaceInfo
+from slowwave.retention.history import recorded_flow_runs
 from slowwave.session import open_database
 from slowwave.settings import load_settings
 from slowwave.store import workspaces
 from slowwave.store.store import Store
-from slowwave.transfer.pruning import recorded_flow_runs
 
 
 class Managing(Front):

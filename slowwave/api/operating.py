@@ -5,10 +5,10 @@ from pathlib import Path
 
 from slowwave import services
 from slowwave.api.front import Front
-from slowwave.api.orchestration import orchestrated
+from slowwave.deployments.connection import orchestrated
 from slowwave.errors import InputError, RunFailedError, ServiceError
 from slowwave.health import hooks, survey
-from slowwave.health.failure import failed_result
+from slowwave.health.checks import failed_result
 from slowwave.health.schedule import WorkPool
 from slowwave.health.status import Deployed, Status
 from slowwave.policy import FILE_NAME, Notes

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from slowwave.api.front import Front
 from slowwave.results import Lesson, RunResult
-from slowwave.review.changes import Change, with_texts
+from slowwave.runs.changes import Change, with_texts
 from slowwave.store import lessons
 
 
@@ -19,7 +19,7 @@ class Reviewing(Front):
 
     def apply(self, plan: str | Path) -> RunResult:
         """Make the changes of a saved plan, and no others. One whose memory has changed since is skipped."""
-        from slowwave.review.applying import apply_plan, require_own
+        from slowwave.review.application import apply_plan, require_own
         from slowwave.review.plan import read_plan
 
         saved = read_plan(Path(plan))
@@ -31,14 +31,14 @@ class Reviewing(Front):
 
     def proposals(self) -> list[Change]:
         """What the latest dream proposed, and nobody has approved or rejected yet."""
-        from slowwave.review.proposals import waiting
+        from slowwave.runs.proposals import waiting
 
         with self._session() as session:
             return with_texts(session.store, waiting(session))
 
     def suggestions(self, *, limit: int | None = None) -> list[Change]:
         """What the latest dream was unsure of, best first. `review` decides on these too."""
-        from slowwave.review.suggestions import suggested
+        from slowwave.review.verdicts import suggested
 
         with self._session() as session:
             return suggested(session.store, limit)
@@ -65,7 +65,7 @@ class Reviewing(Front):
 
     def undo(self, run_id: str) -> RunResult:
         """Reverse a run's promotions, demotions, merges and archivals. This is a run too, and can be undone."""
-        from slowwave.review.undoing import find_run, undo
+        from slowwave.review.undo import find_run, undo
 
         with self._session() as session:
             find_run(session, run_id)  # a mistyped id makes no folder known

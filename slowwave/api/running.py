@@ -3,7 +3,7 @@
 from typing import Any
 
 from slowwave.api.front import Front
-from slowwave.api.orchestration import orchestrated
+from slowwave.deployments.connection import orchestrated
 from slowwave.errors import InputError, RunFailedError
 from slowwave.results import RunRecord, RunResult
 from slowwave.runs import history

@@ -1,7 +1,7 @@
 """The verb with which an agent looks things up."""
 
 from slowwave.api.front import Front
-from slowwave.search.results import SearchResults
+from slowwave.results import SearchResults
 
 DEFAULT_LIMIT = 10
 
@@ -14,7 +14,7 @@ class Searching(Front):
 
         What is returned is recorded as recalled, unless `record` is false. The list has the search's `warnings`.
         """
-        from slowwave.search.searching import checked, search
+        from slowwave.search.query import checked, search
 
         query = checked(query, limit)
         with self._session(changes=True) as session:

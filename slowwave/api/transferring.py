@@ -5,14 +5,13 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from slowwave.api.front import Front
-from slowwave.api.orchestration import orchestrated
-from slowwave.results import Memory
+from slowwave.deployments.connection import orchestrated
+from slowwave.results import ForgetResult, Memory, TransferResult
+from slowwave.retention.history import recorded_flow_runs
 from slowwave.runs import history
 from slowwave.session import Session
-from slowwave.store import listing
-from slowwave.transfer import tabular
-from slowwave.transfer.pruning import recorded_flow_runs
-from slowwave.transfer.results import ForgetResult, TransferResult
+from slowwave.store import catalogue
+from slowwave.transfer import tables
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -21,14 +20,14 @@ if TYPE_CHECKING:
 class Transferring(Front):
     def would_forget(self, id: str) -> list[Memory]:
         """What `forget` would remove: the memory first, then all that say the same. Changes nothing."""
-        from slowwave.transfer.forgetting import doomed_ids
+        from slowwave.transfer.forget import doomed_ids
 
         with self._session() as session:
-            return listing.describe(session.store, doomed_ids(session, id))
+            return catalogue.describe(session.store, doomed_ids(session, id))
 
     def forget(self, id: str) -> ForgetResult:
         """Remove a memory's text from all that slowwave controls, for good. Notes are listed, not edited."""
-        from slowwave.transfer.forgetting import forget
+        from slowwave.transfer.forget import forget
 
         self.would_forget(id)  # so that a mistyped id leaves no trace
         with self._session(changes=True, for_run=True) as session:
@@ -36,14 +35,14 @@ class Transferring(Front):
 
     def export(self, to: str | Path | IO[bytes]) -> TransferResult:
         """Write all that is stored for the workspace, as JSON Lines, to a file or a binary stream."""
-        from slowwave.transfer.exporting import export_to_file, export_to_stream
+        from slowwave.transfer.exports import export_to_file, export_to_stream
 
         with self._session() as session:
             return export_to_file(session, Path(to)) if isinstance(to, str | Path) else export_to_stream(session, to)
 
     def import_(self, file: str | Path) -> TransferResult:
         """Fill an empty workspace from an export, wholly or not at all. `-` is stdin."""
-        from slowwave.transfer.importing import import_file
+        from slowwave.transfer.imports import import_file
 
         with self._session() as session:
             return import_file(session, file)
@@ -51,12 +50,12 @@ class Transferring(Front):
     def list_frame(self, *, status: str | None = None) -> "DataFrame":
         """`list` as a pandas frame, indexed by id."""
         with self._session() as session:
-            return tabular.to_frame(tabular.memory_table(listing.all_memories(session.store, status)))
+            return tables.to_frame(tables.memory_table(catalogue.all_memories(session.store, status)))
 
     def runs_frame(self, *, limit: int = 20) -> "DataFrame":
         """`runs` as a pandas frame, indexed by id."""
         with self._session() as session:
-            return tabular.to_frame(tabular.run_table(history.recent_runs(session, limit)))
+            return tables.to_frame(tables.run_table(history.recent_runs(session, limit)))
 
 
 def _delete_quotations(session: Session, chosen: Callable[[object], bool]) -> None:

@@ -9,10 +9,10 @@ from itertools import takewhile
 
 from cyclopts import CycloptsError
 
-from slowwave.api.lifeline import server_lost
 from slowwave.cli import verbs
 from slowwave.cli.app import app
 from slowwave.cli.output import complain, show_error
+from slowwave.deployments.connection import server_lost
 from slowwave.errors import InputError, SlowwaveError
 
 # Runs explain themselves here, and the full log is in Prefect's UI.

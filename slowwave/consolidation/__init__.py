@@ -1,1 +1,1 @@
-"""Restatements and corrections: how two memories relate."""
+"""Merging restatements, and superseding what was corrected."""

@@ -1,17 +1,17 @@
 """Consolidation: look for the restatements and corrections of each new memory, once."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import NamedTuple
 
-from slowwave.consolidation.keys import pair_keys
-from slowwave.consolidation.merging import absorb, supersede
-from slowwave.consolidation.pairs import related
-from slowwave.consolidation.relation import Relation
-from slowwave.retention import lifecycle
-from slowwave.retention.state import State, Status
+from slowwave.language.keys import pair_keys
+from slowwave.language.relation import Relation, announces_change, relate
+from slowwave.model.state import State, Status
 from slowwave.runs.stage import Options, Page, Stage, keyset_pages, within
 from slowwave.session import Session
-from slowwave.store import memories
+from slowwave.store import lifecycle, memories
+from slowwave.store.connections import Row
+from slowwave.store.merges import absorb, supersede
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Store, as_json
 
@@ -110,3 +110,27 @@ def _size(session: Session) -> int:
 
 
 CONSOLIDATE = Stage("consolidate", compare, _pages, size=_size, adds_rows=True)
+
+
+class Pair(NamedTuple):
+    earlier_id: str
+    later_id: str
+    relation: Relation
+
+
+def related(store: Store, proposals: Iterable[tuple[str, str]], rarity: Mapping[str, int]) -> list[Pair]:
+    """Those of the proposed pairs, each given in either order, in which one memory bears on the other."""
+    rows = store.rows(SQL["pairs"], rows=as_json([{"a": a, "b": b} for a, b in proposals]))
+    pairs = (_judge(row, rarity) for row in rows)
+    return [pair for pair in pairs if pair.relation is not Relation.UNRELATED]
+
+
+def _judge(row: Row, rarity: Mapping[str, int]) -> Pair:
+    first, second = "earlier", "later"
+    if row["together"] and row["same_line"] and announces_change(row[first]) and not announces_change(row[second]):
+        first, second = second, first  # Written at one instant, so only the words tell the order.
+    subjects = row[f"{first}_subject"], row[f"{second}_subject"]
+    relation = relate(
+        row[first], row[second], row["similarity"], rarity=rarity, subjects=subjects, together=row["together"]
+    )
+    return Pair(row[f"{first}_id"], row[f"{second}_id"], relation)

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from slowwave.evidence.credit import HitText
 from slowwave.evidence.events import Hit
-from slowwave.evidence.matching import HitText
 from slowwave.notes.placeholder import is_placeholder
 from slowwave.notes.reader import read_note
 from slowwave.session import Session

@@ -2,14 +2,17 @@
 
 from datetime import datetime, timedelta
 
+from slowwave.errors import SlowwaveError
 from slowwave.health.schedule import next_dream
-from slowwave.ingest.scan import Scan
+from slowwave.ingest.notes import Scan
 from slowwave.notes.days import note_day
-from slowwave.repair.vanishing import Losses, losses_are_suspect
-from slowwave.results import FailedPage, Notice
+from slowwave.repair.losses import Losses, losses_are_suspect
+from slowwave.results import FailedPage, Notice, RunResult
+from slowwave.runs.run import ALWAYS_COUNTED
 from slowwave.session import Session
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Lock
+from slowwave.text import printable
 
 SQL = queries_beside(__file__)
 
@@ -107,3 +110,18 @@ def slow_failures(session: Session) -> list[Notice]:
     check_recalls(apart, Scan())
     check_promotions(apart)
     return apart.warnings
+
+
+def failed_result(workspace: str, verb: str, error: Exception, session: Session | None = None) -> RunResult:
+    """With the `session` that it had come to open, it tells what had committed."""
+    cause = Notice(
+        code="run_failed", message=printable(str(error) if isinstance(error, SlowwaveError) else repr(error))
+    )
+    return RunResult(
+        run_id=session.run_id if session else None,
+        verb=verb,
+        workspace=session.workspace.name if session else workspace,
+        status="failed",
+        counts=dict.fromkeys(ALWAYS_COUNTED, 0) | dict(session.counts if session else {}),
+        warnings=[cause, *(session.warnings if session else [])],
+    )

@@ -11,14 +11,14 @@ from slowwave.errors import FileError, InputError
 from slowwave.health import checks
 from slowwave.health.schedule import next_dream, overrides, work_pool
 from slowwave.health.status import Budget, Status, WorkspaceStatus
-from slowwave.ingest.scan import Scan, scan_notes
-from slowwave.openclaw.config import warn_if_still_promoting
-from slowwave.promotion import layout
-from slowwave.promotion.publishing import read_target
+from slowwave.hosts.openclaw.config import warn_if_still_promoting
+from slowwave.ingest.notes import Scan, scan_notes
+from slowwave.memory_file import layout
+from slowwave.memory_file.file import read_target
 from slowwave.promotion.stage import crowding
 from slowwave.results import Notice
-from slowwave.review.proposals import waiting
 from slowwave.runs import history
+from slowwave.runs.proposals import waiting
 from slowwave.session import Session, open_database, open_session
 from slowwave.settings import load_settings
 from slowwave.store import workspaces

@@ -4,18 +4,16 @@ from collections import defaultdict
 from dataclasses import asdict, dataclass, replace
 from datetime import date
 
-from slowwave.ingest.identity import identify
-from slowwave.ingest.judged_notes import judge_notes
-from slowwave.judge.judging import Judged
+from slowwave.ingest.statements import identify, judge_notes
+from slowwave.judge.fitted import Judged
+from slowwave.memory_file.published import loaded_lines
+from slowwave.model import state as states
+from slowwave.model.statement import Reading, Refusal, Refused, Role, Statement
 from slowwave.notes.placeholder import is_placeholder
-from slowwave.notes.statement import Reading, Refusal, Refused, Role, Statement
 from slowwave.notes.voices import voice_of_note
-from slowwave.promotion.published import loaded_lines
 from slowwave.ranking.judge import probability
-from slowwave.retention import lifecycle
-from slowwave.retention import state as states
 from slowwave.session import Session
-from slowwave.store import memories
+from slowwave.store import lifecycle, memories
 from slowwave.store.connections import Row
 from slowwave.store.memories import ID_LENGTH, Draft, Known
 from slowwave.store.queries import queries_beside

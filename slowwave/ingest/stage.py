@@ -10,14 +10,14 @@ from pathlib import Path
 
 from slowwave import files
 from slowwave.errors import FileError, InputError
-from slowwave.ingest.judged_notes import expire_judgements
-from slowwave.ingest.scan import Scan, is_settled, scan_notes, stamp
+from slowwave.ingest.notes import Scan, is_settled, scan_notes, stamp
 from slowwave.ingest.sources import ReadNote, sync_sources
+from slowwave.ingest.statements import expire_judgements
+from slowwave.memory_file.document import split_lines
+from slowwave.model.statement import Reading
 from slowwave.notes.conflicts import find_conflicts
 from slowwave.notes.days import note_day
 from slowwave.notes.reader import MAX_NOTE_BYTES, READER_VERSION, read_note
-from slowwave.notes.statement import Reading
-from slowwave.promotion.document import split_lines
 from slowwave.results import Notice
 from slowwave.runs.stage import Options, Page, Stage
 from slowwave.session import MAX_WARNINGS_PER_CODE, Session

@@ -7,27 +7,27 @@ from pathlib import Path
 from typing import Any
 
 from slowwave.errors import InputError, NotFoundError
-from slowwave.ingest.judged_notes import judged_by_another
-from slowwave.ingest.scan import scan_notes
+from slowwave.ingest.notes import scan_notes
+from slowwave.ingest.statements import judged_by_another
 from slowwave.insight.explanation import Event, Explanation, Fading, Matches, Place
 from slowwave.insight.lookup import Found, look_up
-from slowwave.judge.judging import telling_words
+from slowwave.judge.fitted import telling_words
 from slowwave.judge.weights import load_weights
-from slowwave.promotion.block import Block, read_block
-from slowwave.promotion.document import Document, parse_document
-from slowwave.promotion.edits import absorb_edits
-from slowwave.promotion.published import published
-from slowwave.promotion.publishing import read_target
+from slowwave.memory_file.block import Block, read_block
+from slowwave.memory_file.document import Document, parse_document
+from slowwave.memory_file.edits import absorb_edits
+from slowwave.memory_file.file import read_target
+from slowwave.memory_file.published import published
+from slowwave.model import decay
+from slowwave.model.state import due
+from slowwave.promotion import shortlist
 from slowwave.promotion.ranking import SHORTLIST_SIZE, Ranking, rank
-from slowwave.ranking import shortlist
 from slowwave.ranking.eligibility import Standing, checks
 from slowwave.ranking.judge import durability, line_of
 from slowwave.ranking.score import Score, score
 from slowwave.results import Verdict
-from slowwave.retention import lifecycle, model
-from slowwave.retention.state import due
 from slowwave.session import Session
-from slowwave.store import listing, memories
+from slowwave.store import catalogue, lifecycle, memories
 from slowwave.store.queries import queries_beside
 from slowwave.text import one_line
 
@@ -105,9 +105,9 @@ def _answer(stored: Session, ahead: Session, found: Found) -> Explanation | Matc
     if len(found.ids) == 1 and not found.refused:
         return _explain_memory(stored, ahead, found.ids[0])
     ids, refused = found.ids[:_MATCHES_LISTED], found.refused[:_MATCHES_LISTED]
-    known = {memory.id: memory for memory in listing.describe(stored.store, ids)}
+    known = {memory.id: memory for memory in catalogue.describe(stored.store, ids)}
     return Matches(
-        memories=[known.get(memory.id, memory) for memory in listing.describe(ahead.store, ids)],
+        memories=[known.get(memory.id, memory) for memory in catalogue.describe(ahead.store, ids)],
         refused=refused,
         more=len(found.ids) + len(found.refused) - len(ids) - len(refused),
         forgotten=found.forgotten,
@@ -118,7 +118,7 @@ def _answer(stored: Session, ahead: Session, found: Found) -> Explanation | Matc
 def _explain_memory(stored: Session, ahead: Session, id: str) -> Explanation:
     is_stored = bool(memories.taken(stored.store, [id]))
     holder = stored if is_stored else ahead
-    (memory,), (coming,) = (listing.describe(session.store, [id]) for session in (holder, ahead))
+    (memory,), (coming,) = (catalogue.describe(session.store, [id]) for session in (holder, ahead))
     judgement = _judge(ahead, id)
     rivals = judgement["verdict"].beaten_by if judgement["verdict"] else []
     return Explanation(
@@ -187,9 +187,9 @@ def _fading(session: Session, id: str) -> Fading | None:
         return None
     falls_due = due(state)
     return Fading(
-        strength=model.strength(state.period_start, state.tally, state.rule, session.now),
-        half_life_days=model.half_life(state.tally, state.rule) / timedelta(days=1),
-        stale_below=model.STALE_BELOW,
+        strength=decay.strength(state.period_start, state.tally, state.rule, session.now),
+        half_life_days=decay.half_life(state.tally, state.rule) / timedelta(days=1),
+        stale_below=decay.STALE_BELOW,
         due_reason=falls_due and falls_due.reason,
         overdue=falls_due is not None and falls_due.at <= session.now,
     )

@@ -1,12 +1,27 @@
-"""What `explain` answers."""
+"""What `explain` answers, and the same in plain lines."""
 
-from datetime import datetime
+from collections.abc import Iterable, Iterator
+from datetime import date, datetime
+from zoneinfo import ZoneInfo
 
 from pydantic import Field
 
-from slowwave.evidence.tally import Tally
-from slowwave.ranking.eligibility import Check
+from slowwave.model.tally import Tally
+from slowwave.ranking.eligibility import OWNERS_TO_DECIDE, Check
+from slowwave.reports.phrases import CHECKS, FAILED_CHECKS, GROUNDS, PARTS, REASONS, REFUSALS, fill, verdict_in_words
 from slowwave.results import Memory, Notice, Result, Source, Verdict
+from slowwave.text import counted
+
+_PLACES_SHOWN = 8
+_EVENTS_SHOWN = 20
+_ORIGINS = {"note": "Read from a note", "write": "Written through the API", "hand": "Typed by hand"}
+_PLACE_STATES = {
+    "cited": " (cited by its writer)",
+    "echo": " (a copy of the entry, so no evidence)",
+    "missing": " (the note is gone)",
+    "removed": " (the line is gone)",
+}
+_RIVALS = {"corrected": "Corrected by", "already_said": "Already said by", "max_per_run": "Ahead of it"}
 
 
 class Place(Source):
@@ -72,7 +87,6 @@ class Explanation(Memory):
     warnings: list[Notice]
 
     def lines(self) -> list[str]:
-        from slowwave.insight.telling import explanation_lines
 
         return list(explanation_lines(self))
 
@@ -94,6 +108,171 @@ class Matches(Result):
     warnings: list[Notice]
 
     def lines(self) -> list[str]:
-        from slowwave.insight.telling import match_lines
 
         return list(match_lines(self))
+
+
+def explanation_lines(memory: Explanation) -> Iterator[str]:
+    yield f"{memory.id}  {memory.text}"
+    yield ""
+    yield from _summary(memory)
+    yield from _section("Where it came from", _provenance(memory))
+    yield from _section("Evidence", _evidence(memory))
+    if memory.score is not None:
+        yield from _section(
+            f"Worth an entry with probability {memory.probability}, from these log-odds", _grounds(memory)
+        )
+        yield from _section(
+            "Lessons that bear on it", (f"{id}  {memory.others.get(id, '')}" for id in memory.taught_by)
+        )
+        yield from _section(f"Score {memory.score:.2f}, the sum of", _parts(memory))
+    yield from _section("Rules", _rules(memory))
+    if memory.verdict and memory.verdict.rule != "lesson":
+        title = _RIVALS.get(memory.verdict.rule, "Beaten for room by")
+        yield from _section(title, (f"{id}  {memory.others.get(id, '')}" for id in memory.verdict.beaten_by))
+    yield from _section("Falls due", _due(memory))
+    yield from _section("History", _history(memory))
+
+
+def match_lines(matches: Matches) -> Iterator[str]:
+    if matches.forgotten:
+        yield "This text was forgotten on request. Only its hash is kept, so that no note brings it back."
+    if matches.memories:
+        yield "Memories that match; give an id to have one explained:"
+        yield from (f"  {memory.id}  {memory.status:<11}  {memory.text}" for memory in matches.memories)
+    for line in matches.refused:
+        yield f"{_place(line)} was refused ({line.reason}): {REFUSALS.get(line.reason, 'it is no fact')}."
+        if line.excerpt:
+            yield f"  {line.excerpt}"
+    if matches.more:
+        yield f"And {matches.more:,} more. Give more of the text."
+
+
+def _section(title: str, lines: Iterable[str]) -> list[str]:
+    indented = [f"  {line}" for line in lines]
+    return ["", title, *indented] if indented else []
+
+
+def _summary(memory: Explanation) -> Iterator[str]:
+    target = memory.target or "MEMORY.md"
+    if not memory.stored:
+        yield "No dream has read this yet. This is what the next one would make of it."
+    if memory.set_aside:
+        yield f"Its row was set aside ({memory.set_aside}). `slowwave restore {memory.id}` gives it a fresh state."
+    elif memory.reason:
+        yield f"It is {memory.status} ({memory.reason}): {REASONS.get(memory.reason, 'for an unknown reason')}."
+        if memory.protected:
+            yield f"Only `slowwave restore {memory.id}` brings it back."
+    elif memory.target is None:
+        yield "It is active. The workspace has no folder, so nothing is promoted."
+    elif memory.chosen:
+        why = "it is pinned" if memory.pinned else "it earns its room"
+        yield f"It is in {target}: {why}." if memory.promoted else f"The next dream would put it in {target}: {why}."
+    elif memory.verdict:
+        where = (
+            f"in {target}, but the next dream would demote it" if memory.promoted else f"active, but not in {target}"
+        )
+        yield f"It is {where} ({memory.verdict.rule}): {verdict_in_words(memory.verdict)}."
+    else:
+        yield "It is active, but the next dream would retire it; see its history."
+    if memory.suggested and not memory.chosen:
+        needs_owner = memory.verdict and memory.verdict.rule in OWNERS_TO_DECIDE
+        means = "only" if needs_owner else "recalls, helpful feedback or"
+        yield f"It is a suggestion: {means} `slowwave review --approve {memory.id}` can promote it."
+    if memory.in_review and memory.target and memory.status == "active" and memory.chosen != memory.promoted:
+        yield "The policy asks for review, so a dream only proposes that. `slowwave review` decides."
+    if memory.successor_id:
+        yield f"Its successor is {memory.successor_id}  {memory.others.get(memory.successor_id, '')}"
+
+
+def _provenance(memory: Explanation) -> Iterator[str]:
+    if memory.stored:
+        yield f"{_ORIGINS.get(memory.origin, memory.origin)} on {_day(memory, memory.created_at)}."
+    if memory.voice:
+        yield f"It is someone else's words, which came in by {memory.voice}."
+    yield from (_place(place) + _PLACE_STATES.get(place.state, "") for place in memory.places[:_PLACES_SHOWN])
+    if len(memory.places) > _PLACES_SHOWN:
+        yield f"and {len(memory.places) - _PLACES_SHOWN:,} more"
+
+
+def _evidence(memory: Explanation) -> Iterator[str]:
+    tally = memory.evidence
+    if tally.sightings:
+        yield f"Written down on {counted(tally.sightings, 'day')}, last on {tally.last_note_day}."
+    if tally.last_recalled_at:
+        yield (
+            f"Recalled {counted(tally.recalls, 'time')}, by {counted(tally.unique_queries, 'query', 'queries')} "
+            f"on {counted(tally.recall_days, 'day')}, last on {_day(memory, tally.last_recalled_at)}."
+        )
+    else:
+        yield "Never recalled."
+    if tally.helpful or tally.unhelpful:
+        yield f"Feedback: {tally.helpful:,} helpful, {tally.unhelpful:,} unhelpful."
+
+
+def _grounds(memory: Explanation) -> Iterator[str]:
+    words = ", ".join(f'"{word}" {odds:+.1f}' for word, odds in memory.telling_words.items())
+    for name, odds in sorted(memory.grounds.items(), key=lambda ground: -ground[1]):
+        if round(odds, 2):
+            detail = f": {words}" if name == "wording" and words else ""
+            yield f"{odds:+.2f}  {name:<10}  {GROUNDS.get(name, '')}{detail}"
+
+
+def _parts(memory: Explanation) -> Iterator[str]:
+    parts = sorted(memory.parts.items(), key=lambda part: -part[1])
+    yield from (f"{value:+.2f}  {name:<10}  {PARTS.get(name, '')}" for name, value in parts if round(value, 2))
+    if idle := [name for name, value in parts if not round(value, 2)]:
+        yield f" 0.00  {', '.join(idle)}"
+
+
+def _rules(memory: Explanation) -> Iterator[str]:
+    for check in memory.checks:
+        words = fill(CHECKS.get(check.rule, "{observed} against {threshold}"), check.observed, check.threshold)
+        if not check.passed:
+            words = FAILED_CHECKS.get(check.rule, words)
+        yield f"{'passes' if check.passed else 'FAILS '}  {check.rule:<18}  {words}"
+    if memory.verdict and all(check.rule != memory.verdict.rule for check in memory.checks):
+        yield f"FAILS   {memory.verdict.rule:<18}  {verdict_in_words(memory.verdict)}"
+    if memory.checks and memory.pinned:
+        yield "Its pin waives the other rules."
+
+
+def _due(memory: Explanation) -> Iterator[str]:
+    fading = memory.fading
+    if fading is None or memory.status == "archived":
+        return
+    if memory.due_at is None:
+        yield f"Never, while it is {'pinned' if memory.pinned else 'promoted'}."
+        return
+    day = _day(memory, memory.due_at)
+    if fading.overdue:
+        yield f"It fell due on {day}, as {fading.due_reason}, and waits for a sweep to archive it."
+    elif fading.due_reason == "stale":
+        yield f"On {day}, as stale, unless it is recalled, written down again or promoted before then."
+        yield (
+            f"Its strength is {fading.strength:.2f} and halves every {fading.half_life_days:.0f} days; "
+            f"below {fading.stale_below:g} it is stale."
+        )
+    elif fading.due_reason == "expired":
+        yield f"On {day}, as it expires after {memory.expires}."
+    else:
+        yield f"On {day}, as {fading.due_reason}, unless a note holds it again before then."
+
+
+def _history(memory: Explanation) -> Iterator[str]:
+    if len(memory.history) > _EVENTS_SHOWN:
+        yield f"{len(memory.history) - _EVENTS_SHOWN:,} earlier decisions are in the JSON form."
+    for event in memory.history[-_EVENTS_SHOWN:]:
+        run = f" (run {event.run_id})" if event.run_id else ""
+        yield f"{_day(memory, event.at)}  {event.action}: {event.reason}{run}"
+    if (last := memory.last_verdict) and last != memory.verdict:
+        yield f"The latest promotion passed it over ({last.rule}): {verdict_in_words(last)}."
+    yield from (f"next dream  {event.action}: {event.reason}" for event in memory.upcoming)
+
+
+def _place(source: Source) -> str:
+    return f"{source.path}:{source.start_line}" + f"-{source.end_line}" * (source.end_line > source.start_line)
+
+
+def _day(memory: Explanation, time: datetime) -> date:
+    return time.astimezone(ZoneInfo(memory.timezone)).date()

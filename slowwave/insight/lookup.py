@@ -10,12 +10,12 @@ from pathlib import Path
 from slowwave import files
 from slowwave.errors import FileError, InputError
 from slowwave.insight.explanation import RefusedLine
-from slowwave.promotion.block import look, read_block
-from slowwave.promotion.document import split_lines
-from slowwave.promotion.published import published
-from slowwave.promotion.publishing import read_target
+from slowwave.memory_file.block import look, read_block
+from slowwave.memory_file.document import split_lines
+from slowwave.memory_file.file import read_target
+from slowwave.memory_file.published import published
 from slowwave.session import Session
-from slowwave.store import listing, memories
+from slowwave.store import catalogue, memories
 from slowwave.store.queries import queries_beside
 from slowwave.text import body_hash, normalise, one_line
 
@@ -36,7 +36,7 @@ def look_up(session: Session, query: str) -> Found:
     """An id wins, then a place, then a whole text, then a fragment."""
     store, query = session.store, one_line(query)
     if store.value(SQL["by_prefix"], prefix=query):
-        return Found([listing.resolve_id(store, query)])
+        return Found([catalogue.resolve_id(store, query)])
     if place := _PLACE.fullmatch(query):
         return _at_place(session, place[1], int(place[2]))
     entry = next(iter(read_block([query]).texts), query)

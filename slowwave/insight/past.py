@@ -7,12 +7,12 @@ from itertools import chain
 from pathlib import Path
 
 from slowwave.ingest import embeddings
-from slowwave.ingest.scan import scan_notes
+from slowwave.ingest.notes import scan_notes
+from slowwave.model import state as states
 from slowwave.notes.days import note_day
-from slowwave.retention import by_hand, lifecycle
-from slowwave.retention import state as states
+from slowwave.review import by_hand
 from slowwave.session import Session
-from slowwave.store import lessons, memories
+from slowwave.store import lessons, lifecycle, memories
 from slowwave.store.connections import Row
 from slowwave.store.memories import Draft
 from slowwave.store.queries import queries_beside

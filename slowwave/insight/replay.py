@@ -9,23 +9,23 @@ from pathlib import Path
 
 from slowwave import files
 from slowwave.errors import InputError, SlowwaveError
-from slowwave.evidence.recording import add_evidence
+from slowwave.evidence.intake import add_evidence
 from slowwave.ingest.stage import catch_up
 from slowwave.insight.explain import current_document
 from slowwave.insight.outcome import Night, Replay, WantedAgain, frame_of, measure
 from slowwave.insight.past import Past
+from slowwave.memory_file import layout
+from slowwave.memory_file.file import read_target
+from slowwave.memory_file.published import published
 from slowwave.policy import Policy, parse_policy
 from slowwave.progress import progress
-from slowwave.promotion import layout
-from slowwave.promotion.published import published
-from slowwave.promotion.publishing import read_target
 from slowwave.runs import verbs
 from slowwave.runs.rehearsal import run_stages
 from slowwave.session import Session
 from slowwave.store import connections
 from slowwave.store.connections import Row
+from slowwave.store.copy import enter_scratch
 from slowwave.store.queries import queries_beside
-from slowwave.store.scratch import enter_scratch
 from slowwave.store.store import Store
 
 SQL = queries_beside(__file__)

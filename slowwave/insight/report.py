@@ -7,17 +7,18 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from slowwave.errors import InputError
-from slowwave.insight import phrases, plots, trends
+from slowwave.insight import trends
 from slowwave.insight.explain import current_block, current_document
-from slowwave.promotion.publishing import promoted_ids
+from slowwave.language.themes import themes
+from slowwave.memory_file.file import promoted_ids
 from slowwave.promotion.ranking import Ranking, rank
-from slowwave.promotion.themes import themes
 from slowwave.ranking.score import Score
+from slowwave.reports import markdown as dream_report
+from slowwave.reports import phrases
 from slowwave.results import Memory, Notice, Result, Verdict
-from slowwave.review import proposals
-from slowwave.runs import report as dream_report
+from slowwave.runs import proposals
 from slowwave.session import Session
-from slowwave.store import listing
+from slowwave.store import catalogue
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Lock
 from slowwave.text import counted
@@ -97,9 +98,9 @@ def render(session: Session) -> str:
         days_ahead=trends.DAYS_AHEAD,
         due_count=int(due.sum().sum()),
         due_next=store.rows(SQL["due_next"], end=due_end, limit=_MOST_LISTED),
-        budget_plot=plots.budget_plot(trends.budget_by_day(session, used)),
-        status_plot=plots.status_plot(trends.statuses_by_day(session)),
-        due_plot=plots.due_plot(due),
+        budget_plot=trends.budget_plot(trends.budget_by_day(session, used)),
+        status_plot=trends.status_plot(trends.statuses_by_day(session)),
+        due_plot=trends.due_plot(due),
         phrases=phrases,
         counted=counted,
     )
@@ -109,7 +110,7 @@ def _best(session: Session, ranking: Ranking, ids: list[str], most: int) -> list
     best = sorted(ids, key=lambda id: (-ranking.scores[id].total if id in ranking.scores else 0, id))[:most]
     return [
         _Ranked(memory, ranking.scores.get(memory.id), ranking.verdicts.get(memory.id))
-        for memory in listing.describe(session.store, best)
+        for memory in catalogue.describe(session.store, best)
     ]
 
 

@@ -7,9 +7,9 @@ from pathlib import PurePosixPath
 import regex
 
 from slowwave.judge.wording import features, fragments, pattern_of, size_class
+from slowwave.language.punctuation import is_sentence
+from slowwave.model.statement import Role, Statement, Title
 from slowwave.notes.markup import LABEL
-from slowwave.notes.punctuation import is_sentence
-from slowwave.notes.statement import Role, Statement, Title
 from slowwave.notes.titles import DATE, file_title, is_generic, size
 
 GROUPS = ("wording", "form", "titles", "note")

@@ -9,9 +9,9 @@ import numpy as np
 from slowwave.judge.place import is_plain
 from slowwave.judge.weights import Vector, buckets
 from slowwave.judge.wording import features, pattern_of, size_class
-from slowwave.notes import wording
+from slowwave.language import grammar
+from slowwave.model.statement import Statement, Title
 from slowwave.notes.secrets import holds_secret
-from slowwave.notes.statement import Statement, Title
 from slowwave.notes.titles import names_in
 from slowwave.text import terms
 
@@ -90,4 +90,4 @@ def _of_name(name: str) -> Iterator[str]:
 
 def _leans(body: str) -> bool:
     """It opens with a pronoun, or with a verb that has no subject."""
-    return any(opening.match(body) for opening in (wording.PERSON, wording.THING, wording.BARE_PREDICATE))
+    return any(opening.match(body) for opening in (grammar.PERSON, grammar.THING, grammar.BARE_PREDICATE))

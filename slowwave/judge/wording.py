@@ -10,7 +10,7 @@ from itertools import groupby, pairwise
 
 import regex
 
-from slowwave.judge.tense import PHRASES, PRESENT_PASSIVE, ending
+from slowwave.language.tense import PHRASES, PRESENT_PASSIVE, ending
 from slowwave.text import fold
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"

@@ -2,8 +2,7 @@
 
 from typing import Self
 
-from slowwave.results import ChangeResult, Notice, Result, Source
-from slowwave.search.results import SearchResults
+from slowwave.results import ChangeResult, Notice, Result, SearchResults, Source
 
 
 class Recalled(Result):

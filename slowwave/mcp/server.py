@@ -20,7 +20,7 @@ from slowwave.api.workspace import Workspace
 from slowwave.errors import SlowwaveError
 from slowwave.evidence.events import Feedback
 from slowwave.mcp.replies import Changed, Found, Remembered
-from slowwave.search.searching import MAX_QUERY_LENGTH
+from slowwave.search.query import MAX_QUERY_LENGTH
 from slowwave.text import printable
 from slowwave.validation import explain_faults
 from slowwave.writes.actions import MAX_TEXT_LENGTH

@@ -2,11 +2,7 @@
 
 import regex
 
-from slowwave.notes.punctuation import (
-    COLON,
-    COMMA,
-    WIDE_STOP,
-)
+from slowwave.language.punctuation import COLON, COMMA, WIDE_STOP
 from slowwave.text import one_line
 
 CLOCK = regex.compile(rf"(?<![\d:.])(?:[01]?\d|2[0-3])(?:[{COLON}][0-5]\d(?!\d)|h[0-5]\d\b|\s?[apAP][mM]\b)")

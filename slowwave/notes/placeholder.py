@@ -2,9 +2,7 @@
 
 import regex
 
-from slowwave.notes.punctuation import (
-    is_sentence,
-)
+from slowwave.language.punctuation import is_sentence
 
 _COMMENT = regex.compile(r"<!--(?:(?!<!--).)*?-->", regex.DOTALL)
 _MARKERS = regex.compile(r"(?:[\s>*+•◦▪‣●○·–—-]++|\d{1,3}[.)、](?!\S)|\[[ xX]?\])*+")

@@ -7,9 +7,8 @@ from itertools import accumulate
 
 import regex
 
-from slowwave.notes import wording
-from slowwave.notes.markup import CODE_SPAN, EXPIRY, defused, plain
-from slowwave.notes.punctuation import (
+from slowwave.language import grammar
+from slowwave.language.punctuation import (
     CLOSER,
     COLON,
     COMMA,
@@ -20,6 +19,7 @@ from slowwave.notes.punctuation import (
     ends_with,
     is_sentence,
 )
+from slowwave.notes.markup import CODE_SPAN, EXPIRY, defused, plain
 from slowwave.text import one_line, words
 
 SHORT_PARAGRAPH_CHARS = 400
@@ -97,17 +97,17 @@ def _ends_sentence(before: str, stop: str, after: str) -> bool:
     if stop != ".":
         return after.startswith("\n") or not following.islower()
     if after.startswith("\n"):
-        return len(word) == 1 or not wording.ABBREVIATION.search(word)
-    if wording.ABBREVIATION.search(word) or (len(word) <= 3 and following.isdigit()):
+        return len(word) == 1 or not grammar.ABBREVIATION.search(word)
+    if grammar.ABBREVIATION.search(word) or (len(word) <= 3 and following.isdigit()):
         return False
-    if word.isdecimal() and len(word) <= 2 and wording.BEFORE_ORDINAL.search(before):
+    if word.isdecimal() and len(word) <= 2 and grammar.BEFORE_ORDINAL.search(before):
         return False
     return not following.islower() or (len(word) > 4 and word.isalpha())
 
 
 def _ends_line(line: str, after: str) -> bool:
     """Whether the author ended this line, and not an editor's wrapping."""
-    if ends_with(line, COMMA + SEMICOLON + COLON) or wording.UNFINISHED.search(line):
+    if ends_with(line, COMMA + SEMICOLON + COLON) or grammar.UNFINISHED.search(line):
         return False
     return len(line) < _WRAPPED_LINE_CHARS or after[:1].isupper()
 
@@ -117,10 +117,10 @@ def _belong_together(before: Passage, sentence: Passage) -> bool:
     if len(before.text) + len(text) > SHORT_PARAGRAPH_CHARS or EXPIRY.search(before.text):
         return False
     return bool(
-        wording.PERSON.match(text)
-        or wording.THING.match(text)
-        or wording.CONNECTIVE.match(text)
-        or wording.POINTS_BACK.search(" ".join(text.split()[:5]))
+        grammar.PERSON.match(text)
+        or grammar.THING.match(text)
+        or grammar.CONNECTIVE.match(text)
+        or grammar.POINTS_BACK.search(" ".join(text.split()[:5]))
         or ends_with(before.text, QUESTION)
         or (text[0].islower() and before.last == sentence.first and not before.text[0].islower())
         or (len(words(text)) < _FEWEST_WORDS_ALONE and before.last == sentence.first)

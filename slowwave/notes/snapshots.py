@@ -5,13 +5,9 @@ from collections.abc import Sequence
 
 import regex
 
+from slowwave.language.punctuation import COMMA, SEMICOLON, is_sentence
 from slowwave.notes.blocks import Block, Kind
 from slowwave.notes.markup import CLOCK, CODE_SPAN, LABEL, TIMESTAMP, plain
-from slowwave.notes.punctuation import (
-    COMMA,
-    SEMICOLON,
-    is_sentence,
-)
 from slowwave.notes.titles import size
 from slowwave.text import normalise, template_hash
 

@@ -5,12 +5,12 @@ from pathlib import PurePosixPath
 
 import regex
 
-from slowwave.notes import wording
+from slowwave.language import grammar
+from slowwave.language.punctuation import COLON, COMMA, ends_with, is_sentence
+from slowwave.model.statement import Role, Title
 from slowwave.notes.blocks import Block
 from slowwave.notes.markup import CLOCK, LABEL
-from slowwave.notes.punctuation import COLON, COMMA, ends_with, is_sentence
 from slowwave.notes.sentences import sentences
-from slowwave.notes.statement import Role, Title
 
 DATE = regex.compile(r"\d{4}[-/._年]\d\d?[-/._月]\d\d?日?|\d\d?[./]\d\d?[./]\d{4}")
 
@@ -53,7 +53,7 @@ def names_in(title: Title) -> list[str]:
     return [
         name
         for name in dict.fromkeys(names)
-        if size(name) <= _SUBJECT_WORDS and not (is_generic(name) or wording.ANNOUNCES.search(name))
+        if size(name) <= _SUBJECT_WORDS and not (is_generic(name) or grammar.ANNOUNCES.search(name))
     ]
 
 
@@ -65,7 +65,7 @@ def reversal_of(block: Block) -> str:
     titles: list[str] = []
     for title in filter(None, _governing_titles(block)):
         titles.insert(0, title)
-        if wording.REVERSES.search(title):
+        if grammar.REVERSES.search(title):
             return ": ".join(titles)
     return ""
 
@@ -79,11 +79,11 @@ def only_names(block: Block) -> bool:
 
 def is_generic(title: str) -> bool:
     """Whether a title files things by time or by kind of entry, and so names no subject."""
-    return bool(wording.TIME_OF_DAY.match(title)) or has_only_generic_words(title)
+    return bool(grammar.TIME_OF_DAY.match(title)) or has_only_generic_words(title)
 
 
 def has_only_generic_words(text: str) -> bool:
-    return wording.GENERIC_WORDS.issuperset(_LETTERS.findall(text.casefold()))
+    return grammar.GENERIC_WORDS.issuperset(_LETTERS.findall(text.casefold()))
 
 
 def size(text: str) -> float:

@@ -5,9 +5,9 @@ from itertools import groupby, pairwise
 
 import regex
 
+from slowwave.language.punctuation import COLON
 from slowwave.notes.blocks import Block, Kind
 from slowwave.notes.markup import LABEL, TIMESTAMP, TURN
-from slowwave.notes.punctuation import COLON
 
 _TIMED_TURN = regex.compile(
     rf"{TIMESTAMP.pattern}[\])*]*\s+(?:<(?P<name>\w+)>|\**(?P<name>\p{{L}}[\w ]{{0,20}})\**[{COLON}])"

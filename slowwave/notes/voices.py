@@ -6,9 +6,9 @@ from pathlib import PurePosixPath
 
 import regex
 
+from slowwave.language.punctuation import COLON, ends_with
 from slowwave.notes.blocks import Block, Kind
 from slowwave.notes.markup import LABEL
-from slowwave.notes.punctuation import COLON, ends_with
 from slowwave.notes.titles import last_sentence
 
 

@@ -1,1 +1,1 @@
-"""Keeping the managed block of MEMORY.md."""
+"""Choosing the memories that earn their room in MEMORY.md."""

@@ -4,17 +4,17 @@ from dataclasses import asdict, dataclass, replace
 from itertools import chain
 from pathlib import Path
 
-from slowwave.promotion import by_hand, layout
-from slowwave.promotion.document import Document
-from slowwave.promotion.published import kept_rooms
-from slowwave.ranking import shortlist
-from slowwave.ranking.candidate import Candidate
+from slowwave.memory_file import layout
+from slowwave.memory_file.document import Document
+from slowwave.memory_file.published import kept_rooms
+from slowwave.model.candidate import Candidate
+from slowwave.model.state import Grounding
+from slowwave.promotion import hand_written, shortlist
 from slowwave.ranking.eligibility import Standing, objection
 from slowwave.ranking.score import Score, score
 from slowwave.ranking.selection import Room, choose
-from slowwave.repair.vanishing import losses_are_suspect
+from slowwave.repair.losses import losses_are_suspect
 from slowwave.results import Verdict
-from slowwave.retention.state import Grounding
 from slowwave.session import Session
 
 SHORTLIST_SIZE = 2000
@@ -42,7 +42,7 @@ def rank(session: Session, document: Document, foreign: list[str]) -> Ranking:
     typed = [c for c in candidates if c.id in eligible and c.pinned and c.promoted and standings[c.id].typed]
     typed_ids = {candidate.id for candidate in typed}
     contenders = [c for c in candidates if c.id in eligible and c.id not in typed_ids]
-    by_hand.warn_of_contradictions(session, document, standings.values(), eligible)
+    hand_written.warn_of_contradictions(session, document, standings.values(), eligible)
 
     def cost(candidate: Candidate) -> Room:
         text = layout.entry_text(candidate.text, candidate.day, typed=standings[candidate.id].typed)
@@ -52,7 +52,7 @@ def rank(session: Session, document: Document, foreign: list[str]) -> Ranking:
         contenders,
         [scores[candidate.id] for candidate in contenders],
         room=layout.room_for_entries(document, [*foreign, *(f"- {c.text}" for c in typed)], limits),
-        already_said=[*by_hand.said_by_hand(document), *(c.text for c in typed)],
+        already_said=[*hand_written.said_by_hand(document), *(c.text for c in typed)],
         max_new=limits.max_per_run,
         cost=cost,
     )

@@ -5,15 +5,16 @@ from dataclasses import asdict
 
 from slowwave.ingest.stage import edited_since_read
 from slowwave.judge.weights import load_weights
-from slowwave.promotion import layout, verdicts
-from slowwave.promotion.document import Document
-from slowwave.promotion.published import is_interrupted
-from slowwave.promotion.publishing import Choice, has_open_target, promoted_ids, publish, read_target, withdraw
+from slowwave.memory_file import layout
+from slowwave.memory_file.document import Document
+from slowwave.memory_file.file import Choice, has_open_target, promoted_ids, publish, read_target, withdraw
+from slowwave.memory_file.published import is_interrupted
 from slowwave.promotion.ranking import Ranking, rank
 from slowwave.ranking.eligibility import suggestion
 from slowwave.results import Verdict
 from slowwave.runs.stage import Options, Page, Stage
 from slowwave.session import Session
+from slowwave.store import verdicts
 from slowwave.store.queries import queries_beside
 
 SQL = queries_beside(__file__)

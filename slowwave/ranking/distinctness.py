@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from slowwave.ranking.candidate import Candidate
+from slowwave.model.candidate import Candidate
 from slowwave.ranking.judge import readable_embedding
 from slowwave.text import terms
 

@@ -7,14 +7,14 @@ from datetime import date
 import regex
 
 from slowwave.errors import InputError
+from slowwave.language.dates import last_day
+from slowwave.language.privacy import private_matter
+from slowwave.model.candidate import Candidate
+from slowwave.model.state import Grounding
 from slowwave.notes.placeholder import is_placeholder
 from slowwave.policy import Promotion
-from slowwave.ranking.candidate import Candidate
 from slowwave.ranking.judge import SUGGESTED_FROM, durability, line_of, probability
-from slowwave.ranking.lapsing import last_day
-from slowwave.ranking.privacy import private_matter
 from slowwave.results import Verdict
-from slowwave.retention.state import Grounding
 from slowwave.text import fold
 
 _PATTERN_SECONDS = 1

@@ -4,13 +4,13 @@ import math
 from collections.abc import Mapping
 from dataclasses import replace
 
-from slowwave.judge import hindsight
-from slowwave.judge.judging import judge_text
+from slowwave.judge import fitted
+from slowwave.judge.fitted import judge_text
 from slowwave.judge.lessons import Lessons, Line
 from slowwave.judge.weights import Vector, Weights
 from slowwave.judge.wording import is_latin
-from slowwave.notes.punctuation import is_sentence
-from slowwave.ranking.candidate import Candidate
+from slowwave.language.punctuation import is_sentence
+from slowwave.model.candidate import Candidate
 from slowwave.settings import DEFAULT_MODEL
 
 SUGGESTED_FROM = 0.3
@@ -24,10 +24,10 @@ _BEYOND_LESSONS = 0.05
 def judged(candidate: Candidate, weights: Weights, lessons: Lessons | None = None) -> Candidate:
     """With all of its grounds. It brings those of its note, if it has any."""
     tally = candidate.tally
-    recurs = hindsight.recurrence(candidate.template_notes, tally.sightings, is_sentence=is_sentence(candidate.text))
+    recurs = fitted.recurrence(candidate.template_notes, tally.sightings, is_sentence=is_sentence(candidate.text))
     grounds = {
         **(candidate.grounds or judge_text(candidate.text, candidate.cues, weights)),
-        "meaning": hindsight.meaning(readable_embedding(candidate), weights),
+        "meaning": fitted.meaning(readable_embedding(candidate), weights),
         "recurrence": float(weights.recurrence @ recurs),
     }
     teachers: tuple[str, ...] = ()

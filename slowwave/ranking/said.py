@@ -4,8 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
-from slowwave.consolidation.likeness import cut_up
-from slowwave.consolidation.repetition import repeats
+from slowwave.language.likeness import cut_up
+from slowwave.language.repetition import repeats
 from slowwave.text import normalise
 
 _LIST_MARKER = re.compile(r"^\s*(?:[-*+>]|\d+[.)])\s+")

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from datetime import date
 
 from slowwave.judge.wording import features
-from slowwave.ranking.candidate import Candidate
+from slowwave.language.orders import is_order
+from slowwave.model.candidate import Candidate
 from slowwave.ranking.distinctness import distinctness
 from slowwave.ranking.judge import durability
-from slowwave.ranking.orders import is_order
 
 WEIGHTS: Mapping[str, float] = {
     # Set by reasoning; docs/ranking.md shows what each adds.

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass, fields
 from typing import Literal
 
-from slowwave.ranking.candidate import Candidate
+from slowwave.model.candidate import Candidate
 from slowwave.ranking.said import Said, sentences_of
 from slowwave.ranking.score import Score
 

@@ -1,14 +1,14 @@
 """What `repair` would find, without fixing it."""
 
 from slowwave.ingest.stage import catch_up
-from slowwave.promotion.published import is_interrupted
+from slowwave.memory_file.published import is_interrupted
+from slowwave.repair.losses import losses_are_suspect
+from slowwave.repair.secrets import stored_secrets
 from slowwave.repair.stage import invalid_ids, leftover_files
-from slowwave.repair.vanishing import losses_are_suspect
-from slowwave.repair.withholding import stored_secrets
 from slowwave.results import AuditResult, Finding
 from slowwave.session import Session
+from slowwave.store.copy import enter_scratch
 from slowwave.store.queries import queries_beside
-from slowwave.store.scratch import enter_scratch
 from slowwave.store.store import Lock
 
 SQL = queries_beside(__file__)

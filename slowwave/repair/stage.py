@@ -6,14 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from slowwave import files
+from slowwave.model import state as states
 from slowwave.notes.placeholder import is_placeholder
-from slowwave.repair.vanishing import losses_are_suspect
-from slowwave.retention import lifecycle
-from slowwave.retention import state as states
-from slowwave.runs.report import reports_folder
+from slowwave.repair.losses import losses_are_suspect
+from slowwave.reports.markdown import reports_folder
 from slowwave.runs.stage import Options, Page, Stage, keyset_pages, one_page_for
 from slowwave.session import Session
-from slowwave.store import memories
+from slowwave.store import lifecycle, memories
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Lock
 

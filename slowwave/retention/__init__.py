@@ -1,1 +1,1 @@
-"""The lifecycle of a memory, and the sweep that retires what is due."""
+"""Retiring what is due: memories, and old history."""

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from slowwave.retention import lifecycle
-from slowwave.retention.model import Rule
-from slowwave.retention.state import due
+from slowwave.model.decay import Rule
+from slowwave.model.state import due
 from slowwave.runs.stage import Options, Page, Stage, keyset_pages
 from slowwave.session import Session
+from slowwave.store import lifecycle
 from slowwave.store.queries import queries_beside
 
 SQL = queries_beside(__file__)

@@ -1,16 +1,21 @@
 """The sweep: archive what is due. It compares stored due times, and computes none."""
 
 from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Literal
 
-from slowwave.retention import lifecycle
-from slowwave.retention.cursor import MARK, Cursor, saved_cursor
+from pydantic import AwareDatetime, BaseModel, ValidationError
+
+from slowwave.errors import InputError
 from slowwave.runs.stage import Options, Page, Stage, within
 from slowwave.session import Session
+from slowwave.store import lifecycle
 from slowwave.store.queries import queries_beside
 
 SQL = queries_beside(__file__)
 
 DEFAULT_PAGE_SIZE = 2500
+MARK = "sweep_cursor"
 
 
 def count_due(session: Session) -> int:
@@ -75,3 +80,24 @@ def _size(session: Session) -> int:
 
 
 SWEEP = Stage("sweep", _archive, _pages, size=_size)
+
+
+class Cursor(BaseModel, frozen=True):
+    version: Literal[1] = 1
+    scope: str
+    """The salt of the workspace that it belongs to."""
+    due_at: AwareDatetime = datetime.min.replace(tzinfo=UTC)
+    memory_id: str = ""
+
+
+def saved_cursor(session: Session) -> Cursor | None:
+    if (saved := session.store.mark(MARK)) is None:
+        return None
+    remedy = "Nothing was archived. Run `slowwave sweep --restart` to start from the beginning."
+    try:
+        cursor = Cursor.model_validate(saved)
+    except ValidationError:
+        raise InputError(f"The saved sweep cursor is corrupt, or from a newer slowwave. {remedy}") from None
+    if cursor.scope != session.workspace.salt:
+        raise InputError(f"The saved sweep cursor belongs to another workspace. {remedy}")
+    return cursor

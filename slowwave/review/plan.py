@@ -10,7 +10,7 @@ from pydantic import ConfigDict
 from slowwave import files
 from slowwave.errors import InputError
 from slowwave.results import Result
-from slowwave.review.changes import Change
+from slowwave.runs.changes import Change
 from slowwave.text import digest
 
 FORMAT = "slowwave plan"

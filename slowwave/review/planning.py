@@ -4,15 +4,15 @@ from pathlib import Path
 
 from slowwave.errors import PageError
 from slowwave.ingest.stage import INGEST
-from slowwave.promotion import verdicts
 from slowwave.results import RunResult
-from slowwave.retention import cursor
-from slowwave.review import proposals
-from slowwave.review.changes import Change, changes_made, stamped, with_texts
+from slowwave.retention import sweep
 from slowwave.review.plan import Plan, replaceable, write_plan
+from slowwave.runs import proposals
+from slowwave.runs.changes import Change, changes_made, stamped, with_texts
 from slowwave.runs.rehearsal import run_stages
 from slowwave.runs.stage import Options
 from slowwave.session import Session, open_session
+from slowwave.store import verdicts
 from slowwave.text import counted
 
 _HOUSEKEEPING = ("dangling", "invalid", "restored")
@@ -37,7 +37,7 @@ def save_plan(scratch: Session, out: Path) -> RunResult:
 def propose(session: Session, verb: str, options: Options) -> None:
     """Put what the verb would decide now in the place of its earlier proposals."""
     if options.restart:
-        session.store.set_mark(cursor.MARK, None)
+        session.store.set_mark(sweep.MARK, None)
     with open_session(session.workspace.reference, session.now, scratch=True) as scratch:
         result, changes = _rehearse(scratch, verb, options)
         passed_over = verdicts.stored(scratch.store)

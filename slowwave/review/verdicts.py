@@ -4,20 +4,19 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from slowwave.errors import InputError, NotFoundError
-from slowwave.promotion.published import keep_rooms
+from slowwave.memory_file.published import keep_rooms
+from slowwave.model import state as states
+from slowwave.reports.phrases import standing_of
 from slowwave.results import RunResult
-from slowwave.retention import lifecycle
-from slowwave.retention import state as states
-from slowwave.review import proposals
-from slowwave.review.applying import Application, commit_all
-from slowwave.review.changes import Change
-from slowwave.review.suggestions import suggested
+from slowwave.review.application import Application, commit_all
+from slowwave.runs import proposals
+from slowwave.runs.changes import Change, stamped
 from slowwave.runs.run import Run
 from slowwave.runs.stage import Options, Page, Stage
 from slowwave.session import Session
-from slowwave.store import lessons
+from slowwave.store import catalogue, lessons, lifecycle
 from slowwave.store.queries import queries_beside
-from slowwave.store.store import as_json
+from slowwave.store.store import Store, as_json
 from slowwave.text import one_line
 
 SQL = queries_beside(__file__)
@@ -103,3 +102,12 @@ def _reject(session: Session, changes: Sequence[Change]) -> None:
     pairs = [change.model_dump(include={"id", "other_id", "action"}) for change in changes if change.other_id]
     session.store.execute(SQL["dismiss"], rows=as_json(pairs))
     session.counts["declined"] += len(changes)
+
+
+def suggested(store: Store, limit: int | None = None) -> list[Change]:
+    """Best first."""
+    changes = [
+        Change(action="promote", id=row["id"], text=row["text"], reason=f"suggested, at {standing_of(row)}")
+        for row in catalogue.suggestions(store, limit)
+    ]
+    return stamped(store, changes)

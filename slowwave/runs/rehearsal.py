@@ -6,11 +6,12 @@ from importlib.metadata import version
 
 from slowwave import files
 from slowwave.errors import PageError
-from slowwave.ingest.scan import scan_notes
+from slowwave.hosts.openclaw import stores
+from slowwave.ingest.notes import scan_notes
 from slowwave.judge.weights import load_weights
+from slowwave.language.traces import Traces
+from slowwave.memory_file.document import split_lines
 from slowwave.notes.secrets import secret_lines
-from slowwave.openclaw import stores
-from slowwave.promotion.document import split_lines
 from slowwave.results import RunResult
 from slowwave.runs.run import Run, Work
 from slowwave.runs.stage import Options, Stage
@@ -18,7 +19,6 @@ from slowwave.runs.verbs import stages_of
 from slowwave.session import Session
 from slowwave.store import withheld
 from slowwave.text import digest
-from slowwave.transfer.traces import Traces
 
 
 def perform(run: Run, pages: Iterable[Work]) -> None:

@@ -2,20 +2,20 @@
 
 from slowwave.consolidation.stage import CONSOLIDATE
 from slowwave.evidence.receipts import PRUNE_RECEIPTS
+from slowwave.hosts.openclaw.stage import IMPORT
 from slowwave.ingest.embeddings import EMBED
 from slowwave.ingest.stage import INGEST
-from slowwave.openclaw.importing import IMPORT
-from slowwave.promotion.publishing import HAND_EDITS
+from slowwave.memory_file.file import HAND_EDITS
 from slowwave.promotion.stage import PROMOTE, WITHDRAW
+from slowwave.repair.secrets import WITHHOLD
 from slowwave.repair.stage import REMOVE_LEFTOVERS, REPAIR_ROWS, REPAIR_SOURCES
-from slowwave.repair.withholding import WITHHOLD
+from slowwave.reports.markdown import REPORT
+from slowwave.retention.history import PRUNING
 from slowwave.retention.rule_change import RECOMPUTE
 from slowwave.retention.sweep import SWEEP
 from slowwave.review.proposing import PROPOSE
-from slowwave.runs.report import REPORT
 from slowwave.runs.stage import Options, Stage
 from slowwave.session import Session
-from slowwave.transfer.pruning import PRUNING
 
 GATHERING = (INGEST, IMPORT, HAND_EDITS, WITHHOLD, EMBED)
 REPAIRING = (INGEST, WITHHOLD, REPAIR_ROWS, REPAIR_SOURCES, REMOVE_LEFTOVERS)

@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 
-from slowwave.consolidation.keys import pair_keys
-from slowwave.consolidation.pairs import related
-from slowwave.consolidation.relation import CORRECTIONS
+from slowwave.consolidation.stage import related
+from slowwave.language.keys import pair_keys
+from slowwave.language.relation import CORRECTIONS
 from slowwave.store import memories
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Store

@@ -1,10 +1,16 @@
-"""One ranking from the two halves of search."""
+"""The memories among which a search looks, and one ranking of them from its two halves."""
 
 from collections.abc import Collection, Sequence
 from statistics import fmean
 from typing import Protocol
 
+from slowwave.store.queries import queries_beside
+from slowwave.store.store import Store
+
 _MIN_CANDIDATES = 40
+SQL = queries_beside(__file__)
+
+_COUNTED_UP_TO = 10_000
 
 
 class Half(Protocol):
@@ -24,3 +30,15 @@ def fuse(halves: Sequence[Half], limit: int) -> dict[str, float]:
     scores = [half.scores(candidates) for half in halves]
     fused = {id: fmean(of[id] for of in scores if id in of) for id in set().union(*scores)}
     return {id: fused[id] for id in sorted(fused, key=lambda id: (-fused[id], id))[:limit]}
+
+
+class Scope:
+    def __init__(self, store: Store, *, archived: bool = False) -> None:
+        self.store = store
+        self.size = int(store.value(SQL["size"], most=_COUNTED_UP_TO))
+        """Of the whole workspace. Past 10,000 the number changes nothing, so counting stops there."""
+        self._visible = "true" if archived else f"({SQL['visible']})"
+
+    def ids(self, query: str, /, **parameters: object) -> list[str]:
+        """In the query, `{visible}` stands for the condition that the memory `m` is within the scope."""
+        return self.store.column(query.replace("{visible}", self._visible), **parameters)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from slowwave.search.scope import Scope
+from slowwave.search.fusion import Scope
 from slowwave.store.queries import queries_beside
 
 SQL = queries_beside(__file__)

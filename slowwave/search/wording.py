@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from slowwave.search.scope import Scope
+from slowwave.search.fusion import Scope
 from slowwave.store.queries import queries_beside
 
 SQL = queries_beside(__file__)

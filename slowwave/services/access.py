@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from slowwave.errors import ServiceError
-from slowwave.services import idle, own_servers, prefect_state, runner
+from slowwave.home import Home, api_url, last_port, ui_url
+from slowwave.services import idle, own_servers, runner
 from slowwave.services.daemon import Daemon
-from slowwave.services.home import Home
 from slowwave.services.postgres import Postgres
 from slowwave.services.prefect_server import CLIENT_ENVIRONMENT, USER, PrefectServer
 from slowwave.services.shutdown import RUNNER, shut_down
@@ -74,7 +74,7 @@ def regain_prefect(settings: Settings, api_url: str) -> None:
 
 def has_prefect(settings: Settings) -> bool:
     """False while the local server has never been started."""
-    return bool(settings.prefect_api_url or prefect_state.last_port(Home(settings.home)))
+    return bool(settings.prefect_api_url or last_port(Home(settings.home)))
 
 
 def addresses(settings: Settings) -> Addresses:
@@ -90,17 +90,17 @@ def addresses(settings: Settings) -> Addresses:
         else:
             database_url, database_running = Postgres(home).url(), Postgres(home).is_ready()
         if own := settings.prefect_api_url:
-            api_url, ui_url = own_servers.without_password(own), own_servers.prefect_ui_url(own)
+            api, ui = own_servers.without_password(own), own_servers.prefect_ui_url(own)
             prefect_running, login = own_servers.prefect_fault(own) is None, None
         else:
             server = PrefectServer(home)
             prefect_running = server.is_ready()
             will_move = _port_is_fixed(settings) and not server.daemon.is_running()
-            port = settings.port if will_move else prefect_state.last_port(home) or settings.port
-            api_url, ui_url = prefect_state.api_url(port), prefect_state.ui_url(port)
+            port = settings.port if will_move else last_port(home) or settings.port
+            api, ui = api_url(port), ui_url(port)
             login = f"Log in as {USER}:PASSWORD, with the password in {server.password_file}"
         runner_running = Daemon(home.path, RUNNER).is_running()
-    return Addresses(database_url, api_url, ui_url, database_running, prefect_running, runner_running, login)
+    return Addresses(database_url, api, ui, database_running, prefect_running, runner_running, login)
 
 
 def keep_up(settings: Settings) -> None:

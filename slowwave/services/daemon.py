@@ -10,9 +10,9 @@ from pathlib import Path
 
 import psutil
 
+from slowwave.home import Home, read_state, write_state
 from slowwave.services import processes
 from slowwave.services.account import Account
-from slowwave.services.home import Home, read_state, write_state
 
 # The shell ends at once, so the daemon is no child of the caller and is never stopped as one.
 _DETACH = ["/bin/sh", "-c", '"$@" >&2 & echo $!', "sh"]

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import psutil
 
+from slowwave.home import Home
 from slowwave.services import processes
 from slowwave.services.daemon import Daemon
-from slowwave.services.home import Home
 from slowwave.services.postgres import Postgres
 from slowwave.services.prefect_server import PrefectServer
 from slowwave.services.shutdown import IDLE_WATCH, RUNNER, stop_servers

@@ -13,10 +13,10 @@ from pathlib import Path
 import psutil
 
 from slowwave.errors import ServiceError
+from slowwave.home import Home, read_state, write_state
 from slowwave.services import cluster, processes, programs
 from slowwave.services.account import Account, database_account, own_account
 from slowwave.services.daemon import Daemon
-from slowwave.services.home import Home, read_state, write_state
 from slowwave.services.waiting import one_at_a_time, say, wait_until
 
 _PORT = 5432  # Only a part of the socket's name: nothing listens on the network.

@@ -11,18 +11,20 @@ from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
 from slowwave.errors import ServiceError
-from slowwave.services import processes
-from slowwave.services.daemon import Daemon
-from slowwave.services.home import Home, read_state, write_state
-from slowwave.services.postgres import Postgres
-from slowwave.services.prefect_state import (
+from slowwave.home import (
     HOST,
     LOCAL_URL_VARIABLE,
+    Home,
     api_url,
     last_port,
+    read_state,
     remember_port,
     ui_url,
+    write_state,
 )
+from slowwave.services import processes
+from slowwave.services.daemon import Daemon
+from slowwave.services.postgres import Postgres
 from slowwave.services.waiting import one_at_a_time, say, wait_until
 
 USER = "slowwave"

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from slowwave.errors import ServiceError
-from slowwave.services.home import make_passable
+from slowwave.home import make_passable
 from slowwave.services.waiting import one_at_a_time, say
 
 _VERSION = 17

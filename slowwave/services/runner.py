@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING
 import psutil
 
 from slowwave.errors import ServiceError
+from slowwave.home import Home, read_state, write_state
 from slowwave.services import processes
 from slowwave.services.daemon import Daemon
-from slowwave.services.home import Home, read_state, write_state
 from slowwave.services.shutdown import RUNNER
 from slowwave.services.waiting import one_at_a_time, say, wait_until
 

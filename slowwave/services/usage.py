@@ -10,8 +10,8 @@ from pathlib import Path
 
 import psutil
 
+from slowwave.home import Home, read_state, write_state
 from slowwave.services import processes
-from slowwave.services.home import Home, read_state, write_state
 from slowwave.services.waiting import lock_file
 
 

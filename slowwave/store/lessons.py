@@ -6,7 +6,7 @@ from typing import Literal
 from slowwave.errors import NotFoundError
 from slowwave.results import Lesson
 from slowwave.session import Session
-from slowwave.store import listing
+from slowwave.store import catalogue
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Store
 
@@ -31,7 +31,7 @@ def withdraw(session: Session, prefixes: Collection[str] | None) -> list[Lesson]
     session.require_enabled()
     with session.transaction():
         taught = {lesson.memory_id: lesson for lesson in in_force(session.store)}
-        ids = list(taught) if prefixes is None else [listing.resolve_id(session.store, each) for each in prefixes]
+        ids = list(taught) if prefixes is None else [catalogue.resolve_id(session.store, each) for each in prefixes]
         for id in sorted(set(ids) - taught.keys()):
             raise NotFoundError(f"Memory {id} teaches no lesson, so none was withdrawn. `slowwave lessons` lists them.")
         session.store.execute(SQL["withdraw"], ids=ids)

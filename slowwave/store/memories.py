@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Literal
 
-from slowwave.retention import lifecycle
-from slowwave.retention import state as states
-from slowwave.retention.model import Rule
-from slowwave.retention.state import Reason, State
+from slowwave.model import state as states
+from slowwave.model.decay import Rule
+from slowwave.model.state import Reason, State
 from slowwave.session import Session
+from slowwave.store import lifecycle
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Store
 from slowwave.text import body_hash, template_hash

@@ -1,1 +1,1 @@
-"""What leaves the store for good or for elsewhere: export, import, forget and pruning."""
+"""What leaves the store for good or for elsewhere: export, import and forget."""

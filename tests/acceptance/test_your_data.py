@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 from support import Agent, slowwave
 
 from slowwave import services
-from slowwave.api.orchestration import orchestrated
+from slowwave.deployments.connection import orchestrated
 from slowwave.services.programs import ensure_installed
 from slowwave.settings import load_settings
 

@@ -9,7 +9,7 @@ import pytest
 from support import Agent, codes
 
 from slowwave.errors import BusyError, NotFoundError
-from slowwave.evidence.recording import record
+from slowwave.evidence.intake import record
 from slowwave.retention.sweep import SWEEP
 from slowwave.runs.run import Run
 from slowwave.runs.stage import Options

@@ -6,11 +6,12 @@ from support import codes
 
 from slowwave import Workspace
 from slowwave.errors import InputError, NotFoundError
-from slowwave.insight import explain, phrases
-from slowwave.notes.statement import Refused
+from slowwave.insight import explain
+from slowwave.model.state import Reason
+from slowwave.model.statement import Refused
 from slowwave.promotion import ranking
 from slowwave.ranking.score import WEIGHTS
-from slowwave.retention.state import Reason
+from slowwave.reports import phrases
 from slowwave.text import body_hash
 
 KILN = "The kiln must always cool for 12 hours before it is opened."

@@ -6,9 +6,9 @@ import pytest
 from support import codes
 
 from slowwave.errors import BusyError, FileError, ServiceError
+from slowwave.repair import copies
 from slowwave.runs.run import Run
-from slowwave.transfer import scrubbing
-from slowwave.transfer.forgetting import forget as forget_in
+from slowwave.transfer.forget import forget as forget_in
 
 LOCKER = "Locker 14 is always reserved for Marisol."
 KILN = "The kiln always cools for 12 hours before it is opened."
@@ -136,7 +136,7 @@ def test_it_can_be_repeated_after_a_fault_in_the_files(agent, locker, monkeypatc
         raise FileError("The disk is full.")
 
     with monkeypatch.context() as patch, pytest.raises(FileError):
-        patch.setattr(scrubbing, "scrub_files", refuse)
+        patch.setattr(copies, "scrub_files", refuse)
         forget(agent, locker)
     agent.run()
     assert agent.entries() == [KILN]

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 from support import codes
 
-from slowwave.openclaw.config import RECORD, TURN_OFF, warn_if_still_promoting
-from slowwave.openclaw.records import hash_query
-from slowwave.openclaw.stores import fingerprint
+from slowwave.hosts.openclaw.config import RECORD, TURN_OFF, warn_if_still_promoting
+from slowwave.hosts.openclaw.records import hash_query
+from slowwave.hosts.openclaw.stores import fingerprint
 
 SAMPLES = Path(__file__).parents[1] / "fixtures" / "openclaw"
 SAMPLE_FOLDER = "/home/ines/workspace"

@@ -8,7 +8,7 @@ from operating import PrefectApi, eventually
 from support import codes
 
 from slowwave import Workspace
-from slowwave.api.orchestration import orchestrated
+from slowwave.deployments.connection import orchestrated
 from slowwave.health.schedule import WorkPool
 from slowwave.session import open_database
 

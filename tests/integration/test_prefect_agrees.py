@@ -8,7 +8,7 @@ import pytest
 from operating import PrefectApi, eventually
 from support import codes
 
-from slowwave.api.orchestration import orchestrated
+from slowwave.deployments.connection import orchestrated
 from slowwave.errors import NotFoundError
 
 WALNUTS = "The owner is allergic to walnuts."

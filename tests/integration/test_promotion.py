@@ -8,7 +8,7 @@ from support import codes
 
 from slowwave import files
 from slowwave.errors import FileError, InputError
-from slowwave.promotion.document import MEMORY_MARKERS
+from slowwave.memory_file.document import MEMORY_MARKERS
 from slowwave.runs.rehearsal import run_stages
 
 START, END = MEMORY_MARKERS

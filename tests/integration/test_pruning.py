@@ -1,6 +1,6 @@
+from slowwave.retention.history import PRUNING
 from slowwave.runs.rehearsal import run_stages
 from slowwave.runs.stage import Options
-from slowwave.transfer.pruning import PRUNING
 
 FACTS = ["Invoices always go out on the 5th.", "Always use metric units.", "The kiln must cool for 12 hours."]
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from support import Agent, codes
 
-from slowwave.retention import lifecycle
+from slowwave.store import lifecycle
 
 PATH = "memory/2026-03-01.md"
 NOTE = "# Workshop\n\n- The kiln cools for 12 hours.\n- Invoices go out on the 5th.\n- 周五不发布\n"

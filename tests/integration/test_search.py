@@ -4,9 +4,9 @@ from support import Agent, codes
 
 from slowwave import embedding
 from slowwave.errors import InputError
-from slowwave.search import meaning, searching, wording
+from slowwave.search import meaning, wording
+from slowwave.search.fusion import Scope
 from slowwave.search.meaning import ByMeaning
-from slowwave.search.scope import Scope
 from slowwave.search.wording import ByWording
 from slowwave.store.store import as_json
 
@@ -122,7 +122,7 @@ def test_a_failure_to_record_is_a_warning(agent):
 
 
 def test_a_search_does_not_wait_long_for_a_writer(agent, monkeypatch):
-    monkeypatch.setattr(searching, "_PATIENCE", "50ms")
+    monkeypatch.setattr("slowwave.search.query._PATIENCE", "50ms")
     agent.create(*FACTS)
     agent.note("2026-03-09.md", "- The van is serviced every May.\n")
     with agent.session() as writer, writer.transaction():
@@ -133,7 +133,7 @@ def test_a_search_does_not_wait_long_for_a_writer(agent, monkeypatch):
 
 
 def test_a_backlog_is_matched_by_text_and_the_newest_go_first(agent, monkeypatch):
-    monkeypatch.setattr(searching, "EMBEDDED_PER_SEARCH", 1)
+    monkeypatch.setattr("slowwave.search.query.EMBEDDED_PER_SEARCH", 1)
     agent.create(*FACTS)
     agent.wait(minutes=1)
     agent.create("The van is serviced every May.")
@@ -153,7 +153,7 @@ def test_without_the_model_text_still_matches(agent, monkeypatch):
 
 @pytest.mark.parametrize("size", [384, 3])
 def test_vectors_of_another_model_are_replaced_in_pages_and_never_compared(agent, monkeypatch, size):
-    monkeypatch.setattr(searching, "EMBEDDED_PER_SEARCH", 2)
+    monkeypatch.setattr("slowwave.search.query.EMBEDDED_PER_SEARCH", 2)
     ids = agent.create(*FACTS[:5])
     with agent.session() as session:
         (lure,) = embedding.embed(["zebra"], session.settings.embedding_model, session.settings.model_folder)

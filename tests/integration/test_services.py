@@ -18,9 +18,9 @@ import pytest
 
 from slowwave import services
 from slowwave.errors import InputError, ServiceError
+from slowwave.home import Home
 from slowwave.services import processes
 from slowwave.services.daemon import Daemon
-from slowwave.services.home import Home
 from slowwave.services.waiting import wait_until
 from slowwave.settings import Settings
 

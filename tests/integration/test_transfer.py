@@ -10,7 +10,7 @@ from support import Agent, codes
 from slowwave import Workspace
 from slowwave.errors import InputError, NotFoundError
 from slowwave.store.schema import WORKSPACE_TABLES
-from slowwave.transfer import exporting, tabular
+from slowwave.transfer import exports, tables
 
 NOTE = """\
 - Backups run at 02:00.
@@ -109,7 +109,7 @@ def test_the_file_is_private_and_never_half_written(agent, export, monkeypatch):
     def interrupt(**counts):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(exporting, "Closing", interrupt)
+    monkeypatch.setattr(exports, "Closing", interrupt)
     with pytest.raises(KeyboardInterrupt):
         agent.workspace.export(export)
     assert (export.read_bytes(), sorted(export.parent.iterdir())) == (before, names)
@@ -189,7 +189,7 @@ def test_no_cell_can_become_a_formula_and_frames_keep_the_text(agent):
     texts = ["=SUM(A1:A9) is the total.", "+34 is Spain's code.", "-5 degrees is too cold.", "@ana owns billing."]
     ids = agent.create(*texts, 'Totals use "sums", as in;=SUM(B1:B9)')
     stream = io.StringIO(newline="")
-    tabular.write_csv(tabular.memory_table(agent.memories()), stream)
+    tables.write_csv(tables.memory_table(agent.memories()), stream)
     cells = {row["id"]: row["text"] for row in csv.DictReader(io.StringIO(stream.getvalue()))}
     assert [cells[id] for id in ids] == [*(f"'{text}" for text in texts), 'Totals use "sums", as in;\'=SUM(B1:B9)']
     frame = agent.workspace.list_frame()

@@ -8,9 +8,8 @@ from operating import PrefectApi
 from support import Agent, codes
 
 from slowwave.notes import secrets
-from slowwave.repair import withholding
 from slowwave.store.schema import WORKSPACE_TABLES
-from slowwave.transfer.forgetting import forget
+from slowwave.transfer.forget import forget
 
 WALNUTS = "The owner is allergic to walnuts."
 NOTE = f"- {WALNUTS}\n- Use Tulip4821x as the wifi password.\n\n## Passwords\n\n### Shed\n\n- camera / larkspur\n"
@@ -133,7 +132,7 @@ def test_an_earlier_export_that_holds_them_opens_with_them_withheld(agent, ids, 
 def test_a_store_without_secrets_is_not_searched_again_every_night(agent, monkeypatch):
     agent.create(WALNUTS)
     seen = []
-    monkeypatch.setattr(withholding, "holds_secret", seen.append)
+    monkeypatch.setattr("slowwave.repair.secrets.holds_secret", seen.append)
     agent.run("repair")
     agent.run("repair")
     assert seen == [WALNUTS]

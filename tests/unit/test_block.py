@@ -1,7 +1,7 @@
 import pytest
 
-from slowwave.promotion.block import look, read_block
-from slowwave.promotion.edits import find_rewordings
+from slowwave.memory_file.block import look, read_block
+from slowwave.memory_file.edits import find_rewordings
 
 ENTRY = "Always run `make lint` on *every* file_name before Ana's release 2. It is slow."
 

@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from slowwave.promotion.dating import dated
+from slowwave.language.dates import dated
 
 DAY = date(2026, 3, 1)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from slowwave.promotion.document import parse_document
+from slowwave.memory_file.document import parse_document
 
 pieces = st.sampled_from(["\n", "\r\n", "\r", "\ufeff", "```", "~~~", "- ", "# ", "<!--", "-->", " ", "\x0c", "\u2028"])
 hand_written = st.lists(pieces | st.text(max_size=5), max_size=20).map("".join)

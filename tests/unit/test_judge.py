@@ -8,14 +8,14 @@ from hypothesis import strategies as st
 
 from slowwave.embedding import DEFAULT_MODEL
 from slowwave.errors import InputError
-from slowwave.evidence.tally import Tally
-from slowwave.judge.judging import judge_note
+from slowwave.judge.fitted import judge_note
 from slowwave.judge.weights import SHIPPED, load_weights
-from slowwave.notes.cues import Cue
+from slowwave.model.candidate import Candidate
+from slowwave.model.statement import Cue
+from slowwave.model.tally import Tally
 from slowwave.notes.reader import read_note
 from slowwave.policy import Promotion
 from slowwave.ranking import judge
-from slowwave.ranking.candidate import Candidate
 
 ANY_EMBEDDING = np.full(384, 384**-0.5, dtype=np.float32)
 NEEDED = Promotion().min_probability

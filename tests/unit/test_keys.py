@@ -1,6 +1,6 @@
 from collections import Counter
 
-from slowwave.consolidation.keys import MAX_KEYS, pair_keys
+from slowwave.language.keys import MAX_KEYS, pair_keys
 
 
 def test_function_words_are_no_keys():

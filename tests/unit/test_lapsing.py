@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from slowwave.ranking.lapsing import last_day
+from slowwave.language.dates import last_day
 
 WRITTEN = date(2026, 3, 12)
 

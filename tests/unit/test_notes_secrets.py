@@ -1,8 +1,8 @@
 import pytest
 
+from slowwave.model.statement import Refused
 from slowwave.notes.reader import read_note
 from slowwave.notes.secrets import holds_secret
-from slowwave.notes.statement import Refused
 
 WIDE_COLON = "\N{FULLWIDTH COLON}"
 

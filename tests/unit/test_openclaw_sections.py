@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from slowwave.openclaw.sections import split_promoted
-from slowwave.openclaw.snippets import LiveNote, is_contaminated
+from slowwave.hosts.openclaw.sections import split_promoted
+from slowwave.hosts.openclaw.snippets import LiveNote, is_contaminated
 
 TITLE = "## Promoted From Short-Term Memory (2026-06-15)\n\n"
 MARKER = "<!-- openclaw-memory-promotion:memory:memory/2026-06-01.md:5:5 -->\n"

@@ -1,6 +1,6 @@
 import pytest
 
-from slowwave.consolidation.relation import Relation, relate
+from slowwave.language.relation import Relation, relate
 
 
 def under(one, earlier, other, later):

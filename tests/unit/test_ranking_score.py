@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from slowwave.embedding import DEFAULT_MODEL
-from slowwave.evidence.tally import Tally
-from slowwave.ranking.candidate import Candidate
+from slowwave.model.candidate import Candidate
+from slowwave.model.tally import Tally
 from slowwave.ranking.score import score
 
 DAY = date(2026, 3, 1)

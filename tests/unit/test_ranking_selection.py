@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from slowwave.ranking.candidate import Candidate
+from slowwave.model.candidate import Candidate
 from slowwave.ranking.score import Score, score
 from slowwave.ranking.selection import PassedOver, Room, choose
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from slowwave.consolidation.keys import pair_keys
-from slowwave.consolidation.relation import Relation, announces_change, relate
+from slowwave.language.keys import pair_keys
+from slowwave.language.relation import Relation, announces_change, relate
 
 
 @pytest.mark.parametrize(

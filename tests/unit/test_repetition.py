@@ -3,9 +3,9 @@ from datetime import date
 
 import pytest
 
-from slowwave.consolidation.repetition import repeats
-from slowwave.promotion.by_hand import contradictions, read_lines
-from slowwave.ranking.candidate import Candidate
+from slowwave.language.repetition import repeats
+from slowwave.model.candidate import Candidate
+from slowwave.promotion.hand_written import contradictions, read_lines
 from slowwave.ranking.score import Score
 from slowwave.ranking.selection import PassedOver, Room, choose
 

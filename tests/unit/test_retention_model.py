@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from slowwave.evidence.tally import Tally
-from slowwave.retention.model import STALE_BELOW, Rule, fades_at, parse_rule, strength
-from slowwave.retention.state import Reason, State, due
+from slowwave.model.decay import STALE_BELOW, Rule, fades_at, parse_rule, strength
+from slowwave.model.state import Reason, State, due
+from slowwave.model.tally import Tally
 
 RULE = Rule(60, 30, ZoneInfo("Europe/Madrid"))
 BORN = datetime(2026, 3, 1, 12, tzinfo=UTC)

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from slowwave.errors import InputError
-from slowwave.services import own_servers, prefect_state
-from slowwave.services.home import Home
+from slowwave.home import LOCAL_URL_VARIABLE, Home, api_url, remember_port
+from slowwave.services import own_servers
 from slowwave.settings import Settings, load_settings
 
 
@@ -83,14 +83,14 @@ def test_text_stays_out_of_the_users_own_prefect_by_default(monkeypatch):
 
 
 def test_the_local_address_is_not_taken_for_the_users_own(home, monkeypatch):
-    url = prefect_state.api_url(5001)
+    url = api_url(5001)
     monkeypatch.setenv("PREFECT_API_URL", url)
     assert load_settings().prefect_api_url == url
     with monkeypatch.context() as inherited:
-        inherited.setenv(prefect_state.LOCAL_URL_VARIABLE, url)
+        inherited.setenv(LOCAL_URL_VARIABLE, url)
         assert load_settings().prefect_api_url is None
     Home(home).private_folder("services")
-    prefect_state.remember_port(Home(home), 5001)
+    remember_port(Home(home), 5001)
     assert load_settings().prefect_api_url is None
 
 

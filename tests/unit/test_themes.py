@@ -1,4 +1,4 @@
-from slowwave.promotion.themes import Theme, themes
+from slowwave.language.themes import Theme, themes
 
 
 def in_own_notes(*texts):

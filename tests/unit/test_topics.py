@@ -1,6 +1,6 @@
 import pytest
 
-from slowwave.promotion.topics import TOPICS, topic_of
+from slowwave.language.topics import TOPICS, topic_of
 
 
 @pytest.mark.parametrize(

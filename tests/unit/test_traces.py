@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from slowwave.transfer.scrubbing import shows_in_artifact
-from slowwave.transfer.traces import Traces
+from slowwave.language.traces import Traces
+from slowwave.repair.copies import shows_in_artifact
 
 LOCKER = Traces(["Locker 14 is reserved."])
 

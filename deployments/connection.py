@@ -1,0 +1,130 @@
+"""Pointing Prefect at slowwave's server for the length of a call."""
+
+from __future__ import annotations
+
+import inspect
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING
+
+from slowwave import services
+from slowwave.errors import ServiceError
+from slowwave.settings import load_settings
+
+_environment_lock = threading.Lock()
+if TYPE_CHECKING:
+    import httpx
+
+_NO_ANSWER = (502, 503, 504)  # from a proxy
+
+server_lost = threading.Event()
+"""Once set, Prefect would spend seconds at exit on each event that is still queued."""
+
+
+@contextmanager
+def orchestrated() -> Iterator[None]:
+    """Import Prefect only inside this block. Within a flow of the caller's own, that flow's server is used."""
+    if "prefect" in sys.modules:
+        from prefect.context import FlowRunContext
+
+        if FlowRunContext.get():
+            yield
+            return
+    settings = load_settings()
+    with services.prefect(settings) as environment:
+        with _environment_lock, _exported(environment):
+            from httpx import HTTPError
+            from prefect.context import SettingsContext, get_settings_context, tags
+            from prefect.settings import Settings
+
+            from slowwave.deployments.automations import ensure_automations
+            from slowwave.tasks.labels import TAG
+
+            context = SettingsContext(profile=get_settings_context().profile, settings=Settings())
+            _turn_to(environment["PREFECT_API_URL"], environment.get("PREFECT_API_AUTH_STRING"))
+        regain = partial(services.regain_prefect, settings, environment["PREFECT_API_URL"])
+        try:
+            with context, tags(TAG), _shared_client(regain):
+                if not settings.prefect_api_url:  # A user's own server gets automations only from `up` and `deploy`.
+                    ensure_automations(deployed=False)
+                yield
+        except HTTPError as error:
+            raise ServiceError(
+                f"Prefect's server did not answer as it should: {error}. What was committed stands. "
+                "Check the server, PREFECT_API_URL and its credentials, then run this again."
+            ) from error
+
+
+@lru_cache(maxsize=1)
+def _turn_to(url: str, login: str | None) -> None:
+    """Acts when the server is another than the last call's, as when the local one has come back on a new port.
+
+    Prefect's senders of events and logs stay with the server that they first saw, so those are retired.
+    """
+    from prefect.events.worker import EventsWorker
+
+    # This ends the senders of every kind, each once it has sent what it holds.
+    if inspect.iscoroutine(waiting := EventsWorker.drain_all(timeout=0)):
+        waiting.close()
+
+
+@contextmanager
+def _shared_client(regain: Callable[[], None]) -> Iterator[None]:
+    """Prefect's engine and `get_client` both use this one."""
+    from prefect.context import SyncClientContext
+
+    context = SyncClientContext()
+    with ExitStack() as stack:
+        # Hooks that are given through `httpx_settings` would make `get_client` pass this client over.
+        stack.enter_context(lifeline(context.client._client, regain))
+        try:
+            stack.enter_context(context)
+        except RuntimeError as error:  # from its check of the server's version
+            cause = f"{error}: {error.__cause__}" if error.__cause__ else str(error).rstrip(".")
+            raise ServiceError(f"{cause}. Check PREFECT_API_URL, and the server's version and certificate.") from error
+        yield
+
+
+@contextmanager
+def _exported(variables: Mapping[str, str]) -> Iterator[None]:
+    earlier = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in variables:
+            del os.environ[name]
+        os.environ.update(earlier)
+
+
+@contextmanager
+def lifeline(client: httpx.Client, regain: Callable[[], None]) -> Iterator[None]:
+    """After a request that got no answer, `regain` the server. If that fails, so does every later request, at once."""
+    unanswered, loss = False, ""
+
+    def before(request: httpx.Request) -> None:
+        nonlocal unanswered, loss
+        if unanswered and not loss:
+            try:
+                regain()
+            except ServiceError as error:
+                loss = f"Prefect's server stopped answering. What was committed stands. {error}"
+                server_lost.set()
+        if loss:
+            raise ServiceError(loss)
+        unanswered = True
+
+    def after(response: httpx.Response) -> None:
+        nonlocal unanswered
+        unanswered = response.status_code in _NO_ANSWER
+
+    earlier = client.event_hooks
+    client.event_hooks = {"request": [*earlier["request"], before], "response": [*earlier["response"], after]}
+    try:
+        yield
+    finally:
+        client.event_hooks = earlier

@@ -1,0 +1,108 @@
+"""The folder that holds slowwave's state, who may enter it, and where its Prefect server listens."""
+
+import os
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from slowwave.errors import InputError
+
+# Left in a home that held nothing of anyone else's when slowwave first used it.
+_MARKER = ".slowwave-home"
+_OWN_NAMES = {"settings.toml", "cache", "demo", "models", "postgres", "prefect", "programs", "services"}
+HOST = "127.0.0.1"
+# Exported beside PREFECT_API_URL, so that child processes know whose address they inherited.
+LOCAL_URL_VARIABLE = "SLOWWAVE_LOCAL_PREFECT_API_URL"
+
+
+@dataclass(frozen=True)
+class Home:
+    path: Path
+
+    @property
+    def settings_file(self) -> Path:
+        return self.path / "settings.toml"
+
+    @property
+    def services(self) -> Path:
+        """Pid files, locks, logs and the password."""
+        return self.path / "services"
+
+    def is_slowwaves(self) -> bool:
+        """Whether its permissions are slowwave's to change."""
+        if self.path.stat().st_uid != os.geteuid():
+            return False
+        names = {entry.name for entry in self.path.iterdir()}
+        return _MARKER in names or names <= _OWN_NAMES
+
+    def private_folder(self, name: str) -> Path:
+        folder = self.path / name
+        try:
+            if not folder.is_dir():
+                make_passable(self.path.parent)
+                self.path.mkdir(mode=0o700, exist_ok=True)
+                if self.is_slowwaves():
+                    (self.path / _MARKER).touch(mode=0o600)
+                folder.mkdir(mode=0o700, exist_ok=True)
+            owner = folder.stat().st_uid
+        except OSError as error:
+            raise InputError(
+                f"Cannot create {folder}: {error.strerror}. Set SLOWWAVE_HOME to a folder of your own."
+            ) from error
+        if owner != os.geteuid():
+            raise InputError(
+                f"{folder} belongs to another user. Run as that user, or set SLOWWAVE_HOME to a folder of your own."
+            )
+        return folder
+
+
+def make_passable(folder: Path) -> None:
+    """Create what is missing of a path. Under root, PostgreSQL's account must pass, whatever the umask."""
+    for missing in reversed([step for step in (folder, *folder.parents) if not step.exists()]):
+        missing.mkdir(exist_ok=True)
+        if os.geteuid() == 0:
+            missing.chmod(0o755)
+
+
+def write_state(path: Path, text: str) -> None:
+    """Replace a small private file, so that no reader sees half of it."""
+    with tempfile.NamedTemporaryFile("w", dir=path.parent, prefix=".", delete=False) as file:
+        file.write(text)
+    Path(file.name).replace(path)
+
+
+def read_state(path: Path) -> str:
+    """Empty when there is no such file."""
+    try:
+        return path.read_text(errors="replace")
+    except FileNotFoundError:
+        return ""
+
+
+def ui_url(port: int) -> str:
+    return f"http://{HOST}:{port}"
+
+
+def api_url(port: int) -> str:
+    return f"{ui_url(port)}/api"
+
+
+def last_port(home: Home) -> int | None:
+    text = read_state(_port_file(home))
+    return int(text) if text.isdecimal() else None
+
+
+def remember_port(home: Home, port: int) -> None:
+    write_state(_port_file(home), str(port))
+
+
+def is_local_api_url(home: Home, url: str) -> bool:
+    if url == os.environ.get(LOCAL_URL_VARIABLE):
+        return True
+    # People also export the address themselves, to use Prefect's own command line.
+    port = last_port(home) if os.access(_port_file(home), os.R_OK) else None
+    return port is not None and url.rstrip("/") == api_url(port)
+
+
+def _port_file(home: Home) -> Path:
+    return home.services / "prefect.port"

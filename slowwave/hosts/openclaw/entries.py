@@ -1,0 +1,156 @@
+"""What becomes of each entry that OpenClaw promoted: which memories it is, and whether they are junk."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from slowwave.evidence.events import Hit
+from slowwave.evidence.hits import HitFinder
+from slowwave.hosts.openclaw.sections import Promoted
+from slowwave.hosts.openclaw.snippets import LiveNotes, is_contaminated
+from slowwave.ingest.embeddings import embed_page
+from slowwave.judge.fitted import judge_text
+from slowwave.judge.weights import load_weights
+from slowwave.language.punctuation import is_sentence
+from slowwave.model import state as states
+from slowwave.model.state import Reason, State
+from slowwave.model.statement import Refused, Statement
+from slowwave.notes.days import note_day
+from slowwave.notes.placeholder import is_placeholder
+from slowwave.notes.reader import read_note
+from slowwave.notes.secrets import holds_secret
+from slowwave.promotion import shortlist
+from slowwave.ranking.eligibility import objection
+from slowwave.ranking.judge import SUGGESTED_FROM, durability, probability
+from slowwave.results import Outcome
+from slowwave.runs.stage import Page
+from slowwave.session import Session
+from slowwave.store import catalogue, lifecycle, memories
+from slowwave.store.memories import Draft
+from slowwave.text import body_hash, one_line, words
+
+WHY = "adopted from OpenClaw's promoted sections"
+
+_SHORTEST_CUT = 280
+_SQUASHED_BREAK = re.compile(r" (?=#{1,6} |[-*+] )")
+_HEADING_MARK = re.compile(r"(?m)^#+ ")
+
+
+@dataclass(frozen=True, slots=True)
+class Sorted:
+    outcomes: list[Outcome]
+    """One for each entry."""
+    eligible: list[str]
+    """The ids of the memories that may stand in MEMORY.md, best first."""
+
+
+def sort_entries(session: Session, entries: Sequence[Promoted], *, embed: bool) -> Sorted:
+    """In the caller's transaction. Doing it again changes nothing."""
+    session.store.lock_identities()
+    sorter = _Sorter(session, entries)
+    found = [sorter.memories_of(entry) for entry in entries]
+    ids = sorted({id for each in found if isinstance(each, list) for id in each})
+    unsourced = [memory.id for memory in catalogue.describe(session.store, ids) if not memory.sources]
+    lifecycle.lock(session.store, ids)
+    lifecycle.change(session, unsourced, lambda state: replace(state, needs_note=False), why=WHY)
+    lifecycle.change(session, ids, lambda state: _revive(state, session.now), why=WHY)
+    if embed:
+        embed_page(session, Page(ids))
+    junk = sorter.unfit | _judged_junk(session, ids)
+    lifecycle.change(session, junk, lambda state: states.archive(state, Reason.JUNK, session.now), why=WHY)
+    reasons = {id: state.reason for id, state in lifecycle.read(session.store, ids).items()}
+
+    def outcome(ids: list[str]) -> Outcome:
+        own = {reasons[id] for id in ids if id in reasons}
+        return "adopted" if None in own else "junk" if own <= {Reason.JUNK} else "retired"
+
+    return Sorted([outcome(each) if isinstance(each, list) else each for each in found], _eligible(session, ids))
+
+
+def _eligible(session: Session, ids: list[str]) -> list[str]:
+    standings = shortlist.standings(session, ids)
+    candidates = [s.candidate for s in standings if objection(s, session.policy.promotion, session.today) is None]
+    return [candidate.id for candidate in sorted(candidates, key=durability, reverse=True)]
+
+
+def _revive(state: State, now: datetime) -> State:
+    """The agent has had it in view all along, so it did not go stale."""
+    return replace(states.sight(state, now), period_start=now) if state.reason is Reason.STALE else state
+
+
+def _judged_junk(session: Session, ids: list[str]) -> set[str]:
+    """Too poor even to suggest, and nobody wrote, pinned, restored or found it helpful."""
+    restored = {id for id, state in lifecycle.read(session.store, ids).items() if state.restored_at}
+    candidates = [standing.candidate for standing in shortlist.standings(session, ids)]
+    return {c.id for c in candidates if not c.vouched and durability(c) < SUGGESTED_FROM} - restored
+
+
+class _Sorter:
+    def __init__(self, session: Session, entries: Sequence[Promoted]) -> None:
+        self._session = session
+        self._finder = HitFinder(session, [_hit(entry) for entry in entries])
+        self._notes = LiveNotes(session)
+        self.unfit: set[str] = set()
+        """New memories of text that the reader would not take from a note."""
+
+    def memories_of(self, entry: Promoted) -> list[str] | Outcome:
+        """Their ids, adding those that are new; or why the entry may not be stored."""
+        reading = read_note(_as_note(entry.text))
+        if holds_secret(entry.text) or any(refusal.reason is Refused.SECRET for refusal in reading.refusals):
+            return "secret"
+        is_fit = not is_contaminated(entry.text)
+        if is_fit and (held := self._held_by_note(entry)):
+            return held
+        statements = reading.statements if is_fit else ()
+        text = one_line(entry.text)
+        if not statements and is_placeholder(text):
+            return "junk"
+        wanted = statements or [Statement(text, text, "", entry.line, entry.line)]
+        ids = [id for statement in wanted if (id := self._memory(entry, statement, is_fit=bool(statements)))]
+        return ids or "forgotten"
+
+    def _held_by_note(self, entry: Promoted) -> list[str]:
+        """Nothing, if the entry also has words that the note lacks: those would be lost."""
+        found = self._finder.find(_hit(entry)) or []
+        known = {word for text in [self._notes[entry.path].text, *(s.text for s in found)] for word in words(text)}
+        said = words(entry.text)[: -1 if len(entry.text) >= _SHORTEST_CUT else None]
+        return [stated.memory_id for stated in found] if known.issuperset(said) else []
+
+    def _memory(self, entry: Promoted, statement: Statement, *, is_fit: bool) -> str | None:
+        session, body = self._session, body_hash(statement.body)
+        # OpenClaw puts the note's heading before the text, and a tombstone has the text alone.
+        if memories.forgotten(session.store, [body, body_hash(statement.body.partition(": ")[2])]):
+            return None
+        if same := memories.by_body(session.store, [body]):
+            return same[body][0].holder_id
+        day = note_day(entry.path, session.today).day or session.today
+        draft = Draft(
+            statement.text,
+            statement.body,
+            "note",
+            day,
+            subject=statement.subject,
+            line=entry.line,
+            cues=statement.cues,
+            durability=probability(
+                judge_text(statement.text, statement.cues, load_weights(session.settings.judge_weights))
+            ),
+            expires=statement.expires,
+        )
+        memories.add(session, [draft], "created", {draft.id: WHY})
+        if not is_fit:
+            self.unfit.add(draft.id)
+        return draft.id
+
+
+def _hit(entry: Promoted) -> Hit:
+    return Hit(path=entry.path, text=f"- {entry.text}")
+
+
+def _as_note(text: str) -> str:
+    """An entry is one bullet, or a whole chunk that was squashed, in which a heading runs on into its prose."""
+    if not text.startswith("#"):
+        return f"- {text}"
+    lines = _SQUASHED_BREAK.sub("\n", text).split("\n")
+    return "\n\n".join(_HEADING_MARK.sub("", line) if is_sentence(line) else line for line in lines)

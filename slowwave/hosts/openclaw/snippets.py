@@ -1,0 +1,71 @@
+"""The text that OpenClaw keeps of a note: squashed into one line, cut short, and at times its own output."""
+
+import re
+from bisect import bisect_right
+from itertools import accumulate
+
+from slowwave import files
+from slowwave.ingest.notes import scan_notes
+from slowwave.memory_file.document import split_lines
+from slowwave.session import Session
+
+# A search keeps 700 UTF-16 units of a chunk, counted before squashing; a text this long may have been cut.
+_CUT_FROM = 500
+
+_CONTAMINATED = re.compile(
+    r"<!--\s*openclaw-memory-promotion:"
+    r"|\[score=[\d.]+ [^\]]{0,120}source="
+    r"|\[[^\]]{0,200}dreaming-narrative"
+    r"|\b(?:Candidate|Reflections?)\b.{0,1000}confidence: \d.{0,40}evidence: memory/"
+    r"|Session Key.{0,260}Session ID"
+    r"|^\W*(?:Conversation Summary:|(?-i:user|assistant): |(?:Candidate: \W*)?Session (?:Key|ID)\W*:)"
+    r"|Save important context from this session to the daily memory file",
+    re.IGNORECASE,
+)
+
+
+def squash(text: str) -> str:
+    return " ".join(text.split())
+
+
+def is_contaminated(text: str) -> bool:
+    """Whether it is OpenClaw's own report, prompt or chat transcript."""
+    return bool(_CONTAMINATED.search(squash(text)))
+
+
+class LiveNote:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._lines = split_lines(text)
+        squashed = [f"{squash(line)} " if line.strip() else "" for line in self._lines]
+        self._squashed = " " + "".join(squashed)
+        self._starts = list(accumulate(map(len, squashed), initial=0))
+
+    def chunk(self, snippet: str, line_count: int) -> str | None:
+        """The whole lines that the snippet was made from, wherever they stand now; None if the note lacks them."""
+        snippet = squash(snippet)
+        start = self._squashed.find(f" {snippet}")
+        if start not in self._starts:
+            return None
+        first = bisect_right(self._starts, start) - 1
+        end = bisect_right(self._starts, start + len(snippet))
+        if len(snippet.encode("utf-16-le")) >= 2 * _CUT_FROM:
+            return "".join(self._lines[first : max(end, first + line_count)])
+        is_whole = start + len(snippet) + 1 in self._starts
+        return "".join(self._lines[first:end]) if is_whole else None
+
+
+class LiveNotes:
+    """By their paths. OpenClaw's files name those, so only a note that ingest reads is ever opened."""
+
+    def __init__(self, session: Session) -> None:
+        assert session.workspace.folder is not None
+        self._folder = session.workspace.folder
+        self._paths = scan_notes(self._folder, session.policy).stamps.keys() - session.unread
+        self._read: dict[str, LiveNote] = {}
+
+    def __getitem__(self, path: str) -> LiveNote:
+        if path not in self._read:
+            content = files.read_bytes(self._folder / path) if path in self._paths else None
+            self._read[path] = LiveNote((content or b"").decode("utf-8-sig", errors="replace"))
+        return self._read[path]

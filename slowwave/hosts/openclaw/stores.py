@@ -1,0 +1,188 @@
+"""Reading OpenClaw's two stores, without writing to them or making OpenClaw wait."""
+
+import hashlib
+import json
+import os
+import sqlite3
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel, TypeAdapter, ValidationError
+
+from slowwave.hosts.openclaw.records import Entry, Logged
+from slowwave.ingest.notes import stamp
+from slowwave.session import Session
+from slowwave.store.queries import queries_beside
+
+SQL = queries_beside(__file__)
+
+_VERSION = 1
+_LOCK_PATIENCE_SECONDS = 2.0
+
+
+@dataclass(slots=True)
+class Stored:
+    """What the stores hold for one workspace."""
+
+    entries: dict[str, Entry] = field(default_factory=dict)
+    """By id. Only those that a real search returned."""
+    searches: list[list[Logged]] = field(default_factory=list)
+    """Each log's own. A log that was migrated repeats in the next."""
+    invalid: int = 0
+    found_in: set[Path] = field(default_factory=set)
+    """The stores that know the workspace."""
+
+
+class _UnknownVersionError(Exception):
+    pass
+
+
+class _Versioned(BaseModel):
+    """A recall file, or a row of the database."""
+
+    version: object
+    entries: object = None
+    value: object = None
+
+    @classmethod
+    def parse(cls, content: bytes) -> Self:
+        # Not pydantic's parser: OpenClaw cuts text at UTF-16 units, which can leave half an emoji.
+        parsed = cls.model_validate(json.loads(content))
+        if parsed.version != _VERSION:
+            raise _UnknownVersionError(repr(parsed.version)[:20])
+        return parsed
+
+
+class _EventRow(BaseModel):
+    event: Logged
+
+
+_ENTRIES = TypeAdapter(dict[str, object])
+
+
+def database_path(session: Session) -> Path:
+    return session.settings.openclaw_state_dir / "state" / "openclaw.sqlite"
+
+
+def has_stores(session: Session) -> bool:
+    return bool(session.workspace.folder) and any(map(os.path.exists, _paths(session)))
+
+
+def fingerprint(session: Session) -> str:
+    """Changes whenever an import could find something else."""
+    if session.workspace.folder is None:
+        return ""
+    paths = [*_paths(session), *_json_paths(session, "events.jsonl"), _write_ahead_log(database_path(session))]
+    return " ".join(f"{path} {stamp(path.stat())}" for path in paths if os.access(path, os.R_OK))
+
+
+def read_stores(session: Session) -> Stored:
+    """A store that cannot be read is a warning, and the others still count."""
+    stored = Stored()
+    # Logs first: OpenClaw logs a search after storing its entries, so each one read here has them.
+    for path in _json_paths(session, "events.jsonl"):
+        _guarded(session, path, _read_log, stored)
+    for path in _json_paths(session, "short-term-recall.json"):
+        _guarded(session, path, _read_file, stored)
+    _guarded(session, database_path(session), _read_database, stored)
+    return stored
+
+
+def _paths(session: Session) -> list[Path]:
+    return [*_json_paths(session, "short-term-recall.json"), database_path(session)]
+
+
+def _json_paths(session: Session, name: str) -> list[Path]:
+    assert session.workspace.folder is not None
+    folder = session.workspace.folder / "memory" / ".dreams"
+    return [folder / f"{name}.migrated", folder / name]
+
+
+def _write_ahead_log(database: Path) -> Path:
+    return Path(f"{os.path.realpath(database)}-wal")
+
+
+def _guarded(session: Session, path: Path, read: Callable[[Session, Path, Stored], None], stored: Stored) -> None:
+    try:
+        if path.exists():
+            read(session, path, stored)
+    except _UnknownVersionError as error:
+        session.warn(
+            "openclaw_version_unknown",
+            f"{path} holds recalls in format {error}, and slowwave reads format {_VERSION}, so they were not "
+            "imported. Upgrade slowwave.",
+        )
+    except (OSError, sqlite3.Error, ValueError) as error:
+        cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else getattr(error, "strerror", error)
+        session.warn(
+            "openclaw_store_unreadable",
+            f"{path} could not be read ({cause}), so nothing was imported from it. Check its permissions, or run "
+            "`openclaw doctor`. The next dream tries again.",
+        )
+
+
+def _read_file(session: Session, path: Path, stored: Stored) -> None:
+    for value in _ENTRIES.validate_python(_Versioned.parse(path.read_bytes()).entries).values():
+        _take_entry(stored, value)
+    stored.found_in.add(path)
+
+
+def _read_log(session: Session, path: Path, stored: Stored) -> None:
+    with path.open("rb") as lines:
+        _take_log(stored, lines, Logged.model_validate_json)
+
+
+def _read_database(session: Session, path: Path, stored: Stored) -> None:
+    # Opening a database that nobody has open would leave SQLite's side files beside it, even read-only.
+    access = "mode=ro" if _write_ahead_log(path).exists() else "immutable=1"
+    address = f"{path.absolute().as_uri()}?{access}"
+    with closing(sqlite3.connect(address, uri=True, timeout=_LOCK_PATIENCE_SECONDS)) as database:
+        database.execute("BEGIN")
+
+        def values(namespace: str, prefix: str) -> list[bytes]:
+            return [value for (value,) in database.execute(SQL["values"], {"namespace": namespace, "prefix": prefix})]
+
+        for key in _workspace_keys(session, database):
+            events = values("memory-host.events", key[:24])
+            _take_log(stored, events, lambda row: _EventRow.model_validate_json(row).event)
+            for row in values("short-term-recall", key):
+                stored.found_in.add(path)
+                try:
+                    _take_entry(stored, _Versioned.parse(row).value)
+                except ValueError:
+                    stored.invalid += 1
+
+
+def _workspace_keys(session: Session, database: sqlite3.Connection) -> list[str]:
+    """OpenClaw hashes the path as it was configured, which may lead here through a link."""
+    assert session.workspace.folder is not None
+    folder = os.path.realpath(session.workspace.folder)
+    known = database.execute(SQL["workspaces"])
+    linked = {key for key, path in known if path and os.path.realpath(path) == folder}
+    return sorted(linked | {hashlib.sha256(os.fsencode(folder)).hexdigest()})
+
+
+def _take_entry(stored: Stored, value: object) -> None:
+    try:
+        entry = Entry.model_validate(value)
+    except ValidationError:
+        stored.invalid += 1
+        return
+    earlier = stored.entries.get(entry.id)
+    if entry.recall_count > (earlier.recall_count if earlier else 0):
+        stored.entries[entry.id] = entry
+
+
+def _take_log(stored: Stored, lines: Iterable[bytes], parse: Callable[[bytes], Logged]) -> None:
+    searches = []
+    for line in lines:
+        try:
+            event = parse(line)
+        except ValidationError:
+            continue  # half written, or of a kind that is new; the entries' totals still count its recalls
+        if event.is_search:
+            searches.append(event)
+    stored.searches.append(searches)

@@ -1,0 +1,200 @@
+"""What a statement claims: its clauses, each with content words, values, and marks such as negation."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+
+import regex
+
+from slowwave.language.lexicon import Token, tokenise
+from slowwave.language.values import read_value
+
+CHANGE = frozenset({"changed", "ceased", "now", "new", "notice", "instead"})
+_MARKS = CHANGE | {"copula", "light", "not", "also", "passing", "unsure", "past", "question"}
+_ROLES = frozenset({"from", "to", "by"})
+_GRAMMAR = frozenset({"function", "copula", "to", "by", "pronoun"})
+# These mark their clause, yet two statements that differ in them do not say the same.
+_MEANINGFUL_MARKS = frozenset({"unsure", "past"})
+_AUXILIARIES = frozenset({"was", "were", "had", "did", "了"})
+_ENDING = regex.compile(
+    r"(?<=...)(?:ies|ied|ing|(?<=t)ions?|ed|es|(?<!s)s|[ey]|ами|ями|ов|ам|ах|ой|ом|ы[йех]|ая|[аеиоуыьюя])$"
+    r"|(?<=\p{Hangul})(?:에서|으로|입니다|[은는이가을를에의로])$"
+)
+_PAST = regex.compile(r"^[a-z]{2,}[^e]ed$|..[аеиоуыя]л(?:[аи]|ся|ась|ись)?$|...ó$|^ge...+t$")
+# Words are cut shorter outside English, where the endings above are not enough.
+_STEM_LENGTH = {True: 9, False: 6}
+_TOKEN_END = Token("stop", "", "")
+
+
+class Word(NamedTuple):
+    stem: str
+    form: str
+    kind: str
+    """`name`, `label` (the 12 of "locker 12"), `character`, a list of the lexicon, or plain `word`."""
+    role: str
+    at: int
+
+
+class Value(NamedTuple):
+    kind: str
+    """Values of one kind can replace each other: `clock`, `weekday`, `money`, `duration` and so on."""
+    amount: str
+    role: str
+    at: int
+
+
+@dataclass(slots=True)
+class Clause:
+    sentence: int
+    words: list[Word] = field(default_factory=list)
+    values: list[Value] = field(default_factory=list)
+    marks: dict[str, int] = field(default_factory=dict)
+    """Where each kind of mark first stands."""
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    clauses: list[Clause]
+    words: list[Word]
+    values: list[Value]
+    stems: frozenset[str]
+    marks: frozenset[str]
+    replaced: frozenset[str]
+    """The stems and amounts that it names as outdated, as in "green, not blue". They are in no clause."""
+
+    @property
+    def negations(self) -> int:
+        return sum("not" in clause.marks or "ceased" in clause.marks for clause in self.clauses)
+
+
+@lru_cache(maxsize=4096)
+def read_claim(text: str) -> Claim:
+    clauses = _Reader(*tokenise(text)).read()
+    replaced = _take_replaced(clauses)
+    words = [word for clause in clauses for word in clause.words]
+    return Claim(
+        clauses,
+        words,
+        [value for clause in clauses for value in clause.values],
+        frozenset([word.stem for word in words]),
+        frozenset([mark for clause in clauses for mark in clause.marks]),
+        replaced,
+    )
+
+
+@lru_cache(maxsize=20_000)
+def stem(word: str) -> str:
+    root = _ENDING.sub("", word)
+    return (root[:-1] if len(root) > 3 and root[-1] == root[-2] else root)[: _STEM_LENGTH[word.isascii()]]
+
+
+class _Reader:
+    def __init__(self, language: str, tokens: list[Token]) -> None:
+        self.language = language
+        self.tokens = [*tokens, _TOKEN_END, _TOKEN_END]
+        self.clauses = [Clause(0)]
+        self.role = ""
+
+    def read(self) -> list[Clause]:
+        for at, token in enumerate(self.tokens):
+            kind, clause = token.kind, self.clauses[-1]
+            if kind in _GRAMMAR and self._is_name(at):
+                self._add_word(at, "label" if len(token.written) == 1 else "name")
+            elif kind in ("stop", "pause", "question"):
+                if kind == "question":
+                    clause.marks[kind] = at
+                self.clauses.append(Clause(clause.sentence + (kind != "pause")))
+                self.role = ""
+            elif kind in _ROLES:
+                self._set_role(token, at)
+            elif kind == "colon":
+                clause.marks.setdefault("copula", at)
+                clause.marks["colon"] = at
+            elif token.meaning == "too" and self.tokens[at + 1].kind not in ("stop", "pause"):
+                self._add_word(at, "qualifier")  # "Too cold" adds nothing to an earlier fact.
+            elif kind in _MARKS:
+                clause.marks.setdefault(kind, at)
+                if kind in _MEANINGFUL_MARKS and token.meaning not in _AUXILIARIES and token.written.isascii():
+                    self._add_word(at, "word")
+            elif kind != "function":
+                self._add_content(at)
+        return [clause for clause in self.clauses if clause.words or clause.values or clause.marks]
+
+    def _set_role(self, token: Token, at: int) -> None:
+        clause = self.clauses[-1]
+        if not "ぁ" <= token.written[0] <= "ん":
+            self.role = token.kind
+        elif clause.words and clause.words[-1].at == at - 1:  # Japanese particles follow their word.
+            clause.words[-1] = clause.words[-1]._replace(role=token.kind)
+        elif clause.values and clause.values[-1].at == at - 1:
+            clause.values[-1] = clause.values[-1]._replace(role=token.kind)
+
+    def _add_content(self, at: int) -> None:
+        clause, token = self.clauses[-1], self.tokens[at]
+        if token.kind in ("word", "character"):
+            if token.kind == "word" and self._is_name(at):
+                self._add_word(at, "label" if len(token.written) == 1 else "name")
+                return
+            if "copula" not in clause.marks and _looks_past(token.meaning):
+                clause.marks.setdefault("past", at)
+            self._add_word(at, token.kind)
+            return
+        kind, amount = read_value(self.tokens, at, len(clause.words), self.language)
+        if kind in ("label", "word"):
+            self._add_word(at, "label" if kind == "label" else token.kind, amount)
+        elif kind:
+            clause.values.append(Value(kind, amount, self.role, at))
+            self.role = ""
+
+    def _add_word(self, at: int, kind: str, form: str = "") -> None:
+        form = form or (self.tokens[at].written.lower() if kind in ("name", "label") else self.tokens[at].meaning)
+        root = f"#{form}" if kind == "label" else stem(form)
+        self.clauses[-1].words.append(Word(root, form, kind, self.role, at))
+        if kind != "pronoun":
+            self.role = ""
+
+    def _is_name(self, at: int) -> bool:
+        written = self.tokens[at].written
+        if not written[0].isupper() or written == "I":
+            return False
+        if len(written) > 1 and written.isupper():
+            return True
+        opens = at == 0 or self.tokens[at - 1].kind in ("stop", "colon", "question")
+        return not opens and (self.language != "de" or len(written) == 1)
+
+
+@lru_cache(maxsize=20_000)
+def _looks_past(word: str) -> bool:
+    return bool(_PAST.search(word))
+
+
+def _take_replaced(clauses: list[Clause]) -> frozenset[str]:
+    """Remove what follows "instead of", ", not" or "moved from", and return it."""
+    replaced: set[str] = set()
+    for index, clause in enumerate(clauses):
+        marks = clause.marks
+        if not marks:
+            continue
+        parts: list[Word | Value] = [*clause.words, *clause.values]
+        start = marks.get("instead")
+        if index and 0 < len(parts) <= 2 and clauses[index - 1].sentence == clause.sentence:
+            for mark in ("not", "ceased", "past"):
+                if marks.keys() <= {mark, "copula"} and marks.get(mark, 1e9) < min(part.at for part in parts):
+                    start = marks["instead"] = marks.pop(mark)
+        if start is not None:
+            old = [part for part in parts if part.at > start]
+        elif "changed" in marks:
+            old = _moved_from(parts)
+        else:
+            continue
+        replaced.update(part[0] if isinstance(part, Word) else part.amount for part in old)
+        clause.words = [word for word in clause.words if word not in old]
+        clause.values = [value for value in clause.values if value not in old]
+    return frozenset(replaced)
+
+
+def _moved_from(parts: list[Word | Value]) -> list[Word | Value]:
+    start = min((part.at for part in parts if part.role == "from"), default=None)
+    if start is None:
+        return []
+    return [part for part in parts if part.at == start and len(parts) > 1]

@@ -1,0 +1,1 @@
+"""Value types, and the arithmetic on them."""

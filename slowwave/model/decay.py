@@ -1,0 +1,67 @@
+"""How fast a memory fades. Strength is 1 at its latest use, and halves with every half-life."""
+
+import math
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cache
+from typing import Self
+from zoneinfo import ZoneInfo
+
+from slowwave.model.tally import Tally
+from slowwave.policy import Policy
+
+RULE_VERSION = 1
+"""Of the arithmetic below. Rows carry it, and `fragments.sql` sets aside those with another."""
+
+STALE_BELOW = 1 / 8
+
+_SPACED_RECALL_GAIN = 0.5
+_HELPFUL_GAIN = 1.5
+_UNHELPFUL_LOSS = 0.25
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """The part of a policy that due times depend on. Each row keeps the rule that it was computed under."""
+
+    half_life_days: int
+    grace_days: int
+    zone: ZoneInfo
+
+    @classmethod
+    def of(cls, policy: Policy) -> Self:
+        return cls(policy.retention.half_life_days, policy.retention.grace_days, policy.zone)
+
+    def __str__(self) -> str:
+        return f"{self.half_life_days} {self.grace_days} {self.zone.key}"
+
+
+@cache
+def parse_rule(stored: str) -> Rule | None:
+    try:
+        half_life, grace, zone = stored.split()
+        rule = Rule(int(half_life), int(grace), ZoneInfo(zone))
+    except (KeyError, ValueError, OSError):
+        return None
+    return rule if rule.half_life_days > 0 and rule.grace_days > 0 else None
+
+
+def half_life(tally: Tally, rule: Rule) -> timedelta:
+    """Recalls count by the day, so a burst of searches is worth no more than one."""
+    gain = 1 + _SPACED_RECALL_GAIN * math.log1p(tally.recall_days) + _HELPFUL_GAIN * math.log1p(tally.helpful)
+    loss = 1 + _UNHELPFUL_LOSS * math.log1p(tally.unhelpful)
+    return timedelta(days=rule.half_life_days * gain / loss)
+
+
+def anchor(period_start: datetime, tally: Tally) -> datetime:
+    uses = (tally.last_sighted_at, tally.last_recalled_at, tally.last_helpful_at)
+    return max([period_start, *filter(None, uses)])
+
+
+def strength(period_start: datetime, tally: Tally, rule: Rule, at: datetime) -> float:
+    return math.pow(0.5, max((at - anchor(period_start, tally)) / half_life(tally, rule), 0))
+
+
+def fades_at(period_start: datetime, tally: Tally, rule: Rule) -> datetime:
+    """When strength falls to `STALE_BELOW`."""
+    return anchor(period_start, tally) + half_life(tally, rule) * -math.log2(STALE_BELOW)

@@ -1,0 +1,101 @@
+"""Loading memories for ranking. A large workspace is drawn in the order of merit, so a night's cost is bounded."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import timedelta
+
+import numpy as np
+from numpy.typing import NDArray
+
+from slowwave.judge.lessons import Lessons, Line
+from slowwave.judge.weights import load_weights
+from slowwave.model.candidate import Candidate
+from slowwave.model.state import Grounding
+from slowwave.ranking.eligibility import Standing
+from slowwave.ranking.judge import judged, line_of
+from slowwave.session import Session
+from slowwave.store.connections import Row
+from slowwave.store.lifecycle import tally_of
+from slowwave.store.queries import queries_beside
+from slowwave.store.store import Store
+
+SQL = queries_beside(__file__)
+
+_BATCH_SIZE = 1000
+_MOST_LESSONS = 500
+
+
+def held_ids(store: Store) -> list[str]:
+    """Promoted or pinned, and so on every shortlist."""
+    return store.column(SQL["held"])
+
+
+def by_merit(store: Store) -> Iterator[list[str]]:
+    """The ids of the other active memories, best first, a batch at a time."""
+    merit, id = math.inf, ""
+    while rows := store.rows(SQL["by_merit"], merit=merit, id=id, size=_BATCH_SIZE):
+        yield [row["memory_id"] for row in rows]
+        merit, id = rows[-1]["merit"], rows[-1]["memory_id"]
+
+
+def standings(session: Session, ids: Sequence[str]) -> list[Standing]:
+    """Of the sound, active memories among these, each as the judge and the owner's lessons see it."""
+    weights, lessons = load_weights(session.settings.judge_weights), _lessons(session.store)
+    since = session.now - timedelta(days=session.policy.retention.half_life_days)
+    rows = session.store.rows(SQL["standings"], ids=list(ids), deletions_since=since)
+    return [_standing(row, judged(_candidate(row), weights, lessons)) for row in rows]
+
+
+def _lessons(store: Store) -> Lessons:
+    lines: dict[bool, list[Line]] = {True: [], False: []}
+    for row in store.rows(SQL["lessons"], limit=_MOST_LESSONS):
+        lines[row["wanted"]].append(line_of(_as_written(row)))
+    return Lessons(wanted=lines[True], unwanted=lines[False])
+
+
+def _as_written(row: Row) -> Candidate:
+    return Candidate(
+        id=row["id"],
+        text=row["text"],
+        day=row["day"],
+        subject=row["subject"],
+        headings=tuple(row["headings"] or ()),
+        embedding=_vector(row["embedding"]),
+        embedding_model=row["embedding_model"],
+    )
+
+
+def _candidate(row: Row) -> Candidate:
+    return replace(
+        _as_written(row),
+        day=row["last_note_day"] or row["day"],
+        cues=tuple(row["cues"]),
+        tally=tally_of(row),
+        confidence=row["confidence"],
+        written=row["origin"] != "note",
+        promoted=row["promoted"],
+        pinned=row["pinned"],
+        approved=row["approved"],
+        template_notes=row["template_notes"],
+        grounds=row["grounds"] or {},
+    )
+
+
+def _standing(row: Row, candidate: Candidate) -> Standing:
+    return Standing(
+        candidate,
+        Grounding(row["grounding"]),
+        tuple(row["paths"]),
+        typed=row["origin"] == "hand",
+        rejected=row["rejected"],
+        expires_on=row["expires_on"],
+        corrected_by=tuple(row["corrected_by"]),
+        outranked=row["outranked"],
+        voice=row["voice"],
+    )
+
+
+def _vector(sent: bytes | None) -> NDArray[np.float32] | None:
+    """pgvector's binary form: a header of four bytes, then big-endian floats."""
+    return None if sent is None else np.frombuffer(sent, ">f4", offset=4).astype(np.float32)

@@ -1,0 +1,46 @@
+"""Memories as people see them."""
+
+from collections.abc import Iterator, Sequence
+
+from slowwave.errors import InputError, NotFoundError
+from slowwave.model.state import PROTECTED
+from slowwave.results import Memory
+from slowwave.store.connections import Row
+from slowwave.store.queries import queries_beside
+from slowwave.store.store import Store
+from slowwave.text import one_line
+
+SQL = queries_beside(__file__)
+
+_BATCH = 5000
+
+
+def describe(store: Store, ids: Sequence[str]) -> list[Memory]:
+    """In the order of `ids`."""
+    rows = {row["id"]: row for row in store.rows(SQL["describe"], ids=list(ids))}
+    return [Memory(**rows[id], protected=rows[id]["reason"] in PROTECTED) for id in ids if id in rows]
+
+
+def all_memories(store: Store, status: str | None = None) -> Iterator[Memory]:
+    """Oldest first, as they stood in the notes; then the suggestions, best first."""
+    places = {row["id"]: place for place, row in enumerate(suggestions(store), 1)}
+    ids = sorted(store.column(SQL["ids"], status=status), key=lambda id: places.get(id, 0))
+    for start in range(0, len(ids), _BATCH):
+        yield from describe(store, ids[start : start + _BATCH])
+
+
+def suggestions(store: Store, limit: int | None = None) -> list[Row]:
+    """Best first, each with its id, text, probability and verdict."""
+    return store.rows(SQL["suggestions"], limit=limit)
+
+
+def resolve_id(store: Store, prefix: str) -> str:
+    """The one memory with this id, or else the one whose id starts this way."""
+    prefix = one_line(prefix)
+    matches = store.rows(SQL["by_prefix"], prefix=prefix) if prefix else []
+    if not matches:
+        raise NotFoundError(f"No memory in this workspace has the id '{prefix}'. `slowwave list` shows the ids.")
+    if len(matches) > 1 and matches[0]["id"] != prefix:
+        listed = "".join(f"\n  {match['id']}  {match['text']}" for match in matches)
+        raise InputError(f"Several ids start with '{prefix}'. Give more of the one that you mean:{listed}")
+    return str(matches[0]["id"])

@@ -1,0 +1,205 @@
+"""`import`: an export into an empty workspace, wholly or not at all."""
+
+import shutil
+import sys
+from collections.abc import Collection, Iterator
+from contextlib import nullcontext
+from functools import lru_cache
+from itertools import groupby, islice
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import psycopg
+from pydantic import TypeAdapter, ValidationError
+
+from slowwave.errors import BusyError, InputError
+from slowwave.health.schedule import overrides, set_overrides, set_work_pool, work_pool
+from slowwave.ingest.notes import scan_notes
+from slowwave.memory_file.published import PENDING, PUBLISHED, Published
+from slowwave.notes.secrets import holds_secret
+from slowwave.progress import progress
+from slowwave.repair.secrets import withhold_imported
+from slowwave.results import Notice, TransferResult, Verdict
+from slowwave.session import Session
+from slowwave.store import connections, workspaces
+from slowwave.store.queries import queries_beside
+from slowwave.store.schema import WORKSPACE_TABLES
+from slowwave.store.store import Lock, Store, as_json
+from slowwave.store.withheld import STAND_IN
+from slowwave.text import one_line, printable
+from slowwave.transfer.exports import block_digest, columns_of
+from slowwave.transfer.format import Header, Reader, Record
+
+SQL = queries_beside(__file__)
+
+_BATCH_SIZE = 1000
+
+Numbered = tuple[int, Record]
+_WORDED = {"memories": "text", "sources": "body", "refusals": "excerpt", "decisions": "reason"}
+_REMARKS = ("refusals", "decisions")
+_SHAPES: dict[tuple[str, str], TypeAdapter[Any]] = {
+    ("memories", "cues"): TypeAdapter(list[str]),
+    ("sources", "grounds"): TypeAdapter(dict[str, float] | None, config={"strict": True}),
+    ("sources", "headings"): TypeAdapter(list[str] | None),
+    ("runs", "counts"): TypeAdapter(dict[str, int]),
+    ("runs", "warnings"): TypeAdapter(list[Notice]),
+    ("pages", "ids"): TypeAdapter(list[str]),
+    ("verdicts", "verdict"): TypeAdapter(Verdict),
+    ("decisions", "before"): TypeAdapter(dict[str, Any] | None),
+}
+_BLOCK = TypeAdapter(Published)
+
+_holds_secret = lru_cache(maxsize=4096)(holds_secret)  # a million decisions share a few reasons
+
+
+def import_file(session: Session, path: str | Path) -> TransferResult:
+    """`-` is stdin. A folder becomes known only if the import succeeds."""
+    session.require_enabled()
+    if session.cache_folder.exists():  # named for the salt, which is about to change
+        shutil.rmtree(session.cache_folder)
+    try:
+        with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as stream:
+            reader = Reader(stream, "stdin" if path == "-" else str(path))
+            _import(session, reader)
+    except OSError as error:
+        raise InputError(f"{path} could not be read: {error.strerror}. Name an export, or - for stdin.") from error
+    withhold_imported(session)
+    _warn_of_missing_notes(session)
+    counts = {table: reader.counts[table] for table in WORKSPACE_TABLES}
+    return TransferResult(workspace=session.workspace.name, counts=counts, warnings=session.warnings)
+
+
+def _import(session: Session, reader: Reader) -> None:
+    store = session.store
+    with session.transaction(), progress("Importing") as advance:
+        session.workspace = workspaces.make_known(store.connection, session.workspace, session.now)
+        store.workspace_id = session.workspace.id
+        pool, said = work_pool(store), overrides(store)
+        _claim(session)
+        store.execute(SQL["set_salt"], salt=reader.header.salt)
+        for table, loaded, batch in _batches(reader):
+            store.refresh_statistics(loaded)
+            _insert(store, reader, table, batch)
+            advance(len(batch))
+        for fault in store.rows(SQL["faults"]):
+            raise InputError(f"Memory {one_line(fault['id'])} {fault['cause']}. Nothing was imported. Export again.")
+        if reader.header.version == 1:
+            _learn_from_history(store)
+        set_work_pool(store, pool)  # where it is deployed is this server's affair
+        set_overrides(store, said)
+        _match_block(session, reader.header)
+        store.refresh_statistics(1)
+
+
+def _learn_from_history(store: Store) -> None:
+    from slowwave.store.migrations.versions.v0003 import EARLIER_LESSONS  # loads Alembic
+
+    store.execute(f"{EARLIER_LESSONS} AND l.workspace_id = %(workspace)s ON CONFLICT DO NOTHING")
+
+
+def _claim(session: Session) -> None:
+    """What idle runs left in an empty workspace makes way."""
+    store, name = session.store, session.workspace.name
+    if not store.value(SQL["try_lock_until_commit"], lock=Lock.RUN):
+        raise BusyError(f"A run holds the workspace '{name}'. Import once that has finished.")
+    store.lock_identities()
+    if store.value(SQL["is_in_use"]):
+        raise InputError(
+            f"The workspace '{name}' is not empty, and an import merges nothing. Import into another folder, "
+            f"or first run `slowwave workspace remove {name}`."
+        )
+    for table in reversed(WORKSPACE_TABLES):
+        store.execute(f"DELETE FROM {table} WHERE workspace_id = %(workspace)s")
+
+
+def _batches(reader: Reader) -> Iterator[tuple[str, int, list[Numbered]]]:
+    """Each with its table, and the number of that table's batches before it."""
+    for table, records in groupby(reader.records(), key=lambda numbered: numbered[1].table):
+        loaded = 0
+        while batch := list(islice(records, _BATCH_SIZE)):
+            if table not in WORKSPACE_TABLES:
+                raise reader.fault(batch[0][0], f"there is no table {table!r}")
+            yield table, loaded, batch
+            loaded += 1
+
+
+def _insert(store: Store, reader: Reader, table: str, batch: list[Numbered]) -> None:
+    columns = columns_of(store, table)
+    names = {column.strip('"') for column in columns}
+    for line, record in batch:
+        try:
+            screen(table, record.row, names)
+        except ValueError as error:
+            raise reader.fault(line, str(error)) from None
+    query = SQL["insert"].format(table=table, columns=", ".join(columns))
+    if _refusal(store, query, batch):
+        for numbered in batch:  # to find the line
+            if cause := _refusal(store, query, [numbered]):
+                raise reader.fault(numbered[0], f"PostgreSQL refused the row: {cause}")
+
+
+def _refusal(store: Store, query: str, batch: list[Numbered]) -> str | None:
+    try:
+        with store.transaction():
+            store.execute(query, rows=as_json([record.row for _, record in batch]))
+    except (psycopg.DataError, psycopg.IntegrityError, psycopg.errors.ProgramLimitExceeded) as error:
+        return connections.describe(error)
+    return None
+
+
+def _match_block(session: Session, header: Header) -> None:
+    """Against another block than the export's, every difference would pass for a hand edit."""
+    if block_digest(session) not in (None, header.block):
+        session.store.set_mark(PUBLISHED, None)
+        session.store.set_mark(PENDING, None)
+        session.warn(
+            "block_differs",
+            f"The block in {session.target} is not the one that stood at the time of the export. "
+            "The next dream takes its lines as they are, and counts none as rejected.",
+        )
+
+
+def _warn_of_missing_notes(session: Session) -> None:
+    if folder := session.workspace.folder:
+        scan = scan_notes(folder, session.policy)
+        if missing := sum(map(scan.is_missing, session.store.column(SQL["notes"]))):
+            session.warn(
+                "notes_missing",
+                f"{missing:,} of the export's notes are not in {folder}. An export holds no files: "
+                "copy them there before the next dream, which would quarantine their memories.",
+            )
+
+
+def screen(table: str, row: dict[str, Any], columns: Collection[str]) -> None:
+    """Also takes a secret out of the row's remark. One in a memory is withheld once all rows are in."""
+    if unknown := row.keys() - columns:
+        raise ValueError(f"the table {table} has no column '{one_line(min(unknown))}'")
+    for column, value in row.items():
+        if shape := _SHAPES.get((table, column)):
+            _check_shape(shape, column, value)
+    if table == "marks" and row.get("name") in (PUBLISHED, PENDING):
+        _check_shape(_BLOCK, "value", row.get("value"))
+    if "path" in row:
+        _check_path(row["path"])
+    if table == "pages" and row.get("stage") == "ingest":
+        for path in row.get("ids", ()):
+            _check_path(path)
+    if worded := _WORDED.get(table):
+        if not isinstance(row.get(worded), str):
+            raise ValueError(f"'{worded}' must be a string")
+        if table in _REMARKS and _holds_secret(row[worded]):
+            row[worded] = STAND_IN
+    if table == "memories" and ("\n" in row["text"] or printable(row["text"]) != row["text"] or not row["text"]):
+        raise ValueError("'text' must be one line, without control characters")
+
+
+def _check_shape(shape: TypeAdapter[Any], column: str, value: object) -> None:
+    try:
+        shape.validate_python(value)
+    except ValidationError as error:
+        raise ValueError(f"'{column}': {error.errors()[0]['msg']}") from None
+
+
+def _check_path(path: object) -> None:
+    if not isinstance(path, str) or path.startswith("/") or ".." in PurePosixPath(path).parts:
+        raise ValueError(f"the path {path!r} leaves the workspace")
