@@ -9,8 +9,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from slowwave import Workspace
+from slowwave.dream import open_dream
 from slowwave.model.decay import RULE_VERSION, Rule
-from slowwave.session import open_session
 
 BORN = datetime(2026, 1, 1, tzinfo=UTC)
 ALL_DUE = BORN + timedelta(days=400)
@@ -45,10 +45,10 @@ def workspace_of(count: int) -> Iterator[Path]:
     folder = Path(tempfile.mkdtemp(prefix="slowwave-benchmark-"))
     (folder / "memory").mkdir()
     (folder / "slowwave.toml").write_text(_POLICY)
-    with open_session(folder, BORN, changes=True) as session:
-        rule, model = str(Rule.of(session.policy)), session.settings.embedding_model
-        session.store.execute(_FILL, count=count, born=BORN, rule=rule, version=RULE_VERSION, model=model)
-        session.store.execute("VACUUM ANALYZE")
+    with open_dream(folder, BORN, changes=True) as dream:
+        rule, model = str(Rule.of(dream.policy)), dream.settings.embedding_model
+        dream.store.execute(_FILL, count=count, born=BORN, rule=rule, version=RULE_VERSION, model=model)
+        dream.store.execute("VACUUM ANALYZE")
     try:
         yield folder
     finally:

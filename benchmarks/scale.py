@@ -21,8 +21,8 @@ from statistics import median, quantiles
 from benchmarks.harness import ALL_DUE, BORN, seconds, workspace_of
 from benchmarks.sweeps import row_at_a_time, through_the_flow, timed
 from slowwave import Workspace, embedding
+from slowwave.dream import open_dream
 from slowwave.evidence.intake import record
-from slowwave.session import open_session
 from slowwave.settings import load_settings
 
 COMMAND = str(Path(sys.executable).with_name("slowwave"))
@@ -52,11 +52,11 @@ def sweep_100_000() -> str:
 def sweep_1_000_000() -> str:
     with workspace_of(10_000) as folder:
         _, small = verb("sweep", folder)
-    with workspace_of(1_000_000) as folder, open_session(folder, BORN) as session:
-        with session.store.connection.transaction(force_rollback=True):
+    with workspace_of(1_000_000) as folder, open_dream(folder, BORN) as dream:
+        with dream.store.connection.transaction(force_rollback=True):
             update = "UPDATE lifecycle SET status = 'archived', due_at = NULL WHERE workspace_id = %(workspace)s"
-            bare = seconds(lambda: session.store.execute(update))
-        session.store.execute("VACUUM lifecycle")
+            bare = seconds(lambda: dream.store.execute(update))
+        dream.store.execute("VACUUM lifecycle")
         swept, large = verb("sweep", folder)
     return (
         f"{swept:.0f} s, {swept / bare:.1f} times an UPDATE ({bare:.1f} s); {large:.0f} MB, {large / small:.2f} times"
@@ -89,13 +89,13 @@ def write_notes(folder: Path, notes: int) -> list[str]:
 
 def footprint() -> str:
     """What sizing needs: the disk that a memory takes, and the cost of a quiet night in a process of its own."""
-    with workspace_of(0) as folder, open_session(folder, BORN) as session:
-        session.store.execute("VACUUM FULL")
-        before = session.store.value("SELECT pg_database_size(current_database())")
+    with workspace_of(0) as folder, open_dream(folder, BORN) as dream:
+        dream.store.execute("VACUUM FULL")
+        before = dream.store.value("SELECT pg_database_size(current_database())")
         memories = len(write_notes(folder, 1000))
         verb("dream", folder)
-        grown = session.store.value("SELECT pg_database_size(current_database())") - before
-        vectors = session.store.value("SELECT pg_relation_size('memories_by_meaning_384')")
+        grown = dream.store.value("SELECT pg_database_size(current_database())") - before
+        vectors = dream.store.value("SELECT pg_relation_size('memories_by_meaning_384')")
         (folder / "memory/new.md").write_text("- The side gate is always locked at dusk.\n")
         night, peak = verb("dream", folder)
     disk = f"{grown / memories / 1000:.1f} kB a memory, {vectors / memories / 1000:.1f} of them in HNSW"
@@ -147,8 +147,8 @@ def recording() -> str:
             with (folder / str(hit(number)["path"])).open("a") as note:
                 print(hit(number)["text"], file=note)
         Workspace(folder, now=BORN).dream()
-        with open_session(folder, BORN) as session:
-            times = [seconds(partial(record, session, [search], read_notes=False)) for search in searches]
+        with open_dream(folder, BORN) as dream:
+            times = [seconds(partial(record, dream, [search], read_notes=False)) for search in searches]
         if sum(memory.recalls for memory in Workspace(folder).list()) != 1000:
             raise SystemExit("Not every hit was recorded.")
         ours = 1000 * median(times[100:])
@@ -178,15 +178,15 @@ def cached_dry_run() -> str:
 
 
 def recording_during_a_sweep() -> str:
-    with workspace_of(1_000_000) as folder, open_session(folder, ALL_DUE) as session:
+    with workspace_of(1_000_000) as folder, open_dream(folder, ALL_DUE) as dream:
         query = "SELECT memory_id FROM lifecycle WHERE workspace_id = %(workspace)s AND random() < 0.02"
-        ids, chance, events = session.store.column(query), random.Random(0), count()
+        ids, chance, events = dream.store.column(query), random.Random(0), count()
 
         def one_search() -> float:
             hits = [{"id": id} for id in chance.sample(ids, 5)]
             event = {"id": next(events), "time": ALL_DUE, "query": "lockers", "hits": hits}
             time.sleep(0.02)
-            return seconds(lambda: record(session, [event], read_notes=False))
+            return seconds(lambda: record(dream, [event], read_notes=False))
 
         idle, busy = [one_search() for _ in range(500)], []
         with ThreadPoolExecutor() as pool:

@@ -16,11 +16,11 @@ from pathlib import Path
 from statistics import mean
 
 from slowwave import Workspace, embedding
+from slowwave.dream import open_dream
 from slowwave.ingest.embeddings import embed_page, pending_pages
 from slowwave.search.fusion import Scope, fuse
 from slowwave.search.meaning import ByMeaning
 from slowwave.search.wording import ByWording
-from slowwave.session import open_session
 
 TOP = 5
 ADVERSARIAL = 5
@@ -37,16 +37,16 @@ def shares_found(sample, name):
     actions = [{"action": "create", "id": f"m{i}", "text": text, "rationale": "-"} for i, (text, _) in enumerate(facts)]
     workspace.write(actions)
     cited = {f"m{i}": turns(source) for i, (_, source) in enumerate(facts)}
-    with open_session(name) as session:
-        for page in pending_pages(session, 256):
-            with session.transaction():
-                embed_page(session, page)
-        scope, model = Scope(session.store), session.settings.embedding_model
+    with open_dream(name) as dream:
+        for page in pending_pages(dream, 256):
+            with dream.ledger.transaction():
+                embed_page(dream, page)
+        scope, model = Scope(dream.store), dream.settings.embedding_model
         for item in sample["qa"]:
             question, evidence = item["question"], turns(item["evidence"])
             if item["category"] == ADVERSARIAL or not evidence:
                 continue
-            (vector,) = embedding.embed([question], model, session.settings.model_folder)
+            (vector,) = embedding.embed([question], model, dream.settings.model_folder)
             found = {
                 "text": fuse([ByWording(scope, question)], TOP),
                 "meaning": fuse([ByMeaning(scope, model, vector.tolist())], TOP),

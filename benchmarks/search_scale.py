@@ -18,11 +18,11 @@ from statistics import mean, median
 import numpy as np
 
 from slowwave import Workspace, services
+from slowwave.dream import open_dream
 from slowwave.ingest import embeddings
 from slowwave.search.fusion import Scope, fuse
 from slowwave.search.meaning import ByMeaning
 from slowwave.search.wording import ByWording
-from slowwave.session import open_session
 from slowwave.settings import load_settings
 from slowwave.store import memories
 from slowwave.store.store import as_json
@@ -58,15 +58,15 @@ def load(inventor, count):
     created = Workspace.add(NAME).write(actions).counts["created"]
     print(f"Wrote {created:,} memories in {time.perf_counter() - started:.0f} s.", flush=True)
     started = time.perf_counter()
-    with open_session(NAME) as session:
-        for page in embeddings.pending_pages(session, 1000):
-            texts = memories.texts(session.store, page.ids)
+    with open_dream(NAME) as dream:
+        for page in embeddings.pending_pages(dream, 1000):
+            texts = memories.texts(dream.store, page.ids)
             pairs = zip(texts.items(), inventor.vectors(len(texts)), strict=True)
             rows = as_json([{"id": id, "text": text, "embedding": str(vector)} for (id, text), vector in pairs])
-            model = session.settings.embedding_model
-            session.store.execute(embeddings.SQL["store"], rows=rows, ids=page.ids, model=model)
+            model = dream.settings.embedding_model
+            dream.store.execute(embeddings.SQL["store"], rows=rows, ids=page.ids, model=model)
         print(f"Stored and indexed their vectors in {time.perf_counter() - started:.0f} s.", flush=True)
-        session.store.execute("VACUUM ANALYZE memories, lifecycle")
+        dream.store.execute("VACUUM ANALYZE memories, lifecycle")
 
 
 def timed(work, inputs):
@@ -82,8 +82,8 @@ def timed(work, inputs):
 
 def measure(inventor):
     vectors, texts = inventor.vectors(QUERIES), inventor.texts(QUERIES, 4)
-    with open_session(NAME) as session:
-        scope, model = Scope(session.store), session.settings.embedding_model
+    with open_dream(NAME) as dream:
+        scope, model = Scope(dream.store), dream.settings.embedding_model
         halves = [ByMeaning(scope, model, vector) for vector in vectors]
         exact, scan_time = timed(lambda half: half.from_scan(10), halves)
         found, index_time = timed(lambda half: half.best(10), halves)

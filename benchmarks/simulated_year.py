@@ -20,11 +20,9 @@ from pathlib import Path
 import pandas as pd
 
 from slowwave import Workspace
+from slowwave.dream import open_dream
 from slowwave.memory_file.block import read_block
-from slowwave.memory_file.file import read_target
 from slowwave.progress import progress
-from slowwave.runs.rehearsal import run_stages
-from slowwave.session import open_session
 
 STANDING_RULES = [
     "Never send a customer's address to the courier before the order is paid.",
@@ -91,9 +89,9 @@ def live_through(agent: Agent, days: int) -> Iterator[dict]:
         night = _FIRST_DAY + timedelta(days=day + 1, hours=3)
         agent.write_note(day)
         Workspace(agent.folder, now=night).record(agent.searches(day))
-        with open_session(agent.folder, night, changes=True, for_run=True) as session:
-            result = run_stages(session, "dream")
-            document = read_target(session)
+        with open_dream(agent.folder, night, changes=True, for_run=True) as dream:
+            result = dream.run("dream")
+            document = dream.file.read()
         if result.failed_pages:
             raise RuntimeError(f"night {day}: {result.failed_pages[0].error}")
         entries = set(read_block(document.lines).texts)

@@ -9,9 +9,8 @@ from statistics import median
 
 from benchmarks.harness import ALL_DUE, seconds, workspace_of
 from slowwave import Workspace
-from slowwave.runs.rehearsal import run_stages
+from slowwave.dream import open_dream
 from slowwave.runs.stage import Options
-from slowwave.session import open_session
 
 _REPEATS = 3
 _ROW = "workspace_id = %(workspace)s AND memory_id = %(id)s"
@@ -33,8 +32,8 @@ VALUES (%(workspace)s, %(id)s, %(revision)s, 'archived', 'stale', 'loop', %(now)
 def row_at_a_time(folder: Path) -> int:
     """Locks, updates and logs each row, and commits every hundred."""
     archived = 0
-    with open_session(folder, ALL_DUE, for_run=True) as session:
-        store = session.store
+    with open_dream(folder, ALL_DUE, for_run=True) as dream:
+        store = dream.store
         while ids := store.column(_NEXT, now=ALL_DUE):
             with store.connection.transaction():
                 for id in ids:
@@ -46,8 +45,8 @@ def row_at_a_time(folder: Path) -> int:
 
 
 def without_prefect(folder: Path, page_size: int | None = 100) -> int:
-    with open_session(folder, ALL_DUE, for_run=True) as session:
-        return run_stages(session, "sweep", Options(page_size)).counts["archived"]
+    with open_dream(folder, ALL_DUE, for_run=True) as dream:
+        return dream.run("sweep", Options(page_size)).counts["archived"]
 
 
 def through_the_flow(folder: Path, page_size: int | None = 100) -> int:

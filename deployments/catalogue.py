@@ -14,7 +14,7 @@ from prefect.types.entrypoint import EntrypointType
 from slowwave import cron
 from slowwave.health.schedule import WorkPool
 from slowwave.policy import Policy
-from slowwave.store.workspaces import Entry
+from slowwave.store.workspaces import Registration
 from slowwave.tasks.history import tag_of
 from slowwave.tasks.labels import DISABLED_TAG
 
@@ -74,7 +74,7 @@ def manual_deployments(pool: WorkPool | None) -> list[Wanted]:
     ]
 
 
-def nightly_deployment(dream: Wanted, workspace: Entry, policy: Policy) -> Wanted:
+def nightly_deployment(dream: Wanted, workspace: Registration, policy: Policy) -> Wanted:
     return replace(
         dream,
         name=workspace.name + NIGHTLY,

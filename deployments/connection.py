@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 import inspect
-import os
+import re
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from slowwave import services
 from slowwave.errors import ServiceError
 from slowwave.settings import load_settings
 
-_environment_lock = threading.Lock()
 if TYPE_CHECKING:
     import httpx
 
+_SETTING = re.compile("PREFECT_(?!PROFILE)")
 _NO_ANSWER = (502, 503, 504)  # from a proxy
 
 server_lost = threading.Event()
@@ -26,7 +26,7 @@ server_lost = threading.Event()
 
 
 @contextmanager
-def orchestrated() -> Iterator[None]:
+def prefect_connection() -> Iterator[None]:
     """Import Prefect only inside this block. Within a flow of the caller's own, that flow's server is used."""
     if "prefect" in sys.modules:
         from prefect.context import FlowRunContext
@@ -36,16 +36,16 @@ def orchestrated() -> Iterator[None]:
             return
     settings = load_settings()
     with services.prefect(settings) as environment:
-        with _environment_lock, _exported(environment):
-            from httpx import HTTPError
-            from prefect.context import SettingsContext, get_settings_context, tags
-            from prefect.settings import Settings
+        from httpx import HTTPError
+        from prefect.context import SettingsContext, get_settings_context, tags
+        from prefect.settings import Settings
 
-            from slowwave.deployments.automations import ensure_automations
-            from slowwave.tasks.labels import TAG
+        from slowwave.deployments.automations import ensure_automations
+        from slowwave.tasks.labels import TAG
 
-            context = SettingsContext(profile=get_settings_context().profile, settings=Settings())
-            _turn_to(environment["PREFECT_API_URL"], environment.get("PREFECT_API_AUTH_STRING"))
+        given: dict[Any, str] = {name: value for name, value in environment.items() if _SETTING.match(name)}
+        context = SettingsContext(profile=get_settings_context().profile, settings=Settings().copy_with_update(given))
+        _turn_to(environment["PREFECT_API_URL"], environment.get("PREFECT_API_AUTH_STRING"))
         regain = partial(services.regain_prefect, settings, environment["PREFECT_API_URL"])
         try:
             with context, tags(TAG), _shared_client(regain):
@@ -80,7 +80,7 @@ def _shared_client(regain: Callable[[], None]) -> Iterator[None]:
     context = SyncClientContext()
     with ExitStack() as stack:
         # Hooks that are given through `httpx_settings` would make `get_client` pass this client over.
-        stack.enter_context(lifeline(context.client._client, regain))
+        stack.enter_context(_lifeline(context.client._client, regain))
         try:
             stack.enter_context(context)
         except RuntimeError as error:  # from its check of the server's version
@@ -90,20 +90,11 @@ def _shared_client(regain: Callable[[], None]) -> Iterator[None]:
 
 
 @contextmanager
-def _exported(variables: Mapping[str, str]) -> Iterator[None]:
-    earlier = {name: os.environ[name] for name in variables if name in os.environ}
-    os.environ.update(variables)
-    try:
-        yield
-    finally:
-        for name in variables:
-            del os.environ[name]
-        os.environ.update(earlier)
+def _lifeline(client: httpx.Client, regain: Callable[[], None]) -> Iterator[None]:
+    """After a request that got no answer, `regain` the server. If that fails, so does every later request, at once.
 
-
-@contextmanager
-def lifeline(client: httpx.Client, regain: Callable[[], None]) -> Iterator[None]:
-    """After a request that got no answer, `regain` the server. If that fails, so does every later request, at once."""
+    Left alone, Prefect's client tries each request for a minute, and a flow makes five or more before it gives up.
+    """
     unanswered, loss = False, ""
 
     def before(request: httpx.Request) -> None:

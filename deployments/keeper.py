@@ -26,7 +26,7 @@ from slowwave.results import Notice
 from slowwave.store import workspaces
 from slowwave.store.connections import Connection
 from slowwave.store.store import Store
-from slowwave.store.workspaces import Entry
+from slowwave.store.workspaces import Registration
 from slowwave.tasks.history import every
 from slowwave.tasks.labels import CATCH_UP_TAG, DISABLED_TAG
 from slowwave.tasks.turns import awaits_its_schedule, is_paused_by_hand
@@ -48,7 +48,7 @@ class Keeper:
         """One workspace's fault is a warning, and holds up no other."""
         found = read_deployments(self._client)
         note_overrides(self._client, connection, found)
-        added = [entry for entry in workspaces.all_known(connection) if entry.scheduled]
+        added = workspaces.all_added(connection)
         manual = manual_deployments(pool)
         self._remove_all_but(found, {manual[0].name, *(entry.name + NIGHTLY for entry in added)}, pool)
         for wanted in manual:
@@ -62,7 +62,7 @@ class Keeper:
                 warnings.append(Notice(code="schedule_refused", message=message))
         return warnings
 
-    def _keep_nightly(self, dream: Wanted, entry: Entry, store: Store, warnings: list[Notice]) -> None:
+    def _keep_nightly(self, dream: Wanted, entry: Registration, store: Store, warnings: list[Notice]) -> None:
         existing = self._existing.get((dream.entrypoint, entry.name + NIGHTLY))
         policy = _policy_of(entry, warnings)
         wanted = nightly_deployment(dream, entry, policy or Policy())
@@ -131,7 +131,7 @@ class Keeper:
             )
 
 
-def _policy_of(entry: Entry, warnings: list[Notice]) -> Policy | None:
+def _policy_of(entry: Registration, warnings: list[Notice]) -> Policy | None:
     try:
         if entry.folder is None or entry.folder.is_dir():
             return load_policy(entry.folder)

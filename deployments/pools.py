@@ -13,8 +13,8 @@ from slowwave.deployments.keeper import Keeper
 from slowwave.errors import InputError
 from slowwave.health.schedule import WorkPool, set_work_pool
 from slowwave.health.status import Deployed
-from slowwave.session import open_database
 from slowwave.store import workspaces
+from slowwave.store.access import open_database
 from slowwave.store.store import Store
 
 

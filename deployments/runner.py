@@ -20,9 +20,9 @@ from slowwave.health import survey
 from slowwave.health.schedule import work_pool
 from slowwave.results import Notice
 from slowwave.services.runner import say_ready
-from slowwave.session import open_database
 from slowwave.settings import load_settings
 from slowwave.store import workspaces
+from slowwave.store.access import open_database
 from slowwave.store.store import Store
 from slowwave.tasks.notifications import announce_warnings
 
@@ -43,7 +43,7 @@ class Upkeep:
     def once(self) -> None:
         """Asking for the servers also starts one that has died."""
         with services.prefect(self._settings), open_database() as connection:
-            added = [entry for entry in workspaces.all_known(connection) if entry.scheduled]
+            added = workspaces.all_added(connection)
             pool = next(filter(None, (work_pool(Store(connection, entry.id)) for entry in added)), None)
             warnings = self._keeper.synchronise(connection, pool)
         self._log(warning for warning in warnings if warning not in self._logged)

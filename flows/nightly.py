@@ -1,20 +1,12 @@
-"""The dream, and the flows that it is made of."""
+"""The flows. Deployments store these paths, and the UI shows these parameters."""
 
-from contextlib import suppress
 from datetime import datetime
 
 from prefect import flow
 
-from slowwave.errors import RunFailedError
-from slowwave.flows.outcome import Steps, in_dry_run, in_run, is_part_of_a_dream
+from slowwave.flows.outcome import carry_out
 from slowwave.results import RunResult
-from slowwave.runs import verbs
-from slowwave.runs.retry import failed_work
-from slowwave.runs.run import Run
-from slowwave.runs.stage import Options, Stage
-from slowwave.tasks.artifacts import update_earlier_run, warn_of_artifacts
-from slowwave.tasks.history import prune_flow_runs
-from slowwave.tasks.pages import run_pages, run_stages
+from slowwave.runs.stage import Options
 
 
 @flow(name="dream", flow_run_name="dream {workspace}", persist_result=False)
@@ -27,21 +19,7 @@ def dream(workspace: str, dry_run: bool = False, refresh: bool = False, now: dat
         refresh: Do not answer a dry run from the cache.
         now: The clock, for replays.
     """
-    if dry_run:
-        return in_dry_run(workspace, "dream", Options(), now, refresh)
-
-    def steps(run: Run) -> None:
-        if verbs.only_proposes(run.session, run.options):
-            run_stages(run, verbs.PROPOSING["dream"])
-        else:
-            run_stages(run, verbs.GATHERING)
-            for part in (repair, promote, sweep):
-                with suppress(RunFailedError):  # the run has the failed pages, and fails at its end
-                    part(workspace)
-            run_stages(run, verbs.REPORTING)
-        prune_flow_runs(run, return_state=True)  # Its failure is not the dream's.
-
-    return in_run(workspace, "dream", Options(), now, steps)
+    return carry_out(workspace, "dream", Options(), now, dry_run, refresh)
 
 
 @flow(name="repair", flow_run_name="repair {workspace}", persist_result=False)
@@ -66,9 +44,7 @@ def repair(
         skip_review: Act at once, though the policy asks for review.
     """
     options = Options(page_size, accept_missing=accept_missing, skip_review=skip_review)
-    if dry_run:
-        return in_dry_run(workspace, "repair", options, now, refresh)
-    return in_run(workspace, "repair", options, now, _taking(verbs.REPAIRING))
+    return carry_out(workspace, "repair", options, now, dry_run, refresh)
 
 
 @flow(name="promote", flow_run_name="promote {workspace}", persist_result=False)
@@ -85,9 +61,7 @@ def promote(
         skip_review: Act at once, though the policy asks for review.
     """
     options = Options(skip_review=skip_review)
-    if dry_run:
-        return in_dry_run(workspace, "promote", options, now, refresh)
-    return in_run(workspace, "promote", options, now, _taking(verbs.PROMOTING))
+    return carry_out(workspace, "promote", options, now, dry_run, refresh)
 
 
 @flow(name="sweep", flow_run_name="sweep {workspace}", persist_result=False)
@@ -114,9 +88,7 @@ def sweep(
         skip_review: Act at once, though the policy asks for review.
     """
     options = Options(page_size, accept_policy=accept_policy, restart=restart, skip_review=skip_review)
-    if dry_run:
-        return in_dry_run(workspace, "sweep", options, now, refresh)
-    return in_run(workspace, "sweep", options, now, _taking(verbs.SWEEPING))
+    return carry_out(workspace, "sweep", options, now, dry_run, refresh)
 
 
 @flow(name="retry", flow_run_name="retry {workspace} {run_id}", persist_result=False)
@@ -132,16 +104,4 @@ def retry(
         now: The clock, for replays.
         skip_review: Act at once, though the policy asks for review.
     """
-
-    def steps(run: Run) -> None:
-        run_pages(run, failed_work(run, run_id, page))
-        if update_earlier_run(run, run_id, return_state=True).is_failed():
-            warn_of_artifacts(run.session)
-
-    return in_run(workspace, "retry", Options(skip_review=skip_review), now, steps)
-
-
-def _taking(within_a_dream: tuple[Stage, ...]) -> Steps:
-    if is_part_of_a_dream():
-        return lambda run: run_stages(run, within_a_dream)
-    return lambda run: run_stages(run, verbs.stages_of(run.session, run.verb, run.options))
+    return carry_out(workspace, "retry", Options(skip_review=skip_review, run_id=run_id, page=page), now)

@@ -1,19 +1,19 @@
 """Nightly upkeep of an AI agent's long-term memory."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from slowwave.errors import InputError, SlowwaveError
 
 if TYPE_CHECKING:
-    from slowwave.api.workspace import Workspace
+    from slowwave.model.protocols import Judge, Judged, Parts, Source, Target
+    from slowwave.workspace import Workspace
 
-__all__ = ["InputError", "SlowwaveError", "Workspace"]
+__all__ = ["InputError", "Judge", "Judged", "Parts", "SlowwaveError", "Source", "Target", "Workspace"]
 
 
 def __getattr__(name: str) -> object:
     """Import the database driver only for those who use it."""
-    if name != "Workspace":
+    if name not in __all__:
         raise AttributeError(f"module 'slowwave' has no attribute {name!r}")
-    from slowwave.api.workspace import Workspace
-
-    return Workspace
+    return getattr(import_module("slowwave.workspace" if name == "Workspace" else "slowwave.model.protocols"), name)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,7 +18,6 @@ from slowwave.text import digest, one_line
 if TYPE_CHECKING:
     from fastembed import TextEmbedding
 
-__all__ = ["DEFAULT_MODEL", "allow_download", "embed", "load"]
 
 DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 """Stored vectors are labelled with the model's name alone, so other weights must never take that name."""
@@ -25,6 +25,23 @@ PAUSE_MINUTES = 15
 
 _WEIGHTS = "onnx/model_quantized.onnx"
 _TOKENIZER_FILES = ("config.json", "special_tokens_map.json", "tokenizer_config.json", "tokenizer.json")
+
+
+@dataclass(frozen=True, slots=True)
+class Embedder:
+    model: str
+    folder: Path
+
+    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        return embed(texts, self.model, self.folder)
+
+    def load(self) -> None:
+        load(self.model, self.folder)
+
+    def allow_download(self) -> None:
+        """End the pause after a failed download, for a caller that nobody waits for."""
+        with suppress(OSError):
+            _failure_file(self.model, self.folder).unlink()
 
 
 def embed(texts: Sequence[str], model: str, cache_folder: Path) -> NDArray[np.float32]:
@@ -56,12 +73,6 @@ def load(model: str, cache_folder: Path) -> "TextEmbedding":
             f"SLOWWAVE_EMBEDDING_MODEL and the files in {cache_folder}. The download is tried again by the next "
             f"dream, or {PAUSE_MINUTES} minutes after it failed."
         ) from error
-
-
-def allow_download(model: str, cache_folder: Path) -> None:
-    """End the pause after a failed download, for a caller that nobody waits for."""
-    with suppress(OSError):
-        _failure_file(model, cache_folder).unlink()
 
 
 def _unit(vectors: NDArray[Any]) -> NDArray[Any]:

@@ -28,6 +28,16 @@ class Home:
         """Pid files, locks, logs and the password."""
         return self.path / "services"
 
+    @property
+    def prefect_variables(self) -> dict[str, str]:
+        """The user's own profile is for another server. This one is built in."""
+        folder = self.path / "prefect"
+        return {
+            "PREFECT_HOME": str(folder),
+            "PREFECT_PROFILE": "ephemeral",
+            "PREFECT_PROFILES_PATH": str(folder / "profiles.toml"),
+        }
+
     def is_slowwaves(self) -> bool:
         """Whether its permissions are slowwave's to change."""
         if self.path.stat().st_uid != os.geteuid():

@@ -21,6 +21,7 @@ from slowwave.text import printable
 from slowwave.validation import explain_faults
 
 FILE_NAME = "slowwave.toml"
+DISABLED = f"The workspace is disabled, so nothing was read or stored. Set enabled = true in {FILE_NAME}."
 
 
 def _known_zone(name: str) -> str:
@@ -143,6 +144,10 @@ class Policy(Section):
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)
+
+    def require_enabled(self) -> None:
+        if not self.enabled:
+            raise InputError(DISABLED)
 
 
 def load_policy(folder: Path | None) -> Policy:

@@ -74,6 +74,8 @@ class Settings(BaseSettings):
     webhook_timeout_seconds: float = Field(default=10, gt=0, allow_inf_nan=False)
     hooks: FunctionNames = Field(default_factory=list)
     hook_timeout_seconds: float = Field(default=10, gt=0, allow_inf_nan=False)
+    extensions: FunctionNames = Field(default_factory=list)
+    """Functions that give workspaces further sources, another judge or another target."""
     text_in_prefect: bool = Field(default_factory=lambda earlier: earlier.get("prefect_api_url") is None)
     openclaw_state_dir: Folder = Path("~/.openclaw")
 

@@ -13,50 +13,49 @@ from uuid import UUID
 from prefect import get_client, task
 from prefect.artifacts import create_progress_artifact, update_progress_artifact
 from prefect.cache_policies import NO_CACHE
-from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.actions import ArtifactCreate
-from prefect.client.schemas.sorting import FlowRunSort
 from prefect.runtime import flow_run
 from prefect.states import Completed
 
+from slowwave.dream import Dream
 from slowwave.language.traces import Traces
+from slowwave.policy import Policy
 from slowwave.repair.copies import shows_in_artifact
 from slowwave.reports.markdown import failed_page_lines, report_lines
 from slowwave.results import RunResult
-from slowwave.retention.history import recorded_flow_runs
 from slowwave.runs import history
-from slowwave.runs.run import Run, Work
-from slowwave.session import Session
+from slowwave.runs.history import recorded_flow_runs
+from slowwave.runs.run import Work
+from slowwave.settings import Settings
 from slowwave.store import withheld
-from slowwave.store.workspaces import Entry
+from slowwave.store.ledger import Ledger
 from slowwave.tasks.discretion import WITHHELD, discreet
-from slowwave.tasks.history import OWNER, clear_artifacts, delete_quotations, every, runs_of, tag_of
+from slowwave.tasks.history import OWNER, clear_artifacts, delete_quotations, runs_of, tag_of
 
 _SECONDS_BETWEEN_UPDATES = 2
-_FAILED = {"type": {"any_": ["FAILED"]}}
 
 
 @task(name="publish artifacts", task_run_name="publish artifacts", cache_policy=NO_CACHE, persist_result=False)
-def publish_artifacts(run: Run, result: RunResult) -> None:
-    with discreet(run.session.settings):
-        show(run.session, result, report_of(run.session, result))
-        _delete_reports_of_secrets(run.session)
+def publish_artifacts(dream: Dream, result: RunResult) -> None:
+    with discreet(dream.settings):
+        show(dream.ledger, dream.settings, result, report_of(dream.ledger, dream.policy, dream.settings, result))
+        _delete_reports_of_secrets(dream.ledger)
 
 
-def _delete_reports_of_secrets(session: Session) -> None:
+def _delete_reports_of_secrets(ledger: Ledger) -> None:
     """In every run until the owner decides, so that one that was cut short is made good."""
-    if secrets := withheld.wordings(session.store):
+    if secrets := withheld.wordings(ledger.store):
         quotes = partial(shows_in_artifact, Traces(secrets))
-        delete_quotations(session.workspace, recorded_flow_runs(session.store), quotes)
+        delete_quotations(ledger.workspace, recorded_flow_runs(ledger.store), quotes)
 
 
-def report_of(session: Session, result: RunResult) -> str:
-    return "\n".join(report_lines(session, result, with_text=session.settings.text_in_prefect))
+def report_of(ledger: Ledger, policy: Policy, settings: Settings, result: RunResult) -> str:
+    return "\n".join(report_lines(ledger, policy, result, with_text=settings.text_in_prefect))
 
 
-def show(session: Session, result: RunResult, report: str, flow_run_id: UUID | None = None) -> None:
+def show(ledger: Ledger, settings: Settings, result: RunResult, report: str, flow_run_id: UUID | None = None) -> None:
     """On the current flow run, unless another is given."""
-    with_text = session.settings.text_in_prefect
+    with_text = settings.text_in_prefect
     artifacts = {"Report": report}
     if failed := failed_page_lines(result, with_text=with_text):
         afterword = [] if with_text or result.dry_run else ["", WITHHELD]
@@ -67,14 +66,10 @@ def show(session: Session, result: RunResult, report: str, flow_run_id: UUID | N
                 type="markdown",
                 description=description,
                 data=text,
-                metadata_={OWNER: tag_of(session.workspace)},
+                metadata_={OWNER: tag_of(ledger.workspace)},
                 flow_run_id=flow_run_id or UUID(flow_run.get_id()),
             )
             client.create_artifact(artifact)
-
-
-def warn_of_artifacts(session: Session) -> None:
-    session.warn("artifacts_failed", "Prefect does not show all that this run did; the run's log says why.")
 
 
 def showing_progress(pages: Iterable[Work], size: int) -> Iterator[Work]:
@@ -96,22 +91,19 @@ def showing_progress(pages: Iterable[Work], size: int) -> Iterator[Work]:
 @task(
     name="update the earlier run", task_run_name="update the earlier run", cache_policy=NO_CACHE, persist_result=False
 )
-def update_earlier_run(run: Run, earlier_run: str) -> None:
-    session = run.session
-    with discreet(session.settings), get_client(sync_client=True) as client:
-        result, recorded = history.recorded_result(session, history.resolve_run(session, earlier_run))
-        ours = runs_of(session.workspace, id={"any_": [recorded] if recorded else []})
+def update_earlier_run(dream: Dream, earlier_run: str) -> None:
+    with discreet(dream.settings), get_client(sync_client=True) as client:
+        result, recorded = history.recorded_result(dream.ledger, history.resolve_run(dream.ledger, earlier_run))
+        ours = runs_of(dream.ledger.workspace, id={"any_": [recorded] if recorded else []})
         for earlier in client.read_flow_runs(flow_run_filter=ours):
             clear_artifacts(client, [earlier.id])
-            show(session, result, report_of(session, result), earlier.id)
+            show(
+                dream.ledger,
+                dream.settings,
+                result,
+                report_of(dream.ledger, dream.policy, dream.settings, result),
+                earlier.id,
+            )
             if result.status == "completed" and earlier.state and earlier.state.is_failed():
-                message = f"Its failed pages were redone by run {run.id}."
+                message = f"Its failed pages were redone by run {dream.ledger.run_id}."
                 client.set_flow_run_state(earlier.id, Completed(message=message), force=True)
-                complete_subflows(client, session.workspace, earlier.id)
-
-
-def complete_subflows(client: SyncPrefectClient, workspace: Entry, flow_run: UUID) -> None:
-    """Of a run that has completed after all. The tasks of its failed pages keep the record of what happened."""
-    failed = runs_of(workspace, parent_flow_run_id={"any_": [flow_run]}, state=_FAILED)
-    for subflow in list(every(client.read_flow_runs, flow_run_filter=failed, sort=FlowRunSort.ID_DESC)):
-        client.set_flow_run_state(subflow.id, Completed(message="Its work was redone."), force=True)

@@ -8,11 +8,10 @@ from typing import cast
 from prefect import task
 from prefect.states import Failed
 
+from slowwave.dream import open_dream
 from slowwave.errors import SlowwaveError
 from slowwave.results import Result, RunResult
-from slowwave.runs.rehearsal import fingerprint, run_stages
 from slowwave.runs.stage import Options
-from slowwave.session import open_session
 from slowwave.settings import load_settings
 from slowwave.tasks.artifacts import report_of, show
 from slowwave.tasks.discretion import discreet
@@ -28,35 +27,37 @@ class _Outcome(Result):
 
 
 @task(name="dry run", persist_result=True, result_serializer="json", cache_expiration=_LIFETIME)
-def rehearse(workspace: str, verb: str, options: Options, now: datetime) -> str:
+def run_dry(workspace: str, verb: str, options: Options, now: datetime) -> str:
     try:
-        with discreet(load_settings()), open_session(workspace, now, scratch=True, for_run=True) as session:
-            result = run_stages(session, verb, options)
-            return _Outcome(result=result, report=report_of(session, result)).model_dump_json()
+        with discreet(load_settings()), open_dream(workspace, now, dry=True, for_run=True) as dream:
+            result = dream.run(verb, options)
+            return _Outcome(
+                result=result, report=report_of(dream.ledger, dream.policy, dream.settings, result)
+            ).model_dump_json()
     except SlowwaveError as error:  # which needs no traceback
         return cast(str, Failed(message=str(error), data=error))
 
 
-def preview(workspace: str, verb: str, options: Options, now: datetime | None, *, refresh: bool) -> RunResult:
-    with open_session(workspace, now) as session:
-        key = fingerprint(session, verb, options)
-    label_flow_run(session, f"dry {verb}")
-    folder = session.cache_folder
+def cached_dry_run(workspace: str, verb: str, options: Options, now: datetime | None, *, refresh: bool) -> RunResult:
+    with open_dream(workspace, now) as dream:
+        key = dream.fingerprint(verb, options)
+    label_flow_run(dream.ledger, f"dry {verb}")
+    folder = dream.cache
     folder.mkdir(mode=0o700, exist_ok=True)
-    cached = rehearse.with_options(
+    cached = run_dry.with_options(
         cache_key_fn=lambda context, parameters: key,
         result_storage=folder,
         refresh_cache=refresh,
         cache_result_in_memory=True,
     )
-    state = cached(workspace, verb, options, session.now, return_state=True)
+    state = cached(workspace, verb, options, dream.ledger.now, return_state=True)
     repeatable = False
     try:
         outcome = _Outcome.model_validate_json(state.result())
         repeatable = _is_repeatable(outcome.result)
     finally:
         _tidy(folder, discard=None if repeatable else key)
-    show(session, outcome.result, outcome.report)
+    show(dream.ledger, dream.settings, outcome.result, outcome.report)
     return outcome.result.model_copy(update={"cached": state.name == "Cached"})
 
 

@@ -21,10 +21,10 @@ from prefect.exceptions import ObjectNotFound
 from prefect.logging.handlers import APILogHandler
 
 from slowwave.errors import ServiceError
-from slowwave.retention.history import recorded_flow_runs
+from slowwave.runs.history import recorded_flow_runs
 from slowwave.runs.run import Run
 from slowwave.services.waiting import wait_until
-from slowwave.store.workspaces import UNKNOWN, Entry
+from slowwave.store.workspaces import UNKNOWN, Registration
 from slowwave.text import digest
 
 OWNER = "slowwave_workspace"
@@ -36,12 +36,12 @@ _SECONDS_FOR_LOGS_TO_GO = 60
 Item = TypeVar("Item")
 
 
-def tag_of(workspace: Entry) -> str:
+def tag_of(workspace: Registration) -> str:
     """Outlasts a new name or folder, and, unlike the salt alone, is not shared with an imported copy."""
     return _tag_of_place(workspace) if workspace.id == UNKNOWN else _tag(workspace.salt, str(workspace.id))
 
 
-def claim_flow_run(workspace: Entry) -> None:
+def claim_flow_run(workspace: Registration) -> None:
     """Tag the current flow run as this workspace's. Call it before the run makes any artifact."""
     context = FlowRunContext.get()
     if context and (flow_run := context.flow_run) and (tag := tag_of(workspace)) not in flow_run.tags:
@@ -49,21 +49,20 @@ def claim_flow_run(workspace: Entry) -> None:
         context.client.update_flow_run(flow_run.id, tags=flow_run.tags)
 
 
-def runs_of(workspace: Entry, **conditions: object) -> FlowRunFilter:
+def runs_of(workspace: Registration, **conditions: object) -> FlowRunFilter:
     return FlowRunFilter.model_validate({"tags": {"any_": _tags_of(workspace)}, **conditions})
 
 
 @task(name="prune flow runs", task_run_name="prune flow runs", cache_policy=NO_CACHE, persist_result=False)
-def prune_flow_runs(run: Run) -> None:
+def prune_flow_runs(run: Run, keep_days: int) -> None:
     """Delete the ended flow runs whose time has passed, except those of runs that the store still keeps."""
-    session = run.session
     # Prefect stamps its runs with the real time, whatever the clock of a replay says.
-    cutoff = datetime.now(UTC) - timedelta(days=session.policy.history.keep_days)
+    cutoff = datetime.now(UTC) - timedelta(days=keep_days)
     old = runs_of(
-        session.workspace,
+        run.ledger.workspace,
         state={"type": {"any_": list(TERMINAL_STATES)}},
         expected_start_time={"before_": cutoff},
-        id={"not_any_": recorded_flow_runs(session.store)},
+        id={"not_any_": recorded_flow_runs(run.ledger.store)},
     )
     pruned = 0
     with get_client(sync_client=True) as client:
@@ -81,7 +80,7 @@ def clear_artifacts(client: SyncPrefectClient, flow_runs: Collection[UUID]) -> N
     _delete_artifacts(client, _artifacts(client, flow_run_id={"any_": list(flow_runs)}))
 
 
-def delete_quotations(workspace: Entry, recorded: Collection[str], quotes: Callable[[object], bool]) -> None:
+def delete_quotations(workspace: Registration, recorded: Collection[str], quotes: Callable[[object], bool]) -> None:
     """Delete the workspace's artifacts that quote a text, and the flow runs whose logs do: a log goes no other way."""
     with get_client(sync_client=True) as client:
         ours = _ids(client, runs_of(workspace))
@@ -91,7 +90,7 @@ def delete_quotations(workspace: Entry, recorded: Collection[str], quotes: Calla
         _delete_flow_runs(client, {log.flow_run_id for part in logs for log in part if quotes(log.message)})
 
 
-def delete_history(workspace: Entry, recorded: Collection[str]) -> None:
+def delete_history(workspace: Registration, recorded: Collection[str]) -> None:
     with get_client(sync_client=True) as client:
         ours = _ids(client, runs_of(workspace))
         _delete_artifacts(client, _artifacts_of(client, workspace, ours, recorded))
@@ -102,11 +101,11 @@ def _tag(*parts: str) -> str:
     return f"slowwave:{digest(*parts)[:12]}"
 
 
-def _tag_of_place(workspace: Entry) -> str:
+def _tag_of_place(workspace: Registration) -> str:
     return _tag(str(workspace.folder or workspace.name))
 
 
-def _tags_of(workspace: Entry) -> list[str]:
+def _tags_of(workspace: Registration) -> list[str]:
     """Its dry runs may be older than its id."""
     return [tag_of(workspace), _tag_of_place(workspace)]
 
@@ -116,7 +115,7 @@ def _ids(client: SyncPrefectClient, runs: FlowRunFilter) -> set[UUID]:
 
 
 def _artifacts_of(
-    client: SyncPrefectClient, workspace: Entry, ours: set[UUID], recorded: Collection[str]
+    client: SyncPrefectClient, workspace: Registration, ours: set[UUID], recorded: Collection[str]
 ) -> Iterator[Artifact]:
     """Prefect cannot search by metadata, so the server's are all looked at."""
     # An imported copy has recorded the original's flow runs too, so only those that are gone count as its own.

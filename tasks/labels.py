@@ -2,7 +2,7 @@
 
 from prefect.context import FlowRunContext
 
-from slowwave.session import Session
+from slowwave.store.ledger import Ledger
 from slowwave.tasks.history import claim_flow_run
 
 TAG = "slowwave"
@@ -15,13 +15,13 @@ DISABLED_TAG = "slowwave:disabled"
 """On a deployment that is paused by its policy, and not by a person."""
 
 
-def label_flow_run(session: Session, verb: str) -> list[str]:
+def label_flow_run(ledger: Ledger, verb: str) -> list[str]:
     """Returns its tags. The workspace's name and day are known only once the flow has begun."""
     context = FlowRunContext.get()
     assert context is not None and context.flow_run is not None, "called from a flow"
-    claim_flow_run(session.workspace)
+    claim_flow_run(ledger.workspace)
     flow_run = context.flow_run
-    flow_run.name = f"{verb} {session.workspace.name} {session.today}"
-    flow_run.tags = sorted({*flow_run.tags, session.workspace.name})
+    flow_run.name = f"{verb} {ledger.workspace.name} {ledger.today}"
+    flow_run.tags = sorted({*flow_run.tags, ledger.workspace.name})
     context.client.update_flow_run(flow_run.id, name=flow_run.name, tags=flow_run.tags)
     return flow_run.tags

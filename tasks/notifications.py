@@ -13,9 +13,9 @@ from slowwave.health.checks import UNDELIVERED_MARK
 from slowwave.health.hooks import attempt, call_hooks
 from slowwave.results import Notice, RunResult
 from slowwave.runs.run import ALWAYS_COUNTED
-from slowwave.session import open_database
 from slowwave.settings import Settings
 from slowwave.store import workspaces
+from slowwave.store.access import open_database
 from slowwave.store.store import Store
 from slowwave.tasks.discretion import where_to_read
 

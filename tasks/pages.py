@@ -1,6 +1,6 @@
 """One Prefect task for each page."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from typing import Any
 
 from prefect import State, Task, get_run_logger, task
@@ -12,6 +12,8 @@ from prefect.utilities.annotations import quote
 from slowwave.errors import PageError
 from slowwave.runs.run import Run, Work
 from slowwave.runs.stage import Stage
+from slowwave.settings import Settings
+from slowwave.store.ledger import Ledger
 from slowwave.tasks.artifacts import showing_progress
 from slowwave.tasks.discretion import WithheldError, disclosed, discreet, where_to_read, withheld
 from slowwave.tasks.turns import heed_cancellation
@@ -33,30 +35,31 @@ def _is_transient(task: Task[..., Any], task_run: TaskRun, state: State[Any]) ->
     retry_jitter_factor=0.5,
     retry_condition_fn=_is_transient,
 )
-def commit_page(run: Run, work: Work) -> State[Any] | None:
-    with discreet(run.session.settings):
+def commit_page(run: "PrefectRun", work: Work) -> State[Any] | None:
+    with discreet(run.settings):
         try:
             counted = run.commit(work)
         except PageError as error:
-            message = f"The page was rolled back: {error.gist} {where_to_read(run.session.settings)}"
+            message = f"The page was rolled back: {error.gist} {where_to_read(run.settings)}"
             return Failed(message=message, data=withheld(error, message))
     changes = ", ".join(f"{name.replace('_', ' ')} {count:,}" for name, count in counted.items())
     get_run_logger().info(changes or "Nothing changed.")
     return None
 
 
-def run_pages(run: Run, pages: Iterable[Work]) -> None:
-    """A page that fails for good is recorded, and the later ones go on."""
-    for work in pages:
-        try:
-            with disclosed():
-                # Quoted, or Prefect would look through every id for futures.
-                commit_page(run, quote(work), return_state=True).result()
-        except PageError as error:
-            run.fail(work, error)
-        heed_cancellation(run)
+class PrefectRun(Run):
+    """A run within a Prefect flow."""
 
+    def __init__(self, ledger: Ledger, verb: str, flow_run_id: str | None, settings: Settings) -> None:
+        super().__init__(ledger, verb, flow_run_id)
+        self.settings = settings
 
-def run_stages(run: Run, stages: Iterable[Stage]) -> None:
-    for stage in stages:
-        run_pages(run, showing_progress(run.work(stage), run.size_of(stage) or 0))
+    def watched(self, pages: Iterator[Work], stage: Stage) -> Iterator[Work]:
+        for work in showing_progress(super().watched(pages, stage), stage.size() if stage.size else 0):
+            yield work
+            heed_cancellation(self)
+
+    def attempt(self, work: Work) -> None:
+        with disclosed():
+            # Quoted, or Prefect would look through every id for futures.
+            commit_page(self, quote(work), return_state=True).result()

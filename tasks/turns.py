@@ -15,21 +15,21 @@ from prefect.exceptions import ObjectNotFound
 
 from slowwave.health.schedule import take_turn
 from slowwave.runs.run import Run
-from slowwave.session import Session
+from slowwave.store.store import Store
 from slowwave.tasks.history import every
 from slowwave.tasks.labels import CATCH_UP_TAG, DISABLED_TAG, TAG
 
 _CANCELLED = {"type": {"any_": [StateType.CANCELLING, StateType.CANCELLED]}}
 
 
-def reason_to_skip(session: Session, verb: str) -> str | None:
+def reason_to_skip(store: Store, verb: str) -> str | None:
     """A deployment's run waits here for a busy workspace."""
     context = FlowRunContext.get()
     if context is None or (flow_run := context.flow_run) is None or flow_run.deployment_id is None:
         return None
     unattended = awaits_its_schedule(flow_run, runs_so_far=1)
     due = flow_run.expected_start_time if unattended and verb == "dream" else None
-    if not take_turn(session, due):
+    if not take_turn(store, due):
         return "Another dream has done this one's work."
     return _overruled(flow_run.deployment_id, flow_run, verb) if unattended else None
 
@@ -72,10 +72,9 @@ def cancelled_dreams(client: SyncPrefectClient) -> Iterator[FlowRun]:
 
 
 def heed_cancellation(run: Run) -> None:
-    """Prefect signals only the runs of a runner or worker, and never for the sake of a subflow."""
+    """Prefect signals only the runs of a runner or worker."""
     context = FlowRunContext.get()
-    assert context is not None and context.flow_run is not None, "called from a flow"
-    ids = [context.flow_run.id, run.flow_run_id or context.flow_run.id]
-    cancelled = FlowRunFilter.model_validate({"id": {"any_": ids}, "state": _CANCELLED})
+    assert context is not None, "called from a flow"
+    cancelled = FlowRunFilter.model_validate({"id": {"any_": [run.flow_run_id]}, "state": _CANCELLED})
     if not run.cancelled and context.client.read_flow_runs(flow_run_filter=cancelled):
         run.cancelled = run.stop_requested = True

@@ -11,9 +11,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from slowwave import Workspace
-from slowwave.runs.rehearsal import run_stages
+from slowwave.dream import open_dream
 from slowwave.runs.stage import Options
-from slowwave.session import open_session
 
 COMMAND = str(Path(sys.executable).with_name("slowwave"))
 START = datetime(2026, 3, 10, 3, tzinfo=UTC)
@@ -71,13 +70,13 @@ class Agent:
     def wait(self, **duration):
         self.now += timedelta(**duration)
 
-    def session(self, **options):
-        return open_session(self.folder, self.now, **options)
+    def open(self, **options):
+        return open_dream(self.folder, self.now, **options)
 
     def run(self, verb="dream", *, dry_run=False, **options):
         """The verb's stages on the real store, without Prefect."""
-        with self.session(changes=not dry_run, for_run=True, scratch=dry_run) as session:
-            return run_stages(session, verb, Options(**options))
+        with self.open(changes=not dry_run, for_run=True, dry=dry_run) as dream:
+            return dream.run(verb, Options(**options))
 
     def cli(self, *arguments, **options):
         """What the installed command prints with --json."""
@@ -86,8 +85,8 @@ class Agent:
 
     def sql(self, query, **parameters):
         """`%(workspace)s` is the workspace's id."""
-        with self.session() as session:
-            cursor = session.store.execute(query, **parameters)
+        with self.open() as dream:
+            cursor = dream.store.execute(query, **parameters)
             return cursor.fetchall() if cursor.description else None
 
     def create(self, *texts, **fields):
@@ -120,15 +119,15 @@ class Agent:
     def fault(self, table, when, *, errcode="P0001", then=None):
         """While it lasts, the database refuses this workspace's changes to rows that meet the condition."""
         name = f"fault_{uuid.uuid4().hex}"
-        with self.session() as session:
-            execute = session.store.connection.execute
+        with self.open() as dream:
+            execute = dream.store.connection.execute
             action = then or f"RAISE EXCEPTION 'injected fault' USING ERRCODE = '{errcode}'"
             execute(
                 f"CREATE FUNCTION {name}() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN {action}; RETURN NEW; END $$"
             )
             execute(
                 f"CREATE TRIGGER {name} BEFORE INSERT OR UPDATE ON {table} FOR EACH ROW "
-                f"WHEN (NEW.workspace_id = {session.workspace.id} AND ({when})) EXECUTE FUNCTION {name}()"
+                f"WHEN (NEW.workspace_id = {dream.ledger.workspace.id} AND ({when})) EXECUTE FUNCTION {name}()"
             )
             try:
                 yield

@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.judge import corpus
 from benchmarks.real_notes import scoring
 from benchmarks.real_notes.samples import FOLDS, Sample, fold_of
-from slowwave.embedding import DEFAULT_MODEL, embed
+from slowwave.embedding import embed
 from slowwave.judge.fitted import recurrence
 from slowwave.judge.place import seen_in
 from slowwave.judge.subjects import options
@@ -17,7 +17,7 @@ from slowwave.language.punctuation import is_sentence
 from slowwave.model.statement import Statement
 from slowwave.notes.reader import read_note
 from slowwave.notes.titles import file_title
-from slowwave.settings import load_settings
+from slowwave.settings import DEFAULT_MODEL, load_settings
 from slowwave.text import body_hash, template_hash
 
 REAL = ("samples", "further")

@@ -10,16 +10,18 @@ from pathlib import Path
 
 import numpy as np
 
-from slowwave.embedding import DEFAULT_MODEL, embed
-from slowwave.judge.fitted import Grounds, judge_note
+from slowwave.embedding import embed
+from slowwave.judge.fitted import judge_note
 from slowwave.judge.weights import load_weights
 from slowwave.model.candidate import Candidate
+from slowwave.model.protocols import Grounds
 from slowwave.model.statement import Statement
 from slowwave.model.tally import Tally
 from slowwave.notes.reader import read_note
 from slowwave.ranking.judge import judged
 from slowwave.ranking.score import Score
 from slowwave.ranking.selection import Room, choose
+from slowwave.settings import DEFAULT_MODEL
 from slowwave.text import body_hash, normalise, template_hash, terms
 
 MARKERS_AND_HEADINGS = 120

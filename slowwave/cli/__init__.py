@@ -4,6 +4,7 @@ import io
 import os
 import pkgutil
 import sys
+from contextlib import suppress
 from importlib import import_module
 from itertools import takewhile
 
@@ -14,12 +15,15 @@ from slowwave.cli.app import app
 from slowwave.cli.output import complain, show_error
 from slowwave.deployments.connection import server_lost
 from slowwave.errors import InputError, SlowwaveError
+from slowwave.home import Home
+from slowwave.settings import load_settings
 
 # Runs explain themselves here, and the full log is in Prefect's UI.
 _QUIET_LIBRARIES = {
     "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
     "PREFECT_INTERNAL_LOGGING_LEVEL": "CRITICAL",
     "HF_HUB_VERBOSITY": "error",
+    "DO_NOT_TRACK": "1",  # Prefect reads this one only from the environment
 }
 
 for _module in pkgutil.iter_modules(verbs.__path__, f"{verbs.__name__}."):
@@ -46,9 +50,17 @@ def _asks_for_json(arguments: list[str]) -> bool:
     return any(option.lower() in ("--json", "--json=true", "--json=yes", "--json=1") for option in options)
 
 
+def _keep_prefect_at_home() -> None:
+    """On import it makes a folder, and reads the user's profile. Neither is wanted with slowwave's own server."""
+    with suppress(InputError):  # the verb tells of a bad setting
+        if not (settings := load_settings()).prefect_api_url:
+            os.environ.update(Home(settings.home).prefect_variables)
+
+
 def main() -> None:
     for name, value in _QUIET_LIBRARIES.items():
         os.environ.setdefault(name, value)
+    _keep_prefect_at_home()
     if isinstance(sys.stdout, io.TextIOWrapper):  # as stderr does, in a locale that lacks a character
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

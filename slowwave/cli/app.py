@@ -6,8 +6,8 @@ from typing import Annotated
 
 from cyclopts import App, Group, Parameter
 
-from slowwave.api.workspace import Workspace
 from slowwave.errors import InputError
+from slowwave.workspace import Workspace
 
 app = App(
     name="slowwave",

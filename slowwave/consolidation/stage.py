@@ -2,15 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from typing import NamedTuple
 
 from slowwave.language.keys import pair_keys
 from slowwave.language.relation import Relation, announces_change, relate
 from slowwave.model.state import State, Status
+from slowwave.policy import Policy
 from slowwave.runs.stage import Options, Page, Stage, keyset_pages, within
-from slowwave.session import Session
 from slowwave.store import lifecycle, memories
 from slowwave.store.connections import Row
+from slowwave.store.ledger import Ledger
 from slowwave.store.merges import absorb, supersede
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Store, as_json
@@ -25,35 +27,35 @@ Allows = Callable[[str, str], bool]
 """Whether the first memory may be retired in favour of the second."""
 
 
-def _pages(session: Session, options: Options) -> Iterator[Page]:
+def _pages(ledger: Ledger, policy: Policy, options: Options) -> Iterator[Page]:
     def warn_of_backlog() -> None:
-        session.warn(
+        ledger.warn(
             "consolidation_backlog",
             "Some memories have not been checked for restatements and corrections yet, as the limits under "
             "[consolidation] were reached. The next run goes on with them.",
         )
 
-    pages = keyset_pages(session, SQL["to_compare"], options.page_size or _PAGE_SIZE)
-    for page in within(session.policy.consolidation.max_seconds, pages, warn_of_backlog):
-        if not _is_capped(session):
+    pages = keyset_pages(ledger.store, SQL["to_compare"], options.page_size or _PAGE_SIZE)
+    for page in within(policy.consolidation.max_seconds, pages, warn_of_backlog):
+        if not _is_capped(ledger, policy):
             yield page
-        if _is_capped(session):
+        if _is_capped(ledger, policy):
             return warn_of_backlog()
 
 
-def _is_capped(session: Session) -> bool:
-    return session.counts["merged"] + session.counts["superseded"] >= session.policy.consolidation.max_per_run
+def _is_capped(ledger: Ledger, policy: Policy) -> bool:
+    return ledger.counts["merged"] + ledger.counts["superseded"] >= policy.consolidation.max_per_run
 
 
-def compare(session: Session, page: Page, allows: Allows = lambda retired, successor: True) -> None:
-    store = session.store
+def _compare(ledger: Ledger, policy: Policy, allows: Allows, page: Page) -> None:
+    store = ledger.store
     store.lock_identities()
     pairs = related(store, *_propose(store, page.ids))
     lifecycle.lock(store, [*page.ids, *(id for pair in pairs for id in (pair.earlier_id, pair.later_id))])
     unfinished = set()
     # Corrections first: a merge may retire the very wording that a correction was matched with.
     for earlier_id, later_id, relation in sorted(pairs, key=lambda pair: pair.relation is Relation.RESTATES):
-        if _is_capped(session) or not _act(session, earlier_id, later_id, relation, allows):
+        if _is_capped(ledger, policy) or not _act(ledger, earlier_id, later_id, relation, allows):
             unfinished |= {earlier_id, later_id}
     store.execute(SQL["mark_compared"], ids=list(set(page.ids) - unfinished))
 
@@ -76,9 +78,9 @@ def _propose(store: Store, ids: list[str]) -> tuple[set[tuple[str, str]], dict[s
     return proposals, {key: min(len(found), _COMMON_ABOVE) for key, found in holders.items()}
 
 
-def _act(session: Session, earlier_id: str, later_id: str, relation: Relation, allows: Allows) -> bool:
+def _act(ledger: Ledger, earlier_id: str, later_id: str, relation: Relation, allows: Allows) -> bool:
     """Whether the pair is settled."""
-    found = lifecycle.read(session.store, [earlier_id, later_id])
+    found = lifecycle.read(ledger.store, [earlier_id, later_id])
     if sum(state.status is Status.ACTIVE for state in found.values()) < 2:
         return True
     earlier, later = found[earlier_id], found[later_id]
@@ -88,15 +90,15 @@ def _act(session: Session, earlier_id: str, later_id: str, relation: Relation, a
             return True
         if not allows(other.memory_id, keeper.memory_id):
             return False
-        absorb(session, keeper, other)
+        absorb(ledger, keeper, other)
     elif relation is Relation.SUPERSEDES and not (earlier.pinned or later.expires_on):
         if not allows(earlier_id, later_id):
             return False
-        supersede(session, earlier_id, later_id)
+        supersede(ledger, earlier_id, later_id)
     else:
         relation = Relation.CONFLICTS
-        session.counts["conflicts"] += 1
-    session.store.execute(SQL["record_pair"], earlier=earlier_id, later=later_id, relation=relation.value)
+        ledger.counts["conflicts"] += 1
+    ledger.store.execute(SQL["record_pair"], earlier=earlier_id, later=later_id, relation=relation.value)
     return True
 
 
@@ -105,11 +107,14 @@ def _claim_to_stay(state: State) -> tuple[bool, ...]:
     return state.pinned, state.rejected, state.promoted, not state.needs_note
 
 
-def _size(session: Session) -> int:
-    return int(session.store.value(SQL["count_to_compare"]))
+def consolidation_stage(
+    ledger: Ledger, policy: Policy, options: Options, allows: Allows = lambda retired, successor: True
+) -> Stage:
+    def size() -> int:
+        return int(ledger.store.value(SQL["count_to_compare"]))
 
-
-CONSOLIDATE = Stage("consolidate", compare, _pages, size=_size, adds_rows=True)
+    compare = partial(_compare, ledger, policy, allows)
+    return Stage("consolidate", compare, partial(_pages, ledger, policy, options), size=size, adds_rows=True)
 
 
 class Pair(NamedTuple):

@@ -9,8 +9,8 @@ from slowwave.evidence.credit import HitText
 from slowwave.evidence.events import Hit
 from slowwave.notes.placeholder import is_placeholder
 from slowwave.notes.reader import read_note
-from slowwave.session import Session
 from slowwave.store import memories
+from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
 from slowwave.text import body_hash, words
 
@@ -29,16 +29,16 @@ class Stated:
 class HitFinder:
     """For one batch of hits. A hit's path only selects stored sources; no file is opened for it."""
 
-    def __init__(self, session: Session, hits: Sequence[Hit]) -> None:
-        self._session = session
+    def __init__(self, ledger: Ledger, hits: Sequence[Hit]) -> None:
+        self._ledger = ledger
         self._found: dict[tuple[str | None, str, str], list[Stated] | None] = {}
         self._in_note: dict[str, list[tuple[list[str], Stated]]] = defaultdict(list)
         self._by_id: dict[str, Stated] = {}
         if paths := {self._path(hit) for hit in hits if not hit.id}:
-            for row in session.store.rows(SQL["in_notes"], paths=list(paths)):
+            for row in ledger.store.rows(SQL["in_notes"], paths=list(paths)):
                 self._in_note[row.pop("path")].append((words(row.pop("body")), Stated(**row)))
         if ids := {hit.id for hit in hits if hit.id}:
-            rows = session.store.rows(SQL["by_id"], ids=list(ids))
+            rows = ledger.store.rows(SQL["by_id"], ids=list(ids))
             self._by_id = {row["stated_id"]: Stated(**row) for row in rows}
 
     def find(self, hit: Hit) -> list[Stated] | None:
@@ -64,7 +64,7 @@ class HitFinder:
     def _was_refused(self, hit: Hit) -> bool:
         """A piece cut from a transcript or a code fence no longer looks like one, but its place tells."""
         first, last = hit.start_line or 0, hit.end_line or 0
-        return bool(self._session.store.value(SQL["refused"], path=self._path(hit), first=first, last=last))
+        return bool(self._ledger.store.value(SQL["refused"], path=self._path(hit), first=first, last=last))
 
     def _anywhere(self, hit: Hit) -> list[Stated] | None:
         """The note was renamed, the line moved, or the hit is from MEMORY.md."""
@@ -72,9 +72,9 @@ class HitFinder:
         if not statements:
             return None
         hashes = {body_hash(statement.body) for statement in statements}
-        ids = [same_body[0].id for same_body in memories.by_body(self._session.store, hashes).values()]
-        return [Stated(**row) for row in self._session.store.rows(SQL["by_id"], ids=ids)]
+        ids = [same_body[0].id for same_body in memories.by_body(self._ledger.store, hashes).values()]
+        return [Stated(**row) for row in self._ledger.store.rows(SQL["by_id"], ids=ids)]
 
     def _path(self, hit: Hit) -> str:
         path = posixpath.normpath(hit.path.replace("\\", "/"))
-        return path.removeprefix(f"{self._session.workspace.folder}/")
+        return path.removeprefix(f"{self._ledger.workspace.folder}/")

@@ -1,21 +1,22 @@
 """Counting each recall and each piece of feedback once, for the memories that it is about."""
 
+import uuid
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 
+from slowwave.errors import InputError
 from slowwave.evidence import receipts
 from slowwave.evidence.credit import share_credit
-from slowwave.evidence.events import Event, Hit
+from slowwave.evidence.events import Event, Feedback, Hit
 from slowwave.evidence.hits import HitFinder
-from slowwave.ingest.stage import catch_up
 from slowwave.jsonl import Outcomes, Records, batches
-from slowwave.memory_file.file import withdraw
 from slowwave.model import state as states
+from slowwave.policy import Policy
 from slowwave.results import InputResult
-from slowwave.session import Session
 from slowwave.store import lifecycle
 from slowwave.store.connections import Row
+from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import as_json
 from slowwave.text import digest, normalise
@@ -26,50 +27,56 @@ _BATCH_SIZE = 200
 _CLOCK_SKEW = timedelta(seconds=5)
 
 
-def record(session: Session, records: Records, *, read_notes: bool = True) -> InputResult:
+def record(ledger: Ledger, policy: Policy, records: Records) -> InputResult:
     outcomes = Outcomes(records, "recorded", "duplicate", "too_old", "recalls", "hits_not_found", "hits_refused")
-    if session.is_enabled():
-        if read_notes:
-            catch_up(session)
-        for loaded, batch in enumerate(batches(records, Event, _BATCH_SIZE, outcomes)):
-            session.store.refresh_statistics(loaded)
-            with session.transaction():
-                record_batch(session, batch, outcomes)
-        if session.counts["demoted"]:
-            withdraw(session)
-    return outcomes.result(session.warnings)
+    for loaded, batch in enumerate(batches(records, Event, _BATCH_SIZE, outcomes) if policy.enabled else ()):
+        ledger.store.refresh_statistics(loaded)
+        with ledger.transaction():
+            record_batch(ledger, policy, batch, outcomes)
+    return outcomes.result(ledger.warnings)
+
+
+def give_feedback(ledger: Ledger, policy: Policy, id: str, kind: Feedback, event_id: str | None, at: datetime) -> None:
+    event = {"id": event_id or uuid.uuid4().hex, "time": ledger.in_zone(at), "feedback": kind, "ids": [id]}
+    for failure in record(ledger, policy, [event]).failures:
+        raise InputError(f"The feedback was refused: {failure.message.partition(': ')[2]}")
 
 
 def record_batch(
-    session: Session, batch: Sequence[tuple[int, Event]], outcomes: Outcomes, *, any_age: bool = False
+    ledger: Ledger, policy: Policy, batch: Sequence[tuple[int, Event]], outcomes: Outcomes, *, any_age: bool = False
 ) -> None:
     """In the caller's transaction. `any_age` is for an importer that keeps its own account of what it sent."""
-    session.store.lock_identities(shared=True)
+    ledger.store.lock_identities(shared=True)
     hits = [hit for _, event in batch for hit in event.hits or [Hit(id=id) for id in event.ids]]
-    finder = HitFinder(session, hits)
-    admitted = list(_admit(session, batch, finder, outcomes, any_age))
-    fresh = receipts.issue(session, {event.key: event.time for _, event in reversed(admitted)})
+    finder = HitFinder(ledger, hits)
+    admitted = list(_admit(ledger, policy, batch, finder, outcomes, any_age))
+    fresh = receipts.issue(ledger.store, {event.key: event.time for _, event in reversed(admitted)})
     rows: list[Row] = []
     for line, event in admitted:
         outcomes.counts["recorded" if event.key in fresh else "duplicate"] += 1
         if event.key in fresh:
             fresh.remove(event.key)
-            rows += _evidence(session, line, event, finder, outcomes)
+            rows += _evidence(ledger, line, event, finder, outcomes)
     outcomes.counts["recalls"] += sum(row["kind"] == "recall" for row in rows)
-    add_evidence(session, rows)
+    add_evidence(ledger, rows)
 
 
 def _admit(
-    session: Session, batch: Sequence[tuple[int, Event]], finder: HitFinder, outcomes: Outcomes, any_age: bool
+    ledger: Ledger,
+    policy: Policy,
+    batch: Sequence[tuple[int, Event]],
+    finder: HitFinder,
+    outcomes: Outcomes,
+    any_age: bool,
 ) -> Iterator[tuple[int, Event]]:
-    floor = receipts.floor(session)
+    floor = receipts.floor(ledger, policy)
     for line, event in batch:
-        if event.time > session.now + _CLOCK_SKEW:
+        if event.time > ledger.now + _CLOCK_SKEW:
             remedy = "Check the producer's clock and time zone, and send it again."
             outcomes.fail(line, "future_time", f"its time, {event.time.isoformat()}, is in the future. {remedy}")
         elif event.time <= floor and not any_age:
             outcomes.counts["too_old"] += 1
-            session.warn(
+            ledger.warn(
                 "event_too_old",
                 f"Events from before {floor:%Y-%m-%d %H:%M %Z} were refused: receipts do not reach back that far, "
                 "so they might count twice. To load old history, give --now or raise evidence.receipt_days.",
@@ -80,12 +87,12 @@ def _admit(
             yield line, event
 
 
-def _evidence(session: Session, line: int, event: Event, finder: HitFinder, outcomes: Outcomes) -> list[Row]:
+def _evidence(ledger: Ledger, line: int, event: Event, finder: HitFinder, outcomes: Outcomes) -> list[Row]:
     common = {
         "kind": event.kind,
         "event_id": event.key,
         "at": event.time,
-        "day": session.local_day(event.time),
+        "day": ledger.local_day(event.time),
     }
     if event.hits is not None:
         common["query_hash"] = digest(normalise(event.query))
@@ -97,7 +104,7 @@ def _evidence(session: Session, line: int, event: Event, finder: HitFinder, outc
         elif not found:
             outcomes.counts["hits_not_found"] += 1
             place = f"{hit.path}:{hit.start_line}" if hit.path else hit.id or "no path"
-            session.warn(
+            ledger.warn(
                 "source_not_found",
                 f"{outcomes.origin}, line {line}: source not found. No memory has the text of the hit at {place}.",
             )
@@ -116,7 +123,7 @@ def _evidence(session: Session, line: int, event: Event, finder: HitFinder, outc
     return list(best.values())
 
 
-def add_evidence(session: Session, rows: list[Row]) -> None:
+def add_evidence(ledger: Ledger, rows: list[Row]) -> None:
     """Store the rows, and apply them to their memories' states."""
     events: dict[str, list[Row]] = defaultdict(list)
     for row in rows:
@@ -125,11 +132,11 @@ def add_evidence(session: Session, rows: list[Row]) -> None:
     def transition(state: states.State) -> states.State:
         for event in events[state.memory_id]:
             if event["kind"] == "invalid":
-                state = states.invalidate(state, event["at"], session.now)
+                state = states.invalidate(state, event["at"], ledger.now)
             elif event["kind"] != "unhelpful":
-                state = states.use(state, event["at"], session.now)
+                state = states.use(state, event["at"], ledger.now)
         return state
 
     if rows:
-        session.store.execute(SQL["add"], rows=as_json(rows))
-        lifecycle.change(session, events, transition, why="new evidence", touched=True)
+        ledger.store.execute(SQL["add"], rows=as_json(rows))
+        lifecycle.change(ledger, events, transition, why="new evidence", touched=True)

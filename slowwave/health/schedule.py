@@ -8,7 +8,6 @@ from pydantic import Field
 from slowwave import cron
 from slowwave.policy import Policy
 from slowwave.results import Result
-from slowwave.session import Session
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Lock, Store
 
@@ -69,12 +68,11 @@ def missed_dream(store: Store, policy: Policy, now: datetime) -> datetime | None
     return due if due and due < now else None
 
 
-def take_turn(session: Session, due: datetime | None) -> bool:
-    """Wait for the workspace, and hold it until the session ends.
+def take_turn(store: Store, due: datetime | None) -> bool:
+    """Wait for the workspace, and hold it until the connection ends.
 
     False if another dream stands in for the one that fell `due`, so that missed nights cost one dream in all.
     """
-    store = session.store
     while not store.try_lock(Lock.RUN):
         if due and store.value(SQL["is_dreaming"]):
             return False

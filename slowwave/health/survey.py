@@ -7,23 +7,23 @@ from datetime import datetime
 from pathlib import Path
 
 from slowwave import services
+from slowwave.dream import Dream, open_dream
 from slowwave.errors import FileError, InputError
 from slowwave.health import checks
 from slowwave.health.schedule import next_dream, overrides, work_pool
 from slowwave.health.status import Budget, Status, WorkspaceStatus
 from slowwave.hosts.openclaw.config import warn_if_still_promoting
-from slowwave.ingest.notes import Scan, scan_notes
+from slowwave.ingest.notes import Scan
 from slowwave.memory_file import layout
-from slowwave.memory_file.file import read_target
 from slowwave.promotion.stage import crowding
 from slowwave.results import Notice
 from slowwave.runs import history
 from slowwave.runs.proposals import waiting
-from slowwave.session import Session, open_database, open_session
 from slowwave.settings import load_settings
 from slowwave.store import workspaces
+from slowwave.store.access import open_database
 from slowwave.store.queries import queries_beside
-from slowwave.store.workspaces import Entry
+from slowwave.store.workspaces import Registration
 from slowwave.text import printable
 
 SQL = queries_beside(__file__)
@@ -49,11 +49,11 @@ def survey(examined: list[WorkspaceStatus], of_services: list[Notice]) -> Status
     )
 
 
-def examine_or_warn(entry: Entry, now: datetime | None) -> WorkspaceStatus:
+def examine_or_warn(entry: Registration, now: datetime | None) -> WorkspaceStatus:
     """For one among many: a policy that cannot be read hides no other workspace."""
     try:
-        with open_session(entry.name, now) as session:
-            return examine(session)
+        with open_dream(entry.name, now) as dream:
+            return examine(dream)
     except (InputError, FileError) as error:
         return WorkspaceStatus(
             name=entry.name,
@@ -63,21 +63,21 @@ def examine_or_warn(entry: Entry, now: datetime | None) -> WorkspaceStatus:
         )
 
 
-def examine(session: Session) -> WorkspaceStatus:
-    workspace, store, policy = session.workspace, session.store, session.policy
+def examine(dream: Dream) -> WorkspaceStatus:
+    workspace, store, policy = dream.ledger.workspace, dream.store, dream.policy
     success = store.row(SQL["last_success"])
     runs = store.column(SQL["runs_with_failed_pages"])
-    failed_pages = [page for run in runs for page in history.failed_pages(session, run)]
+    failed_pages = [page for run in runs for page in history.failed_pages(dream.ledger, run)]
     dreams = workspace.scheduled and policy.enabled
     pool, budget = work_pool(store), None
     if dreams:
-        checks.check_overdue(session, success["started_at"] if success else None)
+        checks.check_overdue(dream.ledger, dream.policy, success["started_at"] if success else None)
     if policy.enabled:
-        checks.check_last_dream(session)
-        checks.check_failed_pages(session, failed_pages)
-        checks.check_promotions(session)
-        checks.check_deliveries(session)
-        budget = _examine_files(session, workspace.folder)
+        checks.check_last_dream(dream.ledger)
+        checks.check_failed_pages(dream.ledger, failed_pages)
+        checks.check_promotions(dream.ledger)
+        checks.check_deliveries(dream.ledger)
+        budget = _examine_files(dream, workspace.folder)
     return WorkspaceStatus(
         name=workspace.name,
         folder=str(workspace.folder) if workspace.folder else None,
@@ -86,44 +86,44 @@ def examine(session: Session) -> WorkspaceStatus:
         switched_off=overrides(store).switched_off,
         work_pool=pool.name if pool else None,
         last_success=success["finished_at"] if success else None,
-        next_run=next_dream(store, policy, session.now) if dreams else None,
+        next_run=next_dream(store, policy, dream.ledger.now) if dreams else None,
         failed_pages=failed_pages,
         budget=budget,
-        counts=store.rows(SQL["counts"])[0] | ({"proposed": len(waiting(session))} if policy.review else {}),
-        warnings=session.warnings,
+        counts=store.rows(SQL["counts"])[0] | ({"proposed": len(waiting(dream.store))} if policy.review else {}),
+        warnings=dream.ledger.warnings,
     )
 
 
 def unheard_failures() -> Iterator[tuple[str, Notice]]:
     """By workspace: dreams that are overdue or were killed. A dream that fails in any other way says so itself."""
     with open_database() as connection:
-        added = [entry for entry in workspaces.all_known(connection) if entry.scheduled]
+        added = workspaces.all_added(connection)
     for entry in added:
-        with suppress(InputError, FileError), open_session(entry.name) as session:
-            if session.policy.enabled:
-                success = session.store.row(SQL["last_success"])
-                checks.check_overdue(session, success["started_at"] if success else None)
-                checks.check_last_dream(session)
-            yield from ((entry.name, warning) for warning in session.warnings if warning.code != "dream_failed")
+        with suppress(InputError, FileError), open_dream(entry.name) as dream:
+            if dream.policy.enabled:
+                success = dream.store.row(SQL["last_success"])
+                checks.check_overdue(dream.ledger, dream.policy, success["started_at"] if success else None)
+                checks.check_last_dream(dream.ledger)
+            yield from ((entry.name, warning) for warning in dream.ledger.warnings if warning.code != "dream_failed")
 
 
-def _examine_files(session: Session, folder: Path | None) -> Budget | None:
+def _examine_files(dream: Dream, folder: Path | None) -> Budget | None:
     if folder is None or not folder.is_dir():
-        checks.check_recalls(session, Scan())
+        checks.check_recalls(dream.ledger, Scan())
         if folder:
-            session.warn("folder_missing", f"{folder} cannot be seen from this machine. Mount or restore it.")
+            dream.ledger.warn("folder_missing", f"{folder} cannot be seen from this machine. Mount or restore it.")
         return None
-    scan = scan_notes(folder, session.policy)
-    checks.check_recalls(session, scan)
-    checks.check_notes(session, scan)
-    warn_if_still_promoting(session)
+    scan = dream.notebook.scan()
+    checks.check_recalls(dream.ledger, scan)
+    checks.check_notes(dream.ledger, dream.policy, dream.notebook, scan)
+    warn_if_still_promoting(dream.ledger, dream.policy, dream.settings.openclaw_state_dir)
     try:
-        document = read_target(session)
+        document = dream.file.read()
     except (InputError, FileError) as error:
-        session.warn("target_unusable", str(error))
+        dream.ledger.warn("target_unusable", str(error))
         return None
-    if remedy := crowding(session, document):
-        session.warn("budget_full", remedy)
-    used, limits = layout.size_of((document.content or b"").decode()), layout.budget(session.policy.promotion)
+    if remedy := crowding(dream.policy, document):
+        dream.ledger.warn("budget_full", remedy)
+    used, limits = layout.size_of(document.content or ""), layout.budget(dream.policy.promotion)
     budgets = (Budget(unit=unit, used=size, limit=getattr(limits, unit)) for unit, size in asdict(used).items())
     return max(budgets, key=lambda budget: budget.used / budget.limit)

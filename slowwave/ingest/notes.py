@@ -1,15 +1,19 @@
-"""Which notes a workspace has on disk."""
+"""Which notes a workspace has, on disk and in its further sources."""
 
 import errno
 import os
 import stat
 import time
 import unicodedata
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from slowwave.notes.reader import READER_VERSION
+from slowwave import files
+from slowwave.errors import FileError, InputError
+from slowwave.model.protocols import Source
+from slowwave.notes.reader import MAX_NOTE_BYTES, READER_VERSION
 from slowwave.policy import Policy
 
 REPORTS_FOLDER = "dreaming"
@@ -31,6 +35,8 @@ class Scan:
     broken_links: list[str] = field(default_factory=list)
     """Links that lead back to themselves, and links named like notes that lead to nothing."""
     folder_missing: bool = False
+    faults: dict[str, FileError] = field(default_factory=dict)
+    """Why a source is among the unreadable."""
 
     def is_missing(self, path: str) -> bool:
         return path not in self.stamps and not any(Path(path).is_relative_to(p) for p in self.unreadable)
@@ -41,11 +47,7 @@ def stamp(status: os.stat_result) -> str:
     return f"{READER_VERSION} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
-def is_settled(status: os.stat_result) -> bool:
-    return time.time_ns() - status.st_ctime_ns > _SETTLING_NANOSECONDS
-
-
-def scan_notes(workspace: Path, policy: Policy) -> Scan:
+def _scan_folder(workspace: Path, policy: Policy) -> Scan:
     """Follows links, and visits each folder once."""
     scan = Scan()
     notes = Path(policy.notes.folder)
@@ -88,3 +90,70 @@ def scan_notes(workspace: Path, policy: Policy) -> Scan:
         scan.folder_missing = error.errno == errno.ELOOP
         (scan.broken_links if scan.folder_missing else scan.unreadable).append(str(notes))
     return scan
+
+
+@dataclass(slots=True)
+class Notebook:
+    folder: Path | None
+    """The workspace's. Paths are relative to it."""
+    policy: Policy
+    sources: Mapping[str, Source] = field(default_factory=dict)
+    unread: set[str] = field(default_factory=set)
+    """Notes and folders that could not be read tonight, so that nothing new is promoted from them."""
+
+    @property
+    def notes_folder(self) -> Path | None:
+        return self.folder and self.folder / self.policy.notes.folder
+
+    @property
+    def reports_folder(self) -> Path | None:
+        return self.notes_folder and self.notes_folder / REPORTS_FOLDER / "slowwave"
+
+    def scan(self) -> Scan:
+        scan = _scan_folder(self.folder, self.policy) if self.folder else Scan()
+        for name, source in self.sources.items():
+            try:
+                scan.stamps |= {f"{name}/{doc}": f"{READER_VERSION} {mark}" for doc, mark in source.stamps().items()}
+            except Exception as error:  # anyone's code; the source's page fails on it
+                scan.unreadable.append(name)
+                scan.faults[name] = _source_fault(name, error)
+        return scan
+
+    def is_on_disk(self, path: str) -> bool:
+        return path.partition("/")[0] not in self.sources
+
+    def read(self, path: str) -> bytes | None:
+        if self.is_on_disk(path):
+            return files.read_bytes(self.folder / path) if self.folder else None
+        name, _, document = path.partition("/")
+        try:
+            return self.sources[name].read(document).encode()
+        except Exception as error:
+            raise _source_fault(name, error) from error
+
+    def text(self, path: str) -> str:
+        """Empty if there is no such note."""
+        return files.decode(self.read(path) or b"", Path(self.folder or "", path)).removeprefix("\ufeff")
+
+    def load(self, path: str, scanned: str) -> tuple[str, str] | None:
+        """Its text and the stamp that stands for that, or None if it was deleted since the scan."""
+        where = Path(self.folder or "", path)
+        try:
+            if self.is_on_disk(path):
+                with where.open("rb") as file:
+                    status = os.fstat(file.fileno())
+                    content = file.read(min(status.st_size, MAX_NOTE_BYTES) + 1)
+                scanned = stamp(status) if time.time_ns() - status.st_ctime_ns > _SETTLING_NANOSECONDS else ""
+            else:
+                content = self.read(path) or b""
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise files.unreadable(where, error) from error
+        if len(content) > MAX_NOTE_BYTES:
+            raise InputError(f"{where} is larger than {MAX_NOTE_BYTES:,} bytes. Split it into several notes.")
+        return files.decode(content, where).removeprefix("\ufeff"), scanned
+
+
+def _source_fault(name: str, error: Exception) -> FileError:
+    return FileError(f"The source '{name}' could not be read: {error!r}. Check it, and SLOWWAVE_EXTENSIONS.")

@@ -5,16 +5,16 @@ from dataclasses import asdict, dataclass, replace
 from datetime import date
 
 from slowwave.ingest.statements import identify, judge_notes
-from slowwave.judge.fitted import Judged
-from slowwave.memory_file.published import loaded_lines
+from slowwave.memory_file.file import MemoryFile
 from slowwave.model import state as states
+from slowwave.model.protocols import Judge, Judged
 from slowwave.model.statement import Reading, Refusal, Refused, Role, Statement
 from slowwave.notes.placeholder import is_placeholder
 from slowwave.notes.voices import voice_of_note
 from slowwave.ranking.judge import probability
-from slowwave.session import Session
 from slowwave.store import lifecycle, memories
 from slowwave.store.connections import Row
+from slowwave.store.ledger import Ledger
 from slowwave.store.memories import ID_LENGTH, Draft, Known
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import as_json
@@ -34,29 +34,29 @@ class ReadNote:
     empty: bool
 
 
-def sync_sources(session: Session, notes: list[ReadNote], gone: list[str]) -> None:
+def sync_sources(ledger: Ledger, file: MemoryFile, judge: Judge, notes: list[ReadNote], gone: list[str]) -> None:
     """Losses are only marked: it is for repair to judge them, all together."""
-    sync = _Sync(session, notes, gone)
+    sync = _Sync(ledger, file, judge, notes, gone)
     for note in notes:
         sync.take(note)
     sync.save()
 
 
 class _Sync:
-    def __init__(self, session: Session, notes: list[ReadNote], gone: list[str]) -> None:
-        self.session = session
-        store = session.store
+    def __init__(self, ledger: Ledger, file: MemoryFile, judge: Judge, notes: list[ReadNote], gone: list[str]) -> None:
+        self.ledger, self.file, self.judge = ledger, file, judge
+        store = ledger.store
         self.paths = gone + [note.path for note in notes]
         self.earlier: dict[str, dict[str, Row]] = defaultdict(dict)
         for row in store.rows(SQL["sources_in"], paths=self.paths):
             self.earlier[row["path"]][row["stated_id"]] = row
-        self.judged = judge_notes(session, {note.path: note.reading.statements for note in notes})
+        self.judged = judge_notes(ledger.store, judge, {note.path: note.reading.statements for note in notes})
         store.execute(SQL["mark_lost"], paths=self.paths, missing=gone + [n.path for n in notes if n.empty])
         statements = [each.statement for judged in self.judged.values() for each in judged]
         hashes = {body_hash(text) for statement in statements for text in (statement.body, statement.text)}
         self.known = memories.by_body(store, hashes)
         self.forgotten = memories.forgotten(store, hashes)
-        self.loaded = loaded_lines(session) if statements else set()
+        self.loaded = file.loaded_lines() if statements else set()
         self.taken = memories.taken(store, [self._id_for(statement) for statement in statements])
         self.drafts: list[Draft] = []
         self.sources: dict[tuple[str, str, int], Row] = {}
@@ -90,30 +90,30 @@ class _Sync:
         self.refusals += [{"path": note.path, "position": i, **asdict(r)} for i, r in enumerate(refusals)]
 
     def save(self) -> None:
-        session, store = self.session, self.session.store
+        store = self.ledger.store
         holders = {source["memory_id"] for source in self.sources.values()}
         lifecycle.lock(store, holders)
-        memories.add(session, self.drafts, "staged", {})
+        memories.add(self.ledger, self.drafts, "staged", {})
         for id, statement in self.renamed.items():
             memories.set_text(store, id, statement.text, statement.subject)
         store.execute(SQL["put_sources"], rows=as_json(list(self.sources.values())))
         store.execute(SQL["drop_outlived"], ids=list(holders))
         store.execute(SQL["clear_refusals"], paths=self.paths)
         store.insert("refusals", self.refusals)
-        session.counts["refused"] += len(self.refusals)
-        sighted = set(store.column(SQL["add_sightings"], rows=as_json(self.sightings), now=session.now))
+        self.ledger.counts["refused"] += len(self.refusals)
+        sighted = set(store.column(SQL["add_sightings"], rows=as_json(self.sightings), now=self.ledger.now))
 
         def transition(state: states.State) -> states.State:
             prior = self.priors[state.memory_id]
             if state.needs_note and not prior / _PRIOR_SLACK < state.prior < prior * _PRIOR_SLACK:
                 state = replace(state, prior=prior)
             if state.memory_id in self.expiries:
-                state = states.set_expiry(state, self.expiries[state.memory_id], session.now)
-            return states.sight(state, session.now) if state.memory_id in sighted else state
+                state = states.set_expiry(state, self.expiries[state.memory_id], self.ledger.now)
+            return states.sight(state, self.ledger.now) if state.memory_id in sighted else state
 
         touched = sighted | self.renamed.keys()
-        lifecycle.change(session, touched, transition, why="it was written down again", touched=True)
-        lifecycle.change(session, holders - touched, transition, why="a note holds it")
+        lifecycle.change(self.ledger, touched, transition, why="it was written down again", touched=True)
+        lifecycle.change(self.ledger, holders - touched, transition, why="a note holds it")
 
     def _refusal(self, statement: Statement, known: Known | None, before: Row | None) -> Refused | None:
         hashes = {body_hash(statement.body), body_hash(statement.text)}
@@ -130,7 +130,7 @@ class _Sync:
         if id in self.taken:  # by a memory whose text or subject has changed since
             id = memories.new_id()
         self.taken.add(id)
-        day = note.day or self.session.today
+        day = note.day or self.ledger.today
         self.drafts.append(
             Draft(
                 statement.text,
@@ -147,7 +147,7 @@ class _Sync:
         return Known(id, body_hash(statement.body), statement.subject, None, None, has_source=False)
 
     def _id_for(self, statement: Statement) -> str:
-        parts = (self.session.workspace.salt, normalise(statement.body), normalise(statement.subject))
+        parts = (self.ledger.workspace.salt, normalise(statement.body), normalise(statement.subject))
         return digest(*parts)[:ID_LENGTH]
 
     def _claim(self, known: Known, statement: Statement) -> Known:
@@ -164,7 +164,7 @@ class _Sync:
         if statement.expires != (before and before["expires_on"]):
             self.expiries[known.holder_id] = statement.expires
         if before is None:
-            day = note.day or self.session.today
+            day = note.day or self.ledger.today
             self.sightings.append({"stated_id": known.id, "memory_id": known.holder_id, "day": day})
 
     def _source(self, note: ReadNote, judged: Judged, known: Known, state: str) -> None:

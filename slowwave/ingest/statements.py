@@ -4,14 +4,14 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from slowwave.judge.fitted import Judged, judge_note
-from slowwave.judge.weights import load_weights
+from slowwave.model.protocols import Judge, Judged
 from slowwave.model.statement import Statement
 from slowwave.notes.lists import SEPARATOR
-from slowwave.session import Session
 from slowwave.store import memories
+from slowwave.store.ledger import Ledger
 from slowwave.store.memories import Known
 from slowwave.store.queries import queries_beside
+from slowwave.store.store import Store
 from slowwave.text import body_hash, normalise
 
 SQL = queries_beside(__file__)
@@ -19,25 +19,24 @@ SQL = queries_beside(__file__)
 _JUDGED_BY = "notes_judged_by"
 
 
-def judged_by_another(session: Session) -> bool:
-    return session.store.mark(_JUDGED_BY) not in (None, load_weights(session.settings.judge_weights).version)
+def judged_by_another(store: Store, judge: Judge) -> bool:
+    return store.mark(_JUDGED_BY) not in (None, judge.version)
 
 
-def expire_judgements(session: Session) -> None:
+def expire_judgements(ledger: Ledger, judge: Judge) -> None:
     """After a change of judge, every note counts as changed."""
-    if judged_by_another(session):
-        with session.transaction():
-            session.store.execute(SQL["expire"])
-            session.store.set_mark(_JUDGED_BY, None)
+    if judged_by_another(ledger.store, judge):
+        with ledger.transaction():
+            ledger.store.execute(SQL["expire"])
+            ledger.store.set_mark(_JUDGED_BY, None)
 
 
-def judge_notes(session: Session, notes: dict[str, Sequence[Statement]]) -> dict[str, list[Judged]]:
+def judge_notes(store: Store, judge: Judge, notes: dict[str, Sequence[Statement]]) -> dict[str, Sequence[Judged]]:
     """Call before the notes' earlier sources are marked as lost."""
-    weights = load_weights(session.settings.judge_weights)
-    session.store.set_mark(_JUDGED_BY, weights.version)
+    store.set_mark(_JUDGED_BY, judge.version)
     lists = [statement for statements in notes.values() for statement in statements if statement.items]
     hashes = {hash for joined in lists for hash in _part_hashes(joined)}
-    apart = memories.forgotten(session.store, hashes) | set(session.store.column(SQL["decided"], hashes=list(hashes)))
+    apart = memories.forgotten(store, hashes) | set(store.column(SQL["decided"], hashes=list(hashes)))
 
     def parts(statement: Statement) -> Iterator[Statement]:
         """Joining must not undo what was decided about an item, or about the list when it was shorter."""
@@ -49,7 +48,7 @@ def judge_notes(session: Session, notes: dict[str, Sequence[Statement]]) -> dict
             yield from statement.items
 
     return {
-        path: judge_note(path, [part for statement in statements for part in parts(statement)], weights)
+        path: judge.judge(path, [part for statement in statements for part in parts(statement)])
         for path, statements in notes.items()
     }
 

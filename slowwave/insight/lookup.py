@@ -7,16 +7,19 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 
-from slowwave import files
+from slowwave.dream import Dream
 from slowwave.errors import FileError, InputError
+from slowwave.ingest.notes import Notebook
 from slowwave.insight.explanation import RefusedLine
 from slowwave.memory_file.block import look, read_block
 from slowwave.memory_file.document import split_lines
-from slowwave.memory_file.file import read_target
+from slowwave.memory_file.file import MemoryFile
 from slowwave.memory_file.published import published
-from slowwave.session import Session
+from slowwave.policy import Policy
 from slowwave.store import catalogue, memories
+from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
+from slowwave.store.store import Store
 from slowwave.text import body_hash, normalise, one_line
 
 SQL = queries_beside(__file__)
@@ -32,13 +35,13 @@ class Found:
     forgotten: bool = False
 
 
-def look_up(session: Session, query: str) -> Found:
+def look_up(dream: Dream, query: str) -> Found:
     """An id wins, then a place, then a whole text, then a fragment."""
-    store, query = session.store, one_line(query)
+    store, query = dream.store, one_line(query)
     if store.value(SQL["by_prefix"], prefix=query):
         return Found([catalogue.resolve_id(store, query)])
     if place := _PLACE.fullmatch(query):
-        return _at_place(session, place[1], int(place[2]))
+        return _at_place(dream.ledger, dream.policy, dream.file, place[1], int(place[2]))
     entry = next(iter(read_block([query]).texts), query)
     text = _TRIMMINGS.sub("", entry)
     written = published(store)
@@ -51,28 +54,32 @@ def look_up(session: Session, query: str) -> Found:
         return Found(forgotten=True)
     if not (fragment := normalise(text)):
         return Found()
-    holders = dict(_memories_with(session, fragment))
+    holders = dict(_memories_with(dream.store, fragment))
     if ids := [id for id, whole in holders.items() if whole == fragment]:
         return Found(ids)
     # An echo is told with its memory, so it is no second match.
-    refused = [line for line in _refusals_with(session, fragment) if not (holders and line.reason == "echo")]
+    refused = [
+        line
+        for line in _refusals_with(dream.ledger, dream.notebook, fragment)
+        if not (holders and line.reason == "echo")
+    ]
     return Found(list(holders), refused)
 
 
-def _at_place(session: Session, name: str, line: int) -> Found:
+def _at_place(ledger: Ledger, policy: Policy, file: MemoryFile, name: str, line: int) -> Found:
     """The path may be as an editor or grep prints it, or leave out the notes folder."""
-    path, folder = Path(name), session.workspace.folder
+    path, folder = Path(name), ledger.workspace.folder
     if folder and path.is_absolute():
         roots = (root for root in path.parents if Path(os.path.realpath(root)) == folder.resolve())
         path = next((path.relative_to(root) for root in roots), path)
-    if session.target and path == Path(session.policy.promotion.target):
-        return _entry_at(session, line)
-    found = (_at_line(session, note.as_posix(), line) for note in (path, session.policy.notes.folder / path))
+    if file.target and path == Path(policy.promotion.target):
+        return _entry_at(ledger.store, file, line)
+    found = (_at_line(ledger.store, note.as_posix(), line) for note in (path, policy.notes.folder / path))
     return next((there for there in found if there != Found()), Found())
 
 
-def _entry_at(session: Session, line: int) -> Found:
-    document, written = read_target(session), published(session.store)
+def _entry_at(store: Store, file: MemoryFile, line: int) -> Found:
+    document, written = file.read(), published(store)
     index = line - 1 - len(split_lines(document.head))
     if written is None or not 0 <= index < len(document.lines):
         return Found()
@@ -81,38 +88,35 @@ def _entry_at(session: Session, line: int) -> Found:
     return Found([id for id, text in written.entries.items() if look(text) in there])
 
 
-def _at_line(session: Session, path: str, line: int) -> Found:
-    refusals = (RefusedLine(**row) for row in session.store.rows(SQL["refusals"], path=path))
+def _at_line(store: Store, path: str, line: int) -> Found:
+    refusals = (RefusedLine(**row) for row in store.rows(SQL["refusals"], path=path))
     return Found(
-        session.store.column(SQL["at_line"], path=path, line=line),
+        store.column(SQL["at_line"], path=path, line=line),
         [refusal for refusal in refusals if refusal.start_line <= line <= refusal.end_line],
     )
 
 
-def _memories_with(session: Session, fragment: str) -> Iterator[tuple[str, str]]:
+def _memories_with(store: Store, fragment: str) -> Iterator[tuple[str, str]]:
     """Compared here, since PostgreSQL folds case only as far as its locale goes."""
     after = ""
-    while rows := session.store.rows(SQL["texts"], after=after):
+    while rows := store.rows(SQL["texts"], after=after):
         yield from ((row["id"], text) for row in rows if fragment in (text := normalise(row["text"])))
         after = rows[-1]["id"]
 
 
-def _refusals_with(session: Session, fragment: str) -> Iterator[RefusedLine]:
+def _refusals_with(ledger: Ledger, notebook: Notebook, fragment: str) -> Iterator[RefusedLine]:
     """An excerpt is short, and empty for secrets, code and transcripts, so the note's own lines are searched too."""
-    for path, rows in groupby(session.store.rows(SQL["refusals"], path=None), key=lambda row: row["path"]):
-        lines = _note_lines(session, path)
+    for path, rows in groupby(ledger.store.rows(SQL["refusals"], path=None), key=lambda row: row["path"]):
+        lines = _note_lines(ledger, notebook, path)
         for row in rows:
             texts = (row["excerpt"], "".join(lines[row["start_line"] - 1 : row["end_line"]]))
             if any(fragment in normalise(text) for text in texts):
                 yield RefusedLine(**row)
 
 
-def _note_lines(session: Session, name: str) -> list[str]:
-    if session.workspace.folder is None:
-        return []
-    path = session.workspace.folder / name
+def _note_lines(ledger: Ledger, notebook: Notebook, name: str) -> list[str]:
     try:
-        return split_lines(files.decode(files.read_bytes(path) or b"", path))
+        return split_lines(notebook.text(name))
     except (FileError, InputError) as error:
-        session.warn("note_unreadable", str(error))
+        ledger.warn("note_unreadable", str(error))
         return []

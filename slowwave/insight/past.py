@@ -1,19 +1,20 @@
-"""A workspace's history, handed to scratch state one night at a time and never early."""
+"""A workspace's history, handed to a private copy one night at a time and never early."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, date, datetime, timedelta
 from itertools import chain
 from pathlib import Path
 
+from slowwave.dream import Dream
 from slowwave.ingest import embeddings
-from slowwave.ingest.notes import scan_notes
+from slowwave.ingest.notes import Notebook
 from slowwave.model import state as states
 from slowwave.notes.days import note_day
 from slowwave.review import by_hand
-from slowwave.session import Session
 from slowwave.store import lessons, lifecycle, memories
 from slowwave.store.connections import Row
+from slowwave.store.ledger import Ledger
 from slowwave.store.memories import Draft
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import as_json
@@ -24,12 +25,12 @@ _EMBEDDINGS_AT_ONCE = 1000
 _UNDATED_REACH = timedelta(days=7)
 
 
-def _reject(session: Session, id: str) -> None:
-    lifecycle.change(session, [id], lambda state: states.reject(state, session.now), why="rejected by hand")
-    lessons.teach(session, [id], "rejected")
+def _reject(ledger: Ledger, id: str) -> None:
+    lifecycle.change(ledger, [id], lambda state: states.reject(state, ledger.now), why="rejected by hand")
+    lessons.teach(ledger, [id], "rejected")
 
 
-_BY_HAND = {
+_BY_HAND: dict[str, Callable[[Ledger, str], None]] = {
     "pinned": by_hand.pin,
     "unpinned": by_hand.unpin,
     "rejected": _reject,
@@ -40,38 +41,37 @@ _BY_HAND = {
 
 
 class Past:
-    """`stored` is only read. `scratch` starts empty, with an empty folder, and its clock says what is past."""
+    """`stored` is only read. `dry` starts empty, with an empty folder, and its clock says what is past."""
 
-    def __init__(self, stored: Session, scratch: Session) -> None:
-        self._stored, self._scratch = stored, scratch
+    def __init__(self, stored: Dream, dry: Dream) -> None:
+        self._stored, self._dry = stored, dry
         self._notes = deque(sorted(self._dated_notes()))
         self._wordings, self._decisions, self._evidence = (
-            deque(stored.store.rows(SQL[name], now=stored.now))
+            deque(stored.store.rows(SQL[name], now=stored.ledger.now))
             for name in ("wordings", "decisions_by_hand", "evidence")
         )
         self.unplaced: list[Row] = []
         """Past evidence about memories that have not entered."""
-        scratch.store.insert("tombstones", stored.store.rows(SQL["tombstones"]))
+        dry.store.insert("tombstones", stored.store.rows(SQL["tombstones"]))
 
     def days(self) -> list[date]:
         """On which something is still to happen. An undated note prolongs a history little, as a copy moves its day."""
-        days = {self._scratch.local_day(event["at"]) for event in chain(self._wordings, self._evidence)}
+        days = {self._dry.ledger.local_day(event["at"]) for event in chain(self._wordings, self._evidence)}
         days |= {day for day, path in self._notes if note_day(path, date.max).day}
         undated = {day for day, _ in self._notes} - days
         reach = max(days) + _UNDATED_REACH if days else date.max
         return sorted(days | {day for day in undated if day <= reach})
 
     def link_notes(self) -> None:
-        while self._notes and self._notes[0][0] < self._scratch.today:
+        while self._notes and self._notes[0][0] < self._dry.ledger.today:
             _, path = self._notes.popleft()
-            link = _folder(self._scratch) / path
+            link = _folder(self._dry.ledger) / path
             link.parent.mkdir(parents=True, exist_ok=True)
-            link.symlink_to(_folder(self._stored) / path)
+            link.symlink_to(_folder(self._stored.ledger) / path)
 
     def write_memories(self) -> None:
-        session = self._scratch
         rows = list(self._until_now(self._wordings))
-        entered = memories.taken(session.store, [row["id"] for row in rows])
+        entered = memories.taken(self._dry.store, [row["id"] for row in rows])
         drafts, rewordings = [], []
         for row in rows:
             if row["id"] in entered:
@@ -79,20 +79,20 @@ class Past:
             else:
                 entered.add(row["id"])
                 drafts.append(self._draft(row))
-        memories.add(session, drafts, "created", {})
+        memories.add(self._dry.ledger, drafts, "created", {})
         for row in rewordings:
-            memories.reword(session, row["id"], row["text"], row["origin"], "reworded")
+            memories.reword(self._dry.ledger, row["id"], row["text"], row["origin"], "reworded")
 
     def decide_by_hand(self) -> None:
         rows = list(self._until_now(self._decisions))
         for row, (id, _) in self._identify(rows, unknown=[]):
-            _BY_HAND[row["action"]](self._scratch, id)
+            _BY_HAND[row["action"]](self._dry.ledger, id)
 
     def take_evidence(self) -> list[Row]:
-        """What is past and has not been given yet, as rows for the scratch store."""
+        """What is past and has not been given yet, as rows for the copy."""
         rows, self.unplaced = [*self.unplaced, *self._until_now(self._evidence)], []
         return [
-            row | {"stated_id": id, "memory_id": holder_id, "day": self._scratch.local_day(row["at"])}
+            row | {"stated_id": id, "memory_id": holder_id, "day": self._dry.ledger.local_day(row["at"])}
             for row, (id, holder_id) in self._identify(rows, unknown=self.unplaced)
         ]
 
@@ -107,7 +107,7 @@ class Past:
         return [holder_id for _, (_, holder_id) in self._identify(rows, unknown=[])]
 
     def copy_embeddings(self) -> None:
-        store, model = self._scratch.store, self._scratch.settings.embedding_model
+        store, model = self._dry.store, self._dry.embedder.model
         pending = store.column(SQL["unembedded"])
         for start in range(0, len(pending), _EMBEDDINGS_AT_ONCE):
             ids = pending[start : start + _EMBEDDINGS_AT_ONCE]
@@ -116,29 +116,29 @@ class Past:
 
     def _dated_notes(self) -> Iterator[tuple[date, str]]:
         """An undated note enters on the day that it was last saved, since any line of it may be that new."""
-        stored, folder = self._stored, self._stored.workspace.folder
+        folder = self._stored.ledger.workspace.folder
         if folder is None:
             return
-        scan = scan_notes(folder, self._scratch.policy)
+        scan = Notebook(folder, self._dry.policy).scan()
         for path in scan.unreadable:
-            stored.warn("note_unreadable", f"{folder / path} could not be read, so it was left out.")
+            self._stored.ledger.warn("note_unreadable", f"{folder / path} could not be read, so it was left out.")
         for path in scan.stamps:
             saved = datetime.fromtimestamp((folder / path).stat().st_mtime, UTC)
-            day = note_day(path, date.max).day or self._scratch.local_day(saved)
-            if day <= stored.today:
+            day = note_day(path, date.max).day or self._dry.ledger.local_day(saved)
+            if day <= self._stored.ledger.today:
                 yield day, path
 
     def _until_now(self, events: deque[Row]) -> Iterator[Row]:
-        while events and events[0]["at"] < self._scratch.now:
+        while events and events[0]["at"] < self._dry.ledger.now:
             yield events.popleft()
 
     def _draft(self, row: Row) -> Draft:
-        text, day = row["text"], self._scratch.local_day(row["at"])
+        text, day = row["text"], self._dry.ledger.local_day(row["at"])
         return Draft(text, text, row["origin"], day, row["id"], confidence=row["confidence"], expires=row["expires_on"])
 
     def _identify(self, rows: Sequence[Row], unknown: list[Row]) -> Iterator[tuple[Row, tuple[str, str]]]:
-        """Each row with its memory's id in scratch state, and the id of the memory that speaks for that one."""
-        store = self._scratch.store
+        """Each row with its memory's id in the copy, and the id of the memory that speaks for that one."""
+        store = self._dry.store
         by_body = memories.by_body(store, {row["body_hash"] for row in rows})
         same_id = memories.taken(store, {row["id"] for row in rows})
         for row in rows:
@@ -154,6 +154,6 @@ class Past:
                 unknown.append(row)
 
 
-def _folder(session: Session) -> Path:
-    assert session.workspace.folder is not None
-    return session.workspace.folder
+def _folder(ledger: Ledger) -> Path:
+    assert ledger.workspace.folder is not None
+    return ledger.workspace.folder

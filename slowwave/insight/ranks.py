@@ -1,26 +1,26 @@
 """The whole ranking, for people to read."""
 
-from pathlib import Path
-
-from slowwave.memory_file.document import parse_document
+from slowwave.dream import Dream
 from slowwave.memory_file.edits import absorb_edits
-from slowwave.memory_file.file import read_target
 from slowwave.promotion import shortlist
 from slowwave.promotion.ranking import SHORTLIST_SIZE, rank
 from slowwave.ranking.score import score
 from slowwave.results import RankedMemory, Verdict
-from slowwave.session import Session
 from slowwave.store import catalogue
 
 
-def ranked_memories(session: Session) -> list[RankedMemory]:
-    """Every active memory: the eligible ones first, best first. It takes in hand edits, so use scratch state."""
-    store = session.store
-    document = read_target(session) if session.target else parse_document(Path(), None)
-    ranking = rank(session, document, absorb_edits(session, document))
+def ranked_memories(dream: Dream) -> list[RankedMemory]:
+    """Every active memory: the eligible ones first, best first. It takes in hand edits, so give it a dry copy."""
+    store = dream.store
+    document = dream.file.read()
+    ranking = rank(
+        dream.ledger, dream.policy, dream.notebook, dream.judge, document, absorb_edits(dream.ledger, document)
+    )
     scores, verdicts, chosen = dict(ranking.scores), dict(ranking.verdicts), set(ranking.chosen)
     for ids in shortlist.by_merit(store):
-        rest = [s.candidate for s in shortlist.standings(session, [id for id in ids if id not in scores])]
+        rest = [
+            s.candidate for s in shortlist.standings(dream.ledger, dream.judge, [id for id in ids if id not in scores])
+        ]
         for candidate, its_score in zip(rest, score(rest) if rest else [], strict=True):
             scores[candidate.id] = its_score
             verdicts[candidate.id] = Verdict(rule="shortlist", threshold=SHORTLIST_SIZE)

@@ -1,65 +1,62 @@
-"""A workspace's own history, dreamt again night by night on scratch state."""
+"""A workspace's own history, dreamt again night by night on a private copy."""
 
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
 
 from slowwave import files
+from slowwave.dream import Dream
 from slowwave.errors import InputError, SlowwaveError
 from slowwave.evidence.intake import add_evidence
-from slowwave.ingest.stage import catch_up
-from slowwave.insight.explain import current_document
 from slowwave.insight.outcome import Night, Replay, WantedAgain, frame_of, measure
 from slowwave.insight.past import Past
 from slowwave.memory_file import layout
-from slowwave.memory_file.file import read_target
 from slowwave.memory_file.published import published
+from slowwave.memory_file.targets import FileTarget
+from slowwave.model.decay import Rule
+from slowwave.model.protocols import Parts
 from slowwave.policy import Policy, parse_policy
 from slowwave.progress import progress
-from slowwave.runs import verbs
-from slowwave.runs.rehearsal import run_stages
-from slowwave.session import Session
-from slowwave.store import connections
 from slowwave.store.connections import Row
-from slowwave.store.copy import enter_scratch
+from slowwave.store.copy import private_copy
+from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
-from slowwave.store.store import Store
 
 SQL = queries_beside(__file__)
 
-_STAGES = (*verbs.REPAIRING, *verbs.PROMOTING, *verbs.SWEEPING)
+
 _LOOK_AHEAD = timedelta(days=7)
 _SHORTEST_ENTRY_CHARS = 4
 _WARNINGS_PASSED_ON = {"budget_full", "model_unavailable", "note_skipped", "note_unreadable"}
 
 
-def replay(stored: Session, policy_file: Path | None, most_nights: int) -> Replay:
-    stored.require_enabled()
+def replay(stored: Dream, policy_file: Path | None, most_nights: int) -> Replay:
+    stored.policy.require_enabled()
     if most_nights < 1:
         raise InputError(f"{most_nights} nights cannot be replayed. Ask for one or more.")
     policy = _policy_from(policy_file, stored) if policy_file else stored.policy
     nights = []
-    with _scratch_session(stored, policy) as scratch:
-        past = Past(stored, scratch)
-        dreamer, days = _Dreamer(scratch, past), _days(past.days(), most_nights)
+    with _blank_copy(stored, policy) as dry:
+        past = Past(stored, dry)
+        dreamer, days = _Dreamer(dry, past), _days(past.days(), most_nights)
         with progress("Replay", len(days)) as advance:
             for count, day in enumerate(days):
-                scratch.store.refresh_statistics(count)
+                dry.store.refresh_statistics(count)
                 nights.append(dreamer.dream_after(day))
                 advance(1)
     frame = frame_of(nights)
-    for warning in scratch.warnings:
+    for warning in dry.ledger.warnings:
         if warning.code in _WARNINGS_PASSED_ON:
-            stored.warn(warning.code, warning.message.replace(str(scratch.workspace.folder), "."))
+            stored.ledger.warn(warning.code, warning.message.replace(str(dry.ledger.workspace.folder), "."))
     if nights and not frame["recalls"].any():
-        stored.warn(
+        stored.ledger.warn(
             "no_recalls", "No recalls follow these nights, so no share was measured. `slowwave record` adds them."
         )
     if past.unplaced:
-        stored.warn(
+        stored.ledger.warn(
             "evidence_left_out",
             f"{len(past.unplaced):,} pieces of evidence were left out: the notes no longer hold their memories, "
             "or hold them only in an undated note that was saved after the last night.",
@@ -72,11 +69,11 @@ def replay(stored: Session, policy_file: Path | None, most_nights: int) -> Repla
         archived=frame["archived"].sum(),
         wanted_again=list(dreamer.wanted_again.values()),
         nights=nights,
-        warnings=stored.warnings,
+        warnings=stored.ledger.warnings,
     )
 
 
-def _policy_from(path: Path, stored: Session) -> Policy:
+def _policy_from(path: Path, stored: Dream) -> Policy:
     if (content := files.read_bytes(path) if path.is_file() else None) is None:
         raise InputError(f"There is no policy file at {path}. Name a file in the form of slowwave.toml.")
     policy = parse_policy(content, path)
@@ -88,20 +85,16 @@ def _policy_from(path: Path, stored: Session) -> Policy:
 
 
 @contextmanager
-def _scratch_session(stored: Session, policy: Policy) -> Iterator[Session]:
+def _blank_copy(stored: Dream, policy: Policy) -> Iterator[Dream]:
     """Empty, but for the hand-written text of MEMORY.md, which takes the room that it takes today."""
     policy = policy.model_copy(update={"enabled": True, "review": False})
-    document = current_document(stored)
-    with (
-        tempfile.TemporaryDirectory(prefix="slowwave-") as folder,
-        closing(connections.connect(stored.url)) as connection,
-    ):
-        store = Store(connection, stored.workspace.id)
-        enter_scratch(store, empty=True)
-        workspace = replace(stored.workspace, folder=Path(folder))
-        scratch = Session(stored.settings, stored.url, store, workspace, policy, stored.now)
-        scratch.drafts[Path(folder, policy.promotion.target)] = document.text_with([]).encode()
-        yield scratch
+    with tempfile.TemporaryDirectory(prefix="slowwave-") as folder, private_copy(stored.store, empty=True) as store:
+        workspace = replace(stored.ledger.workspace, folder=Path(folder))
+        parts = Parts(stored.judge, FileTarget(Path(folder, policy.promotion.target)))
+        dry = Dream(Ledger(store, workspace, Rule.of(policy), stored.ledger.now), policy, stored.settings, parts)
+        assert dry.file.target is not None
+        dry.file.target.write(stored.file.read().text_with([]), replacing=None)
+        yield dry
 
 
 def _days(eventful: list[date], most: int) -> list[date]:
@@ -111,46 +104,47 @@ def _days(eventful: list[date], most: int) -> list[date]:
 
 
 class _Dreamer:
-    def __init__(self, scratch: Session, past: Past) -> None:
-        self.session, self.past = scratch, past
+    def __init__(self, dry: Dream, past: Past) -> None:
+        self.dry, self.past = dry, past
         self.wanted_again: dict[str, WantedAgain] = {}
         self.entries: dict[str, str] = {}
         self.newest: dict[str, str] = {}
 
     def dream_after(self, day: date) -> Night:
-        session, past = self.session, self.past
-        session.now = session.in_zone(datetime.combine(day + timedelta(days=1), time()))
-        session.counts.clear()
+        past = self.past
+        self.dry.ledger.now = self.dry.ledger.in_zone(datetime.combine(day + timedelta(days=1), time()))
+        self.dry.ledger.counts.clear()
         past.link_notes()
-        catch_up(session)
-        with session.transaction():
+        self.dry.ingest.catch_up()
+        with self.dry.ledger.transaction():
             past.write_memories()
             past.decide_by_hand()
             evidence = past.take_evidence()
             self._note_wanted(evidence)
-            add_evidence(session, evidence)
+            add_evidence(self.dry.ledger, evidence)
             past.copy_embeddings()
-        for page in run_stages(session, "dream", stages=_STAGES).failed_pages:
+        for page in self.dry.run("dream").failed_pages:
             raise SlowwaveError(f"The night after {day} failed in its {page.stage} stage: {page.error}")
         return self._measure(day)
 
     def _note_wanted(self, evidence: list[Row]) -> None:
-        session = self.session
         wanted = {row["memory_id"]: row["at"] for row in evidence if row["kind"] in ("recall", "helpful")}
-        for row in session.store.rows(SQL["retired"], ids=list(wanted)):
+        for row in self.dry.store.rows(SQL["retired"], ids=list(wanted)):
             if (since := row.pop("since")) < (at := wanted[row["id"]]):
-                again = WantedAgain(**row, archived_on=session.local_day(since), wanted_on=session.local_day(at))
+                again = WantedAgain(
+                    **row, archived_on=self.dry.ledger.local_day(since), wanted_on=self.dry.ledger.local_day(at)
+                )
                 self.wanted_again.setdefault(again.id, again)
 
     def _measure(self, day: date) -> Night:
-        session, written = self.session, published(self.session.store)
+        written = published(self.dry.store)
         entries, newest = written.entries if written else {}, dict(self._newest_first())
-        recalled = self.past.recalls_before(session.now + _LOOK_AHEAD)
+        recalled = self.past.recalls_before(self.dry.ledger.now + _LOOK_AHEAD)
         night = Night(
             day=day,
             entries=len(entries),
-            chars=len((read_target(session).content or b"").decode()),
-            archived=session.counts["archived"],
+            chars=len(self.dry.file.read().content or ""),
+            archived=self.dry.ledger.counts["archived"],
             recalls=len(recalled),
             held=sum(id in entries for id in recalled),
             churn=_churn(self.entries, entries),
@@ -162,9 +156,9 @@ class _Dreamer:
 
     def _newest_first(self) -> Iterator[tuple[str, str]]:
         """The baseline: the latest memories that fit the same room, with no judgement."""
-        document = read_target(self.session)
-        room = layout.budget(self.session.policy.promotion) - layout.size_of(document.text_with([]))
-        for row in self.session.store.rows(SQL["newest"], limit=max(room.chars, 0) // _SHORTEST_ENTRY_CHARS):
+        document = self.dry.file.read()
+        room = layout.budget(self.dry.policy.promotion) - layout.size_of(document.text_with([]))
+        for row in self.dry.store.rows(SQL["newest"], limit=max(room.chars, 0) // _SHORTEST_ENTRY_CHARS):
             if not (cost := layout.cost_of(row["text"], document)).fits_in(room):
                 return
             room -= cost

@@ -6,21 +6,22 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from slowwave import files
+from slowwave.dream import Dream
 from slowwave.errors import InputError
+from slowwave.ingest.notes import Notebook
 from slowwave.insight import trends
-from slowwave.insight.explain import current_block, current_document
 from slowwave.language.themes import themes
-from slowwave.memory_file.file import promoted_ids
+from slowwave.memory_file.published import promoted_ids
 from slowwave.promotion.ranking import Ranking, rank
 from slowwave.ranking.score import Score
 from slowwave.reports import markdown as dream_report
 from slowwave.reports import phrases
 from slowwave.results import Memory, Notice, Result, Verdict
 from slowwave.runs import proposals
-from slowwave.session import Session
 from slowwave.store import catalogue
 from slowwave.store.queries import queries_beside
-from slowwave.store.store import Lock
+from slowwave.store.store import Lock, Store
 from slowwave.text import counted
 
 SQL = queries_beside(__file__)
@@ -52,23 +53,25 @@ class _Ranked:
         return [part for part in sorted(parts, key=lambda part: -abs(part[1]))[:3] if round(part[1], 2)]
 
 
-def write_report(session: Session, out: Path | None) -> ReportResult:
-    path = out.absolute() if out else _default_path(session)
+def write_report(dream: Dream, out: Path | None) -> ReportResult:
+    path = out.absolute() if out else _default_path(dream.notebook)
     # Under the lock, so that the page cannot bring back what `forget` removes meanwhile.
-    with session.store.holding(Lock.FILE):
-        earlier = _earlier_report(session, path)
-        session.write_file(path, render(session).encode(errors="replace"), replacing=earlier)
-    return ReportResult(path=str(path), warnings=session.warnings)
+    with dream.store.holding(Lock.FILE):
+        earlier = _earlier_report(path)
+        files.write_file(path, render(dream).encode(errors="replace"), replacing=earlier)
+    return ReportResult(path=str(path), warnings=dream.ledger.warnings)
 
 
-def render(session: Session) -> str:
-    store, document = session.store, current_document(session)
-    ranking = rank(session, document, current_block(session, document).foreign)
-    promoted = promoted_ids(session)
+def render(dream: Dream) -> str:
+    store, document = dream.store, dream.file.read()
+    ranking = rank(
+        dream.ledger, dream.policy, dream.notebook, dream.judge, document, dream.file.block(document).foreign
+    )
+    promoted = promoted_ids(dream.store)
     held_back = sorted(ranking.verdicts.keys() - ranking.eligible - set(promoted))
-    used = len((document.content or b"").decode())
-    due = trends.due_by_day(session)
-    due_end = session.in_zone(datetime.combine(session.today + timedelta(days=trends.DAYS_AHEAD), time()))
+    used = len(document.content or "")
+    due = trends.due_by_day(dream.ledger)
+    due_end = dream.ledger.in_zone(datetime.combine(dream.ledger.today + timedelta(days=trends.DAYS_AHEAD), time()))
     pages = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -76,56 +79,56 @@ def render(session: Session) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters |= {"day": session.local_day, "number": "{:,}".format}
+    pages.filters |= {"day": dream.ledger.local_day, "number": "{:,}".format}
     return pages.get_template("report.html").render(
-        name=session.workspace.name,
-        today=session.today,
-        limits=session.policy.promotion,
+        name=dream.ledger.workspace.name,
+        today=dream.ledger.today,
+        limits=dream.policy.promotion,
         used=used,
-        statuses=trends.status_counts(session),
+        statuses=trends.status_counts(dream.store),
         last_dream=store.row(SQL["last_dream"]),
-        in_review=session.policy.review,
-        proposal_count=len(proposals.waiting(session)),
+        in_review=dream.policy.review,
+        proposal_count=len(proposals.waiting(dream.store)),
         entry_count=len(promoted),
-        entries=_best(session, ranking, promoted, _MOST_ENTRIES),
-        runners_up=_best(session, ranking, sorted(ranking.eligible - set(promoted)), _MOST_LISTED),
-        held_back=_best(session, ranking, held_back, _MOST_HELD_BACK),
+        entries=_best(dream.store, ranking, promoted, _MOST_ENTRIES),
+        runners_up=_best(dream.store, ranking, sorted(ranking.eligible - set(promoted)), _MOST_LISTED),
+        held_back=_best(dream.store, ranking, held_back, _MOST_HELD_BACK),
         held_back_count=len(held_back),
         refused=store.rows(SQL["refused"], limit=_MOST_REFUSED_FOR_A_REASON),
-        changes=store.rows(SQL["recent_changes"], now=session.now, limit=_MOST_CHANGES),
+        changes=store.rows(SQL["recent_changes"], now=dream.ledger.now, limit=_MOST_CHANGES),
         conflicts=store.rows(dream_report.SQL["conflicts"]),
         themes=list(themes((row["text"], row["paths"]) for row in store.rows(dream_report.SQL["theme_material"]))),
         days_ahead=trends.DAYS_AHEAD,
         due_count=int(due.sum().sum()),
         due_next=store.rows(SQL["due_next"], end=due_end, limit=_MOST_LISTED),
-        budget_plot=trends.budget_plot(trends.budget_by_day(session, used)),
-        status_plot=trends.status_plot(trends.statuses_by_day(session)),
+        budget_plot=trends.budget_plot(trends.budget_by_day(dream.ledger, dream.policy, used)),
+        status_plot=trends.status_plot(trends.statuses_by_day(dream.ledger, dream.policy)),
         due_plot=trends.due_plot(due),
         phrases=phrases,
         counted=counted,
     )
 
 
-def _best(session: Session, ranking: Ranking, ids: list[str], most: int) -> list[_Ranked]:
+def _best(store: Store, ranking: Ranking, ids: list[str], most: int) -> list[_Ranked]:
     best = sorted(ids, key=lambda id: (-ranking.scores[id].total if id in ranking.scores else 0, id))[:most]
     return [
         _Ranked(memory, ranking.scores.get(memory.id), ranking.verdicts.get(memory.id))
-        for memory in catalogue.describe(session.store, best)
+        for memory in catalogue.describe(store, best)
     ]
 
 
-def _default_path(session: Session) -> Path:
+def _default_path(notebook: Notebook) -> Path:
     """A missing notes folder is never made for it: that would hide the loss from the next dream."""
-    folder = dream_report.reports_folder(session)
+    folder = notebook.reports_folder
     if folder is None or not folder.parent.parent.is_dir():
         raise InputError("The workspace has no notes folder to keep the report in. Name a file with --out FILE.")
     return folder / FILE_NAME
 
 
-def _earlier_report(session: Session, path: Path) -> bytes | None:
+def _earlier_report(path: Path) -> bytes | None:
     if not path.exists():
         return None
-    content = session.read_file(path) if path.is_file() else None
+    content = files.read_bytes(path) if path.is_file() else None
     if content is None or (content and _SIGNATURE not in content[:300]):
         raise InputError(
             f"{path} exists and is no report of slowwave's, so it was left alone. Give --out another file."

@@ -6,18 +6,20 @@ Every ground is in log-odds. Those here are known once its note is read; `rankin
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from slowwave.judge.place import GROUPS, is_plain, plain_share, seen_in
 from slowwave.judge.subjects import with_subject
-from slowwave.judge.weights import Vector, Weights, buckets
-from slowwave.judge.wording import features, fragments
+from slowwave.judge.weights import Vector, Weights, buckets, load_weights
+from slowwave.judge.wording import is_latin
+from slowwave.language.punctuation import is_sentence
+from slowwave.model.candidate import Candidate
+from slowwave.model.protocols import Grounds, Judge, Judged
 from slowwave.model.statement import Cue, Statement
 from slowwave.notes.titles import file_title, has_only_generic_words
-
-Grounds = dict[str, float]
+from slowwave.settings import DEFAULT_MODEL
 
 _WIDEST_GAP = 3.0
 # A box says outright that its line is a task, however well that is worded, and a bare date states nothing.
@@ -28,13 +30,6 @@ _WORDS_WEIGHED = 60
 _WORDS_TOLD = 4
 _ANY_NOTE = "memory/2000-01-01.md"
 _DAILY = 4
-
-
-@dataclass(frozen=True, slots=True)
-class Judged:
-    statement: Statement
-    """With the subject that it needs."""
-    grounds: Grounds
 
 
 def judge_note(path: str, statements: Sequence[Statement], weights: Weights) -> list[Judged]:
@@ -54,18 +49,41 @@ def judge_note(path: str, statements: Sequence[Statement], weights: Weights) -> 
     return judged
 
 
-def judge_text(text: str, cues: tuple[str, ...], weights: Weights) -> Grounds:
+class FittedJudge:
+    """The shipped weights, unless a file is named. They are read on first use."""
+
+    def __init__(self, weights_file: Path | None = None) -> None:
+        self._file = weights_file
+
+    @property
+    def version(self) -> str:
+        return load_weights(self._file).version
+
+    def judge(self, path: str, statements: Sequence[Statement]) -> list[Judged]:
+        return judge_note(path, statements, load_weights(self._file))
+
+    def hindsight(self, candidate: Candidate) -> Grounds:
+        """Its meaning, and whether it recurs."""
+        weights, embedding = load_weights(self._file), readable_embedding(candidate)
+        recurs = recurrence(
+            candidate.template_notes, candidate.tally.sightings, is_sentence=is_sentence(candidate.text)
+        )
+        # Centred, so that a memory that the model has not read, or cannot read, is neither raised nor lowered.
+        meaning = 0.0 if embedding is None else float(embedding @ weights.meaning[:-1] + weights.meaning[-1])
+        return {"meaning": meaning, "recurrence": float(weights.recurrence @ recurs)}
+
+
+def judge_text(judge: Judge, text: str, cues: tuple[str, ...] = ()) -> Grounds:
     """For a text that stands in no note: as if it were a note's only line."""
     alone = Statement(text, text, "", 1, 1, cues or (Cue.BULLET,), markdown=text)
-    return judge_note(_ANY_NOTE, [alone], weights)[0].grounds
+    return judge.judge(_ANY_NOTE, [alone])[0].grounds
 
 
-def telling_words(body: str, weights: Weights) -> dict[str, float]:
+def telling_words(judge: Judge, body: str) -> dict[str, float]:
     """The words without which the line would be judged most differently, each with the log-odds that it adds."""
 
     def odds(parts: list[str]) -> float:
-        text = " ".join(parts)
-        return float(weights.line[buckets([*features(text), *fragments(text)])].sum())
+        return judge_text(judge, " ".join(parts)).get("wording", 0.0) if parts else 0.0
 
     words = body.split()[:_WORDS_WEIGHED]
     added = {word: round(odds(words) - odds([other for other in words if other != word]), 2) for word in words}
@@ -93,11 +111,6 @@ def company(statements: Sequence[Statement], odds: Vector) -> Vector:
     return np.array(rows, dtype=np.float32).reshape(-1, 5)
 
 
-def meaning(embedding: Vector | None, weights: Weights) -> float:
-    """Centred, so that a memory that the model has not read, or cannot read, is neither raised nor lowered."""
-    return 0.0 if embedding is None else float(embedding @ weights.meaning[:-1] + weights.meaning[-1])
-
-
 def recurrence(template_notes: int, days_written: int, *, is_sentence: bool) -> list[float]:
     """A line that recurs with new numbers is a reading, unless it is a sentence like "Dock 4 takes lorries.".
 
@@ -105,3 +118,10 @@ def recurrence(template_notes: int, days_written: int, *, is_sentence: bool) -> 
     """
     as_template = 0.0 if is_sentence else math.log1p(template_notes)
     return [as_template, float(1 < days_written < _DAILY), float(days_written >= _DAILY)]
+
+
+def readable_embedding(candidate: Candidate) -> Vector | None:
+    """The embedding, if it comes from the default model and that model knows the script."""
+    if candidate.embedding_model == DEFAULT_MODEL and is_latin(candidate.text):
+        return candidate.embedding
+    return None

@@ -16,13 +16,13 @@ from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field, ValidationError
 
-from slowwave.api.workspace import Workspace
 from slowwave.errors import SlowwaveError
 from slowwave.evidence.events import Feedback
 from slowwave.mcp.replies import Changed, Found, Remembered
 from slowwave.search.query import MAX_QUERY_LENGTH
 from slowwave.text import printable
 from slowwave.validation import explain_faults
+from slowwave.workspace import Workspace
 from slowwave.writes.actions import MAX_TEXT_LENGTH
 
 _INSTRUCTIONS = (

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 
 from slowwave.errors import InputError, UnfinishedMergeError
-from slowwave.files import decode
 from slowwave.notes.conflicts import find_conflicts
 
 
@@ -25,7 +24,7 @@ REPORT_MARKERS = Markers("<!-- slowwave:report:start -->", "<!-- slowwave:report
 @dataclass(frozen=True, slots=True)
 class Document:
     path: Path
-    content: bytes | None
+    content: str | None
     """As it was read; None if there was no file."""
     head: str
     """Up to and with the start marker's line, which is added if the file had no block."""
@@ -37,9 +36,9 @@ class Document:
     def text_with(self, lines: Sequence[str]) -> str:
         return self.head + "".join(line + self.newline for line in lines) + self.tail
 
-    def content_with(self, lines: Sequence[str]) -> bytes | None:
+    def content_with(self, lines: Sequence[str]) -> str | None:
         """A file gets no block, and is not made, for the sake of no lines."""
-        return self.content if tuple(lines) == self.lines else self.text_with(lines).encode()
+        return self.content if tuple(lines) == self.lines else self.text_with(lines)
 
     @property
     def own_lines(self) -> list[str]:
@@ -52,8 +51,8 @@ def split_lines(text: str) -> list[str]:
     return StringIO(text, newline="").readlines()
 
 
-def parse_document(path: Path, content: bytes | None, markers: Markers = MEMORY_MARKERS) -> Document:
-    text = decode(content or b"", path)
+def parse_document(path: Path, content: str | None, markers: Markers = MEMORY_MARKERS) -> Document:
+    text = content or ""
     lines = split_lines(text)
     _refuse_conflicts(path, lines)
     newline = (lines and lines[0][len(lines[0].rstrip("\r\n")) :]) or "\n"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from slowwave.memory_file.document import MEMORY_MARKERS, Document, split_lines
-from slowwave.session import Session
+from slowwave.store.ledger import Ledger
 from slowwave.store.store import Store
 from slowwave.text import digest
 
@@ -27,7 +27,7 @@ class EarlierBlock(BaseModel):
     def is_untouched(self, document: Document) -> bool:
         return document.has_block and digest(*document.lines) == self.left
 
-    def put_back(self, document: Document, foreign: Sequence[str]) -> bytes | None:
+    def put_back(self, document: Document, foreign: Sequence[str]) -> str | None:
         """The file's content with this block, and the text around it as it is now. None: no file."""
         if self.separator is None:
             return document.content_with([foreign[line] if isinstance(line, int) else line for line in self.lines])
@@ -35,29 +35,29 @@ class EarlierBlock(BaseModel):
         head = "".join(above) + marker.partition(MEMORY_MARKERS.start)[0]
         below = "".join(split_lines(document.tail)[1:])
         text = head + below if below else head.removesuffix(self.separator)
-        return text.encode() if text or self.had_file else None
+        return text if text or self.had_file else None
 
 
 def remember_block(
-    session: Session, document: Document, entries: dict[str, str], foreign: Sequence[str], left: Sequence[str]
+    ledger: Ledger, document: Document, entries: dict[str, str], foreign: Sequence[str], left: Sequence[str]
 ) -> None:
     """Before a run replaces the block with the lines `left`. A run that writes twice keeps what it first found."""
-    if session.run_id is None:
+    if ledger.run_id is None:
         return
-    block = earlier_block(session.store, session.run_id)
+    block = earlier_block(ledger.store, ledger.run_id)
     if block is None or not block.is_untouched(document):
         above = document.head.removesuffix(MEMORY_MARKERS.start + document.newline)
         bare = [line.lstrip() for line in foreign]
         block = EarlierBlock(
-            run_id=session.run_id,
+            run_id=ledger.run_id,
             entries=entries,
             lines=[_stored(line, foreign, bare) for line in document.lines],
             had_file=document.content is not None,
-            separator=None if document.has_block else above.removeprefix((document.content or b"").decode()),
+            separator=None if document.has_block else above.removeprefix(document.content or ""),
             left="",
         )
-    others = [other for other in session.store.mark(_MARK) or [] if other["run_id"] != session.run_id]
-    session.store.set_mark(_MARK, [*others, block.model_copy(update={"left": digest(*left)})][-_RUNS_KEPT:])
+    others = [other for other in ledger.store.mark(_MARK) or [] if other["run_id"] != ledger.run_id]
+    ledger.store.set_mark(_MARK, [*others, block.model_copy(update={"left": digest(*left)})][-_RUNS_KEPT:])
 
 
 def earlier_block(store: Store, run_id: str) -> EarlierBlock | None:

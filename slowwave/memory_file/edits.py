@@ -1,8 +1,7 @@
 """Hand edits inside the managed block are decisions: deleting rejects, rewording and adding pin."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 
@@ -12,10 +11,11 @@ from slowwave.memory_file.published import PUBLISHED, Published, published
 from slowwave.model import state as states
 from slowwave.notes.placeholder import is_placeholder
 from slowwave.notes.secrets import holds_secret
-from slowwave.session import Session
 from slowwave.store import lessons, lifecycle, memories
+from slowwave.store.ledger import Ledger
 from slowwave.store.memories import ID_LENGTH, Draft
 from slowwave.store.queries import queries_beside
+from slowwave.store.store import Store
 from slowwave.text import body_hash, digest, words
 
 SQL = queries_beside(__file__)
@@ -25,21 +25,21 @@ _DATING = re.compile(r" \(as of \d{4}-\d\d-\d\d\)$")
 _STRUCK_OUT = re.compile(r"~~[^~].*~~\.?")
 
 
-def absorb_edits(session: Session, document: Document) -> list[str]:
+def absorb_edits(ledger: Ledger, document: Document) -> list[str]:
     """Store what was typed. Returns the lines that cannot be memories, to be kept in the file as they are."""
     if not document.has_block:
         return []  # a lost or emptied file says nothing about its entries
-    earlier = published(session.store)
+    earlier = published(ledger.store)
     entries = earlier.entries if earlier else {}
-    block = sift(session, document, entries)
+    block = sift(ledger.store, document, entries)
     if any(map(holds_secret, block.foreign)):
-        session.warn(
+        ledger.warn(
             "secret_in_block",
             f"A line typed into the block in {document.path} seems to hold a secret. slowwave did not store it, "
             "but the agent loads it. Remove the line.",
         )
     if not block.items and not block.foreign and len(entries) > 1:
-        session.warn(
+        ledger.warn(
             "block_emptied",
             f"The block in {document.path} was emptied. That is not taken as rejecting every entry, so it is filled "
             "again. To reject an entry, delete its line and leave another.",
@@ -48,22 +48,23 @@ def absorb_edits(session: Session, document: Document) -> list[str]:
     found, written = {look(text): text for text in block.texts}, {look(text) for text in entries.values()}
     gone = {id: text for id, text in entries.items() if look(text) not in found}
     typed = [text for key, text in found.items() if key not in written]
+    where = str(document.path).removeprefix(f"{ledger.workspace.folder}/")
     if gone or typed:
-        with session.transaction(), as_the_person(session):
-            session.store.lock_identities()
-            lifecycle.lock(session.store, entries)
+        with ledger.transaction(), ledger.as_the_person():
+            ledger.store.lock_identities()
+            lifecycle.lock(ledger.store, entries)
             staying = {id: text for id, text in entries.items() if id not in gone}
-            added = _take_in(session, gone, typed, staying, ours=earlier is not None)
-            session.store.set_mark(PUBLISHED, Published(entries=staying | added))
-        session.counts["hand_edits"] += len(gone.keys() | added.keys())
+            added = _take_in(ledger, gone, typed, staying, where, ours=earlier is not None)
+            ledger.store.set_mark(PUBLISHED, Published(entries=staying | added))
+        ledger.counts["hand_edits"] += len(gone.keys() | added.keys())
     return block.foreign
 
 
-def sift(session: Session, document: Document, entries: Mapping[str, str]) -> Block:
+def sift(store: Store, document: Document, entries: Mapping[str, str]) -> Block:
     """The block, with the typed lines that may not be stored counted as foreign."""
     block, written = read_block(document.lines, entries.values()), {look(text) for text in entries.values()}
     typed = [text for text in block.texts if look(text) not in written]
-    forgotten = memories.forgotten(session.store, [body_hash(_DATING.sub("", text)) for text in typed])
+    forgotten = memories.forgotten(store, [body_hash(_DATING.sub("", text)) for text in typed])
     unfit = {
         text
         for text in typed
@@ -93,61 +94,50 @@ def _likeness(old: str, new: str) -> float:
     return max(SequenceMatcher(None, old, new, autojunk=False).ratio(), _SAME_LINE_ABOVE * is_part)
 
 
-@contextmanager
-def as_the_person(session: Session) -> Iterator[None]:
-    """These decisions belong to no run, so no plan lists them and no undo takes them back."""
-    run_id, counts, session.run_id = session.run_id, session.counts.copy(), None
-    try:
-        yield
-    finally:
-        session.run_id, session.counts = run_id, counts
-
-
 def _take_in(
-    session: Session, gone: Mapping[str, str], typed: Sequence[str], staying: Mapping[str, str], *, ours: bool
+    ledger: Ledger, gone: Mapping[str, str], typed: Sequence[str], staying: Mapping[str, str], where: str, *, ours: bool
 ) -> dict[str, str]:
     """Returns the typed entries, by their memories' ids."""
-    where = session.policy.promotion.target
     owners: dict[str, str] = {}
     for text in typed:
-        if (id := _memory_saying(session, text)) and id not in staying and id not in owners.values():
+        if (id := _memory_saying(ledger.store, text)) and id not in staying and id not in owners.values():
             owners[text] = id
     unclaimed = {id: text for id, text in gone.items() if id not in owners.values()}
     owners |= find_rewordings(unclaimed, [text for text in typed if text not in owners])
-    usable = {id for id, state in lifecycle.read(session.store, list(owners.values())).items() if not state.protected}
+    usable = {id for id, state in lifecycle.read(ledger.store, list(owners.values())).items() if not state.protected}
     deleted = gone.keys() - usable
-    lifecycle.change(session, deleted, lambda state: states.reject(state, session.now), why=f"deleted from {where}")
-    lessons.teach(session, deleted, "rejected")
+    lifecycle.change(ledger, deleted, lambda state: states.reject(state, ledger.now), why=f"deleted from {where}")
+    lessons.teach(ledger, deleted, "rejected")
     entries = {}
     for text in typed:
         if (id := owners.get(text, "")) not in usable:
-            id = _create(session, text, f"typed into {where}")
+            id = _create(ledger, text, f"typed into {where}")
         elif ours:
-            memories.reword(session, id, text, "hand", f"reworded in {where}")
+            memories.reword(ledger, id, text, "hand", f"reworded in {where}")
         if id in usable and not ours:  # A block from another store, as after moving the folder: nobody typed it.
-            lifecycle.change(session, [id], states.promote, why=f"found in {where}")
+            lifecycle.change(ledger, [id], states.promote, why=f"found in {where}")
         else:
-            lifecycle.change(session, [id], lambda state: _keep(state, session), why=f"typed into {where}")
-            lessons.teach(session, [id], "reworded" if id in usable else "pinned")
+            lifecycle.change(ledger, [id], lambda state: _keep(state, ledger), why=f"typed into {where}")
+            lessons.teach(ledger, [id], "reworded" if id in usable else "pinned")
         entries[id] = text
     return entries
 
 
-def _memory_saying(session: Session, text: str) -> str | None:
-    id: str | None = session.store.value(
+def _memory_saying(store: Store, text: str) -> str | None:
+    id: str | None = store.value(
         SQL["saying"], text=_DATING.sub("", text), body_hash=body_hash(text), protected=list(states.PROTECTED)
     )
     return id
 
 
-def _create(session: Session, text: str, why: str) -> str:
+def _create(ledger: Ledger, text: str, why: str) -> str:
     """Its id comes from its text, so that a plan and the run that applies it agree."""
-    id = digest(session.workspace.salt, "hand", text)[:ID_LENGTH]
-    if memories.taken(session.store, [id]):
+    id = digest(ledger.workspace.salt, "hand", text)[:ID_LENGTH]
+    if memories.taken(ledger.store, [id]):
         id = memories.new_id()
-    memories.add(session, [Draft(text, text, "hand", session.today, id)], "created", {id: why})
+    memories.add(ledger, [Draft(text, text, "hand", ledger.today, id)], "created", {id: why})
     return id
 
 
-def _keep(state: states.State, session: Session) -> states.State:
-    return states.promote(states.pin(states.restore(replace(state, needs_note=False), session.now)))
+def _keep(state: states.State, ledger: Ledger) -> states.State:
+    return states.promote(states.pin(states.restore(replace(state, needs_note=False), ledger.now)))

@@ -4,24 +4,39 @@ The store notes what is about to be written, the file is replaced, and then the 
 finds such a note sees from the file whether the write happened.
 """
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+import difflib
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
-from slowwave import files
 from slowwave.errors import ConflictError, FileError, InputError, UnfinishedMergeError
+from slowwave.language.traces import Traces
 from slowwave.memory_file import layout
-from slowwave.memory_file.block import look, read_block
-from slowwave.memory_file.document import Document, parse_document
+from slowwave.memory_file.block import Block, look, read_block
+from slowwave.memory_file.document import MEMORY_MARKERS, Document, parse_document, split_lines
 from slowwave.memory_file.earlier import EarlierBlock, remember_block
 from slowwave.memory_file.edits import absorb_edits, sift
 from slowwave.memory_file.layout import Entry
-from slowwave.memory_file.published import PENDING, PUBLISHED, Published, is_interrupted, published
+from slowwave.memory_file.published import (
+    PENDING,
+    PUBLISHED,
+    Published,
+    is_interrupted,
+    promoted_ids,
+    published,
+    written_entries,
+)
+from slowwave.memory_file.targets import DryTarget
 from slowwave.model import state as states
-from slowwave.runs.stage import Options, Page, Stage
-from slowwave.session import Session
-from slowwave.store import lifecycle
+from slowwave.model.protocols import Target
+from slowwave.notes.secrets import secret_lines
+from slowwave.policy import Promotion
+from slowwave.runs.stage import Page, Stage, one_page_if
+from slowwave.store import lifecycle, withheld
+from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Lock
+from slowwave.text import body_hash
 
 SQL = queries_beside(__file__)
 
@@ -37,170 +52,194 @@ class Choice:
     """A block with just these entries, to be put back instead of laying them out."""
 
 
-Chooser = Callable[[Session, Document, list[str]], Choice]
+Chooser = Callable[[Document, list[str]], Choice]
 """Given the file and the foreign lines in its block."""
 
 
-def read_target(session: Session) -> Document:
-    assert session.target is not None
-    return parse_document(session.target, session.read_file(session.target))
+class MemoryFile:
+    def __init__(self, ledger: Ledger, limits: Promotion, target: Target | None) -> None:
+        self.ledger, self.store, self.limits, self.target = ledger, ledger.store, limits, target
 
+    @property
+    def path(self) -> Path:
+        """MEMORY.md, or what the policy names in its place."""
+        return Path(self.ledger.workspace.folder or "", self.limits.target)
 
-def has_open_target(session: Session) -> bool:
-    """Whether there is a file to keep up. One in the middle of a git merge is left alone, with a warning."""
-    if session.target is None:
-        return False
-    try:
-        read_target(session)
-    except UnfinishedMergeError as error:
-        session.warn(error.code, str(error))
-        return False
-    except (InputError, FileError):
-        pass  # the write meets this fault again, and fails on it
-    return True
+    def text(self) -> str | None:
+        return None if self.target is None else self.target.read()
 
+    def read(self) -> Document:
+        return parse_document(self.path, self.text())
 
-def promoted_ids(session: Session) -> list[str]:
-    return session.store.column(SQL["promoted"])
+    def block(self, document: Document) -> Block:
+        return read_block(document.lines, written_entries(self.store).values())
 
+    def loaded_lines(self) -> set[str]:
+        """The body hashes of what the agent loads, and so may copy into its notes. Broken markers do no harm here.
 
-def publish(session: Session, choose: Chooser) -> None:
-    """Make the block hold what `choose` says. If the file is edited meanwhile, it chooses again."""
-    if session.target is None:
-        return
-    with session.store.holding(Lock.FILE):
-        for attempt in range(1, _ATTEMPTS + 1):
-            document, foreign = _catch_up(session)
-            try:
-                _write(session, document, foreign, choose(session, document, foreign))
-                return
-            except ConflictError:
-                if attempt == _ATTEMPTS:
-                    raise
+        A block that this store did not write is left out: the notes hold its originals, not its copies.
+        """
+        lines = split_lines((self.text() or "").removeprefix("\ufeff"))
+        bare = [line.strip() for line in lines]
+        if published(self.store) is None and set(MEMORY_MARKERS) <= set(bare):
+            del lines[bare.index(MEMORY_MARKERS.start) : bare.index(MEMORY_MARKERS.end)]
+        return {body_hash(text) for text in read_block(lines).texts}
 
+    def dry_diff(self) -> str:
+        """What a dry run would have changed."""
+        if not (isinstance(self.target, DryTarget) and self.target.is_written):
+            return ""
+        texts = (self.target.real.read(), self.target.read())
+        before, after = ([line.rstrip("\r\n") for line in split_lines(text or "")] for text in texts)
+        # A diff is shown and kept in many places. It would quote the very entry that is being withheld.
+        hidden = {lines[index] for lines in (before, after) for index in secret_lines(lines)}
+        if secrets := withheld.wordings(self.store):
+            hidden.update(filter(Traces(secrets).are_in, before))
+        diff = difflib.unified_diff(before, after, self.limits.target, self.limits.target, n=1, lineterm="")
+        return "\n".join(line[0] + withheld.STAND_IN if line[1:] in hidden else line for line in diff)
 
-def withdraw(session: Session) -> None:
-    """Bring the block in line with the store, and promote nothing. Leaves the file alone if they agree."""
-    written = published(session.store)
-    entries = {entry.memory_id: entry.text for entry in _entries(session, promoted_ids(session))}
-    if (is_interrupted(session.store) or (written and written.entries != entries)) and has_open_target(session):
-        publish(session, _what_still_stands)
+    def is_open(self) -> bool:
+        """Whether there is a file to keep up. One in the middle of a git merge is left alone, with a warning."""
+        if self.target is None:
+            return False
+        try:
+            self.read()
+        except UnfinishedMergeError as error:
+            self.ledger.warn(error.code, str(error))
+            return False
+        except (InputError, FileError):
+            pass  # the write meets this fault again, and fails on it
+        return True
 
+    def publish(self, choose: Chooser) -> None:
+        """Make the block hold what `choose` says. If the file is edited meanwhile, it chooses again."""
+        if self.target is None:
+            return
+        with self.store.holding(Lock.FILE):
+            for attempt in range(1, _ATTEMPTS + 1):
+                document, foreign = self.catch_up()
+                try:
+                    self._write(document, foreign, choose(document, foreign))
+                    return
+                except ConflictError:
+                    if attempt == _ATTEMPTS:
+                        raise
 
-def amend(
-    session: Session, document: Document, foreign: list[str], entering: Mapping[str, str], leaving: Mapping[str, str]
-) -> Choice:
-    """The entries as they are, less those `leaving`, and as many of those `entering` as fit. Each has its reason."""
-    budget = layout.budget(session.policy.promotion)
-    staying = _entries(session, set(promoted_ids(session)) - leaving.keys())
-    why = {**entering, **leaving}
-    if not layout.size_of(document.text_with([*foreign, *(f"- {e.text}" for e in staying)])).fits_in(budget):
-        grown = _what_still_stands(session, document, foreign).why
-        staying, why = [entry for entry in staying if entry.memory_id not in grown], {**grown, **why}
-    ids = {entry.memory_id for entry in staying}
-    used = layout.size_of(document.text_with([*foreign, *(f"- {entry.text}" for entry in staying)]))
-    for entry in _entries(session, entering.keys() - ids):
-        if (with_it := used + layout.cost_of(entry.text, document)).fits_in(budget):
-            ids.add(entry.memory_id)
-            used = with_it
-    return Choice(ids, why)
+    def withdraw(self) -> None:
+        """Bring the block in line with the store, and promote nothing. Leaves the file alone if they agree."""
+        written = published(self.store)
+        entries = {entry.memory_id: entry.text for entry in self._entries(promoted_ids(self.store))}
+        if (is_interrupted(self.store) or (written and written.entries != entries)) and self.is_open():
+            self.publish(self._what_still_stands)
 
+    def amend(
+        self, document: Document, foreign: list[str], entering: Mapping[str, str], leaving: Mapping[str, str]
+    ) -> Choice:
+        """The entries as they are, less those `leaving`, and as many of those `entering` as fit, with reasons."""
+        budget = layout.budget(self.limits)
+        staying = self._entries(set(promoted_ids(self.store)) - leaving.keys())
+        why = {**entering, **leaving}
+        if not layout.size_of(document.text_with([*foreign, *(f"- {e.text}" for e in staying)])).fits_in(budget):
+            grown = self._what_still_stands(document, foreign).why
+            staying, why = [entry for entry in staying if entry.memory_id not in grown], {**grown, **why}
+        ids = {entry.memory_id for entry in staying}
+        used = layout.size_of(document.text_with([*foreign, *(f"- {entry.text}" for entry in staying)]))
+        for entry in self._entries(entering.keys() - ids):
+            if (with_it := used + layout.cost_of(entry.text, document)).fits_in(budget):
+                ids.add(entry.memory_id)
+                used = with_it
+        return Choice(ids, why)
 
-def _what_still_stands(session: Session, document: Document, foreign: list[str]) -> Choice:
-    """An entry whose text changed may be longer now, so it waits for the next promotion's budget."""
-    written, ids, why = _written(session), [], {}
-    for entry in _entries(session, promoted_ids(session)):
-        if len(entry.text.encode()) <= len(written.get(entry.memory_id, entry.text).encode()):
-            ids.append(entry.memory_id)
+    def _what_still_stands(self, document: Document, foreign: list[str]) -> Choice:
+        """An entry whose text changed may be longer now, so it waits for the next promotion's budget."""
+        written, ids, why = written_entries(self.store), [], {}
+        for entry in self._entries(promoted_ids(self.store)):
+            if len(entry.text.encode()) <= len(written.get(entry.memory_id, entry.text).encode()):
+                ids.append(entry.memory_id)
+            else:
+                why[entry.memory_id] = "its text changed; the next promotion finds it room"
+        return Choice(ids, why)
+
+    def _entries(self, ids: Collection[str]) -> list[Entry]:
+        return [
+            Entry(
+                row["id"],
+                layout.entry_text(row["text"], row["last_day"], typed=row["typed"]),
+                (row["day"], row["line"]),
+            )
+            for row in self.store.rows(SQL["entries"], ids=list(ids))
+        ]
+
+    def catch_up(self) -> tuple[Document, list[str]]:
+        """Take in what happened to the file since it was written. Gives it and the foreign lines in its block."""
+        document = self.read()
+        self._heal(document)
+        return document, absorb_edits(self.ledger, document)
+
+    def _write(self, document: Document, foreign: list[str], choice: Choice) -> None:
+        if choice.as_it_was:
+            texts, content = choice.as_it_was.entries, choice.as_it_was.put_back(document, foreign)
         else:
-            why[entry.memory_id] = "its text changed; the next promotion finds it room"
-    return Choice(ids, why)
+            entries = self._entries(choice.ids)
+            texts, content = {e.memory_id: e.text for e in entries}, self._content(document, foreign, entries)
+        intent = Published(entries=texts, why=dict(choice.why))
+        if content != document.content:
+            with self.ledger.transaction():
+                self.store.set_mark(PENDING, intent)
+                earlier = written_entries(self.store) if document.lines else {}
+                remember_block(self.ledger, document, earlier, foreign, parse_document(document.path, content).lines)
+            assert self.target is not None
+            self.target.write(content, replacing=document.content)
+        self._take_in(intent)
 
+    def _content(self, document: Document, foreign: list[str], entries: list[Entry]) -> str | None:
+        """While its entries stay the same, the block keeps the order and the form that its owner gave it."""
+        limits = self.limits
+        items = sift(self.store, document, written_entries(self.store)).items
+        if (
+            sorted(look(item.text) for item in items) == sorted(look(entry.text) for entry in entries)
+            and all(item.indent is not None for item in items)
+            and layout.size_of(document.text_with(document.lines)).fits_in(layout.budget(limits))
+        ):
+            return document.content
+        return document.content_with(layout.lay_out(entries, foreign, document, limits))
 
-def _written(session: Session) -> dict[str, str]:
-    written = published(session.store)
-    return written.entries if written else {}
-
-
-def _entries(session: Session, ids: Collection[str]) -> list[Entry]:
-    return [
-        Entry(row["id"], layout.entry_text(row["text"], row["last_day"], typed=row["typed"]), (row["day"], row["line"]))
-        for row in session.store.rows(SQL["entries"], ids=list(ids))
-    ]
-
-
-def _catch_up(session: Session) -> tuple[Document, list[str]]:
-    """Take in what happened to the file since it was written. Gives it and the foreign lines in its block."""
-    document = read_target(session)
-    _heal(session, document)
-    return document, absorb_edits(session, document)
-
-
-def _write(session: Session, document: Document, foreign: list[str], choice: Choice) -> None:
-    if choice.as_it_was:
-        texts, content = choice.as_it_was.entries, choice.as_it_was.put_back(document, foreign)
-    else:
-        entries = _entries(session, choice.ids)
-        texts, content = {e.memory_id: e.text for e in entries}, _content(session, document, foreign, entries)
-    intent = Published(entries=texts, why=dict(choice.why))
-    if content != document.content:
-        with session.transaction():
-            session.store.set_mark(PENDING, intent)
-            earlier = _written(session) if document.lines else {}
-            remember_block(session, document, earlier, foreign, parse_document(document.path, content).lines)
-        if content is None:
-            files.remove_file(document.path, holding=document.content or b"")
+    def _heal(self, document: Document) -> None:
+        if (intent := published(self.store, PENDING)) is None:
+            return
+        earlier, later = written_entries(self.store).values(), intent.entries.values()
+        found = set(map(look, read_block(document.lines, [*earlier, *later]).texts))
+        # The file may have been edited since, so ask which of the two it is closer to.
+        if len(found ^ set(map(look, later))) < len(found ^ set(map(look, earlier))):
+            self._take_in(intent)
         else:
-            session.write_file(document.path, content, replacing=document.content)
-    _take_in(session, intent)
+            with self.ledger.transaction():
+                self.store.set_mark(PENDING, None)
+
+    def _take_in(self, intent: Published) -> None:
+        def transition(state: states.State) -> states.State:
+            return states.promote(state) if state.memory_id in intent.entries else states.demote(state, self.ledger.now)
+
+        with self.ledger.transaction():
+            changed = intent.entries.keys() ^ set(promoted_ids(self.store))
+            lifecycle.change(
+                self.ledger, changed, transition, why={id: intent.why.get(id, "published") for id in changed}
+            )
+            if intent.entries or published(self.store):
+                self.store.set_mark(PUBLISHED, Published(entries=intent.entries))
+            self.store.set_mark(PENDING, None)
 
 
-def _content(session: Session, document: Document, foreign: list[str], entries: list[Entry]) -> bytes | None:
-    """While its entries stay the same, the block keeps the order and the form that its owner gave it."""
-    limits = session.policy.promotion
-    items = sift(session, document, _written(session)).items
-    if (
-        sorted(look(item.text) for item in items) == sorted(look(entry.text) for entry in entries)
-        and all(item.indent is not None for item in items)
-        and layout.size_of(document.text_with(document.lines)).fits_in(layout.budget(limits))
-    ):
-        return document.content
-    return document.content_with(layout.lay_out(entries, foreign, document, limits))
+def hand_edits_stage(file: MemoryFile) -> Stage:
+    def take_edits(page: Page) -> None:
+        with file.store.holding(Lock.FILE):
+            file.catch_up()
+
+    return Stage("edits", take_edits, one_page_if(file.is_open), writes_files=True)
 
 
-def _heal(session: Session, document: Document) -> None:
-    if (intent := published(session.store, PENDING)) is None:
-        return
-    earlier, later = _written(session).values(), intent.entries.values()
-    found = set(map(look, read_block(document.lines, [*earlier, *later]).texts))
-    # The file may have been edited since, so ask which of the two it is closer to.
-    if len(found ^ set(map(look, later))) < len(found ^ set(map(look, earlier))):
-        _take_in(session, intent)
-    else:
-        with session.transaction():
-            session.store.set_mark(PENDING, None)
+def withdrawal_stage(file: MemoryFile) -> Stage:
+    def holds_retired() -> bool:
+        return file.target is not None and (is_interrupted(file.store) or file.store.value(SQL["any_withdrawn"]))
 
-
-def _take_in(session: Session, intent: Published) -> None:
-    def transition(state: states.State) -> states.State:
-        return states.promote(state) if state.memory_id in intent.entries else states.demote(state, session.now)
-
-    with session.transaction():
-        changed = intent.entries.keys() ^ set(promoted_ids(session))
-        lifecycle.change(session, changed, transition, why={id: intent.why.get(id, "published") for id in changed})
-        if intent.entries or published(session.store):
-            session.store.set_mark(PUBLISHED, Published(entries=intent.entries))
-        session.store.set_mark(PENDING, None)
-
-
-def _take_edits(session: Session, page: Page) -> None:
-    with session.store.holding(Lock.FILE):
-        _catch_up(session)
-
-
-def _edit_pages(session: Session, options: Options) -> Iterator[Page]:
-    if has_open_target(session):
-        yield Page([])
-
-
-HAND_EDITS = Stage("edits", _take_edits, _edit_pages, writes_files=True)
+    return Stage("withdraw", lambda page: file.withdraw(), one_page_if(holds_retired), writes_files=True)

@@ -5,16 +5,14 @@ from datetime import timedelta
 
 from pydantic import BaseModel
 
-from slowwave.files import decode
-from slowwave.memory_file.block import read_block
-from slowwave.memory_file.document import MEMORY_MARKERS, split_lines
-from slowwave.session import Session
+from slowwave.store.ledger import Ledger
+from slowwave.store.queries import queries_beside
 from slowwave.store.store import Store
-from slowwave.text import body_hash
 
 PUBLISHED = "published"
 PENDING = "publishing"
 _KEPT_ROOMS = "kept_rooms"
+SQL = queries_beside(__file__)
 
 
 class Published(BaseModel):
@@ -33,27 +31,23 @@ def is_interrupted(store: Store) -> bool:
     return store.mark(PENDING) is not None
 
 
-def loaded_lines(session: Session) -> set[str]:
-    """The body hashes of what the agent loads, and so may copy into its notes. Broken markers do no harm here.
-
-    A block that this store did not write is left out: the notes hold its originals, not its copies.
-    """
-    if session.target is None:
-        return set()
-    lines = split_lines(decode(session.read_file(session.target) or b"", session.target).removeprefix("\ufeff"))
-    bare = [line.strip() for line in lines]
-    if published(session.store) is None and set(MEMORY_MARKERS) <= set(bare):
-        del lines[bare.index(MEMORY_MARKERS.start) : bare.index(MEMORY_MARKERS.end)]
-    return {body_hash(text) for text in read_block(lines).texts}
-
-
-def kept_rooms(session: Session) -> dict[str, str]:
+def kept_rooms(ledger: Ledger) -> dict[str, str]:
     """The entries whose demotion a person refused or undid, each with the last day on which it keeps its room."""
-    today = session.today.isoformat()
-    return {id: day for id, day in (session.store.mark(_KEPT_ROOMS) or {}).items() if day >= today}
+    today = ledger.today.isoformat()
+    return {id: day for id, day in (ledger.store.mark(_KEPT_ROOMS) or {}).items() if day >= today}
 
 
-def keep_rooms(session: Session, ids: Collection[str]) -> None:
+def keep_rooms(ledger: Ledger, ids: Collection[str]) -> None:
     """For one half-life, ranking treats these entries as it does pinned ones."""
-    last_day = session.today + timedelta(days=session.policy.retention.half_life_days)
-    session.store.set_mark(_KEPT_ROOMS, kept_rooms(session) | dict.fromkeys(ids, last_day.isoformat()) or None)
+    last_day = ledger.today + timedelta(days=ledger.rule.half_life_days)
+    ledger.store.set_mark(_KEPT_ROOMS, kept_rooms(ledger) | dict.fromkeys(ids, last_day.isoformat()) or None)
+
+
+def promoted_ids(store: Store) -> list[str]:
+    return store.column(SQL["promoted"])
+
+
+def written_entries(store: Store) -> dict[str, str]:
+    """The block as it was last written: each entry's text, by its memory's id."""
+    written = published(store)
+    return written.entries if written else {}

@@ -12,8 +12,9 @@ from slowwave.memory_file.document import Document, fenced_lines
 from slowwave.model.state import Grounding
 from slowwave.notes.markup import plain
 from slowwave.notes.secrets import holds_secret
+from slowwave.policy import Policy
 from slowwave.ranking.eligibility import Standing
-from slowwave.session import Session
+from slowwave.store.ledger import Ledger
 from slowwave.text import terms
 
 # What OpenClaw puts after an entry that it promoted.
@@ -53,7 +54,7 @@ def said_by_hand(document: Document) -> list[str]:
 
 
 def warn_of_contradictions(
-    session: Session, document: Document, standings: Iterable[Standing], eligible: Container[str]
+    ledger: Ledger, policy: Policy, document: Document, standings: Iterable[Standing], eligible: Container[str]
 ) -> None:
     current = {
         standing.candidate.text: standing.candidate.id
@@ -62,9 +63,9 @@ def warn_of_contradictions(
     }
     lasting = {text: id in eligible for text, id in current.items()}
     for line, text in contradictions(read_lines(document.own_lines), lasting):
-        session.warn(
+        ledger.warn(
             "hand_written_outdated",
-            f'{session.policy.promotion.target} says "{line.body}", but the memory {current[text]} says "{text}". '
+            f'{policy.promotion.target} says "{line.body}", but the memory {current[text]} says "{text}". '
             f"If the hand-written line is outdated, edit it. If the memory is, run `slowwave archive {current[text]}`.",
         )
 

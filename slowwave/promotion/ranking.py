@@ -1,21 +1,25 @@
 """From the store and the file to the set of memories that earn their room."""
 
+from collections.abc import Set
 from dataclasses import asdict, dataclass, replace
 from itertools import chain
 from pathlib import Path
 
+from slowwave.ingest.notes import Notebook
 from slowwave.memory_file import layout
 from slowwave.memory_file.document import Document
 from slowwave.memory_file.published import kept_rooms
 from slowwave.model.candidate import Candidate
+from slowwave.model.protocols import Judge
 from slowwave.model.state import Grounding
+from slowwave.policy import Policy
 from slowwave.promotion import hand_written, shortlist
 from slowwave.ranking.eligibility import Standing, objection
 from slowwave.ranking.score import Score, score
 from slowwave.ranking.selection import Room, choose
 from slowwave.repair.losses import losses_are_suspect
 from slowwave.results import Verdict
-from slowwave.session import Session
+from slowwave.store.ledger import Ledger
 
 SHORTLIST_SIZE = 2000
 _MOST_EXAMINED = 10 * SHORTLIST_SIZE
@@ -32,9 +36,18 @@ class Ranking:
     """For each of the shortlist that was not chosen."""
 
 
-def rank(session: Session, document: Document, foreign: list[str]) -> Ranking:
-    limits = session.policy.promotion
-    standings, verdicts = _draw_shortlist(session)
+def rank(
+    ledger: Ledger,
+    policy: Policy,
+    notebook: Notebook,
+    judge: Judge,
+    document: Document,
+    foreign: list[str],
+    edited: Set[str] = frozenset(),
+) -> Ranking:
+    """The newcomers of notes that were `edited` after ingest read them wait for the next run."""
+    limits = policy.promotion
+    standings, verdicts = _draw_shortlist(ledger, policy, notebook, judge, edited)
     candidates = [standing.candidate for standing in standings.values()]
     scores = dict(zip(standings, score(candidates), strict=True))
     eligible = standings.keys() - verdicts.keys()
@@ -42,7 +55,7 @@ def rank(session: Session, document: Document, foreign: list[str]) -> Ranking:
     typed = [c for c in candidates if c.id in eligible and c.pinned and c.promoted and standings[c.id].typed]
     typed_ids = {candidate.id for candidate in typed}
     contenders = [c for c in candidates if c.id in eligible and c.id not in typed_ids]
-    hand_written.warn_of_contradictions(session, document, standings.values(), eligible)
+    hand_written.warn_of_contradictions(ledger, policy, document, standings.values(), eligible)
 
     def cost(candidate: Candidate) -> Room:
         text = layout.entry_text(candidate.text, candidate.day, typed=standings[candidate.id].typed)
@@ -60,20 +73,22 @@ def rank(session: Session, document: Document, foreign: list[str]) -> Ranking:
     return Ranking(standings, scores, eligible, [*sorted(typed_ids), *selection.chosen], verdicts)
 
 
-def _draw_shortlist(session: Session) -> tuple[dict[str, Standing], dict[str, Verdict]]:
-    store, suspect, kept = session.store, losses_are_suspect(session), kept_rooms(session)
+def _draw_shortlist(
+    ledger: Ledger, policy: Policy, notebook: Notebook, judge: Judge, edited: Set[str]
+) -> tuple[dict[str, Standing], dict[str, Verdict]]:
+    store, suspect, kept = ledger.store, losses_are_suspect(ledger, notebook), kept_rooms(ledger)
     standings: dict[str, Standing] = {}
     verdicts: dict[str, Verdict] = {}
     for ids in chain([shortlist.held_ids(store)], shortlist.by_merit(store)):
-        for standing in shortlist.standings(session, ids):
+        for standing in shortlist.standings(ledger, judge, ids):
             candidate = standing.candidate
             if suspect and candidate.promoted:
                 standing = replace(standing, grounding=Grounding.LIVE)
             if candidate.promoted and candidate.id in kept:  # its demotion was undone
                 standing = replace(standing, candidate=replace(candidate, pinned=True))
             standings[candidate.id] = standing
-            if verdict := _unverified(session, standing) or objection(
-                standing, session.policy.promotion, session.today
+            if verdict := _unverified(standing, edited, notebook.unread) or objection(
+                standing, policy.promotion, ledger.today
             ):
                 verdicts[candidate.id] = verdict
         if len(standings) - len(verdicts) >= SHORTLIST_SIZE or len(standings) >= _MOST_EXAMINED:
@@ -81,11 +96,11 @@ def _draw_shortlist(session: Session) -> tuple[dict[str, Standing], dict[str, Ve
     return dict(sorted(standings.items(), key=lambda item: item[1].candidate.text)), verdicts
 
 
-def _unverified(session: Session, standing: Standing) -> Verdict | None:
+def _unverified(standing: Standing, edited: Set[str], unread: Set[str]) -> Verdict | None:
     """A newcomer must be seen in its live note."""
     if standing.candidate.promoted or not standing.paths:
         return None
-    if session.edited.issuperset(standing.paths):
+    if edited >= set(standing.paths):
         return Verdict(rule="note_edited", observed=standing.paths[0])
-    unread = (any(Path(path).is_relative_to(other) for other in session.unread) for path in standing.paths)
-    return Verdict(rule="note_unreadable", observed=standing.paths[0]) if all(unread) else None
+    lost = (any(Path(path).is_relative_to(other) for other in unread) for path in standing.paths)
+    return Verdict(rule="note_unreadable", observed=standing.paths[0]) if all(lost) else None

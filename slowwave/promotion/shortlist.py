@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slowwave.judge.lessons import Lessons, Line
-from slowwave.judge.weights import load_weights
 from slowwave.model.candidate import Candidate
+from slowwave.model.protocols import Judge
 from slowwave.model.state import Grounding
 from slowwave.ranking.eligibility import Standing
 from slowwave.ranking.judge import judged, line_of
-from slowwave.session import Session
 from slowwave.store.connections import Row
+from slowwave.store.ledger import Ledger
 from slowwave.store.lifecycle import tally_of
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Store
@@ -39,12 +39,12 @@ def by_merit(store: Store) -> Iterator[list[str]]:
         merit, id = rows[-1]["merit"], rows[-1]["memory_id"]
 
 
-def standings(session: Session, ids: Sequence[str]) -> list[Standing]:
+def standings(ledger: Ledger, judge: Judge, ids: Sequence[str]) -> list[Standing]:
     """Of the sound, active memories among these, each as the judge and the owner's lessons see it."""
-    weights, lessons = load_weights(session.settings.judge_weights), _lessons(session.store)
-    since = session.now - timedelta(days=session.policy.retention.half_life_days)
-    rows = session.store.rows(SQL["standings"], ids=list(ids), deletions_since=since)
-    return [_standing(row, judged(_candidate(row), weights, lessons)) for row in rows]
+    lessons = _lessons(ledger.store)
+    since = ledger.now - timedelta(days=ledger.rule.half_life_days)
+    rows = ledger.store.rows(SQL["standings"], ids=list(ids), deletions_since=since)
+    return [_standing(row, judged(_candidate(row), judge, lessons)) for row in rows]
 
 
 def _lessons(store: Store) -> Lessons:

@@ -1,23 +1,22 @@
 """Promotion: fill the managed block with what earns its room, and demote the rest."""
 
-from collections.abc import Iterator
 from dataclasses import asdict
+from functools import partial
 
-from slowwave.ingest.stage import edited_since_read
-from slowwave.judge.weights import load_weights
+from slowwave.ingest.notes import Notebook
+from slowwave.ingest.stage import Ingest
 from slowwave.memory_file import layout
 from slowwave.memory_file.document import Document
-from slowwave.memory_file.file import Choice, has_open_target, promoted_ids, publish, read_target, withdraw
-from slowwave.memory_file.published import is_interrupted
+from slowwave.memory_file.file import Choice, MemoryFile
+from slowwave.memory_file.published import promoted_ids
+from slowwave.model.protocols import Judge
+from slowwave.policy import Policy
 from slowwave.promotion.ranking import Ranking, rank
 from slowwave.ranking.eligibility import suggestion
 from slowwave.results import Verdict
-from slowwave.runs.stage import Options, Page, Stage
-from slowwave.session import Session
+from slowwave.runs.stage import Page, Stage, one_page_if
 from slowwave.store import verdicts
-from slowwave.store.queries import queries_beside
-
-SQL = queries_beside(__file__)
+from slowwave.store.ledger import Ledger
 
 _PROMOTED_BY = "promoted_by_judge"
 _OPENCLAW_MARKER = "<!-- openclaw-memory-promotion:"
@@ -30,9 +29,9 @@ def describe_verdict(verdict: Verdict) -> str:
     return verdict.rule if verdict.threshold is None else "{}: {} against {}".format(verdict.rule, *values)
 
 
-def crowding(session: Session, document: Document) -> str | None:
+def crowding(policy: Policy, document: Document) -> str | None:
     """If hand-written text leaves no room for an ordinary entry: the exact remedy."""
-    limits = session.policy.promotion
+    limits = policy.promotion
     used, entry = layout.size_of(document.text_with([])), layout.cost_of("x" * 60, document)
     for unit, excess in asdict(used + entry - layout.budget(limits)).items():
         if excess > 0 and document.content and any(line.strip() for line in document.own_lines):
@@ -48,18 +47,26 @@ def crowding(session: Session, document: Document) -> str | None:
     return None
 
 
-def _choose(session: Session, document: Document, foreign: list[str]) -> Choice:
-    ranking = rank(session, document, foreign)
+def _choose(
+    ledger: Ledger,
+    policy: Policy,
+    notebook: Notebook,
+    judge: Judge,
+    edited: set[str],
+    document: Document,
+    foreign: list[str],
+) -> Choice:
+    ranking = rank(ledger, policy, notebook, judge, document, foreign, edited)
     suggested = {id: suggestion(ranking.standings[id].candidate, each) for id, each in ranking.verdicts.items()}
-    with session.transaction():
+    with ledger.transaction():
         rows = [
             {"memory_id": id, "verdict": each, "suggestion": suggested[id]} for id, each in ranking.verdicts.items()
         ]
-        verdicts.replace_all(session.store, rows)
-        _tell_of_new_judge(session, ranking)
-    session.counts["suggested"] = sum(chance is not None for chance in suggested.values())
-    _count_and_warn(session, document, ranking)
-    promoted = set(promoted_ids(session))
+        verdicts.replace_all(ledger.store, rows)
+        _tell_of_new_judge(ledger, policy, judge, ranking)
+    ledger.counts["suggested"] = sum(chance is not None for chance in suggested.values())
+    _count_and_warn(ledger, policy, document, ranking)
+    promoted = set(promoted_ids(ledger.store))
     why = {id: describe_verdict(ranking.verdicts[id]) for id in promoted & ranking.verdicts.keys()}
     why |= {
         id: f"it earns its room, with a score of {ranking.scores[id].total:.2f}"
@@ -68,48 +75,37 @@ def _choose(session: Session, document: Document, foreign: list[str]) -> Choice:
     return Choice(ranking.chosen, why)
 
 
-def _tell_of_new_judge(session: Session, ranking: Ranking) -> None:
-    version = load_weights(session.settings.judge_weights).version
-    if session.store.mark(_PROMOTED_BY) == version:
+def _tell_of_new_judge(ledger: Ledger, policy: Policy, judge: Judge, ranking: Ranking) -> None:
+    version = judge.version
+    if ledger.store.mark(_PROMOTED_BY) == version:
         return
-    session.store.set_mark(_PROMOTED_BY, version)
+    ledger.store.set_mark(_PROMOTED_BY, version)
     entries = [id for id, standing in ranking.standings.items() if standing.candidate.promoted]
     if doubted := sum(id in ranking.verdicts and ranking.verdicts[id].rule == "durability" for id in entries):
-        undo = "" if session.store.scratch else f" `slowwave undo {session.run_id}` puts the file back as it was."
-        session.warn(
+        undo = "" if ledger.store.dry else f" `slowwave undo {ledger.run_id}` puts the file back as it was."
+        ledger.warn(
             "judge_changed",
             f"The judge is now version {version}, and has judged every memory again. It is not sure enough of "
-            f"{doubted:,} of the {len(entries):,} entries in {session.policy.promotion.target}, so they leave the file "
+            f"{doubted:,} of the {len(entries):,} entries in {policy.promotion.target}, so they leave the file "
             f"and stay searchable. `slowwave review` offers the best of them.{undo}",
         )
 
 
-def _count_and_warn(session: Session, document: Document, ranking: Ranking) -> None:
-    session.counts["candidates"] = len(ranking.eligible)
-    session.counts["entries"] = len(ranking.chosen)
-    session.counts["waiting"] = sum(verdict.rule == "max_per_run" for verdict in ranking.verdicts.values())
-    if remedy := crowding(session, document):
-        session.warn("budget_full", remedy)
+def _count_and_warn(ledger: Ledger, policy: Policy, document: Document, ranking: Ranking) -> None:
+    ledger.counts["candidates"] = len(ranking.eligible)
+    ledger.counts["entries"] = len(ranking.chosen)
+    ledger.counts["waiting"] = sum(verdict.rule == "max_per_run" for verdict in ranking.verdicts.values())
+    if remedy := crowding(policy, document):
+        ledger.warn("budget_full", remedy)
 
 
-def _promote(session: Session, page: Page) -> None:
-    if not session.store.scratch:
-        session.edited = edited_since_read(session)
-    publish(session, _choose)
-    session.counts["file_chars"] = len((read_target(session).content or b"").decode())
-    session.counts["budget_chars"] = session.policy.promotion.budget_chars
+def promotion_stage(
+    ledger: Ledger, policy: Policy, notebook: Notebook, file: MemoryFile, judge: Judge, ingest: Ingest
+) -> Stage:
+    def promote(page: Page) -> None:
+        edited = set() if ledger.store.dry else ingest.edited_since_read()
+        file.publish(partial(_choose, ledger, policy, notebook, judge, edited))
+        ledger.counts["file_chars"] = len(file.read().content or "")
+        ledger.counts["budget_chars"] = file.limits.budget_chars
 
-
-def _pages(session: Session, options: Options) -> Iterator[Page]:
-    if has_open_target(session):
-        yield Page([])
-
-
-def _withdrawal_pages(session: Session, options: Options) -> Iterator[Page]:
-    """Only if the block holds an entry that the store has retired."""
-    if session.target is not None and (is_interrupted(session.store) or session.store.value(SQL["any_withdrawn"])):
-        yield Page([])
-
-
-PROMOTE = Stage("promote", _promote, _pages, writes_files=True)
-WITHDRAW = Stage("withdraw", lambda session, page: withdraw(session), _withdrawal_pages, writes_files=True)
+    return Stage("promote", promote, one_page_if(file.is_open), writes_files=True)

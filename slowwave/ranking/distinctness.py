@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from slowwave.judge.fitted import readable_embedding
 from slowwave.model.candidate import Candidate
-from slowwave.ranking.judge import readable_embedding
 from slowwave.text import terms
 
 # The usual spread of each measure within a workspace, which puts the two on one scale.

@@ -4,14 +4,10 @@ import math
 from collections.abc import Mapping
 from dataclasses import replace
 
-from slowwave.judge import fitted
-from slowwave.judge.fitted import judge_text
+from slowwave.judge.fitted import judge_text, readable_embedding
 from slowwave.judge.lessons import Lessons, Line
-from slowwave.judge.weights import Vector, Weights
-from slowwave.judge.wording import is_latin
-from slowwave.language.punctuation import is_sentence
 from slowwave.model.candidate import Candidate
-from slowwave.settings import DEFAULT_MODEL
+from slowwave.model.protocols import Judge
 
 SUGGESTED_FROM = 0.3
 """Below this probability a line is passing, and no number of recalls redeems it."""
@@ -21,15 +17,10 @@ _MOST_RECALLS = 6
 _BEYOND_LESSONS = 0.05
 
 
-def judged(candidate: Candidate, weights: Weights, lessons: Lessons | None = None) -> Candidate:
+def judged(candidate: Candidate, judge: Judge, lessons: Lessons | None = None) -> Candidate:
     """With all of its grounds. It brings those of its note, if it has any."""
     tally = candidate.tally
-    recurs = fitted.recurrence(candidate.template_notes, tally.sightings, is_sentence=is_sentence(candidate.text))
-    grounds = {
-        **(candidate.grounds or judge_text(candidate.text, candidate.cues, weights)),
-        "meaning": fitted.meaning(readable_embedding(candidate), weights),
-        "recurrence": float(weights.recurrence @ recurs),
-    }
+    grounds = {**(candidate.grounds or judge_text(judge, candidate.text, candidate.cues)), **judge.hindsight(candidate)}
     teachers: tuple[str, ...] = ()
     # An entry that the owner saw and left standing is not theirs to lose by likeness.
     if lessons and not candidate.promoted and probability(grounds) >= _BEYOND_LESSONS:
@@ -53,10 +44,3 @@ def probability(grounds: Mapping[str, float]) -> float:
 def line_of(candidate: Candidate) -> Line:
     body = candidate.text.removeprefix(f"{candidate.subject}: ")
     return Line(candidate.id, body, "".join(candidate.headings[:1]), readable_embedding(candidate))
-
-
-def readable_embedding(candidate: Candidate) -> Vector | None:
-    """The embedding, if it comes from the default model and that model knows the script."""
-    if candidate.embedding_model == DEFAULT_MODEL and is_latin(candidate.text):
-        return candidate.embedding
-    return None

@@ -2,9 +2,9 @@
 
 from slowwave.language.keys import pair_keys
 from slowwave.language.traces import Traces
+from slowwave.memory_file.earlier import discard_earlier_blocks
 from slowwave.memory_file.published import PENDING, PUBLISHED
 from slowwave.runs.proposals import discard_about
-from slowwave.session import Session
 from slowwave.store import lifecycle, withheld
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Store, as_json
@@ -22,11 +22,11 @@ _FREE_TEXT = (
 )
 
 
-def erase(session: Session, ids: list[str], traces: Traces) -> list[str]:
+def erase(store: Store, ids: list[str], traces: Traces) -> list[str]:
     """Returns the memories that stay although they quote the text, or were merged from it."""
-    store = session.store
     lifecycle.lock(store, ids)
-    discard_about(session, ids)
+    discard_about(store, ids)
+    discard_earlier_blocks(store)
     heirs = store.rows(SQL["heirs"], ids=ids)
     for heir in heirs:
         outdated = set(pair_keys(heir["earlier_text"])) - set(pair_keys(heir["text"]))

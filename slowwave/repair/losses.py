@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from slowwave.session import Session
+from slowwave.ingest.notes import Notebook
+from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
 
 SQL = queries_beside(__file__)
@@ -32,15 +33,17 @@ def _is_large(lost: int, left: int, fewest: int) -> bool:
     return lost >= fewest and lost > _LARGE_SHARE * (lost + left)
 
 
-def losses_are_suspect(session: Session) -> bool:
+def losses_are_suspect(ledger: Ledger, notebook: Notebook) -> bool:
     """If so, this warns, and nothing may be retired for them."""
-    lost = session.store.rows(SQL["lost"])[0]
-    if not lost["lines"] or session.workspace.folder is None:
+    if notebook.folder is None and not notebook.sources:
         return False
-    losses = Losses(**lost, **session.store.rows(SQL["left"])[0])
-    suspect = losses.massive or not (session.workspace.folder / session.policy.notes.folder).exists()
+    lost = ledger.store.rows(SQL["lost"])[0]
+    if not lost["lines"]:
+        return False
+    losses = Losses(**lost, **ledger.store.rows(SQL["left"])[0])
+    suspect = losses.massive or bool((folder := notebook.notes_folder) and not folder.exists())
     if suspect:
-        session.warn(
+        ledger.warn(
             "notes_vanished",
             f"{losses.notes:,} of {losses.notes + losses.notes_left:,} notes and {losses.lines:,} of "
             f"{losses.lines + losses.lines_left:,} lines vanished at once, so nothing was retired. "

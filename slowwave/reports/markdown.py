@@ -4,23 +4,27 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime, time, timedelta
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
+from slowwave import files
 from slowwave.errors import InputError
-from slowwave.ingest.notes import REPORTS_FOLDER
+from slowwave.ingest.notes import Notebook
 from slowwave.language.themes import themes
 from slowwave.memory_file.document import REPORT_MARKERS, parse_document
+from slowwave.memory_file.targets import FileTarget
 from slowwave.notes.secrets import holds_secret
+from slowwave.policy import Policy
 from slowwave.reports.phrases import standing_of
 from slowwave.results import Decision, Notice, RunResult
 from slowwave.runs import history
 from slowwave.runs.run import ALWAYS_COUNTED
-from slowwave.runs.stage import Options, Page, Stage
-from slowwave.session import Session
+from slowwave.runs.stage import Page, Stage, one_page_if
 from slowwave.store import catalogue
+from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
-from slowwave.store.store import Lock
+from slowwave.store.store import Lock, Store
 from slowwave.text import one_line
 
 SQL = queries_beside(__file__)
@@ -54,21 +58,16 @@ def _message(text: str) -> str:
     return inert(re.sub(r"`(slowwave [^`]*)`", r"'\1'", text))
 
 
-def reports_folder(session: Session) -> Path | None:
-    folder = session.workspace.folder
-    return folder and folder / session.policy.notes.folder / REPORTS_FOLDER / "slowwave"
-
-
-def report_lines(session: Session, run: RunResult | None = None, *, with_text: bool = True) -> list[str]:
+def report_lines(ledger: Ledger, policy: Policy, run: RunResult | None = None, *, with_text: bool = True) -> list[str]:
     """Of the run, or else of today's dreams. Without text it holds counts, ids and warning codes only."""
-    told = run or _todays_dreams(session)
+    told = run or _todays_dreams(ledger, policy)
     counts = Counter(told.counts)
     dropped = [f"- {n.removeprefix('dropped_')}: {c:,}" for n, c in sorted(counts.items()) if n.startswith("dropped_")]
     warnings = (f"- {w.code}: {_message(w.message)}" if with_text else f"- {w.code}" for w in told.warnings)
     labels = {"notes": "Notes", **_COUNTS, **_RARE_COUNTS}
     always = {"notes", *_COUNTS} if told.verb == "dream" else set(ALWAYS_COUNTED)
     lines = [
-        *(_title(run) if run else [f"# Dream of {session.today}"]),
+        *(_title(run) if run else [f"# Dream of {ledger.today}"]),
         "",
         "| | |",
         "|---|--:|",
@@ -76,20 +75,20 @@ def report_lines(session: Session, run: RunResult | None = None, *, with_text: b
         *_section("OpenClaw entries dropped", dropped),
         *_section("Warnings", list(dict.fromkeys(warnings))),
         *_section("Failed pages", failed_page_lines(told, with_text=with_text)),
-        *(_section(f"Changes to {inert(session.policy.promotion.target)}", _changes(told.diff)) if with_text else []),
+        *(_section(f"Changes to {inert(policy.promotion.target)}", _changes(told.diff)) if with_text else []),
         *_decisions(told.decisions, counts, with_text),
     ]
     if told.verb != "dream":
         return lines
     return [
         *lines,
-        *_section("Suggestions", list(_suggestions(session, with_text))),
+        *_section("Suggestions", list(_suggestions(ledger.store, with_text))),
         *_section(
             "Refused in all notes",
-            [f"- {r['reason']}: {r['count']:,}" for r in session.store.rows(SQL["refusals"])],
+            [f"- {r['reason']}: {r['count']:,}" for r in ledger.store.rows(SQL["refusals"])],
         ),
-        *(_section("Open conflicts", list(_conflicts(session))) if with_text else []),
-        *(_section("Recurring themes", list(_themes(session))) if with_text else []),
+        *(_section("Open conflicts", list(_conflicts(ledger.store))) if with_text else []),
+        *(_section("Recurring themes", list(_themes(ledger.store))) if with_text else []),
     ]
 
 
@@ -102,21 +101,21 @@ def failed_page_lines(run: RunResult, *, with_text: bool) -> list[str]:
     return lines
 
 
-def _todays_dreams(session: Session) -> RunResult:
+def _todays_dreams(ledger: Ledger, policy: Policy) -> RunResult:
     """Taken together, so that a second, idle dream leaves the day's file as it is."""
-    midnight = datetime.combine(session.today, time(), session.policy.zone)
-    others = session.store.rows(SQL["dreams"], start=midnight, end=midnight + timedelta(days=1), run=session.run_id)
-    counts = sum((Counter(run["counts"]) for run in others), Counter(session.counts))
-    run_ids = [*(run["id"] for run in others), session.run_id or ""]
+    midnight = datetime.combine(ledger.today, time(), policy.zone)
+    others = ledger.store.rows(SQL["dreams"], start=midnight, end=midnight + timedelta(days=1), run=ledger.run_id)
+    counts = sum((Counter(run["counts"]) for run in others), Counter(ledger.counts))
+    run_ids = [*(run["id"] for run in others), ledger.run_id or ""]
     return RunResult(
-        run_id=session.run_id,
+        run_id=ledger.run_id,
         verb="dream",
-        workspace=session.workspace.name,
+        workspace=ledger.workspace.name,
         status="running",
-        counts={**counts, "notes": session.counts["notes"]},
-        failed_pages=history.failed_pages(session, run_ids[-1]),
-        warnings=[Notice(**warning) for run in others for warning in run["warnings"]] + session.warnings,
-        decisions=history.sample_decisions(session, run_ids),
+        counts={**counts, "notes": ledger.counts["notes"]},
+        failed_pages=history.failed_pages(ledger, run_ids[-1]),
+        warnings=[Notice(**warning) for run in others for warning in run["warnings"]] + ledger.warnings,
+        decisions=history.sample_decisions(ledger.store, run_ids),
     )
 
 
@@ -152,8 +151,8 @@ def _decision(decision: Decision) -> str:
     return f"- {inert(decision.text)} ({decision.reason}{successor}; {inert(decision.memory_id)})"
 
 
-def _suggestions(session: Session, with_text: bool) -> Iterator[str]:
-    best = catalogue.suggestions(session.store, _SUGGESTIONS_SHOWN)
+def _suggestions(store: Store, with_text: bool) -> Iterator[str]:
+    best = catalogue.suggestions(store, _SUGGESTIONS_SHOWN)
     if best:
         yield "These may be worth an entry; the best come first. `slowwave review --approve ID` promotes one."
         yield ""
@@ -162,48 +161,46 @@ def _suggestions(session: Session, with_text: bool) -> Iterator[str]:
         yield f"- {text}({standing_of(row)}; {inert(row['id'])})"
 
 
-def _conflicts(session: Session) -> Iterator[str]:
-    for row in session.store.rows(SQL["conflicts"]):
+def _conflicts(store: Store) -> Iterator[str]:
+    for row in store.rows(SQL["conflicts"]):
         yield f"- {inert(row['later'])} ({inert(row['later_path'] or 'written')}) seems to replace"
         yield f"  {inert(row['earlier'])} ({inert(row['earlier_path'] or 'written')})."
         yield f"  If both hold: {inert('slowwave restore ' + row['earlier_id'])}"
 
 
-def _themes(session: Session) -> Iterator[str]:
-    for theme in themes((row["text"], row["paths"]) for row in session.store.rows(SQL["theme_material"])):
+def _themes(store: Store) -> Iterator[str]:
+    for theme in themes((row["text"], row["paths"]) for row in store.rows(SQL["theme_material"])):
         yield f"- {inert(theme.name)}: {theme.memories} memories, in {', '.join(map(inert, theme.paths[:5]))}"
 
 
-def _pages(session: Session, options: Options) -> Iterator[Page]:
-    folder = session.workspace.folder
-    has_notes = folder is not None and (folder / session.policy.notes.folder).is_dir()
-    if has_notes and session.policy.report.mode != "none" and not session.store.scratch:
-        yield Page([])
+def report_stage(ledger: Ledger, policy: Policy, notebook: Notebook) -> Stage:
+    def is_wanted() -> bool:
+        folder = notebook.notes_folder
+        return bool(folder and folder.is_dir()) and policy.report.mode != "none" and not ledger.store.dry
+
+    return Stage("report", partial(_write, ledger, policy, notebook), one_page_if(is_wanted), writes_files=True)
 
 
-def _write(session: Session, page: Page) -> None:
-    folder, mode, lines = reports_folder(session), session.policy.report.mode, report_lines(session)
+def _write(ledger: Ledger, policy: Policy, notebook: Notebook, page: Page) -> None:
+    folder, mode, lines = notebook.reports_folder, policy.report.mode, report_lines(ledger, policy)
     assert folder is not None
-    with session.store.holding(Lock.FILE):
+    with ledger.store.holding(Lock.FILE):
         if mode in ("inline", "both"):
-            _write_inline(session, folder.parent.parent / f"{session.today}.md", lines)
+            _write_inline(ledger, folder.parent.parent / f"{ledger.today}.md", lines)
         if mode in ("separate", "both"):
-            path = folder / f"{session.today}.md"
-            session.write_file(path, "\n".join([*lines, ""]).encode(), replacing=session.read_file(path))
-            session.report = path
+            path = folder / f"{ledger.today}.md"
+            files.write_file(path, "\n".join([*lines, ""]).encode(), replacing=files.read_bytes(path))
+            ledger.report = path
 
 
-def _write_inline(session: Session, path: Path, lines: list[str]) -> None:
-    if (content := session.read_file(path)) is None:
-        return
+def _write_inline(ledger: Ledger, path: Path, lines: list[str]) -> None:
+    target = FileTarget(path)
     try:
-        note = parse_document(path, content, REPORT_MARKERS)
+        note = parse_document(path, target.read(), REPORT_MARKERS)
     except InputError as error:
-        session.warn("report_not_written", str(error))
+        ledger.warn("report_not_written", str(error))
         return
-    deeper = [f"#{line}" if line.startswith("#") else line for line in lines]
-    session.write_file(path, note.content_with(deeper) or b"", replacing=content)
-    session.report = path
-
-
-REPORT = Stage("report", _write, _pages, writes_files=True)
+    if note.content is not None:
+        deeper = [f"#{line}" if line.startswith("#") else line for line in lines]
+        target.write(note.content_with(deeper), replacing=note.content)
+        ledger.report = path

@@ -25,6 +25,3 @@ DELETE FROM decisions WHERE ctid = ANY(ARRAY(
 DELETE FROM decisions WHERE ctid = ANY(ARRAY(
     SELECT ctid FROM decisions WHERE workspace_id = %(workspace)s AND run_id IS NULL AND at < %(cutoff)s LIMIT %(size)s
 ));
-
--- name: flow_runs
-SELECT flow_run_id FROM runs WHERE workspace_id = %(workspace)s AND flow_run_id IS NOT NULL;

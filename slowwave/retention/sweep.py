@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import partial
 from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
 from slowwave.errors import InputError
+from slowwave.policy import Policy
 from slowwave.runs.stage import Options, Page, Stage, within
-from slowwave.session import Session
 from slowwave.store import lifecycle
+from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
 
 SQL = queries_beside(__file__)
@@ -18,43 +20,43 @@ DEFAULT_PAGE_SIZE = 2500
 MARK = "sweep_cursor"
 
 
-def count_due(session: Session) -> int:
-    return int(session.store.value(SQL["count_due"], now=session.now))
+def count_due(ledger: Ledger) -> int:
+    return int(ledger.store.value(SQL["count_due"], now=ledger.now))
 
 
-def _pages(session: Session, options: Options) -> Iterator[Page]:
-    store, limits = session.store, session.policy.retention
+def _pages(ledger: Ledger, policy: Policy, options: Options) -> Iterator[Page]:
+    store, limits = ledger.store, policy.retention
     if options.restart:
         store.set_mark(MARK, None)
-    yield from within(limits.max_seconds, _due_pages(session, options), when_cut=lambda: None)
-    session.counts["remaining"] = remaining = count_due(session)
+    yield from within(limits.max_seconds, _due_pages(ledger, policy, options), when_cut=lambda: None)
+    ledger.counts["remaining"] = remaining = count_due(ledger)
     if remaining:
-        session.warn(
+        ledger.warn(
             "sweep_unfinished",
             f"{remaining:,} memories are still due. The next sweep goes on with them; "
             "retention.max_per_run and retention.max_seconds bound each one.",
         )
     else:
         store.set_mark(MARK, None)
-    for id in store.column(SQL["pinned_past_expiry"], today=session.today):
-        session.warn("expired_but_pinned", f"Memory {id} has expired, but is pinned. `slowwave unpin {id}` lets it go.")
+    for id in store.column(SQL["pinned_past_expiry"], today=ledger.today):
+        ledger.warn("expired_but_pinned", f"Memory {id} has expired, but is pinned. `slowwave unpin {id}` lets it go.")
 
 
-def _due_pages(session: Session, options: Options) -> Iterator[Page]:
+def _due_pages(ledger: Ledger, policy: Policy, options: Options) -> Iterator[Page]:
     """From the saved cursor to the end, then from the start to the cursor, so that nothing due is left behind."""
-    start = Cursor(scope=session.workspace.salt)
-    end = Cursor(scope=start.scope, due_at=session.now, memory_id=chr(0x10FFFF))
-    saved = saved_cursor(session)
-    limit = session.counts["archived"] + session.policy.retention.max_per_run
+    start = Cursor(scope=ledger.workspace.salt)
+    end = Cursor(scope=start.scope, due_at=ledger.now, memory_id=chr(0x10FFFF))
+    saved = saved_cursor(ledger)
+    limit = ledger.counts["archived"] + policy.retention.max_per_run
     for cursor, last in [(saved, end), (start, saved)] if saved else [(start, end)]:
-        while (size := min(options.page_size or DEFAULT_PAGE_SIZE, limit - session.counts["archived"])) > 0:
-            found = session.store.row(
+        while (size := min(options.page_size or DEFAULT_PAGE_SIZE, limit - ledger.counts["archived"])) > 0:
+            found = ledger.store.row(
                 SQL["next_page"],
                 after_due=cursor.due_at,
                 after_id=cursor.memory_id,
                 last_due=last.due_at,
                 last_id=last.memory_id,
-                now=session.now,
+                now=ledger.now,
                 size=size,
             )
             if found is None:
@@ -64,22 +66,22 @@ def _due_pages(session: Session, options: Options) -> Iterator[Page]:
             yield Page(ids, cursor)
 
 
-def _archive(session: Session, page: Page) -> None:
-    store = session.store
-    outcome = store.rows(SQL["archive"], ids="\n".join(page.ids), now=session.now, run=session.run_id)[0]
-    session.counts["archived"] += outcome["archived"]
-    session.counts["demoted"] += outcome["demoted"]
+def _archive(ledger: Ledger, page: Page) -> None:
+    store = ledger.store
+    outcome = store.rows(SQL["archive"], ids="\n".join(page.ids), now=ledger.now, run=ledger.run_id)[0]
+    ledger.counts["archived"] += outcome["archived"]
+    ledger.counts["demoted"] += outcome["demoted"]
     if outcome["faulty"]:
-        lifecycle.set_aside(session, outcome["faulty"])
+        lifecycle.set_aside(ledger, outcome["faulty"])
     if page.context:
         store.set_mark(MARK, page.context)
 
 
-def _size(session: Session) -> int:
-    return min(count_due(session), session.policy.retention.max_per_run)
+def sweep_stage(ledger: Ledger, policy: Policy, options: Options) -> Stage:
+    def size() -> int:
+        return min(count_due(ledger), policy.retention.max_per_run)
 
-
-SWEEP = Stage("sweep", _archive, _pages, size=_size)
+    return Stage("sweep", partial(_archive, ledger), partial(_pages, ledger, policy, options), size=size)
 
 
 class Cursor(BaseModel, frozen=True):
@@ -90,14 +92,14 @@ class Cursor(BaseModel, frozen=True):
     memory_id: str = ""
 
 
-def saved_cursor(session: Session) -> Cursor | None:
-    if (saved := session.store.mark(MARK)) is None:
+def saved_cursor(ledger: Ledger) -> Cursor | None:
+    if (saved := ledger.store.mark(MARK)) is None:
         return None
     remedy = "Nothing was archived. Run `slowwave sweep --restart` to start from the beginning."
     try:
         cursor = Cursor.model_validate(saved)
     except ValidationError:
         raise InputError(f"The saved sweep cursor is corrupt, or from a newer slowwave. {remedy}") from None
-    if cursor.scope != session.workspace.salt:
+    if cursor.scope != ledger.workspace.salt:
         raise InputError(f"The saved sweep cursor belongs to another workspace. {remedy}")
     return cursor

@@ -8,9 +8,10 @@ from typing import Self
 from pydantic import ConfigDict
 
 from slowwave import files
+from slowwave.dream import Dream
 from slowwave.errors import InputError
-from slowwave.results import Result
-from slowwave.runs.changes import Change
+from slowwave.results import Result, RunResult
+from slowwave.runs.changes import Change, with_texts
 from slowwave.text import digest
 
 FORMAT = "slowwave plan"
@@ -77,3 +78,18 @@ def _edited(path: Path) -> InputError:
         f"{path} was edited after it was made. {_REMEDY} To choose among the changes, set review = true "
         "in slowwave.toml and use `slowwave review`."
     )
+
+
+def save_plan(dry: Dream, out: Path) -> RunResult:
+    dry.policy.require_enabled()
+    replaceable(out)  # before the wait
+    result, changes = dry.decide("dream")
+    plan = Plan(
+        workspace=dry.ledger.workspace.name,
+        workspace_key=dry.ledger.workspace.salt,
+        made_at=dry.ledger.now,
+        diff=result.diff.split("\n") if result.diff else [],
+        changes=with_texts(dry.store, changes),
+    )
+    write_plan(out, plan)
+    return result.model_copy(update={"counts": result.counts | {"planned": len(changes)}})

@@ -6,30 +6,30 @@ from datetime import timedelta
 from itertools import groupby
 from typing import Any, Self
 
+from slowwave.dream import VERBS
 from slowwave.errors import InputError, NotFoundError
 from slowwave.memory_file import layout
 from slowwave.memory_file.document import Document
 from slowwave.memory_file.earlier import earlier_block
-from slowwave.memory_file.file import HAND_EDITS, Choice, amend, promoted_ids, publish
-from slowwave.memory_file.published import keep_rooms
+from slowwave.memory_file.file import Choice, MemoryFile, hand_edits_stage
+from slowwave.memory_file.published import keep_rooms, promoted_ids
 from slowwave.model import state as states
 from slowwave.model.state import Reason, State, Status
-from slowwave.promotion.stage import PROMOTE
+from slowwave.policy import Policy
 from slowwave.results import RunResult
-from slowwave.review.application import commit_all
-from slowwave.runs import history, verbs
+from slowwave.runs import history
 from slowwave.runs.run import Run
-from slowwave.runs.stage import Options, Page, Stage, keyset_pages
-from slowwave.session import Session
+from slowwave.runs.stage import Page, Stage, keyset_pages, one_page_if
 from slowwave.store import lifecycle
 from slowwave.store.connections import Row
+from slowwave.store.ledger import Ledger
 from slowwave.store.merges import absorb, separate, supersede
 from slowwave.store.queries import queries_beside
 
 SQL = queries_beside(__file__)
 
 _PAGE_SIZE = 1000
-_REVERSIBLE = {*verbs.STAGES, "retry", "apply", "review", "undo"}
+_REVERSIBLE = {*VERBS, "retry", "apply", "review", "undo"}
 _PAIRED = (Reason.RESTATED, Reason.SUPERSEDED)
 _STATUSES = {"restored": Status.ACTIVE, "quarantined": Status.QUARANTINED, "archived": Status.ARCHIVED}
 
@@ -70,31 +70,31 @@ class Trace:
         )
 
 
-def undo(session: Session, prefix: str) -> RunResult:
-    session.require_enabled()
-    undoing = _Undoing(session, *find_run(session, prefix))
-    run = Run(session, "undo")
+def undo(ledger: Ledger, policy: Policy, file: MemoryFile, prefix: str) -> RunResult:
+    policy.require_enabled()
+    undoing = _Undoing(ledger, policy, file, *find_run(ledger, policy, prefix))
+    run = Run(ledger, "undo")
     with run.recorded():
-        commit_all(run, HAND_EDITS)
-        commit_all(run, Stage("undo", undoing.reverse, undoing.pages))
-        commit_all(run, replace(PROMOTE, apply=undoing.republish))
-        if not session.store.value(SQL["decided_anything"], run=run.id) and not session.counts["skipped"]:
-            session.warn("nothing_to_undo", f"Run {undoing.run_id} decided nothing, or has been undone already.")
+        reverse = Stage("undo", undoing.reverse, undoing.pages)
+        republish = Stage("promote", undoing.republish, one_page_if(file.is_open), writes_files=True)
+        run.perform(replace(stage, essential=True) for stage in (hand_edits_stage(file), reverse, republish))
+        if not ledger.store.value(SQL["decided_anything"], run=run.id) and not ledger.counts["skipped"]:
+            ledger.warn("nothing_to_undo", f"Run {undoing.run_id} decided nothing, or has been undone already.")
     return run.result()
 
 
-def find_run(session: Session, prefix: str) -> tuple[str, str]:
+def find_run(ledger: Ledger, policy: Policy, prefix: str) -> tuple[str, str]:
     """Its id and its verb."""
-    days = session.policy.history.keep_days
+    days = policy.history.keep_days
     limit = f"A run more than {days:,} days old (history.keep_days) is too old to undo"
     try:
-        run_id = history.resolve_run(session, prefix)
+        run_id = history.resolve_run(ledger, prefix)
     except NotFoundError as error:
         raise NotFoundError(f"{error} {limit}.") from None
-    (row,) = session.store.rows(SQL["run"], run=run_id)
-    if row["started_at"] < session.now - timedelta(days=days):
+    (row,) = ledger.store.rows(SQL["run"], run=run_id)
+    if row["started_at"] < ledger.now - timedelta(days=days):
         raise InputError(
-            f"Run {run_id} is of {session.local_day(row['started_at'])}. {limit}. "
+            f"Run {run_id} is of {ledger.local_day(row['started_at'])}. {limit}. "
             "`slowwave restore ID` still brings back a single memory."
         )
     if row["verb"] not in _REVERSIBLE:
@@ -105,20 +105,20 @@ def find_run(session: Session, prefix: str) -> tuple[str, str]:
 class _Undoing:
     """Every step looks at the memory as it is now, so an undo that was cut short can be run again."""
 
-    def __init__(self, session: Session, run_id: str, verb: str) -> None:
-        self.session = session
+    def __init__(self, ledger: Ledger, policy: Policy, file: MemoryFile, run_id: str, verb: str) -> None:
+        self.ledger, self.policy, self.file = ledger, policy, file
         self.run_id = run_id
         self.is_redo = verb == "undo"
         self.why = f"run {run_id} was undone"
         self.entering: set[str] = set()
         self.leaving: set[str] = set()
 
-    def pages(self, session: Session, options: Options) -> Iterator[Page]:
-        return keyset_pages(session, SQL["touched"], _PAGE_SIZE, run=self.run_id)
+    def pages(self) -> Iterator[Page]:
+        return keyset_pages(self.ledger.store, SQL["touched"], _PAGE_SIZE, run=self.run_id)
 
-    def reverse(self, session: Session, page: Page) -> None:
+    def reverse(self, page: Page) -> None:
         """All but the promoted flag, which changes with the file."""
-        store = session.store
+        store = self.ledger.store
         store.lock_identities()
         lifecycle.lock(store, page.ids)
         rows = store.rows(SQL["decisions"], ids=page.ids, run=self.run_id)
@@ -129,18 +129,18 @@ class _Undoing:
             for id, state in lifecycle.read(store, page.ids).items()
             if (wanted := self._reverse_place(state, traces[id])) is not None
         }
-        lifecycle.change(session, rejected, lambda s: replace(s, rejected=rejected[s.memory_id]), why=self.why)
+        lifecycle.change(self.ledger, rejected, lambda s: replace(s, rejected=rejected[s.memory_id]), why=self.why)
         if not self.is_redo:
-            keep_rooms(session, self.entering)
+            keep_rooms(self.ledger, self.entering)
 
-    def republish(self, session: Session, page: Page) -> None:
-        publish(session, self._choose)
-        for id in sorted(self.entering - set(promoted_ids(session))):
+    def republish(self, page: Page) -> None:
+        self.file.publish(self._choose)
+        for id in sorted(self.entering - set(promoted_ids(self.ledger.store))):
             self._skip(id, "there is no room for it in the budget")
 
     def _reverse_statuses(self, traces: dict[str, Trace]) -> None:
-        session, moving = self.session, []
-        for id, state in lifecycle.read(session.store, traces).items():
+        moving = []
+        for id, state in lifecycle.read(self.ledger.store, traces).items():
             trace, standing = traces[id], (state.status, state.reason)
             if trace.found is None or trace.found == standing:
                 continue
@@ -155,31 +155,33 @@ class _Undoing:
             else:
                 moving.append(id)
                 if state.reason in _PAIRED:
-                    separate(session, id)
-        lifecycle.change(session, moving, lambda state: self._as_found(state, traces[state.memory_id]), why=self.why)
+                    separate(self.ledger, id)
+        lifecycle.change(
+            self.ledger, moving, lambda state: self._as_found(state, traces[state.memory_id]), why=self.why
+        )
 
     def _as_found(self, state: State, trace: Trace) -> State:
         """With a new period, so that the next dream has no cause to retire it again."""
         assert trace.found is not None
         status, reason = trace.found
-        restored = replace(states.restore(state, self.session.now), rejected=state.rejected)
+        restored = replace(states.restore(state, self.ledger.now), rejected=state.rejected)
         if status is Status.ACTIVE:
             return restored
         needs_note = state.needs_note or reason in (Reason.DANGLING, Reason.RETRACTED)
         return replace(
-            restored, status=status, reason=reason, since=self.session.now, promoted=False, needs_note=needs_note
+            restored, status=status, reason=reason, since=self.ledger.now, promoted=False, needs_note=needs_note
         )
 
     def _pair_again(self, state: State, reason: Reason | None) -> None:
-        session, id = self.session, state.memory_id
-        other_id = session.store.value(SQL["last_successor"], id=id, reason=f"{reason}:")
-        other = lifecycle.read(session.store, [other_id]).get(other_id) if other_id else None
+        id = state.memory_id
+        other_id = self.ledger.store.value(SQL["last_successor"], id=id, reason=f"{reason}:")
+        other = lifecycle.read(self.ledger.store, [other_id]).get(other_id) if other_id else None
         if other is None or other.protected:
             self._skip(id, "the memory that had taken its place is gone")
         elif reason is Reason.RESTATED:
-            absorb(session, other, state)
+            absorb(self.ledger, other, state)
         else:
-            supersede(session, id, other.memory_id)
+            supersede(self.ledger, id, other.memory_id)
 
     def _reverse_place(self, state: State, trace: Trace) -> bool | None:
         """Note whether it enters or leaves the file. Returns whether it is to be rejected, if that changes."""
@@ -201,17 +203,19 @@ class _Undoing:
             self._skip(id, f"it has changed since, and is {'rejected' if state.rejected else state.status} now")
         return None
 
-    def _choose(self, session: Session, document: Document, foreign: list[str]) -> Choice:
+    def _choose(self, document: Document, foreign: list[str]) -> Choice:
         entering, leaving = dict.fromkeys(self.entering, self.why), dict.fromkeys(self.leaving, self.why)
-        wanted = set(promoted_ids(session)) - self.leaving | self.entering
-        block = earlier_block(session.store, self.run_id)
+        wanted = set(promoted_ids(self.ledger.store)) - self.leaving | self.entering
+        block = earlier_block(self.ledger.store, self.run_id)
         if block is None or not block.is_untouched(document) or block.entries.keys() != wanted:
-            return amend(session, document, foreign, entering, leaving)
-        content = (block.put_back(document, foreign) or b"").decode()
-        if not layout.size_of(content).fits_in(layout.budget(session.policy.promotion)):
-            session.warn("over_budget", f"{document.path} is over its budget, as it was. The next dream makes it fit.")
+            return self.file.amend(document, foreign, entering, leaving)
+        content = block.put_back(document, foreign) or ""
+        if not layout.size_of(content).fits_in(layout.budget(self.policy.promotion)):
+            self.ledger.warn(
+                "over_budget", f"{document.path} is over its budget, as it was. The next dream makes it fit."
+            )
         return Choice(wanted, entering | leaving, as_it_was=block)
 
     def _skip(self, id: str, cause: str) -> None:
-        self.session.counts["skipped"] += 1
-        self.session.warn("not_undone", f"Memory {id} was left as it is: {cause}.")
+        self.ledger.counts["skipped"] += 1
+        self.ledger.warn("not_undone", f"Memory {id} was left as it is: {cause}.")

@@ -1,20 +1,22 @@
 """A person's word on the proposals and the suggestions."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
 
+from slowwave.dream import Dream
 from slowwave.errors import InputError, NotFoundError
 from slowwave.memory_file.published import keep_rooms
 from slowwave.model import state as states
 from slowwave.reports.phrases import standing_of
 from slowwave.results import RunResult
-from slowwave.review.application import Application, commit_all
+from slowwave.review.application import Application
 from slowwave.runs import proposals
 from slowwave.runs.changes import Change, stamped
 from slowwave.runs.run import Run
-from slowwave.runs.stage import Options, Page, Stage
-from slowwave.session import Session
+from slowwave.runs.stage import Page, Stage, pages_of
 from slowwave.store import catalogue, lessons, lifecycle
+from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Store, as_json
 from slowwave.text import one_line
@@ -24,30 +26,30 @@ SQL = queries_beside(__file__)
 _PAGE_SIZE = 1000
 
 
-def review(session: Session, approve: Collection[str], reject: Collection[str], *, approve_rest: bool) -> RunResult:
+def review(dream: Dream, approve: Collection[str], reject: Collection[str], *, approve_rest: bool) -> RunResult:
     """A memory's id stands for every proposal about it. What is not named goes on waiting."""
-    proposed = proposals.waiting(session)
+    proposed = proposals.waiting(dream.store)
     ids = {change.id for change in proposed}
-    waiting = [*proposed, *(change for change in suggested(session.store) if change.id not in ids)]
+    waiting = [*proposed, *(change for change in suggested(dream.store) if change.id not in ids)]
     rejected, approved = _resolve(waiting, reject), _resolve(waiting, approve)
     for id in sorted(approved & rejected):
         raise InputError(f"{id} is both approved and rejected. Nothing was changed; name it once.")
     if approve_rest:
         approved |= ids - rejected
-    run = Run(session, "review")
+    run = Run(dream.ledger, "review")
     with run.recorded():
-        commit_all(run, _rejecting([change for change in waiting if change.id in rejected]))
-        application = Application([change for change in waiting if change.id in approved])
+        run.perform([_rejection_stage(dream.ledger, [change for change in waiting if change.id in rejected])])
+        application = Application(dream, [change for change in waiting if change.id in approved])
         if approved:
-            with session.transaction():
+            with dream.ledger.transaction():
                 promotions = [change.id for change in waiting if change.id in approved and change.action == "promote"]
-                lessons.teach(session, promotions, "approved")
+                lessons.teach(dream.ledger, promotions, "approved")
             application.carry_out(run)
-        with session.transaction():
+        with dream.ledger.transaction():
             decided = approved | rejected
-            left = [c for c in proposals.waiting(session) if c.id not in decided or application.lacked_room(c)]
-            proposals.replace_all(session, left)
-        session.counts["undecided"] = len(left)
+            left = [c for c in proposals.waiting(dream.store) if c.id not in decided or application.lacked_room(c)]
+            proposals.replace_all(dream.store, left)
+        dream.ledger.counts["undecided"] = len(left)
     return run.result()
 
 
@@ -67,20 +69,16 @@ def _resolve(waiting: Sequence[Change], prefixes: Collection[str]) -> set[str]:
     return found
 
 
-def _rejecting(changes: Sequence[Change]) -> Stage:
-    def pages(session: Session, options: Options) -> Iterator[Page]:
-        for start in range(0, len(changes), _PAGE_SIZE):
-            part = changes[start : start + _PAGE_SIZE]
-            yield Page([change.id for change in part], part)
+def _rejection_stage(ledger: Ledger, changes: Sequence[Change]) -> Stage:
+    def reject(page: Page) -> None:
+        ids = set(page.ids)
+        _reject(ledger, [change for change in changes if change.id in ids])
 
-    def reject(session: Session, page: Page) -> None:
-        assert isinstance(page.context, list)
-        _reject(session, page.context)
-
-    return Stage("reject", reject, pages)
+    pages = partial(pages_of, sorted({change.id for change in changes}), _PAGE_SIZE)
+    return Stage("reject", reject, pages, essential=True)
 
 
-def _reject(session: Session, changes: Sequence[Change]) -> None:
+def _reject(ledger: Ledger, changes: Sequence[Change]) -> None:
     """Each leaves the store such that a dream has no cause to decide the same again."""
 
     def ids(*actions: str) -> list[str]:
@@ -90,18 +88,18 @@ def _reject(session: Session, changes: Sequence[Change]) -> None:
         if state.status is states.Status.ARCHIVED:
             return state
         needs_note = state.needs_note and state.memory_id not in lost
-        return replace(states.restore(replace(state, needs_note=needs_note), session.now), rejected=state.rejected)
+        return replace(states.restore(replace(state, needs_note=needs_note), ledger.now), rejected=state.rejected)
 
     why, lost = "in a review", set(ids("quarantine"))
-    session.store.lock_identities()
-    lifecycle.lock(session.store, [change.id for change in changes])
-    lifecycle.change(session, ids("promote"), lambda state: replace(state, rejected=True), why=why)
-    lifecycle.change(session, ids("archive", "quarantine"), retain, why=why)
-    lessons.teach(session, ids("promote"), "rejected")
-    keep_rooms(session, ids("demote"))
+    ledger.store.lock_identities()
+    lifecycle.lock(ledger.store, [change.id for change in changes])
+    lifecycle.change(ledger, ids("promote"), lambda state: replace(state, rejected=True), why=why)
+    lifecycle.change(ledger, ids("archive", "quarantine"), retain, why=why)
+    lessons.teach(ledger, ids("promote"), "rejected")
+    keep_rooms(ledger, ids("demote"))
     pairs = [change.model_dump(include={"id", "other_id", "action"}) for change in changes if change.other_id]
-    session.store.execute(SQL["dismiss"], rows=as_json(pairs))
-    session.counts["declined"] += len(changes)
+    ledger.store.execute(SQL["dismiss"], rows=as_json(pairs))
+    ledger.counts["declined"] += len(changes)
 
 
 def suggested(store: Store, limit: int | None = None) -> list[Change]:

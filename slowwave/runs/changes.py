@@ -8,9 +8,9 @@ from pydantic import ConfigDict
 
 from slowwave.model.state import Reason
 from slowwave.results import Result
-from slowwave.session import Session
 from slowwave.store import memories
 from slowwave.store.connections import Row
+from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Store
 from slowwave.text import digest
@@ -42,9 +42,9 @@ class Change(Result):
         return self.action, self.id
 
 
-def changes_made(session: Session) -> list[Change]:
-    """What the session's run has decided so far."""
-    rows = session.store.rows(SQL["decisions"], run=session.run_id)
+def changes_made(ledger: Ledger) -> list[Change]:
+    """What the current run has decided so far."""
+    rows = ledger.store.rows(SQL["decisions"], run=ledger.run_id)
     found = (_change(list(group)) for _, group in groupby(rows, lambda row: (row["memory_id"], row["revision"])))
     return sorted(found, key=lambda change: _ORDER.index(change.action))
 

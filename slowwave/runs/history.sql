@@ -24,3 +24,9 @@ ORDER BY wanted.position, m.day, m.line, m.text;
 
 -- name: by_prefix
 SELECT id FROM runs WHERE workspace_id = %(workspace)s AND starts_with(id, %(prefix)s) ORDER BY id LIMIT 10;
+
+-- name: has_page
+SELECT EXISTS (SELECT FROM pages WHERE workspace_id = %(workspace)s AND run_id = %(run)s AND number = %(number)s);
+
+-- name: flow_runs
+SELECT flow_run_id FROM runs WHERE workspace_id = %(workspace)s AND flow_run_id IS NOT NULL;

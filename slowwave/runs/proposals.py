@@ -2,30 +2,50 @@
 
 from collections.abc import Collection, Sequence
 
-from slowwave.memory_file.earlier import discard_earlier_blocks
+from slowwave.results import RunResult
 from slowwave.runs.changes import Change
-from slowwave.session import Session
+from slowwave.store.ledger import Ledger
+from slowwave.store.store import Store
+from slowwave.text import counted
 
 _MARK = "proposals"
+_HOUSEKEEPING = ("dangling", "invalid", "restored")
 _DECIDED_BY = {"repair": {"quarantine"}, "promote": {"promote", "demote", "merge", "supersede"}, "sweep": {"archive"}}
 
 
-def waiting(session: Session) -> list[Change]:
-    return [Change.model_validate(change) for change in session.store.mark(_MARK) or []]
+def waiting(store: Store) -> list[Change]:
+    return [Change.model_validate(change) for change in store.mark(_MARK) or []]
 
 
-def replace_all(session: Session, changes: Sequence[Change]) -> None:
-    session.store.set_mark(_MARK, [change.model_dump(exclude={"text", "other_text"}) for change in changes] or None)
+def replace_all(store: Store, changes: Sequence[Change]) -> None:
+    store.set_mark(_MARK, [change.model_dump(exclude={"text", "other_text"}) for change in changes] or None)
 
 
-def renew(session: Session, verb: str, changes: Sequence[Change]) -> None:
+def renew(store: Store, verb: str, changes: Sequence[Change]) -> None:
     """A verb that is only part of a dream leaves the other parts' proposals, about other memories, waiting."""
     ids = {change.id for change in changes}
-    others = [] if verb == "dream" else [c for c in waiting(session) if c.action not in _DECIDED_BY[verb]]
-    replace_all(session, [*changes, *(change for change in others if change.id not in ids)])
+    others = [] if verb == "dream" else [c for c in waiting(store) if c.action not in _DECIDED_BY[verb]]
+    replace_all(store, [*changes, *(change for change in others if change.id not in ids)])
 
 
-def discard_about(session: Session, ids: Collection[str]) -> None:
-    """For `forget`: drop the proposals about these memories, and the earlier blocks, which may quote them."""
-    replace_all(session, [change for change in waiting(session) if change.id not in ids and change.other_id not in ids])
-    discard_earlier_blocks(session.store)
+def discard_about(store: Store, ids: Collection[str]) -> None:
+    """For `forget`: drop the proposals about these memories."""
+    replace_all(store, [change for change in waiting(store) if change.id not in ids and change.other_id not in ids])
+
+
+def announce(ledger: Ledger, dry_run: RunResult, changes: Sequence[Change]) -> None:
+    ledger.counts["proposed"] = len(changes)
+    for warning in dry_run.warnings:
+        ledger.warn(warning.code, warning.message)
+    if changes:
+        ledger.warn(
+            "review_pending",
+            f"The policy asks for review, so this {dry_run.verb} only proposed. `slowwave review` goes through its "
+            f"{counted(len(changes), 'change')}.",
+        )
+    elif dry_run.verb == "repair" and any(dry_run.counts.get(name) for name in _HOUSEKEEPING):
+        ledger.warn(
+            "review_pending",
+            "The policy asks for review, so this repair changed nothing. What it found needs no choice; "
+            "`slowwave repair --skip-review` sees to it.",
+        )

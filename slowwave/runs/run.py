@@ -4,7 +4,7 @@ import secrets
 import shlex
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import timedelta
@@ -16,9 +16,9 @@ from slowwave.errors import BusyError, FileError, InputError, PageError, Slowwav
 from slowwave.progress import progress
 from slowwave.results import FailedPage, RunResult
 from slowwave.runs import history
-from slowwave.runs.stage import Options, Page, Stage
-from slowwave.session import Session
+from slowwave.runs.stage import Page, Stage
 from slowwave.store import connections
+from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Lock, as_json
 from slowwave.text import printable
@@ -49,31 +49,28 @@ class Work:
 
 
 class Run:
-    def __init__(self, session: Session, verb: str, options: Options | None = None) -> None:
-        self.session = session
+    def __init__(self, ledger: Ledger, verb: str, flow_run_id: str | None = None) -> None:
+        self.ledger = ledger
         self.verb = verb
-        self.options = options or Options()
         self.id = secrets.token_hex(4)
         self.stop_requested = False
         """Set from a signal handler. The current page finishes, and no other starts."""
         self.cancelled = False
-        self.flow_run_id: str | None = None
+        self.flow_run_id = flow_run_id
         self.failed_pages: list[FailedPage] = []
         self._failed_earlier: list[FailedPage] = []
         self._finished_stages: list[str] = []
-        self._visited_stages: set[str] = set()
         self._last_number = 0
         self._stopped = False
         self._staged_too_late = 0
         self._began = time.monotonic()
 
     @contextmanager
-    def recorded(self, flow_run_id: str | None = None) -> Iterator[None]:
+    def recorded(self) -> Iterator[None]:
         """Hold the workspace and keep the run's row. A flow run that is retried continues its earlier row."""
-        self.flow_run_id = flow_run_id
         self._lock()
         try:
-            self._begin(flow_run_id)
+            self._begin()
             try:
                 yield
             except Exception as error:
@@ -82,42 +79,38 @@ class Run:
             self._tell_of_waiting_lines()
             self._end(self.status, None)
         finally:
-            self.session.store.unlock(Lock.RUN)
+            self.ledger.store.unlock(Lock.RUN)
 
-    def work(self, stage: Stage) -> Iterator[Work]:
-        """What is left of a stage: the pages that failed in an earlier attempt, then new ones."""
-        if stage.name in self._visited_stages or self._stopped:
-            return
-        self._visited_stages.add(stage.name)
-        failed = [page for page in self._failed_earlier if page.stage == stage.name]
-        redone = [Work(stage, Page(page.ids), self.id, page.id, redone=True) for page in failed]
-        new = iter(()) if stage.name in self._finished_stages else self._new_work(stage)
-        with progress(stage.name.capitalize(), self.size_of(stage)) as advance:
-            for work in self.until_stopped(chain(redone, new)):
+    def perform(self, stages: Iterable[Stage]) -> None:
+        """The one loop over pages. One that fails is recorded, and the later ones go on."""
+        for stage in stages:
+            for work in () if self._stopped else self.watched(self._work(stage), stage):
+                try:
+                    self.attempt(work)
+                except PageError as error:
+                    if stage.essential:
+                        raise
+                    self._fail(work, error)
+
+    def watched(self, pages: Iterator[Work], stage: Stage) -> Iterator[Work]:
+        """Under Prefect, progress shows in its UI too."""
+        with progress(stage.name.capitalize(), stage.size and stage.size()) as advance:
+            for work in pages:
                 yield work
                 advance(len(work.page.ids))
-        if not self._stopped and stage.name not in self._finished_stages:
-            self._finished_stages.append(stage.name)
 
-    def until_stopped(self, pages: Iterator[Work]) -> Iterator[Work]:
-        for work in pages:
-            if self.stop_requested:
-                self._stopped = True
-                self.session.warn("stopped", f"Stopped on request, before {work}. The next run goes on from there.")
-                return
-            yield work
-
-    def size_of(self, stage: Stage) -> int | None:
-        return stage.size(self.session) if stage.size else None
+    def attempt(self, work: Work) -> None:
+        """Under Prefect, a task with retries."""
+        self.commit(work)
 
     def commit(self, work: Work) -> Counter[str]:
         """Do one page and return what it counted. Bad input ends the run; any other error is a PageError."""
-        session, counted = self.session, self.session.counts.copy()
+        ledger, counted = self.ledger, self.ledger.counts.copy()
         try:
             self._reconnect()
-            with nullcontext() if work.stage.writes_files else session.transaction():
-                work.stage.apply(session, work.page)
-                with session.transaction():
+            with nullcontext() if work.stage.writes_files else ledger.transaction():
+                work.stage.apply(work.page)
+                with ledger.transaction():
                     self._save_page(work, "committed", None)
         except (InputError, BusyError):
             raise
@@ -126,18 +119,18 @@ class Run:
             cause = printable(connections.describe(error))
             gist = cause if isinstance(error, FileError | OSError) else f"{type(error).__name__}."
             raise PageError(cause, connections.is_transient(error), gist) from None
-        counted = session.counts - counted
+        counted = ledger.counts - counted
         if work.stage.name in _WEIGHING_STAGES:
             self._staged_too_late = 0
         elif work.redone:
             self._staged_too_late += counted["staged"]
         return counted
 
-    def fail(self, work: Work, error: PageError) -> None:
+    def _fail(self, work: Work, error: PageError) -> None:
         self._reconnect()
-        with self.session.transaction():
+        with self.ledger.transaction():
             self._save_page(work, "failed", str(error))
-        self.failed_pages += [p for p in history.failed_pages(self.session, work.run_id) if p.id == work.number]
+        self.failed_pages += [p for p in history.failed_pages(self.ledger, work.run_id) if p.id == work.number]
 
     @property
     def status(self) -> str:
@@ -145,63 +138,77 @@ class Run:
 
     @property
     def counts(self) -> dict[str, int]:
-        return dict.fromkeys(ALWAYS_COUNTED, 0) | dict(self.session.counts)
+        return dict.fromkeys(ALWAYS_COUNTED, 0) | dict(self.ledger.counts)
 
     def result(self) -> RunResult:
-        session = self.session
+        ledger = self.ledger
         return RunResult(
-            run_id=None if session.store.scratch else session.run_id,
+            run_id=None if ledger.store.dry else ledger.run_id,
             verb=self.verb,
-            workspace=session.workspace.name,
+            workspace=ledger.workspace.name,
             status=self.status,
-            dry_run=session.store.scratch,
+            dry_run=ledger.store.dry,
             counts=self.counts,
             failed_pages=self.failed_pages,
-            warnings=session.warnings,
-            decisions=history.sample_decisions(session, [self.id]),
-            report=str(session.report) if session.report else None,
+            warnings=ledger.warnings,
+            decisions=history.sample_decisions(ledger.store, [self.id]),
+            report=str(ledger.report) if ledger.report else None,
         )
 
+    def _work(self, stage: Stage) -> Iterator[Work]:
+        """What is left of a stage: the pages that failed in an earlier attempt, then new ones."""
+        run_id, failed = stage.redoes or (self.id, self._failed_earlier)
+        redone = [Work(stage, Page(p.ids), run_id, p.id, redone=True) for p in failed if p.stage == stage.name]
+        is_due = not stage.redoes and stage.name not in self._finished_stages
+        for work in chain(redone, self._new_work(stage) if is_due else ()):
+            if self.stop_requested:
+                self._stopped = True
+                self.ledger.warn("stopped", f"Stopped on request, before {work}. The next run goes on from there.")
+                return
+            yield work
+        if is_due:
+            self._finished_stages.append(stage.name)
+
     def _new_work(self, stage: Stage) -> Iterator[Work]:
-        for loaded, page in enumerate(stage.pages(self.session, self.options)):
+        for loaded, page in enumerate(stage.pages()):
             if stage.adds_rows:
-                self.session.store.refresh_statistics(loaded)
+                self.ledger.store.refresh_statistics(loaded)
             self._last_number += 1
             yield Work(stage, page, self.id, self._last_number)
         if stage.adds_rows:
-            self.session.store.introduce_to_planner()
+            self.ledger.store.introduce_to_planner()
 
     def _tell_of_waiting_lines(self) -> None:
         if self._staged_too_late:
-            self.session.warn(
+            self.ledger.warn(
                 "awaiting_promotion",
                 f"New lines from the redone pages ({self._staged_too_late:,}) are stored, and the next dream weighs "
-                f"them. To do that now, run `slowwave promote -w {shlex.quote(self.session.workspace.name)}`.",
+                f"them. To do that now, run `slowwave promote -w {shlex.quote(self.ledger.workspace.name)}`.",
             )
 
-    def _begin(self, flow_run_id: str | None) -> None:
-        session, store = self.session, self.session.store
-        with session.transaction():
-            if earlier := store.row(SQL["earlier_attempt"], flow_run=flow_run_id):
+    def _begin(self) -> None:
+        ledger, store = self.ledger, self.ledger.store
+        with ledger.transaction():
+            if earlier := store.row(SQL["earlier_attempt"], flow_run=self.flow_run_id):
                 self.id, self._last_number = earlier["id"], earlier["last_page"]
                 self._finished_stages = earlier["finished_stages"]
-                session.counts.update(earlier["counts"])
+                ledger.counts.update(earlier["counts"])
             for id in store.column(SQL["mark_interrupted"], run=self.id):
-                session.counts["interrupted_runs"] += 1
-                session.warn("run_interrupted", f"Run {id} was interrupted. What it had committed stands.")
-            store.execute(SQL["begin"], run=self.id, verb=self.verb, flow_run=flow_run_id, now=session.now)
-        session.run_id = self.id
-        self._failed_earlier = history.failed_pages(session, self.id)
+                ledger.counts["interrupted_runs"] += 1
+                ledger.warn("run_interrupted", f"Run {id} was interrupted. What it had committed stands.")
+            store.execute(SQL["begin"], run=self.id, verb=self.verb, flow_run=self.flow_run_id, now=ledger.now)
+        ledger.run_id = self.id
+        self._failed_earlier = history.failed_pages(ledger, self.id)
 
     def _end(self, status: str, error: str | None) -> None:
         self._reconnect()
-        finished = self.session.now + timedelta(seconds=time.monotonic() - self._began)
-        with self.session.transaction():
+        finished = self.ledger.now + timedelta(seconds=time.monotonic() - self._began)
+        with self.ledger.transaction():
             self._save_progress()
-            self.session.store.execute(SQL["end"], run=self.id, status=status, error=error, finished=finished)
+            self.ledger.store.execute(SQL["end"], run=self.id, status=status, error=error, finished=finished)
 
     def _save_page(self, work: Work, status: str, error: str | None) -> None:
-        self.session.store.execute(
+        self.ledger.store.execute(
             SQL["save_page"],
             run=work.run_id,
             number=work.number,
@@ -211,30 +218,32 @@ class Run:
             ids=work.page.ids if error else [],
             error=error,
         )
+        if work.run_id != self.id:
+            self.ledger.store.execute(SQL["complete_if_mended"], run=work.run_id)
         self._save_progress()
 
     def _save_progress(self) -> None:
-        self.session.store.execute(
+        self.ledger.store.execute(
             SQL["save_progress"],
             run=self.id,
             stages=self._finished_stages,
             counts=as_json(self.counts),
-            warnings=as_json(self.session.warnings),
+            warnings=as_json(self.ledger.warnings),
         )
 
     def _reconnect(self) -> None:
         """The lock went with a lost connection, so it must be won again."""
-        store = self.session.store
-        if store.connection.closed and not store.scratch:
-            store.connection = connections.connect(self.session.url)
+        store = self.ledger.store
+        if store.connection.closed and not store.dry:
+            store.connection = connections.connect(store.url)
             self._lock()
 
     def _lock(self) -> None:
         deadline = time.monotonic() + _LOCK_PATIENCE_SECONDS
-        while not self.session.store.try_lock(Lock.RUN):
+        while not self.ledger.store.try_lock(Lock.RUN):
             if time.monotonic() > deadline:
                 raise BusyError(
-                    f"Another run holds the workspace '{self.session.workspace.name}'. "
+                    f"Another run holds the workspace '{self.ledger.workspace.name}'. "
                     "Try again once it has finished; `slowwave runs` shows it."
                 )
             time.sleep(0.1)

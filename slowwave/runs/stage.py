@@ -1,13 +1,13 @@
 """The shape that all nightly work shares: a stage finds pages, and each page is one transaction."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 from slowwave.errors import FileError
-from slowwave.session import Session
+from slowwave.results import FailedPage
+from slowwave.store.store import Store
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +18,9 @@ class Options:
     accept_missing: bool = False
     restart: bool = False
     skip_review: bool = False
+    run_id: str = ""
+    """For `retry`: whose failed pages to redo, and which one if not all."""
+    page: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,38 +30,42 @@ class Page:
     """What the stage knew when it cut the page, such as its cursor. A page that is redone has none."""
 
 
-def _one_page(session: Session, options: Options) -> Iterator[Page]:
-    yield Page([])
-
-
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Stage:
     name: str
-    apply: Callable[[Session, Page], None]
+    apply: Callable[[Page], None]
     """Checks each id again, so that a page can be redone at any later time."""
-    pages: Callable[[Session, Options], Iterator[Page]] = _one_page
+    pages: Callable[[], Iterable[Page]] = lambda: [Page([])]
     """Asked for a page only after the one before it has ended."""
-    size: Callable[[Session], int] | None = None
+    size: Callable[[], int] | None = None
     """How many ids to expect, for showing progress."""
     adds_rows: bool = False
     writes_files: bool = False
     """Such a stage orders its own transactions around the write."""
+    essential: bool = False
+    """A page that fails ends the run, as `retry` would not redo it in the way that was asked."""
+    redoes: tuple[str, Sequence[FailedPage]] | None = None
+    """An earlier run and its failed pages, to be done in place of new ones."""
 
 
-def keyset_pages(session: Session, query: str, size: int, **parameters: object) -> Iterator[Page]:
+def pages_of(ids: Sequence[str], size: int, context: object = None) -> Iterator[Page]:
+    return (Page(list(ids[start : start + size]), context) for start in range(0, len(ids), size))
+
+
+def keyset_pages(store: Store, query: str, size: int, **parameters: object) -> Iterator[Page]:
     """Pages from a query that gives up to `%(size)s` ids above `%(after)s`, in order."""
     after = ""
-    while ids := session.store.column(query, after=after, size=size, **parameters):
+    while ids := store.column(query, after=after, size=size, **parameters):
         yield Page(ids)
         after = ids[-1]
 
 
-def one_page_for(find: Callable[[Session], list[Path]]) -> Callable[[Session, Options], Iterator[Page]]:
-    """A page if there are such files. If looking fails, the page meets that fault again, and fails alone."""
+def one_page_if(has_work: Callable[[], object]) -> Callable[[], Iterator[Page]]:
+    """If looking at the files fails, the page meets that fault again, and fails alone."""
 
-    def pages(session: Session, options: Options) -> Iterator[Page]:
+    def pages() -> Iterator[Page]:
         with suppress(FileError, OSError):
-            if not find(session):
+            if not has_work():
                 return
         yield Page([])
 

@@ -7,20 +7,21 @@ from itertools import islice
 
 import psycopg
 
-from slowwave import embedding
+from slowwave.embedding import Embedder
 from slowwave.errors import InputError, ModelUnavailableError, SlowwaveError
 from slowwave.evidence import intake
 from slowwave.ingest.embeddings import count_pending, embed_page, pending_pages
-from slowwave.ingest.stage import catch_up
+from slowwave.ingest.stage import Ingest
+from slowwave.policy import Policy
 from slowwave.results import ScoredMemory, SearchResults
 from slowwave.runs.stage import Page
 from slowwave.search.doubts import COMPARED, find_doubts, newer_first
 from slowwave.search.fusion import Half, Scope, fuse
 from slowwave.search.meaning import ByMeaning
 from slowwave.search.wording import ByWording
-from slowwave.session import Session
 from slowwave.store import catalogue
 from slowwave.store.connections import describe
+from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
 from slowwave.text import one_line
 
@@ -44,67 +45,75 @@ def checked(query: str, limit: int) -> str:
     return query
 
 
-def search(session: Session, query: str, limit: int, *, archived: bool, record: bool) -> SearchResults:
-    if not session.is_enabled():
-        return SearchResults(warnings=session.warnings)
-    with _side_work(session, "notes_not_read", "Changed notes were not read"):
-        catch_up(session)
-    scope = Scope(session.store, archived=archived)
+def search(
+    ledger: Ledger,
+    policy: Policy,
+    embedder: Embedder,
+    ingest: Ingest,
+    query: str,
+    limit: int,
+    *,
+    archived: bool,
+    record: bool,
+) -> SearchResults:
+    with _side_work(ledger, "notes_not_read", "Changed notes were not read"):
+        ingest.catch_up()
+    scope = Scope(ledger.store, archived=archived)
     halves: list[Half] = [ByWording(scope, query)]
-    if scope.size and (vector := _embed_query(session, query)):
-        _embed_pending(session)
-        halves.append(ByMeaning(scope, session.settings.embedding_model, vector))
+    if scope.size and (vector := _embed_query(ledger, embedder, query)):
+        _embed_pending(ledger, embedder)
+        halves.append(ByMeaning(scope, embedder.model, vector))
     matches = fuse(halves, max(limit, COMPARED))
-    doubts = find_doubts(session.store, list(matches))
+    doubts = find_doubts(ledger.store, list(matches))
     scores = {id: round(min(score, 1), 4) for id, score in islice(newer_first(matches, doubts).items(), limit)}
     if record and scores:
-        with _side_work(session, "recall_not_recorded", "These results were not recorded as recalls"):
-            _record(session, query, scores)
-    memories = catalogue.describe(session.store, list(scores))
+        with _side_work(ledger, "recall_not_recorded", "These results were not recorded as recalls"):
+            _record(ledger, policy, query, scores)
+    memories = catalogue.describe(ledger.store, list(scores))
     results = (ScoredMemory(**dict(m), score=scores[m.id], doubted_by=list(doubts.get(m.id, ()))) for m in memories)
-    return SearchResults(results, session.warnings)
+    return SearchResults(results, ledger.warnings)
 
 
-def _embed_query(session: Session, query: str) -> Sequence[float] | None:
+def _embed_query(ledger: Ledger, embedder: Embedder, query: str) -> Sequence[float] | None:
     try:
-        (vector,) = embedding.embed([query], session.settings.embedding_model, session.settings.model_folder)
+        (vector,) = embedder.embed([query])
     except ModelUnavailableError as error:
-        session.warn("model_unavailable", f"{error} This search matched by text only.")
+        ledger.warn("model_unavailable", f"{error} This search matched by text only.")
         return None
     return [float(value) for value in vector]
 
 
-def _embed_pending(session: Session) -> None:
+def _embed_pending(ledger: Ledger, embedder: Embedder) -> None:
     """The newest first, so that a backlog does not hide what was written a moment ago."""
-    ids = session.store.column(SQL["newest_pending"], count=EMBEDDED_PER_SEARCH)
-    page = Page(ids) if ids else next(pending_pages(session, EMBEDDED_PER_SEARCH), None)
+    ids = ledger.store.column(SQL["newest_pending"], count=EMBEDDED_PER_SEARCH)
+    page = Page(ids) if ids else next(pending_pages(ledger.store, embedder, EMBEDDED_PER_SEARCH), None)
     if page is None:
         return
-    with _side_work(session, "embedding_failed", "New embeddings were not stored"), session.transaction():
-        embed_page(session, page)
-    if waiting := count_pending(session):
-        session.warn(
+    with _side_work(ledger, "embedding_failed", "New embeddings were not stored"), ledger.transaction():
+        embed_page(ledger, embedder, page)
+    if waiting := count_pending(ledger.store, embedder):
+        ledger.warn(
             "embedding_backlog",
             f"{waiting:,} memories wait for their embeddings, and were matched by text only. "
             "`slowwave dream` embeds them.",
         )
 
 
-def _record(session: Session, query: str, scores: dict[str, float]) -> None:
+def _record(ledger: Ledger, policy: Policy, query: str, scores: dict[str, float]) -> None:
     hits = [{"id": id, "score": score} for id, score in scores.items()]
-    event = {"id": uuid.uuid4().hex, "time": session.now, "query": query, "hits": hits}
-    for failure in intake.record(session, [event], read_notes=False).failures:
+    event = {"id": uuid.uuid4().hex, "time": ledger.now, "query": query, "hits": hits}
+    for failure in intake.record(ledger, policy, [event]).failures:
         raise InputError(failure.message)
 
 
 @contextmanager
-def _side_work(session: Session, code: str, consequence: str) -> Iterator[None]:
+def _side_work(ledger: Ledger, code: str, consequence: str) -> Iterator[None]:
     """The agent waits for an answer, so a write that fails or is held up becomes a warning."""
-    session.store.execute(SQL["wait_at_most"], time=_PATIENCE)
+    ledger.store.execute(SQL["wait_at_most"], time=_PATIENCE)
     try:
         yield
     except (SlowwaveError, psycopg.Error) as error:
-        session.warn(code, f"{consequence}: {describe(error).rstrip('.')}. If this goes on, see `slowwave status`.")
+        ledger.warn(code, f"{consequence}: {describe(error).rstrip('.')}. If this goes on, see `slowwave status`.")
     finally:
-        if not session.store.connection.closed:
-            session.store.execute(SQL["wait_as_usual"])
+        if not ledger.store.connection.closed:
+            ledger.store.execute(SQL["wait_as_usual"])

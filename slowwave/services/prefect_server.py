@@ -80,7 +80,7 @@ class PrefectServer:
     def client_environment(self) -> dict[str, str]:
         port = last_port(self.home)
         assert port is not None, "the server was started"
-        folder = self.home.private_folder("prefect")
+        self.home.private_folder("prefect")
         # Or a proxy would be sent the password, and would not find this machine's loopback.
         unproxied = (os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or HOST).split(",")
         no_proxy = "*" if "*" in unproxied else ",".join(dict.fromkeys([*unproxied, HOST]))
@@ -90,10 +90,7 @@ class PrefectServer:
             LOCAL_URL_VARIABLE: api_url(port),
             "PREFECT_UI_URL": ui_url(port),
             "PREFECT_API_AUTH_STRING": self._auth_string(),
-            "PREFECT_HOME": str(folder),
-            # The user's own profile is for another server. This one is built in.
-            "PREFECT_PROFILE": "ephemeral",
-            "PREFECT_PROFILES_PATH": str(folder / "profiles.toml"),
+            **self.home.prefect_variables,
             "NO_PROXY": no_proxy,
             "no_proxy": no_proxy,
         }

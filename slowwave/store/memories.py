@@ -7,10 +7,9 @@ from datetime import date
 from typing import Literal
 
 from slowwave.model import state as states
-from slowwave.model.decay import Rule
 from slowwave.model.state import Reason, State
-from slowwave.session import Session
 from slowwave.store import lifecycle
+from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Store
 from slowwave.text import body_hash, template_hash
@@ -76,7 +75,7 @@ def texts(store: Store, ids: Collection[str]) -> dict[str, str]:
     return {row["id"]: row["text"] for row in store.rows(SQL["texts"], ids=list(ids))}
 
 
-def add(session: Session, drafts: Sequence[Draft], action: str, why: Mapping[str, str]) -> None:
+def add(ledger: Ledger, drafts: Sequence[Draft], action: str, why: Mapping[str, str]) -> None:
     """The caller holds the lock on identities."""
     rows = [
         {
@@ -91,45 +90,45 @@ def add(session: Session, drafts: Sequence[Draft], action: str, why: Mapping[str
             "day": draft.day,
             "line": draft.line,
             "embedding_model": "",
-            "created_at": session.now,
+            "created_at": ledger.now,
         }
         for draft in drafts
     ]
-    session.store.insert("memories", rows)
-    lifecycle.start(session, [first_state(session, draft) for draft in drafts], action, why)
+    ledger.store.insert("memories", rows)
+    lifecycle.start(ledger, [first_state(ledger, draft) for draft in drafts], action, why)
 
 
-def first_state(session: Session, draft: Draft) -> State:
+def first_state(ledger: Ledger, draft: Draft) -> State:
     return State(
         draft.id,
-        Rule.of(session.policy),
-        period_start=session.now,
-        since=session.now,
+        ledger.rule,
+        period_start=ledger.now,
+        since=ledger.now,
         needs_note=draft.origin == "note",
         expires_on=draft.expires,
         prior=draft.confidence * draft.durability / len(draft.text),
     )
 
 
-def reword(session: Session, id: str, text: str, origin: Literal["write", "hand"], why: str) -> None:
+def reword(ledger: Ledger, id: str, text: str, origin: Literal["write", "hand"], why: str) -> None:
     """Give a memory new text. It keeps its id and its evidence.
 
     The earlier text becomes a protected version and takes the sources, so that its note cannot bring it back.
     """
-    store = session.store
+    store = ledger.store
     if store.value(SQL["body_hash"], id=id) != body_hash(text):
         version = new_id()
-        store.execute(SQL["copy_as_version"], id=id, version=version, now=session.now)
-        state = State(version, Rule.of(session.policy), session.now, session.now)
-        archived = states.archive(state, Reason.REPLACED, session.now)
-        lifecycle.start(session, [archived], "versioned", {version: why})
+        store.execute(SQL["copy_as_version"], id=id, version=version, now=ledger.now)
+        state = State(version, ledger.rule, ledger.now, ledger.now)
+        archived = states.archive(state, Reason.REPLACED, ledger.now)
+        lifecycle.start(ledger, [archived], "versioned", {version: why})
         store.execute(SQL["move_sources"], id=id, version=version)
     store.execute(SQL["set_body"], id=id, body_hash=body_hash(text), template_hash=template_hash(text), origin=origin)
     set_text(store, id, text, subject="")
     lifecycle.change(
-        session,
+        ledger,
         [id],
-        lambda state: replace(states.rewrite(state, session.now), prior=1 / len(text)),
+        lambda state: replace(states.rewrite(state, ledger.now), prior=1 / len(text)),
         why=why,
         action="updated",
     )

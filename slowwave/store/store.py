@@ -35,11 +35,13 @@ def as_json(value: object) -> Jsonb:
 class Store:
     """Runs queries with the workspace's id as `%(workspace)s`."""
 
-    def __init__(self, connection: Connection, workspace_id: int) -> None:
+    def __init__(self, connection: Connection, workspace_id: int, url: str = "", *, dry: bool = False) -> None:
         self.connection = connection
         self.workspace_id = workspace_id
-        self.scratch = False
-        """True once the tables are private copies, which need no locks."""
+        self.url = url
+        """Where further connections come from."""
+        self.dry = dry
+        """The tables are a dry run's private copies, which need no locks."""
 
     def execute(self, query: str, /, **parameters: object) -> psycopg.Cursor[Row]:
         return self.connection.execute(query, {"workspace": self.workspace_id, **parameters})
@@ -78,16 +80,16 @@ class Store:
 
     def lock_identities(self, *, shared: bool = False) -> None:
         """Until the transaction ends."""
-        if not self.scratch:
+        if not self.dry:
             self.execute(SQL["share_until_commit" if shared else "lock_until_commit"], lock=Lock.IDENTITY)
 
     def try_lock(self, lock: Lock) -> bool:
         """Until the connection ends, so the lock dies with its holder."""
-        return self.scratch or bool(self.value(SQL["try_lock"], lock=lock))
+        return self.dry or bool(self.value(SQL["try_lock"], lock=lock))
 
     @contextmanager
     def holding(self, lock: Lock) -> Iterator[None]:
-        if not self.scratch:
+        if not self.dry:
             self.execute(SQL["lock"], lock=lock)
         try:
             yield
@@ -95,7 +97,7 @@ class Store:
             self.unlock(lock)
 
     def unlock(self, lock: Lock) -> None:
-        if not self.scratch and not self.connection.closed:
+        if not self.dry and not self.connection.closed:
             self.execute(SQL["unlock"], lock=lock)
 
     def mark(self, name: str) -> Any:

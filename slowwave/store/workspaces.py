@@ -9,6 +9,7 @@ from pathlib import Path
 import psycopg
 
 from slowwave.errors import BusyError, InputError, NotFoundError
+from slowwave.results import WorkspaceInfo
 from slowwave.store import folders
 from slowwave.store.connections import Connection, Row
 from slowwave.store.queries import queries_beside
@@ -25,7 +26,7 @@ _NAME = re.compile(r"\w[\w.-]{0,63}")
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class Registration:
     id: int
     name: str
     folder: Path | None
@@ -39,8 +40,12 @@ class Entry:
         """What finds it again, from any working folder."""
         return str(self.folder) if self.id == UNKNOWN or self.moved else self.name
 
+    @property
+    def info(self) -> WorkspaceInfo:
+        return WorkspaceInfo(name=self.name, folder=str(self.folder) if self.folder else None, scheduled=self.scheduled)
 
-def find(connection: Connection, name_or_folder: str | Path) -> Entry:
+
+def find(connection: Connection, name_or_folder: str | Path) -> Registration:
     """A registered name wins over a folder of that name. A Path is always a folder."""
     if printable(str(name_or_folder)) != str(name_or_folder):
         raise InputError(f"{name_or_folder!r} holds control characters or is not UTF-8. Rename the folder.")
@@ -62,10 +67,10 @@ def find(connection: Connection, name_or_folder: str | Path) -> Entry:
     while connection.execute(SQL["salt_elsewhere"], {"salt": salt, "folder": str(folder)}).fetchone():
         salt = digest(salt)  # a workspace that moved away from here took the earlier one along
     stem = re.sub(r"[^\w.-]+", "-", folder.name).strip(".-")[:40] or "workspace"
-    return Entry(UNKNOWN, f"{stem}-{salt[:8]}", folder, scheduled=False, salt=salt)
+    return Registration(UNKNOWN, f"{stem}-{salt[:8]}", folder, scheduled=False, salt=salt)
 
 
-def make_known(connection: Connection, entry: Entry, now: datetime) -> Entry:
+def make_known(connection: Connection, entry: Registration, now: datetime) -> Registration:
     if entry.moved:
         connection.execute(SQL["move"], {"workspace": entry.id, "folder": str(entry.folder)})
     elif entry.id == UNKNOWN:
@@ -75,11 +80,11 @@ def make_known(connection: Connection, entry: Entry, now: datetime) -> Entry:
     return find(connection, entry.folder or entry.name)
 
 
-def add(connection: Connection, name: str, folder: Path | None, now: datetime) -> Entry:
+def add(connection: Connection, name: str, folder: Path | None, now: datetime) -> Registration:
     """Name and schedule a workspace. A folder that is already known keeps its memories."""
     if not _NAME.fullmatch(name):
         raise InputError(f"{name!r} cannot name a workspace. Use up to 64 letters, digits, '.', '_' and '-'.")
-    entry = find(connection, folder) if folder else Entry(UNKNOWN, name, None, True, digest(name))
+    entry = find(connection, folder) if folder else Registration(UNKNOWN, name, None, True, digest(name))
     taken = InputError(
         f"The name '{name}' belongs to a workspace with another folder. Choose another name, "
         f"or first run `slowwave workspace remove {name}`."
@@ -97,11 +102,15 @@ def add(connection: Connection, name: str, folder: Path | None, now: datetime) -
     return find(connection, name)
 
 
-def all_known(connection: Connection) -> list[Entry]:
+def all_known(connection: Connection) -> list[Registration]:
     return [_entry(row) for row in connection.execute(SQL["all"])]
 
 
-def remove(connection: Connection, entry: Entry) -> None:
+def all_added(connection: Connection) -> list[Registration]:
+    return [workspace for workspace in all_known(connection) if workspace.scheduled]
+
+
+def remove(connection: Connection, entry: Registration) -> None:
     """Delete the workspace's rows. Its folder is not touched."""
     store = Store(connection, entry.id)
     with connection.transaction():
@@ -113,10 +122,10 @@ def remove(connection: Connection, entry: Entry) -> None:
         store.execute(SQL["delete"])
 
 
-def _insert(connection: Connection, entry: Entry, now: datetime) -> None:
+def _insert(connection: Connection, entry: Registration, now: datetime) -> None:
     folder = entry.folder and str(entry.folder)
     connection.execute(SQL["insert"], {"name": entry.name, "folder": folder, "salt": entry.salt, "now": now})
 
 
-def _entry(row: Row) -> Entry:
-    return Entry(row["id"], row["name"], row["folder"] and Path(row["folder"]), row["scheduled"], row["salt"])
+def _entry(row: Row) -> Registration:
+    return Registration(row["id"], row["name"], row["folder"] and Path(row["folder"]), row["scheduled"], row["salt"])

@@ -7,11 +7,11 @@ from typing import IO
 
 from slowwave import files
 from slowwave.errors import FileError, InputError, NotFoundError
-from slowwave.memory_file.document import parse_document
+from slowwave.memory_file.file import MemoryFile
 from slowwave.progress import progress
 from slowwave.results import TransferResult
-from slowwave.session import Session
 from slowwave.store import workspaces
+from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
 from slowwave.store.schema import WORKSPACE_TABLES
 from slowwave.store.store import Store
@@ -28,26 +28,24 @@ def columns_of(store: Store, table: str) -> list[str]:
     return store.column(SQL["columns"], table=table)
 
 
-def block_digest(session: Session) -> str | None:
+def block_digest(file: MemoryFile) -> str | None:
     """None without a block that can be read. A faulty MEMORY.md must not keep anyone from their data."""
     try:
-        document = session.target and parse_document(session.target, session.read_file(session.target))
+        document = file.read()
     except (InputError, FileError):
         return None
-    return digest(*document.lines) if document and document.has_block else None
+    return digest(*document.lines) if document.has_block else None
 
 
-def export_to_stream(session: Session, stream: IO[bytes]) -> TransferResult:
-    store, workspace = session.store, session.workspace
+def export_to_stream(ledger: Ledger, file: MemoryFile, stream: IO[bytes]) -> TransferResult:
+    store, workspace = ledger.store, ledger.workspace
     if workspace.id == workspaces.UNKNOWN:
         raise NotFoundError(f"Nothing is stored for {workspace.folder}. `slowwave workspace list` shows what is.")
     counts = dict.fromkeys(WORKSPACE_TABLES, 0)
     with store.connection.transaction(), progress("Exporting") as advance:
         store.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         columns = {table: columns_of(store, table) for table in WORKSPACE_TABLES}  # takes the snapshot
-        header = Header(
-            workspace=workspace.name, exported_at=session.now, salt=workspace.salt, block=block_digest(session)
-        )
+        header = Header(workspace=workspace.name, exported_at=ledger.now, salt=workspace.salt, block=block_digest(file))
         stream.write(header.model_dump_json().encode() + b"\n")
         for table in WORKSPACE_TABLES:
             key = ", ".join(store.column(SQL["primary_key"], table=table))
@@ -63,7 +61,7 @@ def export_to_stream(session: Session, stream: IO[bytes]) -> TransferResult:
     return TransferResult(workspace=workspace.name, counts=counts, warnings=[])
 
 
-def export_to_file(session: Session, path: Path) -> TransferResult:
+def export_to_file(ledger: Ledger, file: MemoryFile, path: Path) -> TransferResult:
     """The file is private, and appears whole or not at all. It may replace only an earlier export."""
     target = Path(os.path.realpath(path))
     try:
@@ -72,7 +70,7 @@ def export_to_file(session: Session, path: Path) -> TransferResult:
         descriptor, name = tempfile.mkstemp(files.TEMPORARY_SUFFIX, f".{target.name[:40]}.", target.parent)
         try:
             with os.fdopen(descriptor, "wb") as stream:
-                result = export_to_stream(session, stream)
+                result = export_to_stream(ledger, file, stream)
                 os.fsync(descriptor)
             Path(name).replace(target)
         finally:

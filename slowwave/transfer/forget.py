@@ -6,22 +6,22 @@ that can simply be repeated; for the one step after it, a mark stands in for the
 
 from collections.abc import Callable
 
+from slowwave.dream import Dream
 from slowwave.errors import ServiceError
-from slowwave.ingest.stage import catch_up
+from slowwave.ingest.stage import Ingest
 from slowwave.language.traces import Traces
 from slowwave.memory_file.edits import absorb_edits
-from slowwave.memory_file.file import read_target, withdraw
+from slowwave.memory_file.file import MemoryFile
 from slowwave.memory_file.published import published
 from slowwave.model import state as states
-from slowwave.model.decay import Rule
 from slowwave.model.state import Reason, State
 from slowwave.repair import copies, erasure
 from slowwave.results import ForgetResult
 from slowwave.runs.run import Run
-from slowwave.session import Session
 from slowwave.store import catalogue, lifecycle, withheld
+from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
-from slowwave.store.store import Lock
+from slowwave.store.store import Lock, Store
 from slowwave.text import body_hash
 
 SQL = queries_beside(__file__)
@@ -32,24 +32,24 @@ DeleteArtifacts = Callable[[Callable[[object], bool]], object]
 """Deletes those of the workspace's artifacts and logs in Prefect whose text the given test chooses."""
 
 
-def doomed_ids(session: Session, prefix: str) -> list[str]:
+def doomed_ids(store: Store, prefix: str) -> list[str]:
     """What forgetting this memory removes, itself first. Nothing, if only Prefect's artifacts are left to do."""
-    if _unfinished_ids(session, prefix):
+    if _unfinished_ids(store, prefix):
         return []
-    id = catalogue.resolve_id(session.store, prefix)
-    return session.store.column(SQL["family"], id=id)
+    id = catalogue.resolve_id(store, prefix)
+    return store.column(SQL["family"], id=id)
 
 
-def forget(session: Session, prefix: str, delete_artifacts: DeleteArtifacts) -> ForgetResult:
-    session.require_enabled()
-    store = session.store
-    with Run(session, "forget").recorded():
+def forget(dream: Dream, prefix: str, delete_artifacts: DeleteArtifacts) -> ForgetResult:
+    dream.policy.require_enabled()
+    store = dream.store
+    with Run(dream.ledger, "forget").recorded():
         # The text of an unfinished one is gone, so no artifact can be told free of it.
         sweeping = store.mark(_UNFINISHED) is not None
-        if ids := _unfinished_ids(session, prefix):
+        if ids := _unfinished_ids(dream.store, prefix):
             traces, result = None, ForgetResult(ids=ids, still_in=[], related=[], warnings=[])
         else:
-            traces, result = _forget_here(session, prefix)
+            traces, result = _forget_here(dream, prefix)
         try:
             delete_artifacts(lambda data: sweeping or traces is None or copies.shows_in_artifact(traces, data))
         except ServiceError as error:
@@ -58,57 +58,57 @@ def forget(session: Session, prefix: str, delete_artifacts: DeleteArtifacts) -> 
                 f"To finish, run `slowwave forget {result.ids[0]}` again."
             ) from error
         store.set_mark(_UNFINISHED, None)
-    return result.model_copy(update={"warnings": session.warnings})
+    return result.model_copy(update={"warnings": dream.ledger.warnings})
 
 
-def _unfinished_ids(session: Session, prefix: str) -> list[str]:
-    unfinished = session.store.mark(_UNFINISHED) or []
+def _unfinished_ids(store: Store, prefix: str) -> list[str]:
+    unfinished = store.mark(_UNFINISHED) or []
     named = prefix and any(id.startswith(prefix) for id in unfinished)
-    return unfinished if named and not session.store.value(SQL["any_with_prefix"], prefix=prefix) else []
+    return unfinished if named and not store.value(SQL["any_with_prefix"], prefix=prefix) else []
 
 
-def _forget_here(session: Session, prefix: str) -> tuple[Traces, ForgetResult]:
-    store = session.store
-    _recognise_block(session)
-    with session.transaction():
+def _forget_here(dream: Dream, prefix: str) -> tuple[Traces, ForgetResult]:
+    store = dream.store
+    _recognise_block(dream.ledger, dream.file, dream.ingest)
+    with dream.ledger.transaction():
         store.lock_identities()
-        ids = doomed_ids(session, prefix)
-        traces = Traces(_wordings(session, ids))
+        ids = doomed_ids(dream.store, prefix)
+        traces = Traces(_wordings(dream.store, ids))
         store.execute(SQL["add_tombstones"], ids=ids, hashes=[body_hash(text) for text in traces.texts])
-        _archive(session, ids)
-    withdraw(session)
-    copies.scrub_files(session, traces)
-    with session.transaction():
+        _archive(dream.ledger, ids)
+    dream.file.withdraw()
+    copies.scrub_files(dream.ledger, dream.notebook, dream.file, dream.cache, traces)
+    with dream.ledger.transaction():
         store.lock_identities()
-        related = erasure.erase(session, ids, traces)
+        related = erasure.erase(dream.store, ids, traces)
         store.set_mark(_UNFINISHED, [*(store.mark(_UNFINISHED) or []), *ids])
-    session.counts["forgotten"] = len(ids)
-    session.warnings = [w.model_copy(update={"message": traces.redact(w.message)}) for w in session.warnings]
-    still_in = copies.places_left(session, traces)
+    dream.ledger.counts["forgotten"] = len(ids)
+    dream.ledger.warnings = [w.model_copy(update={"message": traces.redact(w.message)}) for w in dream.ledger.warnings]
+    still_in = copies.places_left(dream.ledger, dream.notebook, dream.file, traces)
     return traces, ForgetResult(ids=ids, still_in=still_in, related=related, warnings=[])
 
 
-def _recognise_block(session: Session) -> None:
+def _recognise_block(ledger: Ledger, file: MemoryFile, ingest: Ingest) -> None:
     """A block that another store wrote must become ours, or its line would pass for hand-written."""
     # Read in any case: a file that cannot be written, as in a git merge, must stop it before anything changes.
-    if session.target and read_target(session).has_block and published(session.store) is None:
-        catch_up(session)
-        with session.store.holding(Lock.FILE):
-            absorb_edits(session, read_target(session))
+    if file.read().has_block and published(ledger.store) is None:
+        ingest.catch_up()
+        with ledger.store.holding(Lock.FILE):
+            absorb_edits(ledger, file.read())
 
 
-def _wordings(session: Session, ids: list[str]) -> list[str]:
+def _wordings(store: Store, ids: list[str]) -> list[str]:
     """As stored, as the notes have it, and as MEMORY.md does."""
-    written = published(session.store)
+    written = published(store)
     entries = [text for id, text in written.entries.items() if id in ids] if written else []
-    stored = [text for text in session.store.column(SQL["wordings"], ids=ids) if text != withheld.STAND_IN]
-    return stored + entries + withheld.wordings(session.store, ids)
+    stored = [text for text in store.column(SQL["wordings"], ids=ids) if text != withheld.STAND_IN]
+    return stored + entries + withheld.wordings(store, ids)
 
 
-def _archive(session: Session, ids: list[str]) -> None:
+def _archive(ledger: Ledger, ids: list[str]) -> None:
     def archive(state: State) -> State:
-        return states.archive(state, Reason.MANUAL, session.now)
+        return states.archive(state, Reason.MANUAL, ledger.now)
 
-    archived = lifecycle.change(session, ids, archive, why="it is being forgotten")
+    archived = lifecycle.change(ledger, ids, archive, why="it is being forgotten")
     for id in set(ids) - archived.keys():
-        lifecycle.replace_faulty(session, archive(State(id, Rule.of(session.policy), session.now, session.now)))
+        lifecycle.replace_faulty(ledger.store, archive(State(id, ledger.rule, ledger.now, ledger.now)))

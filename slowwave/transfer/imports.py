@@ -12,16 +12,18 @@ from typing import Any
 import psycopg
 from pydantic import TypeAdapter, ValidationError
 
+from slowwave.dream import Dream
 from slowwave.errors import BusyError, InputError
 from slowwave.health.schedule import overrides, set_overrides, set_work_pool, work_pool
-from slowwave.ingest.notes import scan_notes
+from slowwave.ingest.notes import Notebook
+from slowwave.memory_file.file import MemoryFile
 from slowwave.memory_file.published import PENDING, PUBLISHED, Published
 from slowwave.notes.secrets import holds_secret
 from slowwave.progress import progress
 from slowwave.repair.secrets import withhold_imported
 from slowwave.results import Notice, TransferResult, Verdict
-from slowwave.session import Session
 from slowwave.store import connections, workspaces
+from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
 from slowwave.store.schema import WORKSPACE_TABLES
 from slowwave.store.store import Lock, Store, as_json
@@ -52,30 +54,30 @@ _BLOCK = TypeAdapter(Published)
 _holds_secret = lru_cache(maxsize=4096)(holds_secret)  # a million decisions share a few reasons
 
 
-def import_file(session: Session, path: str | Path) -> TransferResult:
+def import_file(dream: Dream, path: str | Path) -> TransferResult:
     """`-` is stdin. A folder becomes known only if the import succeeds."""
-    session.require_enabled()
-    if session.cache_folder.exists():  # named for the salt, which is about to change
-        shutil.rmtree(session.cache_folder)
+    dream.policy.require_enabled()
+    if dream.cache.exists():  # named for the salt, which is about to change
+        shutil.rmtree(dream.cache)
     try:
         with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as stream:
             reader = Reader(stream, "stdin" if path == "-" else str(path))
-            _import(session, reader)
+            _import(dream.ledger, dream.file, reader)
     except OSError as error:
         raise InputError(f"{path} could not be read: {error.strerror}. Name an export, or - for stdin.") from error
-    withhold_imported(session)
-    _warn_of_missing_notes(session)
+    withhold_imported(dream.ledger, dream.notebook, dream.file, dream.cache)
+    _warn_of_missing_notes(dream.ledger, dream.notebook)
     counts = {table: reader.counts[table] for table in WORKSPACE_TABLES}
-    return TransferResult(workspace=session.workspace.name, counts=counts, warnings=session.warnings)
+    return TransferResult(workspace=dream.ledger.workspace.name, counts=counts, warnings=dream.ledger.warnings)
 
 
-def _import(session: Session, reader: Reader) -> None:
-    store = session.store
-    with session.transaction(), progress("Importing") as advance:
-        session.workspace = workspaces.make_known(store.connection, session.workspace, session.now)
-        store.workspace_id = session.workspace.id
+def _import(ledger: Ledger, file: MemoryFile, reader: Reader) -> None:
+    store = ledger.store
+    with ledger.transaction(), progress("Importing") as advance:
+        ledger.workspace = workspaces.make_known(store.connection, ledger.workspace, ledger.now)
+        store.workspace_id = ledger.workspace.id
         pool, said = work_pool(store), overrides(store)
-        _claim(session)
+        _claim(ledger)
         store.execute(SQL["set_salt"], salt=reader.header.salt)
         for table, loaded, batch in _batches(reader):
             store.refresh_statistics(loaded)
@@ -87,7 +89,7 @@ def _import(session: Session, reader: Reader) -> None:
             _learn_from_history(store)
         set_work_pool(store, pool)  # where it is deployed is this server's affair
         set_overrides(store, said)
-        _match_block(session, reader.header)
+        _match_block(ledger, file, reader.header)
         store.refresh_statistics(1)
 
 
@@ -97,9 +99,9 @@ def _learn_from_history(store: Store) -> None:
     store.execute(f"{EARLIER_LESSONS} AND l.workspace_id = %(workspace)s ON CONFLICT DO NOTHING")
 
 
-def _claim(session: Session) -> None:
+def _claim(ledger: Ledger) -> None:
     """What idle runs left in an empty workspace makes way."""
-    store, name = session.store, session.workspace.name
+    store, name = ledger.store, ledger.workspace.name
     if not store.value(SQL["try_lock_until_commit"], lock=Lock.RUN):
         raise BusyError(f"A run holds the workspace '{name}'. Import once that has finished.")
     store.lock_identities()
@@ -147,23 +149,23 @@ def _refusal(store: Store, query: str, batch: list[Numbered]) -> str | None:
     return None
 
 
-def _match_block(session: Session, header: Header) -> None:
+def _match_block(ledger: Ledger, file: MemoryFile, header: Header) -> None:
     """Against another block than the export's, every difference would pass for a hand edit."""
-    if block_digest(session) not in (None, header.block):
-        session.store.set_mark(PUBLISHED, None)
-        session.store.set_mark(PENDING, None)
-        session.warn(
+    if block_digest(file) not in (None, header.block):
+        ledger.store.set_mark(PUBLISHED, None)
+        ledger.store.set_mark(PENDING, None)
+        ledger.warn(
             "block_differs",
-            f"The block in {session.target} is not the one that stood at the time of the export. "
+            f"The block in {file.path} is not the one that stood at the time of the export. "
             "The next dream takes its lines as they are, and counts none as rejected.",
         )
 
 
-def _warn_of_missing_notes(session: Session) -> None:
-    if folder := session.workspace.folder:
-        scan = scan_notes(folder, session.policy)
-        if missing := sum(map(scan.is_missing, session.store.column(SQL["notes"]))):
-            session.warn(
+def _warn_of_missing_notes(ledger: Ledger, notebook: Notebook) -> None:
+    if folder := ledger.workspace.folder:
+        scan = notebook.scan()
+        if missing := sum(map(scan.is_missing, ledger.store.column(SQL["notes"]))):
+            ledger.warn(
                 "notes_missing",
                 f"{missing:,} of the export's notes are not in {folder}. An export holds no files: "
                 "copy them there before the next dream, which would quarantine their memories.",

@@ -5,13 +5,15 @@ from itertools import groupby
 
 import psycopg
 
-from slowwave.ingest.stage import catch_up
+from slowwave.ingest.notes import Notebook
+from slowwave.ingest.stage import Ingest
 from slowwave.jsonl import Outcomes, Records, batches
-from slowwave.memory_file.file import withdraw
+from slowwave.memory_file.file import MemoryFile
+from slowwave.policy import Policy
 from slowwave.results import InputResult
-from slowwave.session import Session
 from slowwave.store import lifecycle, memories
 from slowwave.store.connections import describe, is_transient
+from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
 from slowwave.text import body_hash
 from slowwave.writes.actions import Action, Refusal, screen
@@ -24,27 +26,30 @@ _BATCH_SIZE = 1000
 Numbered = tuple[int, Action]
 
 
-def write(session: Session, records: Records) -> InputResult:
-    session.require_enabled()
+def write(
+    ledger: Ledger, policy: Policy, notebook: Notebook, file: MemoryFile, ingest: Ingest, records: Records
+) -> InputResult:
+    policy.require_enabled()
     outcomes = Outcomes(records, "created", "updated", "merged", "archived", "unchanged", "duplicate")
     for loaded, batch in enumerate(batches(records, Action, _BATCH_SIZE, outcomes)):
-        session.store.refresh_statistics(loaded)
+        ledger.store.refresh_statistics(loaded)
         if any(action.sources for _, action in batch):
-            catch_up(session)
-        with session.transaction():
-            _Batch(session, batch, outcomes).write()
-    if session.counts["demoted"] or session.counts["versioned"]:
-        withdraw(session)
-    return outcomes.result(session.warnings)
+            ingest.catch_up()
+        with ledger.transaction():
+            _Batch(ledger, notebook, batch, outcomes).write()
+    if ledger.counts["demoted"] or ledger.counts["versioned"]:
+        file.withdraw()
+    return outcomes.result(ledger.warnings)
 
 
 class _Batch:
     """One transaction. Runs of plain, new memories go in together; every other action goes alone."""
 
-    def __init__(self, session: Session, batch: Sequence[Numbered], outcomes: Outcomes) -> None:
-        self.session, self.outcomes = session, outcomes
+    def __init__(self, ledger: Ledger, notebook: Notebook, batch: Sequence[Numbered], outcomes: Outcomes) -> None:
+        self.ledger, self.notebook = ledger, notebook
+        self.outcomes = outcomes
         self.batch = [(line, action) for line, action in batch if self._passes_filters(line, action)]
-        store = session.store
+        store = ledger.store
         store.lock_identities()
         actions = [action for _, action in self.batch]
         keys = [action.receipt_key for action in actions if action.receipt_key]
@@ -79,11 +84,11 @@ class _Batch:
 
     def _create_together(self, numbered: list[Numbered]) -> bool:
         """False if the database refuses one of them: then each goes alone, and the faulty one is reported."""
-        drafts = [draft_of(self.session, action) for _, action in numbered]
+        drafts = [draft_of(self.ledger, action) for _, action in numbered]
         pairs = [(action, draft.id) for (_, action), draft in zip(numbered, drafts, strict=True)]
         try:
-            with self.session.transaction():
-                memories.add(self.session, drafts, "created", {id: action.rationale for action, id in pairs})
+            with self.ledger.transaction():
+                memories.add(self.ledger, drafts, "created", {id: action.rationale for action, id in pairs})
                 self._issue_receipts(pairs)
         except psycopg.DatabaseError as error:
             if is_transient(error):
@@ -98,8 +103,8 @@ class _Batch:
             self.outcomes.done(line, "duplicate", self.receipts[action.receipt_key])
             return
         try:
-            with self.session.transaction():
-                outcome, id = apply(self.session, action)
+            with self.ledger.transaction():
+                outcome, id = apply(self.ledger, self.notebook, action)
                 self._issue_receipts([(action, id)])
         except Refusal as refusal:
             self.outcomes.fail(line, refusal.code, str(refusal))
@@ -112,6 +117,6 @@ class _Batch:
 
     def _issue_receipts(self, done: list[tuple[Action, str]]) -> None:
         issued = {action.receipt_key: id for action, id in done if action.receipt_key}
-        rows = [{"key": key, "at": self.session.now, "memory_id": id} for key, id in issued.items()]
-        self.session.store.insert("receipts", rows)
+        rows = [{"key": key, "at": self.ledger.now, "memory_id": id} for key, id in issued.items()]
+        self.ledger.store.insert("receipts", rows)
         self.receipts |= issued

@@ -2,115 +2,116 @@
 
 from datetime import date
 
-from slowwave import files
 from slowwave.errors import FileError, InputError
+from slowwave.ingest.notes import Notebook
 from slowwave.memory_file.document import split_lines
 from slowwave.model import state as states
 from slowwave.model.state import PROTECTED, Reason, State
 from slowwave.notes.reader import read_note
-from slowwave.session import Session
 from slowwave.store import lifecycle, memories
+from slowwave.store.ledger import Ledger
 from slowwave.store.memories import Draft, Known
 from slowwave.store.queries import queries_beside
+from slowwave.store.store import Store
 from slowwave.text import body_hash
 from slowwave.writes.actions import Action, Citation, Refusal
 
 SQL = queries_beside(__file__)
 
 
-def apply(session: Session, action: Action) -> tuple[str, str]:
+def apply(ledger: Ledger, notebook: Notebook, action: Action) -> tuple[str, str]:
     """The outcome, and the id of the memory that it is about."""
     if action.action == "archive":
-        return _archive(session, action)
+        return _archive(ledger, action)
     if action.action == "merge":
-        return _merge(session, action)
-    exists = action.id is not None and bool(memories.taken(session.store, [action.id]))
+        return _merge(ledger, action)
+    exists = action.id is not None and bool(memories.taken(ledger.store, [action.id]))
     if action.action == "update" or exists:
-        outcome, id = _update(session, action)
+        outcome, id = _update(ledger, action)
     else:
-        outcome, id = _create(session, action)
+        outcome, id = _create(ledger, action)
     for citation in action.sources or ():
-        cite(session, id, citation)
+        cite(ledger.store, notebook, id, citation)
     return outcome, id
 
 
-def draft_of(session: Session, action: Action) -> Draft:
+def draft_of(ledger: Ledger, action: Action) -> Draft:
     return Draft(
         action.line,
         action.line,
         "write",
-        session.today,
+        ledger.today,
         action.id or memories.new_id(),
         confidence=1.0 if action.confidence is None else action.confidence,
-        expires=_expiry(session, action),
+        expires=_expiry(ledger, action),
     )
 
 
-def _create(session: Session, action: Action) -> tuple[str, str]:
+def _create(ledger: Ledger, action: Action) -> tuple[str, str]:
     if action.expected_revision:
         raise Refusal("conflict", f"no memory has the id {action.id!r}, yet a revision was expected. Leave it out.")
-    twin = _twin(session, action)
+    twin = _twin(ledger.store, action)
     if twin and action.id is None:
-        _renew(session, action, twin.holder_id)
+        _renew(ledger, action, twin.holder_id)
         return "unchanged", twin.holder_id
-    draft = draft_of(session, action)
-    memories.add(session, [draft], "created", {draft.id: action.rationale})
+    draft = draft_of(ledger, action)
+    memories.add(ledger, [draft], "created", {draft.id: action.rationale})
     return "created", draft.id
 
 
-def _update(session: Session, action: Action) -> tuple[str, str]:
-    id = _writable(session, action.id, action.expected_revision).memory_id
-    reworded = action.text is not None and action.line != memories.texts(session.store, [id])[id]
+def _update(ledger: Ledger, action: Action) -> tuple[str, str]:
+    id = _writable(ledger.store, action.id, action.expected_revision).memory_id
+    reworded = action.text is not None and action.line != memories.texts(ledger.store, [id])[id]
     if reworded:
-        _twin(session, action, own_id=id)
-        memories.reword(session, id, action.line, "write", action.rationale)
+        _twin(ledger.store, action, own_id=id)
+        memories.reword(ledger, id, action.line, "write", action.rationale)
     if not reworded or action.confidence is not None or action.expires is not None:
-        _renew(session, action, id)
+        _renew(ledger, action, id)
     return "updated", id
 
 
-def _renew(session: Session, action: Action, id: str) -> None:
-    expiry = _expiry(session, action)
+def _renew(ledger: Ledger, action: Action, id: str) -> None:
+    expiry = _expiry(ledger, action)
 
     def transition(state: State) -> State:
-        state = states.set_expiry(state, expiry, session.now) if expiry else state
-        return states.rewrite(state, session.now)
+        state = states.set_expiry(state, expiry, ledger.now) if expiry else state
+        return states.rewrite(state, ledger.now)
 
     if action.confidence is not None:
-        memories.set_confidence(session.store, id, action.confidence)
-    state = lifecycle.change(session, [id], transition, why=action.rationale, action="updated").get(id)
+        memories.set_confidence(ledger.store, id, action.confidence)
+    state = lifecycle.change(ledger, [id], transition, why=action.rationale, action="updated").get(id)
     if state and state.reason is Reason.EXPIRED:
         remedy = "Write it with a later 'expires', or restore it."
-        session.warn("still_expired", f"Memory {id} expired on {state.expires_on} and stays archived. {remedy}")
+        ledger.warn("still_expired", f"Memory {id} expired on {state.expires_on} and stays archived. {remedy}")
 
 
-def _merge(session: Session, action: Action) -> tuple[str, str]:
+def _merge(ledger: Ledger, action: Action) -> tuple[str, str]:
     ids = sorted(set(action.ids or ()))
-    inputs = [_writable(session, id, (action.expected_revisions or {}).get(id)) for id in ids]
-    if action.id and memories.taken(session.store, [action.id]):
+    inputs = [_writable(ledger.store, id, (action.expected_revisions or {}).get(id)) for id in ids]
+    if action.id and memories.taken(ledger.store, [action.id]):
         raise Refusal("conflict", f"the id {action.id!r} is taken. A merge makes a new memory; choose a new id.")
-    _twin(session, action)
-    draft = draft_of(session, action)
-    memories.add(session, [draft], "created", {draft.id: action.rationale})
+    _twin(ledger.store, action)
+    draft = draft_of(ledger, action)
+    memories.add(ledger, [draft], "created", {draft.id: action.rationale})
     if any(state.pinned for state in inputs):
-        lifecycle.change(session, [draft.id], states.pin, why="one of its inputs was pinned")
-    memories.set_successor(session.store, ids, draft.id)
-    lifecycle.change(session, ids, lambda s: states.archive(s, Reason.MERGED, session.now), why=action.rationale)
+        lifecycle.change(ledger, [draft.id], states.pin, why="one of its inputs was pinned")
+    memories.set_successor(ledger.store, ids, draft.id)
+    lifecycle.change(ledger, ids, lambda s: states.archive(s, Reason.MERGED, ledger.now), why=action.rationale)
     return "merged", draft.id
 
 
-def _archive(session: Session, action: Action) -> tuple[str, str]:
-    state = _current(session, action.id, action.expected_revision)
+def _archive(ledger: Ledger, action: Action) -> tuple[str, str]:
+    state = _current(ledger.store, action.id, action.expected_revision)
     id = state.memory_id
-    lifecycle.change(session, [id], lambda s: states.archive(s, Reason.MANUAL, session.now), why=action.rationale)
+    lifecycle.change(ledger, [id], lambda s: states.archive(s, Reason.MANUAL, ledger.now), why=action.rationale)
     return "unchanged" if state.protected else "archived", id
 
 
-def _current(session: Session, id: str | None, expected_revision: int | None) -> State:
+def _current(store: Store, id: str | None, expected_revision: int | None) -> State:
     assert id is not None
-    lifecycle.lock(session.store, [id])
-    state = lifecycle.read(session.store, [id]).get(id)
-    if state is None and memories.taken(session.store, [id]):
+    lifecycle.lock(store, [id])
+    state = lifecycle.read(store, [id]).get(id)
+    if state is None and memories.taken(store, [id]):
         raise Refusal(
             "set_aside",
             f"the state of memory {id} is faulty. `slowwave repair`, then `slowwave restore {id}`.",
@@ -125,25 +126,25 @@ def _current(session: Session, id: str | None, expected_revision: int | None) ->
     return state
 
 
-def _writable(session: Session, id: str | None, expected_revision: int | None) -> State:
-    state = _current(session, id, expected_revision)
+def _writable(store: Store, id: str | None, expected_revision: int | None) -> State:
+    state = _current(store, id, expected_revision)
     if state.protected:
         raise _protected(state.memory_id, state.reason)
     return state
 
 
-def _twin(session: Session, action: Action, own_id: str | None = None) -> Known | None:
+def _twin(store: Store, action: Action, own_id: str | None = None) -> Known | None:
     """The memory that already has this text. Text that was retired on purpose may not come back this way."""
     body = body_hash(action.line)
-    if memories.forgotten(session.store, [body]):
+    if memories.forgotten(store, [body]):
         raise Refusal("forgotten", "that text was forgotten on purpose, and cannot be stored again.")
     twins = [
         known
-        for known in memories.by_body(session.store, [body]).get(body, [])
+        for known in memories.by_body(store, [body]).get(body, [])
         if not (own_id and own_id in (known.id, known.successor_id))
     ]
     if twins and twins[0].reason in PROTECTED:
-        holder = lifecycle.read(session.store, [twins[0].holder_id]).get(twins[0].holder_id)
+        holder = lifecycle.read(store, [twins[0].holder_id]).get(twins[0].holder_id)
         if holder is None or holder.protected:
             raise _protected(twins[0].holder_id, twins[0].reason)
     return twins[0] if twins else None
@@ -156,31 +157,31 @@ def _protected(id: str, reason: Reason | None) -> Refusal:
     )
 
 
-def _expiry(session: Session, action: Action) -> date | None:
+def _expiry(ledger: Ledger, action: Action) -> date | None:
     if not isinstance(action.expires, str):
         return action.expires
     try:
         return date.fromisoformat(action.expires)
     except ValueError:
-        session.warn(
+        ledger.warn(
             "bad_expiry",
             f"{action.expires[:40]!r} is not a date such as 2026-12-31, so the memory was kept without an expiry.",
         )
         return None
 
 
-def cite(session: Session, memory_id: str, citation: Citation) -> None:
+def cite(store: Store, notebook: Notebook, memory_id: str, citation: Citation) -> None:
     """Only a note that ingest has read can be cited, so the path cannot lead out of the workspace."""
-    folder, place = session.workspace.folder, f"{citation.path}:{citation.start_line}-{citation.end_line}"
-    if folder is None or not session.store.value(SQL["is_note"], path=citation.path):
+    place = f"{citation.path}:{citation.start_line}-{citation.end_line}"
+    if not store.value(SQL["is_note"], path=citation.path):
         raise Refusal("source_not_found", f"{citation.path} is not a note of this workspace. Correct the path.")
     try:
-        text = files.decode(files.read_bytes(folder / citation.path) or b"", folder / citation.path)
+        text = notebook.text(citation.path)
     except (FileError, InputError) as error:
         raise Refusal("source_not_found", str(error)) from error
-    lines = split_lines(text.removeprefix("\ufeff"))
+    lines = split_lines(text)
     statements = read_note("".join(lines[citation.start_line - 1 : citation.end_line])).statements
     if not statements or citation.end_line > len(lines):
         raise Refusal("source_not_found", f"{place} holds no statement. Cite the lines on which the fact stands.")
     body = " ".join(statement.body for statement in statements)
-    session.store.execute(SQL["cite"], id=memory_id, body=body, **citation.model_dump())
+    store.execute(SQL["cite"], id=memory_id, body=body, **citation.model_dump())

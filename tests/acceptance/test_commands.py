@@ -78,7 +78,7 @@ def test_sigterm_finishes_the_page_and_says_where_it_stopped(due):
     arguments = ["sweep", "--page-size", "10", "-w", due.folder, "--now", due.now.isoformat(), "--json"]
     waiting = "SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND objid = 424242 AND NOT granted"
     with due.fault("lifecycle", "NEW.memory_id = 'm025'", then="PERFORM pg_advisory_xact_lock(424242)"):
-        with due.session(for_run=True) as gate:
+        with due.open(for_run=True) as gate:
             gate.store.execute("SELECT pg_advisory_lock(424242)")
             sweep = subprocess.Popen([COMMAND, *arguments], stdout=subprocess.PIPE, text=True)
             while not gate.store.rows(waiting):
@@ -100,8 +100,8 @@ def test_a_dry_run_is_cached_until_something_changes(due):
     due.workspace.pin("m000")
     assert preview() == (False, 99)
     assert due.cli("sweep", "--dry-run")["cached"]
-    with due.session() as session:
-        assert {stat.S_IMODE(path.stat().st_mode) for path in session.cache_folder.iterdir()} == {0o600}
+    with due.open() as dream:
+        assert {stat.S_IMODE(path.stat().st_mode) for path in dream.cache.iterdir()} == {0o600}
     assert due.workspace.runs() == []
 
 

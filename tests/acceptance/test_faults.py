@@ -12,7 +12,6 @@ from support import COMMAND, as_ordinary_user
 from two_nights import before_the_second_night, outcome
 
 from slowwave import services
-from slowwave.runs.rehearsal import run_stages
 from slowwave.services.daemon import Daemon
 from slowwave.settings import load_settings
 
@@ -42,7 +41,7 @@ def twins(folder):
 def dream_with(agent, disturb):
     """Disturbs the installed command in the middle of an ingest page. Returns its exit status and output."""
     arguments = [COMMAND, "dream", "-w", agent.folder, "--now", agent.now.isoformat(), "--json"]
-    with agent.session(for_run=True) as gate:
+    with agent.open(for_run=True) as gate:
         pause = gate.workspace.id
         gate.store.connection.execute(PAUSE.format(id=pause))
         gate.store.execute("SELECT pg_advisory_lock(515151)")
@@ -60,8 +59,8 @@ def test_the_folder_is_read_only(environment, tmp_path):
     old = agent.file.read_bytes()
     agent.file.chmod(0o444)
     agent.folder.chmod(0o555)
-    with agent.session(changes=True, for_run=True) as session, as_ordinary_user(agent.folder):
-        result = run_stages(session, "dream")
+    with agent.open(changes=True, for_run=True) as dream, as_ordinary_user(agent.folder):
+        result = dream.run("dream")
     agent.folder.chmod(0o755)
 
     assert "MEMORY.md could not be written: Permission denied" in str(result.failed_pages)

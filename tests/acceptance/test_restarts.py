@@ -61,7 +61,7 @@ def test_what_was_switched_off_or_cancelled_stays_so(add):
         eventually(lambda: paused.workspace.status().workspaces[0].switched_off)
         paused.sql("UPDATE workspaces SET created_at = created_at - interval '3 days' WHERE id = %(workspace)s")
 
-        with paused.session(for_run=True) as gate:
+        with paused.open(for_run=True) as gate:
             gate.store.execute("SELECT pg_advisory_lock(717171)")
             gate.store.execute(
                 "CREATE FUNCTION held() RETURNS trigger LANGUAGE plpgsql AS "

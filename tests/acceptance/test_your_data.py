@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 from support import Agent, slowwave
 
 from slowwave import services
-from slowwave.deployments.connection import orchestrated
+from slowwave.deployments.connection import prefect_connection
 from slowwave.services.programs import ensure_installed
 from slowwave.settings import load_settings
 
@@ -75,7 +75,7 @@ def test_a_workspace_moves_through_a_pipe_and_lists_as_csv(agent, tmp_path):
 
 def test_a_dream_prunes_only_its_own_workspaces_old_flow_runs(agent):
     agent.policy("[history]\nkeep_days = 30")
-    with orchestrated():
+    with prefect_connection():
         from prefect import flow, get_client
         from prefect.client.schemas.actions import ArtifactCreate
         from prefect.client.schemas.filters import ArtifactFilter, FlowRunFilter
@@ -83,7 +83,7 @@ def test_a_dream_prunes_only_its_own_workspaces_old_flow_runs(agent):
 
         from slowwave.tasks.history import tag_of
 
-        with agent.session() as session, get_client(sync_client=True) as client:
+        with agent.open() as dream, get_client(sync_client=True) as client:
             namesake = flow(lambda: None, name="dream")
 
             def earlier_run(days, tags, state):
@@ -92,7 +92,7 @@ def test_a_dream_prunes_only_its_own_workspaces_old_flow_runs(agent):
                 client.set_flow_run_state(run.id, state(), force=True)
                 return run.id, client.create_artifact(ArtifactCreate(data="x", type="markdown", flow_run_id=run.id)).id
 
-            ours = [tag_of(session.workspace)]
+            ours = [tag_of(dream.ledger.workspace)]
             old = earlier_run(31, ours, Completed)
             kept = [
                 earlier_run(29, ours, Completed),

@@ -10,7 +10,6 @@ from support import Agent, codes
 
 from slowwave.errors import BusyError, NotFoundError
 from slowwave.evidence.intake import record
-from slowwave.retention.sweep import SWEEP
 from slowwave.runs.run import Run
 from slowwave.runs.stage import Options
 
@@ -19,17 +18,17 @@ KILN = "The kiln cools for 12 hours."
 HOLD_A_RUN = """
 import sys, time
 from slowwave.runs.run import Run
-from slowwave.session import open_session
-with open_session(sys.argv[1], changes=True, for_run=True) as session, Run(session, "dream").recorded():
+from slowwave.dream import open_dream
+with open_dream(sys.argv[1], changes=True, for_run=True) as dream, Run(dream.ledger, "dream").recorded():
     print("holding", flush=True)
     time.sleep(120)
 """
 
 
-def wait_until_blocked_by(agent, session):
+def wait_until_blocked_by(agent, dream):
     query = "SELECT pid FROM pg_stat_activity WHERE %(pid)s = ANY(pg_blocking_pids(pid))"
     deadline = time.monotonic() + 60
-    while not agent.sql(query, pid=session.store.connection.info.backend_pid):
+    while not agent.sql(query, pid=dream.store.connection.info.backend_pid):
         assert time.monotonic() < deadline
         time.sleep(0.02)
 
@@ -38,10 +37,10 @@ def test_a_recall_that_commits_first_wins_against_a_sweep_that_already_chose_the
     recalled, _ = agent.create(KILN, "Prices are stored in cents.")
     agent.wait(days=400)
     with ThreadPoolExecutor() as pool:
-        with agent.session() as session, session.transaction():
-            record(session, [{"time": agent.now, "query": "kiln", "hits": [{"id": recalled}]}], read_notes=False)
+        with agent.open() as dream, dream.ledger.transaction():
+            record(dream, [{"time": agent.now, "query": "kiln", "hits": [{"id": recalled}]}], read_notes=False)
             sweep = pool.submit(agent.run, "sweep")
-            wait_until_blocked_by(agent, session)
+            wait_until_blocked_by(agent, dream)
         assert sweep.result().counts["archived"] == 1
     assert agent.memory(recalled).status == "active"
 
@@ -49,14 +48,14 @@ def test_a_recall_that_commits_first_wins_against_a_sweep_that_already_chose_the
 def test_a_recall_that_waited_for_the_sweep_reverses_it(agent):
     (id,) = agent.create(KILN)
     agent.wait(days=400)
-    with ThreadPoolExecutor() as pool, agent.session(for_run=True) as session:
-        run = Run(session, "sweep")
+    with ThreadPoolExecutor() as pool, agent.open(for_run=True) as dream:
+        run = Run(dream.ledger, "sweep")
         with run.recorded():
             work = next(run.work(SWEEP))
-            with session.transaction():
+            with dream.ledger.transaction():
                 run.commit(work)
                 recall = pool.submit(agent.recall, KILN)
-                wait_until_blocked_by(agent, session)
+                wait_until_blocked_by(agent, dream)
         recall.result()
     assert (run.counts["archived"], agent.memory(id).status, agent.memory(id).recalls) == (1, "active", 1)
 
@@ -86,7 +85,7 @@ def test_a_second_sweep_is_turned_away_while_other_workspaces_go_on(agent):
     for each in (agent, other):
         each.create(KILN)
         each.wait(days=400)
-    with agent.session(for_run=True) as session, Run(session, "sweep").recorded():
+    with agent.open(for_run=True) as dream, Run(dream.ledger, "sweep").recorded():
         with pytest.raises(BusyError):
             agent.run("sweep")
         assert other.run("sweep").counts["archived"] == 1
@@ -120,14 +119,14 @@ def test_a_run_whose_connection_is_lost_wins_the_lock_again_and_goes_on(agent):
 def test_a_stop_request_lets_the_page_finish_and_the_next_run_resume(agent):
     agent.create(*(f"Locker {n} is in use." for n in range(6)))
     agent.wait(days=400)
-    with agent.session(for_run=True) as session:
-        run = Run(session, "sweep", Options(page_size=2))
+    with agent.open(for_run=True) as dream:
+        run = Run(dream.ledger, "sweep", Options(page_size=2))
         with run.recorded():
             for work in run.work(SWEEP):
                 run.stop_requested = True
                 run.commit(work)
     assert (run.status, run.counts["archived"]) == ("stopped", 2)
-    assert "before sweep page 2" in session.warnings[0].message
+    assert "before sweep page 2" in dream.ledger.warnings[0].message
     assert agent.run("sweep").counts["archived"] == 4
 
 

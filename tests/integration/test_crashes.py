@@ -15,8 +15,7 @@ KILLER = """
 import os, signal, sys
 from datetime import datetime
 import psycopg
-from slowwave.runs.rehearsal import run_stages
-from slowwave.session import open_session
+from slowwave.dream import open_dream
 
 def dream(folder, now, kind, moment):
     passed = 0
@@ -36,7 +35,7 @@ def dream(folder, now, kind, moment):
             return result
         setattr(owner, name, watched)
 
-    with open_session(folder, now, changes=True, for_run=True) as session:
+    with open_dream(folder, now, changes=True, for_run=True) as dream:
         if kind == "file":
             for name in ("open", "chmod", "fsync", "replace"):
                 watch(os, name)
@@ -44,7 +43,7 @@ def dream(folder, now, kind, moment):
             watch(psycopg.Transaction, "__exit__")
         else:
             signal.setitimer(signal.ITIMER_REAL, moment)
-        run_stages(session, "dream")
+        dream.run("dream")
 
 for line in sys.stdin:
     folder, now, kind, moment = line.split("\\t")

@@ -16,8 +16,8 @@ KILN = "The kiln always cools for 12 hours before it is opened."
 
 def forget(agent, id, delete_artifacts=lambda chosen: None):
     """Prefect's part is tested through the command."""
-    with agent.session(changes=True, for_run=True) as session:
-        return forget_in(session, id, delete_artifacts)
+    with agent.open(changes=True, for_run=True) as dream:
+        return forget_in(dream, id, delete_artifacts)
 
 
 def stored(agent):
@@ -132,7 +132,7 @@ def test_a_faulty_row_can_be_forgotten(agent, locker):
 
 
 def test_it_can_be_repeated_after_a_fault_in_the_files(agent, locker, monkeypatch):
-    def refuse(session, traces):
+    def refuse(dream, traces):
         raise FileError("The disk is full.")
 
     with monkeypatch.context() as patch, pytest.raises(FileError):
@@ -159,7 +159,7 @@ def test_it_can_be_finished_after_prefect_was_unreachable(agent, locker):
 
 
 def test_it_waits_for_no_run_and_changes_nothing_meanwhile(agent, locker):
-    with agent.session(for_run=True) as session, Run(session, "dream").recorded(), pytest.raises(BusyError):
+    with agent.open(for_run=True) as dream, Run(dream.ledger, "dream").recorded(), pytest.raises(BusyError):
         forget(agent, locker)
     assert agent.memory(locker).promoted
 

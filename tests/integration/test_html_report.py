@@ -26,10 +26,10 @@ def test_the_plots_show_what_was_true_on_each_day(agent):
         agent.wait(days=1)
     agent.wait(days=-1)
 
-    with agent.session() as session:
-        assert trends.statuses_by_day(session).to_numpy().tolist() == statuses
-        assert list(trends.budget_by_day(session, sizes[-1])["used"]) == sizes
-        due = trends.due_by_day(session)
+    with agent.open() as dream:
+        assert trends.statuses_by_day(dream).to_numpy().tolist() == statuses
+        assert list(trends.budget_by_day(dream, sizes[-1])["used"]) == sizes
+        due = trends.due_by_day(dream)
     assert all(statuses[-1])
     assert due.loc["2026-03-18", "retracted"] == due["retracted"].sum() == 1
 
@@ -67,7 +67,7 @@ def test_a_long_list_is_cut_and_says_so(agent, monkeypatch):
     monkeypatch.setattr(report, "_MOST_CHANGES", 0)
     agent.create(KILN, LABELS)
     agent.run()
-    with agent.session() as session:
-        page = report.render(session)
+    with agent.open() as dream:
+        page = report.render(dream)
     assert (KILN in page) != (LABELS in page)
     assert "And 1 more" in page

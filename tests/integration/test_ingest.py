@@ -4,7 +4,6 @@ import pytest
 from support import Agent, as_ordinary_user, codes
 
 from slowwave.errors import InputError
-from slowwave.runs.rehearsal import run_stages
 from slowwave.store.schema import WORKSPACE_TABLES
 
 FACTS = "# Workshop\n\n- The kiln cools for 12 hours.\n- Invoices always go out on the 5th.\n"
@@ -241,8 +240,8 @@ def test_an_unreadable_note_fails_the_run_and_changes_nothing_about_its_memories
     before = agent.memories()
     agent.note("2026-03-02.md", "- Prices are stored in cents.\n")
     (agent.folder / closed).chmod(0)
-    with agent.session(changes=True, for_run=True) as session, as_ordinary_user(agent.folder):
-        result = run_stages(session, "repair")
+    with agent.open(changes=True, for_run=True) as dream, as_ordinary_user(agent.folder):
+        result = dream.run("repair")
     (agent.folder / closed).chmod(0o755)
     (page,) = result.failed_pages
     assert (result.status, page.ids, result.counts["dangling"]) == ("failed", [closed], 0)

@@ -50,12 +50,12 @@ def test_a_database_dump_opens_whole(agent, release, monkeypatch):
     shutil.copytree(release / "workspace", agent.folder, dirs_exist_ok=True)
     schema = f"kept_{uuid.uuid4().hex}"
     dump = re.sub(r"(?<=SCHEMA )kept\b|\bkept(?=\.)", schema, (release / "database.sql").read_text(encoding="utf-8"))
-    with agent.session() as session, psycopg.connect(session.url, autocommit=True) as connection:
+    with agent.open() as dream, psycopg.connect(dream.store.url, autocommit=True) as connection:
         connection.execute(dump)
         try:
             connection.execute(f"UPDATE {schema}.workspaces SET folder = %s", [str(agent.folder)])
-            options = f"{'&' if '?' in session.url else '?'}options=-csearch_path%3D{schema},public"
-            monkeypatch.setenv("SLOWWAVE_DATABASE_URL", session.url + options)
+            options = f"{'&' if '?' in dream.store.url else '?'}options=-csearch_path%3D{schema},public"
+            monkeypatch.setenv("SLOWWAVE_DATABASE_URL", dream.store.url + options)
             assert_opens_whole(agent, release)
         finally:
             connection.execute(f"DROP SCHEMA {schema} CASCADE")

@@ -21,9 +21,9 @@ WHERE t.relkind = 'r' AND t.relnamespace = {schema}
 
 @pytest.fixture
 def connection(agent):
-    with agent.session() as session:
+    with agent.open() as dream:
         engine = create_engine(
-            "postgresql+psycopg://", creator=lambda: psycopg.connect(session.url), poolclass=NullPool
+            "postgresql+psycopg://", creator=lambda: psycopg.connect(dream.store.url), poolclass=NullPool
         )
         with engine.connect() as connection:
             yield connection

@@ -110,7 +110,7 @@ def test_it_stops_for_an_edit_since_the_diff_and_for_another_run(agent):
     edited = promote(agent, GLAZE, KILN)
     with pytest.raises(ConflictError):
         agent.workspace.adopt(digest=preview.digest)
-    with agent.session(for_run=True) as other, other.store.holding(Lock.RUN), pytest.raises(BusyError):
+    with agent.open(for_run=True) as other, other.store.holding(Lock.RUN), pytest.raises(BusyError):
         agent.workspace.adopt()
     assert (agent.file.read_bytes(), agent.memories()) == (edited, [])
 

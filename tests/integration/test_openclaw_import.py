@@ -271,13 +271,13 @@ def test_a_bad_database_is_a_warning(agent, state):
 
 
 def test_the_fingerprint_follows_the_stores(agent, state):
-    with agent.session() as session:
-        empty = fingerprint(session)
+    with agent.open() as dream:
+        empty = fingerprint(dream)
         store(agent, entry())
-        with_file = fingerprint(session)
-        assert with_file == fingerprint(session)
+        with_file = fingerprint(dream)
+        assert with_file == fingerprint(dream)
         install(agent, state, NEW)
-        assert len({empty, with_file, fingerprint(session)}) == 3
+        assert len({empty, with_file, fingerprint(dream)}) == 3
 
 
 def dreaming(setting):
@@ -302,10 +302,10 @@ def test_it_is_noticed_whether_openclaw_promotes_here(agent, state, release, con
         install(agent, state, release)
     if config:
         (state / "openclaw.json").write_text(config.replace("FOLDER", str(agent.folder)))
-    with agent.session() as session:
-        warn_if_still_promoting(session)
-    assert codes(session) == expected
-    assert all(TURN_OFF in w.message for w in session.warnings if w.code == "openclaw_still_promoting")
+    with agent.open() as dream:
+        warn_if_still_promoting(dream)
+    assert codes(dream.ledger) == expected
+    assert all(TURN_OFF in w.message for w in dream.ledger.warnings if w.code == "openclaw_still_promoting")
 
 
 @pytest.mark.parametrize(
@@ -331,7 +331,7 @@ def test_the_advice_leaves_recording_on_in_every_release(agent, state, release, 
         "plugins": {"entries": {"memory-core": {"config": {"dreaming": setting}}}},
     }
     (state / "openclaw.json").write_text(json.dumps(config))
-    with agent.session() as session:
-        warn_if_still_promoting(session)
-    assert codes(session) == ({code} if code else set())
-    assert [command for warning in session.warnings for command in warning.message.split("`")[1::2]] == commands
+    with agent.open() as dream:
+        warn_if_still_promoting(dream)
+    assert codes(dream.ledger) == ({code} if code else set())
+    assert [command for warning in dream.ledger.warnings for command in warning.message.split("`")[1::2]] == commands

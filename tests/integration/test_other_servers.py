@@ -17,8 +17,8 @@ from slowwave.settings import load_settings
 
 @pytest.mark.parametrize(("version", "iterates"), [("0.8.0.google-3", True), ("0.10.1-rc1", True), ("0.7.4", False)])
 def test_a_hosted_servers_version_of_pgvector_is_understood(agent, version, iterates):
-    with agent.session() as session, session.store.connection.transaction(force_rollback=True):
-        store = session.store
+    with agent.open() as dream, dream.store.connection.transaction(force_rollback=True):
+        store = dream.store
         # It hides the catalogue's table, which only a superuser could change.
         store.execute("CREATE TEMP TABLE pg_extension AS SELECT 'vector' AS extname, %(v)s AS extversion", v=version)
         store.execute(SQL["prefer_index"], breadth="100")

@@ -8,9 +8,9 @@ from operating import PrefectApi, eventually
 from support import codes
 
 from slowwave import Workspace
-from slowwave.deployments.connection import orchestrated
+from slowwave.deployments.connection import prefect_connection
 from slowwave.health.schedule import WorkPool
-from slowwave.session import open_database
+from slowwave.store.access import open_database
 
 
 class Site:
@@ -26,7 +26,7 @@ class Site:
         self.restart()
 
     def restart(self, pool=None):
-        with orchestrated(), open_database() as connection:
+        with prefect_connection(), open_database() as connection:
             from prefect import get_client
 
             from slowwave.deployments.keeper import Keeper
@@ -50,7 +50,7 @@ class Site:
     def carry_out(self, flow_run_id):
         """As a runner's process does. Returns the state that it ends in."""
         self.api.call("POST", f"/flow_runs/{flow_run_id}/set_state", {"state": {"type": "PENDING"}, "force": True})
-        with orchestrated():
+        with prefect_connection():
             from prefect import get_client
             from prefect.flow_engine import run_flow
 

@@ -8,7 +8,7 @@ import pytest
 from operating import PrefectApi, eventually
 from support import codes
 
-from slowwave.deployments.connection import orchestrated
+from slowwave.deployments.connection import prefect_connection
 from slowwave.errors import NotFoundError
 
 WALNUTS = "The owner is allergic to walnuts."
@@ -81,8 +81,8 @@ def test_a_removed_workspace_leaves_nothing_in_prefect(agent, api, known):
     ids = flow_runs(api, name)
     assert all(WALNUTS in api.reports(id)[0][1] for id in ids)
     api.call("DELETE", f"/flow_runs/{ids[0]}")
-    with agent.session() as session:
-        cache = session.cache_folder
+    with agent.open() as dream:
+        cache = dream.cache
 
     agent.workspace.remove()
 
@@ -137,7 +137,7 @@ def test_cancelling_a_commands_run_in_prefect_stops_it_after_its_page(agent, api
     agent.wait(days=2)
     waiting = "SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND objid = 616161 AND NOT granted"
     with ThreadPoolExecutor() as pool, agent.fault("lifecycle", "true", then="PERFORM pg_advisory_xact_lock(616161)"):
-        with agent.session(for_run=True) as gate:
+        with agent.open(for_run=True) as gate:
             gate.store.execute("SELECT pg_advisory_lock(616161)")
             sweep = pool.submit(agent.workspace.sweep, page_size=2)
             eventually(lambda: gate.store.rows(waiting))
@@ -150,7 +150,7 @@ def test_cancelling_a_commands_run_in_prefect_stops_it_after_its_page(agent, api
 
 @pytest.mark.parametrize("dry_run", [False, True])
 def test_a_wrong_name_in_a_form_is_answered_in_the_forms_terms(environment, dry_run):
-    with orchestrated(), pytest.raises(NotFoundError, match="Set the parameter 'workspace'"):
+    with prefect_connection(), pytest.raises(NotFoundError, match="Set the parameter 'workspace'"):
         from slowwave import flows
 
         flows.dream("no-such-name", dry_run)

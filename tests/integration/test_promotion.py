@@ -9,7 +9,6 @@ from support import codes
 from slowwave import files
 from slowwave.errors import FileError, InputError
 from slowwave.memory_file.document import MEMORY_MARKERS
-from slowwave.runs.rehearsal import run_stages
 
 START, END = MEMORY_MARKERS
 ITEMS = "flour salt yeast sugar butter honey rye oats cocoa milk eggs figs plums seeds malt spelt lard nuts tea rum"
@@ -183,10 +182,10 @@ def test_a_failure_at_any_step_leaves_a_whole_file_and_the_next_run_converges(ag
         raise OSError(28, "No space left on device")
 
     def run_with(*failing):
-        with agent.session(for_run=True) as session, monkeypatch.context() as patch:
+        with agent.open(for_run=True) as dream, monkeypatch.context() as patch:
             for name in failing:
                 patch.setattr(os, name, refuse)
-            return run_stages(session, "promote")
+            return dream.run("promote")
 
     faults = {"intent": ("marks", "NEW.name = 'publishing'"), "commit": ("decisions", "NEW.action = 'promoted'")}
     with agent.fault(*faults[step]) if step in faults else nullcontext():

@@ -1,13 +1,11 @@
-from slowwave.retention.history import PRUNING
-from slowwave.runs.rehearsal import run_stages
 from slowwave.runs.stage import Options
 
 FACTS = ["Invoices always go out on the 5th.", "Always use metric units.", "The kiln must cool for 12 hours."]
 
 
 def prune(agent, **options):
-    with agent.session(changes=True, for_run=True) as session:
-        return run_stages(session, "sweep", Options(**options), PRUNING)
+    with agent.open(changes=True, for_run=True) as dream:
+        return dream.run("sweep", Options(**options), PRUNING)
 
 
 def run_ids(agent, table):

@@ -15,8 +15,8 @@ NOTE = "# Workshop\n\n- The kiln cools for 12 hours.\n- Invoices go out on the 5
 
 def tally(agent, fragment):
     id = agent.memory(fragment).id
-    with agent.session() as session:
-        return lifecycle.read(session.store, [id])[id].tally
+    with agent.open() as dream:
+        return lifecycle.read(dream.store, [id])[id].tally
 
 
 def search(id, time, memory_id):

@@ -7,9 +7,6 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from support import Agent
 
-from slowwave.runs.rehearsal import run_stages
-from slowwave.runs.verbs import GATHERING
-
 FACTS = [
     "Backups run at 02:00.",
     "The backup runs at 02:00",
@@ -104,8 +101,8 @@ def test_a_run_undone_restores_the_file_and_the_statuses(environment, tmp_path, 
         agent.run()
     live(agent, nights[-1])
     earlier_content = content(agent)
-    with agent.session(changes=True, for_run=True) as session:  # what is read is evidence, and is not undone
-        run_stages(session, "dream", stages=GATHERING)
+    with agent.open(changes=True, for_run=True) as dream:  # what is read is evidence, and is not undone
+        dream.run("dream", stages=GATHERING)
     earlier = {m.id: (m.status, m.reason, m.promoted, m.pinned) for m in agent.memories()}
     result = agent.workspace.undo(agent.run().run_id)
     assert content(agent) == earlier_content

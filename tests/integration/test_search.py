@@ -65,8 +65,8 @@ def test_identifiers_and_words_of_any_script_are_found(agent):
     }
     for query, fragment in expected.items():
         assert fragment in agent.workspace.search(query, limit=1)[0].text, query
-        with agent.session() as session:
-            assert ByWording(Scope(session.store), query).best(1) == [agent.memory(fragment).id], query
+        with agent.open() as dream:
+            assert ByWording(Scope(dream.store), query).best(1) == [agent.memory(fragment).id], query
 
 
 def test_a_line_written_a_moment_ago_is_found_by_meaning(agent):
@@ -125,7 +125,7 @@ def test_a_search_does_not_wait_long_for_a_writer(agent, monkeypatch):
     monkeypatch.setattr("slowwave.search.query._PATIENCE", "50ms")
     agent.create(*FACTS)
     agent.note("2026-03-09.md", "- The van is serviced every May.\n")
-    with agent.session() as writer, writer.transaction():
+    with agent.open() as writer, writer.ledger.transaction():
         writer.store.lock_identities()
         found = agent.workspace.search("peanuts", limit=1)
     assert texts(found) == ["Marta is allergic to peanuts."]
@@ -155,8 +155,8 @@ def test_without_the_model_text_still_matches(agent, monkeypatch):
 def test_vectors_of_another_model_are_replaced_in_pages_and_never_compared(agent, monkeypatch, size):
     monkeypatch.setattr("slowwave.search.query.EMBEDDED_PER_SEARCH", 2)
     ids = agent.create(*FACTS[:5])
-    with agent.session() as session:
-        (lure,) = embedding.embed(["zebra"], session.settings.embedding_model, session.settings.model_folder)
+    with agent.open() as dream:
+        (lure,) = embedding.embed(["zebra"], dream.settings.embedding_model, dream.settings.model_folder)
     give_vectors(agent, dict.fromkeys(ids, lure[:size]), model="an earlier model")
     searches = [agent.workspace.search("zebra") for _ in range(3)]
     assert [len(found) for found in searches] == [2, 4, 5]
@@ -174,13 +174,13 @@ def test_a_crowded_index_does_not_cut_a_workspace_short(agent, tmp_path, monkeyp
     own = agent.create(*FACTS)
     give_vectors(agent, {id: random.normal(size=256) for id in own})
 
-    with large.session() as session:
-        half = ByMeaning(Scope(session.store), "synthetic", query.tolist())
+    with large.open() as dream:
+        half = ByMeaning(Scope(dream.store), "synthetic", query.tolist())
         assert len({*half.from_index(10)} & {*half.from_scan(10)}) >= 9
     # Without iterative scans, as before pgvector 0.8, a small crowd is enough to use up the scan.
     monkeypatch.setitem(meaning.SQL, "prefer_index", meaning.SQL["prefer_index"].replace("relaxed_order", "off"))
-    with agent.session() as session:
-        half = ByMeaning(Scope(session.store), "synthetic", query.tolist())
+    with agent.open() as dream:
+        half = ByMeaning(Scope(dream.store), "synthetic", query.tolist())
         assert len(half.from_index(10)) < 10
         assert half.best(10) == half.from_scan(10)
         assert len({*half.best(10)} & {*own}) == 10
@@ -192,12 +192,12 @@ def test_common_words_do_not_hide_a_match(agent, monkeypatch):
     paint = agent.create(*(f"Shelf {n} holds paint." for n in range(5)))
     agent.create(*(f"Door {n} is blue." for n in range(5)))
     (both,) = agent.create("The paint is blue.")
-    with agent.session() as session:
-        assert both in ByWording(Scope(session.store), "blue paint").best(1)
+    with agent.open() as dream:
+        assert both in ByWording(Scope(dream.store), "blue paint").best(1)
     for id in paint:
         agent.workspace.archive(id)
-    with agent.session() as session:
-        assert ByWording(Scope(session.store), "paint").best(1) == [both]
+    with agent.open() as dream:
+        assert ByWording(Scope(dream.store), "paint").best(1) == [both]
 
 
 def test_any_text_is_a_query(agent):

@@ -96,9 +96,9 @@ def test_vanished_notes_show_before_and_after_the_next_dream(agent):
 
 
 def test_a_dream_that_is_running_is_not_taken_for_a_killed_one(agent):
-    with agent.session(changes=True, for_run=True) as session, Run(session, "dream").recorded():
+    with agent.open(changes=True, for_run=True) as dream, Run(dream.ledger, "dream").recorded():
         assert warnings_of(agent) == set()
-        session.store.unlock(Lock.RUN)
+        dream.store.unlock(Lock.RUN)
         assert warnings_of(agent) == {"dream_interrupted"}
 
 

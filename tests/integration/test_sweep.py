@@ -6,8 +6,6 @@ import pytest
 from support import codes
 
 from slowwave.errors import InputError, NotFoundError
-from slowwave.runs.rehearsal import perform
-from slowwave.runs.retry import failed_work
 from slowwave.runs.run import Run
 
 
@@ -24,8 +22,8 @@ def archived(agent):
 
 
 def retry(agent, run_id, page=None):
-    with agent.session(changes=True, for_run=True) as session:
-        run = Run(session, "retry")
+    with agent.open(changes=True, for_run=True) as dream:
+        run = Run(dream.ledger, "retry")
         with run.recorded():
             perform(run, failed_work(run, run_id, page))
         return run.result()
@@ -92,8 +90,8 @@ def test_a_corrupt_or_foreign_cursor_is_refused(agent, change, fault):
     fill(agent, 4)
     agent.wait(days=400)
     agent.run("sweep")
-    with agent.session() as session:
-        session.store.set_mark("sweep_cursor", session.store.mark("sweep_cursor") | change)
+    with agent.open() as dream:
+        dream.store.set_mark("sweep_cursor", dream.store.mark("sweep_cursor") | change)
     with pytest.raises(InputError, match=f"{fault}.*--restart"):
         agent.run("sweep")
     assert agent.run("sweep", restart=True).counts["archived"] == 2

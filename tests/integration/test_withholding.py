@@ -140,8 +140,8 @@ def test_a_store_without_secrets_is_not_searched_again_every_night(agent, monkey
 
 def test_forgetting_one_leaves_no_trace_of_it_and_spares_the_others(agent, ids):
     agent.run()
-    with agent.session(changes=True, for_run=True) as session:
-        result = forget(session, ids[0], lambda chosen: None)
+    with agent.open(changes=True, for_run=True) as dream:
+        result = forget(dream, ids[0], lambda chosen: None)
     assert (result.ids, result.related, [place.line for place in result.still_in]) == ([ids[0]], [], [2])
     assert shown(rows(agent)) == set(VALUES[1:])
     assert agent.workspace.restore(ids[2]).memory.text == WRITTEN

@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from slowwave.embedding import DEFAULT_MODEL
 from slowwave.errors import InputError
 from slowwave.judge.fitted import judge_note
 from slowwave.judge.weights import SHIPPED, load_weights
@@ -16,6 +15,7 @@ from slowwave.model.tally import Tally
 from slowwave.notes.reader import read_note
 from slowwave.policy import Promotion
 from slowwave.ranking import judge
+from slowwave.settings import DEFAULT_MODEL
 
 ANY_EMBEDDING = np.full(384, 384**-0.5, dtype=np.float32)
 NEEDED = Promotion().min_probability

@@ -4,10 +4,10 @@ from datetime import UTC, date, datetime, timedelta
 import numpy as np
 import pytest
 
-from slowwave.embedding import DEFAULT_MODEL
 from slowwave.model.candidate import Candidate
 from slowwave.model.tally import Tally
 from slowwave.ranking.score import score
+from slowwave.settings import DEFAULT_MODEL
 
 DAY = date(2026, 3, 1)
 USED = Tally(sightings=1, recalls=4, credit=3, relevance=2, best_relevance=0.7, unique_queries=2, recall_days=2)

@@ -5,12 +5,12 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from slowwave.api.searching import DEFAULT_LIMIT
 from slowwave.cli.app import DEFAULTS, EVIDENCE, SERVICES, Common, File, Id, app, parse_time
 from slowwave.cli.output import show
 from slowwave.cli.summaries import show_change, show_input, standing
 from slowwave.evidence.events import Feedback
 from slowwave.results import SearchResults
+from slowwave.workspace import DEFAULT_LIMIT
 
 _SOURCES_SHOWN = 3
 

@@ -10,11 +10,11 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from slowwave.api.workspace import Workspace
 from slowwave.cli.app import DEFAULTS, RUN, Common, Json, app
 from slowwave.cli.output import remark, say
 from slowwave.cli.summaries import show_run, show_runs
 from slowwave.errors import InputError
+from slowwave.workspace import Workspace
 
 DryRun = Annotated[bool, Parameter(help="Decide everything and change nothing.")]
 Refresh = Annotated[bool, Parameter(help="Do not answer a dry run from the cache.")]

@@ -9,13 +9,13 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from slowwave.api.workspace import Workspace
 from slowwave.cli.app import DEFAULTS, LOOK, SERVICES, Common, Json, app
 from slowwave.cli.output import remark, show
 from slowwave.errors import InputError
 from slowwave.health.status import Deployed, Status, WorkspaceStatus
 from slowwave.services import runner
 from slowwave.settings import load_settings
+from slowwave.workspace import Workspace
 
 
 @app.command(group=LOOK)

@@ -87,17 +87,17 @@ def adopt(
     if dry_run or yes:
         show(common.workspace.adopt(dry_run=dry_run), common.json, _all_lines)
         return
-    preview = common.workspace.adopt(dry_run=True)
-    if preview.earlier_file is None:
-        show(preview, common.json, _all_lines)
+    dry_result = common.workspace.adopt(dry_run=True)
+    if dry_result.earlier_file is None:
+        show(dry_result, common.json, _all_lines)
         return
-    for line in _change_lines(preview):
+    for line in _change_lines(dry_result):
         remark(line)
-    warn(preview.warnings)
-    confirm(f"Rewrite {preview.file}?", yes)
-    result = common.workspace.adopt(digest=preview.digest)
+    warn(dry_result.warnings)
+    confirm(f"Rewrite {dry_result.file}?", yes)
+    result = common.workspace.adopt(digest=dry_result.digest)
     if not common.json:
-        result = result.model_copy(update={"warnings": [w for w in result.warnings if w not in preview.warnings]})
+        result = result.model_copy(update={"warnings": [w for w in result.warnings if w not in dry_result.warnings]})
     show(result, common.json, _closing_lines)
 
 

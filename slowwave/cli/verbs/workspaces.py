@@ -4,11 +4,11 @@ from typing import Annotated
 
 from cyclopts import App, Parameter
 
-from slowwave.api.workspace import Workspace
 from slowwave.cli.app import DEFAULTS, MANAGE, Common, Json, Yes, app
 from slowwave.cli.output import confirm, show, table
 from slowwave.errors import InputError
 from slowwave.results import WorkspaceInfo
+from slowwave.workspace import Workspace
 
 workspace = App(name="workspace", help="Add, list and remove workspaces.", group=MANAGE)
 app.command(workspace)

@@ -8,7 +8,8 @@ from typing import Any
 import json5
 
 from slowwave.hosts.openclaw.stores import database_path, read_stores
-from slowwave.session import Session
+from slowwave.policy import Policy
+from slowwave.store.ledger import Ledger
 
 DREAMING = "plugins.entries.memory-core.config.dreaming"
 TURN_OFF = f"openclaw config set {DREAMING}.phases.deep.enabled false"
@@ -18,15 +19,15 @@ _RELEASE = re.compile(r"(\d{4})\.(\d{1,2})\.(\d{1,4})")
 _LAST_WITH_JSON = (2026, 6, 1)
 
 
-def warn_if_still_promoting(session: Session) -> None:
-    folder, state = session.workspace.folder, session.settings.openclaw_state_dir
-    if folder is None or not session.policy.enabled:
+def warn_if_still_promoting(ledger: Ledger, policy: Policy, openclaw_state: Path) -> None:
+    folder, state = ledger.workspace.folder, openclaw_state
+    if folder is None or not policy.enabled:
         return
     path = state / "openclaw.json"
     try:
         config = json5.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else None
     except (OSError, ValueError) as error:
-        session.warn(
+        ledger.warn(
             "openclaw_config_unreadable",
             f"{path} could not be read ({getattr(error, 'strerror', error)}), so it is not known whether OpenClaw "
             "still promotes. Check its permissions, or run `openclaw doctor`.",
@@ -40,14 +41,14 @@ def warn_if_still_promoting(session: Session) -> None:
     )
     if is_enabled and not may_promote:
         return
-    stores = read_stores(session).found_in
+    stores = read_stores(ledger, openclaw_state).found_in
     is_configured = config is not None and os.path.realpath(folder) in _workspaces(config, state)
     if not (stores or is_configured):
         return
-    if not is_enabled and _is_off_by_default(config, stores, database_path(session)):
+    if not is_enabled and _is_off_by_default(config, stores, database_path(openclaw_state)):
         if is_configured:
             commands = f"`{TURN_OFF}` and then `{RECORD}`" if may_promote else f"`{RECORD}`"
-            session.warn(
+            ledger.warn(
                 "openclaw_not_recording",
                 "This release of OpenClaw records no searches until its dreaming is enabled, so ranking cannot count "
                 f"them. To record them without OpenClaw's promotion, run {commands}, and restart its gateway. If "
@@ -56,7 +57,7 @@ def warn_if_still_promoting(session: Session) -> None:
     elif may_promote:
         # Where the release is a guess, the second command makes the advice right for any.
         commands = f"`{TURN_OFF}`" if is_enabled else f"`{TURN_OFF}` and then `{RECORD}`"
-        session.warn(
+        ledger.warn(
             "openclaw_still_promoting",
             "OpenClaw's own promotion is still on, so it goes on adding to MEMORY.md. To turn it off and keep its "
             f"searches recorded, run {commands}. Restart its gateway if it says so.",

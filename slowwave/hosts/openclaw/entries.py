@@ -5,28 +5,31 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from slowwave.embedding import Embedder
 from slowwave.evidence.events import Hit
 from slowwave.evidence.hits import HitFinder
 from slowwave.hosts.openclaw.sections import Promoted
 from slowwave.hosts.openclaw.snippets import LiveNotes, is_contaminated
 from slowwave.ingest.embeddings import embed_page
+from slowwave.ingest.notes import Notebook
 from slowwave.judge.fitted import judge_text
-from slowwave.judge.weights import load_weights
 from slowwave.language.punctuation import is_sentence
 from slowwave.model import state as states
+from slowwave.model.protocols import Judge
 from slowwave.model.state import Reason, State
 from slowwave.model.statement import Refused, Statement
 from slowwave.notes.days import note_day
 from slowwave.notes.placeholder import is_placeholder
 from slowwave.notes.reader import read_note
 from slowwave.notes.secrets import holds_secret
+from slowwave.policy import Policy
 from slowwave.promotion import shortlist
 from slowwave.ranking.eligibility import objection
 from slowwave.ranking.judge import SUGGESTED_FROM, durability, probability
 from slowwave.results import Outcome
 from slowwave.runs.stage import Page
-from slowwave.session import Session
 from slowwave.store import catalogue, lifecycle, memories
+from slowwave.store.ledger import Ledger
 from slowwave.store.memories import Draft
 from slowwave.text import body_hash, one_line, words
 
@@ -45,32 +48,43 @@ class Sorted:
     """The ids of the memories that may stand in MEMORY.md, best first."""
 
 
-def sort_entries(session: Session, entries: Sequence[Promoted], *, embed: bool) -> Sorted:
+def sort_entries(
+    ledger: Ledger,
+    policy: Policy,
+    notebook: Notebook,
+    judge: Judge,
+    embedder: Embedder,
+    entries: Sequence[Promoted],
+    *,
+    embed: bool,
+) -> Sorted:
     """In the caller's transaction. Doing it again changes nothing."""
-    session.store.lock_identities()
-    sorter = _Sorter(session, entries)
+    ledger.store.lock_identities()
+    sorter = _Sorter(ledger, notebook, judge, entries)
     found = [sorter.memories_of(entry) for entry in entries]
     ids = sorted({id for each in found if isinstance(each, list) for id in each})
-    unsourced = [memory.id for memory in catalogue.describe(session.store, ids) if not memory.sources]
-    lifecycle.lock(session.store, ids)
-    lifecycle.change(session, unsourced, lambda state: replace(state, needs_note=False), why=WHY)
-    lifecycle.change(session, ids, lambda state: _revive(state, session.now), why=WHY)
+    unsourced = [memory.id for memory in catalogue.describe(ledger.store, ids) if not memory.sources]
+    lifecycle.lock(ledger.store, ids)
+    lifecycle.change(ledger, unsourced, lambda state: replace(state, needs_note=False), why=WHY)
+    lifecycle.change(ledger, ids, lambda state: _revive(state, ledger.now), why=WHY)
     if embed:
-        embed_page(session, Page(ids))
-    junk = sorter.unfit | _judged_junk(session, ids)
-    lifecycle.change(session, junk, lambda state: states.archive(state, Reason.JUNK, session.now), why=WHY)
-    reasons = {id: state.reason for id, state in lifecycle.read(session.store, ids).items()}
+        embed_page(ledger, embedder, Page(ids))
+    junk = sorter.unfit | _judged_junk(ledger, judge, ids)
+    lifecycle.change(ledger, junk, lambda state: states.archive(state, Reason.JUNK, ledger.now), why=WHY)
+    reasons = {id: state.reason for id, state in lifecycle.read(ledger.store, ids).items()}
 
     def outcome(ids: list[str]) -> Outcome:
         own = {reasons[id] for id in ids if id in reasons}
         return "adopted" if None in own else "junk" if own <= {Reason.JUNK} else "retired"
 
-    return Sorted([outcome(each) if isinstance(each, list) else each for each in found], _eligible(session, ids))
+    return Sorted(
+        [outcome(each) if isinstance(each, list) else each for each in found], _eligible(ledger, policy, judge, ids)
+    )
 
 
-def _eligible(session: Session, ids: list[str]) -> list[str]:
-    standings = shortlist.standings(session, ids)
-    candidates = [s.candidate for s in standings if objection(s, session.policy.promotion, session.today) is None]
+def _eligible(ledger: Ledger, policy: Policy, judge: Judge, ids: list[str]) -> list[str]:
+    standings = shortlist.standings(ledger, judge, ids)
+    candidates = [s.candidate for s in standings if objection(s, policy.promotion, ledger.today) is None]
     return [candidate.id for candidate in sorted(candidates, key=durability, reverse=True)]
 
 
@@ -79,18 +93,18 @@ def _revive(state: State, now: datetime) -> State:
     return replace(states.sight(state, now), period_start=now) if state.reason is Reason.STALE else state
 
 
-def _judged_junk(session: Session, ids: list[str]) -> set[str]:
+def _judged_junk(ledger: Ledger, judge: Judge, ids: list[str]) -> set[str]:
     """Too poor even to suggest, and nobody wrote, pinned, restored or found it helpful."""
-    restored = {id for id, state in lifecycle.read(session.store, ids).items() if state.restored_at}
-    candidates = [standing.candidate for standing in shortlist.standings(session, ids)]
+    restored = {id for id, state in lifecycle.read(ledger.store, ids).items() if state.restored_at}
+    candidates = [standing.candidate for standing in shortlist.standings(ledger, judge, ids)]
     return {c.id for c in candidates if not c.vouched and durability(c) < SUGGESTED_FROM} - restored
 
 
 class _Sorter:
-    def __init__(self, session: Session, entries: Sequence[Promoted]) -> None:
-        self._session = session
-        self._finder = HitFinder(session, [_hit(entry) for entry in entries])
-        self._notes = LiveNotes(session)
+    def __init__(self, ledger: Ledger, notebook: Notebook, judge: Judge, entries: Sequence[Promoted]) -> None:
+        self._ledger, self._notebook, self._judge = ledger, notebook, judge
+        self._finder = HitFinder(ledger, [_hit(entry) for entry in entries])
+        self._notes = LiveNotes(notebook)
         self.unfit: set[str] = set()
         """New memories of text that the reader would not take from a note."""
 
@@ -118,13 +132,13 @@ class _Sorter:
         return [stated.memory_id for stated in found] if known.issuperset(said) else []
 
     def _memory(self, entry: Promoted, statement: Statement, *, is_fit: bool) -> str | None:
-        session, body = self._session, body_hash(statement.body)
+        body = body_hash(statement.body)
         # OpenClaw puts the note's heading before the text, and a tombstone has the text alone.
-        if memories.forgotten(session.store, [body, body_hash(statement.body.partition(": ")[2])]):
+        if memories.forgotten(self._ledger.store, [body, body_hash(statement.body.partition(": ")[2])]):
             return None
-        if same := memories.by_body(session.store, [body]):
+        if same := memories.by_body(self._ledger.store, [body]):
             return same[body][0].holder_id
-        day = note_day(entry.path, session.today).day or session.today
+        day = note_day(entry.path, self._ledger.today).day or self._ledger.today
         draft = Draft(
             statement.text,
             statement.body,
@@ -133,12 +147,10 @@ class _Sorter:
             subject=statement.subject,
             line=entry.line,
             cues=statement.cues,
-            durability=probability(
-                judge_text(statement.text, statement.cues, load_weights(session.settings.judge_weights))
-            ),
+            durability=probability(judge_text(self._judge, statement.text, statement.cues)),
             expires=statement.expires,
         )
-        memories.add(session, [draft], "created", {draft.id: WHY})
+        memories.add(self._ledger, [draft], "created", {draft.id: WHY})
         if not is_fit:
             self.unfit.add(draft.id)
         return draft.id

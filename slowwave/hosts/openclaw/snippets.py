@@ -4,10 +4,8 @@ import re
 from bisect import bisect_right
 from itertools import accumulate
 
-from slowwave import files
-from slowwave.ingest.notes import scan_notes
+from slowwave.ingest.notes import Notebook
 from slowwave.memory_file.document import split_lines
-from slowwave.session import Session
 
 # A search keeps 700 UTF-16 units of a chunk, counted before squashing; a text this long may have been cut.
 _CUT_FROM = 500
@@ -58,14 +56,13 @@ class LiveNote:
 class LiveNotes:
     """By their paths. OpenClaw's files name those, so only a note that ingest reads is ever opened."""
 
-    def __init__(self, session: Session) -> None:
-        assert session.workspace.folder is not None
-        self._folder = session.workspace.folder
-        self._paths = scan_notes(self._folder, session.policy).stamps.keys() - session.unread
+    def __init__(self, notebook: Notebook) -> None:
+        self._notebook = notebook
+        self._paths = notebook.scan().stamps.keys() - notebook.unread
         self._read: dict[str, LiveNote] = {}
 
     def __getitem__(self, path: str) -> LiveNote:
         if path not in self._read:
-            content = files.read_bytes(self._folder / path) if path in self._paths else None
+            content = self._notebook.read(path) if path in self._paths else None
             self._read[path] = LiveNote((content or b"").decode("utf-8-sig", errors="replace"))
         return self._read[path]

@@ -1,7 +1,9 @@
 """Import: count the searches that OpenClaw has recorded since the last dream."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
 
 from pydantic import BaseModel
 
@@ -11,18 +13,18 @@ from slowwave.evidence.intake import record_batch
 from slowwave.hosts.openclaw.recalls import Progress, Recall, by_place, new_recalls
 from slowwave.hosts.openclaw.records import Entry
 from slowwave.hosts.openclaw.snippets import LiveNotes, is_contaminated
-from slowwave.hosts.openclaw.stores import fingerprint, has_stores, read_stores
+from slowwave.hosts.openclaw.stores import has_stores, read_stores
+from slowwave.ingest.notes import Notebook
 from slowwave.jsonl import Outcomes
 from slowwave.notes.placeholder import is_placeholder
-from slowwave.runs.stage import Options, Page, Stage
-from slowwave.session import Session
+from slowwave.policy import Policy
+from slowwave.runs.stage import Page, Stage, one_page_if
+from slowwave.store.ledger import Ledger
 from slowwave.text import digest
 
-__all__ = ["IMPORT", "fingerprint"]
-
-_LEDGER = "openclaw_import"
+_MARK = "openclaw_import"
 # OpenClaw keeps 512 entries. The rest of the room is for a store that is away for a while.
-_LEDGER_SIZE = 4096
+_MOST_ACCOUNTS = 4096
 
 
 class _Account(BaseModel):
@@ -35,31 +37,26 @@ class _Account(BaseModel):
     """A hash."""
 
 
-class _Ledger(BaseModel):
+class _Imported(BaseModel):
     accounts: dict[str, _Account] = {}
 
 
-def _pages(session: Session, options: Options) -> Iterator[Page]:
-    if has_stores(session):
-        yield Page([])
-
-
-def _import(session: Session, page: Page) -> None:
-    stored = read_stores(session)
+def _import(ledger: Ledger, policy: Policy, notebook: Notebook, openclaw_state: Path, page: Page) -> None:
+    stored = read_stores(ledger, openclaw_state)
     if stored.invalid:
-        session.counts["dropped_invalid"] += stored.invalid
-        session.warn(
+        ledger.counts["dropped_invalid"] += stored.invalid
+        ledger.warn(
             "openclaw_entries_invalid",
             f"{stored.invalid:,} of OpenClaw's recall entries are malformed and were not imported. "
             "`openclaw memory status --fix` removes them.",
         )
     if not stored.found_in:
         return
-    ledger = _Ledger.model_validate(session.store.mark(_LEDGER) or {})
-    accounts = {id: ledger.accounts.get(id) or _Account() for id in stored.entries}
+    imported = _Imported.model_validate(ledger.store.mark(_MARK) or {})
+    accounts = {id: imported.accounts.get(id) or _Account() for id in stored.entries}
     entries = [entry for id, entry in stored.entries.items() if entry.recall_count > accounts[id].done.recalls]
-    hits = _hits(session, entries)
-    finder, logged = HitFinder(session, hits), by_place(stored.searches)
+    hits = _hits(notebook, entries)
+    finder, logged = HitFinder(ledger, hits), by_place(stored.searches)
     searches: dict[str, list[tuple[Entry, Hit, Recall]]] = defaultdict(list)
     for entry, hit in zip(entries, hits, strict=True):
         account, text = accounts[entry.id], digest(entry.snippet)
@@ -67,23 +64,23 @@ def _import(session: Session, page: Page) -> None:
         done = account.dropped if account.dropped and account.dropped_text != text else account.done
         if fault := _fault(entry, hit, finder):
             dropped = Progress(entry.recall_count, entry.last_recalled_at)
-            session.counts[f"dropped_{fault}"] += dropped != account.dropped
+            ledger.counts[f"dropped_{fault}"] += dropped != account.dropped
             accounts[entry.id] = _Account(done=done, dropped=dropped, dropped_text=text)
             continue
-        for recall in new_recalls(entry, done, logged.get(entry.place, []), session.policy.zone):
-            if recall.time <= session.now:  # a later one waits for the next dream
+        for recall in new_recalls(entry, done, logged.get(entry.place, []), ledger.rule.zone):
+            if recall.time <= ledger.now:  # a later one waits for the next dream
                 searches[recall.search_id].append((entry, hit, recall))
                 done = Progress(done.recalls + 1, recall.time)
         accounts[entry.id] = _Account(done=done)
     outcomes = Outcomes("OpenClaw")
-    record_batch(session, list(enumerate(map(_event, searches.values()), 1)), outcomes, any_age=True)
-    session.counts["imported_recalls"] += outcomes.counts["recalls"]
-    _save(session, ledger, accounts)
+    record_batch(ledger, policy, list(enumerate(map(_event, searches.values()), 1)), outcomes, any_age=True)
+    ledger.counts["imported_recalls"] += outcomes.counts["recalls"]
+    _save(ledger, imported, accounts)
 
 
-def _hits(session: Session, entries: Sequence[Entry]) -> list[Hit]:
+def _hits(notebook: Notebook, entries: Sequence[Entry]) -> list[Hit]:
     """With the whole chunk that the search returned, where the note still has it."""
-    notes = LiveNotes(session)
+    notes = LiveNotes(notebook)
     return [
         Hit(path=e.path, text=notes[e.path].chunk(e.snippet, e.end_line - e.start_line + 1) or e.snippet)
         for e in entries
@@ -110,12 +107,17 @@ def _event(search: list[tuple[Entry, Hit, Recall]]) -> Event:
     )
 
 
-def _save(session: Session, ledger: _Ledger, accounts: dict[str, _Account]) -> None:
-    absent = [(id, account) for id, account in ledger.accounts.items() if id not in accounts and account.done.until]
-    absent.sort(key=lambda item: item[1].done.until or session.now, reverse=True)
-    kept = dict(absent[: max(_LEDGER_SIZE - len(accounts), 0)]) | accounts
-    if kept != ledger.accounts:
-        session.store.set_mark(_LEDGER, _Ledger(accounts=kept))
+def _save(ledger: Ledger, imported: _Imported, accounts: dict[str, _Account]) -> None:
+    absent = [(id, account) for id, account in imported.accounts.items() if id not in accounts and account.done.until]
+    absent.sort(key=lambda item: item[1].done.until or ledger.now, reverse=True)
+    kept = dict(absent[: max(_MOST_ACCOUNTS - len(accounts), 0)]) | accounts
+    if kept != imported.accounts:
+        ledger.store.set_mark(_MARK, _Imported(accounts=kept))
 
 
-IMPORT = Stage("import", _import, _pages)
+def import_stage(ledger: Ledger, policy: Policy, notebook: Notebook, openclaw_state: Path) -> Stage:
+    return Stage(
+        "import",
+        partial(_import, ledger, policy, notebook, openclaw_state),
+        one_page_if(partial(has_stores, ledger, openclaw_state)),
+    )

@@ -7,6 +7,7 @@ import sqlite3
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -14,7 +15,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from slowwave.hosts.openclaw.records import Entry, Logged
 from slowwave.ingest.notes import stamp
-from slowwave.session import Session
+from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
 
 SQL = queries_beside(__file__)
@@ -63,41 +64,45 @@ class _EventRow(BaseModel):
 _ENTRIES = TypeAdapter(dict[str, object])
 
 
-def database_path(session: Session) -> Path:
-    return session.settings.openclaw_state_dir / "state" / "openclaw.sqlite"
+def database_path(openclaw_state: Path) -> Path:
+    return openclaw_state / "state" / "openclaw.sqlite"
 
 
-def has_stores(session: Session) -> bool:
-    return bool(session.workspace.folder) and any(map(os.path.exists, _paths(session)))
+def has_stores(ledger: Ledger, openclaw_state: Path) -> bool:
+    return bool(ledger.workspace.folder) and any(map(os.path.exists, _paths(ledger, openclaw_state)))
 
 
-def fingerprint(session: Session) -> str:
+def fingerprint(ledger: Ledger, openclaw_state: Path) -> str:
     """Changes whenever an import could find something else."""
-    if session.workspace.folder is None:
+    if ledger.workspace.folder is None:
         return ""
-    paths = [*_paths(session), *_json_paths(session, "events.jsonl"), _write_ahead_log(database_path(session))]
+    paths = [
+        *_paths(ledger, openclaw_state),
+        *_json_paths(ledger, "events.jsonl"),
+        _write_ahead_log(database_path(openclaw_state)),
+    ]
     return " ".join(f"{path} {stamp(path.stat())}" for path in paths if os.access(path, os.R_OK))
 
 
-def read_stores(session: Session) -> Stored:
+def read_stores(ledger: Ledger, openclaw_state: Path) -> Stored:
     """A store that cannot be read is a warning, and the others still count."""
     stored = Stored()
     # Logs first: OpenClaw logs a search after storing its entries, so each one read here has them.
-    for path in _json_paths(session, "events.jsonl"):
-        _guarded(session, path, _read_log, stored)
-    for path in _json_paths(session, "short-term-recall.json"):
-        _guarded(session, path, _read_file, stored)
-    _guarded(session, database_path(session), _read_database, stored)
+    for path in _json_paths(ledger, "events.jsonl"):
+        _guarded(ledger, path, _read_log, stored)
+    for path in _json_paths(ledger, "short-term-recall.json"):
+        _guarded(ledger, path, _read_file, stored)
+    _guarded(ledger, database_path(openclaw_state), partial(_read_database, ledger), stored)
     return stored
 
 
-def _paths(session: Session) -> list[Path]:
-    return [*_json_paths(session, "short-term-recall.json"), database_path(session)]
+def _paths(ledger: Ledger, openclaw_state: Path) -> list[Path]:
+    return [*_json_paths(ledger, "short-term-recall.json"), database_path(openclaw_state)]
 
 
-def _json_paths(session: Session, name: str) -> list[Path]:
-    assert session.workspace.folder is not None
-    folder = session.workspace.folder / "memory" / ".dreams"
+def _json_paths(ledger: Ledger, name: str) -> list[Path]:
+    assert ledger.workspace.folder is not None
+    folder = ledger.workspace.folder / "memory" / ".dreams"
     return [folder / f"{name}.migrated", folder / name]
 
 
@@ -105,37 +110,37 @@ def _write_ahead_log(database: Path) -> Path:
     return Path(f"{os.path.realpath(database)}-wal")
 
 
-def _guarded(session: Session, path: Path, read: Callable[[Session, Path, Stored], None], stored: Stored) -> None:
+def _guarded(ledger: Ledger, path: Path, read: Callable[[Path, Stored], None], stored: Stored) -> None:
     try:
         if path.exists():
-            read(session, path, stored)
+            read(path, stored)
     except _UnknownVersionError as error:
-        session.warn(
+        ledger.warn(
             "openclaw_version_unknown",
             f"{path} holds recalls in format {error}, and slowwave reads format {_VERSION}, so they were not "
             "imported. Upgrade slowwave.",
         )
     except (OSError, sqlite3.Error, ValueError) as error:
         cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else getattr(error, "strerror", error)
-        session.warn(
+        ledger.warn(
             "openclaw_store_unreadable",
             f"{path} could not be read ({cause}), so nothing was imported from it. Check its permissions, or run "
             "`openclaw doctor`. The next dream tries again.",
         )
 
 
-def _read_file(session: Session, path: Path, stored: Stored) -> None:
+def _read_file(path: Path, stored: Stored) -> None:
     for value in _ENTRIES.validate_python(_Versioned.parse(path.read_bytes()).entries).values():
         _take_entry(stored, value)
     stored.found_in.add(path)
 
 
-def _read_log(session: Session, path: Path, stored: Stored) -> None:
+def _read_log(path: Path, stored: Stored) -> None:
     with path.open("rb") as lines:
         _take_log(stored, lines, Logged.model_validate_json)
 
 
-def _read_database(session: Session, path: Path, stored: Stored) -> None:
+def _read_database(ledger: Ledger, path: Path, stored: Stored) -> None:
     # Opening a database that nobody has open would leave SQLite's side files beside it, even read-only.
     access = "mode=ro" if _write_ahead_log(path).exists() else "immutable=1"
     address = f"{path.absolute().as_uri()}?{access}"
@@ -145,7 +150,7 @@ def _read_database(session: Session, path: Path, stored: Stored) -> None:
         def values(namespace: str, prefix: str) -> list[bytes]:
             return [value for (value,) in database.execute(SQL["values"], {"namespace": namespace, "prefix": prefix})]
 
-        for key in _workspace_keys(session, database):
+        for key in _workspace_keys(ledger, database):
             events = values("memory-host.events", key[:24])
             _take_log(stored, events, lambda row: _EventRow.model_validate_json(row).event)
             for row in values("short-term-recall", key):
@@ -156,10 +161,10 @@ def _read_database(session: Session, path: Path, stored: Stored) -> None:
                     stored.invalid += 1
 
 
-def _workspace_keys(session: Session, database: sqlite3.Connection) -> list[str]:
+def _workspace_keys(ledger: Ledger, database: sqlite3.Connection) -> list[str]:
     """OpenClaw hashes the path as it was configured, which may lead here through a link."""
-    assert session.workspace.folder is not None
-    folder = os.path.realpath(session.workspace.folder)
+    assert ledger.workspace.folder is not None
+    folder = os.path.realpath(ledger.workspace.folder)
     known = database.execute(SQL["workspaces"])
     linked = {key for key, path in known if path and os.path.realpath(path) == folder}
     return sorted(linked | {hashlib.sha256(os.fsencode(folder)).hexdigest()})

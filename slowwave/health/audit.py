@@ -1,13 +1,11 @@
 """What `repair` would find, without fixing it."""
 
-from slowwave.ingest.stage import catch_up
+from slowwave.dream import Dream
 from slowwave.memory_file.published import is_interrupted
 from slowwave.repair.losses import losses_are_suspect
 from slowwave.repair.secrets import stored_secrets
 from slowwave.repair.stage import invalid_ids, leftover_files
 from slowwave.results import AuditResult, Finding
-from slowwave.session import Session
-from slowwave.store.copy import enter_scratch
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Lock
 
@@ -24,21 +22,20 @@ _MESSAGES = {
 }
 
 
-def audit(session: Session) -> AuditResult:
-    """The session needs a connection of its own, and ends on scratch state."""
-    store = session.store
+def audit(dream: Dream) -> AuditResult:
+    store = dream.store
     counts = dict.fromkeys(_MESSAGES, 0)
     if not store.value(SQL["lock_is_held"], lock=Lock.RUN):
         counts["interrupted_runs"] = store.value(SQL["running"])
         counts["interrupted_write"] = int(is_interrupted(store))
-        counts["leftover_files"] = len(leftover_files(session))
-    enter_scratch(store)
-    if session.is_enabled():
-        catch_up(session)
-    losses_are_suspect(session)
-    counts["dangling_sources"] = store.value(SQL["dangling"])
-    counts["invalid_rows"] = len(invalid_ids(session))
-    counts["stored_secrets"] = len(stored_secrets(session))
-    counts["set_aside_rows"] = store.value(SQL["set_aside"])
+        counts["leftover_files"] = len(leftover_files(dream.notebook, dream.file))
+    with dream.dry_copy() as copy:
+        if copy.is_enabled():
+            copy.ingest.catch_up()
+        losses_are_suspect(copy.ledger, copy.notebook)
+        counts["dangling_sources"] = copy.store.value(SQL["dangling"])
+        counts["invalid_rows"] = len(invalid_ids(copy.store))
+        counts["stored_secrets"] = len(stored_secrets(copy.store, copy.notebook))
+        counts["set_aside_rows"] = copy.store.value(SQL["set_aside"])
     findings = [Finding(code=code, count=n, message=_MESSAGES[code]) for code, n in counts.items() if n]
-    return AuditResult(counts=counts, findings=findings, warnings=session.warnings)
+    return AuditResult(counts=counts, findings=findings, warnings=copy.ledger.warnings)

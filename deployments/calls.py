@@ -1,0 +1,89 @@
+"""What a caller outside any flow asks of Prefect. It is slow to load, so each function imports it for itself."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
+from datetime import datetime
+from typing import Any
+
+from slowwave import services
+from slowwave.deployments.connection import prefect_connection
+from slowwave.errors import RunFailedError, ServiceError
+from slowwave.health.checks import failed_result
+from slowwave.health.schedule import WorkPool
+from slowwave.health.status import Deployed
+from slowwave.results import Notice, RunResult
+from slowwave.runs.history import recorded_flow_runs
+from slowwave.settings import load_settings
+from slowwave.store.access import open_database
+from slowwave.store.ledger import Ledger
+from slowwave.store.workspaces import Registration
+
+
+def run_flow(verb: str, workspace: str, **parameters: Any) -> RunResult:
+    """A run with failed pages still returns."""
+    with prefect_connection():
+        from slowwave import flows
+
+        try:
+            result: RunResult = getattr(flows, verb)(workspace, **parameters)
+        except RunFailedError as error:
+            if error.result is None:
+                raise
+            return error.result
+    return result
+
+
+def dream_in_turn(names: Sequence[str], *, dry_run: bool, refresh: bool, now: datetime | None) -> Iterator[RunResult]:
+    with prefect_connection() if names else nullcontext():
+        for name in names:
+            try:
+                result = run_flow("dream", name, dry_run=dry_run, refresh=refresh, now=now)
+            except Exception as error:
+                result = failed_result(name, "dream", error).model_copy(update={"dry_run": dry_run})
+            yield result
+            if any(warning.code == "stopped" for warning in result.warnings):
+                return
+
+
+def deploy(pool: WorkPool | None) -> Deployed:
+    with prefect_connection():
+        from slowwave.deployments import pools
+
+        deployed = pools.deploy(pool)
+        if pool:  # Workers may depend on a local server.
+            services.keep_up(load_settings())
+    return deployed
+
+
+def ask_for_overrides(among: Sequence[Registration]) -> list[Notice]:
+    """A Prefect that is down is not started for this, and what it said last stands."""
+    if not any(each.scheduled for each in among) or not services.addresses(load_settings()).prefect_running:
+        return []
+    try:
+        with prefect_connection(), open_database() as connection:
+            from slowwave.deployments.overrides import look_for_overrides
+
+            look_for_overrides(connection)
+    except ServiceError as error:
+        return [Notice(code="schedule_unknown", message=f"A schedule may have been switched off or on. {error}")]
+    return []
+
+
+def delete_quotations(ledger: Ledger, chosen: Callable[[object], bool]) -> None:
+    with prefect_connection():
+        from slowwave.tasks import history
+
+        history.delete_quotations(ledger.workspace, recorded_flow_runs(ledger.store), chosen)
+
+
+def delete_history(workspace: Registration, recorded: list[str]) -> None:
+    if not services.has_prefect(load_settings()):
+        return
+    try:
+        with prefect_connection():
+            from slowwave.tasks import history
+
+            history.delete_history(workspace, recorded)
+    except ServiceError as error:
+        message = f"{workspace.name} was not removed, as Prefect may still quote its memories. {error}"
+        raise ServiceError(message) from error

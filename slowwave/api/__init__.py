@@ -1,1 +1,0 @@
-"""The Python front: every verb as a method of `Workspace`."""

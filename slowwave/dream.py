@@ -1,0 +1,203 @@
+"""The one list of stages, which flows, dry runs, plans and replay all run."""
+
+import pkgutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import datetime
+from importlib.metadata import version
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+from slowwave.consolidation.stage import consolidation_stage
+from slowwave.embedding import Embedder
+from slowwave.errors import InputError, PageError
+from slowwave.evidence import receipts
+from slowwave.hosts.openclaw import stores
+from slowwave.hosts.openclaw.stage import import_stage
+from slowwave.ingest.embeddings import embedding_stage
+from slowwave.ingest.notes import Notebook
+from slowwave.ingest.stage import Ingest
+from slowwave.judge.fitted import FittedJudge
+from slowwave.memory_file.file import MemoryFile, hand_edits_stage, withdrawal_stage
+from slowwave.memory_file.targets import DryTarget, FileTarget
+from slowwave.model.protocols import Parts
+from slowwave.policy import DISABLED, Policy
+from slowwave.promotion.stage import promotion_stage
+from slowwave.repair import stage as repair
+from slowwave.repair.secrets import withholding_stage
+from slowwave.reports.markdown import report_stage
+from slowwave.results import RunResult
+from slowwave.retention import sweep
+from slowwave.retention.history import history_stage, old_reports_stage
+from slowwave.retention.rule_change import recompute_stage
+from slowwave.runs import history, proposals
+from slowwave.runs.changes import Change, changes_made, stamped
+from slowwave.runs.run import Run
+from slowwave.runs.stage import Options, Stage
+from slowwave.settings import Settings, load_settings
+from slowwave.store import verdicts
+from slowwave.store.access import open_ledger
+from slowwave.store.copy import private_copy
+from slowwave.store.ledger import Ledger
+from slowwave.text import digest
+
+VERBS = ("dream", "repair", "promote", "sweep")
+_USUAL = Options()
+
+
+class _Step(NamedTuple):
+    stage: Stage
+    also_in: str = ""
+    """The verbs that take it, beside the dream."""
+    decides: bool = False
+    """While the policy asks for review, its changes are only proposed."""
+
+
+class Dream:
+    """One workspace's stages. Each is handed the parts that it needs, here and nowhere else."""
+
+    def __init__(self, ledger: Ledger, policy: Policy, settings: Settings, parts: Parts) -> None:
+        self.ledger, self.store, self.policy, self.settings = ledger, ledger.store, policy, settings
+        self.judge = parts.judge
+        self.embedder = Embedder(settings.embedding_model, settings.model_folder)
+        self.notebook = Notebook(ledger.workspace.folder, policy, parts.sources)
+        target = DryTarget(parts.target) if self.store.dry and parts.target is not None else parts.target
+        self.file = MemoryFile(ledger, policy.promotion, target)
+        self.ingest = Ingest(ledger, self.notebook, self.judge, self.file)
+        self._parts = parts
+
+    def _steps(self, options: Options) -> list[_Step]:
+        ledger, policy, notebook, file, judge = self.ledger, self.policy, self.notebook, self.file, self.judge
+        return [
+            _Step(self.ingest.stage(), "repair promote"),
+            _Step(import_stage(ledger, policy, notebook, self.settings.openclaw_state_dir), "promote"),
+            _Step(hand_edits_stage(file), "promote"),
+            _Step(withholding_stage(ledger, notebook, file, self.cache), "repair promote"),
+            _Step(embedding_stage(ledger, policy, self.embedder, options), "promote"),
+            _Step(repair.rows_stage(ledger, options), "repair", decides=True),
+            _Step(repair.sources_stage(ledger, notebook, options), "repair", decides=True),
+            _Step(repair.leftovers_stage(ledger, notebook, file), "repair"),
+            _Step(consolidation_stage(ledger, policy, options), "promote", decides=True),
+            _Step(promotion_stage(ledger, policy, notebook, file, judge, self.ingest), "promote", decides=True),
+            _Step(recompute_stage(ledger, options), "sweep"),
+            _Step(sweep.sweep_stage(ledger, policy, options), "sweep", decides=True),
+            _Step(receipts.pruning_stage(ledger, policy), "sweep"),
+            _Step(withdrawal_stage(file), "repair sweep", decides=True),
+            _Step(history_stage(ledger, policy, options)),
+            _Step(old_reports_stage(ledger, policy, notebook)),
+            _Step(report_stage(ledger, policy, notebook)),
+        ]
+
+    def stages(self, verb: str, options: Options = _USUAL) -> list[Stage]:
+        """In review, one stage that proposes stands in for all that decide. A dry run shows what that would be."""
+        in_review = self.policy.review and not options.skip_review and not self.store.dry
+        if verb == "retry":
+            return self._stages_to_redo(options, in_review)
+        steps = [step for step in self._steps(options) if verb in ("dream", *step.also_in.split())]
+        proposal = self._proposal_stage(verb, options)
+        return list(dict.fromkeys(proposal if step.decides and in_review else step.stage for step in steps))
+
+    def run(self, verb: str, options: Options = _USUAL, run: Run | None = None) -> RunResult:
+        """A flow gives a `run` whose pages are Prefect's tasks."""
+        run = run or Run(self.ledger, verb)
+        if self.is_enabled():
+            with run.recorded():
+                run.perform(self.stages(verb, options))
+        return run.result().model_copy(update={"diff": self.file.dry_diff()})
+
+    def run_until_promotion(self) -> RunResult:
+        """For a dry copy, which can then be ranked as tonight's dream would."""
+        run = Run(self.ledger, "rank")
+        if self.is_enabled():
+            with run.recorded():
+                run.perform(takewhile(lambda stage: stage.name != "promote", self.stages("dream")))
+        return run.result()
+
+    def decide(self, verb: str, options: Options = _USUAL) -> tuple[RunResult, list[Change]]:
+        """Run it, and list what it changed."""
+        return self.run(verb, options), stamped(self.store, changes_made(self.ledger))
+
+    @contextmanager
+    def dry_copy(self) -> Iterator["Dream"]:
+        with private_copy(self.store) as store:
+            ledger = Ledger(store, self.ledger.workspace, self.ledger.rule, self.ledger.now)
+            yield Dream(ledger, self.policy, self.settings, self._parts)
+
+    def is_enabled(self) -> bool:
+        """Warns if it is not."""
+        if not self.policy.enabled:
+            self.ledger.warn("workspace_disabled", DISABLED)
+        return self.policy.enabled
+
+    @property
+    def cache(self) -> Path:
+        """Holds the workspace's cached dry runs, if it exists."""
+        return self.settings.cache_folder / self.ledger.workspace.salt
+
+    def fingerprint(self, verb: str, options: Options) -> str:
+        """Changes whenever the outcome of a dry run could."""
+        return digest(
+            version("slowwave"),
+            f"{verb} {options} {self.ledger.today} {self.embedder.model} {self.settings.text_in_prefect}",
+            f"{self.store.url} {self.ledger.workspace} {self.store.revision()} {self.judge.version}",
+            self.policy.model_dump_json(),
+            stores.fingerprint(self.ledger, self.settings.openclaw_state_dir),
+            repr(self.notebook.scan()),
+            repr(self.file.text()),
+        )
+
+    def _stages_to_redo(self, options: Options, in_review: bool) -> list[Stage]:
+        run_id, pages = history.pages_to_redo(self.ledger, options.run_id, options.page)
+        allowed = [step.stage for step in self._steps(_USUAL) if not (step.decides and in_review)]
+        stages = {stage.name: stage for stage in [*allowed, *(self._proposal_stage(verb, _USUAL) for verb in VERBS)]}
+        if deciding := next((page for page in pages if page.stage not in stages), None):
+            raise InputError(
+                f"The policy asks for review, and redoing page {deciding.id} ({deciding.stage}) would act at once. "
+                "Nothing was changed. A dream proposes that work; to act at once, retry with --skip-review."
+            )
+        redone = [replace(stages[name], redoes=(run_id, pages)) for name in dict.fromkeys(p.stage for p in pages)]
+        return redone if in_review else [*redone, stages["withdraw"]]
+
+    def _proposal_stage(self, verb: str, options: Options) -> Stage:
+        name = "propose" if verb == "dream" else f"propose {verb}"
+        return Stage(name, lambda page: self._propose(verb, options), writes_files=True)
+
+    def _propose(self, verb: str, options: Options) -> None:
+        """Put what the verb would decide now in the place of its earlier proposals."""
+        if options.restart:
+            self.store.set_mark(sweep.MARK, None)
+        with self.dry_copy() as copy:
+            result, changes = copy.decide(verb, options)
+            passed_over = verdicts.stored(copy.store)
+        for page in result.failed_pages:
+            if page.stage != "ingest":  # an unreadable note has failed in the run itself
+                raise PageError(f"the {page.stage} stage failed: {page.error}")
+        with self.ledger.transaction():
+            proposals.renew(self.ledger.store, verb, changes)
+            verdicts.replace_all(self.store, passed_over)
+        proposals.announce(self.ledger, result, changes)
+
+
+@contextmanager
+def open_dream(
+    name_or_folder: str | Path,
+    now: datetime | None = None,
+    *,
+    changes: bool = False,
+    for_run: bool = False,
+    dry: bool = False,
+) -> Iterator[Dream]:
+    settings = load_settings()
+    with open_ledger(name_or_folder, now, changes=changes, for_run=for_run, dry=dry) as (ledger, policy):
+        folder = ledger.workspace.folder
+        parts = Parts(
+            FittedJudge(settings.judge_weights), FileTarget(folder / policy.promotion.target) if folder else None
+        )
+        for name in settings.extensions:
+            try:
+                pkgutil.resolve_name(name)(ledger.workspace.info, parts)
+            except Exception as error:
+                raise InputError(f"The extension {name} failed: {error!r}. Check SLOWWAVE_EXTENSIONS.") from error
+        yield Dream(ledger, policy, settings, parts)

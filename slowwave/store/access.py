@@ -1,0 +1,90 @@
+"""From a workspace's name or folder to its ledger and its policy."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+from slowwave import services
+from slowwave.errors import ConflictError, FileError, InputError
+from slowwave.model.decay import Rule
+from slowwave.policy import Policy, load_policy
+from slowwave.settings import load_settings
+from slowwave.store import connections, folders, workspaces
+from slowwave.store.copy import private_copy
+from slowwave.store.ledger import Ledger
+from slowwave.store.store import Store
+from slowwave.store.workspaces import Registration
+
+
+@contextmanager
+def open_database() -> Iterator[connections.Connection]:
+    """For what concerns no single workspace."""
+    with (
+        services.database(load_settings()) as url,
+        connections.explaining_errors(),
+        connections.borrow(url) as connection,
+    ):
+        yield connection
+
+
+@contextmanager
+def open_ledger(
+    name_or_folder: str | Path,
+    now: datetime | None = None,
+    *,
+    changes: bool = False,
+    for_run: bool = False,
+    dry: bool = False,
+) -> Iterator[tuple[Ledger, Policy]]:
+    """One that `changes` something makes its folder known. A `dry` one is on a private copy, and leaves nothing."""
+    now = now or datetime.now(UTC)
+    with (
+        services.database(load_settings(), stoppable=for_run) as url,
+        connections.explaining_errors(),
+        ExitStack() as stack,
+    ):
+        connection = stack.enter_context(connections.borrow(url))
+        workspace = workspaces.find(connection, name_or_folder)
+        if changes or dry:
+            _require_folder(workspace)
+        policy = load_policy(workspace.folder)
+        changes = changes and policy.enabled and not dry
+        if changes:
+            workspace = workspaces.make_known(connection, workspace, now)
+        store = Store(connection, workspace.id, url)
+        if dry:
+            stack.close()
+            store = stack.enter_context(private_copy(store))
+        elif for_run:  # Its locks must end with it, so it borrows no connection.
+            stack.close()
+            store.connection = connections.connect(url)
+            stack.callback(lambda: store.connection.close())
+        ledger = Ledger(store, workspace, Rule.of(policy), now)
+        if changes:
+            _label_folder(ledger, policy, warns=for_run)
+        yield ledger, policy
+
+
+def _label_folder(ledger: Ledger, policy: Policy, *, warns: bool) -> None:
+    """A folder that cannot take its id works all the same, so only a run tells of it, not every search."""
+    folder = ledger.workspace.folder
+    if folder is None or not any(os.path.lexists(folder / p) for p in (policy.notes.folder, policy.promotion.target)):
+        return  # a folder that was named by mistake gets no file
+    try:
+        folders.label(ledger.store, folder)
+    except ConflictError:
+        return  # another command labelled it just now
+    except FileError as error:
+        if warns:
+            ledger.warn("folder_unlabelled", f"{error} Until then, a move of the folder would not be recognised.")
+
+
+def _require_folder(workspace: Registration) -> None:
+    if workspace.folder and not workspace.folder.is_dir():
+        raise InputError(
+            f"The folder of the workspace '{workspace.name}', {workspace.folder}, cannot be seen from this "
+            "machine. Nothing was changed. Mount or restore it; if it has moved, run `slowwave dream` in its new "
+            "place; if it is gone, run `slowwave workspace remove`."
+        )

@@ -1,0 +1,447 @@
+"""The public front. Each method opens the workspace, and hands its parts to the code that does the work."""
+
+import builtins
+import shutil
+from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any, Self
+
+from slowwave import services
+from slowwave.deployments import calls
+from slowwave.dream import Dream, open_dream
+from slowwave.errors import FileError, InputError, NotFoundError
+from slowwave.evidence import intake
+from slowwave.evidence.events import Feedback
+from slowwave.health import hooks, survey
+from slowwave.health.audit import audit
+from slowwave.health.schedule import WorkPool
+from slowwave.health.status import Deployed, Status
+from slowwave.insight.explain import explain
+from slowwave.insight.explanation import Explanation, Matches
+from slowwave.insight.ranks import ranked_memories
+from slowwave.jsonl import Records
+from slowwave.policy import FILE_NAME, Notes, load_policy
+from slowwave.results import (
+    AdoptResult,
+    AuditResult,
+    ChangeResult,
+    ForgetResult,
+    InputResult,
+    Lesson,
+    Memory,
+    RankedMemory,
+    RunRecord,
+    RunResult,
+    SearchResults,
+    TransferResult,
+    WorkspaceInfo,
+)
+from slowwave.review import by_hand, verdicts
+from slowwave.review.application import apply_plan, require_own
+from slowwave.review.plan import read_plan, save_plan
+from slowwave.review.undo import find_run, undo
+from slowwave.review.verdicts import suggested
+from slowwave.runs import history, proposals
+from slowwave.runs.changes import Change, with_texts
+from slowwave.runs.history import recorded_flow_runs
+from slowwave.search.query import checked, search
+from slowwave.settings import load_settings
+from slowwave.store import catalogue, lessons, workspaces
+from slowwave.store.access import open_database
+from slowwave.store.ledger import Ledger
+from slowwave.store.store import Store
+from slowwave.store.workspaces import Registration
+from slowwave.transfer import tables
+from slowwave.transfer.adoption import adopt
+from slowwave.transfer.exports import export_to_file, export_to_stream
+from slowwave.transfer.forget import doomed_ids, forget
+from slowwave.transfer.imports import import_file
+from slowwave.writes import batches
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from slowwave.insight.outcome import Replay
+    from slowwave.insight.report import ReportResult
+
+DEFAULT_LIMIT = 10
+
+
+class Workspace:
+    """One agent's memory. Each method is the verb of the same name, and returns what its `--json` prints.
+
+    Wherever an id is asked for, its first characters will do. A run with failed pages still returns: its status is
+    "failed", and `failed_pages` says what to redo.
+    """
+
+    def __init__(self, name_or_folder: str | Path = ".", *, now: datetime | None = None) -> None:
+        """A registered name wins over a folder of that name. `now` fixes the clock, for replays."""
+        self._name_or_folder = name_or_folder
+        self._now = now
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self._name_or_folder!r})"
+
+    def dream(self, *, dry_run: bool = False, refresh: bool = False) -> RunResult:
+        """The nightly run: import, ingest, repair, promote, sweep and report."""
+        return self._flow("dream", dry_run=dry_run, refresh=refresh)
+
+    def repair(
+        self,
+        *,
+        dry_run: bool = False,
+        refresh: bool = False,
+        accept_missing: bool = False,
+        page_size: int | None = None,
+        skip_review: bool = False,
+    ) -> RunResult:
+        """Fix what `audit` finds."""
+        return self._flow(
+            "repair",
+            dry_run=dry_run,
+            refresh=refresh,
+            accept_missing=accept_missing,
+            page_size=page_size,
+            skip_review=skip_review,
+        )
+
+    def promote(self, *, dry_run: bool = False, refresh: bool = False, skip_review: bool = False) -> RunResult:
+        """Fill MEMORY.md with the memories that earn their room."""
+        return self._flow("promote", dry_run=dry_run, refresh=refresh, skip_review=skip_review)
+
+    def sweep(
+        self,
+        *,
+        dry_run: bool = False,
+        refresh: bool = False,
+        page_size: int | None = None,
+        accept_policy: bool = False,
+        restart: bool = False,
+        skip_review: bool = False,
+    ) -> RunResult:
+        """Archive the memories that are due."""
+        return self._flow(
+            "sweep",
+            dry_run=dry_run,
+            refresh=refresh,
+            page_size=page_size,
+            accept_policy=accept_policy,
+            restart=restart,
+            skip_review=skip_review,
+        )
+
+    def retry(self, run_id: str, *, page: int | None = None, skip_review: bool = False) -> RunResult:
+        """Redo a run's failed pages, or one of them."""
+        with self._open() as dream:
+            run_id = history.resolve_run(dream.ledger, run_id)
+        return self._flow("retry", run_id=run_id, page=page, skip_review=skip_review)
+
+    def runs(self, *, limit: int = 20) -> builtins.list[RunRecord]:
+        """The latest runs, newest first."""
+        with self._open() as dream:
+            return history.recent_runs(dream.ledger, limit)
+
+    def _flow(self, verb: str, **parameters: Any) -> RunResult:
+        if (page_size := parameters.get("page_size")) is not None and page_size < 1:
+            raise InputError(f"A page of {page_size} memories cannot be. Give a page size of 1 or more.")
+        # Bad input is refused here, before the wait for Prefect.
+        with self._open(changes=not parameters.get("dry_run")) as dream:
+            workspace, now = dream.ledger.workspace.reference, self._now and dream.ledger.now
+        return calls.run_flow(verb, workspace, now=now, **parameters)
+
+    def list(self, *, status: str | None = None) -> builtins.list[Memory]:
+        """Every memory, or those with this status."""
+        with self._open() as dream:
+            return builtins.list(catalogue.all_memories(dream.store, status))
+
+    def rank(self) -> builtins.list[RankedMemory]:
+        """The active memories as a dream would rank them now, best first. Changes nothing."""
+        with self._open(dry=True) as dream:
+            for page in dream.run_until_promotion().failed_pages:
+                raise FileError(page.error)
+            return ranked_memories(dream)
+
+    def audit(self) -> AuditResult:
+        """What `repair` would find. Changes nothing."""
+        with self._open(for_run=True) as dream:
+            return audit(dream)
+
+    def record(self, events: Records) -> InputResult:
+        """Count searches and feedback. An event that is refused is in `failures`; the others are counted."""
+        with self._open(changes=True) as dream:
+            if dream.is_enabled():
+                dream.ingest.catch_up()
+            result = intake.record(dream.ledger, dream.policy, events)
+            if dream.ledger.counts["demoted"]:
+                dream.file.withdraw()
+            return result.model_copy(update={"warnings": dream.ledger.warnings})
+
+    def write(self, actions: Records) -> InputResult:
+        """Create, update, merge and archive. An action that fails is in `failures`; the others are done."""
+        with self._open(changes=True) as dream:
+            return batches.write(dream.ledger, dream.policy, dream.notebook, dream.file, dream.ingest, actions)
+
+    def feedback(
+        self, id: str, kind: Feedback, *, event_id: str | None = None, time: datetime | None = None
+    ) -> ChangeResult:
+        """Mark a memory helpful, unhelpful or invalid. With an `event_id`, a second delivery is harmless."""
+        with self._open() as dream:
+            dream.policy.require_enabled()
+            id = catalogue.resolve_id(dream.store, id)
+            intake.give_feedback(dream.ledger, dream.policy, id, kind, event_id, time or dream.ledger.now)
+            if dream.ledger.counts["demoted"]:
+                dream.file.withdraw()
+            return ChangeResult(memory=catalogue.describe(dream.store, [id])[0], warnings=dream.ledger.warnings)
+
+    def pin(self, id: str) -> ChangeResult:
+        """Keep a memory from ever falling due, and give it room in MEMORY.md first."""
+        return self._decide(id, by_hand.pin)
+
+    def unpin(self, id: str) -> ChangeResult:
+        """Let a memory age again, from now."""
+        return self._decide(id, by_hand.unpin)
+
+    def archive(self, id: str) -> ChangeResult:
+        """Retire a memory until it is restored."""
+        return self._decide(id, by_hand.archive)
+
+    def restore(self, id: str) -> ChangeResult:
+        """Make a memory active again, for a new period."""
+        return self._decide(id, by_hand.restore)
+
+    def _decide(self, id: str, decision: Callable[[Ledger, str], None]) -> ChangeResult:
+        with self._open() as dream:
+            return by_hand.decide(dream.ledger, dream.policy, dream.file, id, decision)
+
+    def search(
+        self, query: str, *, limit: int = DEFAULT_LIMIT, archived: bool = False, record: bool = True
+    ) -> SearchResults:
+        """The active memories that best match by meaning and by text; with `archived`, those of any status.
+
+        What is returned is recorded as recalled, unless `record` is false. The list has the search's `warnings`.
+        """
+        query = checked(query, limit)
+        with self._open(changes=True) as dream:
+            if not dream.is_enabled():
+                return SearchResults(warnings=dream.ledger.warnings)
+            parts = dream.ledger, dream.policy, dream.embedder, dream.ingest
+            return search(*parts, query, limit, archived=archived, record=record)
+
+    def explain(self, id_or_text: str) -> Explanation | Matches:
+        """Why a memory is in MEMORY.md or not, or why a line was refused. `.lines()` says it in plain words.
+
+        Takes an id or its first characters, a text or a fragment of one, or a place such as `memory/car.md:7`.
+        """
+        with self._open() as dream:
+            return explain(dream, id_or_text)
+
+    def report(self, out: str | Path | None = None) -> "ReportResult":
+        """Write one self-contained HTML page about the workspace: by default report.html, beside the dream reports."""
+        from slowwave.insight.report import write_report
+
+        with self._open() as dream:
+            return write_report(dream, None if out is None else Path(out).expanduser())
+
+    def replay(self, policy: str | Path | None = None, *, nights: int = 365) -> "Replay":
+        """Dream the latest `nights` of the workspace's history again on a private copy, and measure the outcome.
+
+        `policy` names a file to use in place of slowwave.toml. The result's `.frame()` has a row for each night.
+        """
+        from slowwave.insight.replay import replay
+
+        with self._open() as dream:
+            return replay(dream, None if policy is None else Path(policy).expanduser(), nights)
+
+    def plan(self, out: str | Path) -> RunResult:
+        """A dry run of the dream, whose changes are saved for `apply`."""
+        with self._open(dry=True) as dream:
+            return save_plan(dream, Path(out))
+
+    def apply(self, plan: str | Path) -> RunResult:
+        """Make the changes of a saved plan, and no others. One whose memory has changed since is skipped."""
+        saved = read_plan(Path(plan))
+        with self._open() as dream:
+            dream.policy.require_enabled()
+            require_own(dream.ledger, saved)
+        with self._open(changes=True, for_run=True) as dream:
+            return apply_plan(dream, saved)
+
+    def proposals(self) -> builtins.list[Change]:
+        """What the latest dream proposed, and nobody has approved or rejected yet."""
+        with self._open() as dream:
+            return with_texts(dream.store, proposals.waiting(dream.store))
+
+    def suggestions(self, *, limit: int | None = None) -> builtins.list[Change]:
+        """What the latest dream was unsure of, best first. `review` decides on these too."""
+        with self._open() as dream:
+            return suggested(dream.store, limit)
+
+    def lessons(self) -> builtins.list[Lesson]:
+        """What the judge has learnt from this workspace's owner, newest first."""
+        with self._open() as dream:
+            return lessons.in_force(dream.store)
+
+    def withdraw_lessons(self, ids: Collection[str] | None = None) -> builtins.list[Lesson]:
+        """Those of these memories, or all. The memories themselves stay rejected, pinned or approved."""
+        with self._open() as dream:
+            dream.policy.require_enabled()
+            return lessons.withdraw(dream.ledger, ids)
+
+    def review(
+        self, *, approve: Collection[str] = (), reject: Collection[str] = (), approve_all: bool = False
+    ) -> RunResult:
+        """Decide on proposals and suggestions by their memories' ids. `approve_all` approves the other proposals."""
+        with self._open(changes=True, for_run=True) as dream:
+            dream.policy.require_enabled()
+            return verdicts.review(dream, approve, reject, approve_rest=approve_all)
+
+    def undo(self, run_id: str) -> RunResult:
+        """Reverse a run's promotions, demotions, merges and archivals. This is a run too, and can be undone."""
+        with self._open() as dream:
+            find_run(dream.ledger, dream.policy, run_id)  # a mistyped id makes no folder known
+        with self._open(changes=True, for_run=True) as dream:
+            return undo(dream.ledger, dream.policy, dream.file, run_id)
+
+    def would_forget(self, id: str) -> builtins.list[Memory]:
+        """What `forget` would remove: the memory first, then all that say the same. Changes nothing."""
+        with self._open() as dream:
+            return catalogue.describe(dream.store, doomed_ids(dream.store, id))
+
+    def forget(self, id: str) -> ForgetResult:
+        """Remove a memory's text from all that slowwave controls, for good. Notes are listed, not edited."""
+        self.would_forget(id)  # so that a mistyped id leaves no trace
+        with self._open(changes=True, for_run=True) as dream:
+            return forget(dream, id, partial(calls.delete_quotations, dream.ledger))
+
+    def export(self, to: str | Path | IO[bytes]) -> TransferResult:
+        """Write all that is stored for the workspace, as JSON Lines, to a file or a binary stream."""
+        with self._open() as dream:
+            if isinstance(to, str | Path):
+                return export_to_file(dream.ledger, dream.file, Path(to))
+            return export_to_stream(dream.ledger, dream.file, to)
+
+    def import_(self, file: str | Path) -> TransferResult:
+        """Fill an empty workspace from an export, wholly or not at all. `-` is stdin."""
+        with self._open() as dream:
+            return import_file(dream, file)
+
+    def list_frame(self, *, status: str | None = None) -> "DataFrame":
+        """`list` as a pandas frame, indexed by id."""
+        with self._open() as dream:
+            return tables.to_frame(tables.memory_table(catalogue.all_memories(dream.store, status)))
+
+    def runs_frame(self, *, limit: int = 20) -> "DataFrame":
+        """`runs` as a pandas frame, indexed by id."""
+        with self._open() as dream:
+            return tables.to_frame(tables.run_table(history.recent_runs(dream.ledger, limit)))
+
+    def adopt(self, *, dry_run: bool = False, digest: str | None = None) -> AdoptResult:
+        """Turn what OpenClaw promoted into ordinary memories, and archive its junk. The earlier file is kept.
+
+        With a dry run's `digest`, it raises ConflictError if the file has changed since.
+        """
+        with self._open(changes=not dry_run, for_run=True, dry=dry_run) as dream:
+            return adopt(dream, digest)
+
+    @classmethod
+    def add(cls, name: str, folder: str | Path | None = None, *, now: datetime | None = None) -> Self:
+        """Name and schedule a workspace. Without a folder it holds only what is written to it."""
+        path = None if folder is None else Path(folder).expanduser()
+        if path and not path.is_dir():
+            raise InputError(f"{path} is not a folder. Create it, or leave it out for a workspace without notes.")
+        load_policy(path)
+        with open_database() as connection:
+            return cls(workspaces.add(connection, name, path, now or datetime.now(UTC)).name, now=now)
+
+    @staticmethod
+    def all() -> builtins.list[WorkspaceInfo]:
+        """Those that were added, and the folders that are merely known."""
+        with open_database() as connection:
+            return [each.info for each in workspaces.all_known(connection)]
+
+    def info(self) -> WorkspaceInfo:
+        """Its name, its folder, and whether it is scheduled."""
+        return self._find().info
+
+    def remove(self) -> None:
+        """Delete all that slowwave has stored for the workspace, in Prefect too. Its folder is not touched."""
+        with open_database() as connection:
+            found = workspaces.find(connection, self._name_or_folder)
+            cache = load_settings().cache_folder / found.salt
+            if found.id == workspaces.UNKNOWN and not cache.exists():  # where a dry run would have left its result
+                raise NotFoundError(f"Nothing is stored for {found.folder}. `slowwave workspace list` shows what is.")
+            with connection.transaction():  # Until Prefect has done its part, the rows stay and this can be repeated.
+                recorded = recorded_flow_runs(Store(connection, found.id))
+                workspaces.remove(connection, found)
+                calls.delete_history(found, recorded)
+        if cache.exists():
+            shutil.rmtree(cache)
+
+    def status(self) -> Status:
+        """The services and this workspace; every known one if the current folder is meant, and is no workspace."""
+        found = self._find()
+        looks_like_one = Path(FILE_NAME).exists() or Path(Notes().folder).is_dir()
+        if self._name_or_folder == "." and found.id == workspaces.UNKNOWN and not looks_like_one:
+            return self.status_all(now=self._now)
+        unasked = calls.ask_for_overrides([found])
+        with self._open() as dream:
+            return survey.survey([survey.examine(dream)], unasked)
+
+    @staticmethod
+    def status_all(*, now: datetime | None = None) -> Status:
+        """The services and every known workspace."""
+        with open_database() as connection:
+            known = workspaces.all_known(connection)
+        unasked = calls.ask_for_overrides(known)
+        return survey.survey([survey.examine_or_warn(each, now) for each in known], unasked)
+
+    @classmethod
+    def dream_all(
+        cls, *, dry_run: bool = False, refresh: bool = False, now: datetime | None = None
+    ) -> builtins.list[RunResult]:
+        """Dream for each added workspace in turn. One that cannot has a result with the status "failed"."""
+        with open_database() as connection:
+            names = [each.name for each in workspaces.all_added(connection)]
+        return builtins.list(calls.dream_in_turn(names, dry_run=dry_run, refresh=refresh, now=now))
+
+    @staticmethod
+    def add_hook(hook: hooks.Hook) -> hooks.Hook:
+        """Call it with a copy of the result of each run in this process, once that has ended. Also a decorator."""
+        hooks.registered.append(hook)
+        return hook
+
+    @staticmethod
+    def remove_hook(hook: hooks.Hook) -> None:
+        hooks.registered.remove(hook)
+
+    @classmethod
+    def up(cls) -> Status:
+        """Start the services and the runner, which stay until `down`. Returns once they are ready."""
+        with open_database():  # A fault in the database is told here, not in the runner's log.
+            services.up(load_settings())
+        return cls.status_all()
+
+    @staticmethod
+    def deploy(work_pool: str | None, *, database_secret: str | None = None) -> Deployed:
+        """Hand every added workspace to the workers of a Prefect work pool; with None, back to the local runner."""
+        with open_database() as connection:
+            if not workspaces.all_added(connection):
+                raise InputError("No workspace has been added. Run `slowwave workspace add NAME FOLDER` first.")
+        return calls.deploy(WorkPool(name=work_pool, database_secret=database_secret) if work_pool else None)
+
+    @staticmethod
+    def down() -> builtins.list[str]:
+        """Let running pages finish, and stop the runner and the local servers. Names what was running."""
+        return services.down(load_settings())
+
+    def _open(
+        self, *, changes: bool = False, for_run: bool = False, dry: bool = False
+    ) -> AbstractContextManager[Dream]:
+        return open_dream(self._name_or_folder, self._now, changes=changes, for_run=for_run, dry=dry)
+
+    def _find(self) -> Registration:
+        with open_database() as connection:
+            return workspaces.find(connection, self._name_or_folder)
