@@ -4,11 +4,11 @@ import os
 import re
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError, model_validator
 from pydantic_settings import BaseSettings, InitSettingsSource, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
 from slowwave.errors import InputError
@@ -33,6 +33,20 @@ def _web_address(url: str) -> str:
     if not valid:
         raise ValueError("should be an http:// or https:// address")
     return url
+
+
+def _bare_address(url: str) -> str:
+    parts = urlsplit(url)
+    if "@" in parts.netloc or parts.query or parts.fragment:
+        raise ValueError("should have no login, query or fragment; a key belongs in 'editor_key'")
+    return url
+
+
+def _header_value(key: SecretStr) -> SecretStr:
+    value = key.get_secret_value().strip()
+    if not (value.isascii() and value.isprintable()):
+        raise ValueError("should be one line of ASCII")
+    return SecretStr(value)
 
 
 def _split_at_commas(value: object) -> object:
@@ -76,6 +90,22 @@ class Settings(BaseSettings):
     hook_timeout_seconds: float = Field(default=10, gt=0, allow_inf_nan=False)
     text_in_prefect: bool = Field(default_factory=lambda earlier: earlier.get("prefect_api_url") is None)
     openclaw_state_dir: Folder = Path("~/.openclaw")
+    editor_command: str | None = Field(default=None, repr=False)
+    """A shell command that reads the editor's request on stdin and prints the answer. It starts in an empty folder."""
+    editor_model: str | None = None
+    """The model that a dream asks as its editor, in place of a command. Needs the extra `editor`."""
+    editor_url: Annotated[WebAddress, AfterValidator(_bare_address)] | None = Field(default=None, repr=False)
+    """The model's OpenAI-compatible server, such as `http://localhost:11434/v1`. By default, OpenAI."""
+    editor_key: Annotated[SecretStr, AfterValidator(_header_value)] | None = Field(default=None, repr=False)
+    """That server's key, if it needs one. For OpenAI alone, `OPENAI_API_KEY` also serves."""
+    editor_timeout_seconds: float = Field(default=300, gt=0, allow_inf_nan=False)
+    """How long the editor may take over one request."""
+
+    @model_validator(mode="after")
+    def _one_editor(self) -> Self:
+        if self.editor_command and self.editor_model:
+            raise ValueError("'editor_command' and 'editor_model' are both set, but a dream asks only one editor")
+        return self
 
     @property
     def cache_folder(self) -> Path:
