@@ -11,6 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from slowwave.consolidation.stage import consolidation_stage
+from slowwave.editor.answer import Answer
+from slowwave.editor.request import Questions
+from slowwave.editor.stage import Editor, verdicts_stage
 from slowwave.embedding import Embedder
 from slowwave.errors import InputError, PageError
 from slowwave.evidence import receipts
@@ -43,7 +46,7 @@ from slowwave.store.copy import private_copy
 from slowwave.store.ledger import Ledger
 from slowwave.text import digest
 
-VERBS = ("dream", "repair", "promote", "sweep")
+VERBS = ("dream", "repair", "promote", "sweep", "edit")
 _USUAL = Options()
 
 
@@ -66,21 +69,24 @@ class Dream:
         target = DryTarget(parts.target) if self.store.dry and parts.target is not None else parts.target
         self.file = MemoryFile(ledger, policy.promotion, target)
         self.ingest = Ingest(ledger, self.notebook, self.judge, self.file)
+        self.editor = Editor(Questions(ledger, self.notebook, self.file, self.judge), settings, lambda: self.cache)
         self._parts = parts
 
-    def _steps(self, options: Options) -> list[_Step]:
+    def _steps(self, options: Options, answer: Answer | None = None) -> list[_Step]:
         ledger, policy, notebook, file, judge = self.ledger, self.policy, self.notebook, self.file, self.judge
         return [
-            _Step(self.ingest.stage(), "repair promote"),
-            _Step(import_stage(ledger, policy, notebook, self.settings.openclaw_state_dir), "promote"),
-            _Step(hand_edits_stage(file), "promote"),
-            _Step(withholding_stage(ledger, notebook, file, self.cache), "repair promote"),
-            _Step(embedding_stage(ledger, policy, self.embedder, options), "promote"),
+            _Step(self.ingest.stage(), "repair promote edit"),
+            _Step(import_stage(ledger, policy, notebook, self.settings.openclaw_state_dir), "promote edit"),
+            _Step(hand_edits_stage(file), "promote edit"),
+            _Step(withholding_stage(ledger, notebook, file, self.cache), "repair promote edit"),
+            _Step(embedding_stage(ledger, policy, self.embedder, options), "promote edit"),
             _Step(repair.rows_stage(ledger, options), "repair", decides=True),
             _Step(repair.sources_stage(ledger, notebook, options), "repair", decides=True),
             _Step(repair.leftovers_stage(ledger, notebook, file), "repair"),
-            _Step(consolidation_stage(ledger, policy, options), "promote", decides=True),
-            _Step(promotion_stage(ledger, policy, notebook, file, judge, self.ingest), "promote", decides=True),
+            _Step(consolidation_stage(ledger, policy, options), "promote edit", decides=True),
+            *(_Step(stage, "edit") for stage in self._editor_stage(options, answer)),
+            _Step(verdicts_stage(ledger), "promote edit", decides=True),
+            _Step(promotion_stage(ledger, policy, notebook, file, judge, self.ingest), "promote edit", decides=True),
             _Step(recompute_stage(ledger, options), "sweep"),
             _Step(sweep.sweep_stage(ledger, policy, options), "sweep", decides=True),
             _Step(receipts.pruning_stage(ledger, policy), "sweep"),
@@ -90,21 +96,24 @@ class Dream:
             _Step(report_stage(ledger, policy, notebook)),
         ]
 
-    def stages(self, verb: str, options: Options = _USUAL) -> list[Stage]:
+    def stages(self, verb: str, options: Options = _USUAL, answer: Answer | None = None) -> list[Stage]:
         """In review, one stage that proposes stands in for all that decide. A dry run shows what that would be."""
         in_review = self.policy.review and not options.skip_review and not self.store.dry
         if verb == "retry":
             return self._stages_to_redo(options, in_review)
-        steps = [step for step in self._steps(options) if verb in ("dream", *step.also_in.split())]
+        steps = [step for step in self._steps(options, answer) if verb in ("dream", *step.also_in.split())]
         proposal = self._proposal_stage(verb, options)
-        return list(dict.fromkeys(proposal if step.decides and in_review else step.stage for step in steps))
+        stages = [proposal if step.decides and in_review else step.stage for step in steps]
+        return list(reversed(dict.fromkeys(reversed(stages))))  # last, so that it sees what the others stored
 
-    def run(self, verb: str, options: Options = _USUAL, run: Run | None = None) -> RunResult:
-        """A flow gives a `run` whose pages are Prefect's tasks."""
+    def run(
+        self, verb: str, options: Options = _USUAL, run: Run | None = None, answer: Answer | None = None
+    ) -> RunResult:
+        """A flow gives a `run` whose pages are Prefect's tasks. With an `answer`, the editor is not asked."""
         run = run or Run(self.ledger, verb)
         if self.is_enabled():
             with run.recorded():
-                run.perform(self.stages(verb, options))
+                run.perform(self.stages(verb, options, answer))
         return run.result().model_copy(update={"diff": self.file.dry_diff()})
 
     def run_until_promotion(self) -> RunResult:
@@ -112,7 +121,9 @@ class Dream:
         run = Run(self.ledger, "rank")
         if self.is_enabled():
             with run.recorded():
-                run.perform(takewhile(lambda stage: stage.name != "promote", self.stages("dream")))
+                run.perform(
+                    takewhile(lambda stage: stage.name != "promote", self.stages("dream", Options(ask_editor=False)))
+                )
         return run.result()
 
     def decide(self, verb: str, options: Options = _USUAL) -> tuple[RunResult, list[Change]]:
@@ -144,9 +155,16 @@ class Dream:
             f"{self.store.url} {self.ledger.workspace} {self.store.revision()} {self.judge.version}",
             self.policy.model_dump_json(),
             stores.fingerprint(self.ledger, self.settings.openclaw_state_dir),
+            repr(self.editor.channel and self.editor.channel.name),
+            self.settings.model_dump_json(include={"editor_page_tokens", "editor_max_tokens", "editor_max_drop_share"}),
             repr(self.notebook.scan()),
             repr(self.file.text()),
         )
+
+    def _editor_stage(self, options: Options, answer: Answer | None) -> list[Stage]:
+        if answer is not None:
+            return [self.editor.answer_stage(answer)]
+        return [self.editor.asking_stage()] if options.ask_editor else []
 
     def _stages_to_redo(self, options: Options, in_review: bool) -> list[Stage]:
         run_id, pages = history.pages_to_redo(self.ledger, options.run_id, options.page)
@@ -158,6 +176,8 @@ class Dream:
                 "Nothing was changed. A dream proposes that work; to act at once, retry with --skip-review."
             )
         redone = [replace(stages[name], redoes=(run_id, pages)) for name in dict.fromkeys(p.stage for p in pages)]
+        if any(stage.name == "edit" for stage in redone):  # so that its verdicts take effect
+            redone += [stages[name] for name in (["propose edit"] if in_review else ["verdicts", "promote"])]
         return redone if in_review else [*redone, stages["withdraw"]]
 
     def _proposal_stage(self, verb: str, options: Options) -> Stage:
@@ -169,7 +189,7 @@ class Dream:
         if options.restart:
             self.store.set_mark(sweep.MARK, None)
         with self.dry_copy() as copy:
-            result, changes = copy.decide(verb, options)
+            result, changes = copy.decide(verb, replace(options, ask_editor=False))
             passed_over = verdicts.stored(copy.store)
         for page in result.failed_pages:
             if page.stage != "ingest":  # an unreadable note has failed in the run itself

@@ -51,6 +51,8 @@ class Memory(Result):
     """The latest dream was unsure of it, and left it to recalls, feedback or the owner."""
     voice: str | None = None
     """quote, paste, attribution or import, if it is someone else's words."""
+    original: str | None = None
+    """Its own words, if `text` is the editor's."""
 
 
 class Lesson(Result):
@@ -117,6 +119,34 @@ class RunResult(Result):
     """What a dry run would change in MEMORY.md."""
     report: str | None = None
     """The path of the report that was written."""
+
+
+class RefusedEdit(Result):
+    line: int
+    reason: str
+
+
+class EditResult(RunResult):
+    refused: list[RefusedEdit] = []
+
+
+class AskedMemory(Result):
+    id: str
+    text: str
+    day: date
+    headings: list[str]
+    """Nearest first."""
+    promoted: bool
+    locked: bool
+    """The owner has decided on it, so the editor may not."""
+
+
+class EditRequest(Result):
+    """What the editor is asked."""
+
+    instructions: str
+    hand_written: str
+    memories: list[AskedMemory]
 
 
 class RunRecord(Result):

@@ -102,6 +102,12 @@ class Settings(BaseSettings):
     """That server's key, if it needs one. For OpenAI alone, `OPENAI_API_KEY` also serves."""
     editor_timeout_seconds: float = Field(default=300, gt=0, allow_inf_nan=False)
     """How long the editor may take over one request."""
+    editor_page_tokens: int = Field(default=8000, ge=100)
+    """About how many tokens of new memories one request holds. The file's present text comes on top."""
+    editor_max_tokens: int = Field(default=100_000, ge=100)
+    """For one workspace and day, requests and answers together. What does not fit waits for the next night."""
+    editor_max_drop_share: float = Field(default=0.5, ge=0, le=1)
+    """The share of the entries that the editor may take out of the file in a day."""
 
     @model_validator(mode="after")
     def _one_editor(self) -> Self:

@@ -12,6 +12,7 @@ from typing import IO, TYPE_CHECKING, Any, Self
 from slowwave import services
 from slowwave.deployments import calls
 from slowwave.dream import Dream, open_dream
+from slowwave.editor.answer import read_answer
 from slowwave.errors import FileError, InputError, NotFoundError
 from slowwave.evidence import intake
 from slowwave.evidence.events import Feedback
@@ -28,6 +29,8 @@ from slowwave.results import (
     AdoptResult,
     AuditResult,
     ChangeResult,
+    EditRequest,
+    EditResult,
     ForgetResult,
     InputResult,
     Lesson,
@@ -47,6 +50,7 @@ from slowwave.review.verdicts import suggested
 from slowwave.runs import history, proposals
 from slowwave.runs.changes import Change, with_texts
 from slowwave.runs.history import recorded_flow_runs
+from slowwave.runs.stage import Options
 from slowwave.search.query import checked, search
 from slowwave.settings import load_settings
 from slowwave.store import catalogue, lessons, workspaces
@@ -297,6 +301,21 @@ class Workspace:
         with self._open(changes=True, for_run=True) as dream:
             dream.policy.require_enabled()
             return verdicts.review(dream, approve, reject, approve_rest=approve_all)
+
+    def edit_request(self, *, one_page: bool = False) -> EditRequest:
+        """What the editor would be asked now, up to a day's tokens or `one_page`. Changes nothing."""
+        with self._open(dry=True) as dream:
+            dream.policy.require_enabled()
+            for page in dream.run_until_promotion().failed_pages:
+                raise FileError(page.error)
+            return dream.editor.request(one_page=one_page)
+
+    def edit(self, answer: str, *, skip_review: bool = False) -> EditResult:
+        """Check the editor's answer, given as the text of its JSON Lines, and apply what passes. `undo` reverses it."""
+        with self._open(changes=True, for_run=True) as dream:
+            dream.policy.require_enabled()
+            result = dream.run("edit", Options(skip_review=skip_review), answer=read_answer(answer))
+            return EditResult(**dict(result), refused=dream.editor.taken.refused)
 
     def undo(self, run_id: str) -> RunResult:
         """Reverse a run's promotions, demotions, merges and archivals. This is a run too, and can be undone."""

@@ -63,7 +63,9 @@ def cached_dry_run(workspace: str, verb: str, options: Options, now: datetime | 
 
 def _is_repeatable(result: RunResult) -> bool:
     """A fault of the moment is not in the cache's key, so its outcome must not be kept."""
-    return result.status == "completed" and all(w.code != "model_unavailable" for w in result.warnings)
+    return result.status == "completed" and all(
+        w.code not in ("model_unavailable", "editor_failed") for w in result.warnings
+    )
 
 
 def _tidy(folder: Path, discard: str | None) -> None:

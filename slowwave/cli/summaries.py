@@ -22,6 +22,8 @@ _CHANGES = {
     "skipped": "skipped",
     "promoted": "promoted",
     "demoted": "demoted",
+    "reworded": "reworded",
+    "edits_reversed": "verdict{s} of the editor's reversed",
     "withheld": "withheld",
     "dangling": "dangling",
     "quarantined": "quarantined",
@@ -30,6 +32,14 @@ _CHANGES = {
     "leftovers": "leftover file{s} removed",
     "recomputed": "recomputed",
     "archived": "archived",
+}
+_EDITOR = {
+    "editor_asked": "asked",
+    "editor_kept": "kept",
+    "editor_dropped": "dropped",
+    "editor_superseded": "superseded",
+    "editor_refused": "line{s} refused",
+    "editor_tokens": "token{s}",
 }
 _REPLACED = {"merged": "merged", "superseded": "superseded"}
 _DECISIONS_SHOWN = 5
@@ -69,6 +79,8 @@ def run_lines(result: RunResult, plan: Path | None = None) -> Iterator[str]:
         yield f"  {counted(counts['notes'], 'note')}: {_listed(counts, _READING) or 'none changed'}"
     elif read := _listed(counts, _READING):  # a retry does not count the folder's notes
         yield f"  Notes: {read}"
+    if edited := _listed(counts, _EDITOR):
+        yield f"  Editor: {edited}"
     changes, replaced = _listed(counts, _CHANGES) or "nothing changed", _listed(counts, _REPLACED)
     yield f"  {'Would be' if result.dry_run else 'Memories'}: {changes}{replaced and f' ({replaced})'}"
     if result.diff:

@@ -355,6 +355,5 @@ def _check_bounds(received: bytearray, deadline: float, timeout_seconds: float) 
 
 def _too_slow(seconds: float) -> EditorError:
     return EditorError(
-        f"The editor did not answer within {seconds:g} s. Raise SLOWWAVE_EDITOR_TIMEOUT_SECONDS, or use a faster one.",
-        transient=True,
+        f"The editor did not answer within {seconds:g} s. Raise SLOWWAVE_EDITOR_TIMEOUT_SECONDS, or use a faster one."
     )

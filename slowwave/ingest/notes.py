@@ -51,13 +51,7 @@ def _scan_folder(workspace: Path, policy: Policy) -> Scan:
     """Follows links, and visits each folder once."""
     scan = Scan()
     notes = Path(policy.notes.folder)
-    skipped = {str(notes / REPORTS_FOLDER), policy.promotion.target}
-    patterns = [unicodedata.normalize("NFC", pattern).rstrip("/") for pattern in policy.notes.exclude]
     visited: set[Path] = set()
-
-    def is_excluded(path: str) -> bool:
-        names = [unicodedata.normalize("NFC", name) for name in (path, path.removeprefix(f"{notes}/"))]
-        return path in skipped or any(fnmatchcase(name, pattern) for name in names for pattern in patterns)
 
     def visit(folder: Path) -> None:
         real = Path(os.path.realpath(workspace / folder))
@@ -69,7 +63,7 @@ def _scan_folder(workspace: Path, policy: Policy) -> Scan:
             listed = sorted(entries, key=lambda entry: (entry.is_symlink(), entry.name))
         for entry in listed:
             path = prefix + entry.name
-            if entry.name.startswith(".") or entry.name in _PACKAGE_FOLDERS or is_excluded(path):
+            if entry.name.startswith(".") or entry.name in _PACKAGE_FOLDERS or _is_excluded(path, policy):
                 continue
             try:
                 if entry.is_dir():
@@ -119,6 +113,9 @@ class Notebook:
                 scan.faults[name] = _source_fault(name, error)
         return scan
 
+    def excludes(self, path: str) -> bool:
+        return any(_is_excluded(str(step), self.policy) for step in (Path(path), *Path(path).parents[:-1]))
+
     def is_on_disk(self, path: str) -> bool:
         return path.partition("/")[0] not in self.sources
 
@@ -153,6 +150,17 @@ class Notebook:
         if len(content) > MAX_NOTE_BYTES:
             raise InputError(f"{where} is larger than {MAX_NOTE_BYTES:,} bytes. Split it into several notes.")
         return files.decode(content, where).removeprefix("\ufeff"), scanned
+
+
+def _is_excluded(path: str, policy: Policy) -> bool:
+    folder = policy.notes.folder
+    if path in (f"{folder}/{REPORTS_FOLDER}".removeprefix("./"), policy.promotion.target):
+        return True
+    return any(
+        fnmatchcase(unicodedata.normalize("NFC", name), unicodedata.normalize("NFC", pattern).rstrip("/"))
+        for pattern in policy.notes.exclude
+        for name in (path, path.removeprefix(f"{folder}/"))
+    )
 
 
 def _source_fault(name: str, error: Exception) -> FileError:

@@ -6,7 +6,7 @@ from typing import Any
 from slowwave.dream import Dream
 from slowwave.errors import InputError, NotFoundError
 from slowwave.ingest.statements import judged_by_another
-from slowwave.insight.explanation import Event, Explanation, Fading, Matches, Place
+from slowwave.insight.explanation import EditorsVerdict, Event, Explanation, Fading, Matches, Place
 from slowwave.insight.lookup import Found, look_up
 from slowwave.judge.fitted import telling_words
 from slowwave.memory_file.edits import absorb_edits
@@ -99,6 +99,7 @@ def _explain_memory(stored: Dream, ahead: Dream, id: str) -> Explanation:
         **holder.store.rows(SQL["provenance"], id=id)[0],
         **judgement,
         stored=is_stored,
+        edit=next((EditorsVerdict(**row) for row in holder.store.rows(SQL["edit"], id=id)), None),
         places=[Place(**row) for row in ahead.store.rows(SQL["places"], id=id)],
         evidence=lifecycle.tally_of(ahead.store.rows(SQL["tally"], id=id)[0]),
         last_verdict=stored.store.value(SQL["last_verdict"], id=id),

@@ -32,3 +32,11 @@ ORDER BY revision, action;
 
 -- name: last_verdict
 SELECT verdict FROM verdicts WHERE workspace_id = %(workspace)s AND memory_id = %(id)s;
+
+-- name: edit
+SELECT edit.action, edit.reason, edit.at, edit.run_id, (
+    SELECT json_object_agg(id, text ORDER BY day, line) FROM memories
+    WHERE workspace_id = m.workspace_id AND id = ANY(ARRAY({{entry_parts}}))
+) AS made_from
+FROM memories m CROSS JOIN LATERAL ({{edit}}) edit
+WHERE m.workspace_id = %(workspace)s AND m.id = %(id)s;

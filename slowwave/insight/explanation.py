@@ -21,7 +21,19 @@ _PLACE_STATES = {
     "missing": " (the note is gone)",
     "removed": " (the line is gone)",
 }
-_RIVALS = {"corrected": "Corrected by", "already_said": "Already said by", "max_per_run": "Ahead of it"}
+_EDITS = {
+    "keep": "kept it",
+    "drop": "dropped it",
+    "merge": "merged it",
+    "supersede": "superseded it",
+    "pass": "left it to the judge",
+}
+_RIVALS = {
+    "merged": "In the entry of",
+    "corrected": "Corrected by",
+    "already_said": "Already said by",
+    "max_per_run": "Ahead of it",
+}
 
 
 class Place(Source):
@@ -36,6 +48,11 @@ class Event(Result):
     action: str
     reason: str
     run_id: str | None
+
+
+class EditorsVerdict(Event):
+    made_from: dict[str, str]
+    """The original words of each memory in its entry, by id."""
 
 
 class Fading(Result):
@@ -68,6 +85,7 @@ class Explanation(Memory):
     """The words of its line that weigh most, for it and against it."""
     taught_by: list[str] = Field(default_factory=list)
     """The memories whose lessons bear on it most."""
+    edit: EditorsVerdict | None = None
     checks: list[Check]
     eligible: bool
     chosen: bool
@@ -117,6 +135,7 @@ def explanation_lines(memory: Explanation) -> Iterator[str]:
     yield ""
     yield from _summary(memory)
     yield from _section("Where it came from", _provenance(memory))
+    yield from _section("The editor", _editors_verdict(memory))
     yield from _section("Evidence", _evidence(memory))
     if memory.score is not None:
         yield from _section(
@@ -193,6 +212,14 @@ def _provenance(memory: Explanation) -> Iterator[str]:
     yield from (_place(place) + _PLACE_STATES.get(place.state, "") for place in memory.places[:_PLACES_SHOWN])
     if len(memory.places) > _PLACES_SHOWN:
         yield f"and {len(memory.places) - _PLACES_SHOWN:,} more"
+
+
+def _editors_verdict(memory: Explanation) -> Iterator[str]:
+    if edit := memory.edit:
+        reason = f": {edit.reason}" if edit.reason else ""
+        yield f"{_day(memory, edit.at)}  {_EDITS.get(edit.action, edit.action)}{reason} (run {edit.run_id})"
+        if memory.original or len(edit.made_from) > 1:
+            yield from (f"from {id}  {text}" for id, text in edit.made_from.items())
 
 
 def _evidence(memory: Explanation) -> Iterator[str]:

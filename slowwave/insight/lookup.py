@@ -14,7 +14,7 @@ from slowwave.insight.explanation import RefusedLine
 from slowwave.memory_file.block import look, read_block
 from slowwave.memory_file.document import split_lines
 from slowwave.memory_file.file import MemoryFile
-from slowwave.memory_file.published import published
+from slowwave.memory_file.published import published, written_entries
 from slowwave.policy import Policy
 from slowwave.store import catalogue, memories
 from slowwave.store.ledger import Ledger
@@ -54,7 +54,8 @@ def look_up(dream: Dream, query: str) -> Found:
         return Found(forgotten=True)
     if not (fragment := normalise(text)):
         return Found()
-    holders = dict(_memories_with(dream.store, fragment))
+    in_entries = {id: said for id, line in written_entries(store).items() if fragment in (said := normalise(line))}
+    holders = in_entries | dict(_memories_with(dream.store, fragment))
     if ids := [id for id, whole in holders.items() if whole == fragment]:
         return Found(ids)
     # An echo is told with its memory, so it is no second match.

@@ -20,6 +20,7 @@ from slowwave.model.decay import Rule
 from slowwave.model.protocols import Parts
 from slowwave.policy import Policy, parse_policy
 from slowwave.progress import progress
+from slowwave.runs.stage import Options
 from slowwave.store.connections import Row
 from slowwave.store.copy import private_copy
 from slowwave.store.ledger import Ledger
@@ -123,7 +124,7 @@ class _Dreamer:
             self._note_wanted(evidence)
             add_evidence(self.dry.ledger, evidence)
             past.copy_embeddings()
-        for page in self.dry.run("dream").failed_pages:
+        for page in self.dry.run("dream", Options(ask_editor=False)).failed_pages:
             raise SlowwaveError(f"The night after {day} failed in its {page.stage} stage: {page.error}")
         return self._measure(day)
 

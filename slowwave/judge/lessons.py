@@ -48,6 +48,9 @@ class Lessons:
         self._embedded = [index for index, line in enumerate(self._lines) if line.embedding is not None]
         self._embeddings = np.array([self._lines[index].embedding for index in self._embedded])
 
+    def __len__(self) -> int:
+        return len(self._lines)
+
     def about(self, line: Line, odds: float) -> tuple[float, tuple[str, ...]]:
         """What they add to the log-odds that the judge gave it, and the memories whose lessons count most."""
         if not self._lines:

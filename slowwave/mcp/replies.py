@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from slowwave.results import ChangeResult, Notice, Result, SearchResults, Source
+from slowwave.results import ChangeResult, Notice, RefusedEdit, Result, SearchResults, Source
 
 
 class Recalled(Result):
@@ -41,3 +41,11 @@ class Changed(Result):
     @classmethod
     def of(cls, change: ChangeResult) -> Self:
         return cls(id=change.memory.id, text=change.memory.text, status=change.memory.status, warnings=change.warnings)
+
+
+class Edited(Result):
+    run_id: str | None
+    status: str
+    counts: dict[str, int]
+    refused: list[RefusedEdit]
+    warnings: list[Notice]

@@ -1,4 +1,4 @@
-"""The MCP server: four of a workspace's verbs as an agent's tools.
+"""The MCP server: a few of a workspace's verbs as an agent's tools.
 
 No tool forgets, restores or names the memory that it writes, so all that an agent does here can be undone.
 """
@@ -18,7 +18,8 @@ from pydantic import Field, ValidationError
 
 from slowwave.errors import SlowwaveError
 from slowwave.evidence.events import Feedback
-from slowwave.mcp.replies import Changed, Found, Remembered
+from slowwave.mcp.replies import Changed, Edited, Found, Remembered
+from slowwave.results import EditRequest
 from slowwave.search.query import MAX_QUERY_LENGTH
 from slowwave.text import printable
 from slowwave.validation import explain_faults
@@ -111,6 +112,24 @@ class Tools:
         with self._call():
             return printable("\n".join(self._workspace.explain(id_or_text).lines()))
 
+    def edit_request(self) -> EditRequest:
+        """Get a page of memories to edit, with instructions, when you are asked to tidy long-term memory.
+
+        Give your answer to `edit`, then ask again, until a page holds only promoted memories. It changes nothing.
+        """
+        with self._call():
+            return self._workspace.edit_request(one_page=True)
+
+    def edit(
+        self, answer: Annotated[str, Field(description="JSON Lines, as the instructions of `edit_request` say.")]
+    ) -> Edited:
+        """Apply your answer to `edit_request`. Each line is checked against the notes, and may be refused.
+
+        A refused line changes nothing, and you may send a corrected one. The owner can undo the rest.
+        """
+        with self._call():
+            return Edited.model_validate(self._workspace.edit(answer), from_attributes=True)
+
     @contextmanager
     def _call(self) -> Iterator[None]:
         """Calls come on threads. They take turns, so that the model loads once and nothing is embedded twice."""
@@ -138,7 +157,13 @@ def serve(workspace: Workspace) -> None:
     workspace.info()  # A wrong -w stops the start, where a person sees it, rather than each call.
     server = _Server("slowwave", instructions=_INSTRUCTIONS, version=version("slowwave"), log_level="WARNING")
     tools = Tools(workspace)
-    for tool, annotations in ((tools.search, _ADDS), (tools.remember, _ADDS), (tools.feedback, _RETIRES)):
+    for tool, annotations in (
+        (tools.search, _ADDS),
+        (tools.remember, _ADDS),
+        (tools.feedback, _RETIRES),
+        (tools.edit_request, _READS),
+        (tools.edit, _RETIRES),
+    ):
         server.add_tool(tool, description=inspect.getdoc(tool), annotations=annotations)
     server.add_tool(
         tools.explain, description=inspect.getdoc(tools.explain), annotations=_READS, structured_output=False

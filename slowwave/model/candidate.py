@@ -32,6 +32,8 @@ class Candidate:
     headings: tuple[str, ...] = ()
     """What its line stands under, nearest first."""
     approved: bool = False
+    edit: str | None = None
+    """The editor's verdict, if it has one."""
     grounds: Mapping[str, float] = field(default_factory=dict, compare=False)
     """What speaks for and against its being worth an entry, in log-odds."""
     teachers: tuple[str, ...] = ()

@@ -41,15 +41,18 @@ def by_merit(store: Store) -> Iterator[list[str]]:
 
 def standings(ledger: Ledger, judge: Judge, ids: Sequence[str]) -> list[Standing]:
     """Of the sound, active memories among these, each as the judge and the owner's lessons see it."""
-    lessons = _lessons(ledger.store)
+    lessons, precedents = _lessons(ledger.store, "lessons"), _lessons(ledger.store, "precedents")
     since = ledger.now - timedelta(days=ledger.rule.half_life_days)
     rows = ledger.store.rows(SQL["standings"], ids=list(ids), deletions_since=since)
-    return [_standing(row, judged(_candidate(row), judge, lessons)) for row in rows]
+    return [
+        _standing(row, judged(_candidate(row), judge, lessons, precedents if row["after_editor"] else None))
+        for row in rows
+    ]
 
 
-def _lessons(store: Store) -> Lessons:
+def _lessons(store: Store, query: str) -> Lessons:
     lines: dict[bool, list[Line]] = {True: [], False: []}
-    for row in store.rows(SQL["lessons"], limit=_MOST_LESSONS):
+    for row in store.rows(SQL[query], limit=_MOST_LESSONS):
         lines[row["wanted"]].append(line_of(_as_written(row)))
     return Lessons(wanted=lines[True], unwanted=lines[False])
 
@@ -69,6 +72,7 @@ def _as_written(row: Row) -> Candidate:
 def _candidate(row: Row) -> Candidate:
     return replace(
         _as_written(row),
+        text=row["wording"] or row["text"],
         day=row["last_note_day"] or row["day"],
         cues=tuple(row["cues"]),
         tally=tally_of(row),
@@ -76,6 +80,7 @@ def _candidate(row: Row) -> Candidate:
         written=row["origin"] != "note",
         promoted=row["promoted"],
         pinned=row["pinned"],
+        edit=row["edit"],
         approved=row["approved"],
         template_notes=row["template_notes"],
         grounds=row["grounds"] or {},
@@ -93,6 +98,7 @@ def _standing(row: Row, candidate: Candidate) -> Standing:
         corrected_by=tuple(row["corrected_by"]),
         outranked=row["outranked"],
         voice=row["voice"],
+        merged_into=row["merged_into"] if row["edit"] == "merge" else None,
     )
 
 

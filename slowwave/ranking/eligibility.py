@@ -39,6 +39,8 @@ class Standing:
     outranked: bool = False
     """It had lost to entries that the owner then deleted, and nothing has spoken for it since."""
     voice: str | None = None
+    merged_into: str | None = None
+    """The memory in whose entry the editor has said it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +80,10 @@ def checks(standing: Standing, limits: Promotion, today: date) -> Iterator[Check
         yield Check("outside", False, standing.voice)
     if is_in_reach and not candidate.written and (matter := private_matter(candidate.text)):
         yield Check("private", False, matter)
+    if candidate.edit == "drop":
+        yield Check("dropped", False)
+    if standing.merged_into:
+        yield Check("merged", False)
     if tally.helpful <= tally.unhelpful and (not candidate.written or (limits.judge_written and not standing.typed)):
         yield _judgement(candidate, limits.min_probability)
     if standing.outranked:
@@ -86,7 +92,11 @@ def checks(standing: Standing, limits: Promotion, today: date) -> Iterator[Check
 
 def objection(standing: Standing, limits: Promotion, today: date) -> Verdict | None:
     """The first rule that it fails."""
-    rivals = {"corrected": standing.corrected_by, "lesson": standing.candidate.teachers}
+    rivals = {
+        "corrected": standing.corrected_by,
+        "lesson": standing.candidate.teachers,
+        "merged": tuple(filter(None, [standing.merged_into])),
+    }
     for check in checks(standing, limits, today):
         if not check.passed:
             beaten_by = list(rivals.get(check.rule, ()))

@@ -5,7 +5,7 @@ from slowwave.language.traces import Traces
 from slowwave.memory_file.earlier import discard_earlier_blocks
 from slowwave.memory_file.published import PENDING, PUBLISHED
 from slowwave.runs.proposals import discard_about
-from slowwave.store import lifecycle, withheld
+from slowwave.store import edits, lifecycle, withheld
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Store, as_json
 
@@ -14,6 +14,7 @@ SQL = queries_beside(__file__)
 # Where people's own words may quote a memory.
 _FREE_TEXT = (
     ("decisions", "reason"),
+    ("edits", "reason"),
     ("sources", "body"),
     ("sources", "headings"),
     ("runs", "error"),
@@ -32,6 +33,7 @@ def erase(store: Store, ids: list[str], traces: Traces) -> list[str]:
         outdated = set(pair_keys(heir["earlier_text"])) - set(pair_keys(heir["text"]))
         store.execute(SQL["delete_keys"], id=heir["id"], keys=list(outdated))
     store.execute(SQL["reread_notes"], ids=ids)
+    edits.erase(store, ids)
     store.execute(SQL["delete"], ids=ids)
     withheld.discard(store, ids)
     redact_mentions(store, traces)

@@ -22,7 +22,7 @@ from slowwave.repair.copies import scrub_files
 from slowwave.repair.erasure import redact_mentions
 from slowwave.runs.proposals import discard_about
 from slowwave.runs.stage import Page, Stage
-from slowwave.store import lifecycle, withheld
+from slowwave.store import edits, lifecycle, withheld
 from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Store
@@ -110,6 +110,7 @@ def _withhold(ledger: Ledger, notebook: Notebook, file: MemoryFile, cache: Path,
         store.lock_identities()
         discard_about(ledger.store, ids)
         discard_earlier_blocks(store)
+        edits.erase(store, ids)
         redact_mentions(store, traces)
         for id, each in hidden.items():
             withheld.hide(store, id, each)
@@ -123,7 +124,14 @@ def _as_stored(store: Store, ids: list[str]) -> dict[str, withheld.Hidden]:
         row["id"]: withheld.Hidden(
             text=row["text"],
             subject=row["subject"],
-            wordings=sorted({row["text"], entries.get(row["id"]) or row["text"], *row["bodies"]}),
+            wordings=sorted(
+                {
+                    row["text"],
+                    entries.get(row["id"]) or row["text"],
+                    *row["bodies"],
+                    *edits.drawn_from(store, [row["id"]]),
+                }
+            ),
         )
         for row in store.rows(SQL["as_stored"], ids=ids)
     }

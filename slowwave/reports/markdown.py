@@ -42,7 +42,17 @@ _COUNTS = {
     "demoted": "Demoted",
     "archived": "Archived",
 }
-_RARE_COUNTS = {"quarantined": "Quarantined", "restored": "Restored", "proposed": "Proposed"}
+_RARE_COUNTS = {
+    "quarantined": "Quarantined",
+    "restored": "Restored",
+    "proposed": "Proposed",
+    "reworded": "Reworded",
+    "editor_asked": "Asked of the editor",
+    "editor_kept": "Kept by the editor",
+    "editor_dropped": "Dropped by the editor",
+    "editor_refused": "Editor's lines refused",
+    "editor_tokens": "Editor's tokens",
+}
 _MOST_CHANGED_LINES = 500
 
 

@@ -28,6 +28,8 @@ GROUNDS = {
     "subject": "the chance that it lacks a subject that it needs",
     "meaning": "what it is about",
     "recurrence": "whether it, or its pattern, recurs on other days",
+    "editor": "the editor kept it",
+    "precedents": "its likeness to what the editor kept and dropped",
     "lessons": "its likeness to what the owner deleted, reworded, pinned or approved",
     "recalls": "searches that found it",
 }
@@ -47,6 +49,8 @@ CHECKS = {
     "outside": "it came from outside, by {observed}",
     "private": "it tells of another person's private matter ({observed})",
     "freed_room": "it ranked below entries that the owner deleted",
+    "dropped": "the editor dropped it",
+    "merged": "the editor made it part of another entry",
 }
 
 FAILED_CHECKS = {"placeholder": "it says nothing", "rejected": "a person rejected it"}
@@ -68,6 +72,8 @@ _VERDICTS = {
     "outside": "it came from outside, by {observed}, so it waits for the owner's approval",
     "private": "it tells of another person's private matter ({observed}), so it waits for the owner's approval",
     "budget": "there is no room: it needs {observed}, and {threshold} of the budget was left at its turn",
+    "dropped": "the editor dropped it; `slowwave pin` overrules that",
+    "merged": "the editor made it part of another entry",
     "already_said": "the file already says it",
     "max_per_run": "it waits its turn, as newcomer {observed} where {threshold} may enter in one run",
     "shortlist": "it is not among the {threshold} memories of most merit, which alone compete",

@@ -6,6 +6,8 @@ from functools import partial
 
 from slowwave.consolidation.stage import consolidation_stage
 from slowwave.dream import Dream
+from slowwave.editor.answer import Answer
+from slowwave.editor.stage import verdicts_stage
 from slowwave.errors import InputError
 from slowwave.memory_file.document import Document
 from slowwave.memory_file.file import Choice
@@ -39,7 +41,7 @@ def require_own(ledger: Ledger, plan: Plan) -> None:
 def apply_plan(dream: Dream, plan: Plan) -> RunResult:
     run = Run(dream.ledger, "apply")
     with run.recorded():
-        Application(dream, plan.changes).carry_out(run)
+        Application(dream, plan.changes, plan.editor.answer() if plan.editor else None).carry_out(run)
     return run.result()
 
 
@@ -47,6 +49,7 @@ def _is_done(action: Action, state: State) -> bool:
     return {
         "promote": state.promoted,
         "demote": not state.promoted,
+        "reword": False,
         "merge": state.reason is Reason.RESTATED,
         "supersede": state.reason is Reason.SUPERSEDED,
         "quarantine": state.status is Status.QUARANTINED,
@@ -55,13 +58,13 @@ def _is_done(action: Action, state: State) -> bool:
 
 
 class Application:
-    def __init__(self, dream: Dream, changes: Sequence[Change]) -> None:
-        self.dream = dream
+    def __init__(self, dream: Dream, changes: Sequence[Change], answer: Answer | None = None) -> None:
+        self.dream, self._answer = dream, answer
         self._changes = {change.key: change for change in changes}
         self._obstacles: dict[tuple[str, str], str] = {}
 
     def carry_out(self, run: Run) -> None:
-        *stages, report = self.dream.stages("dream", Options(skip_review=True))
+        *stages, report = self.dream.stages("dream", Options(skip_review=True, ask_editor=False), self._answer)
         run.perform(map(self._held_to_plan, stages))
         self._tell_of_skipped()
         run.perform([report])
@@ -72,6 +75,8 @@ class Application:
                 stage = replace(stage, apply=partial(self._repair, stage), pages=partial(self._repair_pages, stage))
             case "consolidate":
                 stage = consolidation_stage(self.dream.ledger, self.dream.policy, Options(), self._allows)
+            case "verdicts":
+                stage = verdicts_stage(self.dream.ledger, self._allows)
             case "promote":
                 stage = replace(stage, apply=lambda page: self.dream.file.publish(self._choose))
             case "sweep":
@@ -111,9 +116,9 @@ class Application:
         }
         stage.apply(Page([id for id in page.ids if id not in unplanned]))
 
-    def _allows(self, retired: str, successor: str) -> bool:
-        planned = self._still_valid("merge", [retired]) or self._still_valid("supersede", [retired])
-        return bool(planned) and planned[retired].other_id == successor
+    def _allows(self, id: str, successor: str | None) -> bool:
+        actions: tuple[Action, ...] = ("merge", "supersede") if successor else ("reword",)
+        return any(c.other_id == successor for action in actions for c in self._still_valid(action, [id]).values())
 
     def _choose(self, document: Document, foreign: list[str]) -> Choice:
         promotions, demotions = (self._still_valid(action) for action in ("promote", "demote"))

@@ -9,32 +9,46 @@ from pydantic import ConfigDict
 
 from slowwave import files
 from slowwave.dream import Dream
+from slowwave.editor.answer import Answer, Proposal
 from slowwave.errors import InputError
 from slowwave.results import Result, RunResult
 from slowwave.runs.changes import Change, with_texts
 from slowwave.text import digest
 
 FORMAT = "slowwave plan"
-VERSION = 1
+VERSION = 2
+"""Only a plan with the editor's answer in it needs version 2."""
 
 _REMEDY = "Nothing was changed. Make a new one with `slowwave dream --dry-run --out PLAN`."
+
+
+class PlannedEdits(Result):
+    """They are checked again when the plan is applied."""
+
+    proposals: list[Proposal]
+    passed: list[str]
+
+    def answer(self) -> Answer:
+        return Answer(dict(enumerate(self.proposals, 1)), passed=self.passed)
 
 
 class Plan(Result):
     model_config = ConfigDict(extra="forbid")
 
     format: str = FORMAT
-    version: int = VERSION
+    version: int = 1
     workspace: str
     workspace_key: str
     """Stays the same when the workspace is renamed."""
     made_at: datetime
     diff: list[str]
     changes: list[Change]
+    editor: PlannedEdits | None = None
     checksum: str = ""
 
     def sealed(self) -> Self:
-        return self.model_copy(update={"checksum": digest(self.model_dump_json(exclude={"checksum"}))})
+        left_out = {"checksum"} if self.editor else {"checksum", "editor"}
+        return self.model_copy(update={"checksum": digest(self.model_dump_json(exclude=left_out))})
 
 
 def replaceable(path: Path) -> bytes | None:
@@ -84,7 +98,12 @@ def save_plan(dry: Dream, out: Path) -> RunResult:
     dry.policy.require_enabled()
     replaceable(out)  # before the wait
     result, changes = dry.decide("dream")
+    taken = dry.editor.taken
+    edited = PlannedEdits(proposals=list(taken.proposals.values()), passed=taken.passed)
+    needs_editor = edited.proposals or edited.passed or any(change.action == "reword" for change in changes)
     plan = Plan(
+        version=VERSION if needs_editor else 1,
+        editor=edited if needs_editor else None,
         workspace=dry.ledger.workspace.name,
         workspace_key=dry.ledger.workspace.salt,
         made_at=dry.ledger.now,

@@ -20,7 +20,7 @@ from slowwave.results import RunResult
 from slowwave.runs import history
 from slowwave.runs.run import Run
 from slowwave.runs.stage import Page, Stage, keyset_pages, one_page_if
-from slowwave.store import lifecycle
+from slowwave.store import edits, lifecycle
 from slowwave.store.connections import Row
 from slowwave.store.ledger import Ledger
 from slowwave.store.merges import absorb, separate, supersede
@@ -76,9 +76,14 @@ def undo(ledger: Ledger, policy: Policy, file: MemoryFile, prefix: str) -> RunRe
     run = Run(ledger, "undo")
     with run.recorded():
         reverse = Stage("undo", undoing.reverse, undoing.pages)
+        verdicts = Stage("undo edits", undoing.reverse_edits)
         republish = Stage("promote", undoing.republish, one_page_if(file.is_open), writes_files=True)
-        run.perform(replace(stage, essential=True) for stage in (hand_edits_stage(file), reverse, republish))
-        if not ledger.store.value(SQL["decided_anything"], run=run.id) and not ledger.counts["skipped"]:
+        run.perform(replace(stage, essential=True) for stage in (hand_edits_stage(file), verdicts, reverse, republish))
+        if not (
+            ledger.store.value(SQL["decided_anything"], run=run.id)
+            or ledger.counts["skipped"]
+            or ledger.counts["edits_reversed"]
+        ):
             ledger.warn("nothing_to_undo", f"Run {undoing.run_id} decided nothing, or has been undone already.")
     return run.result()
 
@@ -132,6 +137,10 @@ class _Undoing:
         lifecycle.change(self.ledger, rejected, lambda s: replace(s, rejected=rejected[s.memory_id]), why=self.why)
         if not self.is_redo:
             keep_rooms(self.ledger, self.entering)
+
+    def reverse_edits(self, page: Page) -> None:
+        if count := edits.reverse(self.ledger, self.run_id):
+            self.ledger.counts["edits_reversed"] += count
 
     def republish(self, page: Page) -> None:
         self.file.publish(self._choose)

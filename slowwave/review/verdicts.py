@@ -15,7 +15,7 @@ from slowwave.runs import proposals
 from slowwave.runs.changes import Change, stamped
 from slowwave.runs.run import Run
 from slowwave.runs.stage import Page, Stage, pages_of
-from slowwave.store import catalogue, lessons, lifecycle
+from slowwave.store import catalogue, edits, lessons, lifecycle
 from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Store, as_json
@@ -97,6 +97,7 @@ def _reject(ledger: Ledger, changes: Sequence[Change]) -> None:
     lifecycle.change(ledger, ids("archive", "quarantine"), retain, why=why)
     lessons.teach(ledger, ids("promote"), "rejected")
     keep_rooms(ledger, ids("demote"))
+    edits.overrule(ledger, ids("demote", "reword", "supersede"))
     pairs = [change.model_dump(include={"id", "other_id", "action"}) for change in changes if change.other_id]
     ledger.store.execute(SQL["dismiss"], rows=as_json(pairs))
     ledger.counts["declined"] += len(changes)

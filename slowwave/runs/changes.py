@@ -8,7 +8,7 @@ from pydantic import ConfigDict
 
 from slowwave.model.state import Reason
 from slowwave.results import Result
-from slowwave.store import memories
+from slowwave.store import edits, memories
 from slowwave.store.connections import Row
 from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
@@ -17,9 +17,9 @@ from slowwave.text import digest
 
 SQL = queries_beside(__file__)
 
-Action = Literal["promote", "demote", "merge", "supersede", "quarantine", "archive"]
+Action = Literal["promote", "demote", "reword", "merge", "supersede", "quarantine", "archive"]
 
-_ORDER: tuple[Action, ...] = ("promote", "demote", "supersede", "merge", "quarantine", "archive")
+_ORDER: tuple[Action, ...] = ("promote", "demote", "reword", "supersede", "merge", "quarantine", "archive")
 _PAIRED: dict[str, Action] = {Reason.RESTATED: "merge", Reason.SUPERSEDED: "supersede"}
 
 
@@ -34,6 +34,7 @@ class Change(Result):
     other_id: str | None = None
     """The memory that takes it in, or supersedes it."""
     other_text: str | None = None
+    """That memory's text, or a rewording's."""
     stamp: str = ""
     """Differs once either memory has changed."""
 
@@ -51,9 +52,18 @@ def changes_made(ledger: Ledger) -> list[Change]:
 
 def with_texts(store: Store, changes: Sequence[Change]) -> list[Change]:
     """Less those whose memory is gone."""
-    texts = memories.texts(store, _ids(changes))
+    reworded = [change.id for change in changes if change.action == "reword"]
+    texts = edits.entry_texts(store, _ids(changes)) | memories.texts(store, reworded)
+    wordings = edits.latest_wordings(store, reworded)
     return [
-        change.model_copy(update={"text": texts[change.id], "other_text": texts.get(change.other_id or "")})
+        change.model_copy(
+            update={
+                "text": texts[change.id],
+                "other_text": wordings.get(change.id)
+                if change.action == "reword"
+                else texts.get(change.other_id or ""),
+            }
+        )
         for change in changes
         if change.id in texts
     ]
@@ -81,6 +91,8 @@ def _change(decisions: list[Row]) -> Change:
     """Decisions taken together are one change: an archival, say, and the demotion that it brings."""
     id, reason, actions = decisions[0]["memory_id"], decisions[0]["reason"], {row["action"] for row in decisions}
     cause = reason.partition(":")[0]
+    if "reworded" in actions:
+        return Change(action="reword", id=id, reason=reason)
     if "archived" in actions and cause in _PAIRED:
         return Change(action=_PAIRED[cause], id=id, reason=reason, other_id=reason.split()[-1])
     if "archived" in actions:

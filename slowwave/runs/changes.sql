@@ -4,7 +4,7 @@ SELECT d.memory_id, d.revision, d.action, d.reason
 FROM decisions d
 JOIN memories m ON (m.workspace_id, m.id) = (d.workspace_id, d.memory_id)
 WHERE d.workspace_id = %(workspace)s AND d.run_id = %(run)s
-    AND d.action IN ('promoted', 'demoted', 'archived', 'quarantined') AND NOT starts_with(d.reason, 'junk')
+    AND d.action IN ('promoted', 'demoted', 'reworded', 'archived', 'quarantined') AND NOT starts_with(d.reason, 'junk')
 ORDER BY m.day, m.line, d.memory_id, d.revision;
 
 -- name: stamps

@@ -12,7 +12,7 @@ from slowwave.text import one_line
 
 SQL = queries_beside(__file__)
 
-SAMPLED_ACTIONS = ("promoted", "demoted", "archived", "quarantined", "restored", "set_aside")
+SAMPLED_ACTIONS = ("promoted", "demoted", "reworded", "archived", "quarantined", "restored", "set_aside")
 _SAMPLE_SIZE = 100
 
 
@@ -31,9 +31,10 @@ def recorded_result(ledger: Ledger, run_id: str) -> tuple[RunResult, str | None]
     return result, flow_run_id
 
 
-def failed_pages(ledger: Ledger, run_id: str) -> list[FailedPage]:
+def failed_pages(ledger: Ledger, run_id: str, *, optional_too: bool = False) -> list[FailedPage]:
+    statuses = ["failed", "skipped"] if optional_too else ["failed"]
     command = f"slowwave retry {run_id} -w {shlex.quote(ledger.workspace.name)} --page"
-    rows = ledger.store.rows(SQL["failed_pages"], run=run_id)
+    rows = ledger.store.rows(SQL["failed_pages"], run=run_id, statuses=statuses)
     return [FailedPage(**row, command=f"{command} {row['id']}") for row in rows]
 
 
@@ -60,7 +61,7 @@ def pages_to_redo(ledger: Ledger, prefix: str, page_id: int | None) -> tuple[str
     run_id = resolve_run(ledger, prefix)
     if page_id is not None and not ledger.store.value(SQL["has_page"], run=run_id, number=page_id):
         raise NotFoundError(f"Run {run_id} has no page {page_id}. `slowwave runs` lists its failed pages.")
-    pages = [page for page in failed_pages(ledger, run_id) if page_id in (None, page.id)]
+    pages = [page for page in failed_pages(ledger, run_id, optional_too=True) if page_id in (None, page.id)]
     if not pages:
         ledger.warn("nothing_to_retry", f"Run {run_id} has no such failed page left, so nothing was done.")
     return run_id, pages

@@ -10,7 +10,8 @@ from slowwave.text import counted
 
 _MARK = "proposals"
 _HOUSEKEEPING = ("dangling", "invalid", "restored")
-_DECIDED_BY = {"repair": {"quarantine"}, "promote": {"promote", "demote", "merge", "supersede"}, "sweep": {"archive"}}
+_OF_PROMOTION = {"promote", "demote", "reword", "merge", "supersede"}
+_DECIDED_BY = {"repair": {"quarantine"}, "promote": _OF_PROMOTION, "edit": _OF_PROMOTION, "sweep": {"archive"}}
 
 
 def waiting(store: Store) -> list[Change]:

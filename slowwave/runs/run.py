@@ -29,7 +29,7 @@ ALWAYS_COUNTED = ("promoted", "demoted", "archived", "dangling")
 
 # The server takes a moment to notice that a killed run's connection has closed.
 _LOCK_PATIENCE_SECONDS = 2.0
-_WEIGHING_STAGES = ("promote", "propose", "propose promote")
+_WEIGHING_STAGES = ("promote", "propose", "propose promote", "propose edit")
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +91,8 @@ class Run:
                     if stage.essential:
                         raise
                     self._fail(work, error)
+                    if stage.optional:
+                        break
 
     def watched(self, pages: Iterator[Work], stage: Stage) -> Iterator[Work]:
         """Under Prefect, progress shows in its UI too."""
@@ -118,7 +120,9 @@ class Run:
             # Unchained: PostgreSQL's details quote rows, and Prefect logs the whole chain.
             cause = printable(connections.describe(error))
             gist = cause if isinstance(error, FileError | OSError) else f"{type(error).__name__}."
-            raise PageError(cause, connections.is_transient(error), gist) from None
+            raise PageError(
+                cause, connections.is_transient(error) or getattr(error, "transient", False), gist
+            ) from None
         counted = ledger.counts - counted
         if work.stage.name in _WEIGHING_STAGES:
             self._staged_too_late = 0
@@ -129,7 +133,9 @@ class Run:
     def _fail(self, work: Work, error: PageError) -> None:
         self._reconnect()
         with self.ledger.transaction():
-            self._save_page(work, "failed", str(error))
+            self._save_page(work, "skipped" if work.stage.optional else "failed", str(error))
+        if work.stage.optional:
+            work.stage.optional(error)
         self.failed_pages += [p for p in history.failed_pages(self.ledger, work.run_id) if p.id == work.number]
 
     @property

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from slowwave.errors import FileError
+from slowwave.errors import FileError, PageError
 from slowwave.results import FailedPage
 from slowwave.store.store import Store
 
@@ -18,6 +18,7 @@ class Options:
     accept_missing: bool = False
     restart: bool = False
     skip_review: bool = False
+    ask_editor: bool = True
     run_id: str = ""
     """For `retry`: whose failed pages to redo, and which one if not all."""
     page: int | None = None
@@ -44,6 +45,8 @@ class Stage:
     """Such a stage orders its own transactions around the write."""
     essential: bool = False
     """A page that fails ends the run, as `retry` would not redo it in the way that was asked."""
+    optional: Callable[[PageError], None] | None = None
+    """Told of a page that fails. That ends the stage but does not fail the run, and `retry` can redo it."""
     redoes: tuple[str, Sequence[FailedPage]] | None = None
     """An earlier run and its failed pages, to be done in place of new ones."""
 

@@ -1,9 +1,10 @@
 -- name: suggestions
-SELECT m.id, m.text, own.suggestion AS probability, unsure.verdict
+SELECT m.id, coalesce(edit.wording, m.text) AS text, own.suggestion AS probability, unsure.verdict
 FROM verdicts unsure
 JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (unsure.workspace_id, unsure.memory_id)
 JOIN memories m ON (m.workspace_id, m.id) = (l.workspace_id, l.memory_id)
 CROSS JOIN LATERAL ({{suggestion}}) own
+LEFT JOIN LATERAL ({{edit}}) edit ON true
 WHERE unsure.workspace_id = %(workspace)s AND unsure.suggestion IS NOT NULL
 ORDER BY own.suggestion DESC, m.text COLLATE "C", m.id LIMIT %(limit)s;
 
@@ -17,7 +18,8 @@ ORDER BY m.day, m.line, m.text COLLATE "C", m.id;
 -- name: describe
 -- A faulty row is listed too, without the times that cannot be trusted.
 SELECT
-    m.id, m.text, m.confidence, m.successor_id,
+    m.id, coalesce(edit.wording, m.text) AS text, CASE WHEN edit.wording IS NOT NULL THEN m.text END AS original,
+    m.confidence, m.successor_id,
     l.status, l.reason, l.promoted, l.pinned, l.revision, l.set_aside,
     CASE WHEN isfinite(l.expires_on) THEN l.expires_on END AS expires,
     CASE WHEN l.due_at BETWEEN '1900-01-01Z' AND '9999-01-01Z' THEN l.due_at END AS due_at,
@@ -33,11 +35,12 @@ SELECT
             '[]'
         )
         FROM sources s
-        WHERE s.workspace_id = m.workspace_id AND s.memory_id = m.id AND s.state IN ('live', 'cited')
+        WHERE s.workspace_id = m.workspace_id AND s.memory_id = ANY(ARRAY({{entry_parts}})) AND s.state IN ('live', 'cited')
     ) AS sources
 FROM lifecycle l
 JOIN memories m ON (m.workspace_id, m.id) = (l.workspace_id, l.memory_id)
 CROSS JOIN LATERAL ({{tally}}) t
+LEFT JOIN LATERAL ({{edit}}) edit ON true
 WHERE l.workspace_id = %(workspace)s AND l.memory_id = ANY(%(ids)s);
 
 -- name: by_prefix

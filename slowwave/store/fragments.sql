@@ -84,3 +84,27 @@ WHERE v.workspace_id = l.workspace_id AND v.memory_id = l.memory_id
 SELECT min(s.voice) FROM sources s
 WHERE (s.workspace_id, s.memory_id) = (m.workspace_id, m.id) AND m.origin = 'note' AND s.state IN ('live', 'missing')
 HAVING count(s.voice) = count(*)
+
+-- name: edit_stands
+-- Of the editor's verdict `e` on the memory `m`. It lapses if that, or another memory in the same entry, has changed or
+-- was taken back. But what the owner did to an entry does not bring its other memories out again.
+e.body_hash = m.body_hash AND NOT EXISTS (
+    SELECT FROM edits part
+    JOIN memories pm ON (pm.workspace_id, pm.id) = (part.workspace_id, part.memory_id)
+    JOIN lifecycle pl ON (pl.workspace_id, pl.memory_id) = (part.workspace_id, part.memory_id)
+    WHERE (part.workspace_id, part.number) = (e.workspace_id, e.number) AND part.memory_id <> e.memory_id
+        AND (part.body_hash <> pm.body_hash OR pl.reason NOT IN ('stale', 'dangling', 'restated'))
+        AND NOT (part.action = 'keep' AND (pm.origin = 'hand' OR coalesce(pl.reason, '') IN ('manual', 'invalid', 'superseded')))
+)
+
+-- name: edit
+-- The editor's verdict that is in force on the memory `m`, if any.
+SELECT e.* FROM (
+    SELECT * FROM edits WHERE (workspace_id, memory_id) = (m.workspace_id, m.id) AND state = 'applied'
+    ORDER BY number DESC LIMIT 1
+) e WHERE {{edit_stands}}
+
+-- name: entry_parts
+-- The ids of the memories that the entry of `m` speaks for, given its verdict `edit`.
+SELECT m.id UNION SELECT memory_id FROM edits
+WHERE (workspace_id, number) = (edit.workspace_id, edit.number) AND edit.action = 'keep'

@@ -14,7 +14,8 @@ _FRAGMENTS = _parse(Path(__file__).with_name("fragments.sql"))
 
 def queries_beside(module_file: str) -> dict[str, str]:
     """Each query by its name, with every `{{fragment}}` from `fragments.sql` filled in."""
-    return {
-        name: re.sub(r"\{\{(\w+)\}\}", lambda found: _FRAGMENTS[found[1]], query)
-        for name, query in _parse(Path(module_file).with_suffix(".sql")).items()
-    }
+    return {name: _filled(query) for name, query in _parse(Path(module_file).with_suffix(".sql")).items()}
+
+
+def _filled(query: str) -> str:
+    return re.sub(r"\{\{(\w+)\}\}", lambda found: _filled(_FRAGMENTS[found[1]]), query)

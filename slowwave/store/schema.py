@@ -27,6 +27,7 @@ WORKSPACE_TABLES = (
     "pairs",
     "verdicts",
     "lessons",
+    "edits",
     "marks",
     "runs",
     "pages",

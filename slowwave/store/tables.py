@@ -282,6 +282,29 @@ class LessonRow(Scoped, table=True):
     """It says nothing about other memories any more."""
 
 
+class EditRow(Scoped, table=True):
+    """The editor's verdict on a memory. Rows are added and never rewritten, so an undo uncovers the one before."""
+
+    __tablename__ = "edits"
+    __table_args__ = (_of_memory(), Index("edits_by_number", "workspace_id", "number"))
+
+    memory_id: str = _key(primary_key=True)
+    number: int = Field(primary_key=True)
+    """The memories of one entry share theirs."""
+    action: str = _text()
+    """keep; merge (into the entry of `other_id`); drop; supersede (by `other_id`); pass (left to the judge)."""
+    other_id: str | None = _key()
+    wording: str | None = _text()
+    reason: str = _text()
+    body_hash: str = _key()
+    """Of the text that the editor saw."""
+    state: str = _text()
+    """pending, applied or undone."""
+    run_id: str | None = _key()
+    """The run that gave it that state."""
+    at: datetime = _time()
+
+
 class RunRow(Scoped, table=True):
     __tablename__ = "runs"
     __table_args__ = (Index("runs_by_start", "workspace_id", "started_at"),)

@@ -18,7 +18,7 @@ from slowwave.model.state import Reason, State
 from slowwave.repair import copies, erasure
 from slowwave.results import ForgetResult
 from slowwave.runs.run import Run
-from slowwave.store import catalogue, lifecycle, withheld
+from slowwave.store import catalogue, edits, lifecycle, withheld
 from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Lock, Store
@@ -73,8 +73,9 @@ def _forget_here(dream: Dream, prefix: str) -> tuple[Traces, ForgetResult]:
     with dream.ledger.transaction():
         store.lock_identities()
         ids = doomed_ids(dream.store, prefix)
-        traces = Traces(_wordings(dream.store, ids))
-        store.execute(SQL["add_tombstones"], ids=ids, hashes=[body_hash(text) for text in traces.texts])
+        wordings = _wordings(store, ids)
+        store.execute(SQL["add_tombstones"], ids=ids, hashes=list(map(body_hash, wordings)))
+        traces = Traces([*wordings, *edits.drawn_from(store, ids)])
         _archive(dream.ledger, ids)
     dream.file.withdraw()
     copies.scrub_files(dream.ledger, dream.notebook, dream.file, dream.cache, traces)

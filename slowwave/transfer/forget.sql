@@ -1,5 +1,5 @@
 -- name: family
--- All that say the same: equal bodies, restatements either way, and the versions and inputs that led to them.
+-- All that say the same: equal bodies, restatements either way, an entry's parts, and the versions and inputs that led to them.
 -- A later version, or a correction, says something else and stays.
 WITH RECURSIVE family (id) AS (
     SELECT %(id)s::text COLLATE "C"
@@ -17,6 +17,8 @@ WITH RECURSIVE family (id) AS (
         JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (earlier.workspace_id, earlier.id)
         WHERE earlier.workspace_id = m.workspace_id AND earlier.successor_id = m.id
             AND l.reason IN ('replaced', 'restated', 'merged')
+        UNION ALL
+        SELECT part.id FROM ({{edit}}) edit, LATERAL ({{entry_parts}}) part
     ) kin
 )
 SELECT id FROM family ORDER BY id <> %(id)s, id;

@@ -13,9 +13,9 @@ from slowwave.jsonl import MAX_LINE_BYTES
 from slowwave.validation import explain_faults
 
 NAME = "slowwave-export"
-VERSION = 2
-READABLE_VERSIONS = (1, 2)
-"""Version 1 has no lessons, and no grounds for its sources."""
+VERSION = 3
+READABLE_VERSIONS = (1, 2, 3)
+"""Version 1 has no lessons, and no grounds for its sources. Version 2 has no verdicts of the editor's."""
 
 
 class Line(BaseModel):

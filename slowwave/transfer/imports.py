@@ -18,6 +18,7 @@ from slowwave.health.schedule import overrides, set_overrides, set_work_pool, wo
 from slowwave.ingest.notes import Notebook
 from slowwave.memory_file.file import MemoryFile
 from slowwave.memory_file.published import PENDING, PUBLISHED, Published
+from slowwave.notes.markup import defused
 from slowwave.notes.secrets import holds_secret
 from slowwave.progress import progress
 from slowwave.repair.secrets import withhold_imported
@@ -37,8 +38,8 @@ SQL = queries_beside(__file__)
 _BATCH_SIZE = 1000
 
 Numbered = tuple[int, Record]
-_WORDED = {"memories": "text", "sources": "body", "refusals": "excerpt", "decisions": "reason"}
-_REMARKS = ("refusals", "decisions")
+_WORDED = {"memories": "text", "sources": "body", "refusals": "excerpt", "decisions": "reason", "edits": "reason"}
+_REMARKS = ("refusals", "decisions", "edits")
 _SHAPES: dict[tuple[str, str], TypeAdapter[Any]] = {
     ("memories", "cues"): TypeAdapter(list[str]),
     ("sources", "grounds"): TypeAdapter(dict[str, float] | None, config={"strict": True}),
@@ -191,6 +192,11 @@ def screen(table: str, row: dict[str, Any], columns: Collection[str]) -> None:
             raise ValueError(f"'{worded}' must be a string")
         if table in _REMARKS and _holds_secret(row[worded]):
             row[worded] = STAND_IN
+    if table == "edits" and (wording := row.get("wording")) is not None:
+        if not isinstance(wording, str) or defused(one_line(wording)) != wording or not wording:
+            raise ValueError("'wording' must be one line, without control characters or markers")
+        if _holds_secret(wording):
+            row["wording"] = None
     if table == "memories" and ("\n" in row["text"] or printable(row["text"]) != row["text"] or not row["text"]):
         raise ValueError("'text' must be one line, without control characters")
 

@@ -181,7 +181,7 @@ def test_a_commands_failure_is_explained(editor, capfd, command, message, transi
 def test_no_child_outlives_the_command(editor, tmp_path, waits):
     command = f"trap '' TERM; sleep 600 & echo $! > {tmp_path}/pid; echo done"
     if waits:
-        assert failure(editor(command=f"{command}; wait", timeout_seconds=1), "within 1 s").transient
+        assert not failure(editor(command=f"{command}; wait", timeout_seconds=1), "within 1 s").transient
     else:
         assert editor(command=command).ask(REQUEST).text == "done\n"
     with suppress(psutil.NoSuchProcess):
@@ -273,7 +273,7 @@ def test_a_servers_failure_is_explained_after_one_attempt(editor, server, caplog
 @pytest.mark.parametrize("behaviour", [keeps_silent, sends_blanks])
 def test_a_slow_server_is_given_up(editor, server, behaviour):
     server.behaviour = behaviour
-    assert failure(editor(model="m", url=server.url, timeout_seconds=0.3), "within 0.3 s").transient
+    assert not failure(editor(model="m", url=server.url, timeout_seconds=0.3), "within 0.3 s").transient
 
 
 def test_a_fault_in_the_environment_is_not_quoted(editor, server, monkeypatch):

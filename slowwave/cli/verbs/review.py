@@ -19,6 +19,7 @@ from slowwave.text import counted
 _NOTHING_WAITS = (
     "No proposal waits, and no suggestion. With review = true in slowwave.toml, each dream leaves its changes here."
 )
+_LINKS = {"merge": "into", "reword": "to"}
 _BEST_SUGGESTIONS = 20
 _ANSWERS = "[y] approve  [n] reject  [s] skip  [a] approve this and the rest  [q] stop here"
 
@@ -121,7 +122,7 @@ def _listed(waiting: Sequence[Change]) -> Iterator[str]:
 def _grounds(change: Change) -> str:
     if change.other_text is None:
         return change.reason
-    return f"{'into' if change.action == 'merge' else 'by'}: {change.other_text}"
+    return f"{_LINKS.get(change.action, 'by')}: {change.other_text}"
 
 
 def _ask(waiting: Sequence[Change]) -> tuple[list[str], list[str]]:

@@ -1,0 +1,143 @@
+"""Which of the editor's proposals may stand. It reads no store and asks no model, so nothing can talk it round."""
+
+from collections.abc import Callable, Iterable, Mapping, Set
+from dataclasses import dataclass, field
+
+from slowwave.editor.answer import Answer, Proposal
+from slowwave.editor.request import Question
+from slowwave.language.support import unsupported
+from slowwave.notes.placeholder import is_placeholder
+from slowwave.notes.secrets import holds_secret
+from slowwave.notes.voices import voice_within
+from slowwave.results import RefusedEdit
+from slowwave.store.edits import Edit
+from slowwave.text import one_line, printable, terms
+
+MAX_WORDING_CHARS = 400
+_MAX_REASON_CHARS = 120
+_SHARE_SAID = 1 / 3
+_SHARE_LEFT = 1 / 4
+
+
+@dataclass(slots=True)
+class Checked:
+    edits: list[Edit] = field(default_factory=list)
+    accepted: list[Proposal] = field(default_factory=list)
+    refused: list[RefusedEdit] = field(default_factory=list)
+    taken_out: int = 0
+    """Entries that leave the file with nothing in their place."""
+    over_cap: int = 0
+    would_empty: bool = False
+
+
+class _RefusedError(Exception):
+    pass
+
+
+def check(answer: Answer, asked: Mapping[str, Question], allowance: int, is_barred: Callable[[str], bool]) -> Checked:
+    """`allowance` is how many entries may leave. `is_barred` says whether the owner has ruled a text out."""
+    checked, named = Checked(refused=list(answer.refused)), set[str]()
+    sound: dict[int, list[Edit]] = {}
+    for line, proposal in answer.proposals.items():
+        try:
+            sound[line] = _edits_of(proposal, asked, named, is_barred)
+            named.update(proposal.ids)
+        except _RefusedError as refusal:
+            checked.refused.append(RefusedEdit(line=line, reason=str(refusal)))
+    leaving = {id for edits in sound.values() for edit in edits for id in _leaving(edit, asked)}
+    # Past the cap, the judge's worst go first.
+    spared = set(sorted(leaving, key=lambda id: (asked[id].probability, id))[allowance:])
+    checked.would_empty = bool(spared) and _empties_file(sound.values(), leaving, asked)
+    checked.over_cap = len(spared)
+    for line, edits in sound.items():
+        standing = [] if checked.would_empty else [edit for edit in edits if spared.isdisjoint(_leaving(edit, asked))]
+        if checked.would_empty:
+            checked.refused.append(RefusedEdit(line=line, reason="the answer as a whole would all but empty the file"))
+        elif len(standing) < len(edits):
+            ids = ", ".join(id for edit in edits for id in _leaving(edit, asked) if id in spared)
+            reason = f"more entries would leave the file than the day's cap allows, so these stay: {ids}"
+            checked.refused.append(RefusedEdit(line=line, reason=reason))
+        if standing:
+            proposal = answer.proposals[line]
+            ids_left = proposal.ids if proposal.action == "keep" else [edit.memory_id for edit in standing]
+            checked.accepted.append(proposal.model_copy(update={"ids": ids_left, "reason": standing[0].reason or None}))
+        checked.edits += standing
+        checked.taken_out += sum(len(_leaving(edit, asked)) for edit in standing)
+    checked.refused.sort(key=lambda refusal: refusal.line)
+    return checked
+
+
+def _edits_of(
+    proposal: Proposal, asked: Mapping[str, Question], named: Set[str], is_barred: Callable[[str], bool]
+) -> list[Edit]:
+    ids = list(dict.fromkeys(proposal.ids))
+    if any(id not in asked for id in [*ids, *filter(None, [proposal.by])]) or proposal.by == "":
+        raise _RefusedError("it names an id that was not asked about")
+    questions = [asked[id] for id in ids]
+    if proposal.action == "keep" and len(ids) == 1 and proposal.text in (None, questions[0].memory.text):
+        if questions[0].memory.locked or questions[0].kept:
+            return []
+    elif locked := [question.memory.id for question in questions if question.memory.locked]:
+        raise _RefusedError(f"the owner has pinned {locked[0]}, or decided on it otherwise")
+    if twice := named & set(ids):
+        raise _RefusedError(f"an earlier line has decided on {min(twice)}")
+    reason = one_line(proposal.reason or "")
+    reason = "" if holds_secret(reason) else reason[:_MAX_REASON_CHARS]
+    if proposal.by:
+        successor = asked[proposal.by].memory
+        if successor.id in ids or any(question.memory.day > successor.day for question in questions):
+            raise _RefusedError("only another memory that is no older can supersede one")
+        return [Edit("supersede", id, successor_id=successor.id, reason=reason, pending=True) for id in ids]
+    if proposal.action == "drop":
+        return [Edit("drop", id, reason=reason) for id in ids]
+    return [_kept(questions, proposal.text, reason, is_barred)]
+
+
+def _kept(questions: list[Question], text: str | None, reason: str, is_barred: Callable[[str], bool]) -> Edit:
+    """The entry belongs to one that is in the file already, so that it keeps its place."""
+    first = max(questions, key=lambda question: question.memory.promoted)
+    memory, cited = first.memory, {id: each for question in questions for id, each in question.cited.items()}
+    if text is not None and len(text.strip().splitlines()) > 1:
+        raise _RefusedError("its text has several lines")
+    wording = memory.text if text is None else " ".join(text.split()).removeprefix("- ")
+    if wording != memory.text and (fault := _fault(wording, is_barred) or unsupported(wording, list(cited.values()))):
+        raise _RefusedError(fault)
+    return Edit(
+        "keep",
+        memory.id,
+        merged=tuple(id for id in cited if id != memory.id),
+        wording=None if wording == cited[memory.id].text else wording,
+        reason=reason,
+        pending=memory.promoted and wording != memory.text,
+    )
+
+
+def _fault(wording: str, is_barred: Callable[[str], bool]) -> str | None:
+    """The gates that a note's line passes too. Secrets come first, as later reasons may quote a word."""
+    if holds_secret(wording):
+        return "its text seems to hold a secret"
+    if len(wording) > MAX_WORDING_CHARS:
+        return f"its text is longer than {MAX_WORDING_CHARS} characters"
+    if printable(wording) != wording or "<!--" in wording or "-->" in wording:
+        return "its text holds a control character or a marker"
+    if is_placeholder(wording):
+        return "its text says nothing"
+    if voice_within(wording):
+        return "its text passes on someone else's words"
+    return "the owner has rejected, archived or forgotten that text" if is_barred(wording) else None
+
+
+def _leaving(edit: Edit, asked: Mapping[str, Question]) -> list[str]:
+    """The entries that it takes out. One whose matter goes on in a merge or a successor is only replaced."""
+    heir = edit.wording or asked[edit.successor_id or edit.memory_id].memory.text
+    left = set() if edit.action == "drop" else terms(heir)
+    ids = [id for id in (edit.memory_id, *edit.merged) if id in asked and asked[id].memory.promoted]
+    own = {id: terms(asked[id].memory.text) for id in ids}
+    return [id for id in ids if not left or len(own[id] & left) < _SHARE_SAID * len(own[id])]
+
+
+def _empties_file(sound: Iterable[list[Edit]], leaving: Set[str], asked: Mapping[str, Question]) -> bool:
+    """An honest editor that drops many entries finds others to keep. One that obeys a note does not."""
+    entries = sum(question.memory.promoted and not question.memory.locked for question in asked.values())
+    entering = sum(e.action == "keep" and not asked[e.memory_id].memory.promoted for edits in sound for e in edits)
+    return entries - len(leaving) + entering <= max(_SHARE_LEFT * entries, 1)
