@@ -1,5 +1,15 @@
 """Costs at a large size, each as a ratio to something measured in the same run.
 
+With no name it measures all, in about 25 minutes. Memories are synthetic. The sweeps and the quiet night start from
+rows without vectors, which neither reads in bulk. `footprint` gives the sizes of a memory and of a night.
+
+A first dream misses its target because the model keeps both cores busy, so that nothing can hide behind it. Of 55 s, 27
+go to the model, 10 to storing and indexing vectors, 5 to reading notes, 4 to restatements and 2 to promotion. It embeds
+one text at a time, which is slower than batches but makes a vector depend on its text alone.
+
+Recording misses its target, 1.7 ms, with nine statements (3.0 ms), a durable commit (0.4 ms) and matching in Python
+(1.4 ms). The receipt, the row locks and the new due time are what make a recall count exactly once.
+
 usage: python -m benchmarks.scale [NAME...]
 
 `recording` also times OpenClaw 2026.6.1 if OPENCLAW_PACKAGE names its folder in node_modules.

@@ -5,6 +5,8 @@ Each day's note is dealt from the English lines in judge/lines, and each day has
 favour a few memories and recent ones. The standing rules are written once, on the first day, and searched
 for twice a year. The dream's own stages run on the real store; the workspace is removed at the end.
 
+Seed 1 guided the score's `order` part, so only other seeds are unseen. Few of the year's other lines are orders.
+
 usage: simulated_year.py [--days N] [--budget CHARS] [--seed N]      (exit status 1 if a target is missed)
 """
 

@@ -1,5 +1,8 @@
 """The sweep against a row-at-a-time loop on the same server, and the cost of a page size through the flow.
 
+Times are medians of three, with pages of 100 unless the size is what varies. Pages larger than the default of 2,500
+save little, and hold their rows' locks for longer against a search that records.
+
 usage: python -m benchmarks.sweeps
 """
 

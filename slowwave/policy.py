@@ -1,5 +1,6 @@
-"""A workspace's settings, from `slowwave.toml`.
+"""A workspace's settings, from `slowwave.toml` in its folder.
 
+Every key is optional, and an unknown one is an error. A workspace without a folder has the defaults.
 The agent can write that file, so nothing here may name a network address or code to run.
 """
 
@@ -79,58 +80,96 @@ class Section(BaseModel):
 
 class Notes(Section):
     folder: Annotated[str, AfterValidator(_named), AfterValidator(_inside)] = "memory"
+    """A folder inside the workspace, or `.` for all of it. Its `.md` and `.markdown` files are read at any depth and
+    through links, except for dot names, `node_modules`, `site-packages`, the target and `dreaming/`."""
     exclude: list[str] = []
+    """Patterns such as `drafts`, `*/drafts` or `*-old.md`, matched against the whole path of each file and folder, from
+    the notes folder and from the workspace. Case matters, and `*` also matches `/`. A note that is excluded after it
+    was read counts as deleted."""
 
 
 class Promotion(Section):
     target: Annotated[str, AfterValidator(_inside), AfterValidator(_markdown)] = "MEMORY.md"
+    """The `.md` file that holds the block. An existing `memory.md` serves for `MEMORY.md`. Like the notes folder, it
+    must be inside the workspace, and only the default may be a link to elsewhere."""
     budget_chars: Positive = 10_000
+    """Characters in the whole target, your text and the markers included. Entries are demoted until it fits."""
     budget_lines: Positive | None = None
+    """The same in lines, blank ones included. All budgets hold at once."""
     budget_bytes: Positive | None = None
+    """The same in bytes of UTF-8."""
     max_per_run: Count = 100
+    """New entries in one run. The rest wait, and no entry leaves to make room for them."""
     min_recalls: Count = 0
+    """Recalls that a memory needs to be eligible."""
     min_unique_queries: Count = 0
+    """Different queries that must have found it."""
     min_probability: Annotated[float, Field(ge=0, le=1)] = 0.6
+    """What the judge must give a memory. A higher value means less junk, and fewer facts."""
     judge_written: bool = False
+    """Whether memories from `write` and `remember` must pass the judge too."""
     exclude_headings: list[Words] = []
+    """A line under a heading that contains one of these stays searchable, but is no entry unless pinned or approved."""
     exclude_patterns: list[Annotated[Words, AfterValidator(_pattern)]] = []
+    """The same for a line that matches one of these regular expressions, in any letter case."""
 
 
 class Retention(Section):
     half_life_days: Days = 60
+    """How fast an unused memory fades. It falls due after three half-lives."""
     grace_days: Days = 30
+    """Days from quarantine to archive."""
     max_per_run: Count = 10_000
+    """Archivals in one run. The next run starts where this one stopped."""
     max_seconds: Seconds = 600
+    """No page of a sweep starts after this long."""
 
 
 class Evidence(Section):
     receipt_days: Days = 90
+    """How long a second delivery of an event or action is recognised. An older event is refused; raise this, or give
+    `--now`, to load older history."""
     max_receipts: Positive = 1_000_000
+    """Beyond this number, a sweep prunes the oldest receipts."""
 
 
 class Embedding(Section):
     max_seconds: Seconds = 3600
+    """No page of embeddings starts after this long."""
 
 
 class Consolidation(Section):
     max_per_run: Count = 1000
+    """Merges and supersessions in one run."""
     max_seconds: Seconds = 600
+    """No page of comparisons starts after this long."""
 
 
 class Report(Section):
     mode: Literal["separate", "inline", "both", "none"] = "separate"
+    """Where the report of a day's dreams goes: `separate` is `memory/dreaming/slowwave/DAY.md`, and `inline` a block in
+    today's note, if that exists. It has exact totals, and up to 100 decisions of each kind."""
 
 
 class History(Section):
     keep_days: Days = 365
+    """Each dream prunes older runs, decisions, dated reports and Prefect flow runs, so `undo` and `explain` reach no
+    further back. The last completed dream, runs with failed pages and inline reports stay."""
 
 
 class Policy(Section):
     version: Literal[1] = 1
+    """The version of this format."""
     enabled: bool = True
+    """If false, no note is read, nothing is stored, and the scheduled dream is paused."""
     review: bool = False
+    """If true, `dream`, `repair`, `promote` and `sweep` only propose their changes, each replacing its earlier
+    proposals, and `retry` refuses a page that would decide anything."""
     timezone: Annotated[str, AfterValidator(_known_zone)] = Field(default_factory=lambda: get_localzone_name() or "UTC")
+    """The zone of the schedule and of the workspace's days, such as `Europe/Madrid`. By default the machine's."""
     schedule: Annotated[str, AfterValidator(_cron)] = "0 3 * * *"
+    """Five cron fields, read as Debian's cron does. `L` serves only as the day with any weekday, and `#1` to `#4` only
+    on one weekday with any day. `W`, seconds and days that never come are refused."""
     notes: Notes = Notes()
     promotion: Promotion = Promotion()
     retention: Retention = Retention()

@@ -1,4 +1,8 @@
-"""The operator's settings: SLOWWAVE_* variables first, then settings.toml in the home."""
+"""The operator's settings: a variable `SLOWWAVE_NAME` first, then the key `name` in `settings.toml` in the home.
+
+An empty variable counts as unset. Use the file for whatever scheduled dreams must see: the runner keeps the variables
+that `slowwave up` had, while each of its runs reads the file afresh.
+"""
 
 import os
 import re
@@ -61,21 +65,41 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="SLOWWAVE_", env_ignore_empty=True, hide_input_in_errors=True)
 
     home: Folder = Field(default_factory=_default_home)
+    """Where state lives; a variable only. By default the platform's data folder, or `/var/lib/slowwave` for root."""
     database_url: str | None = Field(default=None, repr=False)
+    """Your own PostgreSQL, as `postgresql://`, `postgres://` or `postgresql+psycopg://`."""
     port: int = Field(default=DEFAULT_PORT, ge=1, le=65535)
+    """The local Prefect server's port, from its next start. If it is taken, a free one is chosen and remembered, unless
+    you set this: then it is an error."""
     prefect_api_url: WebAddress | None = Field(default=None, repr=False)
+    """Your own Prefect, also read from `PREFECT_API_URL`. Credentials and certificates come from your Prefect variables
+    or profile."""
     embedding_model: str = DEFAULT_MODEL
+    """A fastembed model. The default (Apache-2.0) is pinned to one revision. After a change, dreams embed everything
+    again; until then a memory is matched by its text, as vectors of two models are never compared."""
     judge_weights: Folder | None = None
+    """A file of weights for the judge, in place of the shipped one."""
     model_folder: Folder = Field(default_factory=lambda earlier: earlier["home"] / "models")
+    """Where models are kept; by default `models` in the home."""
     programs_folder: Folder = Field(default_factory=lambda earlier: earlier["home"] / "programs")
+    """Where PostgreSQL is installed; by default `programs` in the home. One user's homes can share it."""
     idle_minutes: float = Field(default=15, gt=0, allow_inf_nan=False)
+    """How long servers that a command started stay up unused."""
     concurrency: int = Field(default=2, ge=1)
+    """Runs that the runner carries out at a time, from its next start."""
     webhook_url: WebAddress | None = Field(default=None, repr=False)
+    """Where each run's outcome is posted."""
     webhook_timeout_seconds: float = Field(default=10, gt=0, allow_inf_nan=False)
+    """How long a delivery may take."""
     hooks: FunctionNames = Field(default_factory=list)
+    """Functions to call with each run's result, as `package.module:function`. A list in the file, and separated by
+    commas in the variable."""
     hook_timeout_seconds: float = Field(default=10, gt=0, allow_inf_nan=False)
+    """How long each hook may take."""
     text_in_prefect: bool = Field(default_factory=lambda earlier: earlier.get("prefect_api_url") is None)
+    """Whether memory text may appear in Prefect. By default true with the local server, and false with your own."""
     openclaw_state_dir: Folder = Path("~/.openclaw")
+    """OpenClaw's state folder, also read from `OPENCLAW_STATE_DIR`."""
 
     @property
     def cache_folder(self) -> Path:

@@ -2,6 +2,10 @@
 
 STORES holds the clones of the labelled workspaces. FOLDER gets `all.npz`, which ships as
 `slowwave/judge/weights.npz`, and `without-N.npz`, fitted without the workspaces of fold N.
+
+The judge is two logistic regressions: one over hashed features of the line and its place, and one that adds the other
+grounds and calibrates the sum. A feature counts only if three workspaces have it, and the weights hold no text. Boosted
+trees and embeddings alone did no better.
 """
 
 import argparse

@@ -1,5 +1,12 @@
 """How often are restatements and corrections found, and how often is a true fact lost?
 
+It runs without embeddings. The pairs of held_out.txt are invented and model-labelled, and were written after the rules
+were fixed, by the same model. Most of the unrelated ones are near misses on purpose. The rules were adjusted on
+tuning.txt, LoCoMo and the `homelab` and `tickets` workspaces.
+
+It also times the rules. On LoCoMo's sentences and one AMD EPYC core, reading a text and making its keys takes about 170
+µs, and judging a pair of texts that have been read about 20 µs.
+
 usage: measure.py [--show] PATH...
 
 A path is a file of labelled pairs, a labelled workspace, or LoCoMo's JSON file.

@@ -2,6 +2,9 @@
 
 The rules were adjusted on every second repository by name; the others are held out. Each sample is scored with
 likeness weights that were fitted without its repository.
+
+A line has the subject that its label gives, and the file has room for all. The owners' hand-written lines are counted
+once for each sample; the rule about them was adjusted on both halves.
 """
 
 import json

@@ -1,5 +1,14 @@
 """Keep rate on LoCoMo without a database: fitted weights, leave-one-out, ablations and a plot.
 
+It runs the note reader and the ranking rules in one process, without restatements or corrections. Each conversation is
+ranked with weights fitted to the other four, but the choice of parts was made on all five. Only the weights of
+`distinct` and `dated` are fitted. The judge is not, though its training lines include invented observations about
+people, which are the same kind of text. An ablation leaves one part out, and fits the rest again.
+
+LoCoMo (Maharana et al., 2024, CC BY-NC 4.0) is not part of this project. Its authors publish it as `data/locomo10.json`
+in the GitHub repository `snap-research/locomo`. The manual's figures are for conv-26, conv-41, conv-43, conv-47 and
+conv-49, as found in `dial481/locomo-audit` at 9493fb4, and its plot is docs/images/keep-rate.png.
+
 usage: python -m benchmarks.ranking.keep DATA.json [--seeds N] [--plot FILE]
 """
 

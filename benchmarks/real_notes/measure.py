@@ -2,6 +2,13 @@
 
 STORES holds the clones of the labelled workspaces, and WEIGHTS is the folder that `benchmarks.judge.fit` wrote.
 `slowwave` must be on PATH.
+
+A clone stands at `STORES/OWNER+NAME/repo`, for each repository that `samples` names. Each sample gets a first dream
+through the installed command, with the default policy, no recalls, and weights fitted without its workspace. An entry
+is clean if it is not junk, outdated, repeated or without its subject. Kept is the share of the `keep` facts that the
+file holds. The aim is 0.20 junk and 0.70 clean with 0.20 kept.
+
+`--show --curve docs/images/caution.png` also draws the manual's plot.
 """
 
 import argparse

@@ -20,10 +20,16 @@ class Hit(BaseModel):
     id: Printable | None = None
     """A memory's id, if the search was slowwave's own."""
     path: Printable = ""
+    """The note, from the workspace's folder."""
     start_line: int | None = None
+    """Where the text began in it."""
     end_line: int | None = None
+    """Where it ended."""
     text: str = ""
+    """What was found. The memories in a whole chunk share the credit by their overlap with the query. A hit that holds
+    only refused text is counted as `hits_refused`."""
     score: Annotated[float, Field(allow_inf_nan=False), AfterValidator(lambda x: min(max(x, 0), 1))] = 1.0
+    """Held within 0 to 1."""
 
 
 class Event(BaseModel):
@@ -34,10 +40,15 @@ class Event(BaseModel):
     id: str | None = None
     """The producer's own. Without one, the content tells a second delivery."""
     time: AwareDatetime
+    """With an offset; age counts from it. One that is over five seconds ahead is refused as `future_time`."""
     query: Annotated[str, Field(max_length=MAX_QUERY_LENGTH)] = ""
+    """Up to 10,000 characters. Only its hash is stored."""
     hits: list[Hit] | None = None
+    """What the search found."""
     feedback: Feedback | None = None
+    """`invalid` archives a memory until a `restore`, and does not undo a `restore` that is dated later."""
     ids: list[Printable] = []
+    """The memories that the feedback is about."""
 
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:

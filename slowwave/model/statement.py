@@ -99,6 +99,7 @@ class Cue(StrEnum):
     OPENING = "opening"
     LATER = "later"
     LAST = "last"
+    """`OPENING`, `LATER` and `LAST` place it among several statements of one paragraph."""
     TABLE_ROW = "table_row"
     OPEN_TASK = "open_task"
     DONE_TASK = "done_task"
@@ -111,3 +112,4 @@ class Cue(StrEnum):
     JOINED_LIST = "joined_list"
     HAS_CHILDREN = "has_children"
     BESIDE_SNAPSHOT = "beside_snapshot"
+    """In an unbroken run of lines after a status snapshot."""

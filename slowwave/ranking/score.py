@@ -12,7 +12,7 @@ from slowwave.ranking.distinctness import distinctness
 from slowwave.ranking.judge import durability
 
 WEIGHTS: Mapping[str, float] = {
-    # Set by reasoning; docs/ranking.md shows what each adds.
+    # Set by reasoning; benchmarks/ranking/keep.py measures what each adds.
     "text": 0.5,
     "standing": 0.6,
     "order": 0.6,

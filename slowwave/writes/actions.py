@@ -41,19 +41,39 @@ class Citation(BaseModel):
 
 
 class Action(BaseModel):
+    """One line for `write`.
+
+    No action changes a protected archive or stores its text again, though an `update` may return to an earlier wording.
+    A failure's code is `malformed`, `too_long`, `placeholder`, `secret`, `forgotten`, `not_found`, `source_not_found`,
+    `conflict`, `protected`, `set_aside` or `database`.
+    """
+
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
     action: Literal["create", "update", "merge", "archive"]
+    """`create` needs `text`, and gives the memory that has this text already, if any. `update` needs `id`, and keeps
+    the evidence; the earlier text becomes a protected version. `merge` needs `ids` and `text`, and archives its inputs
+    in favour of a new memory without evidence. `archive` needs `id`, and protects."""
     rationale: Annotated[Line, Field(min_length=1)]
+    """Stored with the decision."""
     action_id: str | None = None
+    """Makes a second delivery harmless, for as long as its receipt is kept."""
     id: Id | None = None
+    """Up to 128 letters, digits and `_.:@/-`. A `create` with the id of an existing memory is an update."""
     ids: tuple[Id, ...] | None = None
+    """The inputs of a `merge`, at least two."""
     text: Annotated[str, Field(max_length=MAX_TEXT_LENGTH)] | None = None
+    """Up to 4,000 characters, stored as one line. Placeholders and secrets are refused."""
     confidence: Annotated[float, Field(ge=0, le=1)] | None = None
+    """From 0 to 1. A new memory has 1."""
     expires: date | str | None = None
+    """The last local day on which it holds. One that is no ISO date is left out, with a warning."""
     sources: tuple[Citation, ...] | None = None
+    """For `create`: the note lines that it rests on, each with `path`, `start_line` and `end_line`."""
     expected_revision: int | None = None
+    """Fails with `conflict` unless the memory is at this revision. Evidence raises the revision too."""
     expected_revisions: dict[Id, int] | None = None
+    """The same for the inputs of a `merge`, by id."""
 
     @model_validator(mode="after")
     def _suits_its_kind(self) -> Self:

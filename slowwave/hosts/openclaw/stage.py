@@ -1,4 +1,9 @@
-"""Import: count the searches that OpenClaw has recorded since the last dream."""
+"""Import: count the searches that OpenClaw has recorded since the last dream.
+
+Counts are `imported_recalls`, and `dropped_` with a cause: `placeholder` (a bare bullet or heading), `contaminated`
+(OpenClaw's own report, prompt or transcript), `refused` (only text that a note could not give), `dangling` (text that
+no note holds) or `invalid` (malformed).
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
