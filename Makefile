@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint docs
 
 demo: .venv/installed
 	$(BIN)/slowwave demo
 
 test: .venv/installed
 	$(BIN)/pytest --numprocesses 3 --dist loadfile
+
+docs: .venv/installed
+	$(BIN)/python docs/generate_reference.py
 
 # mypy and import-linter need the packages laid out as they install.
 lint: .venv/installed

@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -12,10 +13,10 @@ from markdown_it import MarkdownIt
 from support import COMMAND
 
 from slowwave.cli import app
-from slowwave.policy import Policy, load_policy
+from slowwave.policy import load_policy
 
 ROOT = Path(__file__).parents[2]
-PAGES = {page.name: page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+PAGES = {str(page.relative_to(ROOT)): page for page in [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]}
 
 
 def tokens(page):
@@ -28,18 +29,18 @@ def blocks(page, language):
 
 def test_the_quickstart_gives_the_files_that_it_shows(environment, tmp_path):
     path = f"{Path(COMMAND).parent}{os.pathsep}{os.environ['PATH']}"
-    script = "".join(blocks("quickstart.md", "sh"))
+    script = "".join(blocks("docs/quickstart.md", "sh"))
     done = subprocess.run(
         ["sh", "-ec", script], cwd=tmp_path, env=os.environ | {"PATH": path}, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
-    first, second = blocks("quickstart.md", "markdown")
+    first, second = blocks("docs/quickstart.md", "markdown")
     assert first in done.stdout
     assert (tmp_path / "agent" / "MEMORY.md").read_text() == second
 
 
 def test_the_python_examples_run(agent):
-    program = "".join(blocks("monitoring.md", "python") + blocks("reference.md", "python"))
+    program = "".join(blocks("docs/how-to/schedule.md", "python") + blocks("docs/how-to/connect.md", "python"))
     done = subprocess.run([sys.executable, "-c", program], cwd=agent.folder, capture_output=True, text=True)
     assert done.stdout.splitlines() == [
         f"{agent.workspace.info().name} completed 1",
@@ -49,16 +50,21 @@ def test_the_python_examples_run(agent):
 
 def test_the_example_actions_and_events_are_taken(agent, tmp_path):
     agent.note("2026-03-01.md", "- Backups run at 02:00.\n")
-    for take, lines in zip(["write", "record"], blocks("writing-and-recording.md", "json"), strict=True):
+    for take, lines in zip(["write", "record"], blocks("docs/how-to/connect.md", "json"), strict=True):
         (tmp_path / "lines.jsonl").write_text(lines)
         result = getattr(agent.workspace, take)(tmp_path / "lines.jsonl")
         assert (result.failures, result.warnings) == ([], [])
     assert agent.memory("Backups").recalls == 1
 
 
-def test_the_policy_in_the_reference_is_the_default_one(tmp_path):
-    (tmp_path / "slowwave.toml").write_text(*blocks("reference.md", "toml"))
-    assert load_policy(tmp_path) == Policy()
+def test_the_example_policy_is_taken(tmp_path):
+    (tmp_path / "slowwave.toml").write_text(*blocks("docs/how-to/connect.md", "toml"))
+    assert load_policy(tmp_path).promotion.target == "CLAUDE.md"
+
+
+def test_the_reference_is_current():
+    generated = runpy.run_path(str(ROOT / "docs" / "generate_reference.py"))["reference"]()
+    assert PAGES["docs/reference.md"].read_text(encoding="utf-8") == generated, "Run `make docs`."
 
 
 def test_every_command_that_is_shown_parses():
@@ -75,7 +81,7 @@ def test_links_lead_somewhere(page):
     targets = filter(None, (child.attrGet("href") or child.attrGet("src") for child in inline))
     for target in (target for target in targets if "://" not in target):
         name, _, anchor = target.partition("#")
-        file = PAGES[page].parent / (name or page)
+        file = PAGES[page].parent / name if name else PAGES[page]
         assert file.exists(), target
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", file.read_text(encoding="utf-8"))
