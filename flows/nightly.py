@@ -11,7 +11,7 @@ from slowwave.runs.stage import Options
 
 @flow(name="dream", flow_run_name="dream {workspace}", persist_result=False)
 def dream(workspace: str, dry_run: bool = False, refresh: bool = False, now: datetime | None = None) -> RunResult:
-    """The nightly run: import, ingest, repair, promote, sweep and report.
+    """The nightly run: ingest, import, repair, consolidate, promote, sweep and report.
 
     Args:
         workspace: A workspace's name, or its folder.

@@ -90,7 +90,7 @@ class Workspace:
         return f"{type(self).__name__}({self._name_or_folder!r})"
 
     def dream(self, *, dry_run: bool = False, refresh: bool = False) -> RunResult:
-        """The nightly run: import, ingest, repair, promote, sweep and report."""
+        """The nightly run: ingest, import, repair, consolidate, promote, sweep and report."""
         return self._flow("dream", dry_run=dry_run, refresh=refresh)
 
     def repair(
@@ -434,6 +434,7 @@ class Workspace:
 
     @staticmethod
     def remove_hook(hook: hooks.Hook) -> None:
+        """Stop calling it."""
         hooks.registered.remove(hook)
 
     @classmethod
