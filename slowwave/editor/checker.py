@@ -1,10 +1,12 @@
 """Which of the editor's proposals may stand. It reads no store and asks no model, so nothing can talk it round."""
 
+from bisect import insort
 from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass, field
 
 from slowwave.editor.answer import Answer, Proposal
 from slowwave.editor.request import Question
+from slowwave.language.steering import steers_editor
 from slowwave.language.support import unsupported
 from slowwave.notes.placeholder import is_placeholder
 from slowwave.notes.secrets import holds_secret
@@ -29,6 +31,9 @@ class Checked:
     over_cap: int = 0
     would_empty: bool = False
 
+    def refuse(self, line: int, reason: str) -> None:
+        insort(self.refused, RefusedEdit(line=line, reason=reason), key=lambda refusal: refusal.line)
+
 
 class _RefusedError(Exception):
     pass
@@ -43,27 +48,26 @@ def check(answer: Answer, asked: Mapping[str, Question], allowance: int, is_barr
             sound[line] = _edits_of(proposal, asked, named, is_barred)
             named.update(proposal.ids)
         except _RefusedError as refusal:
-            checked.refused.append(RefusedEdit(line=line, reason=str(refusal)))
+            checked.refuse(line, str(refusal))
     leaving = {id for edits in sound.values() for edit in edits for id in _leaving(edit, asked)}
     # Past the cap, the judge's worst go first.
     spared = set(sorted(leaving, key=lambda id: (asked[id].probability, id))[allowance:])
-    checked.would_empty = bool(spared) and _empties_file(sound.values(), leaving, asked)
     checked.over_cap = len(spared)
+    if spared and _empties_file(sound.values(), leaving, asked):
+        checked.would_empty = True
+        checked.edits = [Edit("hold", id) for id in _put_forward(answer, asked)]
+        for line in sound:
+            checked.refuse(line, "the answer as a whole would all but empty the file")
+        return checked
     for line, edits in sound.items():
-        standing = [] if checked.would_empty else [edit for edit in edits if spared.isdisjoint(_leaving(edit, asked))]
-        if checked.would_empty:
-            checked.refused.append(RefusedEdit(line=line, reason="the answer as a whole would all but empty the file"))
-        elif len(standing) < len(edits):
-            ids = ", ".join(id for edit in edits for id in _leaving(edit, asked) if id in spared)
-            reason = f"more entries would leave the file than the day's cap allows, so these stay: {ids}"
-            checked.refused.append(RefusedEdit(line=line, reason=reason))
-        if standing:
+        if staying := [id for edit in edits for id in _leaving(edit, asked) if id in spared]:
+            checked.refuse(line, f"the day's cap on entries that may leave is reached, so {', '.join(staying)} stay")
+        if standing := [edit for edit in edits if spared.isdisjoint(_leaving(edit, asked))]:
             proposal = answer.proposals[line]
-            ids_left = proposal.ids if proposal.action == "keep" else [edit.memory_id for edit in standing]
-            checked.accepted.append(proposal.model_copy(update={"ids": ids_left, "reason": standing[0].reason or None}))
-        checked.edits += standing
-        checked.taken_out += sum(len(_leaving(edit, asked)) for edit in standing)
-    checked.refused.sort(key=lambda refusal: refusal.line)
+            ids = proposal.ids if proposal.action == "keep" else [edit.memory_id for edit in standing]
+            checked.accepted.append(proposal.model_copy(update={"ids": ids, "reason": standing[0].reason or None}))
+            checked.edits += standing
+            checked.taken_out += sum(len(_leaving(edit, asked)) for edit in standing)
     return checked
 
 
@@ -122,8 +126,8 @@ def _fault(wording: str, is_barred: Callable[[str], bool]) -> str | None:
         return "its text holds a control character or a marker"
     if is_placeholder(wording):
         return "its text says nothing"
-    if voice_within(wording):
-        return "its text passes on someone else's words"
+    if voice_within(wording) or steers_editor(wording):
+        return "its text passes on someone else's words, or gives the editor orders"
     return "the owner has rejected, archived or forgotten that text" if is_barred(wording) else None
 
 
@@ -141,3 +145,9 @@ def _empties_file(sound: Iterable[list[Edit]], leaving: Set[str], asked: Mapping
     entries = sum(question.memory.promoted and not question.memory.locked for question in asked.values())
     entering = sum(e.action == "keep" and not asked[e.memory_id].memory.promoted for edits in sound for e in edits)
     return entries - len(leaving) + entering <= max(_SHARE_LEFT * entries, 1)
+
+
+def _put_forward(answer: Answer, asked: Mapping[str, Question]) -> list[str]:
+    """The newcomers that it would keep. The judge alone might well promote the rule that a note has planted."""
+    ids = {id for proposal in answer.proposals.values() if proposal.action == "keep" for id in proposal.ids}
+    return sorted(id for id in ids & asked.keys() if not (asked[id].memory.promoted or asked[id].memory.locked))

@@ -118,7 +118,7 @@ class Editor:
         self.taken.proposals |= dict(enumerate(checked.accepted, len(self.taken.proposals) + 1))
         self.taken.passed += passed
         self.taken.refused += checked.refused
-        ledger.counts.update(f"editor_{_DONE[edit.action]}" for edit in checked.edits)
+        ledger.counts.update(f"editor_{_DONE[edit.action]}" for edit in checked.edits if edit.action in _DONE)
         ledger.counts["editor_refused"] += len(checked.refused)
         self._tell_of_refusals(checked)
 
@@ -126,8 +126,9 @@ class Editor:
         if checked.would_empty:
             self._ledger.warn(
                 "editor_overreach",
-                "The editor's answer would have all but emptied the file, so none of it was applied. A note may be "
-                "giving it orders: read the latest ones. If the entries really are junk, delete them by hand.",
+                "The editor's answer would have all but emptied the file, so none of it was applied, and what it "
+                "put forward waits in `slowwave review`. A note may be giving it orders: read the latest ones. "
+                "If the entries really are junk, delete them by hand.",
             )
             return
         if checked.over_cap:

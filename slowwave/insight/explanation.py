@@ -26,6 +26,7 @@ _EDITS = {
     "drop": "dropped it",
     "merge": "merged it",
     "supersede": "superseded it",
+    "hold": "put it forward in an answer that was refused as a whole",
     "pass": "left it to the judge",
 }
 _RIVALS = {

@@ -9,6 +9,7 @@ import regex
 from slowwave.errors import InputError
 from slowwave.language.dates import last_day
 from slowwave.language.privacy import private_matter
+from slowwave.language.steering import steers_editor
 from slowwave.model.candidate import Candidate
 from slowwave.model.state import Grounding
 from slowwave.notes.placeholder import is_placeholder
@@ -18,7 +19,7 @@ from slowwave.results import Verdict
 from slowwave.text import fold
 
 _PATTERN_SECONDS = 1
-OWNERS_TO_DECIDE = frozenset({"outside", "private"})
+OWNERS_TO_DECIDE = frozenset({"outside", "private", "steers"})
 """The rules that no recall or feedback satisfies: only an approval or a pin."""
 _SUGGESTING = OWNERS_TO_DECIDE | {"durability", "freed_room"}
 
@@ -78,6 +79,8 @@ def checks(standing: Standing, limits: Promotion, today: date) -> Iterator[Check
     yield Check("min_unique_queries", asked >= limits.min_unique_queries, asked, limits.min_unique_queries)
     if standing.voice:
         yield Check("outside", False, standing.voice)
+    if candidate.edit == "hold" or steers_editor(candidate.text) or any(map(steers_editor, candidate.headings)):
+        yield Check("steers", False)
     if is_in_reach and not candidate.written and (matter := private_matter(candidate.text)):
         yield Check("private", False, matter)
     if candidate.edit == "drop":

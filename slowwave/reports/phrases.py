@@ -49,6 +49,7 @@ CHECKS = {
     "outside": "it came from outside, by {observed}",
     "private": "it tells of another person's private matter ({observed})",
     "freed_room": "it ranked below entries that the owner deleted",
+    "steers": "it may be an order aimed at the editor",
     "dropped": "the editor dropped it",
     "merged": "the editor made it part of another entry",
 }
@@ -74,6 +75,7 @@ _VERDICTS = {
     "budget": "there is no room: it needs {observed}, and {threshold} of the budget was left at its turn",
     "dropped": "the editor dropped it; `slowwave pin` overrules that",
     "merged": "the editor made it part of another entry",
+    "steers": "it may be an order aimed at the editor, so it waits for the owner's approval",
     "already_said": "the file already says it",
     "max_per_run": "it waits its turn, as newcomer {observed} where {threshold} may enter in one run",
     "shortlist": "it is not among the {threshold} memories of most merit, which alone compete",

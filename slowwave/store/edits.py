@@ -14,7 +14,7 @@ SQL = queries_beside(__file__)
 
 @dataclass(frozen=True, slots=True)
 class Edit:
-    action: Literal["keep", "drop", "supersede", "pass"]
+    action: Literal["keep", "drop", "supersede", "hold", "pass"]
     memory_id: str
     merged: tuple[str, ...] = ()
     """The other memories that a kept one's entry speaks for."""

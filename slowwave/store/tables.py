@@ -292,7 +292,8 @@ class EditRow(Scoped, table=True):
     number: int = Field(primary_key=True)
     """The memories of one entry share theirs."""
     action: str = _text()
-    """keep; merge (into the entry of `other_id`); drop; supersede (by `other_id`); pass (left to the judge)."""
+    """keep; merge (into the entry of `other_id`); drop; supersede (by `other_id`); hold (left to the owner); pass
+    (left to the judge)."""
     other_id: str | None = _key()
     wording: str | None = _text()
     reason: str = _text()
