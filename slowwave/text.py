@@ -5,10 +5,13 @@ import unicodedata
 
 import regex
 
-# Scripts written without spaces: each character stands as a word.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-WORD = regex.compile(rf"(?V1)[{_UNSPACED}]|[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+")
-_TERM = regex.compile(rf"(?V1)([{_UNSPACED}]+)|([[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+)")
+IDEOGRAPHS = r"\p{Han}\p{Hiragana}\p{Katakana}"
+UNSPACED = rf"{IDEOGRAPHS}\p{{Thai}}\p{{Lao}}\p{{Khmer}}\p{{Myanmar}}"
+"""Scripts written without spaces, for a character class. Each character stands as a word."""
+IDEOGRAPH = regex.compile(f"[{IDEOGRAPHS}]")
+WORD = regex.compile(rf"(?V1)[{UNSPACED}]|[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]+")
+_TERM = regex.compile(rf"(?V1)([{UNSPACED}]+)|([[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]+)")
+_NOT_LATIN = regex.compile(r"(?V1)[\p{L}--\p{Latin}]")
 _MARKUP = regex.compile(r"\*\*|`|\p{Cf}")
 _NUMBER = regex.compile(r"\d+(?:[.,:]\d+)*")
 _CONTROL = regex.compile(
@@ -35,6 +38,17 @@ def terms(text: str) -> set[str]:
         else:
             found.update(run[i : i + 2] for i in range(max(len(run) - 1, 1)))
     return found
+
+
+def size(text: str) -> float:
+    """The length in words, where two ideographs count as one."""
+    rest, ideographs = IDEOGRAPH.subn(" ", text)
+    return sum(any(map(str.isalnum, word)) for word in rest.split()) + ideographs / 2
+
+
+def is_latin(text: str) -> bool:
+    """Whether the default embedding model can read it. A quoted foreign word does not count against it."""
+    return text.isascii() or len(_NOT_LATIN.findall(text)) * 20 < len(text)
 
 
 def normalise(text: str) -> str:

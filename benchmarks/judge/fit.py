@@ -19,7 +19,7 @@ from benchmarks.real_notes.scoring import names
 from slowwave.judge.fitted import company
 from slowwave.judge.subjects import choose_subject
 from slowwave.judge.weights import BUCKETS, Weights, buckets
-from slowwave.judge.wording import is_latin
+from slowwave.text import is_latin
 
 _FEWEST_WORKSPACES = 3
 # Beside a real line's 1. The first regression leans on invented facts, for kinds of which the real notes have few.

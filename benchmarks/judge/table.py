@@ -10,8 +10,8 @@ from benchmarks.judge import corpus
 from benchmarks.real_notes import scoring
 from benchmarks.real_notes.samples import FOLDS, Sample, fold_of
 from slowwave.embedding import DEFAULT_MODEL, embed
+from slowwave.judge.features import seen_in
 from slowwave.judge.fitted import recurrence
-from slowwave.judge.place import seen_in
 from slowwave.judge.subjects import options
 from slowwave.language.punctuation import is_sentence
 from slowwave.model.statement import Statement

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from slowwave.judge.place import GROUPS, is_plain, plain_share, seen_in
+from slowwave.judge.features import GROUPS, features, fragments, is_plain, plain_share, seen_in
 from slowwave.judge.subjects import with_subject
 from slowwave.judge.weights import Vector, Weights, buckets
-from slowwave.judge.wording import features, fragments
+from slowwave.language.grammar import has_only_generic_words
 from slowwave.model.statement import Cue, Statement
-from slowwave.notes.titles import file_title, has_only_generic_words
+from slowwave.notes.titles import file_title
 
 Grounds = dict[str, float]
 

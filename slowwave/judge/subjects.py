@@ -6,9 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from slowwave.judge.place import is_plain
+from slowwave.judge.features import features, is_plain, pattern_of, size_class
 from slowwave.judge.weights import Vector, buckets
-from slowwave.judge.wording import features, pattern_of, size_class
 from slowwave.language import grammar
 from slowwave.model.statement import Statement, Title
 from slowwave.notes.secrets import holds_secret

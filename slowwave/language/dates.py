@@ -5,20 +5,25 @@ from functools import lru_cache
 
 import regex
 
+from slowwave.language.lexicon import listed
 from slowwave.text import fold
 
+_WEEKDAY = "|".join(listed("weekday", "en"))
+_PERIOD = "week|weekend|month|quarter|year|spring|summer|autumn|fall|winter|[a-z]{3,6}day"
+_PERIODO = "|".join(["semana|m[eê]s|a[ñn]o|segunda|terça|sexta", *listed("weekday", "es")])
+_END = "[.,;]|$| (?:and|but|so) "
 # One pattern a line. Look-behinds keep out what is habitual ("por la mañana") or relative to something
 # other than the day of writing ("the next week").
-_SPACED = r"""
+_SPACED = rf"""
 today|tonight|tomorrow|yesterday|last night|this (?:morning|afternoon|evening)
 (?:day|week|month|year)s? (?:ago|from now)
 currently|for now|so far|at the moment|temporarily|not yet|actualmente|por ahora|derzeit|vorerst|actuellement|пока что
-(?<!\bfrom \w+ )(?:until|till|(?:booked|planned|scheduled) for) (?:mon|tues|wednes|thurs|fri|satur|sun)day
-(?<!\b(?:the|every|each|its|their) )(?:next|last|this|this coming) (?:PERIOD)(?! of\b)
-(?<!\b(?:expires?|done|arrives?|ready) )in (?:\d+|a|two|three|four|six|a few) (?:day|week|month)s?(?=END)
+(?<!\bfrom \w+ )(?:until|till|(?:booked|planned|scheduled) for) (?:{_WEEKDAY})
+(?<!\b(?:the|every|each|its|their) )(?:next|last|this|this coming) (?:{_PERIOD})(?! of\b)
+(?<!\b(?:expires?|done|arrives?|ready) )in (?:\d+|a|two|three|four|six|a few) (?:day|week|month)s?(?={_END})
 hoy|ayer|anoche|anteayer|(?<!\b(?:la|cada|una|media) )mañana|hoje|ontem|amanhã
 est[ae] (?:semana|m[eê]s|a[ñn]o|tarde|noche|noite)|hace \w+ (?:días|semanas|meses|años)
-próxim[oa] (?:PERIODO)|(?:PERIODO) (?:que viene|que vem|pass?ad[oa])
+próxim[oa] (?:{_PERIODO})|(?:{_PERIODO}) (?:que viene|que vem|pass?ad[oa])
 aujourd['’]hui|demain|hier (?:soir|matin)|avant-hier|ce (?:soir|matin|mois-ci)|cette (?:semaine|année)
 (?:semaine|mois|année|an|\w+di|dimanche) (?:prochaine?|derni(?:er|ère))|il y a \w+ (?:jours|semaines|mois|ans)
 oggi|domani|dopodomani|ieri|stasera|questa settimana
@@ -29,15 +34,12 @@ heute|(?:vor)?gestern|übermorgen|(?<!\b(?:am|jeden|guten|den|frühen) )morgen|v
 (?:следующ|прошл|эт)\w\w? (?:недел|месяц|год|понедельник|вторник|сред[уе]|четверг|пятниц|суббот|воскрес)\w*
 dzisiaj|dziś|jutro|wczoraj|bugün|yarın|dün|hari ini|besok|kemarin|hôm nay|ngày mai|hôm qua
 اليوم|غدا|غدًا|أمس|מחר|אתמול|आज|कल
-"""
-_PERIOD = "week|weekend|month|quarter|year|spring|summer|autumn|fall|winter|[a-z]{3,6}day"
-_PERIODO = "semana|m[eê]s|a[ñn]o|lunes|martes|miércoles|jueves|viernes|sábado|domingo|segunda|terça|sexta"
-_END = "[.,;]|$| (?:and|but|so) "
+""".strip().replace("\n", "|")
 _UNSPACED = r"""
 [今明昨][天日晚早夜]|今朝|(?<![之以然最提目])[后後前]天|[今明去来昨]年|[今来先][週月]|本日|あした|きのう
 (?<![以之线晚早马一])[上下本这這][个個]?(?:[周週]|星期|礼拜|月(?!台))
 目前|暂时|暫時|오늘|내일|어제|모레|(?:다음|지난|이번) ?(?:주|달)|วันนี้|พรุ่งนี้|เมื่อวาน
-"""
+""".strip().replace("\n", "|")
 _LANGUAGES = ["en", "es", "de", "fr", "pt", "it", "nl", "ru", "ja"]  # "ja" reads Chinese dates too, and needs no year
 _MONTH = (
     r"(?:jan|[fv][eé][bv]|m[aä][ryiag]|a[pbv]r|ju[nli]|a[uo][gû]|ago|se[pt]|o[ckut]t|nov|d[eéi][cz]|ene|gen|giu|lug|mei"
@@ -58,19 +60,8 @@ _LASTS = regex.compile(
 )
 # Without a year, a day just gone by would otherwise pass for next year's.
 _YEARLESS_REACH = timedelta(days=150)
-
-
-def _any_line(patterns: str) -> str:
-    return (
-        "|".join(patterns.strip().splitlines())
-        .replace("PERIODO", _PERIODO)
-        .replace("PERIOD", _PERIOD)
-        .replace("END", _END)
-    )
-
-
 # A word inside a path, a file name or code is no date.
-_RELATIVE_DATE = regex.compile(rf"(?<![\w/`-])(?:{_any_line(_SPACED)})(?![\w/`]|\.\w)|{_any_line(_UNSPACED)}")
+_RELATIVE_DATE = regex.compile(rf"(?<![\w/`-])(?:{_SPACED})(?![\w/`]|\.\w)|{_UNSPACED}")
 _DATED = regex.compile(r"\(as of \d{4}-\d\d-\d\d\)$")
 
 

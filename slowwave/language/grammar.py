@@ -1,10 +1,12 @@
-"""The closed classes of words that tell whether a sentence reads alone. Grammar only, never topics."""
+"""The closed classes of words that tell whether a sentence reads alone, and what a title does to those below it."""
 
 import regex
 
+from slowwave.language.lexicon import any_of, listed
+
 
 def _opening(spaced: str, unspaced: str = "") -> regex.Pattern[str]:
-    pattern = rf"(?:{'|'.join(spaced.split()).replace('_', ' ')})(?![\w-])"
+    pattern = rf"(?:{any_of(spaced)})(?![\w-])"
     return regex.compile(rf"[\"'“(]*(?:{'|'.join([pattern, *unspaced.split()])})", regex.IGNORECASE)
 
 
@@ -43,23 +45,21 @@ ABBREVIATION = regex.compile(
     r"|руб|тел|стр|напр))$"
 )
 # Titles that file things by time or by kind of entry, and so name no subject.
-_GENERIC = """note notes misc miscellaneous other others general random log logs journal diary
-    daily weekly summary
+_GENERIC = """note notes misc miscellaneous other others general random log logs journal diary daily weekly summary
     overview update updates status todo todos to do task tasks idea ideas next step steps action actions item
     items decision decisions fact facts lesson lessons learned learnings context details background outcome
     outcomes result results important reminder reminders follow up ups open question questions memory memories
     long term session key things events highlights info and the of for my today yesterday tomorrow tonight
     morning afternoon evening night late later early week day am pm utc done preferences rules correction corrections
-    monday tuesday wednesday thursday friday saturday sunday mon tue wed thu fri sat sun
-    january february march april may june july august september october november december
-    jan feb mar apr jun jul aug sep sept oct nov dec
     notas varios otros resumen tareas hoy mañana tarde noche de divers résumé tâches matin soir
     notizen sonstiges zusammenfassung aufgaben heute morgen abend outros resumo hoje manhã noite
     заметки прочее разное итоги итог задачи выводы сегодня утро день вечер ночь
     笔记 筆記 记录 其他 其它 杂项 总结 小结 结论 待办 备注 备忘 今天 今日 上午 下午 早上 晚上
     年 月 日 メモ その他 まとめ 午前 午後 메모 기타 요약 오늘"""
-GENERIC_WORDS = frozenset(_GENERIC.split())
-TIME_OF_DAY = _opening(
+_CALENDAR = [*listed("weekday", "en"), *listed("month", "en")]
+_GENERIC_WORDS = frozenset([*_GENERIC.split(), *_CALENDAR, *(name[:3] for name in _CALENDAR), "sept"])
+_LETTERS = regex.compile(r"(?<!\d)\p{L}+|[年月日]")
+_TIME_OF_DAY = _opening(
     "today yesterday tomorrow tonight morning afternoon evening утро вечер сегодня",
     "今[天日晚早] 昨[天日晚] 明[天日] [上下中]午 [早晚]上 凌晨 午[前後]",
 )
@@ -79,14 +79,20 @@ REVERSES = regex.compile(
     r"|不要|禁止|不得|严禁|避免|否决|废弃|금지",
     regex.IGNORECASE,
 )
-# "The port is 5432" could be said of anything.
-BARE_ATTRIBUTE = regex.compile(
-    r"\p{L}+(?: \p{Ll}+){0,3} (?:is|are|es|est|ist|é|è) (?:\p{Ll}+ ){0,2}[\p{Sc}`]?\d\S*(?: \S+)?"
-    r"|\p{Han}{1,8}[是为] ?\d[!-~]*\p{Han}{0,2}。?"
-)
 # German and its neighbours write "am 3. Mai".
 BEFORE_ORDINAL = regex.compile(r"\b(?:am|im|vom|zum|bis|ab|de[mnrs]|die|das|jede[mnr]?) \d+$", regex.IGNORECASE)
 UNFINISHED = regex.compile(
     r"(?<!\w)(?:an?|the|and|or|but|of|to|for|at|by|in|is|are|with|from|that|than|into|when"
     r"|de|la|le|el|y|et|und|der|die|das|и|в|на|с|\p{L}{1,4}\.)$"
 )
+# A sentence says the same without these. Case matters: the "A" of "Depot A" is a name.
+FILLER = regex.compile(r"\b(?:[Tt]he|[Aa]lways|[Pp]lease)\s+|^An?\s+")
+
+
+def is_generic(title: str) -> bool:
+    """Whether a title files things by time or by kind of entry, and so names no subject."""
+    return bool(_TIME_OF_DAY.match(title)) or has_only_generic_words(title)
+
+
+def has_only_generic_words(text: str) -> bool:
+    return _GENERIC_WORDS.issuperset(_LETTERS.findall(text.casefold()))

@@ -1,4 +1,4 @@
-"""Splits a text into tokens, and looks each up in the word lists of the text's language."""
+"""The word lists of each language, and a text as tokens that are looked up in them."""
 
 import tomllib
 import unicodedata
@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 import regex
 
+from slowwave.text import UNSPACED
+
 _LATIN = ("en", "es", "fr", "de", "pt", "it")
 _ORDERED = frozenset({"weekday", "month", "number", "tens", "unit", "rhythm", "state"})
 _LONGEST_PHRASE = 9
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_LETTER = rf"[[\p{{L}}\p{{M}}]--[{_UNSPACED}\p{{Katakana}}ー]]"
+_LETTER = rf"[[\p{{L}}\p{{M}}]--[{UNSPACED}ー]]"
 _NUMERAL = "[零一二两三四五六七八九十]{1,3}"
 _TOKEN = regex.compile(
     rf"""(?V1x)
@@ -27,7 +28,7 @@ _TOKEN = regex.compile(
                | \d\d?(?=\ Uhr)
                | (?:\d\d?\ ?|(?!一点){_NUMERAL})(?:[点點시]|時(?!間))(?:半|\ ?\d\d?\ ?[分분]?)? )
     | (?P<word> {_LETTER}++(?:-(?:in|out|on|off|up|down)\b)? | [\p{{Katakana}}ー]++ )
-    | (?P<character> [{_UNSPACED}] )
+    | (?P<character> [{UNSPACED}] )
     | (?P<date> \d{{4}}-\d\d-\d\d | \d\d?/\d\d?(?:/\d+)? | \d\d?\ ?月\ ?\d\d?\ ?[日号] )
     | (?P<ordinal> \d+(?:st|nd|rd|th|er)\b | \d+\ ?[号號] )
     | (?P<digits> (?:(?<!\S)[\-−])?\d+(?:[.,:]\d+)* )
@@ -77,6 +78,17 @@ def tokenise(text: str) -> tuple[str, list[Token]]:
         if at >= taken:
             tokens.append(_look_up(kind, written, language, han))
     return language, tokens
+
+
+def listed(kind: str, *languages: str, every_form: bool = False) -> list[str]:
+    """The plain form of each entry in a list such as `weekday`, for the rules that need the same words."""
+    groups = (group.lower().split("/") for language in languages for group in _lists()[language][kind].split())
+    return [form for forms in groups for form in (forms if every_form else forms[:1])]
+
+
+def any_of(words: str) -> str:
+    """A pattern for any word of a list, in which `_` joins words and `*` ends a stem."""
+    return "|".join(words.split()).replace("_", " ").replace("*", r"\w*")
 
 
 @lru_cache(maxsize=20_000)

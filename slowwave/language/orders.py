@@ -2,6 +2,7 @@
 
 import regex
 
+from slowwave.language.lexicon import any_of
 from slowwave.text import fold
 
 # "Never..." gives an order, while "she has never..." tells a story.
@@ -13,14 +14,8 @@ _ANYWHERE = """
 must forbidden prohibido verboten niemals interdit proibido vietato нельзя обязательно запрещено
 """
 _UNSPACED = "必须 必須 不要 不得 禁止 一律 永远不 必ず 반드시 금지"
-
-
-def _any_of(words: str) -> str:
-    return "|".join(fold(words).split()).replace("_", " ")
-
-
 _ORDER = regex.compile(
-    rf"(?:^|[:;.] )\W{{0,3}}(?:{_any_of(_OPENING)})\b|\b(?:{_any_of(_ANYWHERE)})\b|{_any_of(_UNSPACED)}"
+    rf"(?:^|[:;.] )\W{{0,3}}(?:{any_of(_OPENING)})\b|\b(?:{any_of(_ANYWHERE)})\b|{any_of(_UNSPACED)}"
 )
 
 

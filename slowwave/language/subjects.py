@@ -3,8 +3,8 @@
 from functools import lru_cache
 from typing import NamedTuple
 
+from slowwave.language.grammar import is_generic
 from slowwave.language.lexicon import tokenise
-from slowwave.notes.titles import is_generic
 
 _LONGEST_LABEL = 60
 _NAMELESS = frozenset({"function", "stop", "pause", "colon", "question", "symbol"})

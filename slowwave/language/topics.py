@@ -2,15 +2,15 @@
 
 import regex
 
+from slowwave.language.lexicon import any_of, listed
 from slowwave.text import fold
 
 TOPICS: tuple[str, ...] = ("Rules", "People", "Schedule", "Facts")
 
 
 def _any_of(words: str, unspaced: str) -> regex.Pattern[str]:
-    """`_` joins words, and `*` ends a stem. The unspaced entries match anywhere."""
-    spaced = "|".join(words.split()).replace("_", " ").replace("*", r"\w*")
-    return regex.compile(rf"\b(?:{spaced})\b|{'|'.join(unspaced.split())}")
+    """The unspaced entries match anywhere."""
+    return regex.compile(rf"\b(?:{any_of(words)})\b|{any_of(unspaced)}")
 
 
 _RULE = _any_of(
@@ -43,16 +43,13 @@ _PERSON = _any_of(
     嫌い アレルギー 誕生日 좋아 알레르기 생일
     """,
 )
+_CALENDAR = {*listed("weekday", "en", "es", "fr", "de", every_form=True), *listed("month", "en")} - {"may"}
 _TIME = _any_of(
-    r"""
-    \d\d?_?[ap]m \d\d?h\d\d \d\d?_uhr (?:mon|tues|wednes|thurs|fri|satur|sun)days? daily nightly weekly
-    monthly yearly deadline
-    (?:every|each)_(?:\d+_)?(?:day|night|morning|week|month|quarter|year|hour|minute)s? week(?:day|end)s
-    january february march april (?:in|\d+)_may june july august september october november december
-    lunes martes miércoles jueves viernes sábados? domingos? \w+-feira
-    (?:lun|mar|mercre|jeu|vendre|same)dis? dimanches? \w+edì venerdì
-    (?:mon|diens|donners|frei|sams|sonn)tags? mittwochs? täglich понедельник* вторник* средам четверг*
-    пятниц* суббот* воскресень* ежедневно еженедельно
+    " ".join(sorted(_CALENDAR))
+    + r"""
+    \d\d?_?[ap]m \d\d?h\d\d \d\d?_uhr daily nightly weekly monthly yearly deadline week(?:day|end)s (?:in|\d+)_may
+    (?:every|each)_(?:\d+_)?(?:day|night|morning|week|month|quarter|year|hour|minute)s? \w+-feira \w+edì venerdì
+    täglich понедельник* вторник* средам четверг* пятниц* суббот* воскресень* ежедневно еженедельно
     """,
     r"""
     (?<![\d:.])\d\d?:\d\d(?!\d) 每[天日晚周週月年] 毎[日晩週月年]

@@ -7,13 +7,13 @@ from unicodedata import normalize
 
 import regex
 
-from slowwave.text import WORD
+from slowwave.text import UNSPACED, WORD
 
 REDACTED = "[forgotten]"
 
 _SHORTEST_CUT = 40
 _ASCII_WORD = regex.compile(r"[A-Za-z0-9]+")
-_SPACED_LETTER = r"[[\p{L}\p{N}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
+_SPACED_LETTER = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]]"
 _BETWEEN_WORDS = r"[^\p{L}\p{N}\p{M}]"
 
 

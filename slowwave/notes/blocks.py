@@ -10,8 +10,8 @@ from markdown_it.rules_block.table import escapedSplit
 from markdown_it.token import Token
 
 from slowwave.language.punctuation import COLON, STOP, ends_with
+from slowwave.notes.draft import MAX_INDENT_COLUMNS
 from slowwave.notes.markup import BOLD_LABEL, LABEL, TURN, plain, without_comments
-from slowwave.notes.mending import MAX_INDENT_COLUMNS
 from slowwave.notes.placeholder import is_underlined_title
 
 # Indented code is told apart below, so that a list which is indented by accident is still a list.

@@ -2,6 +2,7 @@
 
 import regex
 
+from slowwave.language.attribution import ASSISTANT, PERSON
 from slowwave.language.punctuation import COLON, COMMA, WIDE_STOP
 from slowwave.text import one_line
 
@@ -15,10 +16,8 @@ LABEL = regex.compile(
     rf"(?::\s|\N{{FULLWIDTH COLON}}|(?<=\p{{Han}}):|:(?=\p{{Han}}))\s*(?=\S)"
 )
 TURN = regex.compile(
-    r"(?:\[[^\]]{1,120}\]\s*)?[\p{So}\s*]{0,6}(?:"
-    r"(?P<person>user|human|usuario|usuário|utilisateur|benutzer|nutzer|пользователь|用[户戶]|ユーザー|사용자)"
-    r"|assistant|ai|bot|asistente|assistente?|ассистент|助手|助理|アシスタント|어시스턴트"
-    rf")\**(?: ?[(\[][^)\]]{{1,30}}[)\]])?\** ?[{COLON}]",
+    rf"(?:\[[^\]]{{1,120}}\]\s*)?[\p{{So}}\s*]{{0,6}}(?:(?P<person>{PERSON})|{ASSISTANT})"
+    rf"\**(?: ?[(\[][^)\]]{{1,30}}[)\]])?\** ?[{COLON}]",
     regex.IGNORECASE,
 )
 """The start of a turn in a chat."""

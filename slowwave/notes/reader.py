@@ -7,19 +7,21 @@ from itertools import groupby
 
 import regex
 
+from slowwave.language.grammar import is_generic
 from slowwave.language.punctuation import COLON, ends_with, is_sentence
 from slowwave.model.statement import Cue, Reading, Refusal, Refused, Remark, Statement
 from slowwave.notes.blocks import BOLD_TITLE_LEVEL, Block, Kind, parse_blocks
+from slowwave.notes.draft import mend
 from slowwave.notes.lists import join_short_lists
 from slowwave.notes.markup import EXPIRY, LABEL, TIMESTAMP, plain
-from slowwave.notes.mending import mend
 from slowwave.notes.placeholder import heading_item, is_placeholder
 from slowwave.notes.secrets import holds_secret, secret_lines
 from slowwave.notes.sentences import Passage, passages, sentences
 from slowwave.notes.snapshots import is_pasted_data, is_timed, repeated_lines, snapshot_blocks
-from slowwave.notes.titles import is_generic, only_names, reversal_of, size, titles_of
+from slowwave.notes.titles import only_names, reversal_of, titles_of
 from slowwave.notes.transcripts import transcript_blocks
 from slowwave.notes.voices import voice_within, voices
+from slowwave.text import size
 
 READER_VERSION = 6
 """Raised whenever the same note would read differently, so that unchanged notes are read again."""

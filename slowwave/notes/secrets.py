@@ -4,19 +4,16 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-from slowwave.notes.secret_plain import gives_value, is_word_list
-from slowwave.notes.secret_shapes import shaped_secrets
-from slowwave.notes.secret_values import REACH, announced_secrets
-from slowwave.notes.secret_words import DETAIL, Label, Sign, labels_in
+from slowwave.language.secret_shapes import shaped_secrets
+from slowwave.language.secret_values import REACH, announced_secrets, gives_value, is_word_list
+from slowwave.language.secret_words import DETAIL, LISTS_WORDS, QUALIFIER, Label, Sign, labels_in
 
 _HEADING = re.compile(r" {0,3}(#{1,6})\s")
 _ITEM = re.compile(r"[\s>]*+(?:(?:[-*+•]|\d{1,3}[.)])\s+)?")
 _RULE_OR_FENCE = re.compile(r"[\s|:=-]*+|\s*+(?:```|~~~).*")
 _KEY_MATERIAL = re.compile(r"[\s>]*+(?:[A-Za-z0-9+/=]*|[\w-]+: \S+)\s*")
-_QUALIFIER = re.compile(r"\W*$| (?:for|to|of|on|and|&|de|del|du|für|und|y|et|от|для|и) | ?[(/,:–—-]|[^\x00-ӿ]| list")
 _NAME_AND_VALUE = re.compile(r"[:=|]|\s[-–—/→]\s")
 _INVISIBLE = re.compile(r"[\u00ad\u200b-\u200f\u2060\ufeff]|\\(?=[_*#!$&])")
-_LISTS_WORDS = re.compile(r"(?i)secrets|cred|zugangsdaten|logins")
 _A_PASSWORD = Label(Sign.PASSWORD, 0, 0, "password")
 _LONGEST_LABEL_CHARS = 80
 
@@ -89,8 +86,8 @@ def _announces(text: str) -> Sign:
             is_about_access = is_title and len(bare.split()) <= 4 and label.text not in ("user", "root")
             if label.text == "pass" and label.start:
                 continue
-            if is_about_access if label.sign is Sign.ACCESS else _QUALIFIER.match(bare, label.end):
-                signs |= Sign.PASSWORD if _LISTS_WORDS.match(label.text) else label.sign
+            if is_about_access if label.sign is Sign.ACCESS else QUALIFIER.match(bare, label.end):
+                signs |= Sign.PASSWORD if LISTS_WORDS.match(label.text) else label.sign
     return signs
 
 

@@ -8,8 +8,7 @@ import regex
 from slowwave.language.punctuation import COMMA, SEMICOLON, is_sentence
 from slowwave.notes.blocks import Block, Kind
 from slowwave.notes.markup import CLOCK, CODE_SPAN, LABEL, TIMESTAMP, plain
-from slowwave.notes.titles import size
-from slowwave.text import normalise, template_hash
+from slowwave.text import normalise, size, template_hash
 
 MANY_REPEATS = 6
 

@@ -5,12 +5,13 @@ from pathlib import PurePosixPath
 
 import regex
 
-from slowwave.language import grammar
+from slowwave.language.grammar import ANNOUNCES, REVERSES, is_generic
 from slowwave.language.punctuation import COLON, COMMA, ends_with, is_sentence
 from slowwave.model.statement import Role, Title
 from slowwave.notes.blocks import Block
 from slowwave.notes.markup import CLOCK, LABEL
 from slowwave.notes.sentences import sentences
+from slowwave.text import size
 
 DATE = regex.compile(r"\d{4}[-/._年]\d\d?[-/._月]\d\d?日?|\d\d?[./]\d\d?[./]\d{4}")
 
@@ -19,8 +20,6 @@ _EDGES = regex.compile(rf"^(?:{_ORNAMENT}|\d\d?[.)] |\[[ xX]\])+|(?:{_ORNAMENT}|
 _ASIDE = regex.compile(r"(?<!\S)\(([^()]*)(?:\)|$)|（[^（）]*）")
 _BREAK = regex.compile(r"\s[\p{Pd}|→]+\s|——|:\s|：|[.;]\s")
 _TIME = regex.compile(rf"[\[~]?{CLOCK.pattern}(?::\d\d)?(?: ?[apAP][mM])?(?: (?:[A-Z]{{1,3}}T|UTC|WIB|MSK)\b)?\]?")
-_LETTERS = regex.compile(r"(?<!\d)\p{L}+|[年月日]")
-_IDEOGRAPH = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
 _LONGEST_TITLE_CHARS = 120
 _MOST_TITLES = 6
 _NAME_WORDS = 4
@@ -53,7 +52,7 @@ def names_in(title: Title) -> list[str]:
     return [
         name
         for name in dict.fromkeys(names)
-        if size(name) <= _SUBJECT_WORDS and not (is_generic(name) or grammar.ANNOUNCES.search(name))
+        if size(name) <= _SUBJECT_WORDS and not (is_generic(name) or ANNOUNCES.search(name))
     ]
 
 
@@ -65,7 +64,7 @@ def reversal_of(block: Block) -> str:
     titles: list[str] = []
     for title in filter(None, _governing_titles(block)):
         titles.insert(0, title)
-        if grammar.REVERSES.search(title):
+        if REVERSES.search(title):
             return ": ".join(titles)
     return ""
 
@@ -75,21 +74,6 @@ def only_names(block: Block) -> bool:
     text = block.text
     is_continued = any(child.text[:1].islower() or not is_sentence(child.text) for child in block.children)
     return _is_name(block) and (size(text) <= 1 or is_generic(text) or text.istitle() or is_continued)
-
-
-def is_generic(title: str) -> bool:
-    """Whether a title files things by time or by kind of entry, and so names no subject."""
-    return bool(grammar.TIME_OF_DAY.match(title)) or has_only_generic_words(title)
-
-
-def has_only_generic_words(text: str) -> bool:
-    return grammar.GENERIC_WORDS.issuperset(_LETTERS.findall(text.casefold()))
-
-
-def size(text: str) -> float:
-    """The length in words, where two ideographs count as one."""
-    rest, ideographs = _IDEOGRAPH.subn(" ", text)
-    return sum(any(map(str.isalnum, word)) for word in rest.split()) + ideographs / 2
 
 
 def last_sentence(block: Block) -> str:

@@ -8,10 +8,10 @@ from slowwave.judge import fitted
 from slowwave.judge.fitted import judge_text
 from slowwave.judge.lessons import Lessons, Line
 from slowwave.judge.weights import Vector, Weights
-from slowwave.judge.wording import is_latin
 from slowwave.language.punctuation import is_sentence
 from slowwave.model.candidate import Candidate
 from slowwave.settings import DEFAULT_MODEL
+from slowwave.text import is_latin
 
 SUGGESTED_FROM = 0.3
 """Below this probability a line is passing, and no number of recalls redeems it."""

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
+from slowwave.language.grammar import FILLER
 from slowwave.language.likeness import cut_up
 from slowwave.language.repetition import repeats
 from slowwave.text import normalise
@@ -11,8 +12,6 @@ from slowwave.text import normalise
 _LIST_MARKER = re.compile(r"^\s*(?:[-*+>]|\d+[.)])\s+")
 _LABEL = re.compile(r"[^:]{1,40}:\s+")
 _SENTENCE_END = re.compile(r"(?<=\w\w[.!])\s+(?!\d)|(?<=[。！])")
-# Case matters: the "A" of "Depot A" is a name.
-_FILLER = re.compile(r"\b(?:[Tt]he|[Aa]lways|[Pp]lease)\s+|^An?\s+")
 # Bounds the work when thousands of entries end in the same sentence.
 _ENTRIES_PER_SENTENCE = 8
 _ENTRIES_PER_STEM = 50
@@ -20,7 +19,7 @@ _ENTRIES_WEIGHED = 8
 
 
 def sentences_of(text: str) -> frozenset[str]:
-    found = (normalise(_FILLER.sub("", sentence)) for sentence in _SENTENCE_END.split(text))
+    found = (normalise(FILLER.sub("", sentence)) for sentence in _SENTENCE_END.split(text))
     return frozenset(filter(None, found))
 
 

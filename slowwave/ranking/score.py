@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from slowwave.judge.wording import features
+from slowwave.judge.features import features
 from slowwave.language.orders import is_order
 from slowwave.model.candidate import Candidate
 from slowwave.ranking.distinctness import distinctness

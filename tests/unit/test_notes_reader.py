@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from slowwave.model.statement import Cue
-from slowwave.notes.mending import MAX_LINE_CHARS
+from slowwave.notes.draft import MAX_LINE_CHARS
 from slowwave.notes.placeholder import is_placeholder
 from slowwave.notes.reader import MAX_NOTE_BYTES, MAX_NOTE_LINES, read_note
 

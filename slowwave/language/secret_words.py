@@ -163,6 +163,9 @@ DETAIL = _any_of(
     r"|option \w|rotation|policy|rule|length|storage|store|vault|tool|type|repo|method|provider|scope|contact|notes?"
     r"|hint|source|port"
 )
+# What may follow a label in a title that announces secrets, and the titles under which plain words are passwords.
+QUALIFIER = re.compile(r"\W*$| (?:for|to|of|on|and|&|de|del|du|für|und|y|et|от|для|и) | ?[(/,:–—-]|[^\x00-ӿ]| list")
+LISTS_WORDS = re.compile(r"(?i)secrets|cred|zugangsdaten|logins")
 
 
 def labels_in(text: str) -> Iterator[Label]:
