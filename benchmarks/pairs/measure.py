@@ -14,6 +14,7 @@ from pathlib import Path
 from slowwave.language.claim import read_claim
 from slowwave.language.keys import pair_keys
 from slowwave.language.relation import CORRECTIONS, Relation, relate
+from slowwave.model.fact import Fact
 from slowwave.notes.reader import read_note
 
 COMMON_KEY = 50
@@ -34,7 +35,7 @@ def measure_pairs(path: Path, show) -> dict:
     verdicts = defaultdict(Counter)
     for label, earlier, later in labelled_pairs(path):
         meet = set(pair_keys(earlier)) & set(pair_keys(later))
-        relation = relate(earlier, later, None) if meet else Relation.UNRELATED
+        relation = relate(Fact(earlier), Fact(later), None) if meet else Relation.UNRELATED
         verdicts[label][relation] += 1
         if relation not in RIGHT[label]:
             show(label, relation, earlier, later)
@@ -50,7 +51,8 @@ def judged_pairs(memories: list[tuple[str, str]]):
     for later, held in keys.items():
         shared = Counter(text for key in held if rarity[key] <= COMMON_KEY for text in holders[key])
         for earlier, _ in shared.most_common(PROPOSALS):
-            yield relate(earlier, later, None, rarity=rarity, together=day_of[earlier] == day_of[later]), earlier, later
+            together = day_of[earlier] == day_of[later]
+            yield relate(Fact(earlier), Fact(later), None, rarity=rarity, together=together), earlier, later
         for key in held:
             holders[key].append(later)
 
@@ -98,7 +100,7 @@ def measure_locomo(path: Path, show) -> dict:
     return {
         **verdicts,
         "keys_us": microseconds(pair_keys, texts),
-        "relate_us": microseconds(lambda earlier, later: relate(earlier, later, None), pairs),
+        "relate_us": microseconds(lambda earlier, later: relate(Fact(earlier), Fact(later), None), pairs),
     }
 
 

@@ -19,6 +19,7 @@ from slowwave.language.keys import pair_keys
 from slowwave.language.relation import Relation, relate
 from slowwave.language.repetition import repeats
 from slowwave.model.candidate import Candidate
+from slowwave.model.fact import Fact
 from slowwave.promotion.hand_written import contradictions, read_lines
 from slowwave.ranking.score import Score
 from slowwave.ranking.selection import Room, choose
@@ -46,8 +47,8 @@ def in_the_store(lines: list[Line], show: Show) -> Counter:
         proposals |= {(min(index, other), max(index, other)) for other, _ in overlap.most_common(PROPOSALS)}
     outcomes = set()
     for earlier, later in ((lines[a], lines[b]) for a, b in sorted(proposals) if lines[a].label != "junk"):
-        subjects, together = (earlier.subject, later.subject), earlier.day == later.day
-        relation = relate(earlier.text, later.text, None, rarity=rarity, subjects=subjects, together=together)
+        one, other = (Fact.from_columns(line.text, line.subject) for line in (earlier, later))
+        relation = relate(one, other, None, rarity=rarity, together=earlier.day == later.day)
         if relation is not Relation.UNRELATED:
             truth = "repeated" if earlier.fact == later.fact else "outdated" if earlier.label == "outdated" else "true"
             outcomes.add((f"{relation}: {truth}", earlier.at))
@@ -59,7 +60,7 @@ def in_the_file(lines: list[Line], name: str, show: Show) -> Counter:
     """What selection leaves of these lines, given room for all."""
     by_id = {line.at: line for line in lines}
     selection = choose(
-        [Candidate(line.at, line.text, date.min) for line in lines],
+        [Candidate(line.at, Fact(line.text), date.min) for line in lines],
         [Score({})] * len(lines),
         room=Room(PLENTY, PLENTY, PLENTY),
         already_said=[],

@@ -14,6 +14,7 @@ from slowwave.embedding import DEFAULT_MODEL, embed
 from slowwave.judge.fitted import Grounds, judge_note
 from slowwave.judge.weights import load_weights
 from slowwave.model.candidate import Candidate
+from slowwave.model.fact import Fact
 from slowwave.model.statement import Statement
 from slowwave.model.tally import Tally
 from slowwave.notes.reader import read_note
@@ -59,7 +60,7 @@ def candidates(notes: dict[str, str], recalls: list[dict]) -> list[Candidate]:
     read = [
         Candidate(
             id=key,
-            text=memory.statement.text,
+            fact=Fact.from_columns(memory.statement.text, memory.statement.subject),
             day=max(memory.days),
             cues=memory.statement.cues,
             tally=_tally(memory),

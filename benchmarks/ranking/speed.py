@@ -17,6 +17,7 @@ from slowwave.embedding import DEFAULT_MODEL, embed
 from slowwave.judge.fitted import judge_note
 from slowwave.judge.weights import load_weights
 from slowwave.model.candidate import Candidate
+from slowwave.model.fact import Fact
 from slowwave.notes.reader import read_note
 from slowwave.ranking.score import score
 from slowwave.settings import load_settings
@@ -39,7 +40,7 @@ def ranking(lines: list[str], count: int) -> None:
     texts = [f"{line} {n}" for n, line in enumerate(islice(cycle(lines), count))]
     vectors = np.random.default_rng(0).standard_normal((count, 384), dtype=np.float32) / 384**0.5
     candidates = [
-        Candidate(text, text, date(2026, 1, 1), embedding=vector, embedding_model=DEFAULT_MODEL)
+        Candidate(text, Fact(text), date(2026, 1, 1), embedding=vector, embedding_model=DEFAULT_MODEL)
         for text, vector in zip(texts, vectors, strict=True)
     ]
     start = process_time()

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from slowwave.language.keys import pair_keys
 from slowwave.language.relation import Relation, announces_change, relate
+from slowwave.model.fact import Fact
 from slowwave.model.state import State, Status
 from slowwave.runs.stage import Options, Page, Stage, keyset_pages, within
 from slowwave.session import Session
@@ -126,11 +127,8 @@ def related(store: Store, proposals: Iterable[tuple[str, str]], rarity: Mapping[
 
 
 def _judge(row: Row, rarity: Mapping[str, int]) -> Pair:
-    first, second = "earlier", "later"
-    if row["together"] and row["same_line"] and announces_change(row[first]) and not announces_change(row[second]):
-        first, second = second, first  # Written at one instant, so only the words tell the order.
-    subjects = row[f"{first}_subject"], row[f"{second}_subject"]
-    relation = relate(
-        row[first], row[second], row["similarity"], rarity=rarity, subjects=subjects, together=row["together"]
-    )
-    return Pair(row[f"{first}_id"], row[f"{second}_id"], relation)
+    ids = [row["earlier_id"], row["later_id"]]
+    one, other = (Fact.from_columns(row[side], row[f"{side}_subject"]) for side in ("earlier", "later"))
+    if row["together"] and row["same_line"] and announces_change(other, one) and not announces_change(one, other):
+        one, other, ids = other, one, ids[::-1]  # Written at one instant, so only the words tell the order.
+    return Pair(ids[0], ids[1], relate(one, other, row["similarity"], rarity=rarity, together=row["together"]))

@@ -23,7 +23,7 @@ from slowwave.model.state import due
 from slowwave.promotion import shortlist
 from slowwave.promotion.ranking import SHORTLIST_SIZE, Ranking, rank
 from slowwave.ranking.eligibility import Standing, checks
-from slowwave.ranking.judge import durability, line_of
+from slowwave.ranking.judge import durability
 from slowwave.ranking.score import Score, score
 from slowwave.results import Verdict
 from slowwave.session import Session
@@ -164,7 +164,7 @@ def _judge(session: Session, id: str) -> dict[str, Any]:
         "parts": its_score.parts,
         "probability": round(durability(standing.candidate), 3),
         "grounds": standing.candidate.grounds,
-        "telling_words": telling_words(line_of(standing.candidate).body, load_weights(session.settings.judge_weights)),
+        "telling_words": telling_words(standing.candidate.fact.body, load_weights(session.settings.judge_weights)),
         "taught_by": standing.candidate.teachers,
         "checks": list(checks(standing, limits, session.today)),
         "eligible": id in ranking.eligible,

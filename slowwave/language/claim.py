@@ -1,5 +1,6 @@
 """What a statement claims: its clauses, each with content words, values, and marks such as negation."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
@@ -7,9 +8,9 @@ from typing import NamedTuple
 import regex
 
 from slowwave.language.lexicon import Token, tokenise
-from slowwave.language.values import read_value
 
 CHANGE = frozenset({"changed", "ceased", "now", "new", "notice", "instead"})
+CALENDAR = frozenset({"date", "month"})
 _MARKS = CHANGE | {"copula", "light", "not", "also", "passing", "unsure", "past", "question"}
 _ROLES = frozenset({"from", "to", "by"})
 _GRAMMAR = frozenset({"function", "copula", "to", "by", "pronoun"})
@@ -24,6 +25,17 @@ _PAST = regex.compile(r"^[a-z]{2,}[^e]ed$|..[аеиоуыя]л(?:[аи]|ся|а�
 # Words are cut shorter outside English, where the endings above are not enough.
 _STEM_LENGTH = {True: 9, False: 6}
 _TOKEN_END = Token("stop", "", "")
+
+_NUMBERS = frozenset({"digits", "number", "tens", "numeral"})
+_NOUNS = frozenset({"word", "character", "slot", "symbol", "noun", "synonym", "optional", "sole", "code"})
+_ENDS = frozenset({"stop", "pause", "instead", "now", "new"})
+_HAS = frozenset({"has", "tiene", "tem", "a", "ha", "hat", "有"})
+_DURATIONS = range(7)
+_CURRENCIES = range(8, 13)
+_HAN_DIGITS = {character: value for value, character in enumerate("零一二三四五六七八九")} | {"两": 2}
+_CLOCK = regex.compile(r"(\d+|\p{Han}+?(?=[点點時]))\D*?(\d+|半)?\W*(?:([ap])\.?m\.?|[分분点點時시])?")
+_THOUSANDS = regex.compile(r"(?<=\d),(?=\d{3}\b)")
+_YEAR = regex.compile(r"(?:19|20)\d\d")
 
 
 class Word(NamedTuple):
@@ -65,6 +77,25 @@ class Claim:
     @property
     def negations(self) -> int:
         return sum("not" in clause.marks or "ceased" in clause.marks for clause in self.clauses)
+
+    def sentence_of(self, clause: Clause) -> list[Clause]:
+        return [other for other in self.clauses if other.sentence == clause.sentence]
+
+    def announces_change_to(self, earlier: "Claim") -> bool:
+        """Whether it says itself that something has changed: "now", "moved to", "no longer".
+
+        "Trains, not planes" does only if the earlier claim spoke of planes, and "the new port" only if of a port.
+        """
+        spoken_of = earlier.stems | {value.amount for value in earlier.values}
+        is_contrast = self.replaced and self.replaced.isdisjoint(spoken_of)
+        after_new = {clause.marks["new"] + 1 for clause in self.clauses if "new" in clause.marks}
+        renews = any(word.at in after_new and word.stem in earlier.stems for word in self.words)
+        return renews or bool(self.marks & (CHANGE - ({"new", "instead"} if is_contrast else {"new"})))
+
+
+def weight(words: Iterable[Word]) -> float:
+    """How many words these are, where a character of an unspaced script is half of one."""
+    return sum(0.5 if word.kind == "character" else 1 for word in words)
 
 
 @lru_cache(maxsize=4096)
@@ -139,7 +170,7 @@ class _Reader:
                 clause.marks.setdefault("past", at)
             self._add_word(at, token.kind)
             return
-        kind, amount = read_value(self.tokens, at, len(clause.words), self.language)
+        kind, amount = _read_value(self.tokens, at, len(clause.words), self.language)
         if kind in ("label", "word"):
             self._add_word(at, "label" if kind == "label" else token.kind, amount)
         elif kind:
@@ -198,3 +229,81 @@ def _moved_from(parts: list[Word | Value]) -> list[Word | Value]:
     if start is None:
         return []
     return [part for part in parts if part.at == start and len(parts) > 1]
+
+
+def _read_value(tokens: list[Token], at: int, words_before: int, language: str) -> tuple[str, str]:
+    """Tells a value ("at 09:30", "5 minutes") from a label that picks out a subject ("locker 12").
+
+    Gives a kind and an amount. The kind is `label` or `word` if the token is no value, and empty if it is part of one.
+    """
+    token, after = tokens[at], tokens[at + 1]
+    match token.kind:
+        case "clock":
+            return "clock", _clock(token.meaning)
+        case "weekday" | "rhythm" | "address" | "date" | "month":
+            return token.kind, f"{token.kind}:{token.meaning}"
+        case "state":
+            # "The blue folder" names a thing; "the folder is blue" gives it a value.
+            is_value = words_before and (after.kind not in _NOUNS or tokens[at + 2].kind in _ENDS)
+            return ("state", f"state:{token.meaning}") if is_value else ("word", f"s{token.meaning}")
+        case "ordinal":
+            number = regex.sub(r"\D", "", token.meaning)
+            if "month" in (tokens[at - 1].kind, after.kind):
+                return "date", f"date:{number}"
+            return ("label" if after.kind in _NOUNS else "ordinal"), number
+        case "code":
+            return ("number" if regex.fullmatch(r"v\d[\d.]*", token.meaning) else "label"), token.meaning
+        case "unit":
+            counted = tokens[at - 1].kind in _NUMBERS or (_is_currency(token) and after.kind in _NUMBERS)
+            return ("", "") if counted else ("word", f"u{token.meaning}")
+        case kind if kind in _NUMBERS:
+            return _read_number(tokens, at, words_before, language)
+    return "word", token.meaning
+
+
+def _read_number(tokens: list[Token], at: int, words_before: int, language: str) -> tuple[str, str]:
+    before, token, after = tokens[at - 1], tokens[at], tokens[at + 1]
+    number = _number(token)
+    if "month" in (before.kind, after.kind) or (
+        _YEAR.fullmatch(number) and after.kind != "unit" and before.kind != "slot"
+    ):
+        return "date", f"date:{number}"
+    if unit := after if after.kind == "unit" else before if _is_currency(before) else None:
+        kind = "money" if _is_currency(unit) else "duration" if int(unit.meaning) in _DURATIONS else "measure"
+        return kind, f"{number} u{unit.meaning}"
+    if before.kind not in _NOUNS or token.kind != "digits" or after.written in ("个", "個"):
+        return "number", number
+    follows_subject = words_before > 1 and after.kind not in ("copula", "colon") and after.written not in _HAS
+    if language == "en" and before.written.isascii():
+        follows_verb = before.kind in ("synonym", "optional") or before.written.endswith(("s", "ed"))
+    else:
+        follows_verb = before.kind != "character"
+    counts = follows_verb and after.kind in _NOUNS
+    is_value = follows_subject and (counts or (before.kind == "slot" and after.kind not in _NOUNS) or "." in number)
+    return ("number" if is_value else "label"), number
+
+
+def _is_currency(token: Token) -> bool:
+    return token.kind == "unit" and int(token.meaning) in _CURRENCIES
+
+
+def _number(token: Token) -> str:
+    if token.kind == "tens":
+        return str(20 + 10 * int(token.meaning))
+    return str(_han_number(token.meaning)) if token.kind == "numeral" else _THOUSANDS.sub("", token.meaning)
+
+
+def _han_number(numeral: str) -> int:
+    tens, ten, ones = numeral.rpartition("十")
+    last = int("".join(str(_HAN_DIGITS[digit]) for digit in ones) or 0)
+    return last + (10 * _HAN_DIGITS.get(tens, 1) if ten else 0)
+
+
+def _clock(written: str) -> str:
+    if not (match := _CLOCK.fullmatch(written)):
+        return written
+    hours, minutes, half_of_day = match.groups()
+    hour = int(hours) if hours.isdecimal() else _han_number(hours)
+    if half_of_day:
+        hour = hour % 12 + 12 * (half_of_day == "p")
+    return f"{hour}:{30 if minutes == '半' else int(minutes or 0):02}"

@@ -1,16 +1,20 @@
-"""Whether a later claim gives a new value to what an earlier one spoke of, and how surely."""
+"""Whether a later claim gives a new value to what an earlier one spoke of, and how surely.
+
+It can do so in the same words, with a new ending, or in other words. Each rule opens with an example.
+"""
 
 from collections.abc import Mapping, Sequence
 from enum import IntEnum
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
-from slowwave.language.claim import CHANGE, Claim, Clause, Value, Word
+from slowwave.language.claim import CALENDAR, CHANGE, Claim, Clause, Value, Word, weight
 from slowwave.language.restatement import same_frame
 
 _NOT_A_CORRECTION = frozenset({"also", "passing", "unsure", "question"})
-_CALENDAR = frozenset({"date", "month"})
+_DWELLS = frozenset({"live", "works_at", "vive", "mora", "habite", "abita", "wohnt", "живёт", "住", "住んで"})
 _RARE = 8  # A word that more memories hold cannot, alone, show that two of them share a subject.
 _HEAD_LENGTH = 4
+_LONGEST_ENDING = 3
 _WORDS_PER_SHARED = 5
 
 
@@ -21,208 +25,211 @@ class Certainty(IntEnum):
 
 
 def corrects(earlier: Claim, later: Claim, rarity: Mapping[str, int]) -> Certainty:
-    announced = _announces_change(earlier, later)
-    clauses = [clause for clause in later.clauses if _is_firm(clause, later)]
-    if not clauses or not any(_is_standing(clause, earlier) for clause in earlier.clauses):
+    firm = [clause for clause in later.clauses if _is_firm(clause, later)]
+    if not firm or not _standing(earlier):
         return Certainty.NONE
-    if len(clauses) == len(later.clauses):
-        if same_frame(earlier, later):
-            return _with_same_words(earlier, later, announced)
-        if certainty := _with_new_ending(earlier, later, announced):
-            return certainty
-    if not announced:
-        return Certainty.NONE
-    return max(_in_other_words(earlier, later, clause, rarity) for clause in clauses)
+    announced, all_firm = later.announces_change_to(earlier), len(firm) == len(later.clauses)
+    if all_firm and same_frame(earlier, later):
+        return _in_same_words(earlier, later, announced)
+    if all_firm and (certainty := _with_new_ending(earlier, later, announced)):
+        return certainty
+    in_other_words = (_in_other_words(earlier, later, clause, rarity) for clause in firm)
+    return max(in_other_words) if announced else Certainty.NONE
 
 
-def _announces_change(earlier: Claim, later: Claim) -> bool:
-    """ "Trains, not planes" is only a contrast, unless the earlier claim spoke of planes."""
-    spoken_of = earlier.stems | {value.amount for value in earlier.values}
-    is_contrast = later.replaced and later.replaced.isdisjoint(spoken_of)
-    marks = later.marks - {"instead"} if is_contrast else later.marks
-    return not marks.isdisjoint(CHANGE - {"new"}) or _renews(earlier, later)
-
-
-def _renews(earlier: Claim, later: Claim) -> bool:
-    """ "The new port" replaces a port. "The new script listens on port 80" does not."""
-    places = {clause.marks["new"] + 1 for clause in later.clauses if "new" in clause.marks}
-    return any(word.at in places and word.stem in earlier.stems for word in later.words)
+def _certainty(probable: object, sure: object = False) -> Certainty:
+    """Nothing is sure that is not probable."""
+    return Certainty(bool(probable) + bool(probable and sure))
 
 
 def _is_firm(clause: Clause, claim: Claim) -> bool:
     """Whether its sentence says what holds from now on, not an addition, an exception or a wish."""
-    return not any(
-        not _NOT_A_CORRECTION.isdisjoint(other.marks) or {"not", "changed"} <= other.marks.keys()
-        for other in claim.clauses
-        if other.sentence == clause.sentence
-    )
+    marks = (other.marks.keys() for other in claim.sentence_of(clause))
+    return not any(each & _NOT_A_CORRECTION or each >= {"not", "changed"} for each in marks)
 
 
-def _is_standing(clause: Clause, claim: Claim) -> bool:
-    """What happened once stays true, whatever happens later."""
-    if "changed" in clause.marks:
-        return True
-    return "past" not in clause.marks and not any(
-        "passing" in other.marks for other in claim.clauses if other.sentence == clause.sentence
-    )
+def _standing(claim: Claim) -> list[Clause]:
+    """The clauses that can become outdated. What happened once stays true, whatever happens later."""
+    passing = {clause.sentence for clause in claim.clauses if "passing" in clause.marks}
+    return [c for c in claim.clauses if "changed" in c.marks or not ("past" in c.marks or c.sentence in passing)]
 
 
-def _with_same_words(earlier: Claim, later: Claim, announced: bool) -> Certainty:
-    """ "Standup is at 09:30", then "Standup is at 10:15"."""
+def _in_same_words(earlier: Claim, later: Claim, announced: bool) -> Certainty:
     old, new = _only_in(earlier.values, later.values), _only_in(later.values, earlier.values)
-    if not announced and ("past" in earlier.marks or "past" in later.marks):
+    holds_now = announced or "past" not in earlier.marks | later.marks
+    if earlier.negations != later.negations:  # "Mira is allergic", then "Mira is not allergic"
+        return _certainty(holds_now and not new, sure=not old and len(earlier.clauses) == 1)
+    if not holds_now or earlier.negations or _kinds(old).isdisjoint(_kinds(new)):
         return Certainty.NONE
-    if earlier.negations != later.negations:
-        if new:
-            return Certainty.NONE
-        return Certainty.PROBABLE if old or len(earlier.clauses) > 1 else Certainty.SURE
-    kinds = {value.kind for value in old}
-    if earlier.negations or not kinds & {value.kind for value in new}:
-        return Certainty.NONE
-    if announced:
-        return _announced_values(earlier, old, new)
-    if len(old) > 1 or len(new) > 1 or _takes_many(earlier) or old[0].role != new[0].role:
-        return Certainty.NONE
-    links = [clause.marks["copula"] for clause in earlier.clauses if "copula" in clause.marks]
-    if kinds & _CALENDAR:  # Events on different days, unless the date is the attribute: "the deadline is 3 May".
-        first = min(value.at for value in earlier.values if value.kind in _CALENDAR)
-        return Certainty.PROBABLE if first - 1 in links else Certainty.NONE
-    if kinds == {"address"}:  # A label such as "Script" has many paths and links.
-        return Certainty.PROBABLE if _size(earlier.words) >= 2 else Certainty.NONE
-    if old[0].at < earlier.words[0].at or (kinds == {"weekday"} and not links and len(earlier.values) > 1):
-        return Certainty.NONE
-    defined = links and len(earlier.values) == 1 and kinds != {"weekday"} and old[0].at > earlier.words[-1].at
-    return Certainty.SURE if defined else Certainty.PROBABLE
+    return _announced_values(earlier, old, new) if announced else _unannounced_value(earlier, old, new)
 
 
 def _announced_values(earlier: Claim, old: Sequence[Value], new: Sequence[Value]) -> Certainty:
-    """How surely new values replace old ones, given that the subject is the same."""
-    old_kinds, new_kinds = {value.kind for value in old}, {value.kind for value in new}
-    if (new_kinds - old_kinds) & {"weekday", *_CALENDAR}:
-        return Certainty.NONE  # "On Fridays it now starts at ten" leaves the other days as they were.
-    return Certainty.SURE if len(earlier.values) == 1 or old_kinds == new_kinds == {old[0].kind} else Certainty.PROBABLE
+    """ "Standup is at 09:30", then "Standup is now at 10:15". "On Fridays it is now at ten" leaves the other days."""
+    for_some_days = (_kinds(new) - _kinds(old)) & {"weekday", *CALENDAR}
+    return _certainty(not for_some_days, sure=len(earlier.values) == 1 or _kinds(old) == _kinds(new) == {old[0].kind})
+
+
+def _unannounced_value(earlier: Claim, old: Sequence[Value], new: Sequence[Value]) -> Certainty:
+    """ "Standup is at 09:30", then "Standup is at 10:15"."""
+    value, is_only = old[0], len(earlier.values) == 1
+    one_for_one = len(old) == len(new) == 1 and value.role == new[0].role and not _takes_many(earlier)
+    links = [clause.marks["copula"] for clause in earlier.clauses if "copula" in clause.marks]
+    if value.kind in CALENDAR:  # Events on different days, unless the date is the attribute: "the deadline is 3 May".
+        first = min(each.at for each in earlier.values if each.kind in CALENDAR)
+        return _certainty(one_for_one and first - 1 in links)
+    if value.kind == "address":  # A label such as "Script" has many paths and links.
+        return _certainty(one_for_one and weight(earlier.words) >= 2)
+    in_timetable = value.at < earlier.words[0].at or (value.kind == "weekday" and not links and not is_only)
+    defines = links and is_only and value.kind != "weekday" and value.at > earlier.words[-1].at
+    return _certainty(one_for_one and not in_timetable, sure=defines)
 
 
 def _with_new_ending(earlier: Claim, later: Claim, announced: bool) -> Certainty:
-    """ "Ann lives in Oslo", then "Ann now lives in Bergen"."""
-    shared = 0
-    for one, other in zip(earlier.words, later.words, strict=False):
-        if one.stem != other.stem:
-            break
-        shared += 1
-    frame, old, new = earlier.words[:shared], earlier.words[shared:], later.words[shared:]
+    """Both open with the same words, the frame, and go on with different ones."""
+    pairs = zip(earlier.words, later.words, strict=False)
+    frame = [word for word, _ in takewhile(lambda pair: pair[0].stem == pair[1].stem, pairs)]
+    old, new = earlier.words[len(frame) :], later.words[len(frame) :]
     if not (frame and old and new) or earlier.negations or later.negations or _only_in(earlier.values, later.values):
         return Certainty.NONE
-    moved = "changed" in later.marks and _is_dwelling(old[0]) and len(new) == len(old) - 1
-    if moved and old[1].kind == new[0].kind != "word":
-        return Certainty.PROBABLE  # "Ann moved to Bergen" names no attribute.
-    same_noun = len(old) == len(new) == 2 and old[1].stem == new[1].stem and old[0].kind == new[0].kind == "word"
-    if announced and same_noun and _size(frame) >= 2 and not _takes_many(earlier):
-        return Certainty.PROBABLE  # "prefers dark mode", then "now prefers light mode"
-    if _size(old) > 3 or _size(new) > 3 or any(word.stem in later.stems for word in old):
+    is_open_to_change = announced and not _takes_many(earlier)
+    if _moves_house(later, old, new) or (is_open_to_change and _qualifies_anew(frame, old, new)):
+        return Certainty.PROBABLE
+    if max(weight(old), weight(new)) > _LONGEST_ENDING or any(word.stem in later.stems for word in old):
         return Certainty.NONE
-    if any(word.stem in later.replaced for word in old):
+    if any(word.stem in later.replaced for word in old):  # "prefers tea", then "prefers coffee, not tea"
         return Certainty.SURE
     verb = max(clause.marks.get(mark, -1) for clause in earlier.clauses for mark in ("copula", "light"))
     after_verb = frame[-1].at < verb < old[0].at
-    has_sole = any(word.kind == "sole" for word in frame)
-    if has_sole and (after_verb or frame[-1].kind == "sole") and "past" not in earlier.marks | later.marks:
-        if after_verb or _is_dwelling(frame[-1]):
-            return Certainty.SURE if announced else Certainty.PROBABLE
+    has_one_value = frame[-1].kind == "sole" or (after_verb and any(word.kind == "sole" for word in frame))
+    if has_one_value and "past" not in earlier.marks | later.marks:  # "Ann lives in Oslo", then "Ann lives in Bergen"
         # One may prefer both tea and aisle seats, and the default branch is not the default editor.
-        return Certainty.PROBABLE if announced and verb < old[0].at else Certainty.NONE
-    if not announced or _takes_many(earlier) or (later.values and not earlier.values):
-        return Certainty.NONE
-    if old[0].kind == "label" and (len(old) > 1 or len(new) > 1):
-        return Certainty.NONE
-    alike = old[0].kind == new[0].kind and old[0].kind in ("name", "label")
-    later_verb = any(frame[-1].at < at < new[0].at for clause in later.clauses for at in clause.marks.values())
-    if after_verb and later_verb:
-        return Certainty.PROBABLE if alike or _size(frame) >= 2 or "changed" in later.marks else Certainty.NONE
-    return Certainty.PROBABLE if alike and _size(frame) >= 2 else Certainty.NONE
+        excludes = after_verb or frame[-1].form in _DWELLS
+        return _certainty(excludes or (announced and verb < old[0].at), sure=excludes and announced)
+    adds_value = later.values and not earlier.values
+    return _certainty(is_open_to_change and not adds_value and _fills_same_place(later, frame, old, new, after_verb))
 
 
-def _is_dwelling(word: Word) -> bool:
-    return word.form in (
-        "live",
-        "works_at",
-        "vive",
-        "mora",
-        "habite",
-        "abita",
-        "wohnt",
-        "живёт",
-        "住",
-        "住んで",
-    )
+def _moves_house(later: Claim, old: Sequence[Word], new: Sequence[Word]) -> bool:
+    """ "Ann lives in Oslo", then "Ann moved to Bergen", which names no attribute."""
+    moved = "changed" in later.marks and old[0].form in _DWELLS and len(new) == len(old) - 1
+    return moved and old[1].kind == new[0].kind != "word"
+
+
+def _qualifies_anew(frame: Sequence[Word], old: Sequence[Word], new: Sequence[Word]) -> bool:
+    """ "Lena prefers dark mode", then "Lena now prefers light mode"."""
+    same_noun = len(old) == len(new) == 2 and old[1].stem == new[1].stem
+    return same_noun and old[0].kind == new[0].kind == "word" and weight(frame) >= 2
+
+
+def _fills_same_place(later: Claim, frame: list[Word], old: list[Word], new: list[Word], after_verb: bool) -> bool:
+    """ "The build server is Atlas", then "The build server is now Borealis"."""
+    is_sibling = old[0].kind == "label" and max(len(old), len(new)) > 1
+    alike, specific = old[0].kind == new[0].kind and old[0].kind in ("name", "label"), weight(frame) >= 2
+    linked = after_verb and any(frame[-1].at < at < new[0].at for c in later.clauses for at in c.marks.values())
+    return not is_sibling and ((alike and specific) or (linked and (alike or specific or "changed" in later.marks)))
 
 
 def _in_other_words(earlier: Claim, later: Claim, clause: Clause, rarity: Mapping[str, int]) -> Certainty:
-    """ "The export kicks off at 01:15", then "The disks were busy, so I moved the export to 03:40"."""
     if "ceased" in clause.marks:
-        return _ceased(earlier, clause, clause.marks["ceased"])
-    if _gives_another_name(earlier, later, clause):
+        return _certainty(_has_ceased(earlier, clause))
+    marked, denies = not CHANGE.isdisjoint(clause.marks), "not" in clause.marks
+    if marked and not denies and _gives_another_name(earlier, clause):
         return Certainty.PROBABLE
     if _names_another(earlier, later, clause):
         return Certainty.NONE
-    if _affirms_what_was_denied(earlier, later, clause):
+    if marked and not denies and _affirms_what_was_denied(earlier, later, clause):
         return Certainty.PROBABLE
-    standing = [value for old in earlier.clauses if _is_standing(old, earlier) for value in old.values]
-    marked = not CHANGE.isdisjoint(clause.marks)
-    old = _only_in(standing, clause.values if marked else later.values)
-    new = [value for value in _only_in(clause.values, earlier.values) if value.kind in {v.kind for v in old}]
-    if not new or "not" in clause.marks or ("past" in clause.marks and not marked):
-        return _named_as_replaced(earlier, later, clause)
-    head = [word for word in clause.words if word.at < new[0].at][-_HEAD_LENGTH:]
-    head = [word for word in head if word.at > clause.marks.get("colon", -1)] or head
-    head = head or [word for other in later.clauses if other.sentence == clause.sentence for word in other.words]
-    anchors = _shared(head, later, earlier)
-    strays = [word for word in head if word.stem not in earlier.stems and word.kind not in ("qualifier", "pronoun")]
-    everywhere = _shared(later.words, later, earlier)
-    if not anchors or _has_rival(anchors, strays, earlier, later):
-        return Certainty.NONE
-    if _is_narrower(clause, anchors, strays) or _differ_after(earlier, old, later, new):
-        return Certainty.NONE
-    old_amount_named = any(value.amount in later.replaced for value in old)
-    # Long lines share a few words and a kind of value by chance, and most lines about files name a path.
-    by_chance = _size(earlier.words) > _WORDS_PER_SHARED * _size(everywhere) or (
-        new[0].kind == "address" and not (marked and earlier.stems <= later.stems)
-    )
-    if (by_chance or _size(strays) > _size(everywhere)) and not old_amount_named:
-        return Certainty.NONE
-    if _size(everywhere) < 2 and not old_amount_named:
-        plain = new[0].kind in ("number", "state", "ordinal") and _size(earlier.words) > 2
-        # In "moved the backup check", what moved is the check.
-        about_a_part = head[-1] in strays and head[-1].kind != "character"
-        if plain or about_a_part or not marked or any(rarity.get(word.stem, 0) > _RARE for word in anchors):
-            return Certainty.NONE
-    certainty = _announced_values(earlier, old, _only_in(clause.values, earlier.values))
+    standing = [value for each in _standing(earlier) for value in each.values]
+    old, given = _only_in(standing, clause.values if marked else later.values), _only_in(clause.values, earlier.values)
+    new = [value for value in given if value.kind in _kinds(old)]
+    if not new or denies or ("past" in clause.marks and not marked):
+        return _certainty(_is_named_as_replaced(earlier, later, clause))
     whole = earlier.stems <= later.stems and all(word.stem in earlier.stems for word in clause.words)
-    return min(certainty, Certainty.SURE if whole and marked else Certainty.PROBABLE)
+    same_subject = _NewValue(earlier, later, clause, old, new).is_of_same_subject(rarity)
+    return min(_announced_values(earlier, old, given), _certainty(same_subject, sure=whole and marked))
 
 
-def _ceased(earlier: Claim, clause: Clause, at: int) -> Certainty:
+class _NewValue:
+    """ "The export kicks off at 01:15", then "The disks were busy, so I moved the export to 03:40".
+
+    The words before the new value are its head. Those that the earlier claim holds are anchors, the others strays.
+    """
+
+    def __init__(self, earlier: Claim, later: Claim, clause: Clause, old: list[Value], new: list[Value]) -> None:
+        self.earlier, self.later, self.clause, self.old, self.new = earlier, later, clause, old, new
+        self.marked = not CHANGE.isdisjoint(clause.marks)
+        before = [word for word in clause.words if word.at < new[0].at][-_HEAD_LENGTH:]
+        after_label = [word for word in before if word.at > clause.marks.get("colon", -1)]
+        self.head = after_label or before or [word for each in later.sentence_of(clause) for word in each.words]
+        self.anchors = _shared(self.head, later, earlier)
+        self.strays = [w for w in self.head if w.stem not in earlier.stems and w.kind not in ("qualifier", "pronoun")]
+        self.overlap = weight(_shared(later.words, later, earlier))
+
+    def is_of_same_subject(self, rarity: Mapping[str, int]) -> bool:
+        if not self.anchors or self._has_rival() or self._is_narrower() or self._goes_on_differently():
+            return False
+        names_old_amount = any(value.amount in self.later.replaced for value in self.old)
+        return names_old_amount or (not self._is_by_chance() and (self.overlap >= 2 or self._one_word_will_do(rarity)))
+
+    def _has_rival(self) -> bool:
+        """Different words stand beside a shared one, as in "shop opens" and "shop closes"."""
+        return any(
+            (stray := _neighbour(self.later, anchor, side)) is not None
+            and stray in self.strays
+            and (stray.kind, anchor.kind) != ("character", "label")
+            and (rival := _neighbour(self.earlier, word, side)) is not None
+            and rival.stem not in self.later.stems
+            for anchor in self.anchors
+            for word in self.earlier.words
+            if word.stem == anchor.stem
+            for side in (-1, 1)
+        )
+
+    def _is_narrower(self) -> bool:
+        """A word of its own picks out another subject: "design standup", "the gym's new sauna"."""
+        places = (self.anchors[0].at - 1, *(at + 1 for mark, at in self.clause.marks.items() if mark in ("now", "new")))
+        return any(stray.at in places and stray.kind in ("word", "name") for stray in self.strays)
+
+    def _goes_on_differently(self) -> bool:
+        """Different words follow the values. In Chinese and Japanese, that is where the verb stands."""
+        return all(
+            any(word.at == value.at + 1 and word.stem not in other.stems for word in claim.words for value in values)
+            for claim, values, other in ((self.earlier, self.old, self.later), (self.later, self.new, self.earlier))
+        )
+
+    def _is_by_chance(self) -> bool:
+        """Long lines share a few words and a kind of value by chance, and most lines about files name a path."""
+        is_any_path = self.new[0].kind == "address" and not (self.marked and self.earlier.stems <= self.later.stems)
+        is_long = weight(self.earlier.words) > _WORDS_PER_SHARED * self.overlap
+        return is_any_path or is_long or weight(self.strays) > self.overlap
+
+    def _one_word_will_do(self, rarity: Mapping[str, int]) -> bool:
+        is_plain = self.new[0].kind in ("number", "state", "ordinal") and weight(self.earlier.words) > 2
+        # In "moved the backup check", what moved is the check.
+        about_a_part = self.head[-1] in self.strays and self.head[-1].kind != "character"
+        is_rare = all(rarity.get(word.stem, 0) <= _RARE for word in self.anchors)
+        return self.marked and is_rare and not (is_plain or about_a_part)
+
+
+def _has_ceased(earlier: Claim, clause: Clause) -> bool:
     """ "Guests can reach the printer", then "Guests no longer get to the printer"."""
-    subject = [word for word in clause.words if word.at < at][-2:]
-    ended = [word for word in clause.words if word.at > at]
-    if earlier.negations or _only_in(clause.values, earlier.values):
-        return Certainty.NONE
+    subject = [word for word in clause.words if word.at < clause.marks["ceased"]][-2:]
+    ended = [word for word in clause.words if word.at > clause.marks["ceased"]]
     known = [word for word in clause.words if word.stem in earlier.stems]
-    if not all(word in known for word in subject) or (ended and not any(word in known for word in ended[:3])):
-        return Certainty.NONE
-    strays = [word for word in ended if word not in known]
-    if strays and ended[0] in known and _goes_on(earlier, ended, known):
-        return Certainty.NONE
-    whole = len(known) == len(clause.words)
-    return Certainty.PROBABLE if _size(known) >= 2 or (whole and known and _size(earlier.words) < 2) else Certainty.NONE
+    was_so = not earlier.negations and not _only_in(clause.values, earlier.values)
+    is_same = all(word in known for word in subject) and (not ended or any(word in known for word in ended[:3]))
+    is_enough = weight(known) >= 2 or (0 < len(known) == len(clause.words) and weight(earlier.words) < 2)
+    return was_so and is_same and is_enough and not _ends_something_else(earlier, ended, known)
 
 
-def _goes_on(earlier: Claim, ended: Sequence[Word], known: Sequence[Word]) -> bool:
+def _ends_something_else(earlier: Claim, ended: Sequence[Word], known: Sequence[Word]) -> bool:
     """ "No longer drinks coffee" says nothing of "drinks tea": both go on from one word to different ones."""
     following = {one.stem: other.stem for one, other in pairwise(earlier.words)}
     stems = {word.stem for word in ended}
     return any(
-        one in known
+        ended[0] in known
+        and one in known
         and other not in known
         and other.kind != "qualifier"
         and other.at - one.at <= 3
@@ -233,58 +240,50 @@ def _goes_on(earlier: Claim, ended: Sequence[Word], known: Sequence[Word]) -> bo
 
 def _affirms_what_was_denied(earlier: Claim, later: Claim, clause: Clause) -> bool:
     """ "The wiki opens without VPN", then "The wiki now needs VPN"."""
-    if CHANGE.isdisjoint(clause.marks) or "not" in clause.marks or "past" in clause.marks:
-        return False
     shared = {word.stem for word in _shared(clause.words, later, earlier)}
-    for old in earlier.clauses:
-        at = old.marks.get("not")
-        if at is not None and _is_standing(old, earlier) and not _only_in(old.values, later.values):
-            subject = {word.stem for word in old.words if word.at < at}
-            denied = {word.stem for word in old.words if word.at > at}
-            if denied and denied <= shared and subject & shared:
-                return True
-    return False
+
+    def is_affirmed(old: Clause) -> bool:
+        subject = {word.stem for word in old.words if word.at < old.marks["not"]}
+        denied = {word.stem for word in old.words if word.at > old.marks["not"]}
+        return bool(denied and denied <= shared and subject & shared) and not _only_in(old.values, later.values)
+
+    return "past" not in clause.marks and any("not" in old.marks and is_affirmed(old) for old in _standing(earlier))
 
 
-def _gives_another_name(earlier: Claim, later: Claim, clause: Clause) -> bool:
+def _gives_another_name(earlier: Claim, clause: Clause) -> bool:
     """ "Refunds are approved by Ann", then "Ann is leaving, so refunds are now approved by Bo"."""
-    if CHANGE.isdisjoint(clause.marks) or "not" in clause.marks or clause.values or _takes_many(earlier):
-        return False
     rest, name = _split_final_name(clause)
-    if not rest or not name or any(word.stem not in earlier.stems for word in rest):
-        return False
     stems = {word.stem for word in clause.words}
-    for old in earlier.clauses:
+
+    def is_renamed(old: Clause) -> bool:
         old_rest, old_name = _split_final_name(old)
-        renamed = old_name and old_name[-1].stem not in stems and name[-1].stem not in earlier.stems
-        covered = sum(word.stem in stems for word in old_rest)
-        if renamed and "not" not in old.marks and _is_standing(old, earlier) and 2 * covered > len(old_rest):
-            return True
-    return False
+        is_covered = 2 * sum(word.stem in stems for word in old_rest) > len(old_rest)
+        return bool(old_name) and old_name not in stems and is_covered and "not" not in old.marks
+
+    only_name_is_new = name and name not in earlier.stems and rest and all(word.stem in earlier.stems for word in rest)
+    can_replace = bool(only_name_is_new) and not clause.values and not _takes_many(earlier)
+    return can_replace and any(map(is_renamed, _standing(earlier)))
 
 
-def _split_final_name(clause: Clause) -> tuple[list[Word], list[Word]]:
-    end = len(clause.words)
-    while end and clause.words[end - 1].kind == "name":
-        end -= 1
-    return clause.words[:end], clause.words[end:]
+def _split_final_name(clause: Clause) -> tuple[list[Word], str]:
+    """The words before the name that ends the clause, and the stem of that name's last word."""
+    name = list(takewhile(lambda word: word.kind == "name", reversed(clause.words)))
+    return clause.words[: len(clause.words) - len(name)], name[0].stem if name else ""
 
 
-def _named_as_replaced(earlier: Claim, later: Claim, clause: Clause) -> Certainty:
+def _is_named_as_replaced(earlier: Claim, later: Claim, clause: Clause) -> bool:
     """ "We chat on Slack", then "For chat we switched from Slack to Zulip"."""
-    if earlier.negations or not (later.replaced - later.stems) & earlier.stems:
-        return Certainty.NONE
+    is_named = not earlier.negations and (later.replaced - later.stems) & earlier.stems
     rest = [word for word in earlier.words if word.stem not in later.replaced]
     shared = _shared(rest, earlier, later)
     same_subject = shared and (rest[0] in shared or rest[0].kind in ("pronoun", "optional"))
-    enough = same_subject and 2 * _size(shared) > _size(rest) and _shared(clause.words, later, earlier)
-    return Certainty.PROBABLE if enough else Certainty.NONE
+    is_enough = 2 * weight(shared) > weight(rest) and _shared(clause.words, later, earlier)
+    return bool(is_named and same_subject and is_enough)
 
 
 def _names_another(earlier: Claim, later: Claim, clause: Clause) -> bool:
-    """Whether each has a name or label that the other lacks."""
-    sentence = [word for other in later.clauses if other.sentence == clause.sentence for word in other.words]
-    stems = {word.stem for word in sentence} | later.replaced
+    """ "Depot A closes at six", then "Depot B now closes at five": each has a name or label that the other lacks."""
+    stems = {word.stem for each in later.sentence_of(clause) for word in each.words} | later.replaced
     return any(
         any(word.kind == kind and word.stem not in stems for word in earlier.words)
         and any(word.kind == kind and word.stem not in earlier.stems and word.role != "to" for word in clause.words)
@@ -292,48 +291,14 @@ def _names_another(earlier: Claim, later: Claim, clause: Clause) -> bool:
     )
 
 
-def _has_rival(anchors: Sequence[Word], strays: Sequence[Word], earlier: Claim, later: Claim) -> bool:
-    """Whether different words stand beside a shared one, as in "shop opens" and "shop closes"."""
-    for anchor in anchors:
-        for side in (-1, 1):
-            stray = _neighbour(later, anchor, side)
-            if stray not in strays or stray is None or (stray.kind == "character" and anchor.kind == "label"):
-                continue
-            rivals = (_neighbour(earlier, word, side) for word in earlier.words if word.stem == anchor.stem)
-            if any(rival and rival.stem not in later.stems for rival in rivals):
-                return True
-    return False
-
-
-def _is_narrower(clause: Clause, anchors: Sequence[Word], strays: Sequence[Word]) -> bool:
-    """Whether a word of its own picks out another subject: "design standup", "the gym's new sauna"."""
-    places = (anchors[0].at - 1, *(clause.marks[mark] + 1 for mark in ("now", "new") if mark in clause.marks))
-    return any(stray.at in places and stray.kind in ("word", "name") for stray in strays)
-
-
-def _differ_after(earlier: Claim, old: Sequence[Value], later: Claim, new: Sequence[Value]) -> bool:
-    """Whether different words follow the values. In Chinese and Japanese, that is where the verb stands."""
-
-    def goes_on(claim: Claim, values: Sequence[Value], other: Claim) -> bool:
-        places = {value.at + 1 for value in values}
-        return any(word.at in places and word.stem not in other.stems for word in claim.words)
-
-    return goes_on(earlier, old, later) and goes_on(later, new, earlier)
-
-
 def _neighbour(claim: Claim, word: Word, side: int) -> Word | None:
-    for clause in claim.clauses:
-        if word in clause.words:
-            index = clause.words.index(word) + side
-            return clause.words[index] if 0 <= index < len(clause.words) else None
-    return None
+    """The word before (-1) or after (1) it in its clause."""
+    return dict(pair for clause in claim.clauses for pair in pairwise(clause.words[::side])).get(word)
 
 
 def _shared(words: Sequence[Word], own: Claim, other: Claim) -> list[Word]:
     """Those of the words that the other claim holds. A character counts only as half of a shared pair."""
     found = [word for word in words if word.stem in other.stems and word.kind != "pronoun"]
-    if all(word.kind != "character" for word in found):
-        return found
     pairs = {(one.stem, two.stem) for one, two in pairwise(other.words)}
     paired = {word for pair in pairwise(own.words) if (pair[0].stem, pair[1].stem) in pairs for word in pair}
     return [word for word in found if word.kind != "character" or word in paired]
@@ -344,9 +309,9 @@ def _only_in(values: Sequence[Value], others: Sequence[Value]) -> list[Value]:
     return [value for value in values if value.amount not in amounts]
 
 
+def _kinds(values: Sequence[Value]) -> set[str]:
+    return {value.kind for value in values}
+
+
 def _takes_many(claim: Claim) -> bool:
     return any(word.kind == "many" for word in claim.words)
-
-
-def _size(words: Sequence[Word]) -> float:
-    return sum(0.5 if word.kind == "character" else 1 for word in words)

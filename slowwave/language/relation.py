@@ -4,10 +4,11 @@ from collections.abc import Callable, Mapping
 from enum import StrEnum
 from functools import partial
 
-from slowwave.language.claim import CHANGE, read_claim
+from slowwave.language.claim import read_claim
 from slowwave.language.correction import Certainty, corrects
 from slowwave.language.restatement import restates
-from slowwave.language.subjects import Parts, name_different_things, split
+from slowwave.language.subjects import name_different_things, names_more, same_subject
+from slowwave.model.fact import Fact
 
 
 class Relation(StrEnum):
@@ -30,39 +31,42 @@ CORRECTIONS = (Relation.SUPERSEDES, Relation.CONFLICTS)
 
 
 def relate(
-    earlier: str,
-    later: str,
+    earlier: Fact,
+    later: Fact,
     similarity: float | None,
     *,
     rarity: Mapping[str, int] | None = None,
-    subjects: tuple[str, str] = ("", ""),
     together: bool = False,
 ) -> Relation:
     """Judge a proposed pair.
 
     `similarity` is the cosine of the two embeddings, if there is a model. `rarity` says how many of the workspace's
-    memories hold each of the pair's keys. `subjects` are what the texts open with, as in "Staging: The port is 22".
-    Texts that were written `together` were both meant, unless the later announces a change.
+    memories hold each of the pair's keys. Facts that were written `together` were both meant, unless the later
+    announces a change.
     """
-    one, other = split(earlier, subjects[0]), split(later, subjects[1])
-    if name_different_things(one, other):
+    if name_different_things(earlier, later):
         return Relation.UNRELATED
-    relation = _under_subjects(one, other, partial(_by_words, similarity=similarity, rarity=rarity or {}))
-    if relation in CORRECTIONS and together and not announces_change(other.body):
+    relation = _under_subjects(earlier, later, partial(_by_words, similarity=similarity, rarity=rarity or {}))
+    if relation in CORRECTIONS and together and not announces_change(earlier, later):
         return Relation.UNRELATED
     return relation
 
 
-def _under_subjects(earlier: Parts, later: Parts, judge: Callable[[str, str], Relation]) -> Relation:
-    if earlier.names == later.names:
+def announces_change(earlier: Fact, later: Fact) -> bool:
+    """A subject's words announce nothing: all lines under "Update" have them."""
+    return read_claim(later.body).announces_change_to(read_claim(earlier.text))
+
+
+def _under_subjects(earlier: Fact, later: Fact, judge: Callable[[str, str], Relation]) -> Relation:
+    if same_subject(earlier, later):
         # All lines of a section share its words, so those count only where a body is little more than a value.
         relation = judge(earlier.body, later.body)
-        if relation is Relation.UNRELATED and earlier.names and (_is_terse(earlier.body) or _is_terse(later.body)):
+        if relation is Relation.UNRELATED and earlier.subject and (_is_terse(earlier.body) or _is_terse(later.body)):
             relation = judge(earlier.text, later.text)
-            if relation is Relation.SUPERSEDES and not announces_change(later.body):
+            if relation is Relation.SUPERSEDES and not announces_change(earlier, later):
                 return Relation.CONFLICTS  # A title may head a list of values.
         return relation
-    if not (earlier.names_more_than(later) or later.names_more_than(earlier)):
+    if not (names_more(earlier, later) or names_more(later, earlier)):
         return judge(earlier.text, later.text)
     # One may be about something else, so nothing is sure.
     return Relation.CONFLICTS if judge(earlier.body, later.body) in CORRECTIONS else Relation.UNRELATED
@@ -82,8 +86,3 @@ def _by_words(earlier: str, later: str, similarity: float | None, rarity: Mappin
     # The default model reads no script but Latin, so only there does a low cosine mean anything.
     far_apart = similarity is not None and similarity < _FAR_APART and (earlier + later).isascii()
     return Relation.UNRELATED if far_apart else _BY_CERTAINTY[certainty]
-
-
-def announces_change(text: str) -> bool:
-    """Whether the text itself says that something has changed: "now", "moved to", "no longer"."""
-    return not read_claim(text).marks.isdisjoint(CHANGE)

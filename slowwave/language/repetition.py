@@ -9,7 +9,7 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import combinations
 
-from slowwave.language.claim import CHANGE, Claim, Word, read_claim
+from slowwave.language.claim import CALENDAR, CHANGE, Claim, Word, read_claim, weight
 from slowwave.language.likeness import cut_up, likeness
 from slowwave.language.restatement import restates, same_frame
 from slowwave.language.subjects import name_different_things, split_at_label, without_common_label
@@ -17,7 +17,6 @@ from slowwave.language.subjects import name_different_things, split_at_label, wi
 LIKELY = 0.3
 _FEW_WORDS = 5
 _PLAIN = frozenset({"pronoun", "optional", "symbol"})
-_CALENDAR = frozenset({"date", "month"})
 
 
 @lru_cache(maxsize=50_000)
@@ -58,11 +57,11 @@ def _adds(said: Claim, text: Claim) -> bool:
     """In a short line every word counts: "allergic to nuts and shellfish". A long one may be wordier."""
     new = [word for word in _own(text, said) if word.kind not in _PLAIN]
     amounts = {value.amount for value in said.values}
-    if any(value.amount not in amounts and value.kind not in _CALENDAR for value in text.values):
+    if any(value.amount not in amounts and value.kind not in CALENDAR for value in text.values):
         return True
-    if _size(text.words) <= _FEW_WORDS:
+    if weight(text.words) <= _FEW_WORDS:
         return bool(new)
-    return _size(new) > min(2 * _size(_own(said, text)), _size(text.words) / 3)
+    return weight(new) > min(2 * weight(_own(said, text)), weight(text.words) / 3)
 
 
 def _own(claim: Claim, other: Claim) -> list[Word]:
@@ -78,13 +77,13 @@ def _swaps_words(first: Claim, second: Claim) -> bool:
 
     A synonym looks just the same, and is given up.
     """
-    if min(_size(_own(first, second)), _size(_own(second, first))) > 2:
+    if min(weight(_own(first, second)), weight(_own(second, first))) > 2:
         return False  # worded freely, so that the places of words say little
     one, other = [word.stem for word in first.words], [word.stem for word in second.words]
     for change, start, end, other_start, other_end in SequenceMatcher(None, one, other, autojunk=False).get_opcodes():
         old = [word for word in first.words[start:end] if word.stem not in second.stems]
         new = [word for word in second.words[other_start:other_end] if word.stem not in first.stems]
-        if change == "replace" and old and new and max(_size(old), _size(new)) <= 2:
+        if change == "replace" and old and new and max(weight(old), weight(new)) <= 2:
             return True
     return False
 
@@ -93,12 +92,8 @@ def _swaps_roles(first: Claim, second: Claim) -> bool:
     """ "Ann reports to Bo" is not "Bo reports to Ann"."""
     place = {word.stem: at for at, word in enumerate(second.words)}
     shared = [word for word in first.words if word.stem in place]
-    if _size(shared) > _FEW_WORDS:
+    if weight(shared) > _FEW_WORDS:
         return False
     if first.stems == second.stems:
         return not same_frame(first, second)
     return any(a > b > c for a, b, c in combinations([place[word.stem] for word in shared], 3))
-
-
-def _size(words: list[Word]) -> float:
-    return sum(0.5 if word.kind == "character" else 1 for word in words)

@@ -1,40 +1,19 @@
 """Whether two statements can be about the same thing, going by the subjects that they open with."""
 
 from functools import lru_cache
-from typing import NamedTuple
 
 from slowwave.language.grammar import is_generic
 from slowwave.language.lexicon import tokenise
+from slowwave.model.fact import Fact
 
 _LONGEST_LABEL = 60
 _NAMELESS = frozenset({"function", "stop", "pause", "colon", "question", "symbol"})
 
 
-class Parts(NamedTuple):
-    text: str
-    subject: str
-    body: str
-
-    @property
-    def names(self) -> frozenset[str]:
-        return _names(self.subject)
-
-    def names_more_than(self, other: "Parts") -> bool:
-        """Whether its subject has a word that the other statement lacks altogether."""
-        return bool(self.subject) and not self.names <= other.names | _names(other.text)
-
-
-def split(text: str, subject: str) -> Parts:
-    """A text that was reworded, and no longer opens with its subject, has none."""
-    if subject and text.startswith(f"{subject}: "):
-        return Parts(text, subject, text.removeprefix(f"{subject}: "))
-    return Parts(text, "", text)
-
-
-def split_at_label(text: str) -> Parts:
+def split_at_label(text: str) -> Fact:
     """For a text whose subject is not known: a label is taken for it, unless that is only "Lesson" or the like."""
-    label = text.partition(": ")[0]
-    return split(text, "" if is_nameless(label) else label)
+    label, _, body = text.partition(": ")
+    return Fact(body, label) if body and not is_nameless(label) else Fact(text)
 
 
 def is_nameless(title: str) -> bool:
@@ -47,9 +26,18 @@ def without_common_label(one: str, other: str) -> tuple[str, str]:
     return (body, other_body) if label == other_label and body and other_body else (one, other)
 
 
-def name_different_things(one: Parts, other: Parts) -> bool:
+def same_subject(one: Fact, other: Fact) -> bool:
+    return _names(one.subject) == _names(other.subject)
+
+
+def names_more(one: Fact, other: Fact) -> bool:
+    """Whether its subject has a word that the other fact lacks altogether."""
+    return bool(one.subject) and not _names(one.subject) <= _names(other.subject) | _names(other.text)
+
+
+def name_different_things(one: Fact, other: Fact) -> bool:
     """ "Staging server" and "Production server" do. "Server" and "Staging server" may be one."""
-    return one.names_more_than(other) and other.names_more_than(one)
+    return names_more(one, other) and names_more(other, one)
 
 
 @lru_cache(maxsize=4096)

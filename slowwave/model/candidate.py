@@ -7,13 +7,14 @@ from datetime import date
 import numpy as np
 from numpy.typing import NDArray
 
+from slowwave.model.fact import Fact
 from slowwave.model.tally import Tally
 
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
     id: str
-    text: str
+    fact: Fact
     day: date
     """The day of its latest note, or the day that it was written through the API."""
     cues: tuple[str, ...] = ()
@@ -28,7 +29,6 @@ class Candidate:
     embedding: NDArray[np.float32] | None = field(default=None, compare=False)
     """Of unit length. Missing while the memory waits for the model, or if there is no model."""
     embedding_model: str = ""
-    subject: str = ""
     headings: tuple[str, ...] = ()
     """What its line stands under, nearest first."""
     approved: bool = False
@@ -36,6 +36,10 @@ class Candidate:
     """What speaks for and against its being worth an entry, in log-odds."""
     teachers: tuple[str, ...] = ()
     """The memories whose lessons bear on it most."""
+
+    @property
+    def text(self) -> str:
+        return self.fact.text
 
     @property
     def vouched(self) -> bool:

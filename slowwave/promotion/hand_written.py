@@ -3,12 +3,12 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from slowwave.language.relation import CORRECTIONS, Relation, announces_change, relate
 from slowwave.language.subjects import is_nameless, split_at_label
 from slowwave.memory_file.block import read_block
 from slowwave.memory_file.document import Document, fenced_lines
+from slowwave.model.fact import Fact
 from slowwave.model.state import Grounding
 from slowwave.notes.markup import plain
 from slowwave.notes.secrets import holds_secret
@@ -25,17 +25,8 @@ _LINES_WEIGHED = 8
 _MOST_TERMS = 25
 
 
-class Line(NamedTuple):
-    subject: str
-    """Its heading, unless that names nothing."""
-    body: str
-
-    @property
-    def text(self) -> str:
-        return f"{self.subject}: {self.body}" if self.subject else self.body
-
-
-def read_lines(lines: Sequence[str]) -> list[Line]:
+def read_lines(lines: Sequence[str]) -> list[Fact]:
+    """Each has its heading as its subject, unless that names nothing."""
     fenced = fenced_lines(lines)
     sections: list[tuple[str, list[str]]] = [("", [])]
     for index, line in enumerate(lines):
@@ -44,7 +35,7 @@ def read_lines(lines: Sequence[str]) -> list[Line]:
             sections.append(("" if heading[1] == "#" or is_nameless(title) else title, []))
         else:
             sections[-1][1].append(line)
-    return [Line(title, _ANNOTATIONS.sub("", text)) for title, own in sections for text in read_block(own).texts]
+    return [Fact(_ANNOTATIONS.sub("", text), title) for title, own in sections for text in read_block(own).texts]
 
 
 def said_by_hand(document: Document) -> list[str]:
@@ -69,7 +60,7 @@ def warn_of_contradictions(
         )
 
 
-def contradictions(lines: Sequence[Line], texts: Mapping[str, bool]) -> Iterator[tuple[Line, str]]:
+def contradictions(lines: Sequence[Fact], texts: Mapping[str, bool]) -> Iterator[tuple[Fact, str]]:
     """Each line that one of the texts contradicts, once. `texts` says of each whether it is fit to be an entry.
 
     A line with a secret is left out, as it would be quoted.
@@ -91,10 +82,10 @@ def contradictions(lines: Sequence[Line], texts: Mapping[str, bool]) -> Iterator
                 yield line, text
 
 
-def _contradicts(line: Line, text: str, *, lasting: bool) -> bool:
+def _contradicts(line: Fact, text: str, *, lasting: bool) -> bool:
     """A probable correction is too weak a ground alone: on real files, nearly all such warnings were false."""
     note = split_at_label(text)
-    if relate(plain(line.text), text, None, subjects=(line.subject, note.subject)) not in CORRECTIONS:
+    if relate(Fact(plain(line.body), line.subject), note, None) not in CORRECTIONS:
         return False
-    is_sure = Relation.SUPERSEDES in (relate(plain(line.body), said, None) for said in (text, note.body))
-    return is_sure + lasting + announces_change(text) >= 2
+    is_sure = Relation.SUPERSEDES in (relate(Fact(plain(line.body)), Fact(said), None) for said in (text, note.body))
+    return is_sure + lasting + announces_change(line, Fact(text)) >= 2

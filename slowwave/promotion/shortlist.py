@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from slowwave.judge.lessons import Lessons, Line
 from slowwave.judge.weights import load_weights
 from slowwave.model.candidate import Candidate
+from slowwave.model.fact import Fact
 from slowwave.model.state import Grounding
 from slowwave.ranking.eligibility import Standing
 from slowwave.ranking.judge import judged, line_of
@@ -57,9 +58,8 @@ def _lessons(store: Store) -> Lessons:
 def _as_written(row: Row) -> Candidate:
     return Candidate(
         id=row["id"],
-        text=row["text"],
+        fact=Fact.from_columns(row["text"], row["subject"]),
         day=row["day"],
-        subject=row["subject"],
         headings=tuple(row["headings"] or ()),
         embedding=_vector(row["embedding"]),
         embedding_model=row["embedding_model"],

@@ -13,7 +13,7 @@ from slowwave.model.candidate import Candidate
 from slowwave.model.state import Grounding
 from slowwave.notes.placeholder import is_placeholder
 from slowwave.policy import Promotion
-from slowwave.ranking.judge import SUGGESTED_FROM, durability, line_of, probability
+from slowwave.ranking.judge import SUGGESTED_FROM, durability, probability
 from slowwave.results import Verdict
 from slowwave.text import fold
 
@@ -112,7 +112,7 @@ def _exclusion(candidate: Candidate, limits: Promotion) -> str | None:
             return words
     for pattern in limits.exclude_patterns:
         try:
-            texts = (candidate.text, line_of(candidate).body)
+            texts = (candidate.text, candidate.fact.body)
             if any(regex.search(pattern, text, regex.IGNORECASE, timeout=_PATTERN_SECONDS) for text in texts):
                 return pattern
         except TimeoutError:

@@ -51,8 +51,7 @@ def probability(grounds: Mapping[str, float]) -> float:
 
 
 def line_of(candidate: Candidate) -> Line:
-    body = candidate.text.removeprefix(f"{candidate.subject}: ")
-    return Line(candidate.id, body, "".join(candidate.headings[:1]), readable_embedding(candidate))
+    return Line(candidate.id, candidate.fact.body, "".join(candidate.headings[:1]), readable_embedding(candidate))
 
 
 def readable_embedding(candidate: Candidate) -> Vector | None:

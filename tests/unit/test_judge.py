@@ -11,6 +11,7 @@ from slowwave.errors import InputError
 from slowwave.judge.fitted import judge_note
 from slowwave.judge.weights import SHIPPED, load_weights
 from slowwave.model.candidate import Candidate
+from slowwave.model.fact import Fact
 from slowwave.model.statement import Cue
 from slowwave.model.tally import Tally
 from slowwave.notes.reader import read_note
@@ -22,7 +23,7 @@ NEEDED = Promotion().min_probability
 
 
 def memory(text, **fields):
-    return Candidate("id", text, date(2026, 3, 1), **fields)
+    return Candidate("id", Fact(text), date(2026, 3, 1), **fields)
 
 
 def durability(candidate):

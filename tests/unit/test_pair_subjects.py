@@ -1,11 +1,11 @@
 import pytest
 
 from slowwave.language.relation import Relation, relate
+from slowwave.model.fact import Fact
 
 
 def under(one, earlier, other, later):
-    texts = [f"{subject}: {body}" if subject else body for subject, body in ((one, earlier), (other, later))]
-    return relate(*texts, None, subjects=(one, other))
+    return relate(Fact(earlier, one), Fact(later, other), None)
 
 
 @pytest.mark.parametrize(
@@ -55,8 +55,14 @@ def test_subjects_that_may_be_one_leave_it_to_the_bodies(pair, relation):
 
 
 def test_a_text_that_was_reworded_is_judged_without_its_former_subject():
-    pair = "Standup is at 09:30.", "Standup is now at 10:15."
-    assert relate(*pair, None, subjects=("Work", "Home")) is Relation.SUPERSEDES
+    earlier = Fact.from_columns("Standup is at 09:30.", "Work")
+    later = Fact.from_columns("Standup is now at 10:15.", "Home")
+    assert relate(earlier, later, None) is Relation.SUPERSEDES
+
+
+@pytest.mark.parametrize("fact", [Fact("Port: 22", "Lab: staging"), Fact("Port: 22"), Fact(": 22")])
+def test_a_stored_text_comes_apart_as_it_was_put_together(fact):
+    assert Fact.from_columns(fact.text, fact.subject) == fact
 
 
 @pytest.mark.parametrize(
@@ -70,4 +76,4 @@ def test_a_text_that_was_reworded_is_judged_without_its_former_subject():
     ],
 )
 def test_another_path_or_a_new_thing_is_no_change_of_mind(earlier, later, relation):
-    assert relate(earlier, later, None) == relation
+    assert relate(Fact(earlier), Fact(later), None) == relation

@@ -6,6 +6,7 @@ import pytest
 
 from slowwave.embedding import DEFAULT_MODEL
 from slowwave.model.candidate import Candidate
+from slowwave.model.fact import Fact
 from slowwave.model.tally import Tally
 from slowwave.ranking.score import score
 
@@ -14,7 +15,7 @@ USED = Tally(sightings=1, recalls=4, credit=3, relevance=2, best_relevance=0.7, 
 
 
 def memory(text="The side gate locks at dusk.", day=DAY, **fields):
-    return Candidate(text, text, day, **fields)
+    return Candidate(text, Fact(text), day, **fields)
 
 
 def totals(*candidates):

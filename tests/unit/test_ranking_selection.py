@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from slowwave.model.candidate import Candidate
+from slowwave.model.fact import Fact
 from slowwave.ranking.score import Score, score
 from slowwave.ranking.selection import PassedOver, Room, choose
 
@@ -22,7 +23,7 @@ def cost(candidate):
 
 
 def memory(text, **fields):
-    return Candidate(text, text, DAY, **fields)
+    return Candidate(text, Fact(text), DAY, **fields)
 
 
 def select(valued, *, chars=PLENTY, lines=PLENTY, size=PLENTY, by_hand=(), max_new=PLENTY):
@@ -75,7 +76,7 @@ def test_no_entry_leaves_for_a_newcomer_that_has_to_wait():
 
 
 def test_ties_go_by_text_and_not_by_id():
-    assert select([(Candidate("1", "b", DAY), 1), (Candidate("2", "a", DAY), 1)], lines=1).chosen == ["2"]
+    assert select([(Candidate("1", Fact("b"), DAY), 1), (Candidate("2", Fact("a"), DAY), 1)], lines=1).chosen == ["2"]
 
 
 @pytest.mark.parametrize(
@@ -132,7 +133,7 @@ offers = st.lists(
     max_size=14,
 ).map(
     lambda rows: [
-        (Candidate(str(n), text, DAY, promoted=promoted, pinned=pinned), value)
+        (Candidate(str(n), Fact(text), DAY, promoted=promoted, pinned=pinned), value)
         for n, (text, value, promoted, pinned) in enumerate(rows)
     ]
 )
@@ -174,7 +175,7 @@ def test_a_year_keeps_an_unsearched_rule_and_replaces_little():
     for night in range(365):
         day = DAY + timedelta(night)
         text = f"The {chance.choice(things)} {night} {chance.choice(claims)}."
-        candidates.append(Candidate(text, text, day))
+        candidates.append(Candidate(text, Fact(text), day))
         index = chance.randrange(1, len(candidates))
         count = candidates[index].tally.recalls + 1
         counts = dict.fromkeys(("recalls", "credit", "unique_queries", "recall_days"), count)

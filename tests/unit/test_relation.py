@@ -4,6 +4,11 @@ from hypothesis import strategies as st
 
 from slowwave.language.keys import pair_keys
 from slowwave.language.relation import Relation, announces_change, relate
+from slowwave.model.fact import Fact
+
+
+def related(earlier, later, similarity, **options):
+    return relate(Fact(earlier), Fact(later), similarity, **options)
 
 
 @pytest.mark.parametrize(
@@ -19,8 +24,8 @@ from slowwave.language.relation import Relation, announces_change, relate
     ],
 )
 def test_the_same_fact_in_other_words_is_a_restatement(earlier, later):
-    assert relate(earlier, later, None) is Relation.RESTATES
-    assert relate(later, earlier, None) is Relation.RESTATES
+    assert related(earlier, later, None) is Relation.RESTATES
+    assert related(later, earlier, None) is Relation.RESTATES
 
 
 @pytest.mark.parametrize(
@@ -37,7 +42,7 @@ def test_the_same_fact_in_other_words_is_a_restatement(earlier, later):
     ],
 )
 def test_a_new_value_for_the_same_attribute_supersedes(earlier, later):
-    assert relate(earlier, later, 0.9) is Relation.SUPERSEDES
+    assert related(earlier, later, 0.9) is Relation.SUPERSEDES
 
 
 @pytest.mark.parametrize(
@@ -54,7 +59,7 @@ def test_a_new_value_for_the_same_attribute_supersedes(earlier, later):
     ],
 )
 def test_a_probable_correction_is_a_conflict(earlier, later):
-    assert relate(earlier, later, 0.7) is Relation.CONFLICTS
+    assert related(earlier, later, 0.7) is Relation.CONFLICTS
 
 
 @pytest.mark.parametrize(
@@ -87,24 +92,35 @@ def test_a_probable_correction_is_a_conflict(earlier, later):
     ],
 )
 def test_facts_that_can_both_be_true_are_left_alone_however_close_their_embeddings(earlier, later):
-    assert relate(earlier, later, 0.99) is Relation.UNRELATED
+    assert related(earlier, later, 0.99) is Relation.UNRELATED
 
 
 def test_one_shared_word_links_a_correction_only_while_it_is_rare():
     pair = "The export kicks off at 01:15.", "It clashed with indexing. Moved the export to 03:40."
-    assert relate(*pair, None, rarity={"export": 2}) is Relation.CONFLICTS
-    assert relate(*pair, None, rarity={"export": 40}) is Relation.UNRELATED
+    assert related(*pair, None, rarity={"export": 2}) is Relation.CONFLICTS
+    assert related(*pair, None, rarity={"export": 40}) is Relation.UNRELATED
 
 
 def test_distant_embeddings_rule_out_a_correction_only_in_a_script_that_the_model_reads():
-    assert relate("Backups run at 02:00.", "Backups run at 04:00.", 0.05) is Relation.UNRELATED
-    assert relate("站会在9:30。", "站会改到10:15。", 0.05) is Relation.SUPERSEDES
+    assert related("Backups run at 02:00.", "Backups run at 04:00.", 0.05) is Relation.UNRELATED
+    assert related("站会在9:30。", "站会改到10:15。", 0.05) is Relation.SUPERSEDES
 
 
-def test_a_change_is_announced_by_its_words():
-    for text in ("Gate 2 is closed (replaces earlier note).", "Ya no fuma.", "站会改到10:15。"):
-        assert announces_change(text)
-    assert not announces_change("Standup is at 10:15.")
+@pytest.mark.parametrize(
+    ("earlier", "later", "announced"),
+    [
+        ("Gate 2 is open.", "Gate 2 is closed (replaces earlier note).", True),
+        ("Fuma.", "Ya no fuma.", True),
+        ("站会在9:30。", "站会改到10:15。", True),
+        ("Standup is at 09:30.", "Standup is at 10:15.", False),
+        ("The port is 22.", "The new port is 23.", True),
+        ("The port is 22.", "The new script listens on port 80.", False),
+        ("Tom prefers planes.", "Tom prefers trains, not planes.", True),
+        ("Tom prefers tea.", "Tom prefers trains, not planes.", False),
+    ],
+)
+def test_a_change_is_announced_by_its_words(earlier, later, announced):
+    assert announces_change(Fact(earlier), Fact(later)) is announced
 
 
 PIECES = """Ann B locker is not now moved from to instead of no longer lives 12 ٣ 9:30 5th € May blue
@@ -116,6 +132,6 @@ texts = st.lists(st.sampled_from(PIECES.split()) | st.text(max_size=3), max_size
 @given(texts, texts, texts)
 def test_any_text_is_judged_and_never_corrects_itself(start, one, other):
     earlier, later = f"{start} {one}", f"{start} {other}"
-    assert relate(earlier, earlier, 1.0) in (Relation.RESTATES, Relation.UNRELATED)
-    if relate(earlier, later, None) is Relation.RESTATES:
+    assert related(earlier, earlier, 1.0) in (Relation.RESTATES, Relation.UNRELATED)
+    if related(earlier, later, None) is Relation.RESTATES:
         assert set(pair_keys(earlier)) & set(pair_keys(later))

@@ -5,6 +5,7 @@ import pytest
 
 from slowwave.language.repetition import repeats
 from slowwave.model.candidate import Candidate
+from slowwave.model.fact import Fact
 from slowwave.promotion.hand_written import contradictions, read_lines
 from slowwave.ranking.score import Score
 from slowwave.ranking.selection import PassedOver, Room, choose
@@ -16,7 +17,7 @@ FULL = "Invoices go to the accountant as PDF, with the order number in the file 
 def select(*texts, pinned=(), by_hand=()):
     """The first is worth most."""
     return choose(
-        [Candidate(text, text, date(2026, 1, 1), pinned=text in pinned) for text in texts],
+        [Candidate(text, Fact(text), date(2026, 1, 1), pinned=text in pinned) for text in texts],
         [Score({"given": -math.log(place)}) for place, _ in enumerate(texts, 1)],
         room=Room(10**6, 10, 10**6),
         already_said=by_hand,
