@@ -12,7 +12,7 @@ from slowwave.notes.markup import plain
 from slowwave.notes.reader import read_note
 from slowwave.text import normalise
 
-_LABELS = sorted(Path(__file__).parents[1].glob("real_notes/samples/*.json"))
+_LABELS = sorted(Path(__file__).parents[1].glob("real_notes/*/*.json"))
 _MARKER = re.compile(r"\s*(?:>\s*)*(?:(?:[-*+]|\d+[.)])\s+)?(?:\[[ xX]\]\s+)?")
 _DAY = re.compile(r"20\d\d-\d\d-\d\d")
 _CONTINUATION = re.compile(r"\s+(?![-*+] |\d+[.)] |[|`])\S")
@@ -54,6 +54,8 @@ class Sample:
         self._git = ["git", "-C", stores / self.repo.replace("/", "+") / "repo", "show"]
         self._commit = labels["commit"]
         self._folder = labels["folder"]
+        if "blobs" in labels:
+            labels = self._by_path(labels)
         self._notes = {path: self._read(path) for path in labels["notes"]}
         self.lines = _labelled(labels["lines"], {path: text.split("\n") for path, text in self._notes.items()})
         """From the oldest on."""
@@ -75,6 +77,19 @@ class Sample:
         path = str(PurePosixPath(self._folder).with_name("MEMORY.md"))
         listed = subprocess.check_output([*self._git[:-1], "ls-tree", self._commit, "--", path])
         return self._read(path) if listed else ""
+
+    def _by_path(self, labels: dict) -> dict:
+        """The further samples name a note by the start of its blob's id."""
+        tree = subprocess.check_output([*self._git[:-1], "ls-tree", "-rz", self._commit, self._folder]).decode()
+        paths = dict(re.findall(r"blob (\w{10})\w+\t([^\0]+)", tree))
+
+        def place(at: str) -> str:
+            blob, _, number = at.partition(":")
+            return f"{paths[blob]}:{number}"
+
+        keys = ("at", "same_as", "replaced_by")
+        lines = [line | {key: place(line[key]) for key in keys if key in line} for line in labels["lines"]]
+        return {"notes": [paths[blob] for blob in labels["blobs"]], "lines": lines}
 
     def _read(self, path: str) -> str:
         return subprocess.check_output([*self._git, f"{self._commit}:{path}"]).decode("utf-8-sig")
