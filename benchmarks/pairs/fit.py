@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from samples import Line, parser, read_samples
 
-from slowwave.language import likeness
+from slowwave.language import repetition
 
 PENALTY = 1.0
 STEPS = 12
@@ -17,7 +17,7 @@ Example = tuple[dict[str, float], bool]
 
 
 def examples(lines: list[Line]) -> list[Example]:
-    found = ((likeness.features(a.text, b.text), a.fact == b.fact) for a, b in combinations(lines, 2))
+    found = ((repetition.features(a.text, b.text), a.fact == b.fact) for a, b in combinations(lines, 2))
     return [(features, same) for features, same in found if features]
 
 
@@ -36,4 +36,5 @@ def fit(given: Iterable[Example]) -> dict[str, float]:
 if __name__ == "__main__":
     samples = read_samples(parser(__doc__).parse_args())
     fitted = fit(example for sample in samples for example in examples(sample.lines))
-    Path(likeness.__file__).with_suffix(".json").write_text(json.dumps(fitted, indent=2) + "\n", encoding="utf-8")
+    path = Path(repetition.__file__).with_name("likeness.json")
+    path.write_text(json.dumps(fitted, indent=2) + "\n", encoding="utf-8")

@@ -14,10 +14,9 @@ from fit import examples, fit
 from measure import COMMON_KEY, PROPOSALS
 from samples import Line, Sample, parser, read_samples
 
-from slowwave.language import likeness
+from slowwave.language import repetition
 from slowwave.language.keys import pair_keys
 from slowwave.language.relation import Relation, relate
-from slowwave.language.repetition import repeats
 from slowwave.model.candidate import Candidate
 from slowwave.model.fact import Fact
 from slowwave.promotion.hand_written import contradictions, read_lines
@@ -114,9 +113,9 @@ def main() -> None:
     given = [(place[sample.repo] % FOLDS, example) for sample in samples for example in examples(sample.lines)]
     totals = {"adjusted on": Counter(), "held out": Counter()}
     for fold in range(FOLDS):
-        repeats.cache_clear()
+        repetition.repeats.cache_clear()
         weights = fit(example for own_fold, example in given if own_fold != fold)
-        with patch.object(likeness, "weights", weights.copy):
+        with patch.object(repetition, "weights", weights.copy):
             for sample in samples:
                 if place[sample.repo] % FOLDS == fold:
                     totals["held out" if place[sample.repo] % 2 else "adjusted on"] += measure(sample, show)

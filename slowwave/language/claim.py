@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import regex
 
-from slowwave.language.lexicon import Token, tokenise
+from slowwave.language.lexicon import Token, stem, tokenise
 
 CHANGE = frozenset({"changed", "ceased", "now", "new", "notice", "instead"})
 CALENDAR = frozenset({"date", "month"})
@@ -17,13 +17,7 @@ _GRAMMAR = frozenset({"function", "copula", "to", "by", "pronoun"})
 # These mark their clause, yet two statements that differ in them do not say the same.
 _MEANINGFUL_MARKS = frozenset({"unsure", "past"})
 _AUXILIARIES = frozenset({"was", "were", "had", "did", "了"})
-_ENDING = regex.compile(
-    r"(?<=...)(?:ies|ied|ing|(?<=t)ions?|ed|es|(?<!s)s|[ey]|ами|ями|ов|ам|ах|ой|ом|ы[йех]|ая|[аеиоуыьюя])$"
-    r"|(?<=\p{Hangul})(?:에서|으로|입니다|[은는이가을를에의로])$"
-)
 _PAST = regex.compile(r"^[a-z]{2,}[^e]ed$|..[аеиоуыя]л(?:[аи]|ся|ась|ись)?$|...ó$|^ge...+t$")
-# Words are cut shorter outside English, where the endings above are not enough.
-_STEM_LENGTH = {True: 9, False: 6}
 _TOKEN_END = Token("stop", "", "")
 
 _NUMBERS = frozenset({"digits", "number", "tens", "numeral"})
@@ -111,12 +105,6 @@ def read_claim(text: str) -> Claim:
         frozenset([mark for clause in clauses for mark in clause.marks]),
         replaced,
     )
-
-
-@lru_cache(maxsize=20_000)
-def stem(word: str) -> str:
-    root = _ENDING.sub("", word)
-    return (root[:-1] if len(root) > 3 and root[-1] == root[-2] else root)[: _STEM_LENGTH[word.isascii()]]
 
 
 class _Reader:

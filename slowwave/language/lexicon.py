@@ -38,6 +38,12 @@ _TOKEN = regex.compile(
 )
 _KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
 _CONTRACTED_NOT = regex.compile(r"(?i)(?:(?<=\bca)|(?<=\bwo))?n['’]t\b")
+_ENDING = regex.compile(
+    r"(?<=...)(?:ies|ied|ing|(?<=t)ions?|ed|es|(?<!s)s|[ey]|ами|ями|ов|ам|ах|ой|ом|ы[йех]|ая|[аеиоуыьюя])$"
+    r"|(?<=\p{Hangul})(?:에서|으로|입니다|[은는이가을를에의로])$"
+)
+# Words are cut shorter outside English, where the endings above are not enough.
+_STEM_LENGTH = {True: 9, False: 6}
 
 
 class Token(NamedTuple):
@@ -78,6 +84,13 @@ def tokenise(text: str) -> tuple[str, list[Token]]:
         if at >= taken:
             tokens.append(_look_up(kind, written, language, han))
     return language, tokens
+
+
+@lru_cache(maxsize=20_000)
+def stem(word: str) -> str:
+    """Stored in `pair_keys`, so a change needs them all made anew. Snowball's stems find no more pairs than these."""
+    root = _ENDING.sub("", word)
+    return (root[:-1] if len(root) > 3 and root[-1] == root[-2] else root)[: _STEM_LENGTH[word.isascii()]]
 
 
 def listed(kind: str, *languages: str, every_form: bool = False) -> list[str]:

@@ -14,12 +14,11 @@ from slowwave.notes.blocks import BOLD_TITLE_LEVEL, Block, Kind, parse_blocks
 from slowwave.notes.draft import mend
 from slowwave.notes.lists import join_short_lists
 from slowwave.notes.markup import EXPIRY, LABEL, TIMESTAMP, plain
+from slowwave.notes.pastes import is_pasted_data, is_timed, repeated_lines, snapshot_blocks, transcript_blocks
 from slowwave.notes.placeholder import heading_item, is_placeholder
 from slowwave.notes.secrets import holds_secret, secret_lines
 from slowwave.notes.sentences import Passage, passages, sentences
-from slowwave.notes.snapshots import is_pasted_data, is_timed, repeated_lines, snapshot_blocks
 from slowwave.notes.titles import only_names, reversal_of, titles_of
-from slowwave.notes.transcripts import transcript_blocks
 from slowwave.notes.voices import voice_within, voices
 from slowwave.text import size
 

@@ -5,8 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from slowwave.language.grammar import FILLER
-from slowwave.language.likeness import cut_up
-from slowwave.language.repetition import repeats
+from slowwave.language.repetition import cut_up, repeats
 from slowwave.text import normalise
 
 _LIST_MARKER = re.compile(r"^\s*(?:[-*+>]|\d+[.)])\s+")
