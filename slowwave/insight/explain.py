@@ -17,7 +17,7 @@ from slowwave.model.state import due
 from slowwave.promotion import shortlist
 from slowwave.promotion.ranking import SHORTLIST_SIZE, Ranking, rank
 from slowwave.ranking.eligibility import Standing, checks
-from slowwave.ranking.judge import durability, line_of
+from slowwave.ranking.judge import durability
 from slowwave.ranking.score import Score, score
 from slowwave.results import Verdict
 from slowwave.store import catalogue, lifecycle, memories
@@ -137,7 +137,7 @@ def _judge(dream: Dream, id: str) -> dict[str, Any]:
         "parts": its_score.parts,
         "probability": round(durability(standing.candidate), 3),
         "grounds": standing.candidate.grounds,
-        "telling_words": telling_words(dream.judge, line_of(standing.candidate).body),
+        "telling_words": telling_words(dream.judge, standing.candidate.fact.body),
         "taught_by": standing.candidate.teachers,
         "checks": list(checks(standing, limits, dream.ledger.today)),
         "eligible": id in ranking.eligible,

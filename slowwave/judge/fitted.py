@@ -10,16 +10,17 @@ from pathlib import Path
 
 import numpy as np
 
-from slowwave.judge.place import GROUPS, is_plain, plain_share, seen_in
+from slowwave.judge.features import GROUPS, is_plain, plain_share, seen_in
 from slowwave.judge.subjects import with_subject
 from slowwave.judge.weights import Vector, Weights, buckets, load_weights
-from slowwave.judge.wording import is_latin
+from slowwave.language.grammar import has_only_generic_words
 from slowwave.language.punctuation import is_sentence
 from slowwave.model.candidate import Candidate
 from slowwave.model.protocols import Grounds, Judge, Judged
 from slowwave.model.statement import Cue, Statement
-from slowwave.notes.titles import file_title, has_only_generic_words
+from slowwave.notes.titles import file_title
 from slowwave.settings import DEFAULT_MODEL
+from slowwave.text import is_latin
 
 _WIDEST_GAP = 3.0
 # A box says outright that its line is a task, however well that is worded, and a bare date states nothing.
