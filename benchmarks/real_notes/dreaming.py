@@ -35,25 +35,32 @@ class Trial:
 
     def dream(self) -> list[Memory]:
         """The entries of the file that it writes."""
-        self._command("dream")
-        return [Memory(**row) for row in self._command("list") if row["promoted"]]
+        self.command("dream")
+        return self.entries()
+
+    def entries(self) -> list[Memory]:
+        return [Memory(**row) for row in self.command("list") if row["promoted"]]
 
     def would_promote(self) -> list[Memory]:
         return [memory for memory in self.workspace.rank() if memory.chosen]
 
-    def _command(self, verb: str):
-        options = ["-w", self.folder, "--now", self.now.isoformat(), "--json"]
+    def command(self, verb: str, *arguments: object):
+        options = [*arguments, "-w", self.folder, "--now", self.now.isoformat(), "--json"]
         return json.loads(subprocess.check_output(["slowwave", verb, *options], stderr=subprocess.DEVNULL))
+
+
+def trial_in(folder: Path, sample: Sample, weights: Path) -> Trial:
+    """On the night after the sample's last note. `weights` is a folder from `judge.fit`."""
+    os.environ["SLOWWAVE_JUDGE_WEIGHTS"] = str(weights.resolve() / f"without-{fold_of(sample.name)}.npz")
+    last_day = max(re.findall(r"20\d\d-[01]\d-[0-3]\d", " ".join(sample.notes)))
+    return Trial(folder, datetime.fromisoformat(last_day).replace(tzinfo=UTC) + timedelta(days=1, hours=3))
 
 
 @contextmanager
 def trial(sample: Sample, weights: Path) -> Iterator[Trial]:
-    """An empty workspace on the night after the sample's last note. `weights` is a folder from `judge.fit`."""
-    os.environ["SLOWWAVE_JUDGE_WEIGHTS"] = str(weights.resolve() / f"without-{fold_of(sample.name)}.npz")
-    last_day = max(re.findall(r"20\d\d-[01]\d-[0-3]\d", " ".join(sample.notes)))
-    now = datetime.fromisoformat(last_day).replace(tzinfo=UTC) + timedelta(days=1, hours=3)
+    """An empty workspace, which is removed afterwards."""
     with tempfile.TemporaryDirectory(prefix="slowwave-benchmark-") as folder:
-        started = Trial(Path(folder), now)
+        started = trial_in(Path(folder), sample, weights)
         started.policy()
         yield started
         started.workspace.remove()

@@ -72,7 +72,7 @@ def _as_written(row: Row) -> Candidate:
 def _candidate(row: Row) -> Candidate:
     return replace(
         _as_written(row),
-        text=row["wording"] or row["text"],
+        fact=Fact.from_columns(row["wording"] or row["text"], row["subject"]),
         day=row["last_note_day"] or row["day"],
         cues=tuple(row["cues"]),
         tally=tally_of(row),
