@@ -12,7 +12,7 @@ from slowwave.model.protocols import Judge
 SUGGESTED_FROM = 0.3
 """Below this probability a line is passing, and no number of recalls redeems it."""
 
-ASKED_FROM = 0.03
+ASKED_FROM = 0.05
 """Below this probability a line is plainly junk, and the editor is spared it."""
 _KEPT_BY_EDITOR = 3.0  # in log-odds: a probability of 0.95
 _PRECEDENT_WEIGHT = 0.3
