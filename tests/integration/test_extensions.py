@@ -1,0 +1,82 @@
+"""The manual's source, judge and target, as they are written there."""
+
+import json
+import re
+import sqlite3
+import sys
+import uuid
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from support import START, codes
+
+from slowwave import InputError, Workspace
+from slowwave.dream import open_dream
+
+PAGE = Path(__file__).parents[2] / "docs" / "how-to" / "extend.md"
+FIX = "The label printer needs a restart after each firmware update."
+
+
+class Helpdesk:
+    def __init__(self, folder):
+        self.folder, self.name = folder, f"helpdesk-{uuid.uuid4().hex[:8]}"
+        self.sql("CREATE TABLE prompts (agent, text)")
+        self.sql("INSERT INTO prompts VALUES (?, 'You answer tickets.\n')", self.name)
+        self.tickets({"7": {"updated": "1", "resolution": f"- {FIX}\n- The password is Xk29!fjq83Lz.\n"}})
+
+    def sql(self, query, *values):
+        with closing(sqlite3.connect(self.folder / "prompts.db")) as database, database:
+            return database.execute(query, values).fetchone()
+
+    def tickets(self, tickets):
+        (self.folder / "tickets.json").write_text(json.dumps(tickets))
+
+    @property
+    def prompt(self):
+        return self.sql("SELECT text FROM prompts")[0]
+
+    def run(self, dry=False):
+        with open_dream(self.name, START, changes=not dry, for_run=True, dry=dry) as dream:
+            return dream.run("dream")
+
+
+@pytest.fixture
+def helpdesk(environment, tmp_path, monkeypatch):
+    (tmp_path / "helpdesk.py").write_text("\n".join(re.findall(r"(?s)```python\n(.*?)```", PAGE.read_text())))
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("SLOWWAVE_EXTENSIONS", "helpdesk:extend")
+    helpdesk = Helpdesk(tmp_path)
+    helpdesk.workspace = Workspace.add(helpdesk.name, now=START)
+    yield helpdesk
+    helpdesk.workspace.remove()
+    sys.modules.pop("helpdesk", None)
+
+
+def test_a_ticket_reaches_the_prompt_and_can_be_taken_back(helpdesk):
+    assert f"+- {FIX}" in helpdesk.run(dry=True).diff
+    assert helpdesk.prompt == "You answer tickets.\n"
+    result = helpdesk.workspace.dream()
+    assert helpdesk.prompt.startswith("You answer tickets.\n") and f"\n- {FIX}\n" in helpdesk.prompt
+    (memory,) = helpdesk.workspace.list()
+    assert memory.sources[0].path == "tickets/7"
+    assert helpdesk.workspace.explain(memory.id).grounds["ticket"] == 3
+    helpdesk.workspace.undo(result.run_id)
+    assert helpdesk.prompt == "You answer tickets.\n"
+
+
+def test_a_source_that_fails_loses_nothing_and_one_that_changes_is_read_again(helpdesk):
+    helpdesk.run()
+    (helpdesk.folder / "tickets.json").write_text("{")
+    result = helpdesk.run()
+    assert "The source 'tickets' could not be read" in result.failed_pages[0].error
+    assert FIX in helpdesk.prompt
+    helpdesk.tickets({"7": {"updated": "2", "resolution": "- Returns always go to the Leeds depot.\n"}})
+    assert not codes(helpdesk.run())
+    assert FIX not in helpdesk.prompt and "Leeds" in helpdesk.prompt
+
+
+def test_an_extension_that_cannot_be_loaded_is_named(agent, monkeypatch):
+    monkeypatch.setenv("SLOWWAVE_EXTENSIONS", "no_such_module:extend")
+    with pytest.raises(InputError, match=r"no_such_module:extend.*SLOWWAVE_EXTENSIONS"):
+        agent.run()
