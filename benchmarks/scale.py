@@ -26,7 +26,7 @@ from slowwave.evidence.intake import record
 from slowwave.settings import load_settings
 
 COMMAND = str(Path(sys.executable).with_name("slowwave"))
-LINES = Path(__file__).parent / "ranking" / "lines"
+LINES = Path(__file__).parent / "judge" / "lines"
 
 
 def command(*arguments: object) -> tuple[float, float]:
@@ -148,7 +148,7 @@ def recording() -> str:
                 print(hit(number)["text"], file=note)
         Workspace(folder, now=BORN).dream()
         with open_dream(folder, BORN) as dream:
-            times = [seconds(partial(record, dream, [search], read_notes=False)) for search in searches]
+            times = [seconds(partial(record, dream.ledger, dream.policy, [search])) for search in searches]
         if sum(memory.recalls for memory in Workspace(folder).list()) != 1000:
             raise SystemExit("Not every hit was recorded.")
         ours = 1000 * median(times[100:])
@@ -186,7 +186,7 @@ def recording_during_a_sweep() -> str:
             hits = [{"id": id} for id in chance.sample(ids, 5)]
             event = {"id": next(events), "time": ALL_DUE, "query": "lockers", "hits": hits}
             time.sleep(0.02)
-            return seconds(lambda: record(dream, [event], read_notes=False))
+            return seconds(lambda: record(dream.ledger, dream.policy, [event]))
 
         idle, busy = [one_search() for _ in range(500)], []
         with ThreadPoolExecutor() as pool:

@@ -15,7 +15,7 @@ import uuid
 from pathlib import Path
 from statistics import mean
 
-from slowwave import Workspace, embedding
+from slowwave import Workspace
 from slowwave.dream import open_dream
 from slowwave.ingest.embeddings import embed_page, pending_pages
 from slowwave.search.fusion import Scope, fuse
@@ -38,15 +38,15 @@ def shares_found(sample, name):
     workspace.write(actions)
     cited = {f"m{i}": turns(source) for i, (_, source) in enumerate(facts)}
     with open_dream(name) as dream:
-        for page in pending_pages(dream, 256):
+        for page in pending_pages(dream.store, dream.embedder, 256):
             with dream.ledger.transaction():
-                embed_page(dream, page)
+                embed_page(dream.ledger, dream.embedder, page)
         scope, model = Scope(dream.store), dream.settings.embedding_model
         for item in sample["qa"]:
             question, evidence = item["question"], turns(item["evidence"])
             if item["category"] == ADVERSARIAL or not evidence:
                 continue
-            (vector,) = embedding.embed([question], model, dream.settings.model_folder)
+            (vector,) = dream.embedder.embed([question])
             found = {
                 "text": fuse([ByWording(scope, question)], TOP),
                 "meaning": fuse([ByMeaning(scope, model, vector.tolist())], TOP),

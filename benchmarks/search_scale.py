@@ -59,7 +59,7 @@ def load(inventor, count):
     print(f"Wrote {created:,} memories in {time.perf_counter() - started:.0f} s.", flush=True)
     started = time.perf_counter()
     with open_dream(NAME) as dream:
-        for page in embeddings.pending_pages(dream, 1000):
+        for page in embeddings.pending_pages(dream.store, dream.embedder, 1000):
             texts = memories.texts(dream.store, page.ids)
             pairs = zip(texts.items(), inventor.vectors(len(texts)), strict=True)
             rows = as_json([{"id": id, "text": text, "embedding": str(vector)} for (id, text), vector in pairs])

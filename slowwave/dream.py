@@ -74,7 +74,7 @@ class Dream:
             _Step(self.ingest.stage(), "repair promote"),
             _Step(import_stage(ledger, policy, notebook, self.settings.openclaw_state_dir), "promote"),
             _Step(hand_edits_stage(file), "promote"),
-            _Step(withholding_stage(ledger, notebook, file, self.cache), "repair promote"),
+            _Step(withholding_stage(ledger, notebook, file, lambda: self.cache), "repair promote"),
             _Step(embedding_stage(ledger, policy, self.embedder, options), "promote"),
             _Step(repair.rows_stage(ledger, options), "repair", decides=True),
             _Step(repair.sources_stage(ledger, notebook, options), "repair", decides=True),

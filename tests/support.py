@@ -12,6 +12,7 @@ from pathlib import Path
 
 from slowwave import Workspace
 from slowwave.dream import open_dream
+from slowwave.runs.run import Run
 from slowwave.runs.stage import Options
 
 COMMAND = str(Path(sys.executable).with_name("slowwave"))
@@ -77,6 +78,16 @@ class Agent:
         """The verb's stages on the real store, without Prefect."""
         with self.open(changes=not dry_run, for_run=True, dry=dry_run) as dream:
             return dream.run(verb, Options(**options))
+
+    def run_only(self, verb, names, **options):
+        """A run, recorded under the verb, of those of a dream's stages that have these names."""
+        with self.open(changes=True, for_run=True) as dream:
+            stages = [stage for stage in dream.stages("dream", Options(**options)) if stage.name in names]
+            assert len(stages) == len(names)
+            run = Run(dream.ledger, verb)
+            with run.recorded():
+                run.perform(stages)
+            return run.result()
 
     def cli(self, *arguments, **options):
         """What the installed command prints with --json."""

@@ -11,8 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from slowwave.embedding import embed
-from slowwave.judge.fitted import judge_note
-from slowwave.judge.weights import load_weights
+from slowwave.judge.fitted import FittedJudge
 from slowwave.model.candidate import Candidate
 from slowwave.model.protocols import Grounds
 from slowwave.model.statement import Statement
@@ -45,11 +44,12 @@ def embedding(text: str) -> np.ndarray:
 
 
 def candidates(notes: dict[str, str], recalls: list[dict]) -> list[Candidate]:
+    judge = FittedJudge()
     memories: dict[str, Memory] = {}
     by_note: dict[str, list[Memory]] = defaultdict(list)
     templates: dict[str, set[str]] = defaultdict(set)
     for path, text in sorted(notes.items()):
-        for each in judge_note(path, read_note(text).statements, load_weights()):
+        for each in judge.judge(path, read_note(text).statements):
             statement = each.statement
             memory = memories.setdefault(body_hash(statement.body), Memory(statement, each.grounds))
             memory.days.add(_day(path))
@@ -72,7 +72,7 @@ def candidates(notes: dict[str, str], recalls: list[dict]) -> list[Candidate]:
         )
         for key, memory in memories.items()
     ]
-    return [judged(candidate, load_weights()) for candidate in read]
+    return [judged(candidate, judge) for candidate in read]
 
 
 def promote(eligible: list[Candidate], scores: list[Score], budget: int) -> list[str]:

@@ -3,7 +3,7 @@
 As in `forget`, the text goes last, because it is needed to find its copies. So a page that fails can be redone.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -129,10 +129,11 @@ def _as_stored(store: Store, ids: list[str]) -> dict[str, withheld.Hidden]:
     }
 
 
-def withholding_stage(ledger: Ledger, notebook: Notebook, file: MemoryFile, cache: Path) -> Stage:
+def withholding_stage(ledger: Ledger, notebook: Notebook, file: MemoryFile, cache: Callable[[], Path]) -> Stage:
+    """Asking for the `cache` makes a folder in the home, so only a page that has work asks."""
     return Stage(
         "withhold",
-        partial(_withhold, ledger, notebook, file, cache),
+        lambda page: _withhold(ledger, notebook, file, cache(), page),
         partial(_pages, ledger, notebook),
         writes_files=True,
     )

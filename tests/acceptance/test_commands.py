@@ -92,13 +92,13 @@ def test_sigterm_finishes_the_page_and_says_where_it_stopped(due):
 
 
 def test_a_dry_run_is_cached_until_something_changes(due):
-    def preview(**options):
+    def dry_run(**options):
         result = due.workspace.sweep(dry_run=True, **options)
         return result.cached, result.counts["archived"]
 
-    assert [preview(), preview(), preview(refresh=True)] == [(False, 100), (True, 100), (False, 100)]
+    assert [dry_run(), dry_run(), dry_run(refresh=True)] == [(False, 100), (True, 100), (False, 100)]
     due.workspace.pin("m000")
-    assert preview() == (False, 99)
+    assert dry_run() == (False, 99)
     assert due.cli("sweep", "--dry-run")["cached"]
     with due.open() as dream:
         assert {stat.S_IMODE(path.stat().st_mode) for path in dream.cache.iterdir()} == {0o600}

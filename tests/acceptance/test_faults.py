@@ -42,7 +42,7 @@ def dream_with(agent, disturb):
     """Disturbs the installed command in the middle of an ingest page. Returns its exit status and output."""
     arguments = [COMMAND, "dream", "-w", agent.folder, "--now", agent.now.isoformat(), "--json"]
     with agent.open(for_run=True) as gate:
-        pause = gate.workspace.id
+        pause = gate.ledger.workspace.id
         gate.store.connection.execute(PAUSE.format(id=pause))
         gate.store.execute("SELECT pg_advisory_lock(515151)")
         process = subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
@@ -158,7 +158,7 @@ def test_prefect_is_killed_in_the_middle_of_a_page(site, tmp_path):
     assert status == 0, errors
     assert outcome(agent) == expected
     flow_runs = PrefectApi().tagged("flow_runs", json.loads(output)["workspace"])
-    assert [flow_run["state_name"] for flow_run in flow_runs] == ["Completed"] * 4
+    assert [flow_run["state_name"] for flow_run in flow_runs] == ["Completed"]
 
 
 @pytest.mark.slow

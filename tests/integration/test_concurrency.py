@@ -38,7 +38,7 @@ def test_a_recall_that_commits_first_wins_against_a_sweep_that_already_chose_the
     agent.wait(days=400)
     with ThreadPoolExecutor() as pool:
         with agent.open() as dream, dream.ledger.transaction():
-            record(dream, [{"time": agent.now, "query": "kiln", "hits": [{"id": recalled}]}], read_notes=False)
+            record(dream.ledger, dream.policy, [{"time": agent.now, "query": "kiln", "hits": [{"id": recalled}]}])
             sweep = pool.submit(agent.run, "sweep")
             wait_until_blocked_by(agent, dream)
         assert sweep.result().counts["archived"] == 1
@@ -48,14 +48,19 @@ def test_a_recall_that_commits_first_wins_against_a_sweep_that_already_chose_the
 def test_a_recall_that_waited_for_the_sweep_reverses_it(agent):
     (id,) = agent.create(KILN)
     agent.wait(days=400)
-    with ThreadPoolExecutor() as pool, agent.open(for_run=True) as dream:
-        run = Run(dream.ledger, "sweep")
-        with run.recorded():
-            work = next(run.work(SWEEP))
+    recalls = []
+
+    class RecalledBeforeItCommits(Run):
+        def attempt(self, work):
             with dream.ledger.transaction():
-                run.commit(work)
-                recall = pool.submit(agent.recall, KILN)
-                wait_until_blocked_by(agent, dream)
+                self.commit(work)
+                if work.stage.name == "sweep":
+                    recalls.append(pool.submit(agent.recall, KILN))
+                    wait_until_blocked_by(agent, dream)
+
+    with ThreadPoolExecutor() as pool, agent.open(for_run=True) as dream:
+        run = dream.run("sweep", run=RecalledBeforeItCommits(dream.ledger, "sweep"))
+        (recall,) = recalls
         recall.result()
     assert (run.counts["archived"], agent.memory(id).status, agent.memory(id).recalls) == (1, "active", 1)
 
@@ -119,12 +124,14 @@ def test_a_run_whose_connection_is_lost_wins_the_lock_again_and_goes_on(agent):
 def test_a_stop_request_lets_the_page_finish_and_the_next_run_resume(agent):
     agent.create(*(f"Locker {n} is in use." for n in range(6)))
     agent.wait(days=400)
+
+    class AskedToStop(Run):
+        def attempt(self, work):
+            self.stop_requested = True
+            self.commit(work)
+
     with agent.open(for_run=True) as dream:
-        run = Run(dream.ledger, "sweep", Options(page_size=2))
-        with run.recorded():
-            for work in run.work(SWEEP):
-                run.stop_requested = True
-                run.commit(work)
+        run = dream.run("sweep", Options(page_size=2), AskedToStop(dream.ledger, "sweep"))
     assert (run.status, run.counts["archived"]) == ("stopped", 2)
     assert "before sweep page 2" in dream.ledger.warnings[0].message
     assert agent.run("sweep").counts["archived"] == 4

@@ -5,7 +5,6 @@ from importlib.resources import files
 
 import pytest
 
-from slowwave.hosts.openclaw.stores import fingerprint
 from slowwave.runs.stage import Options
 from slowwave.store.schema import WORKSPACE_TABLES
 
@@ -42,7 +41,7 @@ def test_a_dry_run_equals_the_real_run_and_leaves_nothing(agent, verb, known):
 def test_the_cache_key_follows_all_that_could_change_the_answer(agent):
     def key():
         with agent.open() as dream:
-            return fingerprint(dream, "dream", Options())
+            return dream.fingerprint("dream", Options())
 
     (id,) = agent.create("Prices are stored in cents.")
     keys = [key()]

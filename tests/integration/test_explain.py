@@ -199,7 +199,7 @@ def test_foresees_what_edits_will_do_and_changes_nothing(agent):
 
 
 def test_a_large_workspace_is_answered_from_the_store_with_a_warning(agent, monkeypatch):
-    monkeypatch.setattr(explain, "MOST_TO_REHEARSE", 1)
+    monkeypatch.setattr(explain, "MOST_TO_COPY", 1)
     agent.create(KILN, LABELS)
     agent.note("2026-03-01.md", bullets(SUPPLIER))
 

@@ -132,7 +132,7 @@ def test_a_faulty_row_can_be_forgotten(agent, locker):
 
 
 def test_it_can_be_repeated_after_a_fault_in_the_files(agent, locker, monkeypatch):
-    def refuse(dream, traces):
+    def refuse(*arguments):
         raise FileError("The disk is full.")
 
     with monkeypatch.context() as patch, pytest.raises(FileError):

@@ -27,9 +27,9 @@ def test_the_plots_show_what_was_true_on_each_day(agent):
     agent.wait(days=-1)
 
     with agent.open() as dream:
-        assert trends.statuses_by_day(dream).to_numpy().tolist() == statuses
-        assert list(trends.budget_by_day(dream, sizes[-1])["used"]) == sizes
-        due = trends.due_by_day(dream)
+        assert trends.statuses_by_day(dream.ledger, dream.policy).to_numpy().tolist() == statuses
+        assert list(trends.budget_by_day(dream.ledger, dream.policy, sizes[-1])["used"]) == sizes
+        due = trends.due_by_day(dream.ledger)
     assert all(statuses[-1])
     assert due.loc["2026-03-18", "retracted"] == due["retracted"].sum() == 1
 

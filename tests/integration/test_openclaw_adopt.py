@@ -32,12 +32,12 @@ def test_a_sample_is_adopted_as_its_dry_run_showed(agent, release, count):
     shutil.copytree(SAMPLES / release / "2-promoted" / "workspace", agent.folder, dirs_exist_ok=True)
     agent.now = datetime(2026, 6, 16, tzinfo=UTC)
     before = agent.file.read_text(encoding="utf-8")
-    preview = agent.workspace.adopt(dry_run=True)
+    dry = agent.workspace.adopt(dry_run=True)
     assert (agent.file.read_text(encoding="utf-8"), agent.memories()) == (before, [])
-    assert not Path(preview.earlier_file).exists()
-    result = agent.workspace.adopt(digest=preview.digest)
+    assert not Path(dry.earlier_file).exists()
+    result = agent.workspace.adopt(digest=dry.digest)
     after = agent.file.read_text(encoding="utf-8")
-    assert (result.diff, result.characters_freed) == (preview.diff, len(before) - len(after))
+    assert (result.diff, result.characters_freed) == (dry.diff, len(before) - len(after))
     assert Path(result.earlier_file).read_text(encoding="utf-8") == before
     assert after.startswith(before.partition("## Promoted")[0])
     assert "openclaw" not in after and "score=" not in after
@@ -106,10 +106,10 @@ def test_entries_move_to_another_target(agent):
 
 def test_it_stops_for_an_edit_since_the_diff_and_for_another_run(agent):
     promote(agent, GLAZE)
-    preview = agent.workspace.adopt(dry_run=True)
+    dry = agent.workspace.adopt(dry_run=True)
     edited = promote(agent, GLAZE, KILN)
     with pytest.raises(ConflictError):
-        agent.workspace.adopt(digest=preview.digest)
+        agent.workspace.adopt(digest=dry.digest)
     with agent.open(for_run=True) as other, other.store.holding(Lock.RUN), pytest.raises(BusyError):
         agent.workspace.adopt()
     assert (agent.file.read_bytes(), agent.memories()) == (edited, [])

@@ -127,8 +127,8 @@ def test_a_sample_imports_once_with_its_queries_and_days(agent, state, release, 
             database.execute("DELETE FROM plugin_state_entries WHERE namespace = 'memory-host.events'")
     agent.wait(days=200)  # far past the receipt window
     before = contents(state, agent.folder / "memory" / ".dreams")
-    rehearsed, first = imported(agent, dry_run=True), imported(agent)
-    assert rehearsed == first == sum(memory.recalls for memory in agent.memories())
+    dry, first = imported(agent, dry_run=True), imported(agent)
+    assert dry == first == sum(memory.recalls for memory in agent.memories())
     # Only the log has a query's words, and "order deadline" singles out the other sentence of that hit.
     expected = SEARCHED | {"Seedling trays": (2, 2, 1), "Orders close": (2, 2, 1)} if logged else SEARCHED
     assert {fragment: tally(agent, fragment) for fragment in expected} == expected
@@ -272,12 +272,12 @@ def test_a_bad_database_is_a_warning(agent, state):
 
 def test_the_fingerprint_follows_the_stores(agent, state):
     with agent.open() as dream:
-        empty = fingerprint(dream)
+        empty = fingerprint(dream.ledger, state)
         store(agent, entry())
-        with_file = fingerprint(dream)
-        assert with_file == fingerprint(dream)
+        with_file = fingerprint(dream.ledger, state)
+        assert with_file == fingerprint(dream.ledger, state)
         install(agent, state, NEW)
-        assert len({empty, with_file, fingerprint(dream)}) == 3
+        assert len({empty, with_file, fingerprint(dream.ledger, state)}) == 3
 
 
 def dreaming(setting):
@@ -303,7 +303,7 @@ def test_it_is_noticed_whether_openclaw_promotes_here(agent, state, release, con
     if config:
         (state / "openclaw.json").write_text(config.replace("FOLDER", str(agent.folder)))
     with agent.open() as dream:
-        warn_if_still_promoting(dream)
+        warn_if_still_promoting(dream.ledger, dream.policy, state)
     assert codes(dream.ledger) == expected
     assert all(TURN_OFF in w.message for w in dream.ledger.warnings if w.code == "openclaw_still_promoting")
 
@@ -332,6 +332,6 @@ def test_the_advice_leaves_recording_on_in_every_release(agent, state, release, 
     }
     (state / "openclaw.json").write_text(json.dumps(config))
     with agent.open() as dream:
-        warn_if_still_promoting(dream)
+        warn_if_still_promoting(dream.ledger, dream.policy, state)
     assert codes(dream.ledger) == ({code} if code else set())
     assert [command for warning in dream.ledger.warnings for command in warning.message.split("`")[1::2]] == commands

@@ -20,9 +20,9 @@ def api(environment):
 
 
 def flow_runs(api, workspace):
-    """Oldest first, less the subflows."""
+    """Oldest first."""
     found = sorted(api.tagged("flow_runs", workspace), key=lambda flow_run: flow_run["start_time"])
-    return [flow_run["id"] for flow_run in found if not flow_run["parent_task_run_id"]]
+    return [flow_run["id"] for flow_run in found]
 
 
 def quotes(api, word):
@@ -91,11 +91,11 @@ def test_a_removed_workspace_leaves_nothing_in_prefect(agent, api, known):
 
 
 def test_a_dry_run_with_a_failed_page_fails_in_prefect_too(agent, api, monkeypatch):
-    def unreadable(path, *arguments, **options):
+    def unreadable(*arguments, **options):
         raise PermissionError(13, "Permission denied")
 
     agent.note("2026-03-01.md", f"- {WALNUTS}\n")
-    monkeypatch.setattr("slowwave.promotion.stage.publish", unreadable)
+    monkeypatch.setattr("slowwave.memory_file.file.MemoryFile.publish", unreadable)
 
     result = agent.workspace.promote(dry_run=True)
 
@@ -141,7 +141,7 @@ def test_cancelling_a_commands_run_in_prefect_stops_it_after_its_page(agent, api
             gate.store.execute("SELECT pg_advisory_lock(616161)")
             sweep = pool.submit(agent.workspace.sweep, page_size=2)
             eventually(lambda: gate.store.rows(waiting))
-            (id,) = flow_runs(api, gate.workspace.name)
+            (id,) = flow_runs(api, gate.ledger.workspace.name)
             api.cancel(id)
         result = sweep.result()
 

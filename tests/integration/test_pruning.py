@@ -1,11 +1,8 @@
-from slowwave.runs.stage import Options
-
 FACTS = ["Invoices always go out on the 5th.", "Always use metric units.", "The kiln must cool for 12 hours."]
 
 
 def prune(agent, **options):
-    with agent.open(changes=True, for_run=True) as dream:
-        return dream.run("sweep", Options(**options), PRUNING)
+    return agent.run_only("sweep", ["prune history", "prune reports"], **options)
 
 
 def run_ids(agent, table):

@@ -77,19 +77,19 @@ def listing(agent):
 
 @few
 @given(nights)
-def test_a_plan_applied_equals_the_run_that_it_previewed(environment, tmp_path, nights):
+def test_a_plan_applied_equals_the_run_that_it_planned(environment, tmp_path, nights):
     planner, dreamer = new_agent(tmp_path), new_agent(tmp_path)
     for night in nights:
         live(planner, night)
         live(dreamer, night)
-        previewed = planner.workspace.plan(tmp_path / "plan")
+        planned = planner.workspace.plan(tmp_path / "plan")
         applied = planner.workspace.apply(tmp_path / "plan")
         dreamt = dreamer.run()
         assert content(planner) == content(dreamer)
         assert listing(planner) == listing(dreamer)
         assert applied.counts["skipped"] == 0
         for name in ("promoted", "demoted", "archived", "dangling"):
-            assert previewed.counts[name] == applied.counts[name] == dreamt.counts[name]
+            assert planned.counts[name] == applied.counts[name] == dreamt.counts[name]
 
 
 @few
@@ -101,8 +101,8 @@ def test_a_run_undone_restores_the_file_and_the_statuses(environment, tmp_path, 
         agent.run()
     live(agent, nights[-1])
     earlier_content = content(agent)
-    with agent.open(changes=True, for_run=True) as dream:  # what is read is evidence, and is not undone
-        dream.run("dream", stages=GATHERING)
+    # What is read is evidence, and is not undone.
+    agent.run_only("dream", ["ingest", "import", "edits", "withhold", "embed"])
     earlier = {m.id: (m.status, m.reason, m.promoted, m.pinned) for m in agent.memories()}
     result = agent.workspace.undo(agent.run().run_id)
     assert content(agent) == earlier_content

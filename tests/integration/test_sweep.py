@@ -6,7 +6,6 @@ import pytest
 from support import codes
 
 from slowwave.errors import InputError, NotFoundError
-from slowwave.runs.run import Run
 
 
 def fill(agent, count):
@@ -22,11 +21,7 @@ def archived(agent):
 
 
 def retry(agent, run_id, page=None):
-    with agent.open(changes=True, for_run=True) as dream:
-        run = Run(dream.ledger, "retry")
-        with run.recorded():
-            perform(run, failed_work(run, run_id, page))
-        return run.result()
+    return agent.run("retry", run_id=run_id, page=page)
 
 
 def test_an_unused_memory_falls_due_at_a_local_midnight_after_some_months(agent):
