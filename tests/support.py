@@ -16,6 +16,8 @@ from slowwave.runs.run import Run
 from slowwave.runs.stage import Options
 
 COMMAND = str(Path(sys.executable).with_name("slowwave"))
+REPOSITORY = Path(__file__).parents[1]
+FIXTURES = REPOSITORY / "tests" / "fixtures"
 START = datetime(2026, 3, 10, 3, tzinfo=UTC)
 
 

@@ -1,9 +1,9 @@
 import shutil
 from pathlib import Path
 
-from support import slowwave
+from support import FIXTURES, slowwave
 
-SAMPLE = Path(__file__).parents[1] / "fixtures" / "openclaw" / "2026.9.6" / "2-promoted" / "workspace"
+SAMPLE = FIXTURES / "openclaw" / "2026.9.6" / "2-promoted" / "workspace"
 
 
 def test_adopt_shows_the_diff_and_asks_first(agent):

@@ -1,10 +1,9 @@
 import os
 import runpy
 from datetime import UTC, date, datetime
-from pathlib import Path
 
 import pytest
-from support import codes
+from support import REPOSITORY, codes
 
 from slowwave import embedding
 from slowwave.errors import InputError
@@ -148,7 +147,7 @@ def test_bad_input_is_refused_by_name(agent):
 
 @pytest.mark.parametrize(("days", "budget"), [(28, 2000), pytest.param(365, 10_000, marks=pytest.mark.slow)])
 def test_simulated_nights_keep_the_budget_and_the_standing_rules_and_hold_still(environment, days, budget):
-    benchmark = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "simulated_year.py"))
+    benchmark = runpy.run_path(str(REPOSITORY / "benchmarks" / "simulated_year.py"))
 
     figures = benchmark["simulate"](days, budget)
 

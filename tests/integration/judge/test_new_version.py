@@ -2,15 +2,15 @@
 
 import shutil
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
+from support import FIXTURES
 
 from slowwave.judge.weights import BUCKETS, load_weights
 from tests.support import codes
 
-EDITED = Path(__file__).parents[1] / "fixtures/edited"
+EDITED = FIXTURES / "edited"
 JUNK = {"Why: It drives the revenue goal.", "Search now works."}
 PINNED = "Hero image: `hero-3.png`"
 REWORDED = "Rules for the kiln: always log the cone and the hours"

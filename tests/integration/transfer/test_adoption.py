@@ -3,14 +3,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
-from support import codes
+from support import FIXTURES, codes
 
 from slowwave import files
 from slowwave.errors import BusyError, ConflictError
 from slowwave.store.schema import WORKSPACE_TABLES
 from slowwave.store.store import Lock
 
-SAMPLES = Path(__file__).parents[1] / "fixtures" / "openclaw"
+SAMPLES = FIXTURES / "openclaw"
 OWN = "# Memory\n\n- Use metric units.\n"
 KILN = "The kiln must cool for 12 hours before anyone opens it."
 GLAZE = "Marta is allergic to cobalt glaze."

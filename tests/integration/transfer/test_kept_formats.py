@@ -5,14 +5,14 @@ import json
 import re
 import shutil
 import uuid
-from pathlib import Path
 
 import psycopg
 import pytest
+from support import FIXTURES
 
 from slowwave.review.plan import read_plan
 
-RELEASES = sorted(path.parent for path in (Path(__file__).parents[1] / "fixtures/formats").glob("*/export.jsonl"))
+RELEASES = sorted(path.parent for path in FIXTURES.glob("formats/*/export.jsonl"))
 
 pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
 

@@ -4,16 +4,15 @@ import shutil
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime
-from pathlib import Path
 
 import pytest
-from support import codes
+from support import FIXTURES, codes
 
 from slowwave.hosts.openclaw.config import RECORD, TURN_OFF, warn_if_still_promoting
 from slowwave.hosts.openclaw.records import hash_query
 from slowwave.hosts.openclaw.stores import fingerprint
 
-SAMPLES = Path(__file__).parents[1] / "fixtures" / "openclaw"
+SAMPLES = FIXTURES / "openclaw"
 SAMPLE_FOLDER = "/home/ines/workspace"
 OLD, NEW = "2026.6.1", "2026.9.6"
 NOTE = "memory/2026-06-01.md"
