@@ -48,7 +48,8 @@ def _prune(ledger: Ledger, policy: Policy, page: Page) -> None:
     store = ledger.store
     store.lock_identities()
     if cutoff := _cutoff(ledger, policy):
-        ledger.counts["receipts_pruned"] += store.execute(SQL["prune"], cutoff=cutoff).rowcount
+        receipts = store.table("receipts")
+        ledger.counts["receipts_pruned"] += receipts.where(receipts["at"] <= cutoff).delete()
         earlier = store.mark(_FLOOR)
         store.set_mark(_FLOOR, max(cutoff, datetime.fromisoformat(earlier)) if earlier else cutoff)
 

@@ -15,6 +15,3 @@ SELECT max(at) FROM (
     )
     ORDER BY at LIMIT %(size)s
 ) oldest;
-
--- name: prune
-DELETE FROM receipts WHERE workspace_id = %(workspace)s AND at <= %(cutoff)s;

@@ -26,7 +26,7 @@ def audit(dream: Dream) -> AuditResult:
     store = dream.store
     counts = dict.fromkeys(_MESSAGES, 0)
     if not store.value(SQL["lock_is_held"], lock=Lock.RUN):
-        counts["interrupted_runs"] = store.value(SQL["running"])
+        counts["interrupted_runs"] = store.table("runs").where(status="running").count()
         counts["interrupted_write"] = int(is_interrupted(store))
         counts["leftover_files"] = len(leftover_files(dream.notebook, dream.file))
     with dream.dry_copy() as copy:
@@ -36,6 +36,7 @@ def audit(dream: Dream) -> AuditResult:
         counts["dangling_sources"] = copy.store.value(SQL["dangling"])
         counts["invalid_rows"] = len(invalid_ids(copy.store))
         counts["stored_secrets"] = len(stored_secrets(copy.store, copy.notebook))
-        counts["set_aside_rows"] = copy.store.value(SQL["set_aside"])
+        rows = copy.store.table("lifecycle")
+        counts["set_aside_rows"] = rows.where(rows["set_aside"].is_not(None)).count()
     findings = [Finding(code=code, count=n, message=_MESSAGES[code]) for code, n in counts.items() if n]
     return AuditResult(counts=counts, findings=findings, warnings=copy.ledger.warnings)

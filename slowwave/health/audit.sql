@@ -6,15 +6,9 @@ SELECT EXISTS (
         AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
 );
 
--- name: running
-SELECT count(*) FROM runs WHERE workspace_id = %(workspace)s AND status = 'running';
-
 -- name: dangling
 SELECT count(DISTINCT lost.memory_id) FROM sources lost
 WHERE lost.workspace_id = %(workspace)s AND NOT lost.settled AND NOT EXISTS (
     SELECT FROM sources s
     WHERE s.workspace_id = lost.workspace_id AND s.memory_id = lost.memory_id AND s.state IN ('live', 'echo')
 );
-
--- name: set_aside
-SELECT count(*) FROM lifecycle WHERE workspace_id = %(workspace)s AND set_aside IS NOT NULL;

@@ -38,7 +38,7 @@ class Found:
 def look_up(dream: Dream, query: str) -> Found:
     """An id wins, then a place, then a whole text, then a fragment."""
     store, query = dream.store, one_line(query)
-    if store.value(SQL["by_prefix"], prefix=query):
+    if memories.any_id_starts_with(store, query):
         return Found([catalogue.resolve_id(store, query)])
     if place := _PLACE.fullmatch(query):
         return _at_place(dream.ledger, dream.policy, dream.file, place[1], int(place[2]))

@@ -1,8 +1,3 @@
--- name: by_prefix
-SELECT id FROM memories
-WHERE workspace_id = %(workspace)s AND id >= %(prefix)s AND id < %(prefix)s || chr(1114111)
-ORDER BY id LIMIT 1;
-
 -- name: texts
 SELECT id, text FROM memories WHERE workspace_id = %(workspace)s AND id > %(after)s ORDER BY id LIMIT 5000;
 

@@ -12,6 +12,7 @@ from slowwave.ingest.notes import Notebook
 from slowwave.model import state as states
 from slowwave.notes.days import note_day
 from slowwave.review import by_hand
+from slowwave.runs.stage import pages_of
 from slowwave.store import lessons, lifecycle, memories
 from slowwave.store.connections import Row
 from slowwave.store.ledger import Ledger
@@ -52,7 +53,7 @@ class Past:
         )
         self.unplaced: list[Row] = []
         """Past evidence about memories that have not entered."""
-        dry.store.insert("tombstones", stored.store.rows(SQL["tombstones"]))
+        dry.store.insert("tombstones", stored.store.table("tombstones").read("body_hash"))
 
     def days(self) -> list[date]:
         """On which something is still to happen. An undated note prolongs a history little, as a copy moves its day."""
@@ -108,11 +109,9 @@ class Past:
 
     def copy_embeddings(self) -> None:
         store, model = self._dry.store, self._dry.embedder.model
-        pending = store.column(SQL["unembedded"])
-        for start in range(0, len(pending), _EMBEDDINGS_AT_ONCE):
-            ids = pending[start : start + _EMBEDDINGS_AT_ONCE]
-            rows = self._stored.store.rows(SQL["embeddings"], ids=ids, model=model)
-            store.execute(embeddings.SQL["store"], rows=as_json(rows), ids=ids, model=model)
+        for page in pages_of(store.table("memories").where(embedding_model="").values("id"), _EMBEDDINGS_AT_ONCE):
+            rows = self._stored.store.rows(SQL["embeddings"], ids=page.ids, model=model)
+            store.execute(embeddings.SQL["store"], rows=as_json(rows), ids=page.ids, model=model)
 
     def _dated_notes(self) -> Iterator[tuple[date, str]]:
         """An undated note enters on the day that it was last saved, since any line of it may be that new."""

@@ -32,12 +32,6 @@ WHERE d.workspace_id = %(workspace)s AND d.at <= %(now)s AND (
 )
 ORDER BY d.at, d.memory_id, d.revision;
 
--- name: tombstones
-SELECT body_hash FROM tombstones WHERE workspace_id = %(workspace)s;
-
--- name: unembedded
-SELECT id FROM memories WHERE workspace_id = %(workspace)s AND embedding_model = '';
-
 -- name: embeddings
 SELECT id, text, embedding::text FROM memories
 WHERE workspace_id = %(workspace)s AND id = ANY(%(ids)s) AND embedding_model = %(model)s;

@@ -72,6 +72,8 @@ def render(dream: Dream) -> str:
     used = len(document.content or "")
     due = trends.due_by_day(dream.ledger)
     due_end = dream.ledger.in_zone(datetime.combine(dream.ledger.today + timedelta(days=trends.DAYS_AHEAD), time()))
+    dreams = store.table("runs").where(verb="dream")
+    latest = dreams.read("id", "status", "started_at", "warnings", order=dreams["number"].desc(), limit=1)
     pages = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -86,7 +88,7 @@ def render(dream: Dream) -> str:
         limits=dream.policy.promotion,
         used=used,
         statuses=trends.status_counts(dream.store),
-        last_dream=store.row(SQL["last_dream"]),
+        last_dream=next(iter(latest), None),
         in_review=dream.policy.review,
         proposal_count=len(proposals.waiting(dream.store)),
         entry_count=len(promoted),

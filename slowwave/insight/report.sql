@@ -23,7 +23,3 @@ FROM lifecycle l
 JOIN memories m ON (m.workspace_id, m.id) = (l.workspace_id, l.memory_id)
 WHERE l.workspace_id = %(workspace)s AND l.due_at BETWEEN '1900-01-01Z' AND %(end)s AND l.set_aside IS NULL
 ORDER BY l.due_at, l.memory_id LIMIT %(limit)s;
-
--- name: last_dream
-SELECT id, status, started_at, warnings FROM runs
-WHERE workspace_id = %(workspace)s AND verb = 'dream' ORDER BY number DESC LIMIT 1;

@@ -44,10 +44,10 @@ def status_counts(store: Store) -> dict[str, int]:
 
 def statuses_by_day(ledger: Ledger, policy: Policy) -> pd.DataFrame:
     """At the end of each day. Counted back from the present, so that pruned decisions do no harm."""
-    first = ledger.store.value(SQL["first_created"])
-    if first is None:
+    first = ledger.store.table("memories").read("created_at", order="created_at", limit=1)
+    if not first:
         return pd.DataFrame()
-    start = min(max(ledger.local_day(first), _earliest_day(ledger, policy)), ledger.today)
+    start = min(max(ledger.local_day(first[0]["created_at"]), _earliest_day(ledger, policy)), ledger.today)
     # One more than is shown: it takes whatever lies after today, as it may under --now.
     days = _days_from(start, (ledger.today - start).days + 2)
     midnights = _midnights(ledger, days)

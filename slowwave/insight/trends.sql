@@ -19,9 +19,6 @@ FROM moves, LATERAL (VALUES (moves.status, 1), (left_status, -1)) side (status, 
 WHERE side.status IS NOT NULL
 GROUP BY 1, 2;
 
--- name: first_created
-SELECT min(created_at) FROM memories WHERE workspace_id = %(workspace)s;
-
 -- name: file_sizes
 SELECT started_at, (counts ->> 'file_chars')::int AS used, (counts ->> 'budget_chars')::int AS budget
 FROM runs

@@ -30,12 +30,13 @@ def erase(store: Store, ids: list[str], traces: Traces) -> list[str]:
     heirs = store.rows(SQL["heirs"], ids=ids)
     for heir in heirs:
         outdated = set(pair_keys(heir["earlier_text"])) - set(pair_keys(heir["text"]))
-        store.execute(SQL["delete_keys"], id=heir["id"], keys=list(outdated))
+        store.table("pair_keys").where(memory_id=heir["id"], key=list(outdated)).delete()
     store.execute(SQL["reread_notes"], ids=ids)
     store.execute(SQL["delete"], ids=ids)
     withheld.discard(store, ids)
     redact_mentions(store, traces)
-    quoting = {row["id"] for row in store.rows(SQL["maybe_quoting"], clues=traces.clues) if traces.are_in(row["text"])}
+    suspects = store.table("memories").like("text", traces.clues).read("id", "text")
+    quoting = {row["id"] for row in suspects if traces.are_in(row["text"])}
     return sorted(quoting | {heir["id"] for heir in heirs if heir["reason"] == "merged"})
 
 
@@ -43,18 +44,21 @@ def redact_mentions(store: Store, traces: Traces) -> None:
     for table, column in _FREE_TEXT:
         _redact(store, table, column, traces)
     _redact_marks(store, traces)
-    excerpts = [text for text in store.column(SQL["excerpts"]) if traces.are_in(text) or traces.are_cut_to(text)]
-    store.execute(SQL["clear_excerpts"], excerpts=excerpts)
+    refusals = store.table("refusals")
+    excerpts = [text for text in refusals.values("excerpt") if traces.are_in(text) or traces.are_cut_to(text)]
+    refusals.where(excerpt=excerpts).update(excerpt="")
 
 
 def _redact(store: Store, table: str, column: str, traces: Traces) -> None:
-    for value in store.column(SQL["maybe_holding"].format(table=table, column=column), clues=traces.clues):
+    for value in store.table(table).like(column, traces.clues).values(column):
         if (redacted := traces.redact(value)) != value:
             old, new = (text if isinstance(text, str) else as_json(text) for text in (value, redacted))
-            store.execute(SQL["replace_value"].format(table=table, column=column), old=old, new=new)
+            store.table(table).where(**{column: old}).update(**{column: new})
 
 
 def _redact_marks(store: Store, traces: Traces) -> None:
     """The block's own marks must go on matching the file, from which the entries have been withdrawn."""
-    for mark in store.rows(SQL["marks"], but=[PUBLISHED, PENDING, *withheld.marks(store)]):
-        store.set_mark(mark["name"], traces.redact(mark["value"]))
+    spared = {PUBLISHED, PENDING, *withheld.marks(store)}
+    for mark in store.table("marks").read("name", "value"):
+        if mark["name"] not in spared:
+            store.set_mark(mark["name"], traces.redact(mark["value"]))

@@ -6,9 +6,6 @@ JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (m.workspace_id, m.id)
 JOIN memories heir ON (heir.workspace_id, heir.id) = (m.workspace_id, m.successor_id)
 WHERE m.workspace_id = %(workspace)s AND m.id = ANY(%(ids)s) AND heir.id <> ALL(%(ids)s);
 
--- name: delete_keys
-DELETE FROM pair_keys WHERE workspace_id = %(workspace)s AND memory_id = %(id)s AND key = ANY(%(keys)s);
-
 -- name: reread_notes
 -- So that the next ingest records these lines as refused.
 UPDATE notes SET stamp = '', digest = ''
@@ -37,21 +34,3 @@ WITH
         WHERE workspace_id = %(workspace)s AND successor_id = ANY(%(ids)s) AND id <> ALL(%(ids)s)
     )
 DELETE FROM memories WHERE workspace_id = %(workspace)s AND id = ANY(%(ids)s);
-
--- name: maybe_holding
-SELECT DISTINCT {column} FROM {table} WHERE workspace_id = %(workspace)s AND {column}::text ILIKE ANY(%(clues)s);
-
--- name: replace_value
-UPDATE {table} SET {column} = %(new)s WHERE workspace_id = %(workspace)s AND {column} = %(old)s;
-
--- name: marks
-SELECT name, value FROM marks WHERE workspace_id = %(workspace)s AND name <> ALL(%(but)s);
-
--- name: excerpts
-SELECT DISTINCT excerpt FROM refusals WHERE workspace_id = %(workspace)s;
-
--- name: clear_excerpts
-UPDATE refusals SET excerpt = '' WHERE workspace_id = %(workspace)s AND excerpt = ANY(%(excerpts)s);
-
--- name: maybe_quoting
-SELECT id, text FROM memories WHERE workspace_id = %(workspace)s AND text ILIKE ANY(%(clues)s);

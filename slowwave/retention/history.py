@@ -24,32 +24,34 @@ def _cutoff(ledger: Ledger, policy: Policy) -> datetime:
     return ledger.now - timedelta(days=policy.history.keep_days)
 
 
-def _old_runs(ledger: Ledger, policy: Policy, size: int) -> list[str]:
-    return ledger.store.column(SQL["old_runs"], cutoff=_cutoff(ledger, policy), size=size)
+def history_stage(ledger: Ledger, policy: Policy, options: Options) -> Stage:
+    cutoff = _cutoff(ledger, policy)
+    prune = partial(_prune, ledger, cutoff, options.page_size or _PAGE_SIZE)
+    return Stage("prune history", prune, partial(_pages, ledger, cutoff))
 
 
-def _pages(ledger: Ledger, policy: Policy, options: Options) -> Iterator[Page]:
+def _pages(ledger: Ledger, cutoff: datetime) -> Iterator[Page]:
     store = ledger.store
-    while not store.dry and (
-        store.mark(_PRUNED_RUNS)
-        or _old_runs(ledger, policy, 1)
-        or store.value(SQL["any_of_no_run"], cutoff=_cutoff(ledger, policy))
-    ):
+    if store.dry:
+        return
+    decisions = store.table("decisions")
+    of_no_run = decisions.where(decisions["at"] < cutoff, run_id=None)  # those by hand, and by `write`
+    while store.mark(_PRUNED_RUNS) or store.column(SQL["old_runs"], cutoff=cutoff, size=1) or of_no_run.exist():
         before = ledger.counts.total(), store.mark(_PRUNED_RUNS)
-        yield Page([], options.page_size)
+        yield Page([])
         if (ledger.counts.total(), store.mark(_PRUNED_RUNS)) == before:  # the page failed
             return
 
 
-def _prune(ledger: Ledger, policy: Policy, page: Page) -> None:
+def _prune(ledger: Ledger, cutoff: datetime, size: int, page: Page) -> None:
     """A run's own row goes first, so that `undo` never meets a run with half of its decisions."""
-    store, size = ledger.store, page.context or _PAGE_SIZE
+    store = ledger.store
     if not (runs := store.mark(_PRUNED_RUNS)):
-        runs = _old_runs(ledger, policy, _RUNS_PER_PAGE)
-        store.execute(SQL["delete_runs"], runs=runs)
-        ledger.counts["runs_pruned"] += len(runs)
+        runs = store.column(SQL["old_runs"], cutoff=cutoff, size=_RUNS_PER_PAGE)
+        store.table("pages").where(run_id=runs).delete()
+        ledger.counts["runs_pruned"] += store.table("runs").where(id=runs).delete()
     of_runs = store.execute(SQL["delete_of_runs"], runs=runs, size=size).rowcount
-    of_no_run = store.execute(SQL["delete_of_no_run"], cutoff=_cutoff(ledger, policy), size=size).rowcount
+    of_no_run = store.execute(SQL["delete_of_no_run"], cutoff=cutoff, size=size).rowcount
     ledger.counts["decisions_pruned"] += of_runs + of_no_run
     store.set_mark(_PRUNED_RUNS, runs if of_runs == size else None)
 
@@ -68,10 +70,6 @@ def _prune_reports(ledger: Ledger, policy: Policy, notebook: Notebook, page: Pag
         for path in _old_reports(ledger, policy, notebook):
             path.unlink(missing_ok=True)
             ledger.counts["reports_pruned"] += 1
-
-
-def history_stage(ledger: Ledger, policy: Policy, options: Options) -> Stage:
-    return Stage("prune history", partial(_prune, ledger, policy), partial(_pages, ledger, policy, options))
 
 
 def old_reports_stage(ledger: Ledger, policy: Policy, notebook: Notebook) -> Stage:

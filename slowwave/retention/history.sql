@@ -8,14 +8,6 @@ WHERE workspace_id = %(workspace)s AND started_at < %(cutoff)s AND status <> 'ru
     AND NOT EXISTS (SELECT FROM pages p WHERE p.workspace_id = r.workspace_id AND p.run_id = r.id AND p.status = 'failed')
 ORDER BY started_at LIMIT %(size)s;
 
--- name: any_of_no_run
--- Decisions by hand, and by `write`, belong to no run.
-SELECT EXISTS (SELECT FROM decisions WHERE workspace_id = %(workspace)s AND run_id IS NULL AND at < %(cutoff)s);
-
--- name: delete_runs
-WITH their_pages AS (DELETE FROM pages WHERE workspace_id = %(workspace)s AND run_id = ANY(%(runs)s))
-DELETE FROM runs WHERE workspace_id = %(workspace)s AND id = ANY(%(runs)s);
-
 -- name: delete_of_runs
 DELETE FROM decisions WHERE ctid = ANY(ARRAY(
     SELECT ctid FROM decisions WHERE workspace_id = %(workspace)s AND run_id = ANY(%(runs)s) LIMIT %(size)s

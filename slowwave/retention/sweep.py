@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
 from slowwave.errors import InputError
-from slowwave.policy import Policy
+from slowwave.policy import Policy, Retention
 from slowwave.runs.stage import Options, Page, Stage, within
 from slowwave.store import lifecycle
 from slowwave.store.ledger import Ledger
@@ -20,15 +20,24 @@ DEFAULT_PAGE_SIZE = 2500
 MARK = "sweep_cursor"
 
 
+class Cursor(BaseModel, frozen=True):
+    version: Literal[1] = 1
+    scope: str
+    """The salt of the workspace that it belongs to."""
+    due_at: AwareDatetime = datetime.min.replace(tzinfo=UTC)
+    memory_id: str = ""
+
+
 def count_due(ledger: Ledger) -> int:
-    return int(ledger.store.value(SQL["count_due"], now=ledger.now))
+    rows = ledger.store.table("lifecycle")
+    return rows.where(rows["due_at"] <= ledger.now, set_aside=None).count()
 
 
-def _pages(ledger: Ledger, policy: Policy, options: Options) -> Iterator[Page]:
-    store, limits = ledger.store, policy.retention
+def _pages(ledger: Ledger, limits: Retention, options: Options) -> Iterator[Page]:
+    store = ledger.store
     if options.restart:
         store.set_mark(MARK, None)
-    yield from within(limits.max_seconds, _due_pages(ledger, policy, options), when_cut=lambda: None)
+    yield from within(limits.max_seconds, _due_pages(ledger, limits, options), when_cut=lambda: None)
     ledger.counts["remaining"] = remaining = count_due(ledger)
     if remaining:
         ledger.warn(
@@ -38,16 +47,19 @@ def _pages(ledger: Ledger, policy: Policy, options: Options) -> Iterator[Page]:
         )
     else:
         store.set_mark(MARK, None)
-    for id in store.column(SQL["pinned_past_expiry"], today=ledger.today):
+    pinned = store.table("lifecycle").where(pinned=True)
+    for id in pinned.where(pinned["expires_on"] < ledger.today, pinned["status"] != "archived").values(
+        "memory_id", 100
+    ):
         ledger.warn("expired_but_pinned", f"Memory {id} has expired, but is pinned. `slowwave unpin {id}` lets it go.")
 
 
-def _due_pages(ledger: Ledger, policy: Policy, options: Options) -> Iterator[Page]:
+def _due_pages(ledger: Ledger, limits: Retention, options: Options) -> Iterator[Page]:
     """From the saved cursor to the end, then from the start to the cursor, so that nothing due is left behind."""
     start = Cursor(scope=ledger.workspace.salt)
     end = Cursor(scope=start.scope, due_at=ledger.now, memory_id=chr(0x10FFFF))
     saved = saved_cursor(ledger)
-    limit = ledger.counts["archived"] + policy.retention.max_per_run
+    limit = ledger.counts["archived"] + limits.max_per_run
     for cursor, last in [(saved, end), (start, saved)] if saved else [(start, end)]:
         while (size := min(options.page_size or DEFAULT_PAGE_SIZE, limit - ledger.counts["archived"])) > 0:
             found = ledger.store.row(
@@ -81,15 +93,7 @@ def sweep_stage(ledger: Ledger, policy: Policy, options: Options) -> Stage:
     def size() -> int:
         return min(count_due(ledger), policy.retention.max_per_run)
 
-    return Stage("sweep", partial(_archive, ledger), partial(_pages, ledger, policy, options), size=size)
-
-
-class Cursor(BaseModel, frozen=True):
-    version: Literal[1] = 1
-    scope: str
-    """The salt of the workspace that it belongs to."""
-    due_at: AwareDatetime = datetime.min.replace(tzinfo=UTC)
-    memory_id: str = ""
+    return Stage("sweep", partial(_archive, ledger), partial(_pages, ledger, policy.retention, options), size=size)
 
 
 def saved_cursor(ledger: Ledger) -> Cursor | None:

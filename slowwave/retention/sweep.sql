@@ -1,8 +1,5 @@
 -- Ids travel as lines of one string, which is several times cheaper for the driver than an array.
 
--- name: count_due
-SELECT count(*) FROM lifecycle WHERE workspace_id = %(workspace)s AND due_at <= %(now)s AND set_aside IS NULL;
-
 -- name: next_page
 -- The ids of the next page, and the due time of its last. Only the index is read, and nothing is locked.
 SELECT string_agg(memory_id, E'\n' ORDER BY due_at, memory_id) AS ids, max(due_at) AS due_at
@@ -42,8 +39,3 @@ recorded AS (
 SELECT count(*) AS archived, count(*) FILTER (WHERE promoted) AS demoted,
     ARRAY(SELECT memory_id FROM locked WHERE fault IS NOT NULL) AS faulty
 FROM archived;
-
--- name: pinned_past_expiry
-SELECT memory_id FROM lifecycle
-WHERE workspace_id = %(workspace)s AND pinned AND expires_on < %(today)s AND status <> 'archived'
-ORDER BY memory_id LIMIT 100;

@@ -18,13 +18,14 @@ _SAMPLE_SIZE = 100
 
 def recent_runs(ledger: Ledger, limit: int) -> list[RunRecord]:
     """Newest first."""
-    rows = ledger.store.rows(SQL["recent"], limit=limit)
+    runs, columns = ledger.store.table("runs"), RunRecord.model_fields.keys() - {"failed_pages"}
+    rows = runs.read(*columns, order=runs["number"].desc(), limit=limit)
     return [RunRecord(**row, failed_pages=failed_pages(ledger, row["id"])) for row in rows]
 
 
 def recorded_result(ledger: Ledger, run_id: str) -> tuple[RunResult, str | None]:
     """As the run stands now, and the id of its flow run."""
-    (row,) = ledger.store.rows(SQL["one"], run=run_id)
+    (row,) = ledger.store.table("runs").where(id=run_id).read("verb", "status", "counts", "warnings", "flow_run_id")
     flow_run_id = row.pop("flow_run_id")
     pages, decisions = failed_pages(ledger, run_id), sample_decisions(ledger.store, [run_id])
     result = RunResult(**row, run_id=run_id, workspace=ledger.workspace.name, failed_pages=pages, decisions=decisions)
@@ -45,7 +46,9 @@ def sample_decisions(store: Store, run_ids: Sequence[str]) -> list[Decision]:
 
 def resolve_run(ledger: Ledger, prefix: str) -> str:
     """The id of the one run whose id starts this way."""
-    matches = ledger.store.column(SQL["by_prefix"], prefix=one_line(prefix)) if prefix else []
+    runs = ledger.store.table("runs")
+    alike = runs.where(runs["id"].startswith(one_line(prefix), autoescape=True))
+    matches = alike.values("id", limit=10) if prefix else []
     if not matches:
         raise NotFoundError(
             f"The workspace '{ledger.workspace.name}' has no run '{one_line(prefix)}'; an old one may have been "
@@ -58,7 +61,7 @@ def resolve_run(ledger: Ledger, prefix: str) -> str:
 
 def pages_to_redo(ledger: Ledger, prefix: str, page_id: int | None) -> tuple[str, list[FailedPage]]:
     run_id = resolve_run(ledger, prefix)
-    if page_id is not None and not ledger.store.value(SQL["has_page"], run=run_id, number=page_id):
+    if page_id is not None and not ledger.store.table("pages").where(run_id=run_id, number=page_id).exist():
         raise NotFoundError(f"Run {run_id} has no page {page_id}. `slowwave runs` lists its failed pages.")
     pages = [page for page in failed_pages(ledger, run_id) if page_id in (None, page.id)]
     if not pages:
@@ -67,4 +70,4 @@ def pages_to_redo(ledger: Ledger, prefix: str, page_id: int | None) -> tuple[str
 
 
 def recorded_flow_runs(store: Store) -> list[str]:
-    return store.column(SQL["flow_runs"])
+    return [id for id in store.table("runs").values("flow_run_id") if id]

@@ -1,10 +1,3 @@
--- name: recent
-SELECT id, verb, status, started_at, finished_at, counts, warnings, error FROM runs
-WHERE workspace_id = %(workspace)s ORDER BY number DESC LIMIT %(limit)s;
-
--- name: one
-SELECT verb, status, counts, warnings, flow_run_id FROM runs WHERE workspace_id = %(workspace)s AND id = %(run)s;
-
 -- name: failed_pages
 SELECT number AS id, stage, ids, error FROM pages
 WHERE workspace_id = %(workspace)s AND run_id = %(run)s AND status = 'failed' ORDER BY number;
@@ -21,12 +14,3 @@ JOIN memories m ON (m.workspace_id, m.id) = (d.workspace_id, d.memory_id)
 LEFT JOIN memories successor ON (successor.workspace_id, successor.id) = (m.workspace_id, m.successor_id)
     AND right(d.reason, length(successor.id) + 1) = ' ' || successor.id
 ORDER BY wanted.position, m.day, m.line, m.text;
-
--- name: by_prefix
-SELECT id FROM runs WHERE workspace_id = %(workspace)s AND starts_with(id, %(prefix)s) ORDER BY id LIMIT 10;
-
--- name: has_page
-SELECT EXISTS (SELECT FROM pages WHERE workspace_id = %(workspace)s AND run_id = %(run)s AND number = %(number)s);
-
--- name: flow_runs
-SELECT flow_run_id FROM runs WHERE workspace_id = %(workspace)s AND flow_run_id IS NOT NULL;

@@ -71,6 +71,10 @@ def taken(store: Store, ids: Collection[str]) -> set[str]:
     return set(store.column(SQL["taken"], ids=list(ids)))
 
 
+def any_id_starts_with(store: Store, prefix: str) -> bool:
+    return bool(store.value(SQL["any_with_prefix"], prefix=prefix))
+
+
 def texts(store: Store, ids: Collection[str]) -> dict[str, str]:
     return {row["id"]: row["text"] for row in store.rows(SQL["texts"], ids=list(ids))}
 

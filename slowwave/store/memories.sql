@@ -14,6 +14,10 @@ SELECT body_hash FROM tombstones WHERE workspace_id = %(workspace)s AND body_has
 -- name: taken
 SELECT id FROM memories WHERE workspace_id = %(workspace)s AND id = ANY(%(ids)s);
 
+-- name: any_with_prefix
+SELECT id FROM memories
+WHERE workspace_id = %(workspace)s AND id >= %(prefix)s AND id < %(prefix)s || chr(1114111) ORDER BY id LIMIT 1;
+
 -- name: texts
 SELECT id, text FROM memories WHERE workspace_id = %(workspace)s AND id = ANY(%(ids)s);
 

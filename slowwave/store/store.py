@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import psycopg
 from psycopg.pq import TransactionStatus
@@ -12,6 +12,10 @@ from pydantic_core import to_json
 
 from slowwave.store.connections import Connection, Row
 from slowwave.store.queries import queries_beside
+from slowwave.store.schema import WORKSPACE_TABLES
+
+if TYPE_CHECKING:
+    from slowwave.store.rows import Rows
 
 SQL = queries_beside(__file__)
 
@@ -58,12 +62,22 @@ class Store:
     def value(self, query: str, /, **parameters: object) -> Any:
         return next(iter(self.column(query, **parameters)), None)
 
+    def table(self, name: str) -> "Rows":
+        """Loads SQLModel, which is slow: not for what `list`, `status`, `search`, `record`, `write` or `explain` do."""
+        from slowwave.store.rows import Rows
+
+        return Rows.of_workspace(self.execute, name, self.workspace_id)
+
     def insert(self, table: str, rows: Sequence[Mapping[str, object]]) -> None:
         if rows:
             self.execute(
                 f"INSERT INTO {table} SELECT * FROM jsonb_populate_recordset(NULL::{table}, %(rows)s)",
                 rows=as_json([{**row, "workspace_id": self.workspace_id} for row in rows]),
             )
+
+    def clear(self) -> None:
+        for name in reversed(WORKSPACE_TABLES):
+            self.table(name).delete()
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -86,6 +100,9 @@ class Store:
     def try_lock(self, lock: Lock) -> bool:
         """Until the connection ends, so the lock dies with its holder."""
         return self.dry or bool(self.value(SQL["try_lock"], lock=lock))
+
+    def try_lock_until_commit(self, lock: Lock) -> bool:
+        return bool(self.value(SQL["try_lock_until_commit"], lock=lock))
 
     @contextmanager
     def holding(self, lock: Lock) -> Iterator[None]:

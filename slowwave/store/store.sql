@@ -15,6 +15,9 @@ SELECT pg_advisory_xact_lock_shared(%(lock)s::int, %(workspace)s::int);
 -- name: try_lock
 SELECT pg_try_advisory_lock(%(lock)s::int, %(workspace)s::int);
 
+-- name: try_lock_until_commit
+SELECT pg_try_advisory_xact_lock(%(lock)s::int, %(workspace)s::int);
+
 -- name: lock
 SELECT pg_advisory_lock(%(lock)s::int, %(workspace)s::int);
 

@@ -8,7 +8,7 @@ SQL = queries_beside(__file__)
 
 
 def stored(store: Store) -> list[Row]:
-    return store.rows(SQL["stored"])
+    return store.table("verdicts").read("memory_id", "verdict", "suggestion")
 
 
 def replace_all(store: Store, rows: list[Row]) -> None:

@@ -1,6 +1,3 @@
--- name: stored
-SELECT memory_id, verdict, suggestion FROM verdicts WHERE workspace_id = %(workspace)s;
-
 -- name: replace
 -- Touches only the rows that differ, so that a quiet night writes next to nothing.
 WITH outdated AS (DELETE FROM verdicts WHERE workspace_id = %(workspace)s AND memory_id <> ALL(%(ids)s))

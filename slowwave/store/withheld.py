@@ -56,4 +56,4 @@ def release(store: Store, id: str) -> None:
 
 
 def discard(store: Store, ids: Collection[str]) -> None:
-    store.execute(SQL["discard"], names=[_MARK + id for id in ids])
+    store.table("marks").where(name=[_MARK + id for id in ids]).delete()

@@ -12,6 +12,3 @@ WITH freed AS (
     UPDATE lifecycle SET needs_note = false, compared = false WHERE workspace_id = %(workspace)s AND memory_id = %(id)s
 )
 UPDATE memories SET cues = cues || %(cue)s::text WHERE workspace_id = %(workspace)s AND id = %(id)s;
-
--- name: discard
-DELETE FROM marks WHERE workspace_id = %(workspace)s AND name = ANY(%(names)s);

@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -13,7 +13,6 @@ from slowwave.results import WorkspaceInfo
 from slowwave.store import folders
 from slowwave.store.connections import Connection, Row
 from slowwave.store.queries import queries_beside
-from slowwave.store.schema import WORKSPACE_TABLES
 from slowwave.store.store import Lock, Store
 from slowwave.text import digest, printable
 
@@ -52,17 +51,17 @@ def find(connection: Connection, name_or_folder: str | Path) -> Registration:
     if isinstance(name_or_folder, str) and (
         row := connection.execute(SQL["by_name"], {"name": name_or_folder}).fetchone()
     ):
-        return _entry(row)
+        return _registration(row)
     folder = Path(os.path.realpath(Path(name_or_folder).expanduser()))
     if row := connection.execute(SQL["by_folder"], {"folder": str(folder)}).fetchone():
-        return _entry(row)
+        return _registration(row)
     if not folder.is_dir():
         raise NotFoundError(
             f"There is no workspace named '{name_or_folder}', and {folder} is not a folder. "
             "Give -w an existing folder, or a name from `slowwave workspace list`."
         )
     if row := folders.moved_to(connection, folder):
-        return replace(_entry(row), folder=folder, moved=True)
+        return replace(_registration(row), folder=folder, moved=True)
     salt = digest(str(folder))
     while connection.execute(SQL["salt_elsewhere"], {"salt": salt, "folder": str(folder)}).fetchone():
         salt = digest(salt)  # a workspace that moved away from here took the earlier one along
@@ -70,62 +69,59 @@ def find(connection: Connection, name_or_folder: str | Path) -> Registration:
     return Registration(UNKNOWN, f"{stem}-{salt[:8]}", folder, scheduled=False, salt=salt)
 
 
-def make_known(connection: Connection, entry: Registration, now: datetime) -> Registration:
-    if entry.moved:
-        connection.execute(SQL["move"], {"workspace": entry.id, "folder": str(entry.folder)})
-    elif entry.id == UNKNOWN:
-        _insert(connection, entry, now)
+def make_known(connection: Connection, workspace: Registration, now: datetime) -> Registration:
+    folder = workspace.folder and str(workspace.folder)
+    if workspace.moved:
+        connection.execute(SQL["move"], {"workspace": workspace.id, "folder": folder})
+    elif workspace.id == UNKNOWN:
+        connection.execute(
+            SQL["insert"], {"name": workspace.name, "folder": folder, "salt": workspace.salt, "now": now}
+        )
     else:
-        return entry
-    return find(connection, entry.folder or entry.name)
+        return workspace
+    return find(connection, workspace.folder or workspace.name)
 
 
 def add(connection: Connection, name: str, folder: Path | None, now: datetime) -> Registration:
     """Name and schedule a workspace. A folder that is already known keeps its memories."""
     if not _NAME.fullmatch(name):
         raise InputError(f"{name!r} cannot name a workspace. Use up to 64 letters, digits, '.', '_' and '-'.")
-    entry = find(connection, folder) if folder else Registration(UNKNOWN, name, None, True, digest(name))
+    workspace = find(connection, folder) if folder else Registration(UNKNOWN, name, None, True, digest(name))
     taken = InputError(
         f"The name '{name}' belongs to a workspace with another folder. Choose another name, "
         f"or first run `slowwave workspace remove {name}`."
     )
-    if entry.scheduled and entry.name != name:
-        raise InputError(f"{entry.folder} is already the workspace '{entry.name}'. Use that name.")
+    if workspace.scheduled and workspace.name != name:
+        raise InputError(f"{workspace.folder} is already the workspace '{workspace.name}'. Use that name.")
     try:
         with connection.transaction():
-            entry = make_known(connection, entry, now)
-            if (entry.folder is None) != (folder is None):
+            workspace = make_known(connection, workspace, now)
+            if (workspace.folder is None) != (folder is None):
                 raise taken
-            connection.execute(SQL["schedule"], {"workspace": entry.id, "name": name})
+            Store(connection, workspace.id).table("workspaces").update(name=name, scheduled=True)
     except psycopg.errors.UniqueViolation:
         raise taken from None
     return find(connection, name)
 
 
 def all_known(connection: Connection) -> list[Registration]:
-    return [_entry(row) for row in connection.execute(SQL["all"])]
+    return [_registration(row) for row in connection.execute(SQL["all"])]
 
 
 def all_added(connection: Connection) -> list[Registration]:
     return [workspace for workspace in all_known(connection) if workspace.scheduled]
 
 
-def remove(connection: Connection, entry: Registration) -> None:
+def remove(connection: Connection, workspace: Registration) -> None:
     """Delete the workspace's rows. Its folder is not touched."""
-    store = Store(connection, entry.id)
+    store = Store(connection, workspace.id)
     with connection.transaction():
-        if not store.value(SQL["try_lock_until_commit"], lock=Lock.RUN):
-            raise BusyError(f"A run holds the workspace '{entry.name}'. Remove it once that has finished.")
+        if not store.try_lock_until_commit(Lock.RUN):
+            raise BusyError(f"A run holds the workspace '{workspace.name}'. Remove it once that has finished.")
         store.lock_identities()
-        for table in reversed(WORKSPACE_TABLES):
-            store.execute(f"DELETE FROM {table} WHERE workspace_id = %(workspace)s")
-        store.execute(SQL["delete"])
+        store.clear()
+        store.table("workspaces").delete()
 
 
-def _insert(connection: Connection, entry: Registration, now: datetime) -> None:
-    folder = entry.folder and str(entry.folder)
-    connection.execute(SQL["insert"], {"name": entry.name, "folder": folder, "salt": entry.salt, "now": now})
-
-
-def _entry(row: Row) -> Registration:
+def _registration(row: Row) -> Registration:
     return Registration(row["id"], row["name"], row["folder"] and Path(row["folder"]), row["scheduled"], row["salt"])

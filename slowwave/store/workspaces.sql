@@ -20,12 +20,3 @@ ON CONFLICT DO NOTHING;
 
 -- name: move
 UPDATE workspaces SET folder = %(folder)s WHERE id = %(workspace)s;
-
--- name: schedule
-UPDATE workspaces SET name = %(name)s, scheduled = true WHERE id = %(workspace)s;
-
--- name: try_lock_until_commit
-SELECT pg_try_advisory_xact_lock(%(lock)s::int, %(workspace)s::int);
-
--- name: delete
-DELETE FROM workspaces WHERE id = %(workspace)s;

@@ -14,18 +14,12 @@ from slowwave.store import workspaces
 from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
 from slowwave.store.schema import WORKSPACE_TABLES
-from slowwave.store.store import Store
 from slowwave.text import digest
 from slowwave.transfer.format import NAME, Closing, Header
 
 SQL = queries_beside(__file__)
 
 _FETCH_SIZE = 1000
-
-
-def columns_of(store: Store, table: str) -> list[str]:
-    """Less the workspace's id, and what PostgreSQL derives."""
-    return store.column(SQL["columns"], table=table)
 
 
 def block_digest(file: MemoryFile) -> str | None:
@@ -44,12 +38,12 @@ def export_to_stream(ledger: Ledger, file: MemoryFile, stream: IO[bytes]) -> Tra
     counts = dict.fromkeys(WORKSPACE_TABLES, 0)
     with store.connection.transaction(), progress("Exporting") as advance:
         store.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-        columns = {table: columns_of(store, table) for table in WORKSPACE_TABLES}  # takes the snapshot
+        store.revision()  # takes the snapshot
         header = Header(workspace=workspace.name, exported_at=ledger.now, salt=workspace.salt, block=block_digest(file))
         stream.write(header.model_dump_json().encode() + b"\n")
         for table in WORKSPACE_TABLES:
-            key = ", ".join(store.column(SQL["primary_key"], table=table))
-            query = SQL["rows"].format(table=table, columns=", ".join(columns[table]), key=key)
+            stored = store.table(table)
+            query = SQL["rows"].format(table=table, columns=", ".join(stored.columns), key=", ".join(stored.key))
             with store.connection.cursor("export") as cursor:
                 cursor.execute(query, {"workspace": workspace.id, "table": table})
                 while rows := cursor.fetchmany(_FETCH_SIZE):

@@ -18,7 +18,7 @@ from slowwave.model.state import Reason, State
 from slowwave.repair import copies, erasure
 from slowwave.results import ForgetResult
 from slowwave.runs.run import Run
-from slowwave.store import catalogue, lifecycle, withheld
+from slowwave.store import catalogue, lifecycle, memories, withheld
 from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Lock, Store
@@ -64,7 +64,7 @@ def forget(dream: Dream, prefix: str, delete_artifacts: DeleteArtifacts) -> Forg
 def _unfinished_ids(store: Store, prefix: str) -> list[str]:
     unfinished = store.mark(_UNFINISHED) or []
     named = prefix and any(id.startswith(prefix) for id in unfinished)
-    return unfinished if named and not store.value(SQL["any_with_prefix"], prefix=prefix) else []
+    return unfinished if named and not memories.any_id_starts_with(store, prefix) else []
 
 
 def _forget_here(dream: Dream, prefix: str) -> tuple[Traces, ForgetResult]:

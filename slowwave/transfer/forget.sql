@@ -21,9 +21,6 @@ WITH RECURSIVE family (id) AS (
 )
 SELECT id FROM family ORDER BY id <> %(id)s, id;
 
--- name: any_with_prefix
-SELECT EXISTS (SELECT FROM memories WHERE workspace_id = %(workspace)s AND starts_with(id, %(prefix)s));
-
 -- name: wordings
 -- What a write merely cited is another memory's wording.
 SELECT text FROM memories WHERE workspace_id = %(workspace)s AND id = ANY(%(ids)s)

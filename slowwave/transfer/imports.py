@@ -29,14 +29,12 @@ from slowwave.store.schema import WORKSPACE_TABLES
 from slowwave.store.store import Lock, Store, as_json
 from slowwave.store.withheld import STAND_IN
 from slowwave.text import one_line, printable
-from slowwave.transfer.exports import block_digest, columns_of
+from slowwave.transfer.exports import block_digest
 from slowwave.transfer.format import Header, Reader, Record
 
 SQL = queries_beside(__file__)
 
 _BATCH_SIZE = 1000
-
-Numbered = tuple[int, Record]
 _WORDED = {"memories": "text", "sources": "body", "refusals": "excerpt", "decisions": "reason"}
 _REMARKS = ("refusals", "decisions")
 _SHAPES: dict[tuple[str, str], TypeAdapter[Any]] = {
@@ -50,6 +48,8 @@ _SHAPES: dict[tuple[str, str], TypeAdapter[Any]] = {
     ("decisions", "before"): TypeAdapter(dict[str, Any] | None),
 }
 _BLOCK = TypeAdapter(Published)
+
+Numbered = tuple[int, Record]
 
 _holds_secret = lru_cache(maxsize=4096)(holds_secret)  # a million decisions share a few reasons
 
@@ -78,7 +78,8 @@ def _import(ledger: Ledger, file: MemoryFile, reader: Reader) -> None:
         store.workspace_id = ledger.workspace.id
         pool, said = work_pool(store), overrides(store)
         _claim(ledger)
-        store.execute(SQL["set_salt"], salt=reader.header.salt)
+        if reader.header.salt != ledger.workspace.salt:
+            store.table("workspaces").update(salt=reader.header.salt)
         for table, loaded, batch in _batches(reader):
             store.refresh_statistics(loaded)
             _insert(store, reader, table, batch)
@@ -102,16 +103,16 @@ def _learn_from_history(store: Store) -> None:
 def _claim(ledger: Ledger) -> None:
     """What idle runs left in an empty workspace makes way."""
     store, name = ledger.store, ledger.workspace.name
-    if not store.value(SQL["try_lock_until_commit"], lock=Lock.RUN):
+    if not store.try_lock_until_commit(Lock.RUN):
         raise BusyError(f"A run holds the workspace '{name}'. Import once that has finished.")
     store.lock_identities()
-    if store.value(SQL["is_in_use"]):
+    # An older export would bring back what tombstones stand for.
+    if store.table("memories").exist() or store.table("tombstones").exist():
         raise InputError(
             f"The workspace '{name}' is not empty, and an import merges nothing. Import into another folder, "
             f"or first run `slowwave workspace remove {name}`."
         )
-    for table in reversed(WORKSPACE_TABLES):
-        store.execute(f"DELETE FROM {table} WHERE workspace_id = %(workspace)s")
+    store.clear()
 
 
 def _batches(reader: Reader) -> Iterator[tuple[str, int, list[Numbered]]]:
@@ -126,11 +127,10 @@ def _batches(reader: Reader) -> Iterator[tuple[str, int, list[Numbered]]]:
 
 
 def _insert(store: Store, reader: Reader, table: str, batch: list[Numbered]) -> None:
-    columns = columns_of(store, table)
-    names = {column.strip('"') for column in columns}
+    columns = store.table(table).columns
     for line, record in batch:
         try:
-            screen(table, record.row, names)
+            screen(table, record.row, columns)
         except ValueError as error:
             raise reader.fault(line, str(error)) from None
     query = SQL["insert"].format(table=table, columns=", ".join(columns))
@@ -164,7 +164,7 @@ def _match_block(ledger: Ledger, file: MemoryFile, header: Header) -> None:
 def _warn_of_missing_notes(ledger: Ledger, notebook: Notebook) -> None:
     if folder := ledger.workspace.folder:
         scan = notebook.scan()
-        if missing := sum(map(scan.is_missing, ledger.store.column(SQL["notes"]))):
+        if missing := sum(map(scan.is_missing, ledger.store.table("notes").values("path"))):
             ledger.warn(
                 "notes_missing",
                 f"{missing:,} of the export's notes are not in {folder}. An export holds no files: "
