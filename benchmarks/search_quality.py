@@ -19,8 +19,8 @@ from slowwave import Workspace, embedding
 from slowwave.dream import open_dream
 from slowwave.ingest.embeddings import embed_page, pending_pages
 from slowwave.search.fusion import Scope, fuse
-from slowwave.search.meaning import ByMeaning
-from slowwave.search.wording import ByWording
+from slowwave.search.terms import ByWording
+from slowwave.search.vectors import ByMeaning
 
 TOP = 5
 ADVERSARIAL = 5

@@ -21,8 +21,8 @@ from slowwave import Workspace, services
 from slowwave.dream import open_dream
 from slowwave.ingest import embeddings
 from slowwave.search.fusion import Scope, fuse
-from slowwave.search.meaning import ByMeaning
-from slowwave.search.wording import ByWording
+from slowwave.search.terms import ByWording
+from slowwave.search.vectors import ByMeaning
 from slowwave.settings import load_settings
 from slowwave.store import memories
 from slowwave.store.store import as_json

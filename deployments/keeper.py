@@ -50,22 +50,22 @@ class Keeper:
         note_overrides(self._client, connection, found)
         added = workspaces.all_added(connection)
         manual = manual_deployments(pool)
-        self._remove_all_but(found, {manual[0].name, *(entry.name + NIGHTLY for entry in added)}, pool)
+        self._remove_all_but(found, {manual[0].name, *(workspace.name + NIGHTLY for workspace in added)}, pool)
         for wanted in manual:
             self._ensure(wanted)
         warnings: list[Notice] = []
-        for entry in added:
+        for workspace in added:
             try:
-                self._keep_nightly(manual[0], entry, Store(connection, entry.id), warnings)
+                self._keep_nightly(manual[0], workspace, Store(connection, workspace.id), warnings)
             except (ValueError, DeploymentApplyError) as error:
-                message = one_line(f"{entry.name}: Prefect refuses its schedule. Correct slowwave.toml. {error}")
+                message = one_line(f"{workspace.name}: Prefect refuses its schedule. Correct slowwave.toml. {error}")
                 warnings.append(Notice(code="schedule_refused", message=message))
         return warnings
 
-    def _keep_nightly(self, dream: Wanted, entry: Registration, store: Store, warnings: list[Notice]) -> None:
-        existing = self._existing.get((dream.entrypoint, entry.name + NIGHTLY))
-        policy = _policy_of(entry, warnings)
-        wanted = nightly_deployment(dream, entry, policy or Policy())
+    def _keep_nightly(self, dream: Wanted, workspace: Registration, store: Store, warnings: list[Notice]) -> None:
+        existing = self._existing.get((dream.entrypoint, workspace.name + NIGHTLY))
+        policy = _policy_of(workspace, warnings)
+        wanted = nightly_deployment(dream, workspace, policy or Policy())
         if policy is None and existing:  # Its dream then fails loudly, and on time.
             kept = _five_field_schedules(existing) or wanted.schedules
             wanted = replace(wanted, schedules=kept, disabled=DISABLED_TAG in existing.tags)
@@ -131,14 +131,14 @@ class Keeper:
             )
 
 
-def _policy_of(entry: Registration, warnings: list[Notice]) -> Policy | None:
+def _policy_of(workspace: Registration, warnings: list[Notice]) -> Policy | None:
     try:
-        if entry.folder is None or entry.folder.is_dir():
-            return load_policy(entry.folder)
-        cause = f"{entry.folder} cannot be seen from this machine."
+        if workspace.folder is None or workspace.folder.is_dir():
+            return load_policy(workspace.folder)
+        cause = f"{workspace.folder} cannot be seen from this machine."
     except (InputError, FileError, OSError) as error:
         cause = one_line(str(error))
-    message = f"{entry.name} keeps its earlier schedule, or the default one: {cause}"
+    message = f"{workspace.name} keeps its earlier schedule, or the default one: {cause}"
     warnings.append(Notice(code="schedule_unread", message=message))
     return None
 

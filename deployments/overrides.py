@@ -37,11 +37,11 @@ def note_overrides(client: SyncPrefectClient, connection: Connection, found: Seq
     cancelled: defaultdict[str, list[FlowRun]] = defaultdict(list)
     for flow_run in cancelled_dreams(client):
         cancelled[str(flow_run.parameters.get("workspace"))].append(flow_run)
-    for entry in workspaces.all_known(connection):
-        if deployment := deployments.get(entry.name + NIGHTLY):
-            store = Store(connection, entry.id)
+    for workspace in workspaces.all_known(connection):
+        if deployment := deployments.get(workspace.name + NIGHTLY):
+            store = Store(connection, workspace.id)
             earlier = overrides(store)
-            if (current := _as_of_now(earlier, is_switched_off(deployment), cancelled[entry.name])) != earlier:
+            if (current := _as_of_now(earlier, is_switched_off(deployment), cancelled[workspace.name])) != earlier:
                 set_overrides(store, current)
 
 

@@ -25,8 +25,8 @@ def deploy(pool: WorkPool | None) -> Deployed:
             _require(client, pool)
         with connection.transaction():
             # First, or a local runner would take the deployments back as they are made.
-            for entry in workspaces.all_known(connection):
-                set_work_pool(Store(connection, entry.id), pool if entry.scheduled else None)
+            for workspace in workspaces.all_known(connection):
+                set_work_pool(Store(connection, workspace.id), pool if workspace.scheduled else None)
         ensure_automations(deployed=True)
         keeper = Keeper(client, apply)
         warnings = keeper.synchronise(connection, pool)

@@ -44,7 +44,7 @@ class Upkeep:
         """Asking for the servers also starts one that has died."""
         with services.prefect(self._settings), open_database() as connection:
             added = workspaces.all_added(connection)
-            pool = next(filter(None, (work_pool(Store(connection, entry.id)) for entry in added)), None)
+            pool = next(filter(None, (work_pool(Store(connection, workspace.id)) for workspace in added)), None)
             warnings = self._keeper.synchronise(connection, pool)
         self._log(warning for warning in warnings if warning not in self._logged)
         self._logged = set(warnings)

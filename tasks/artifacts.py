@@ -19,14 +19,11 @@ from prefect.states import Completed
 
 from slowwave.dream import Dream
 from slowwave.language.traces import Traces
-from slowwave.policy import Policy
 from slowwave.repair.copies import shows_in_artifact
 from slowwave.reports.markdown import failed_page_lines, report_lines
 from slowwave.results import RunResult
 from slowwave.runs import history
-from slowwave.runs.history import recorded_flow_runs
 from slowwave.runs.run import Work
-from slowwave.settings import Settings
 from slowwave.store import withheld
 from slowwave.store.ledger import Ledger
 from slowwave.tasks.discretion import WITHHELD, discreet
@@ -38,7 +35,7 @@ _SECONDS_BETWEEN_UPDATES = 2
 @task(name="publish artifacts", task_run_name="publish artifacts", cache_policy=NO_CACHE, persist_result=False)
 def publish_artifacts(dream: Dream, result: RunResult) -> None:
     with discreet(dream.settings):
-        show(dream.ledger, dream.settings, result, report_of(dream.ledger, dream.policy, dream.settings, result))
+        show(dream, result, report_of(dream, result))
         _delete_reports_of_secrets(dream.ledger)
 
 
@@ -46,16 +43,16 @@ def _delete_reports_of_secrets(ledger: Ledger) -> None:
     """In every run until the owner decides, so that one that was cut short is made good."""
     if secrets := withheld.wordings(ledger.store):
         quotes = partial(shows_in_artifact, Traces(secrets))
-        delete_quotations(ledger.workspace, recorded_flow_runs(ledger.store), quotes)
+        delete_quotations(ledger.workspace, history.recorded_flow_runs(ledger.store), quotes)
 
 
-def report_of(ledger: Ledger, policy: Policy, settings: Settings, result: RunResult) -> str:
-    return "\n".join(report_lines(ledger, policy, result, with_text=settings.text_in_prefect))
+def report_of(dream: Dream, result: RunResult) -> str:
+    return "\n".join(report_lines(dream.ledger, dream.policy, result, with_text=dream.settings.text_in_prefect))
 
 
-def show(ledger: Ledger, settings: Settings, result: RunResult, report: str, flow_run_id: UUID | None = None) -> None:
+def show(dream: Dream, result: RunResult, report: str, flow_run_id: UUID | None = None) -> None:
     """On the current flow run, unless another is given."""
-    with_text = settings.text_in_prefect
+    with_text = dream.settings.text_in_prefect
     artifacts = {"Report": report}
     if failed := failed_page_lines(result, with_text=with_text):
         afterword = [] if with_text or result.dry_run else ["", WITHHELD]
@@ -66,7 +63,7 @@ def show(ledger: Ledger, settings: Settings, result: RunResult, report: str, flo
                 type="markdown",
                 description=description,
                 data=text,
-                metadata_={OWNER: tag_of(ledger.workspace)},
+                metadata_={OWNER: tag_of(dream.ledger.workspace)},
                 flow_run_id=flow_run_id or UUID(flow_run.get_id()),
             )
             client.create_artifact(artifact)
@@ -97,13 +94,7 @@ def update_earlier_run(dream: Dream, earlier_run: str) -> None:
         ours = runs_of(dream.ledger.workspace, id={"any_": [recorded] if recorded else []})
         for earlier in client.read_flow_runs(flow_run_filter=ours):
             clear_artifacts(client, [earlier.id])
-            show(
-                dream.ledger,
-                dream.settings,
-                result,
-                report_of(dream.ledger, dream.policy, dream.settings, result),
-                earlier.id,
-            )
+            show(dream, result, report_of(dream, result), earlier.id)
             if result.status == "completed" and earlier.state and earlier.state.is_failed():
                 message = f"Its failed pages were redone by run {dream.ledger.run_id}."
                 client.set_flow_run_state(earlier.id, Completed(message=message), force=True)

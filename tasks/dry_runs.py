@@ -31,9 +31,7 @@ def run_dry(workspace: str, verb: str, options: Options, now: datetime) -> str:
     try:
         with discreet(load_settings()), open_dream(workspace, now, dry=True, for_run=True) as dream:
             result = dream.run(verb, options)
-            return _Outcome(
-                result=result, report=report_of(dream.ledger, dream.policy, dream.settings, result)
-            ).model_dump_json()
+            return _Outcome(result=result, report=report_of(dream, result)).model_dump_json()
     except SlowwaveError as error:  # which needs no traceback
         return cast(str, Failed(message=str(error), data=error))
 
@@ -57,7 +55,7 @@ def cached_dry_run(workspace: str, verb: str, options: Options, now: datetime | 
         repeatable = _is_repeatable(outcome.result)
     finally:
         _tidy(folder, discard=None if repeatable else key)
-    show(dream.ledger, dream.settings, outcome.result, outcome.report)
+    show(dream, outcome.result, outcome.report)
     return outcome.result.model_copy(update={"cached": state.name == "Cached"})
 
 

@@ -16,14 +16,13 @@ from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.filters import ArtifactFilter, FlowRunFilter, LogFilter
 from prefect.client.schemas.objects import TERMINAL_STATES, Artifact
 from prefect.client.schemas.sorting import ArtifactSort, FlowRunSort
-from prefect.context import FlowRunContext
 from prefect.exceptions import ObjectNotFound
 from prefect.logging.handlers import APILogHandler
 
 from slowwave.errors import ServiceError
 from slowwave.runs.history import recorded_flow_runs
 from slowwave.runs.run import Run
-from slowwave.services.waiting import wait_until
+from slowwave.services.processes import wait_until
 from slowwave.store.workspaces import UNKNOWN, Registration
 from slowwave.text import digest
 
@@ -33,20 +32,13 @@ OWNER = "slowwave_workspace"
 _MOST_PRUNED = 1000
 _IDS_IN_A_QUERY = 1000
 _SECONDS_FOR_LOGS_TO_GO = 60
+
 Item = TypeVar("Item")
 
 
 def tag_of(workspace: Registration) -> str:
     """Outlasts a new name or folder, and, unlike the salt alone, is not shared with an imported copy."""
     return _tag_of_place(workspace) if workspace.id == UNKNOWN else _tag(workspace.salt, str(workspace.id))
-
-
-def claim_flow_run(workspace: Registration) -> None:
-    """Tag the current flow run as this workspace's. Call it before the run makes any artifact."""
-    context = FlowRunContext.get()
-    if context and (flow_run := context.flow_run) and (tag := tag_of(workspace)) not in flow_run.tags:
-        flow_run.tags.append(tag)
-        context.client.update_flow_run(flow_run.id, tags=flow_run.tags)
 
 
 def runs_of(workspace: Registration, **conditions: object) -> FlowRunFilter:

@@ -3,7 +3,7 @@
 from prefect.context import FlowRunContext
 
 from slowwave.store.ledger import Ledger
-from slowwave.tasks.history import claim_flow_run
+from slowwave.tasks.history import tag_of
 
 TAG = "slowwave"
 """On every deployment, and on the runs whose heartbeats are watched."""
@@ -16,12 +16,11 @@ DISABLED_TAG = "slowwave:disabled"
 
 
 def label_flow_run(ledger: Ledger, verb: str) -> list[str]:
-    """Returns its tags. The workspace's name and day are known only once the flow has begun."""
+    """Returns its tags, which make it the workspace's own. Call it before the run makes any artifact."""
     context = FlowRunContext.get()
     assert context is not None and context.flow_run is not None, "called from a flow"
-    claim_flow_run(ledger.workspace)
     flow_run = context.flow_run
     flow_run.name = f"{verb} {ledger.workspace.name} {ledger.today}"
-    flow_run.tags = sorted({*flow_run.tags, ledger.workspace.name})
+    flow_run.tags = sorted({*flow_run.tags, ledger.workspace.name, tag_of(ledger.workspace)})
     context.client.update_flow_run(flow_run.id, name=flow_run.name, tags=flow_run.tags)
     return flow_run.tags

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from slowwave.language.keys import pair_keys
 from slowwave.language.relation import Relation, announces_change, relate
 from slowwave.model.state import State, Status
-from slowwave.policy import Policy
+from slowwave.policy import Consolidation, Policy
 from slowwave.runs.stage import Options, Page, Stage, keyset_pages, within
 from slowwave.store import lifecycle, memories
 from slowwave.store.connections import Row
@@ -27,7 +27,22 @@ Allows = Callable[[str, str], bool]
 """Whether the first memory may be retired in favour of the second."""
 
 
-def _pages(ledger: Ledger, policy: Policy, options: Options) -> Iterator[Page]:
+class Pair(NamedTuple):
+    earlier_id: str
+    later_id: str
+    relation: Relation
+
+
+def consolidation_stage(
+    ledger: Ledger, policy: Policy, options: Options, allows: Allows = lambda retired, successor: True
+) -> Stage:
+    compare = partial(_compare, ledger, policy.consolidation, allows)
+    pages = partial(_pages, ledger, policy.consolidation, options)
+    size = partial(ledger.store.value, SQL["count_to_compare"])
+    return Stage("consolidate", compare, pages, size=size, adds_rows=True)
+
+
+def _pages(ledger: Ledger, limits: Consolidation, options: Options) -> Iterator[Page]:
     def warn_of_backlog() -> None:
         ledger.warn(
             "consolidation_backlog",
@@ -36,18 +51,18 @@ def _pages(ledger: Ledger, policy: Policy, options: Options) -> Iterator[Page]:
         )
 
     pages = keyset_pages(ledger.store, SQL["to_compare"], options.page_size or _PAGE_SIZE)
-    for page in within(policy.consolidation.max_seconds, pages, warn_of_backlog):
-        if not _is_capped(ledger, policy):
+    for page in within(limits.max_seconds, pages, warn_of_backlog):
+        if not _is_capped(ledger, limits):
             yield page
-        if _is_capped(ledger, policy):
+        if _is_capped(ledger, limits):
             return warn_of_backlog()
 
 
-def _is_capped(ledger: Ledger, policy: Policy) -> bool:
-    return ledger.counts["merged"] + ledger.counts["superseded"] >= policy.consolidation.max_per_run
+def _is_capped(ledger: Ledger, limits: Consolidation) -> bool:
+    return ledger.counts["merged"] + ledger.counts["superseded"] >= limits.max_per_run
 
 
-def _compare(ledger: Ledger, policy: Policy, allows: Allows, page: Page) -> None:
+def _compare(ledger: Ledger, limits: Consolidation, allows: Allows, page: Page) -> None:
     store = ledger.store
     store.lock_identities()
     pairs = related(store, *_propose(store, page.ids))
@@ -55,7 +70,7 @@ def _compare(ledger: Ledger, policy: Policy, allows: Allows, page: Page) -> None
     unfinished = set()
     # Corrections first: a merge may retire the very wording that a correction was matched with.
     for earlier_id, later_id, relation in sorted(pairs, key=lambda pair: pair.relation is Relation.RESTATES):
-        if _is_capped(ledger, policy) or not _act(ledger, earlier_id, later_id, relation, allows):
+        if _is_capped(ledger, limits) or not _act(ledger, earlier_id, later_id, relation, allows):
             unfinished |= {earlier_id, later_id}
     store.execute(SQL["mark_compared"], ids=list(set(page.ids) - unfinished))
 
@@ -105,22 +120,6 @@ def _act(ledger: Ledger, earlier_id: str, later_id: str, relation: Relation, all
 def _claim_to_stay(state: State) -> tuple[bool, ...]:
     """What a person decided about a wording must outlast the merge."""
     return state.pinned, state.rejected, state.promoted, not state.needs_note
-
-
-def consolidation_stage(
-    ledger: Ledger, policy: Policy, options: Options, allows: Allows = lambda retired, successor: True
-) -> Stage:
-    def size() -> int:
-        return int(ledger.store.value(SQL["count_to_compare"]))
-
-    compare = partial(_compare, ledger, policy, allows)
-    return Stage("consolidate", compare, partial(_pages, ledger, policy, options), size=size, adds_rows=True)
-
-
-class Pair(NamedTuple):
-    earlier_id: str
-    later_id: str
-    relation: Relation
 
 
 def related(store: Store, proposals: Iterable[tuple[str, str]], rarity: Mapping[str, int]) -> list[Pair]:

@@ -49,7 +49,8 @@ def record_batch(
     ledger.store.lock_identities(shared=True)
     hits = [hit for _, event in batch for hit in event.hits or [Hit(id=id) for id in event.ids]]
     finder = HitFinder(ledger, hits)
-    admitted = list(_admit(ledger, policy, batch, finder, outcomes, any_age))
+    floor = None if any_age else receipts.floor(ledger, policy.evidence)
+    admitted = list(_admit(ledger, batch, floor, finder, outcomes))
     fresh = receipts.issue(ledger.store, {event.key: event.time for _, event in reversed(admitted)})
     rows: list[Row] = []
     for line, event in admitted:
@@ -62,19 +63,13 @@ def record_batch(
 
 
 def _admit(
-    ledger: Ledger,
-    policy: Policy,
-    batch: Sequence[tuple[int, Event]],
-    finder: HitFinder,
-    outcomes: Outcomes,
-    any_age: bool,
+    ledger: Ledger, batch: Sequence[tuple[int, Event]], floor: datetime | None, finder: HitFinder, outcomes: Outcomes
 ) -> Iterator[tuple[int, Event]]:
-    floor = receipts.floor(ledger, policy)
     for line, event in batch:
         if event.time > ledger.now + _CLOCK_SKEW:
             remedy = "Check the producer's clock and time zone, and send it again."
             outcomes.fail(line, "future_time", f"its time, {event.time.isoformat()}, is in the future. {remedy}")
-        elif event.time <= floor and not any_age:
+        elif floor and event.time <= floor:
             outcomes.counts["too_old"] += 1
             ledger.warn(
                 "event_too_old",
@@ -88,12 +83,7 @@ def _admit(
 
 
 def _evidence(ledger: Ledger, line: int, event: Event, finder: HitFinder, outcomes: Outcomes) -> list[Row]:
-    common = {
-        "kind": event.kind,
-        "event_id": event.key,
-        "at": event.time,
-        "day": ledger.local_day(event.time),
-    }
+    common = {"kind": event.kind, "event_id": event.key, "at": event.time, "day": ledger.local_day(event.time)}
     if event.hits is not None:
         common["query_hash"] = digest(normalise(event.query))
     best: dict[str, Row] = {}
@@ -113,13 +103,7 @@ def _evidence(ledger: Ledger, line: int, event: Event, finder: HitFinder, outcom
             holder = by_id[id].memory_id
             # Chunks overlap, so one search may return a memory twice.
             if holder not in best or share * hit.score > best[holder]["share"] * best[holder]["score"]:
-                best[holder] = {
-                    **common,
-                    "stated_id": id,
-                    "memory_id": holder,
-                    "share": share,
-                    "score": hit.score,
-                }
+                best[holder] = {**common, "stated_id": id, "memory_id": holder, "share": share, "score": hit.score}
     return list(best.values())
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
 from functools import partial
 
-from slowwave.policy import Policy
+from slowwave.policy import Evidence, Policy
 from slowwave.runs.stage import Page, Stage
 from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
@@ -16,9 +16,9 @@ _FLOOR = "receipt_floor"
 _PAGE_SIZE = 50_000
 
 
-def floor(ledger: Ledger, policy: Policy) -> datetime:
+def floor(ledger: Ledger, limits: Evidence) -> datetime:
     """An event at or before this time might have lost its receipt, so it cannot be counted."""
-    by_age = ledger.now - timedelta(days=policy.evidence.receipt_days)
+    by_age = ledger.now - timedelta(days=limits.receipt_days)
     pruned = ledger.store.mark(_FLOOR)
     return max(by_age, datetime.fromisoformat(pruned)) if pruned else by_age
 
@@ -29,25 +29,25 @@ def issue(store: Store, times: Mapping[str, datetime]) -> set[str]:
     return set(store.column(SQL["issue"], rows=as_json(rows)))
 
 
-def _cutoff(ledger: Ledger, policy: Policy) -> datetime | None:
+def _cutoff(ledger: Ledger, limits: Evidence) -> datetime | None:
     """The time up to which the next page of receipts goes."""
     cutoff: datetime | None = ledger.store.value(
-        SQL["cutoff"], floor=floor(ledger, policy), capacity=policy.evidence.max_receipts, size=_PAGE_SIZE
+        SQL["cutoff"], floor=floor(ledger, limits), capacity=limits.max_receipts, size=_PAGE_SIZE
     )
     return cutoff
 
 
-def _pages(ledger: Ledger, policy: Policy) -> Iterator[Page]:
+def _pages(ledger: Ledger, limits: Evidence) -> Iterator[Page]:
     previous = None
-    while (cutoff := _cutoff(ledger, policy)) and cutoff != previous:  # unchanged, if the page failed
+    while (cutoff := _cutoff(ledger, limits)) and cutoff != previous:  # unchanged, if the page failed
         yield Page([])
         previous = cutoff
 
 
-def _prune(ledger: Ledger, policy: Policy, page: Page) -> None:
+def _prune(ledger: Ledger, limits: Evidence, page: Page) -> None:
     store = ledger.store
     store.lock_identities()
-    if cutoff := _cutoff(ledger, policy):
+    if cutoff := _cutoff(ledger, limits):
         receipts = store.table("receipts")
         ledger.counts["receipts_pruned"] += receipts.where(receipts["at"] <= cutoff).delete()
         earlier = store.mark(_FLOOR)
@@ -55,4 +55,5 @@ def _prune(ledger: Ledger, policy: Policy, page: Page) -> None:
 
 
 def pruning_stage(ledger: Ledger, policy: Policy) -> Stage:
-    return Stage("prune receipts", partial(_prune, ledger, policy), partial(_pages, ledger, policy))
+    limits = policy.evidence
+    return Stage("prune receipts", partial(_prune, ledger, limits), partial(_pages, ledger, limits))

@@ -1,6 +1,6 @@
 """Health by outcome: each check looks at what was stored or written, and warns if it should have been otherwise."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from slowwave.errors import SlowwaveError
 from slowwave.health.schedule import next_dream
@@ -25,8 +25,8 @@ _DAYS_WITHOUT_RECALLS = 7
 _NIGHTS_WITHOUT_PROMOTION = 7
 
 
-def check_overdue(ledger: Ledger, policy: Policy, last_success: datetime | None) -> None:
-    due = next_dream(ledger.store, policy, last_success or ledger.store.value(SQL["known_since"]))
+def check_overdue(ledger: Ledger, policy: Policy) -> None:
+    due = next_dream(ledger.store, policy, ledger.store.value(SQL["last_success"]))
     if due and ledger.now - due > _LATENESS:
         ledger.warn(
             "dream_overdue",
@@ -80,7 +80,7 @@ def check_promotions(ledger: Ledger) -> None:
         )
 
 
-def check_notes(ledger: Ledger, policy: Policy, notebook: Notebook, scan: Scan) -> None:
+def check_notes(ledger: Ledger, notebook: Notebook, scan: Scan) -> None:
     """Also against the notes on disk, so that a loss shows before the next dream."""
     if losses_are_suspect(ledger, notebook):
         return
@@ -95,7 +95,7 @@ def check_notes(ledger: Ledger, policy: Policy, notebook: Notebook, scan: Scan) 
     elif scan.folder_missing:
         ledger.warn(
             "notes_folder_missing",
-            f"There is no {policy.notes.folder}/ folder, so no dream can read a note. "
+            f"There is no {notebook.policy.notes.folder}/ folder, so no dream can read a note. "
             "Create it, or set notes.folder in slowwave.toml.",
         )
 

@@ -1,5 +1,9 @@
--- name: known_since
-SELECT created_at FROM workspaces WHERE id = %(workspace)s;
+-- name: last_success
+-- When the latest completed dream began; without one, when the workspace became known.
+SELECT coalesce((
+    SELECT started_at FROM runs
+    WHERE workspace_id = %(workspace)s AND verb = 'dream' AND status = 'completed' ORDER BY number DESC LIMIT 1
+), created_at) FROM workspaces WHERE id = %(workspace)s;
 
 -- name: last_dream
 -- A run whose process died still says 'running' until the next one begins, but its lock has gone.

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from pydantic import Field
 
-from slowwave.results import FailedPage, Notice, Result
+from slowwave.results import FailedPage, Notice, Result, WorkspaceInfo
 
 
 class Budget(Result):
@@ -16,10 +16,7 @@ class Budget(Result):
     limit: int
 
 
-class WorkspaceStatus(Result):
-    name: str
-    folder: str | None
-    scheduled: bool
+class WorkspaceStatus(WorkspaceInfo):
     enabled: bool | None = None
     """None if its policy cannot be read."""
     switched_off: bool = False

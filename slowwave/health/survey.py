@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
 from datetime import datetime
-from pathlib import Path
 
 from slowwave import services
 from slowwave.dream import Dream, open_dream
@@ -49,48 +48,41 @@ def survey(examined: list[WorkspaceStatus], of_services: list[Notice]) -> Status
     )
 
 
-def examine_or_warn(entry: Registration, now: datetime | None) -> WorkspaceStatus:
+def examine_or_warn(workspace: Registration, now: datetime | None) -> WorkspaceStatus:
     """For one among many: a policy that cannot be read hides no other workspace."""
     try:
-        with open_dream(entry.name, now) as dream:
+        with open_dream(workspace.name, now) as dream:
             return examine(dream)
     except (InputError, FileError) as error:
-        return WorkspaceStatus(
-            name=entry.name,
-            folder=str(entry.folder) if entry.folder else None,
-            scheduled=entry.scheduled,
-            warnings=[Notice(code="policy_invalid", message=printable(str(error)))],
-        )
+        warning = Notice(code="policy_invalid", message=printable(str(error)))
+        return WorkspaceStatus(**dict(workspace.info), warnings=[warning])
 
 
 def examine(dream: Dream) -> WorkspaceStatus:
-    workspace, store, policy = dream.ledger.workspace, dream.store, dream.policy
-    success = store.row(SQL["last_success"])
+    ledger, workspace, store, policy = dream.ledger, dream.ledger.workspace, dream.store, dream.policy
     runs = store.column(SQL["runs_with_failed_pages"])
-    failed_pages = [page for run in runs for page in history.failed_pages(dream.ledger, run)]
+    failed_pages = [page for run in runs for page in history.failed_pages(ledger, run)]
     dreams = workspace.scheduled and policy.enabled
     pool, budget = work_pool(store), None
     if dreams:
-        checks.check_overdue(dream.ledger, dream.policy, success["started_at"] if success else None)
+        checks.check_overdue(ledger, policy)
     if policy.enabled:
-        checks.check_last_dream(dream.ledger)
-        checks.check_failed_pages(dream.ledger, failed_pages)
-        checks.check_promotions(dream.ledger)
-        checks.check_deliveries(dream.ledger)
-        budget = _examine_files(dream, workspace.folder)
+        checks.check_last_dream(ledger)
+        checks.check_failed_pages(ledger, failed_pages)
+        checks.check_promotions(ledger)
+        checks.check_deliveries(ledger)
+        budget = _examine_files(dream)
     return WorkspaceStatus(
-        name=workspace.name,
-        folder=str(workspace.folder) if workspace.folder else None,
-        scheduled=workspace.scheduled,
+        **dict(workspace.info),
         enabled=policy.enabled,
         switched_off=overrides(store).switched_off,
         work_pool=pool.name if pool else None,
-        last_success=success["finished_at"] if success else None,
-        next_run=next_dream(store, policy, dream.ledger.now) if dreams else None,
+        last_success=store.value(SQL["last_success"]),
+        next_run=next_dream(store, policy, ledger.now) if dreams else None,
         failed_pages=failed_pages,
         budget=budget,
-        counts=store.rows(SQL["counts"])[0] | ({"proposed": len(waiting(dream.store))} if policy.review else {}),
-        warnings=dream.ledger.warnings,
+        counts=store.rows(SQL["counts"])[0] | ({"proposed": len(waiting(store))} if policy.review else {}),
+        warnings=ledger.warnings,
     )
 
 
@@ -98,32 +90,32 @@ def unheard_failures() -> Iterator[tuple[str, Notice]]:
     """By workspace: dreams that are overdue or were killed. A dream that fails in any other way says so itself."""
     with open_database() as connection:
         added = workspaces.all_added(connection)
-    for entry in added:
-        with suppress(InputError, FileError), open_dream(entry.name) as dream:
+    for workspace in added:
+        with suppress(InputError, FileError), open_dream(workspace.name) as dream:
             if dream.policy.enabled:
-                success = dream.store.row(SQL["last_success"])
-                checks.check_overdue(dream.ledger, dream.policy, success["started_at"] if success else None)
+                checks.check_overdue(dream.ledger, dream.policy)
                 checks.check_last_dream(dream.ledger)
-            yield from ((entry.name, warning) for warning in dream.ledger.warnings if warning.code != "dream_failed")
+            yield from ((workspace.name, n) for n in dream.ledger.warnings if n.code != "dream_failed")
 
 
-def _examine_files(dream: Dream, folder: Path | None) -> Budget | None:
+def _examine_files(dream: Dream) -> Budget | None:
+    ledger, folder = dream.ledger, dream.ledger.workspace.folder
     if folder is None or not folder.is_dir():
-        checks.check_recalls(dream.ledger, Scan())
+        checks.check_recalls(ledger, Scan())
         if folder:
-            dream.ledger.warn("folder_missing", f"{folder} cannot be seen from this machine. Mount or restore it.")
+            ledger.warn("folder_missing", f"{folder} cannot be seen from this machine. Mount or restore it.")
         return None
     scan = dream.notebook.scan()
-    checks.check_recalls(dream.ledger, scan)
-    checks.check_notes(dream.ledger, dream.policy, dream.notebook, scan)
-    warn_if_still_promoting(dream.ledger, dream.policy, dream.settings.openclaw_state_dir)
+    checks.check_recalls(ledger, scan)
+    checks.check_notes(ledger, dream.notebook, scan)
+    warn_if_still_promoting(ledger, dream.policy, dream.settings.openclaw_state_dir)
     try:
         document = dream.file.read()
     except (InputError, FileError) as error:
-        dream.ledger.warn("target_unusable", str(error))
+        ledger.warn("target_unusable", str(error))
         return None
     if remedy := crowding(dream.policy, document):
-        dream.ledger.warn("budget_full", remedy)
+        ledger.warn("budget_full", remedy)
     used, limits = layout.size_of(document.content or ""), layout.budget(dream.policy.promotion)
     budgets = (Budget(unit=unit, used=size, limit=getattr(limits, unit)) for unit, size in asdict(used).items())
     return max(budgets, key=lambda budget: budget.used / budget.limit)

@@ -1,5 +1,5 @@
 -- name: last_success
-SELECT started_at, finished_at FROM runs
+SELECT finished_at FROM runs
 WHERE workspace_id = %(workspace)s AND verb = 'dream' AND status = 'completed' ORDER BY number DESC LIMIT 1;
 
 -- name: runs_with_failed_pages

@@ -18,8 +18,7 @@ _PAGE_SIZE = 256
 
 
 def pending_pages(store: Store, embedder: Embedder, size: int) -> Iterator[Page]:
-    current = embedder.model
-    for model in store.column(SQL["other_models"], current=current):
+    for model in store.column(SQL["other_models"], current=embedder.model):
         yield from keyset_pages(store, SQL["pending"], size, model=model)
 
 
@@ -41,7 +40,7 @@ def embed_page(ledger: Ledger, embedder: Embedder, page: Page) -> None:
     ledger.counts["embedded"] += stored.rowcount
 
 
-def _pages(ledger: Ledger, policy: Policy, embedder: Embedder, options: Options) -> Iterator[Page]:
+def _pages(ledger: Ledger, max_seconds: float, embedder: Embedder, options: Options) -> Iterator[Page]:
     def warn_of_backlog() -> None:
         ledger.warn(
             "embedding_backlog",
@@ -52,7 +51,7 @@ def _pages(ledger: Ledger, policy: Policy, embedder: Embedder, options: Options)
     if not ledger.store.dry:
         embedder.allow_download()
     pages = pending_pages(ledger.store, embedder, options.page_size or _PAGE_SIZE)
-    for page in within(policy.embedding.max_seconds, pages, warn_of_backlog):
+    for page in within(max_seconds, pages, warn_of_backlog):
         try:
             embedder.load()
         except ModelUnavailableError as error:
@@ -62,7 +61,6 @@ def _pages(ledger: Ledger, policy: Policy, embedder: Embedder, options: Options)
 
 
 def embedding_stage(ledger: Ledger, policy: Policy, embedder: Embedder, options: Options) -> Stage:
-    pages = partial(_pages, ledger, policy, embedder, options)
-    return Stage(
-        "embed", partial(embed_page, ledger, embedder), pages, size=partial(count_pending, ledger.store, embedder)
-    )
+    pages = partial(_pages, ledger, policy.embedding.max_seconds, embedder, options)
+    size = partial(count_pending, ledger.store, embedder)
+    return Stage("embed", partial(embed_page, ledger, embedder), pages, size=size)

@@ -44,13 +44,12 @@ def sync_sources(ledger: Ledger, file: MemoryFile, judge: Judge, notes: list[Rea
 
 class _Sync:
     def __init__(self, ledger: Ledger, file: MemoryFile, judge: Judge, notes: list[ReadNote], gone: list[str]) -> None:
-        self.ledger, self.file, self.judge = ledger, file, judge
-        store = ledger.store
+        self.ledger, store = ledger, ledger.store
         self.paths = gone + [note.path for note in notes]
         self.earlier: dict[str, dict[str, Row]] = defaultdict(dict)
         for row in store.rows(SQL["sources_in"], paths=self.paths):
             self.earlier[row["path"]][row["stated_id"]] = row
-        self.judged = judge_notes(ledger.store, judge, {note.path: note.reading.statements for note in notes})
+        self.judged = judge_notes(store, judge, {note.path: note.reading.statements for note in notes})
         store.execute(SQL["mark_lost"], paths=self.paths, missing=gone + [n.path for n in notes if n.empty])
         statements = [each.statement for judged in self.judged.values() for each in judged]
         hashes = {body_hash(text) for statement in statements for text in (statement.body, statement.text)}

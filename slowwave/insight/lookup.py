@@ -14,7 +14,7 @@ from slowwave.insight.explanation import RefusedLine
 from slowwave.memory_file.block import look, read_block
 from slowwave.memory_file.document import split_lines
 from slowwave.memory_file.file import MemoryFile
-from slowwave.memory_file.published import published
+from slowwave.memory_file.published import written_entries
 from slowwave.policy import Policy
 from slowwave.store import catalogue, memories
 from slowwave.store.ledger import Ledger
@@ -44,8 +44,7 @@ def look_up(dream: Dream, query: str) -> Found:
         return _at_place(dream.ledger, dream.policy, dream.file, place[1], int(place[2]))
     entry = next(iter(read_block([query]).texts), query)
     text = _TRIMMINGS.sub("", entry)
-    written = published(store)
-    if ids := [id for id, line in (written.entries if written else {}).items() if line == entry]:
+    if ids := [id for id, line in written_entries(store).items() if line == entry]:
         return Found(ids)
     hashes = [body_hash(text), body_hash(query)]
     if ids := [known.id for same in memories.by_body(store, hashes).values() for known in same]:
@@ -54,16 +53,12 @@ def look_up(dream: Dream, query: str) -> Found:
         return Found(forgotten=True)
     if not (fragment := normalise(text)):
         return Found()
-    holders = dict(_memories_with(dream.store, fragment))
+    holders = dict(_memories_with(store, fragment))
     if ids := [id for id, whole in holders.items() if whole == fragment]:
         return Found(ids)
     # An echo is told with its memory, so it is no second match.
-    refused = [
-        line
-        for line in _refusals_with(dream.ledger, dream.notebook, fragment)
-        if not (holders and line.reason == "echo")
-    ]
-    return Found(list(holders), refused)
+    refused = _refusals_with(dream.ledger, dream.notebook, fragment)
+    return Found(list(holders), [line for line in refused if not (holders and line.reason == "echo")])
 
 
 def _at_place(ledger: Ledger, policy: Policy, file: MemoryFile, name: str, line: int) -> Found:
@@ -79,13 +74,13 @@ def _at_place(ledger: Ledger, policy: Policy, file: MemoryFile, name: str, line:
 
 
 def _entry_at(store: Store, file: MemoryFile, line: int) -> Found:
-    document, written = file.read(), published(store)
+    document, written = file.read(), written_entries(store)
     index = line - 1 - len(split_lines(document.head))
-    if written is None or not 0 <= index < len(document.lines):
+    if not 0 <= index < len(document.lines):
         return Found()
-    items = read_block(document.lines, written.entries.values()).items
+    items = read_block(document.lines, written.values()).items
     there = {look(item.text) for item in items if document.lines[index] in item.lines}
-    return Found([id for id, text in written.entries.items() if look(text) in there])
+    return Found([id for id, text in written.items() if look(text) in there])
 
 
 def _at_line(store: Store, path: str, line: int) -> Found:

@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, date, datetime, timedelta
 from itertools import chain
-from pathlib import Path
 
 from slowwave.dream import Dream
 from slowwave.ingest import embeddings
@@ -64,11 +63,12 @@ class Past:
         return sorted(days | {day for day in undated if day <= reach})
 
     def link_notes(self) -> None:
-        while self._notes and self._notes[0][0] < self._dry.ledger.today:
+        source, folder = self._stored.ledger.workspace.folder, self._dry.ledger.workspace.folder
+        while source and folder and self._notes and self._notes[0][0] < self._dry.ledger.today:
             _, path = self._notes.popleft()
-            link = _folder(self._dry.ledger) / path
+            link = folder / path
             link.parent.mkdir(parents=True, exist_ok=True)
-            link.symlink_to(_folder(self._stored.ledger) / path)
+            link.symlink_to(source / path)
 
     def write_memories(self) -> None:
         rows = list(self._until_now(self._wordings))
@@ -151,8 +151,3 @@ class Past:
                 yield row, (row["id"], row["id"])
             else:
                 unknown.append(row)
-
-
-def _folder(ledger: Ledger) -> Path:
-    assert ledger.workspace.folder is not None
-    return ledger.workspace.folder

@@ -11,16 +11,11 @@ from slowwave.store import catalogue
 
 def ranked_memories(dream: Dream) -> list[RankedMemory]:
     """Every active memory: the eligible ones first, best first. It takes in hand edits, so give it a dry copy."""
-    store = dream.store
-    document = dream.file.read()
-    ranking = rank(
-        dream.ledger, dream.policy, dream.notebook, dream.judge, document, absorb_edits(dream.ledger, document)
-    )
+    ledger, store, document = dream.ledger, dream.store, dream.file.read()
+    ranking = rank(ledger, dream.policy, dream.notebook, dream.judge, document, absorb_edits(ledger, document))
     scores, verdicts, chosen = dict(ranking.scores), dict(ranking.verdicts), set(ranking.chosen)
     for ids in shortlist.by_merit(store):
-        rest = [
-            s.candidate for s in shortlist.standings(dream.ledger, dream.judge, [id for id in ids if id not in scores])
-        ]
+        rest = [s.candidate for s in shortlist.standings(ledger, dream.judge, [id for id in ids if id not in scores])]
         for candidate, its_score in zip(rest, score(rest) if rest else [], strict=True):
             scores[candidate.id] = its_score
             verdicts[candidate.id] = Verdict(rule="shortlist", threshold=SHORTLIST_SIZE)

@@ -14,7 +14,7 @@ from slowwave.evidence.intake import add_evidence
 from slowwave.insight.outcome import Night, Replay, WantedAgain, frame_of, measure
 from slowwave.insight.past import Past
 from slowwave.memory_file import layout
-from slowwave.memory_file.published import published
+from slowwave.memory_file.published import written_entries
 from slowwave.memory_file.targets import FileTarget
 from slowwave.model.decay import Rule
 from slowwave.model.protocols import Parts
@@ -37,7 +37,7 @@ def replay(stored: Dream, policy_file: Path | None, most_nights: int) -> Replay:
     stored.policy.require_enabled()
     if most_nights < 1:
         raise InputError(f"{most_nights} nights cannot be replayed. Ask for one or more.")
-    policy = _policy_from(policy_file, stored) if policy_file else stored.policy
+    policy = _policy_from(policy_file, stored.policy.timezone) if policy_file else stored.policy
     nights = []
     with _blank_copy(stored, policy) as dry:
         past = Past(stored, dry)
@@ -73,15 +73,11 @@ def replay(stored: Dream, policy_file: Path | None, most_nights: int) -> Replay:
     )
 
 
-def _policy_from(path: Path, stored: Dream) -> Policy:
+def _policy_from(path: Path, timezone: str) -> Policy:
     if (content := files.read_bytes(path) if path.is_file() else None) is None:
         raise InputError(f"There is no policy file at {path}. Name a file in the form of slowwave.toml.")
     policy = parse_policy(content, path)
-    return (
-        policy
-        if "timezone" in policy.model_fields_set
-        else policy.model_copy(update={"timezone": stored.policy.timezone})
-    )
+    return policy if "timezone" in policy.model_fields_set else policy.model_copy(update={"timezone": timezone})
 
 
 @contextmanager
@@ -105,23 +101,23 @@ def _days(eventful: list[date], most: int) -> list[date]:
 
 class _Dreamer:
     def __init__(self, dry: Dream, past: Past) -> None:
-        self.dry, self.past = dry, past
+        self.dry, self.ledger, self.past = dry, dry.ledger, past
         self.wanted_again: dict[str, WantedAgain] = {}
         self.entries: dict[str, str] = {}
         self.newest: dict[str, str] = {}
 
     def dream_after(self, day: date) -> Night:
         past = self.past
-        self.dry.ledger.now = self.dry.ledger.in_zone(datetime.combine(day + timedelta(days=1), time()))
-        self.dry.ledger.counts.clear()
+        self.ledger.now = self.ledger.in_zone(datetime.combine(day + timedelta(days=1), time()))
+        self.ledger.counts.clear()
         past.link_notes()
         self.dry.ingest.catch_up()
-        with self.dry.ledger.transaction():
+        with self.ledger.transaction():
             past.write_memories()
             past.decide_by_hand()
             evidence = past.take_evidence()
             self._note_wanted(evidence)
-            add_evidence(self.dry.ledger, evidence)
+            add_evidence(self.ledger, evidence)
             past.copy_embeddings()
         for page in self.dry.run("dream").failed_pages:
             raise SlowwaveError(f"The night after {day} failed in its {page.stage} stage: {page.error}")
@@ -132,19 +128,18 @@ class _Dreamer:
         for row in self.dry.store.rows(SQL["retired"], ids=list(wanted)):
             if (since := row.pop("since")) < (at := wanted[row["id"]]):
                 again = WantedAgain(
-                    **row, archived_on=self.dry.ledger.local_day(since), wanted_on=self.dry.ledger.local_day(at)
+                    **row, archived_on=self.ledger.local_day(since), wanted_on=self.ledger.local_day(at)
                 )
                 self.wanted_again.setdefault(again.id, again)
 
     def _measure(self, day: date) -> Night:
-        written = published(self.dry.store)
-        entries, newest = written.entries if written else {}, dict(self._newest_first())
-        recalled = self.past.recalls_before(self.dry.ledger.now + _LOOK_AHEAD)
+        entries, newest = written_entries(self.dry.store), dict(self._newest_first())
+        recalled = self.past.recalls_before(self.ledger.now + _LOOK_AHEAD)
         night = Night(
             day=day,
             entries=len(entries),
             chars=len(self.dry.file.read().content or ""),
-            archived=self.dry.ledger.counts["archived"],
+            archived=self.ledger.counts["archived"],
             recalls=len(recalled),
             held=sum(id in entries for id in recalled),
             churn=_churn(self.entries, entries),

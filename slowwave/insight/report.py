@@ -63,15 +63,13 @@ def write_report(dream: Dream, out: Path | None) -> ReportResult:
 
 
 def render(dream: Dream) -> str:
-    store, document = dream.store, dream.file.read()
-    ranking = rank(
-        dream.ledger, dream.policy, dream.notebook, dream.judge, document, dream.file.block(document).foreign
-    )
-    promoted = promoted_ids(dream.store)
+    ledger, store, policy, document = dream.ledger, dream.store, dream.policy, dream.file.read()
+    ranking = rank(ledger, policy, dream.notebook, dream.judge, document, dream.file.block(document).foreign)
+    promoted = promoted_ids(store)
     held_back = sorted(ranking.verdicts.keys() - ranking.eligible - set(promoted))
     used = len(document.content or "")
-    due = trends.due_by_day(dream.ledger)
-    due_end = dream.ledger.in_zone(datetime.combine(dream.ledger.today + timedelta(days=trends.DAYS_AHEAD), time()))
+    due = trends.due_by_day(ledger)
+    due_end = ledger.in_zone(datetime.combine(ledger.today + timedelta(days=trends.DAYS_AHEAD), time()))
     dreams = store.table("runs").where(verb="dream")
     latest = dreams.read("id", "status", "started_at", "warnings", order=dreams["number"].desc(), limit=1)
     pages = Environment(
@@ -81,30 +79,30 @@ def render(dream: Dream) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters |= {"day": dream.ledger.local_day, "number": "{:,}".format}
+    pages.filters |= {"day": ledger.local_day, "number": "{:,}".format}
     return pages.get_template("report.html").render(
-        name=dream.ledger.workspace.name,
-        today=dream.ledger.today,
-        limits=dream.policy.promotion,
+        name=ledger.workspace.name,
+        today=ledger.today,
+        limits=policy.promotion,
         used=used,
-        statuses=trends.status_counts(dream.store),
+        statuses=trends.status_counts(store),
         last_dream=next(iter(latest), None),
-        in_review=dream.policy.review,
-        proposal_count=len(proposals.waiting(dream.store)),
+        in_review=policy.review,
+        proposal_count=len(proposals.waiting(store)),
         entry_count=len(promoted),
-        entries=_best(dream.store, ranking, promoted, _MOST_ENTRIES),
-        runners_up=_best(dream.store, ranking, sorted(ranking.eligible - set(promoted)), _MOST_LISTED),
-        held_back=_best(dream.store, ranking, held_back, _MOST_HELD_BACK),
+        entries=_best(store, ranking, promoted, _MOST_ENTRIES),
+        runners_up=_best(store, ranking, sorted(ranking.eligible - set(promoted)), _MOST_LISTED),
+        held_back=_best(store, ranking, held_back, _MOST_HELD_BACK),
         held_back_count=len(held_back),
         refused=store.rows(SQL["refused"], limit=_MOST_REFUSED_FOR_A_REASON),
-        changes=store.rows(SQL["recent_changes"], now=dream.ledger.now, limit=_MOST_CHANGES),
+        changes=store.rows(SQL["recent_changes"], now=ledger.now, limit=_MOST_CHANGES),
         conflicts=store.rows(dream_report.SQL["conflicts"]),
         themes=list(themes((row["text"], row["paths"]) for row in store.rows(dream_report.SQL["theme_material"]))),
         days_ahead=trends.DAYS_AHEAD,
         due_count=int(due.sum().sum()),
         due_next=store.rows(SQL["due_next"], end=due_end, limit=_MOST_LISTED),
-        budget_plot=trends.budget_plot(trends.budget_by_day(dream.ledger, dream.policy, used)),
-        status_plot=trends.status_plot(trends.statuses_by_day(dream.ledger, dream.policy)),
+        budget_plot=trends.budget_plot(trends.budget_by_day(ledger, policy, used)),
+        status_plot=trends.status_plot(trends.statuses_by_day(ledger, policy)),
         due_plot=trends.due_plot(due),
         phrases=phrases,
         counted=counted,

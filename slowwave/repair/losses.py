@@ -24,13 +24,8 @@ class Losses:
 
     @property
     def massive(self) -> bool:
-        return _is_large(self.notes, self.notes_left, _FEWEST_NOTES) or _is_large(
-            self.lines, self.lines_left, _FEWEST_LINES
-        )
-
-
-def _is_large(lost: int, left: int, fewest: int) -> bool:
-    return lost >= fewest and lost > _LARGE_SHARE * (lost + left)
+        kinds = (self.notes, self.notes_left, _FEWEST_NOTES), (self.lines, self.lines_left, _FEWEST_LINES)
+        return any(lost >= fewest and lost > _LARGE_SHARE * (lost + left) for lost, left, fewest in kinds)
 
 
 def losses_are_suspect(ledger: Ledger, notebook: Notebook) -> bool:

@@ -94,13 +94,13 @@ def _ask_owner(ledger: Ledger) -> None:
 
 def _withhold(ledger: Ledger, notebook: Notebook, file: MemoryFile, cache: Path, page: Page) -> None:
     store = ledger.store
-    if not (ids := stored_secrets(ledger.store, notebook, page.ids)):
+    if not (ids := stored_secrets(store, notebook, page.ids)):
         return
     # So that no plan proposes it, and no undo puts the secret back.
     with ledger.as_the_person():
         with ledger.transaction():
             store.lock_identities()
-            hidden = _as_stored(ledger.store, ids)
+            hidden = _as_stored(store, ids)
             lifecycle.change(ledger, ids, lambda s: states.archive(s, states.Reason.WITHHELD, ledger.now), why=_WHY)
         file.withdraw()
     traces = Traces((text for each in hidden.values() for text in each.wordings), withheld.STAND_IN)
@@ -108,7 +108,7 @@ def _withhold(ledger: Ledger, notebook: Notebook, file: MemoryFile, cache: Path,
         scrub_files(ledger, notebook, file, cache, traces, copies=False)
     with ledger.transaction():
         store.lock_identities()
-        discard_about(ledger.store, ids)
+        discard_about(store, ids)
         discard_earlier_blocks(store)
         redact_mentions(store, traces)
         for id, each in hidden.items():
@@ -130,9 +130,5 @@ def _as_stored(store: Store, ids: list[str]) -> dict[str, withheld.Hidden]:
 
 
 def withholding_stage(ledger: Ledger, notebook: Notebook, file: MemoryFile, cache: Path) -> Stage:
-    return Stage(
-        "withhold",
-        partial(_withhold, ledger, notebook, file, cache),
-        partial(_pages, ledger, notebook),
-        writes_files=True,
-    )
+    withhold = partial(_withhold, ledger, notebook, file, cache)
+    return Stage("withhold", withhold, partial(_pages, ledger, notebook), writes_files=True)

@@ -37,8 +37,7 @@ def _pages(ledger: Ledger, options: Options) -> Iterator[Page]:
 
 
 def _recompute(ledger: Ledger, page: Page) -> None:
-    rule = ledger.rule
-    changed = lifecycle.change(ledger, page.ids, lambda state: replace(state, rule=rule))
+    changed = lifecycle.change(ledger, page.ids, lambda state: replace(state, rule=ledger.rule))
     ledger.counts["recomputed"] += len(changed)
 
 

@@ -48,9 +48,8 @@ def _pages(ledger: Ledger, limits: Retention, options: Options) -> Iterator[Page
     else:
         store.set_mark(MARK, None)
     pinned = store.table("lifecycle").where(pinned=True)
-    for id in pinned.where(pinned["expires_on"] < ledger.today, pinned["status"] != "archived").values(
-        "memory_id", 100
-    ):
+    expired = pinned.where(pinned["expires_on"] < ledger.today, pinned["status"] != "archived")
+    for id in expired.values("memory_id", limit=100):
         ledger.warn("expired_but_pinned", f"Memory {id} has expired, but is pinned. `slowwave unpin {id}` lets it go.")
 
 

@@ -66,9 +66,8 @@ def stamped(store: Store, changes: Sequence[Change]) -> list[Change]:
     def stamp(change: Change) -> str:
         # A recall speaks against a demotion. It does not against the others, or it moves the due time.
         names = ["text", "pinned", "rejected", "feedback", *(["recalls"] if change.action == "demote" else [])]
-        return digest(*(str(rows[id][name]) for id in (change.id, change.other_id) if id in rows for name in names))[
-            :16
-        ]
+        facts = (str(rows[id][name]) for id in (change.id, change.other_id) if id in rows for name in names)
+        return digest(*facts)[:16]
 
     return [change.model_copy(update={"stamp": stamp(change)}) for change in changes]
 

@@ -12,7 +12,7 @@ from slowwave.text import one_line
 
 SQL = queries_beside(__file__)
 
-SAMPLED_ACTIONS = ("promoted", "demoted", "archived", "quarantined", "restored", "set_aside")
+_SAMPLED_ACTIONS = ("promoted", "demoted", "archived", "quarantined", "restored", "set_aside")
 _SAMPLE_SIZE = 100
 
 
@@ -40,7 +40,7 @@ def failed_pages(ledger: Ledger, run_id: str) -> list[FailedPage]:
 
 def sample_decisions(store: Store, run_ids: Sequence[str]) -> list[Decision]:
     """Up to a hundred of each action."""
-    rows = store.rows(SQL["sample"], runs=list(run_ids), actions=list(SAMPLED_ACTIONS), size=_SAMPLE_SIZE)
+    rows = store.rows(SQL["sample"], runs=list(run_ids), actions=list(_SAMPLED_ACTIONS), size=_SAMPLE_SIZE)
     return [Decision(**row) for row in rows]
 
 

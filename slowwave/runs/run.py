@@ -223,12 +223,9 @@ class Run:
         self._save_progress()
 
     def _save_progress(self) -> None:
+        counts, warnings = as_json(self.counts), as_json(self.ledger.warnings)
         self.ledger.store.execute(
-            SQL["save_progress"],
-            run=self.id,
-            stages=self._finished_stages,
-            counts=as_json(self.counts),
-            warnings=as_json(self.ledger.warnings),
+            SQL["save_progress"], run=self.id, stages=self._finished_stages, counts=counts, warnings=warnings
         )
 
     def _reconnect(self) -> None:

@@ -7,9 +7,9 @@ from typing import Protocol
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Store
 
-_MIN_CANDIDATES = 40
 SQL = queries_beside(__file__)
 
+_MIN_CANDIDATES = 40
 _COUNTED_UP_TO = 10_000
 
 

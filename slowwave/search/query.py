@@ -17,8 +17,8 @@ from slowwave.results import ScoredMemory, SearchResults
 from slowwave.runs.stage import Page
 from slowwave.search.doubts import COMPARED, find_doubts, newer_first
 from slowwave.search.fusion import Half, Scope, fuse
-from slowwave.search.meaning import ByMeaning
-from slowwave.search.wording import ByWording
+from slowwave.search.terms import ByWording
+from slowwave.search.vectors import ByMeaning
 from slowwave.store import catalogue
 from slowwave.store.connections import describe
 from slowwave.store.ledger import Ledger

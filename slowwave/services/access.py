@@ -13,9 +13,8 @@ from slowwave.services import idle, own_servers, runner
 from slowwave.services.daemon import Daemon
 from slowwave.services.postgres import Postgres
 from slowwave.services.prefect_server import CLIENT_ENVIRONMENT, USER, PrefectServer
-from slowwave.services.shutdown import RUNNER, shut_down
-from slowwave.services.usage import Usage
-from slowwave.services.waiting import wait_until
+from slowwave.services.processes import wait_until
+from slowwave.services.usage import RUNNER, Usage, shut_down
 
 if TYPE_CHECKING:
     from slowwave.settings import Settings
@@ -83,10 +82,7 @@ def addresses(settings: Settings) -> Addresses:
     with _explaining_system_errors():
         if settings.database_url:
             url = own_servers.libpq_url(settings.database_url)
-            database_url, database_running = (
-                own_servers.without_password(url),
-                own_servers.database_answers(url),
-            )
+            database_url, database_running = own_servers.without_password(url), own_servers.database_answers(url)
         else:
             database_url, database_running = Postgres(home).url(), Postgres(home).is_ready()
         if own := settings.prefect_api_url:

@@ -13,9 +13,8 @@ from slowwave.services import processes
 from slowwave.services.daemon import Daemon
 from slowwave.services.postgres import Postgres
 from slowwave.services.prefect_server import PrefectServer
-from slowwave.services.shutdown import IDLE_WATCH, RUNNER, stop_servers
-from slowwave.services.usage import Usage
-from slowwave.services.waiting import lock_file, one_at_a_time, try_exclusive
+from slowwave.services.processes import lock_file, one_at_a_time, try_exclusive
+from slowwave.services.usage import IDLE_WATCH, RUNNER, Usage, stop_servers
 
 
 def ensure_watching(home: Home) -> None:

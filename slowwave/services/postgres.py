@@ -6,6 +6,9 @@ import re
 import shutil
 import signal
 import stat
+import subprocess
+import sys
+import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -14,10 +17,10 @@ import psutil
 
 from slowwave.errors import ServiceError
 from slowwave.home import Home, read_state, write_state
-from slowwave.services import cluster, processes, programs
+from slowwave.services import processes, programs
 from slowwave.services.account import Account, database_account, own_account
 from slowwave.services.daemon import Daemon
-from slowwave.services.waiting import one_at_a_time, say, wait_until
+from slowwave.services.processes import one_at_a_time, say, wait_until
 
 _PORT = 5432  # Only a part of the socket's name: nothing listens on the network.
 _SOCKET = f".s.PGSQL.{_PORT}"
@@ -37,6 +40,33 @@ _PRIVACY = {
     "log_checkpoints": "off",
 }
 
+ROLE = "slowwave"
+# None of the caller's PG* or locale variables may reach the server.
+ENVIRONMENT = {"PATH": "/usr/bin:/bin", "LC_ALL": "C", "TZ": "UTC"}
+
+# Sized for a million memories. Written to postgresql.conf, so ALTER SYSTEM can change them.
+_TUNING = {
+    "shared_buffers": "256MB",
+    "work_mem": "32MB",
+    "maintenance_work_mem": "512MB",
+    "autovacuum_work_mem": "64MB",
+    "max_wal_size": "4GB",
+    "max_connections": "200",
+    "random_page_cost": "1.1",
+    "jit": "off",
+    # A container's /dev/shm is too small for a parallel index build.
+    "dynamic_shared_memory_type": "sysv" if sys.platform == "linux" else "posix",
+}
+
+# lower() follows the built-in provider, but pg_trgm asks the C library what a letter is.
+_LOCALE = [
+    "--encoding=UTF8",
+    "--locale=C",
+    "--locale-provider=builtin",
+    "--builtin-locale=C.UTF-8",
+    f"--lc-ctype={'en_US.UTF-8' if sys.platform == 'darwin' else 'C.UTF-8'}",
+]
+
 
 class Postgres:
     def __init__(self, home: Home) -> None:
@@ -50,7 +80,7 @@ class Postgres:
             self.socket_folder = Path(f"/tmp/slowwave-{os.geteuid()}-{digest}")
 
     def url(self, database: str = "slowwave", scheme: str = "postgresql") -> str:
-        return f"{scheme}://{cluster.ROLE}@/{database}?host={self.socket_folder}&port={_PORT}"
+        return f"{scheme}://{ROLE}@/{database}?host={self.socket_folder}&port={_PORT}"
 
     def is_ready(self) -> bool:
         return self.daemon.is_running() and self._status() == "ready" and self._has_socket()
@@ -79,7 +109,7 @@ class Postgres:
         account.check_reaches(binaries, "SLOWWAVE_PROGRAMS_FOLDER")
         say("Starting PostgreSQL in the background; `slowwave down` stops it.")
         if not self.data_folder.exists():
-            cluster.create(self.data_folder, binaries, account)
+            create_cluster(self.data_folder, binaries, account)
         options = {
             **_PRIVACY,
             **self._write_access_rules(account),
@@ -92,7 +122,7 @@ class Postgres:
             # No server is alive, but PostgreSQL would take a zombie or a reused pid for one.
             (self.data_folder / "postmaster.pid").unlink(missing_ok=True)
             (self.socket_folder / f"{_SOCKET}.lock").unlink(missing_ok=True)
-            self.daemon.start(command, cluster.ENVIRONMENT, account)
+            self.daemon.start(command, ENVIRONMENT, account)
             if self._await_ready():
                 return
             # The sessions of a killed server take a moment to notice.
@@ -126,7 +156,7 @@ class Postgres:
         """The kernel vouches for the caller, so the owner needs no password and nobody else gets in."""
         rules = {
             "hba_file": "local all all peer map=owner\n",
-            "ident_file": f'owner "{own_account().name}" {cluster.ROLE}\n',
+            "ident_file": f'owner "{own_account().name}" {ROLE}\n',
         }
         files = {option: self.folder / f"{option}.conf" for option in rules}
         for option, path in files.items():
@@ -150,3 +180,37 @@ class Postgres:
     def _postmaster_line(self, number: int) -> str:
         lines = read_state(self.data_folder / "postmaster.pid").split("\n")
         return lines[number].strip() if number < len(lines) else ""
+
+
+def create_cluster(data_folder: Path, binaries: Path, account: Account) -> None:
+    """Built aside and renamed, so a data folder that exists is complete."""
+    for interrupted in data_folder.parent.glob("unfinished-*"):
+        shutil.rmtree(interrupted, ignore_errors=True)  # Its initdb may still be writing.
+    draft = Path(tempfile.mkdtemp(prefix="unfinished-", dir=data_folder.parent))
+    account.give(draft)
+    tuning = [f"--set={name}={value}" for name, value in _TUNING.items()]
+    _run([binaries / "initdb", "-D", draft, f"--username={ROLE}", "--auth=reject", *_LOCALE, *tuning], account)
+    _run(
+        [binaries / "postgres", "--single", "-D", draft, "-c", "exit_on_error=on", "postgres"],
+        account,
+        "CREATE DATABASE slowwave\nCREATE DATABASE prefect\n",
+    )
+    draft.rename(data_folder)
+
+
+def _run(command: list[str | Path], account: Account, script: str = "") -> None:
+    result = subprocess.run(
+        command,
+        input=script,
+        capture_output=True,
+        errors="replace",
+        cwd="/",
+        env=ENVIRONMENT,
+        check=False,
+        **account.process_options(),
+    )
+    if result.returncode != 0:
+        raise ServiceError(
+            f"Could not create the PostgreSQL cluster:\n{result.stderr.strip()}\n"
+            "Mend that and run this again, or set SLOWWAVE_DATABASE_URL to a server of your own."
+        )

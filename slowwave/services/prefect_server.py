@@ -25,7 +25,7 @@ from slowwave.home import (
 from slowwave.services import processes
 from slowwave.services.daemon import Daemon
 from slowwave.services.postgres import Postgres
-from slowwave.services.waiting import one_at_a_time, say, wait_until
+from slowwave.services.processes import one_at_a_time, say, wait_until
 
 USER = "slowwave"
 CLIENT_ENVIRONMENT = {

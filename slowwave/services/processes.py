@@ -1,13 +1,15 @@
-"""Recognising a process again, and ending it."""
+"""Other processes: recognising one again, ending it, and waiting for it or its lock."""
 
+import fcntl
+import os
 import signal
-from collections.abc import Sequence
-from contextlib import suppress
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
-
-from slowwave.services.waiting import wait_until
 
 _BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
 
@@ -62,3 +64,47 @@ def stop_with_children(process: psutil.Process, request: signal.Signals, patienc
         wait_until(all_ended, patience)
     send(family, signal.SIGKILL)
     wait_until(all_ended, 10)
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def wait_until(condition: Callable[[], object], seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    pause = 0.01
+    while not condition():
+        if time.monotonic() >= deadline:
+            return False
+        time.sleep(pause)
+        pause = min(pause * 1.5, 0.2)
+    return True
+
+
+@contextmanager
+def lock_file(path: Path) -> Iterator[int]:
+    """A descriptor to `flock`. The kernel drops the lock when its holder dies, so it is never stale."""
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        yield descriptor
+    finally:
+        # Closing is not enough: a forked child would keep the lock.
+        fcntl.flock(descriptor, fcntl.LOCK_UN)
+        os.close(descriptor)
+
+
+def try_exclusive(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+@contextmanager
+def one_at_a_time(path: Path) -> Iterator[int]:
+    with lock_file(path) as descriptor:
+        if not wait_until(lambda: try_exclusive(descriptor), 1):
+            say("Waiting for another slowwave command that is starting the services...")
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield descriptor

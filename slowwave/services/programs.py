@@ -8,7 +8,7 @@ from pathlib import Path
 
 from slowwave.errors import ServiceError
 from slowwave.home import make_passable
-from slowwave.services.waiting import one_at_a_time, say
+from slowwave.services.processes import one_at_a_time, say
 
 _VERSION = 17
 # Packages have room for a path of 255 bytes in their binaries.

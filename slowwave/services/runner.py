@@ -16,8 +16,8 @@ from slowwave.errors import ServiceError
 from slowwave.home import Home, read_state, write_state
 from slowwave.services import processes
 from slowwave.services.daemon import Daemon
-from slowwave.services.shutdown import RUNNER
-from slowwave.services.waiting import one_at_a_time, say, wait_until
+from slowwave.services.processes import one_at_a_time, say, wait_until
+from slowwave.services.usage import RUNNER
 
 if TYPE_CHECKING:
     from slowwave.settings import Settings

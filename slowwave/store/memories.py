@@ -130,11 +130,7 @@ def reword(ledger: Ledger, id: str, text: str, origin: Literal["write", "hand"],
     store.execute(SQL["set_body"], id=id, body_hash=body_hash(text), template_hash=template_hash(text), origin=origin)
     set_text(store, id, text, subject="")
     lifecycle.change(
-        ledger,
-        [id],
-        lambda state: replace(states.rewrite(state, ledger.now), prior=1 / len(text)),
-        why=why,
-        action="updated",
+        ledger, [id], lambda s: replace(states.rewrite(s, ledger.now), prior=1 / len(text)), why=why, action="updated"
     )
 
 

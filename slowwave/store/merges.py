@@ -18,21 +18,14 @@ def absorb(ledger: Ledger, keeper: State, restatement: State) -> None:
     lifecycle.change(ledger, [id], lambda s: states.archive(s, Reason.RESTATED, ledger.now), why=f"as {keeper_id}")
     needs_note = keeper.needs_note and restatement.needs_note
     lifecycle.change(
-        ledger,
-        [keeper_id],
-        lambda s: replace(s, needs_note=needs_note),
-        why=f"it took in {id}",
-        action="merged",
+        ledger, [keeper_id], lambda s: replace(s, needs_note=needs_note), why=f"it took in {id}", action="merged"
     )
 
 
 def supersede(ledger: Ledger, earlier_id: str, later_id: str) -> None:
     memories.set_successor(ledger.store, [earlier_id], later_id)
     lifecycle.change(
-        ledger,
-        [earlier_id],
-        lambda s: states.archive(s, Reason.SUPERSEDED, ledger.now),
-        why=f"by {later_id}",
+        ledger, [earlier_id], lambda s: states.archive(s, Reason.SUPERSEDED, ledger.now), why=f"by {later_id}"
     )
     ledger.counts["superseded"] += 1
 

@@ -74,9 +74,7 @@ def make_known(connection: Connection, workspace: Registration, now: datetime) -
     if workspace.moved:
         connection.execute(SQL["move"], {"workspace": workspace.id, "folder": folder})
     elif workspace.id == UNKNOWN:
-        connection.execute(
-            SQL["insert"], {"name": workspace.name, "folder": folder, "salt": workspace.salt, "now": now}
-        )
+        connection.execute(SQL["insert"], asdict(workspace) | {"folder": folder, "now": now})
     else:
         return workspace
     return find(connection, workspace.folder or workspace.name)

@@ -74,11 +74,9 @@ def adopt(dream: Dream, expected_digest: str | None = None) -> AdoptResult:
 def _take_over(dream: Dream, path: Path, target: Target, content: str, split: Split, copy: Path) -> list[AdoptedEntry]:
     ledger, file = dream.ledger, dream.file
     dream.ingest.catch_up()
-    embed = _has_model(ledger, dream.embedder)
+    embedder = _loaded(ledger, dream.embedder)
     with ledger.transaction():
-        sorted_ = sort_entries(
-            ledger, dream.policy, dream.notebook, dream.judge, dream.embedder, split.entries, embed=embed
-        )
+        sorted_ = sort_entries(ledger, dream.policy.promotion, dream.notebook, dream.judge, embedder, split.entries)
     if not ledger.store.dry and FileTarget(copy).read() != content:
         FileTarget(copy).write(content, replacing=None)
     target.write(split.rest, replacing=content)
@@ -99,13 +97,13 @@ def _take_over(dream: Dream, path: Path, target: Target, content: str, split: Sp
     return entries
 
 
-def _has_model(ledger: Ledger, embedder: Embedder) -> bool:
+def _loaded(ledger: Ledger, embedder: Embedder) -> Embedder | None:
     try:
         embedder.load()
     except ModelUnavailableError as error:
         ledger.warn("model_unavailable", f"{error} The entries are judged by their wording alone.")
-        return False
-    return True
+        return None
+    return embedder
 
 
 def _diff(path: Path, before: str, after: str, secrets: set[int]) -> Iterator[str]:

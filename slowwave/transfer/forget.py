@@ -12,7 +12,7 @@ from slowwave.ingest.stage import Ingest
 from slowwave.language.traces import Traces
 from slowwave.memory_file.edits import absorb_edits
 from slowwave.memory_file.file import MemoryFile
-from slowwave.memory_file.published import published
+from slowwave.memory_file.published import published, written_entries
 from slowwave.model import state as states
 from slowwave.model.state import Reason, State
 from slowwave.repair import copies, erasure
@@ -42,11 +42,11 @@ def doomed_ids(store: Store, prefix: str) -> list[str]:
 
 def forget(dream: Dream, prefix: str, delete_artifacts: DeleteArtifacts) -> ForgetResult:
     dream.policy.require_enabled()
-    store = dream.store
-    with Run(dream.ledger, "forget").recorded():
+    ledger, store = dream.ledger, dream.store
+    with Run(ledger, "forget").recorded():
         # The text of an unfinished one is gone, so no artifact can be told free of it.
         sweeping = store.mark(_UNFINISHED) is not None
-        if ids := _unfinished_ids(dream.store, prefix):
+        if ids := _unfinished_ids(store, prefix):
             traces, result = None, ForgetResult(ids=ids, still_in=[], related=[], warnings=[])
         else:
             traces, result = _forget_here(dream, prefix)
@@ -58,7 +58,7 @@ def forget(dream: Dream, prefix: str, delete_artifacts: DeleteArtifacts) -> Forg
                 f"To finish, run `slowwave forget {result.ids[0]}` again."
             ) from error
         store.set_mark(_UNFINISHED, None)
-    return result.model_copy(update={"warnings": dream.ledger.warnings})
+    return result.model_copy(update={"warnings": ledger.warnings})
 
 
 def _unfinished_ids(store: Store, prefix: str) -> list[str]:
@@ -68,23 +68,23 @@ def _unfinished_ids(store: Store, prefix: str) -> list[str]:
 
 
 def _forget_here(dream: Dream, prefix: str) -> tuple[Traces, ForgetResult]:
-    store = dream.store
-    _recognise_block(dream.ledger, dream.file, dream.ingest)
-    with dream.ledger.transaction():
+    ledger, store = dream.ledger, dream.store
+    _recognise_block(ledger, dream.file, dream.ingest)
+    with ledger.transaction():
         store.lock_identities()
-        ids = doomed_ids(dream.store, prefix)
-        traces = Traces(_wordings(dream.store, ids))
+        ids = doomed_ids(store, prefix)
+        traces = Traces(_wordings(store, ids))
         store.execute(SQL["add_tombstones"], ids=ids, hashes=[body_hash(text) for text in traces.texts])
-        _archive(dream.ledger, ids)
+        _archive(ledger, ids)
     dream.file.withdraw()
-    copies.scrub_files(dream.ledger, dream.notebook, dream.file, dream.cache, traces)
-    with dream.ledger.transaction():
+    copies.scrub_files(ledger, dream.notebook, dream.file, dream.cache, traces)
+    with ledger.transaction():
         store.lock_identities()
-        related = erasure.erase(dream.store, ids, traces)
+        related = erasure.erase(store, ids, traces)
         store.set_mark(_UNFINISHED, [*(store.mark(_UNFINISHED) or []), *ids])
-    dream.ledger.counts["forgotten"] = len(ids)
-    dream.ledger.warnings = [w.model_copy(update={"message": traces.redact(w.message)}) for w in dream.ledger.warnings]
-    still_in = copies.places_left(dream.ledger, dream.notebook, dream.file, traces)
+    ledger.counts["forgotten"] = len(ids)
+    ledger.warnings = [w.model_copy(update={"message": traces.redact(w.message)}) for w in ledger.warnings]
+    still_in = copies.places_left(ledger, dream.notebook, dream.file, traces)
     return traces, ForgetResult(ids=ids, still_in=still_in, related=related, warnings=[])
 
 
@@ -99,8 +99,7 @@ def _recognise_block(ledger: Ledger, file: MemoryFile, ingest: Ingest) -> None:
 
 def _wordings(store: Store, ids: list[str]) -> list[str]:
     """As stored, as the notes have it, and as MEMORY.md does."""
-    written = published(store)
-    entries = [text for id, text in written.entries.items() if id in ids] if written else []
+    entries = [text for id, text in written_entries(store).items() if id in ids]
     stored = [text for text in store.column(SQL["wordings"], ids=ids) if text != withheld.STAND_IN]
     return stored + entries + withheld.wordings(store, ids)
 

@@ -16,6 +16,7 @@ NAME = "slowwave-export"
 VERSION = 2
 READABLE_VERSIONS = (1, 2)
 """Version 1 has no lessons, and no grounds for its sources."""
+_MEND = "Correct that line, or export again."
 
 
 class Line(BaseModel):
@@ -44,8 +45,6 @@ class Closing(Line):
 
 
 Model = TypeVar("Model", bound=Line)
-
-_MEND = "Correct that line, or export again."
 
 
 class Reader:

@@ -46,8 +46,7 @@ class _Batch:
     """One transaction. Runs of plain, new memories go in together; every other action goes alone."""
 
     def __init__(self, ledger: Ledger, notebook: Notebook, batch: Sequence[Numbered], outcomes: Outcomes) -> None:
-        self.ledger, self.notebook = ledger, notebook
-        self.outcomes = outcomes
+        self.ledger, self.notebook, self.outcomes = ledger, notebook, outcomes
         self.batch = [(line, action) for line, action in batch if self._passes_filters(line, action)]
         store = ledger.store
         store.lock_identities()

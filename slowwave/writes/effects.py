@@ -31,7 +31,7 @@ def apply(ledger: Ledger, notebook: Notebook, action: Action) -> tuple[str, str]
     else:
         outcome, id = _create(ledger, action)
     for citation in action.sources or ():
-        cite(ledger.store, notebook, id, citation)
+        _cite(ledger.store, notebook, id, citation)
     return outcome, id
 
 
@@ -113,8 +113,7 @@ def _current(store: Store, id: str | None, expected_revision: int | None) -> Sta
     state = lifecycle.read(store, [id]).get(id)
     if state is None and memories.taken(store, [id]):
         raise Refusal(
-            "set_aside",
-            f"the state of memory {id} is faulty. `slowwave repair`, then `slowwave restore {id}`.",
+            "set_aside", f"the state of memory {id} is faulty. `slowwave repair`, then `slowwave restore {id}`."
         )
     if state is None:
         raise Refusal("not_found", f"no memory has the id {id!r}. `slowwave list` shows the ids.")
@@ -152,8 +151,7 @@ def _twin(store: Store, action: Action, own_id: str | None = None) -> Known | No
 
 def _protected(id: str, reason: Reason | None) -> Refusal:
     return Refusal(
-        "protected",
-        f"memory {id} is a protected archive ({reason}). Only `slowwave restore {id}` lifts that.",
+        "protected", f"memory {id} is a protected archive ({reason}). Only `slowwave restore {id}` lifts that."
     )
 
 
@@ -170,7 +168,7 @@ def _expiry(ledger: Ledger, action: Action) -> date | None:
         return None
 
 
-def cite(store: Store, notebook: Notebook, memory_id: str, citation: Citation) -> None:
+def _cite(store: Store, notebook: Notebook, memory_id: str, citation: Citation) -> None:
     """Only a note that ingest has read can be cited, so the path cannot lead out of the workspace."""
     place = f"{citation.path}:{citation.start_line}-{citation.end_line}"
     if not store.value(SQL["is_note"], path=citation.path):

@@ -11,7 +11,7 @@ import pytest
 from support import slowwave
 
 from slowwave import embedding
-from slowwave.search.meaning import SQL
+from slowwave.search.vectors import SQL
 from slowwave.settings import load_settings
 
 

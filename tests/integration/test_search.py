@@ -4,10 +4,10 @@ from support import Agent, codes
 
 from slowwave import embedding
 from slowwave.errors import InputError
-from slowwave.search import meaning, wording
+from slowwave.search import terms, vectors
 from slowwave.search.fusion import Scope
-from slowwave.search.meaning import ByMeaning
-from slowwave.search.wording import ByWording
+from slowwave.search.terms import ByWording
+from slowwave.search.vectors import ByMeaning
 from slowwave.store.store import as_json
 
 FACTS = [
@@ -36,12 +36,12 @@ def recalls(agent):
     return {memory.id: memory.recalls for memory in agent.memories() if memory.recalls}
 
 
-def give_vectors(agent, vectors, model="synthetic"):
+def give_vectors(agent, by_id, model="synthetic"):
     agent.sql(
         "UPDATE memories m SET embedding = v.value::vector, embedding_model = %(model)s "
         "FROM jsonb_each_text(%(vectors)s) v WHERE m.workspace_id = %(workspace)s AND m.id = v.key",
         model=model,
-        vectors=as_json({id: str(list(map(float, vector))) for id, vector in vectors.items()}),
+        vectors=as_json({id: str(list(map(float, vector))) for id, vector in by_id.items()}),
     )
 
 
@@ -165,7 +165,7 @@ def test_vectors_of_another_model_are_replaced_in_pages_and_never_compared(agent
 
 
 def test_a_crowded_index_does_not_cut_a_workspace_short(agent, tmp_path, monkeypatch):
-    monkeypatch.setattr(meaning, "EXACT_UP_TO", 0)
+    monkeypatch.setattr(vectors, "EXACT_UP_TO", 0)
     random = np.random.default_rng(0)
     query = random.normal(size=256)
     large = Agent(tmp_path / "large")
@@ -178,7 +178,7 @@ def test_a_crowded_index_does_not_cut_a_workspace_short(agent, tmp_path, monkeyp
         half = ByMeaning(Scope(dream.store), "synthetic", query.tolist())
         assert len({*half.from_index(10)} & {*half.from_scan(10)}) >= 9
     # Without iterative scans, as before pgvector 0.8, a small crowd is enough to use up the scan.
-    monkeypatch.setitem(meaning.SQL, "prefer_index", meaning.SQL["prefer_index"].replace("relaxed_order", "off"))
+    monkeypatch.setitem(vectors.SQL, "prefer_index", vectors.SQL["prefer_index"].replace("relaxed_order", "off"))
     with agent.open() as dream:
         half = ByMeaning(Scope(dream.store), "synthetic", query.tolist())
         assert len(half.from_index(10)) < 10
@@ -188,7 +188,7 @@ def test_a_crowded_index_does_not_cut_a_workspace_short(agent, tmp_path, monkeyp
 
 
 def test_common_words_do_not_hide_a_match(agent, monkeypatch):
-    monkeypatch.setattr(wording, "COMMON", 3)
+    monkeypatch.setattr(terms, "COMMON", 3)
     paint = agent.create(*(f"Shelf {n} holds paint." for n in range(5)))
     agent.create(*(f"Door {n} is blue." for n in range(5)))
     (both,) = agent.create("The paint is blue.")

@@ -21,7 +21,7 @@ from slowwave.errors import InputError, ServiceError
 from slowwave.home import Home
 from slowwave.services import processes
 from slowwave.services.daemon import Daemon
-from slowwave.services.waiting import wait_until
+from slowwave.services.processes import wait_until
 from slowwave.settings import Settings
 
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs a second user")

@@ -19,9 +19,8 @@ _RELEASE = re.compile(r"(\d{4})\.(\d{1,2})\.(\d{1,4})")
 _LAST_WITH_JSON = (2026, 6, 1)
 
 
-def warn_if_still_promoting(ledger: Ledger, policy: Policy, openclaw_state: Path) -> None:
-    folder, state = ledger.workspace.folder, openclaw_state
-    if folder is None or not policy.enabled:
+def warn_if_still_promoting(ledger: Ledger, policy: Policy, state: Path) -> None:
+    if (folder := ledger.workspace.folder) is None or not policy.enabled:
         return
     path = state / "openclaw.json"
     try:
@@ -41,11 +40,11 @@ def warn_if_still_promoting(ledger: Ledger, policy: Policy, openclaw_state: Path
     )
     if is_enabled and not may_promote:
         return
-    stores = read_stores(ledger, openclaw_state).found_in
+    stores = read_stores(ledger, state).found_in
     is_configured = config is not None and os.path.realpath(folder) in _workspaces(config, state)
     if not (stores or is_configured):
         return
-    if not is_enabled and _is_off_by_default(config, stores, database_path(openclaw_state)):
+    if not is_enabled and _is_off_by_default(config, stores, database_path(state)):
         if is_configured:
             commands = f"`{TURN_OFF}` and then `{RECORD}`" if may_promote else f"`{RECORD}`"
             ledger.warn(

@@ -22,7 +22,7 @@ from slowwave.notes.days import note_day
 from slowwave.notes.placeholder import is_placeholder
 from slowwave.notes.reader import read_note
 from slowwave.notes.secrets import holds_secret
-from slowwave.policy import Policy
+from slowwave.policy import Promotion
 from slowwave.promotion import shortlist
 from slowwave.ranking.eligibility import objection
 from slowwave.ranking.judge import SUGGESTED_FROM, durability, probability
@@ -50,13 +50,11 @@ class Sorted:
 
 def sort_entries(
     ledger: Ledger,
-    policy: Policy,
+    limits: Promotion,
     notebook: Notebook,
     judge: Judge,
-    embedder: Embedder,
+    embedder: Embedder | None,
     entries: Sequence[Promoted],
-    *,
-    embed: bool,
 ) -> Sorted:
     """In the caller's transaction. Doing it again changes nothing."""
     ledger.store.lock_identities()
@@ -67,7 +65,7 @@ def sort_entries(
     lifecycle.lock(ledger.store, ids)
     lifecycle.change(ledger, unsourced, lambda state: replace(state, needs_note=False), why=WHY)
     lifecycle.change(ledger, ids, lambda state: _revive(state, ledger.now), why=WHY)
-    if embed:
+    if embedder:
         embed_page(ledger, embedder, Page(ids))
     junk = sorter.unfit | _judged_junk(ledger, judge, ids)
     lifecycle.change(ledger, junk, lambda state: states.archive(state, Reason.JUNK, ledger.now), why=WHY)
@@ -77,15 +75,10 @@ def sort_entries(
         own = {reasons[id] for id in ids if id in reasons}
         return "adopted" if None in own else "junk" if own <= {Reason.JUNK} else "retired"
 
-    return Sorted(
-        [outcome(each) if isinstance(each, list) else each for each in found], _eligible(ledger, policy, judge, ids)
-    )
-
-
-def _eligible(ledger: Ledger, policy: Policy, judge: Judge, ids: list[str]) -> list[str]:
     standings = shortlist.standings(ledger, judge, ids)
-    candidates = [s.candidate for s in standings if objection(s, policy.promotion, ledger.today) is None]
-    return [candidate.id for candidate in sorted(candidates, key=durability, reverse=True)]
+    eligible = [s.candidate for s in standings if objection(s, limits, ledger.today) is None]
+    best_first = [candidate.id for candidate in sorted(eligible, key=durability, reverse=True)]
+    return Sorted([outcome(each) if isinstance(each, list) else each for each in found], best_first)
 
 
 def _revive(state: State, now: datetime) -> State:
@@ -102,7 +95,7 @@ def _judged_junk(ledger: Ledger, judge: Judge, ids: list[str]) -> set[str]:
 
 class _Sorter:
     def __init__(self, ledger: Ledger, notebook: Notebook, judge: Judge, entries: Sequence[Promoted]) -> None:
-        self._ledger, self._notebook, self._judge = ledger, notebook, judge
+        self._ledger, self._judge = ledger, judge
         self._finder = HitFinder(ledger, [_hit(entry) for entry in entries])
         self._notes = LiveNotes(notebook)
         self.unfit: set[str] = set()

@@ -116,8 +116,5 @@ def _save(ledger: Ledger, imported: _Imported, accounts: dict[str, _Account]) ->
 
 
 def import_stage(ledger: Ledger, policy: Policy, notebook: Notebook, openclaw_state: Path) -> Stage:
-    return Stage(
-        "import",
-        partial(_import, ledger, policy, notebook, openclaw_state),
-        one_page_if(partial(has_stores, ledger, openclaw_state)),
-    )
+    pages = one_page_if(partial(has_stores, ledger, openclaw_state))
+    return Stage("import", partial(_import, ledger, policy, notebook, openclaw_state), pages)

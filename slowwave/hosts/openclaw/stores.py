@@ -21,6 +21,8 @@ from slowwave.store.queries import queries_beside
 SQL = queries_beside(__file__)
 
 _VERSION = 1
+_RECALLS, _EVENTS = "short-term-recall.json", "events.jsonl"
+_ENTRIES = TypeAdapter(dict[str, object])
 _LOCK_PATIENCE_SECONDS = 2.0
 
 
@@ -61,49 +63,39 @@ class _EventRow(BaseModel):
     event: Logged
 
 
-_ENTRIES = TypeAdapter(dict[str, object])
-
-
 def database_path(openclaw_state: Path) -> Path:
     return openclaw_state / "state" / "openclaw.sqlite"
 
 
 def has_stores(ledger: Ledger, openclaw_state: Path) -> bool:
-    return bool(ledger.workspace.folder) and any(map(os.path.exists, _paths(ledger, openclaw_state)))
+    folder = ledger.workspace.folder
+    return folder is not None and any(map(os.path.exists, [*_files(folder, _RECALLS), database_path(openclaw_state)]))
 
 
 def fingerprint(ledger: Ledger, openclaw_state: Path) -> str:
     """Changes whenever an import could find something else."""
-    if ledger.workspace.folder is None:
+    if (folder := ledger.workspace.folder) is None:
         return ""
-    paths = [
-        *_paths(ledger, openclaw_state),
-        *_json_paths(ledger, "events.jsonl"),
-        _write_ahead_log(database_path(openclaw_state)),
-    ]
+    database = database_path(openclaw_state)
+    paths = [*_files(folder, _RECALLS), database, *_files(folder, _EVENTS), _write_ahead_log(database)]
     return " ".join(f"{path} {stamp(path.stat())}" for path in paths if os.access(path, os.R_OK))
 
 
 def read_stores(ledger: Ledger, openclaw_state: Path) -> Stored:
     """A store that cannot be read is a warning, and the others still count."""
-    stored = Stored()
+    stored, folder = Stored(), ledger.workspace.folder
+    assert folder is not None
     # Logs first: OpenClaw logs a search after storing its entries, so each one read here has them.
-    for path in _json_paths(ledger, "events.jsonl"):
+    for path in _files(folder, _EVENTS):
         _guarded(ledger, path, _read_log, stored)
-    for path in _json_paths(ledger, "short-term-recall.json"):
+    for path in _files(folder, _RECALLS):
         _guarded(ledger, path, _read_file, stored)
-    _guarded(ledger, database_path(openclaw_state), partial(_read_database, ledger), stored)
+    _guarded(ledger, database_path(openclaw_state), partial(_read_database, folder), stored)
     return stored
 
 
-def _paths(ledger: Ledger, openclaw_state: Path) -> list[Path]:
-    return [*_json_paths(ledger, "short-term-recall.json"), database_path(openclaw_state)]
-
-
-def _json_paths(ledger: Ledger, name: str) -> list[Path]:
-    assert ledger.workspace.folder is not None
-    folder = ledger.workspace.folder / "memory" / ".dreams"
-    return [folder / f"{name}.migrated", folder / name]
+def _files(folder: Path, name: str) -> list[Path]:
+    return [folder / "memory" / ".dreams" / each for each in (f"{name}.migrated", name)]
 
 
 def _write_ahead_log(database: Path) -> Path:
@@ -140,7 +132,7 @@ def _read_log(path: Path, stored: Stored) -> None:
         _take_log(stored, lines, Logged.model_validate_json)
 
 
-def _read_database(ledger: Ledger, path: Path, stored: Stored) -> None:
+def _read_database(folder: Path, path: Path, stored: Stored) -> None:
     # Opening a database that nobody has open would leave SQLite's side files beside it, even read-only.
     access = "mode=ro" if _write_ahead_log(path).exists() else "immutable=1"
     address = f"{path.absolute().as_uri()}?{access}"
@@ -150,7 +142,7 @@ def _read_database(ledger: Ledger, path: Path, stored: Stored) -> None:
         def values(namespace: str, prefix: str) -> list[bytes]:
             return [value for (value,) in database.execute(SQL["values"], {"namespace": namespace, "prefix": prefix})]
 
-        for key in _workspace_keys(ledger, database):
+        for key in _workspace_keys(os.path.realpath(folder), database):
             events = values("memory-host.events", key[:24])
             _take_log(stored, events, lambda row: _EventRow.model_validate_json(row).event)
             for row in values("short-term-recall", key):
@@ -161,10 +153,8 @@ def _read_database(ledger: Ledger, path: Path, stored: Stored) -> None:
                     stored.invalid += 1
 
 
-def _workspace_keys(ledger: Ledger, database: sqlite3.Connection) -> list[str]:
+def _workspace_keys(folder: str, database: sqlite3.Connection) -> list[str]:
     """OpenClaw hashes the path as it was configured, which may lead here through a link."""
-    assert ledger.workspace.folder is not None
-    folder = os.path.realpath(ledger.workspace.folder)
     known = database.execute(SQL["workspaces"])
     linked = {key for key, path in known if path and os.path.realpath(path) == folder}
     return sorted(linked | {hashlib.sha256(os.fsencode(folder)).hexdigest()})
