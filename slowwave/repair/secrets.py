@@ -130,5 +130,9 @@ def _as_stored(store: Store, ids: list[str]) -> dict[str, withheld.Hidden]:
 
 
 def withholding_stage(ledger: Ledger, notebook: Notebook, file: MemoryFile, cache: Path) -> Stage:
-    withhold = partial(_withhold, ledger, notebook, file, cache)
-    return Stage("withhold", withhold, partial(_pages, ledger, notebook), writes_files=True)
+    return Stage(
+        "withhold",
+        partial(_withhold, ledger, notebook, file, cache),
+        partial(_pages, ledger, notebook),
+        writes_files=True,
+    )

@@ -12,14 +12,13 @@ from slowwave.text import one_line
 
 SQL = queries_beside(__file__)
 
-_SAMPLED_ACTIONS = ("promoted", "demoted", "archived", "quarantined", "restored", "set_aside")
+SAMPLED_ACTIONS = ("promoted", "demoted", "archived", "quarantined", "restored", "set_aside")
 _SAMPLE_SIZE = 100
 
 
 def recent_runs(ledger: Ledger, limit: int) -> list[RunRecord]:
     """Newest first."""
-    runs, columns = ledger.store.table("runs"), RunRecord.model_fields.keys() - {"failed_pages"}
-    rows = runs.read(*columns, order=runs["number"].desc(), limit=limit)
+    rows = ledger.store.rows(SQL["recent"], limit=limit)
     return [RunRecord(**row, failed_pages=failed_pages(ledger, row["id"])) for row in rows]
 
 
@@ -40,7 +39,7 @@ def failed_pages(ledger: Ledger, run_id: str) -> list[FailedPage]:
 
 def sample_decisions(store: Store, run_ids: Sequence[str]) -> list[Decision]:
     """Up to a hundred of each action."""
-    rows = store.rows(SQL["sample"], runs=list(run_ids), actions=list(_SAMPLED_ACTIONS), size=_SAMPLE_SIZE)
+    rows = store.rows(SQL["sample"], runs=list(run_ids), actions=list(SAMPLED_ACTIONS), size=_SAMPLE_SIZE)
     return [Decision(**row) for row in rows]
 
 

@@ -1,3 +1,7 @@
+-- name: recent
+SELECT id, verb, status, started_at, finished_at, counts, warnings, error FROM runs
+WHERE workspace_id = %(workspace)s ORDER BY number DESC LIMIT %(limit)s;
+
 -- name: failed_pages
 SELECT number AS id, stage, ids, error FROM pages
 WHERE workspace_id = %(workspace)s AND run_id = %(run)s AND status = 'failed' ORDER BY number;

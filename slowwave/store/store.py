@@ -63,7 +63,7 @@ class Store:
         return next(iter(self.column(query, **parameters)), None)
 
     def table(self, name: str) -> "Rows":
-        """Loads SQLModel, which is slow: not for what `list`, `status`, `search`, `record`, `write` or `explain` do."""
+        """Loads SQLModel, which is too slow for `list`, `status`, `runs`, `search`, `record`, `write` and `explain`."""
         from slowwave.store.rows import Rows
 
         return Rows.of_workspace(self.execute, name, self.workspace_id)

@@ -16,7 +16,6 @@ NAME = "slowwave-export"
 VERSION = 2
 READABLE_VERSIONS = (1, 2)
 """Version 1 has no lessons, and no grounds for its sources."""
-_MEND = "Correct that line, or export again."
 
 
 class Line(BaseModel):
@@ -45,6 +44,8 @@ class Closing(Line):
 
 
 Model = TypeVar("Model", bound=Line)
+
+_MEND = "Correct that line, or export again."
 
 
 class Reader:

@@ -35,6 +35,8 @@ from slowwave.transfer.format import Header, Reader, Record
 SQL = queries_beside(__file__)
 
 _BATCH_SIZE = 1000
+
+Numbered = tuple[int, Record]
 _WORDED = {"memories": "text", "sources": "body", "refusals": "excerpt", "decisions": "reason"}
 _REMARKS = ("refusals", "decisions")
 _SHAPES: dict[tuple[str, str], TypeAdapter[Any]] = {
@@ -48,8 +50,6 @@ _SHAPES: dict[tuple[str, str], TypeAdapter[Any]] = {
     ("decisions", "before"): TypeAdapter(dict[str, Any] | None),
 }
 _BLOCK = TypeAdapter(Published)
-
-Numbered = tuple[int, Record]
 
 _holds_secret = lru_cache(maxsize=4096)(holds_secret)  # a million decisions share a few reasons
 
