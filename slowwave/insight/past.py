@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, date, datetime, timedelta
 from itertools import chain
-from pathlib import Path
 
 from slowwave.dream import Dream
 from slowwave.ingest import embeddings
@@ -12,6 +11,7 @@ from slowwave.ingest.notes import Notebook
 from slowwave.model import state as states
 from slowwave.notes.days import note_day
 from slowwave.review import by_hand
+from slowwave.runs.stage import pages_of
 from slowwave.store import lessons, lifecycle, memories
 from slowwave.store.connections import Row
 from slowwave.store.ledger import Ledger
@@ -52,7 +52,7 @@ class Past:
         )
         self.unplaced: list[Row] = []
         """Past evidence about memories that have not entered."""
-        dry.store.insert("tombstones", stored.store.rows(SQL["tombstones"]))
+        dry.store.insert("tombstones", stored.store.table("tombstones").read("body_hash"))
 
     def days(self) -> list[date]:
         """On which something is still to happen. An undated note prolongs a history little, as a copy moves its day."""
@@ -63,11 +63,12 @@ class Past:
         return sorted(days | {day for day in undated if day <= reach})
 
     def link_notes(self) -> None:
-        while self._notes and self._notes[0][0] < self._dry.ledger.today:
+        source, folder = self._stored.ledger.workspace.folder, self._dry.ledger.workspace.folder
+        while source and folder and self._notes and self._notes[0][0] < self._dry.ledger.today:
             _, path = self._notes.popleft()
-            link = _folder(self._dry.ledger) / path
+            link = folder / path
             link.parent.mkdir(parents=True, exist_ok=True)
-            link.symlink_to(_folder(self._stored.ledger) / path)
+            link.symlink_to(source / path)
 
     def write_memories(self) -> None:
         rows = list(self._until_now(self._wordings))
@@ -108,11 +109,9 @@ class Past:
 
     def copy_embeddings(self) -> None:
         store, model = self._dry.store, self._dry.embedder.model
-        pending = store.column(SQL["unembedded"])
-        for start in range(0, len(pending), _EMBEDDINGS_AT_ONCE):
-            ids = pending[start : start + _EMBEDDINGS_AT_ONCE]
-            rows = self._stored.store.rows(SQL["embeddings"], ids=ids, model=model)
-            store.execute(embeddings.SQL["store"], rows=as_json(rows), ids=ids, model=model)
+        for page in pages_of(store.table("memories").where(embedding_model="").values("id"), _EMBEDDINGS_AT_ONCE):
+            rows = self._stored.store.rows(SQL["embeddings"], ids=page.ids, model=model)
+            store.execute(embeddings.SQL["store"], rows=as_json(rows), ids=page.ids, model=model)
 
     def _dated_notes(self) -> Iterator[tuple[date, str]]:
         """An undated note enters on the day that it was last saved, since any line of it may be that new."""
@@ -152,8 +151,3 @@ class Past:
                 yield row, (row["id"], row["id"])
             else:
                 unknown.append(row)
-
-
-def _folder(ledger: Ledger) -> Path:
-    assert ledger.workspace.folder is not None
-    return ledger.workspace.folder
