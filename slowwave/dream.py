@@ -75,18 +75,18 @@ class Dream:
     def _steps(self, options: Options, answer: Answer | None = None) -> list[_Step]:
         ledger, policy, notebook, file, judge = self.ledger, self.policy, self.notebook, self.file, self.judge
         return [
-            _Step(self.ingest.stage(), "repair promote edit"),
-            _Step(import_stage(ledger, policy, notebook, self.settings.openclaw_state_dir), "promote edit"),
-            _Step(hand_edits_stage(file), "promote edit"),
-            _Step(withholding_stage(ledger, notebook, file, self.cache), "repair promote edit"),
-            _Step(embedding_stage(ledger, policy, self.embedder, options), "promote edit"),
+            _Step(self.ingest.stage(), "repair promote"),
+            _Step(import_stage(ledger, policy, notebook, self.settings.openclaw_state_dir), "promote"),
+            _Step(hand_edits_stage(file), "promote"),
+            _Step(withholding_stage(ledger, notebook, file, lambda: self.cache), "repair promote"),
+            _Step(embedding_stage(ledger, policy, self.embedder, options), "promote"),
             _Step(repair.rows_stage(ledger, options), "repair", decides=True),
             _Step(repair.sources_stage(ledger, notebook, options), "repair", decides=True),
             _Step(repair.leftovers_stage(ledger, notebook, file), "repair"),
-            _Step(consolidation_stage(ledger, policy, options), "promote edit", decides=True),
+            _Step(consolidation_stage(ledger, policy, options), "promote", decides=True),
             *(_Step(stage, "edit") for stage in self._editor_stage(options, answer)),
-            _Step(verdicts_stage(ledger), "promote edit", decides=True),
-            _Step(promotion_stage(ledger, policy, notebook, file, judge, self.ingest), "promote edit", decides=True),
+            _Step(verdicts_stage(ledger), "promote", decides=True),
+            _Step(promotion_stage(ledger, policy, notebook, file, judge, self.ingest), "promote", decides=True),
             _Step(recompute_stage(ledger, options), "sweep"),
             _Step(sweep.sweep_stage(ledger, policy, options), "sweep", decides=True),
             _Step(receipts.pruning_stage(ledger, policy), "sweep"),
@@ -101,7 +101,8 @@ class Dream:
         in_review = self.policy.review and not options.skip_review and not self.store.dry
         if verb == "retry":
             return self._stages_to_redo(options, in_review)
-        steps = [step for step in self._steps(options, answer) if verb in ("dream", *step.also_in.split())]
+        wanted = {"edit", "promote"} if verb == "edit" else {verb}
+        steps = [step for step in self._steps(options, answer) if wanted & {"dream", *step.also_in.split()}]
         proposal = self._proposal_stage(verb, options)
         stages = [proposal if step.decides and in_review else step.stage for step in steps]
         return list(reversed(dict.fromkeys(reversed(stages))))  # last, so that it sees what the others stored

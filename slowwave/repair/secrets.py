@@ -3,7 +3,7 @@
 As in `forget`, the text goes last, because it is needed to find its copies. So a page that fails can be redone.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -94,13 +94,13 @@ def _ask_owner(ledger: Ledger) -> None:
 
 def _withhold(ledger: Ledger, notebook: Notebook, file: MemoryFile, cache: Path, page: Page) -> None:
     store = ledger.store
-    if not (ids := stored_secrets(ledger.store, notebook, page.ids)):
+    if not (ids := stored_secrets(store, notebook, page.ids)):
         return
     # So that no plan proposes it, and no undo puts the secret back.
     with ledger.as_the_person():
         with ledger.transaction():
             store.lock_identities()
-            hidden = _as_stored(ledger.store, ids)
+            hidden = _as_stored(store, ids)
             lifecycle.change(ledger, ids, lambda s: states.archive(s, states.Reason.WITHHELD, ledger.now), why=_WHY)
         file.withdraw()
     traces = Traces((text for each in hidden.values() for text in each.wordings), withheld.STAND_IN)
@@ -108,7 +108,7 @@ def _withhold(ledger: Ledger, notebook: Notebook, file: MemoryFile, cache: Path,
         scrub_files(ledger, notebook, file, cache, traces, copies=False)
     with ledger.transaction():
         store.lock_identities()
-        discard_about(ledger.store, ids)
+        discard_about(store, ids)
         discard_earlier_blocks(store)
         edits.erase(store, ids)
         redact_mentions(store, traces)
@@ -137,10 +137,11 @@ def _as_stored(store: Store, ids: list[str]) -> dict[str, withheld.Hidden]:
     }
 
 
-def withholding_stage(ledger: Ledger, notebook: Notebook, file: MemoryFile, cache: Path) -> Stage:
+def withholding_stage(ledger: Ledger, notebook: Notebook, file: MemoryFile, cache: Callable[[], Path]) -> Stage:
+    """Asking for the `cache` makes a folder in the home, so only a page that has work asks."""
     return Stage(
         "withhold",
-        partial(_withhold, ledger, notebook, file, cache),
+        lambda page: _withhold(ledger, notebook, file, cache(), page),
         partial(_pages, ledger, notebook),
         writes_files=True,
     )
