@@ -18,7 +18,7 @@ from slowwave.model.protocols import Grounds
 from slowwave.model.statement import Statement
 from slowwave.model.tally import Tally
 from slowwave.notes.reader import read_note
-from slowwave.ranking.judge import judged
+from slowwave.ranking.odds import judged
 from slowwave.ranking.score import Score
 from slowwave.ranking.selection import Room, choose
 from slowwave.settings import DEFAULT_MODEL

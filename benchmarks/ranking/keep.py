@@ -26,7 +26,7 @@ from benchmarks import keep_rate
 from benchmarks.ranking import harness
 from slowwave.model.candidate import Candidate
 from slowwave.policy import Promotion
-from slowwave.ranking.judge import durability
+from slowwave.ranking.odds import durability
 from slowwave.ranking.score import WEIGHTS, Score, score
 
 FITTED = ("distinct", "dated")

@@ -11,7 +11,7 @@ from slowwave.model.protocols import Judge, Judged
 from slowwave.model.statement import Reading, Refusal, Refused, Role, Statement
 from slowwave.notes.placeholder import is_placeholder
 from slowwave.notes.voices import voice_of_note
-from slowwave.ranking.judge import probability
+from slowwave.ranking.odds import probability
 from slowwave.store import lifecycle, memories
 from slowwave.store.connections import Row
 from slowwave.store.ledger import Ledger

@@ -15,9 +15,9 @@ from slowwave.model import decay
 from slowwave.model.protocols import Judge
 from slowwave.model.state import due
 from slowwave.promotion import shortlist
-from slowwave.promotion.ranking import SHORTLIST_SIZE, Ranking, rank
+from slowwave.promotion.contest import SHORTLIST_SIZE, Ranking, rank
 from slowwave.ranking.eligibility import Standing, checks
-from slowwave.ranking.judge import durability
+from slowwave.ranking.odds import durability
 from slowwave.ranking.score import Score, score
 from slowwave.results import Verdict
 from slowwave.store import catalogue, lifecycle, memories

@@ -3,7 +3,7 @@
 from slowwave.dream import Dream
 from slowwave.memory_file.edits import absorb_edits
 from slowwave.promotion import shortlist
-from slowwave.promotion.ranking import SHORTLIST_SIZE, rank
+from slowwave.promotion.contest import SHORTLIST_SIZE, rank
 from slowwave.ranking.score import score
 from slowwave.results import RankedMemory, Verdict
 from slowwave.store import catalogue

@@ -13,7 +13,7 @@ from slowwave.ingest.notes import Notebook
 from slowwave.insight import trends
 from slowwave.language.themes import themes
 from slowwave.memory_file.published import promoted_ids
-from slowwave.promotion.ranking import Ranking, rank
+from slowwave.promotion.contest import Ranking, rank
 from slowwave.ranking.score import Score
 from slowwave.reports import markdown as dream_report
 from slowwave.reports import phrases

@@ -14,7 +14,7 @@ from slowwave.model.fact import Fact
 from slowwave.model.protocols import Judge
 from slowwave.model.state import Grounding
 from slowwave.ranking.eligibility import Standing
-from slowwave.ranking.judge import judged, line_of
+from slowwave.ranking.odds import judged, line_of
 from slowwave.store.connections import Row
 from slowwave.store.ledger import Ledger
 from slowwave.store.lifecycle import tally_of

@@ -11,7 +11,7 @@ from slowwave.memory_file.file import Choice, MemoryFile
 from slowwave.memory_file.published import promoted_ids
 from slowwave.model.protocols import Judge
 from slowwave.policy import Policy
-from slowwave.promotion.ranking import Ranking, rank
+from slowwave.promotion.contest import Ranking, rank
 from slowwave.ranking.eligibility import suggestion
 from slowwave.results import Verdict
 from slowwave.runs.stage import Page, Stage, one_page_if

@@ -13,7 +13,7 @@ from slowwave.model.candidate import Candidate
 from slowwave.model.state import Grounding
 from slowwave.notes.placeholder import is_placeholder
 from slowwave.policy import Promotion
-from slowwave.ranking.judge import SUGGESTED_FROM, durability, probability
+from slowwave.ranking.odds import SUGGESTED_FROM, durability, probability
 from slowwave.results import Verdict
 from slowwave.text import fold
 

@@ -9,7 +9,7 @@ from slowwave.judge.features import features
 from slowwave.language.orders import is_order
 from slowwave.model.candidate import Candidate
 from slowwave.ranking.distinctness import distinctness
-from slowwave.ranking.judge import durability
+from slowwave.ranking.odds import durability
 
 WEIGHTS: Mapping[str, float] = {
     # Set by reasoning; benchmarks/ranking/keep.py measures what each adds.

@@ -25,7 +25,7 @@ from slowwave.notes.secrets import holds_secret
 from slowwave.policy import Promotion
 from slowwave.promotion import shortlist
 from slowwave.ranking.eligibility import objection
-from slowwave.ranking.judge import SUGGESTED_FROM, durability, probability
+from slowwave.ranking.odds import SUGGESTED_FROM, durability, probability
 from slowwave.results import Outcome
 from slowwave.runs.stage import Page
 from slowwave.store import catalogue, lifecycle, memories

@@ -9,7 +9,7 @@ from slowwave.errors import InputError, NotFoundError
 from slowwave.insight import explain
 from slowwave.model.state import Reason
 from slowwave.model.statement import Refused
-from slowwave.promotion import ranking
+from slowwave.promotion import contest
 from slowwave.ranking.score import WEIGHTS
 from slowwave.reports import phrases
 from slowwave.text import body_hash
@@ -208,7 +208,7 @@ def test_a_large_workspace_is_answered_from_the_store_with_a_warning(agent, monk
 
 
 def test_a_memory_beyond_the_shortlist_has_the_score_that_rank_gives(agent, monkeypatch):
-    monkeypatch.setattr(ranking, "SHORTLIST_SIZE", 1)
+    monkeypatch.setattr(contest, "SHORTLIST_SIZE", 1)
     pinned, *_ = agent.create(KILN, LABELS, SUPPLIER)
     agent.workspace.pin(pinned)
 

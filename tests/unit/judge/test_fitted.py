@@ -15,7 +15,7 @@ from slowwave.model.statement import Cue
 from slowwave.model.tally import Tally
 from slowwave.notes.reader import read_note
 from slowwave.policy import Promotion
-from slowwave.ranking import judge
+from slowwave.ranking import odds
 from slowwave.settings import DEFAULT_MODEL
 
 ANY_EMBEDDING = np.full(384, 384**-0.5, dtype=np.float32)
@@ -27,7 +27,7 @@ def memory(text, **fields):
 
 
 def durability(candidate):
-    return judge.durability(judge.judged(candidate, load_weights()))
+    return odds.durability(odds.judged(candidate, load_weights()))
 
 
 def read(note, path="memory/2026-03-01.md"):
@@ -162,7 +162,7 @@ def test_the_same_line_is_worth_less_in_a_log_than_among_decisions():
     line = "- **Gateway:** runs on port 7100 behind nginx"
     log = f"## 14:32 Heartbeat check\n- **Inbox:** 0 unread ✅\n{line}\n- **Result:** nothing new, HEARTBEAT_OK"
     decisions = f"## Decisions\n- Never deploy on Fridays.\n{line}\n- Invoices always go out as PDF."
-    in_log, decided = (judge.probability(read(note)[1].grounds) for note in (log, decisions))
+    in_log, decided = (odds.probability(read(note)[1].grounds) for note in (log, decisions))
     assert in_log < NEEDED < decided
 
 
