@@ -1,6 +1,6 @@
 """A statement's odds of being worth an entry, as a sum of grounds that a person can tell apart.
 
-Every ground is in log-odds. Those here are known once its note is read; `ranking.judge` adds the rest.
+Every ground is in log-odds. Those here are known once its note is read; `ranking.odds` adds the rest.
 """
 
 import math
