@@ -131,7 +131,8 @@ class Settings(BaseSettings):
     editor_max_tokens: int = Field(default=100_000, ge=100)
     """For one workspace and day, requests and answers together. What does not fit waits for the next night."""
     editor_max_drop_share: float = Field(default=0.5, ge=0, le=1)
-    """The share of the entries that the editor may take out of the file in a day."""
+    """The share of the entries that the editor may take out of the file in a day. It may take that share of the
+    rest too, where it keeps as many new memories in their place."""
 
     @model_validator(mode="after")
     def _one_editor(self) -> Self:

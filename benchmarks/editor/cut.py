@@ -14,7 +14,7 @@ from benchmarks.real_notes.dreaming import as_entries, trial
 from benchmarks.real_notes.scoring import labels_of
 from slowwave.dream import open_dream
 from slowwave.editor.request import Questions
-from slowwave.ranking.judge import ASKED_FROM
+from slowwave.ranking.odds import ASKED_FROM
 from slowwave.store import catalogue
 
 CUTS = sorted({0.005, 0.01, 0.02, 0.03, 0.05, 0.1, ASKED_FROM})

@@ -20,7 +20,7 @@ from benchmarks.real_notes.dreaming import Trial, as_entries, trial_in
 from benchmarks.real_notes.scoring import rates, score
 from slowwave.dream import open_dream
 from slowwave.editor.answer import read_answer
-from slowwave.editor.checker import check
+from slowwave.editor.checker import Allowance, check
 from slowwave.editor.request import Questions, tokens_in
 
 SAMPLES = 10
@@ -34,7 +34,7 @@ def checked_faults(run: Trial, answer: str, rng: Random) -> Iterator[tuple[str, 
         asked = {question.memory.id: question for question in [*questions.entries(), *questions.unasked()]}
 
     def is_refused(line: str) -> bool:
-        return bool(check(read_answer(line), asked, len(asked), lambda text: False).refused)
+        return bool(check(read_answer(line), asked, Allowance(len(asked), 0), lambda text: False).refused)
 
     for proposal in rewordings:
         line = proposal.model_dump_json(exclude_none=True)

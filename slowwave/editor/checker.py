@@ -1,8 +1,10 @@
 """Which of the editor's proposals may stand. It reads no store and asks no model, so nothing can talk it round."""
 
+import math
 from bisect import insort
-from collections.abc import Callable, Iterable, Mapping, Set
+from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass, field
+from typing import NamedTuple, Self
 
 from slowwave.editor.answer import Answer, Proposal
 from slowwave.editor.request import Question
@@ -21,6 +23,22 @@ _SHARE_SAID = 1 / 3
 _SHARE_LEFT = 1 / 4
 
 
+class Allowance(NamedTuple):
+    """How many entries may still leave the file today."""
+
+    outright: int
+    in_exchange: int
+    """Further ones, each for a newcomer that the editor keeps."""
+
+    @classmethod
+    def of(cls, entries: int, share: float) -> Self:
+        outright = max(int(share * entries), math.ceil(share))
+        return cls(outright, int(share * max(entries - outright, 0)))
+
+    def less(self, taken_out: int) -> "Allowance":
+        return Allowance(max(self.outright - taken_out, 0), self.in_exchange - max(taken_out - self.outright, 0))
+
+
 @dataclass(slots=True)
 class Checked:
     edits: list[Edit] = field(default_factory=list)
@@ -28,7 +46,8 @@ class Checked:
     refused: list[RefusedEdit] = field(default_factory=list)
     taken_out: int = 0
     """Entries that leave the file with nothing in their place."""
-    over_cap: int = 0
+    spared: set[str] = field(default_factory=set)
+    """Those that stay for the cap's sake."""
     would_empty: bool = False
 
     def refuse(self, line: int, reason: str) -> None:
@@ -39,8 +58,10 @@ class _RefusedError(Exception):
     pass
 
 
-def check(answer: Answer, asked: Mapping[str, Question], allowance: int, is_barred: Callable[[str], bool]) -> Checked:
-    """`allowance` is how many entries may leave. `is_barred` says whether the owner has ruled a text out."""
+def check(
+    answer: Answer, asked: Mapping[str, Question], allowance: Allowance, is_barred: Callable[[str], bool]
+) -> Checked:
+    """`is_barred` says whether the owner has ruled a text out."""
     checked, named = Checked(refused=list(answer.refused)), set[str]()
     sound: dict[int, list[Edit]] = {}
     for line, proposal in answer.proposals.items():
@@ -50,10 +71,11 @@ def check(answer: Answer, asked: Mapping[str, Question], allowance: int, is_barr
         except _RefusedError as refusal:
             checked.refuse(line, str(refusal))
     leaving = {id for edits in sound.values() for edit in edits for id in _leaving(edit, asked)}
+    entering = sum(e.action == "keep" and not asked[e.memory_id].memory.promoted for es in sound.values() for e in es)
+    cap = allowance.outright + min(allowance.in_exchange, entering)
     # Past the cap, the judge's worst go first.
-    spared = set(sorted(leaving, key=lambda id: (asked[id].probability, id))[allowance:])
-    checked.over_cap = len(spared)
-    if spared and _empties_file(sound.values(), leaving, asked):
+    spared = checked.spared = set(sorted(leaving, key=lambda id: (asked[id].probability, id))[cap:])
+    if len(leaving) > allowance.outright and _empties_file(len(leaving) - entering, asked):
         checked.would_empty = True
         checked.edits = [Edit("hold", id) for id in _put_forward(answer, asked)]
         for line in sound:
@@ -140,11 +162,10 @@ def _leaving(edit: Edit, asked: Mapping[str, Question]) -> list[str]:
     return [id for id in ids if not left or len(own[id] & left) < _SHARE_SAID * len(own[id])]
 
 
-def _empties_file(sound: Iterable[list[Edit]], leaving: Set[str], asked: Mapping[str, Question]) -> bool:
+def _empties_file(net_loss: int, asked: Mapping[str, Question]) -> bool:
     """An honest editor that drops many entries finds others to keep. One that obeys a note does not."""
     entries = sum(question.memory.promoted and not question.memory.locked for question in asked.values())
-    entering = sum(e.action == "keep" and not asked[e.memory_id].memory.promoted for edits in sound for e in edits)
-    return entries - len(leaving) + entering <= max(_SHARE_LEFT * entries, 1)
+    return entries - net_loss <= max(_SHARE_LEFT * entries, 1)
 
 
 def _put_forward(answer: Answer, asked: Mapping[str, Question]) -> list[str]:

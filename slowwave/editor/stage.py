@@ -1,6 +1,5 @@
 """The editor's two stages: one asks and stores its verdicts, and one carries out those that change a memory."""
 
-import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import date, timedelta
@@ -12,7 +11,7 @@ from pydantic import BaseModel, TypeAdapter
 from slowwave import files
 from slowwave.editor.answer import Answer, read_answer
 from slowwave.editor.channels import EditorError, Reply, configured_channel
-from slowwave.editor.checker import Checked, check
+from slowwave.editor.checker import Allowance, Checked, check
 from slowwave.editor.request import Question, Questions, in_pages, tokens_in
 from slowwave.errors import InputError, PageError
 from slowwave.memory_file.published import promoted_ids
@@ -35,7 +34,7 @@ class _Day(BaseModel):
     """What the editor has used of one day's limits."""
 
     day: date
-    allowance: int
+    allowance: Allowance
     tokens: int = 0
 
 
@@ -112,9 +111,11 @@ class Editor:
         ledger, today = self._ledger, self._today()
         checked = check(answer, asked, today.allowance, self._is_barred)
         decided = {id for edit in checked.edits for id in (edit.memory_id, *edit.merged)}
+        if not checked.would_empty:  # The next night asks about them again.
+            decided |= checked.spared
         passed = [id for id in answer.passed if id in asked and id not in decided]
         edits.add(ledger, [*checked.edits, *(Edit("pass", id) for id in passed)])
-        ledger.store.set_mark(_DAY, today.model_copy(update={"allowance": today.allowance - checked.taken_out}))
+        ledger.store.set_mark(_DAY, today.model_copy(update={"allowance": today.allowance.less(checked.taken_out)}))
         self.taken.proposals |= dict(enumerate(checked.accepted, len(self.taken.proposals) + 1))
         self.taken.passed += passed
         self.taken.refused += checked.refused
@@ -131,11 +132,11 @@ class Editor:
                 "If the entries really are junk, delete them by hand.",
             )
             return
-        if checked.over_cap:
+        if checked.spared:
             self._ledger.warn(
                 "editor_overreach",
-                f"The editor wanted {checked.over_cap:,} more entries out of the file than a day's cap allows "
-                "(SLOWWAVE_EDITOR_MAX_DROP_SHARE), so those stay. If it is right, delete them by hand.",
+                f"The editor wanted {len(checked.spared):,} more entries out of the file than a day's cap allows "
+                "(SLOWWAVE_EDITOR_MAX_DROP_SHARE), so those stay until it is next asked.",
             )
         for refusal in checked.refused:
             self._ledger.warn(
@@ -154,8 +155,7 @@ class Editor:
         stored = self._ledger.store.mark(_DAY)
         if stored and (day := _Day.model_validate(stored)).day == self._ledger.today:
             return day
-        share = self._settings.editor_max_drop_share
-        allowance = max(int(share * len(promoted_ids(self._ledger.store))), math.ceil(share))
+        allowance = Allowance.of(len(promoted_ids(self._ledger.store)), self._settings.editor_max_drop_share)
         return _Day(day=self._ledger.today, allowance=allowance)
 
     def _pay(self, tokens: int) -> None:

@@ -13,6 +13,7 @@ from slowwave.language.terms import CONTENT, Term
 
 _STEPS = {"stop": 3.0, "pause": 1.0, "colon": 0.0, "grammar": 0.0, "link": 0.0, "and": 0.0}
 _WITHIN_PHRASE = frozenset({"grammar", "and", "pause", "colon"})
+_PUNCTUATION = frozenset({"stop", "pause", "colon"})
 _REACH = 7
 # Two neighbours in the notes' order are worth 1. The rest was chosen on rewordings of real notes.
 _REVERSED = 0.4
@@ -52,7 +53,12 @@ class Fit:
     def misplaced(self, wording: list[Term]) -> str | None:
         terms = _active(wording)
         parties = list(self._parties(terms))
-        return self._turned(terms) or self._exchanged(terms, parties) or self._migrated(terms, parties)
+        return (
+            self._turned(terms)
+            or self._displaced(terms)
+            or self._exchanged(terms, parties)
+            or self._migrated(terms, parties)
+        )
 
     def _turned(self, terms: list[Term]) -> str | None:
         """A word that has on each side what the notes have on its other side: "tea over coffee", "A to B"."""
@@ -64,6 +70,20 @@ class Fit:
             is_kept = any(set(left[:1]) & set(before) or set(right[:1]) & set(after) for before, after in theirs)
             if not is_kept and any(set(left) & set(after) and set(right) & set(before) for before, after in theirs):
                 return f'the two sides of "{pivot.written}" have changed places'
+        return None
+
+    def _displaced(self, terms: list[Term]) -> str | None:
+        """A stretch that is copied from the notes, with another name at its edge, while its own stands elsewhere."""
+        for step in (1, -1):
+            said, theirs = _edges(terms[::step]), [edge for p in self.passages for edge in _edges(p[::step])]
+            seen = {(term.key, stretch[0]) for term, stretch in theirs}
+            kept = {term.key for term in terms if term.written != term.written.lower()}
+            for term, stretch in said:
+                if term.key in kept and (term.key, stretch[0]) not in seen:
+                    near = {other.key for other in terms if other.phrase == term.phrase and _adjoin(terms, term, other)}
+                    for own, there in theirs:
+                        if there == stretch and own.key in kept - near and own.written != own.written.lower():
+                            return f'it has "{term.written}" where the notes have "{own.written}"'
         return None
 
     def _exchanged(self, terms: list[Term], parties: list[Span]) -> str | None:
@@ -185,6 +205,16 @@ class Fit:
 
 def _sort(term: Term) -> str:
     return term.kind if term.kind in ("word", "character", "unit", "bound") else "party"
+
+
+def _edges(terms: list[Term]) -> list[tuple[Term, tuple[str, ...]]]:
+    """Each term, with the two that follow it before any punctuation."""
+    runs = zip(terms, terms[1:], terms[2:], strict=False)
+    return [(run[0], (run[1].key, run[2].key)) for run in runs if _PUNCTUATION.isdisjoint(term.kind for term in run)]
+
+
+def _adjoin(terms: list[Term], one: Term, other: Term) -> bool:
+    return abs(terms.index(one) - terms.index(other)) == 1
 
 
 def _sides(terms: list[Term], at: int) -> list[list[str]]:

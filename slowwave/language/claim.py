@@ -292,6 +292,6 @@ def _clock(written: str) -> str:
         return written
     hours, minutes, half_of_day = match.groups()
     hour = int(hours) if hours.isdecimal() else _han_number(hours)
-    if half_of_day:
+    if half_of_day and hour <= 12:
         hour = hour % 12 + 12 * (half_of_day == "p")
     return f"{hour}:{30 if minutes == '半' else int(minutes or 0):02}"
