@@ -96,7 +96,7 @@ def live_through(agent: Agent, days: int) -> Iterator[dict]:
             raise RuntimeError(f"night {day}: {result.failed_pages[0].error}")
         entries = set(read_block(document.lines).texts)
         yield {
-            "chars": len((document.content or b"").decode()),
+            "chars": len(document.content or ""),
             "entries": len(entries),
             "churn": sum(map(len, before - entries)) / max(sum(map(len, before)), 1),
             "archived": result.counts["archived"],

@@ -14,8 +14,8 @@ entries = st.lists(st.text("ab 中`", min_size=1).map("- {}".format), min_size=1
 
 @given(hand_written, entries, entries)
 def test_a_block_is_added_and_replaced_without_touching_a_byte_around_it(text, first, second):
-    added = parse_document(Path(), text.encode()).content_with(first)
-    assert added.startswith(text.encode())
+    added = parse_document(Path(), text).content_with(first)
+    assert added.startswith(text)
     document = parse_document(Path(), added)
     assert (document.lines, document.content_with(first)) == (tuple(first), added)
     assert parse_document(Path(), document.content_with(second)).content_with(first) == added
