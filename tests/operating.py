@@ -6,12 +6,16 @@ import shutil
 import tempfile
 import threading
 import time
+import uuid
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.parse import quote, urlencode
 
 import httpx
+import psycopg
 import pytest
+from psycopg.conninfo import conninfo_to_dict
 
 from slowwave import Workspace, services
 from slowwave.settings import load_settings
@@ -39,6 +43,35 @@ def own_home(shared_home):
         finally:
             Workspace.down()
             shutil.rmtree(home)
+
+
+@contextmanager
+def as_own_servers(home):
+    """The shared servers pose as the user's own, with an empty database, for a new home that starts none."""
+    settings, name = load_settings(), f"own_{uuid.uuid4().hex[:8]}"
+    with (
+        services.database(settings) as url,
+        services.prefect(settings) as prefect,
+        psycopg.connect(url, autocommit=True) as admin,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        if admin.info.parameter_status("is_superuser") != "on":
+            pytest.skip("needs a role that can create databases")
+        admin.execute(f"CREATE DATABASE {name}")
+        patch.setenv("SLOWWAVE_HOME", str(home))
+        patch.setenv("SLOWWAVE_MODEL_FOLDER", str(settings.model_folder))
+        query = urlencode(conninfo_to_dict(url) | {"dbname": name}, quote_via=quote)
+        patch.setenv("SLOWWAVE_DATABASE_URL", f"postgresql://?{query}")
+        patch.setenv("PREFECT_HOME", str(home.with_name("prefect")))
+        for variable in ("PREFECT_API_URL", "PREFECT_API_AUTH_STRING", "DO_NOT_TRACK"):
+            patch.setenv(variable, prefect[variable])
+        api = PrefectApi(prefect)
+        try:
+            yield api
+        finally:
+            Workspace.down()
+            api.delete_deployments()
+            admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 def eventually(look, seconds=180):
@@ -70,6 +103,13 @@ class PrefectApi:
 
     def deployment(self, name):
         return next(iter(self.find("deployments", deployments={"name": {"any_": [name]}})), None)
+
+    def delete_deployments(self):
+        for deployment in self.find("deployments"):
+            self.call("DELETE", f"/deployments/{deployment['id']}")
+
+    def new_work_pool(self):
+        return self.call("POST", "/work_pools/", {"name": f"night-{uuid.uuid4().hex[:8]}", "type": "process"})["name"]
 
     def start(self, full_name, **body):
         deployment = self.call("GET", f"/deployments/name/{full_name}")

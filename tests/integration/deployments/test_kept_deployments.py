@@ -1,0 +1,77 @@
+"""What earlier releases registered in Prefect must still run. Never make a release's file again to get this to pass."""
+
+import json
+
+import pytest
+from operating import as_own_servers
+from support import FIXTURES
+
+from slowwave import Workspace
+from slowwave.deployments.connection import prefect_connection
+
+GATE = "Always lock the side gate."
+NIGHTLY = "dream/kept-nightly"
+
+
+@pytest.fixture(params=sorted(FIXTURES.glob("deployments/*.json")), ids=lambda path: path.stem)
+def release(request):
+    """By owner, and then by FLOW/NAME."""
+    return json.loads(request.param.read_bytes())
+
+
+@pytest.fixture
+def api(agent, tmp_path):
+    """With the workspace that the kept deployments name."""
+    agent.policy('schedule = "30 4 29 2 *"', timezone="Europe/Madrid")
+    agent.note("facts.md", f"- {GATE}\n")
+    with as_own_servers(tmp_path / "home") as api:
+        Workspace.add("kept", agent.folder)
+        yield api
+
+
+def register(api, full_name, stored):
+    if (pool := stored["work_pool_name"]) and not api.find("work_pools", work_pools={"name": {"any_": [pool]}}):
+        api.call("POST", "/work_pools/", {"name": pool, "type": "process"})
+    flow = api.call("POST", "/flows/", {"name": full_name.partition("/")[0]})
+    return api.call("POST", "/deployments/", stored | {"flow_id": flow["id"]})
+
+
+def carry_out(api, full_name, **body):
+    """As Prefect's engine does in a runner's or worker's process. Returns the state that it ends in."""
+    id = api.start(full_name, state={"type": "PENDING"}, **body)
+    with prefect_connection():
+        from prefect.flow_engine import load_flow, load_flow_run, run_flow
+
+        flow_run = load_flow_run(id)
+        run_flow(load_flow(flow_run), flow_run=flow_run, return_type="state")
+    return api.state(id)
+
+
+@pytest.mark.parametrize("owner", ["runner", "work pool"])
+def test_a_kept_nightly_dream_runs_and_then_is_taken_over_with_its_schedule(agent, api, release, owner):
+    kept = register(api, NIGHTLY, release[owner][NIGHTLY])
+
+    assert carry_out(api, NIGHTLY) == "Completed"
+    assert agent.entries() == [GATE]
+
+    assert Workspace.deploy(kept["work_pool_name"]).warnings == []
+    now = api.deployment("kept-nightly")
+    assert [now[field] for field in ("id", "entrypoint", "parameters", "schedules", "paused")] == [
+        kept[field] for field in ("id", "entrypoint", "parameters", "schedules", "paused")
+    ]
+
+
+def test_each_kept_form_runs_with_all_of_its_fields(agent, api, release):
+    with agent.fault("memories", "true"):
+        failed = agent.run()
+    given = {"workspace": "kept", "now": agent.now.isoformat(), "run_id": failed.run_id}
+
+    for full_name, stored in release["runner"].items():
+        register(api, full_name, stored)
+        fields = stored["parameter_openapi_schema"]["properties"]
+        form = {name: given[name] if name in given else field["default"] for name, field in fields.items()}
+        assert carry_out(api, full_name, parameters=form) == "Completed", full_name
+
+    ran = [run.verb for run in agent.workspace.runs() if run.id != failed.run_id and run.status == "completed"]
+    assert sorted(ran) == ["dream", "dream", "promote", "repair", "retry", "sweep"]
+    assert agent.entries() == [GATE]
