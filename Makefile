@@ -6,8 +6,9 @@ BIN := $(CURDIR)/.venv/bin
 demo: .venv/installed
 	$(BIN)/slowwave demo
 
+# In the order of their names, so that the long acceptance tests start first.
 test: .venv/installed
-	$(BIN)/pytest --numprocesses 3 --dist loadfile
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
 # mypy and import-linter need the packages laid out as they install.
 lint: .venv/installed

@@ -1,6 +1,18 @@
 """For tests of faults: a night with every kind of work to do, and what it must come to."""
 
-from support import Agent
+import subprocess
+
+from operating import eventually
+from support import COMMAND, Agent
+
+WAITING = "SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND objid = 515151 AND NOT granted"
+# Made by hand, as `Agent.fault` removes its trigger through a connection that a restart would end.
+PAUSE = """
+CREATE FUNCTION pause_{id}() RETURNS trigger LANGUAGE plpgsql AS
+    'BEGIN PERFORM pg_advisory_xact_lock(515151); RETURN NEW; END';
+CREATE TRIGGER pause_{id} BEFORE INSERT ON memories FOR EACH ROW
+    WHEN (NEW.workspace_id = {id} AND NEW.origin = 'note') EXECUTE FUNCTION pause_{id}()
+"""
 
 
 def before_the_second_night(folder):
@@ -23,3 +35,26 @@ def outcome(agent):
         (m.text, m.status, m.reason, m.promoted, m.pinned, m.sightings, m.due_at) for m in agent.memories()
     )
     return agent.file.read_bytes(), memories
+
+
+def twins(folder):
+    """One that has not had its second night, and the outcome of one that has."""
+    undisturbed = before_the_second_night(folder / "undisturbed")
+    undisturbed.run()
+    return before_the_second_night(folder / "disturbed"), outcome(undisturbed)
+
+
+def dream_with(agent, disturb):
+    """Disturbs the installed command in the middle of an ingest page. Returns its exit status and output."""
+    arguments = [COMMAND, "dream", "-w", agent.folder, "--now", agent.now.isoformat(), "--json"]
+    with agent.open(for_run=True) as gate:
+        pause = gate.ledger.workspace.id
+        gate.store.connection.execute(PAUSE.format(id=pause))
+        gate.store.execute("SELECT pg_advisory_lock(515151)")
+        process = subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        eventually(lambda: gate.store.rows(WAITING))
+        disturb()
+    output, errors = process.communicate(timeout=300)
+    agent.sql(f"DROP FUNCTION pause_{pause} CASCADE")
+    assert "Traceback" not in errors
+    return process.returncode, output, errors

@@ -150,3 +150,10 @@ def test_looking_at_a_folder_does_not_make_it_known(agent, monkeypatch, capsys):
     assert [run([verb]) for verb in ("list", "rank", "audit", "runs")] == [0] * 4
     assert "chosen   The kiln cools for 12 hours." in capsys.readouterr().out
     assert str(agent.folder) not in [known.folder for known in agent.workspace.all()]
+
+
+def test_a_dream_leaves_nothing_of_prefects_in_the_users_home(agent, tmp_path, monkeypatch):
+    (tmp_path / "user").mkdir()
+    monkeypatch.setenv("HOME", str(tmp_path / "user"))
+    assert agent.cli("dream")["status"] == "completed"
+    assert not (tmp_path / "user/.prefect").exists()

@@ -1,57 +1,12 @@
 """The machine fails under a dream. Nothing is lost, and the next dream ends as an undisturbed one does."""
 
-import json
 import os
-import signal
 import subprocess
 from contextlib import contextmanager, suppress
 
 import pytest
-from operating import PrefectApi, eventually, own_home
-from support import COMMAND, as_ordinary_user
-from two_nights import before_the_second_night, outcome
-
-from slowwave import services
-from slowwave.services.daemon import Daemon
-from slowwave.settings import load_settings
-
-WAITING = "SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND objid = 515151 AND NOT granted"
-# Made by hand, as `Agent.fault` removes its trigger through a connection that a restart would end.
-PAUSE = """
-CREATE FUNCTION pause_{id}() RETURNS trigger LANGUAGE plpgsql AS
-    'BEGIN PERFORM pg_advisory_xact_lock(515151); RETURN NEW; END';
-CREATE TRIGGER pause_{id} BEFORE INSERT ON memories FOR EACH ROW
-    WHEN (NEW.workspace_id = {id} AND NEW.origin = 'note') EXECUTE FUNCTION pause_{id}()
-"""
-
-
-@pytest.fixture
-def site(home):
-    with own_home(home) as folder:
-        yield folder
-
-
-def twins(folder):
-    """One that has not had its second night, and the outcome of one that has."""
-    undisturbed = before_the_second_night(folder / "undisturbed")
-    undisturbed.run()
-    return before_the_second_night(folder / "disturbed"), outcome(undisturbed)
-
-
-def dream_with(agent, disturb):
-    """Disturbs the installed command in the middle of an ingest page. Returns its exit status and output."""
-    arguments = [COMMAND, "dream", "-w", agent.folder, "--now", agent.now.isoformat(), "--json"]
-    with agent.open(for_run=True) as gate:
-        pause = gate.ledger.workspace.id
-        gate.store.connection.execute(PAUSE.format(id=pause))
-        gate.store.execute("SELECT pg_advisory_lock(515151)")
-        process = subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
-        eventually(lambda: gate.store.rows(WAITING))
-        disturb()
-    output, errors = process.communicate(timeout=300)
-    agent.sql(f"DROP FUNCTION pause_{pause} CASCADE")
-    assert "Traceback" not in errors
-    return process.returncode, output, errors
+from support import as_ordinary_user
+from two_nights import before_the_second_night, dream_with, outcome, twins
 
 
 def test_the_folder_is_read_only(environment, tmp_path):
@@ -90,7 +45,6 @@ def small_disk(folder):
         subprocess.run(["umount", folder], check=True)
 
 
-@pytest.mark.slow
 def test_the_workspaces_disk_is_full(environment, tmp_path):
     with small_disk(tmp_path):
         agent, expected = twins(tmp_path)
@@ -121,55 +75,3 @@ def test_a_note_and_the_file_are_edited_during_the_run(environment, tmp_path):
     assert "Always lock the side gate." not in agent.entries()
     agent.run()
     assert agent.file.read_bytes() == undisturbed.file.read_bytes()
-
-
-@pytest.mark.slow
-def test_postgresql_restarts_in_the_middle_of_a_page(site, tmp_path):
-    agent, expected = twins(tmp_path)
-
-    def restart():
-        Daemon(site, "postgres").stop(signal.SIGQUIT)  # no checkpoint, as in a crash
-        with services.database(load_settings()):
-            pass
-
-    status, output, errors = dream_with(agent, restart)
-
-    assert status == 0, errors
-    assert json.loads(output)["status"] == "completed"
-    assert outcome(agent) == expected
-
-
-@pytest.mark.slow
-def test_a_prefect_that_has_stopped_answering_is_started_again(site, tmp_path):
-    agent, expected = twins(tmp_path)
-    with services.prefect(load_settings()):
-        Daemon(site, "prefect").process().suspend()
-
-    assert agent.cli("dream")["status"] == "completed"
-    assert outcome(agent) == expected
-
-
-@pytest.mark.slow
-def test_prefect_is_killed_in_the_middle_of_a_page(site, tmp_path):
-    agent, expected = twins(tmp_path)
-
-    status, output, errors = dream_with(agent, lambda: Daemon(site, "prefect").process().kill())
-
-    assert status == 0, errors
-    assert outcome(agent) == expected
-    flow_runs = PrefectApi().tagged("flow_runs", json.loads(output)["workspace"])
-    assert [flow_run["state_name"] for flow_run in flow_runs] == ["Completed"]
-
-
-@pytest.mark.slow
-def test_a_command_does_not_start_a_prefect_that_was_stopped_under_it(site, tmp_path):
-    agent, expected = twins(tmp_path)
-    old = agent.file.read_bytes()
-
-    status, _, errors = dream_with(agent, lambda: Daemon(site, "prefect").stop(signal.SIGKILL))
-
-    assert (status, "Prefect's server stopped answering" in errors) == (1, True), errors
-    assert not Daemon(site, "prefect").is_running()
-    assert agent.file.read_bytes() in (old, expected[0])
-    assert agent.cli("dream")["status"] == "completed"
-    assert outcome(agent) == expected

@@ -1,4 +1,4 @@
-"""An ordinary user runs their own PostgreSQL, Prefect and worker. That Prefect gives three items to a page."""
+"""A user runs their own PostgreSQL, Prefect and worker."""
 
 import json
 import os
@@ -9,6 +9,7 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+import uuid
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,12 +17,11 @@ import httpx
 import psutil
 import psycopg
 import pytest
-from operating import NEVER_SOON, PrefectApi, eventually, webhook
+from operating import NEVER_SOON, PrefectApi, as_own_servers, eventually, webhook
 
+from slowwave import Workspace
 from slowwave.services.programs import ensure_installed
 from slowwave.settings import load_settings
-
-pytestmark = pytest.mark.slow
 
 WALNUTS = "The owner is allergic to walnuts."
 
@@ -105,7 +105,7 @@ def user(agent):
 
 @pytest.fixture
 def api(user):
-    """Sets the servers up as the manual says."""
+    """Sets the servers up as the manual says, as an ordinary user. That Prefect gives three items to a page."""
     programs, port, prefect_port = user.programs, free_port(), free_port()
     (user.folder / "password").write_text("root-word")
     user.run(programs / "initdb", "-D", "data", "-U", "admin", "-A", "scram-sha-256", "--pwfile", "password")
@@ -132,6 +132,7 @@ def api(user):
     return api
 
 
+@pytest.mark.slow
 def test_a_worker_dreams_the_webhook_hears_and_nothing_is_left_behind(user, api):
     user.slowwave("workspace", "add", "assistant", "agent")
     api.call("POST", "/work_pools/", {"name": "night", "type": "process"})
@@ -158,3 +159,31 @@ def test_a_worker_dreams_the_webhook_hears_and_nothing_is_left_behind(user, api)
     user.slowwave("workspace", "remove", "assistant", "--yes")
     assert [api.find(kind) for kind in ("flow_runs", "artifacts", "logs")] == [[], [], []]
     assert list(user.folder.glob(".local/share/slowwave/postgres")) == []
+
+
+def test_the_same_on_servers_that_are_already_running(agent, tmp_path):
+    name, home = f"assistant-{uuid.uuid4().hex[:8]}", tmp_path / "home"
+    agent.policy(NEVER_SOON)
+    agent.note("facts.md", f"- {WALNUTS}\n")
+    with as_own_servers(home) as api, webhook() as (address, received):
+        workspace, pool = Workspace.add(name, agent.folder), api.new_work_pool()
+        assert len(Workspace.deploy(pool).deployments) == 6
+        dream = api.start(f"dream/{name}-nightly")
+        worker = [sys.executable, "-m", "prefect", "worker", "start", "--pool", pool, "--run-once"]
+        subprocess.run(worker, env=os.environ | {"SLOWWAVE_WEBHOOK_URL": address}, check=True, timeout=300)
+
+        assert (api.state(dream), [message["status"] for message in received]) == ("Completed", ["completed"])
+        assert agent.entries() == [WALNUTS]
+        ((_, report),) = api.reports(dream)
+        assert ("| Promoted | 1 |" in report, "walnuts" in report) == (True, False)
+
+        api.switch(f"{name}-nightly", on=False)
+        assert workspace.status().workspaces[0].switched_off
+
+        api.call("POST", "/artifacts/", {"type": "markdown", "flow_run_id": dream, "data": WALNUTS})
+        workspace.forget(workspace.list()[0].id)
+        assert api.reports(dream) == [("Report", report)]
+
+        workspace.remove()
+        assert (api.tagged("flow_runs", name), api.reports(dream), api.logs([dream])) == ([], [], [])
+    assert not (home / "postgres").exists()

@@ -1,23 +1,29 @@
 """A person's clicks in Prefect's UI outlast `down` and `up`."""
 
 import shutil
+import uuid
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from operating import PrefectApi, eventually, own_home
+from operating import PrefectApi, as_own_servers, eventually, own_home
 from playwright.sync_api import sync_playwright
 from support import Agent, slowwave
 
 from slowwave import Workspace
 
-pytestmark = pytest.mark.slow
-
 WALNUTS = "The owner is allergic to walnuts."
+MISS_THREE_NIGHTS = "UPDATE workspaces SET created_at = created_at - interval '3 days' WHERE id = %(workspace)s"
 WAITING = "SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND objid = 717171 AND NOT granted"
 
 
 @pytest.fixture
-def add(home, tmp_path):
+def site(home):
+    with own_home(home):
+        yield
+
+
+@pytest.fixture
+def add(tmp_path):
     def add(name, schedule, since=None):
         agent = Agent(tmp_path / name)
         agent.now = datetime.now(UTC)
@@ -26,8 +32,7 @@ def add(home, tmp_path):
         Workspace.add(name, agent.folder, now=since)
         return agent
 
-    with own_home(home):
-        yield add
+    return add
 
 
 def dreams(api, workspace, state):
@@ -35,7 +40,8 @@ def dreams(api, workspace, state):
     return api.find("flow_runs", flow_runs=filters, flows={"name": {"any_": ["dream"]}}, sort="EXPECTED_START_TIME_ASC")
 
 
-def test_what_was_switched_off_or_cancelled_stays_so(add):
+@pytest.mark.slow
+def test_what_was_switched_off_or_cancelled_stays_so(site, add):
     hour = (datetime.now(UTC).hour + 12) % 24
     paused = add("paused", f"0 {hour} * * *")
     slowwave("up")
@@ -59,7 +65,7 @@ def test_what_was_switched_off_or_cancelled_stays_so(add):
         page.goto(f"{ui}/deployments/deployment/{api.deployment('paused-nightly')['id']}")
         page.get_by_role("switch").last.click()
         eventually(lambda: paused.workspace.status().workspaces[0].switched_off)
-        paused.sql("UPDATE workspaces SET created_at = created_at - interval '3 days' WHERE id = %(workspace)s")
+        paused.sql(MISS_THREE_NIGHTS)
 
         with paused.open(for_run=True) as gate:
             gate.store.execute("SELECT pg_advisory_lock(717171)")
@@ -90,3 +96,29 @@ def test_what_was_switched_off_or_cancelled_stays_so(add):
     upcoming = eventually(lambda: dreams(api, "late", "SCHEDULED"))
     assert upcoming[0]["expected_start_time"] > tonight["expected_start_time"]
     assert "switched off in Prefect" in slowwave("status", "--all", "--check").stdout
+
+
+def test_the_same_requests_outlast_a_restart_of_the_runner_alone(environment, add, tmp_path):
+    schedule = f"0 {(datetime.now(UTC).hour + 12) % 24} * * *"
+    paused, cancelled = (f"{name}-{uuid.uuid4().hex[:8]}" for name in ("paused", "cancelled"))
+
+    def upcoming():
+        api.call("POST", f"/deployments/{api.deployment(f'{cancelled}-nightly')['id']}/schedule", {})
+        return dreams(api, cancelled, "SCHEDULED")
+
+    with as_own_servers(tmp_path / "home") as api:
+        agent, _ = add(paused, schedule), add(cancelled, schedule)
+        Workspace.up()
+        api.switch(f"{paused}-nightly", on=False)
+        assert agent.workspace.status().workspaces[0].switched_off
+        tonight, tomorrow, *_ = upcoming()
+        api.cancel(tonight["id"])
+
+        Workspace.down()
+        agent.sql(MISS_THREE_NIGHTS)
+        status = Workspace.up()
+
+        assert status.runner_running
+        assert {each.name: each.switched_off for each in status.workspaces} == {paused: True, cancelled: False}
+        assert api.tagged("flow_runs", paused) == []
+        assert upcoming()[0]["expected_start_time"] == tomorrow["expected_start_time"]

@@ -4,17 +4,17 @@ import os
 import shutil
 import subprocess
 import sys
+import uuid
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 import psutil
 import pytest
-from operating import NEVER_SOON, PrefectApi, eventually, own_home
+from operating import NEVER_SOON, PrefectApi, as_own_servers, eventually, own_home
 from support import Agent, slowwave
 
 from slowwave import Workspace
-
-pytestmark = pytest.mark.slow
+from slowwave.deployments.connection import prefect_connection
 
 PREFECT = [sys.executable, "-m", "prefect"]
 SAVE_SECRET = "import sys; from prefect.blocks.system import Secret; Secret(value=sys.argv[1]).save('database')"
@@ -27,17 +27,18 @@ def api(home):
 
 
 @pytest.fixture
-def start_worker(api, tmp_path):
+def start_worker(tmp_path):
     started = []
 
-    def start(name):
-        environment = os.environ | {
+    def start(name, api, pool, *options):
+        """It has the database only from the deployment's secret."""
+        environment = {key: value for key, value in os.environ.items() if key != "SLOWWAVE_DATABASE_URL"} | {
             "SLOWWAVE_HOME": str(tmp_path / name),
             "PREFECT_HOME": str(tmp_path / f"{name}-prefect"),
             **{key: api.environment[key] for key in ("PREFECT_API_URL", "PREFECT_API_AUTH_STRING", "DO_NOT_TRACK")},
         }
         with (tmp_path / f"{name}.log").open("w") as log:
-            command = [*PREFECT, "worker", "start", "--pool", "night", "--name", name, "--limit", "1"]
+            command = [*PREFECT, "worker", "start", "--pool", pool, "--name", name, *options]
             started.append(psutil.Popen(command, env=environment, cwd=tmp_path, stdout=log, stderr=log))
         return started[-1]
 
@@ -58,6 +59,7 @@ def is_running(worker, flow_run_id):
     return any(child.environ().get("PREFECT__FLOW_RUN_ID") == flow_run_id for child in worker.children())
 
 
+@pytest.mark.slow
 def test_twenty_workspaces_dream_once_each_though_a_worker_dies(api, start_worker, tmp_path):
     now = datetime.now(UTC)
     agents = [Agent(tmp_path / f"agent-{number}") for number in range(20)]
@@ -85,7 +87,7 @@ def test_twenty_workspaces_dream_once_each_though_a_worker_dies(api, start_worke
     )
     victim = agents[14]
     with victim.fault("lifecycle", "NEW.promoted", then="PERFORM pg_sleep(5)"):
-        workers = [start_worker("one"), start_worker("two")]
+        workers = [start_worker(name, api, "night", "--limit", "1") for name in ("one", "two")]
         eventually(lambda: victim.sql("SELECT pid FROM pg_stat_activity WHERE wait_event = 'PgSleep'"), 1200)
         (cut,) = victim.sql("SELECT flow_run_id FROM runs WHERE workspace_id = %(workspace)s")
         (doomed,) = [worker for worker in workers if is_running(worker, cut["flow_run_id"])]
@@ -104,3 +106,32 @@ def test_twenty_workspaces_dream_once_each_though_a_worker_dies(api, start_worke
     assert "cannot be seen from this machine" in api.call("GET", f"/flow_runs/{blind}")["state"]["message"]
     assert [memory.status for memory in Workspace("unmounted").list()] == ["active"]
     assert database_url not in str([api.find("deployments"), api.find("flow_runs")])
+
+
+def test_two_workers_share_a_missed_dream_and_one_whose_folder_is_gone(environment, start_worker, tmp_path):
+    now = datetime.now(UTC)
+    late, unmounted, secret = (f"{name}-{uuid.uuid4().hex[:8]}" for name in ("late", "unmounted", "database"))
+    agent, gone = Agent(tmp_path / late), Agent(tmp_path / unmounted)
+    agent.policy(f'schedule = "0 {(now.hour + 12) % 24} * * *"')
+    agent.note("facts.md", "- Backups run at 02:00 every night.\n")
+    gone.policy(NEVER_SOON)
+    with as_own_servers(tmp_path / "home") as api:
+        Workspace.add(late, agent.folder, now=now - timedelta(days=9))
+        Workspace.add(unmounted, gone.folder)
+        pool, database_url = api.new_work_pool(), os.environ["SLOWWAVE_DATABASE_URL"]
+        with prefect_connection():
+            from prefect.blocks.system import Secret
+
+            Secret(value=database_url).save(secret)
+        Workspace.deploy(pool, database_secret=secret)
+        shutil.rmtree(gone.folder)
+        blind = api.start(f"dream/{unmounted}-nightly")
+
+        workers = [start_worker(name, api, pool, "--run-once") for name in ("one", "two")]
+
+        assert [worker.wait(300) for worker in workers] == [0, 0]
+        assert [(run.verb, run.status) for run in agent.workspace.runs()] == [("dream", "completed")]
+        assert len(agent.entries()) == 1
+        assert api.state(blind) == "Failed"
+        assert "cannot be seen from this machine" in api.call("GET", f"/flow_runs/{blind}")["state"]["message"]
+        assert database_url not in str([api.find("deployments"), api.tagged("flow_runs", late)])

@@ -95,8 +95,8 @@ def test_killed_at_every_step(crash, kind):
     assert len(list(itertools.takewhile(lambda step: crash(kind, step), itertools.count(1)))) >= 10
 
 
-@pytest.mark.slow
-def test_killed_at_two_hundred_random_moments(crash):
+@pytest.mark.parametrize(("kills", "latest"), [(3, 0.1), pytest.param(200, 1, marks=pytest.mark.slow)])
+def test_killed_at_random_moments(crash, kills, latest):
     chance = random.Random(0)
-    attempts = (crash("timer", chance.uniform(0.001, 1)) for _ in range(2000))
-    assert len(list(itertools.islice(filter(None, attempts), 200))) == 200
+    attempts = (crash("timer", chance.uniform(0.001, latest)) for _ in range(2000))
+    assert len(list(itertools.islice(filter(None, attempts), kills))) == kills

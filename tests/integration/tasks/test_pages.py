@@ -3,8 +3,7 @@
 import json
 
 import pytest
-from operating import PrefectApi, eventually, own_home
-from support import Agent
+from operating import PrefectApi, eventually
 
 
 def logs_of(api, workspace):
@@ -46,12 +45,3 @@ def test_memory_text_reaches_prefect_only_if_allowed(agent, monkeypatch, allowed
     assert [word for word in ("marzipan", "nougat", "Traceback") if word in told] == []
     assert "nougat" in result.failed_pages[0].error
     assert result.failed_pages[0].command in told
-
-
-def test_a_process_that_turns_to_another_server_sends_its_events_there(agent, home, tmp_path):
-    agent.workspace.sweep()
-
-    with own_home(home):
-        name, api = Agent(tmp_path / "other").workspace.sweep().workspace, PrefectApi()
-
-        assert eventually(lambda: api.events(name).get("slowwave.sweep.completed"), seconds=60)["workspace"] == name
