@@ -25,9 +25,10 @@ def due(agent):
     return agent
 
 
-def test_the_demo_dreams_on_a_copy_and_schedules_nothing(environment):
+def test_the_demo_dreams_on_a_copy_schedules_nothing_and_leaves_no_prefect_folder(environment, tmp_path, monkeypatch):
     from slowwave import Workspace
 
+    monkeypatch.setenv("HOME", str(tmp_path))
     result = json.loads(slowwave("demo", "--json").stdout)
     folder = Path(result["report"]).parents[3]
     memory = (folder / "MEMORY.md").read_text(encoding="utf-8")
@@ -35,6 +36,7 @@ def test_the_demo_dreams_on_a_copy_and_schedules_nothing(environment):
     assert memory.count("The mill needs 10 days' notice for rye flour.\n") == 1
     assert [junk for junk in ("EXAMPLE", "orders open", "close at 16:00", "chase the dairy") if junk in memory] == []
     assert not Workspace(folder).info().scheduled
+    assert not (tmp_path / ".prefect").exists()
 
 
 def test_help_and_the_looking_verbs_do_not_import_prefect(agent):
@@ -150,10 +152,3 @@ def test_looking_at_a_folder_does_not_make_it_known(agent, monkeypatch, capsys):
     assert [run([verb]) for verb in ("list", "rank", "audit", "runs")] == [0] * 4
     assert "chosen   The kiln cools for 12 hours." in capsys.readouterr().out
     assert str(agent.folder) not in [known.folder for known in agent.workspace.all()]
-
-
-def test_a_dream_leaves_nothing_of_prefects_in_the_users_home(agent, tmp_path, monkeypatch):
-    (tmp_path / "user").mkdir()
-    monkeypatch.setenv("HOME", str(tmp_path / "user"))
-    assert agent.cli("dream")["status"] == "completed"
-    assert not (tmp_path / "user/.prefect").exists()

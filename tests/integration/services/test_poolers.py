@@ -33,7 +33,7 @@ def private_folder():
 
 
 @contextmanager
-def serving(command, folder, account):
+def serving(command, folder, account, ending):
     """Yields the URL of its socket, which only this folder's owner can reach."""
     url = f"postgresql://{cluster.ROLE}@/slowwave?host={folder}&port=5432"
     with subprocess.Popen(command, cwd=folder, env=cluster.ENVIRONMENT, **account.process_options()) as process:
@@ -44,7 +44,7 @@ def serving(command, folder, account):
                 time.sleep(0.05)
             yield url
         finally:
-            process.send_signal(signal.SIGQUIT)
+            process.send_signal(ending)
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +55,7 @@ def server(home):
         cluster.create(folder / "data", binaries, account)
         (folder / "data/pg_hba.conf").write_text("local all all trust\n")
         command = [binaries / "postgres", "-D", "data", "-k", folder, "-h", "", "-F"]
-        with serving(command, folder, account) as url:
+        with serving(command, folder, account, signal.SIGQUIT) as url:
             yield folder, url
 
 
@@ -69,7 +69,8 @@ def pooler(server, environment, monkeypatch):
             f"[pgbouncer]\nunix_socket_dir = {folder}\nlisten_port = 5432\nauth_type = any\n{settings}\n"
         )
         account.give(folder / "pgbouncer.ini")
-        url = stack.enter_context(serving([PGBOUNCER, "-q", "pgbouncer.ini"], folder, account))
+        # Under a shell's background job, it would go on ignoring SIGQUIT.
+        url = stack.enter_context(serving([PGBOUNCER, "-q", "pgbouncer.ini"], folder, account, signal.SIGKILL))
         monkeypatch.setenv("SLOWWAVE_DATABASE_URL", url)
         return url
 
