@@ -32,7 +32,12 @@ class Home:
     def prefect_variables(self) -> dict[str, str]:
         """The user's own profile is for another server. This one is built in."""
         folder = self.path / "prefect"
+        # Or a proxy would be sent the password, and would not find this machine's loopback.
+        unproxied = (os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or HOST).split(",")
+        no_proxy = "*" if "*" in unproxied else ",".join(dict.fromkeys([*unproxied, HOST]))
         return {
+            "NO_PROXY": no_proxy,
+            "no_proxy": no_proxy,
             "PREFECT_HOME": str(folder),
             "PREFECT_PROFILE": "ephemeral",
             "PREFECT_PROFILES_PATH": str(folder / "profiles.toml"),

@@ -81,9 +81,6 @@ class PrefectServer:
         port = last_port(self.home)
         assert port is not None, "the server was started"
         self.home.private_folder("prefect")
-        # Or a proxy would be sent the password, and would not find this machine's loopback.
-        unproxied = (os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or HOST).split(",")
-        no_proxy = "*" if "*" in unproxied else ",".join(dict.fromkeys([*unproxied, HOST]))
         return {
             **CLIENT_ENVIRONMENT,
             "PREFECT_API_URL": api_url(port),
@@ -91,8 +88,6 @@ class PrefectServer:
             "PREFECT_UI_URL": ui_url(port),
             "PREFECT_API_AUTH_STRING": self._auth_string(),
             **self.home.prefect_variables,
-            "NO_PROXY": no_proxy,
-            "no_proxy": no_proxy,
         }
 
     def _start(self, port: int, postgres: Postgres | None) -> None:

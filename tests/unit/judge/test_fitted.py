@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from slowwave.errors import InputError
-from slowwave.judge.fitted import judge_note
+from slowwave.judge.fitted import FittedJudge, judge_note
 from slowwave.judge.weights import SHIPPED, load_weights
 from slowwave.model.candidate import Candidate
 from slowwave.model.fact import Fact
@@ -27,7 +27,7 @@ def memory(text, **fields):
 
 
 def durability(candidate):
-    return odds.durability(odds.judged(candidate, load_weights()))
+    return odds.durability(odds.judged(candidate, FittedJudge()))
 
 
 def read(note, path="memory/2026-03-01.md"):
