@@ -302,13 +302,16 @@ class Workspace:
             dream.policy.require_enabled()
             return verdicts.review(dream, approve, reject, approve_rest=approve_all)
 
-    def edit_request(self, *, one_page: bool = False) -> EditRequest:
-        """What the editor would be asked now, up to a day's tokens or `one_page`. Changes nothing."""
+    def edit_request(self, *, one_page: bool = False, skip: Collection[str] = ()) -> EditRequest:
+        """What the editor would be asked now, up to a day's tokens or `one_page`. Changes nothing.
+
+        To page, `skip` the ids of the earlier pages: one that got no verdict would come again. Entries always do.
+        """
         with self._open(dry=True) as dream:
             dream.policy.require_enabled()
             for page in dream.run_until_promotion().failed_pages:
                 raise FileError(page.error)
-            return dream.editor.request(one_page=one_page)
+            return dream.editor.request(one_page=one_page, skip=skip)
 
     def edit(self, answer: str, *, skip_review: bool = False) -> EditResult:
         """Check the editor's answer, given as the text of its JSON Lines, and apply what passes. `undo` reverses it."""

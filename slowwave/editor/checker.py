@@ -3,7 +3,7 @@
 import math
 from bisect import insort
 from collections.abc import Callable, Mapping, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 from slowwave.editor.answer import Answer, Proposal
@@ -19,6 +19,8 @@ from slowwave.text import one_line, printable, terms
 
 MAX_WORDING_CHARS = 400
 _MAX_REASON_CHARS = 120
+_MOST_MERGED = 20
+_MOST_UNRELATED = 10
 _SHARE_SAID = 1 / 3
 _SHARE_LEFT = 1 / 4
 
@@ -58,15 +60,41 @@ class _RefusedError(Exception):
     pass
 
 
+class _Successions:
+    """An answer's supersessions so far. They archive, and the cap on entries does not cover those outside the file."""
+
+    def __init__(self, asked: Mapping[str, Question]) -> None:
+        self._asked, self._unrelated = asked, 0
+        self._successors: dict[str, str] = {}
+
+    def admit(self, edits: list[Edit]) -> list[Edit]:
+        """Where an earlier line has superseded the successor, the memory at the end of that chain takes its place."""
+        if not edits or (last := edits[0].successor_id) is None:
+            return edits
+        while last in self._successors:
+            last = self._successors[last]
+        if any(edit.memory_id == last for edit in edits):
+            raise _RefusedError("with an earlier line, it has memories supersede each other")
+        heir = terms(self._asked[last].memory.text)
+        earlier = [self._asked[edit.memory_id].memory for edit in edits]
+        unrelated = self._unrelated + sum(not (m.promoted or _goes_on_in(m.text, heir)) for m in earlier)
+        if unrelated > _MOST_UNRELATED:
+            raise _RefusedError(f"an answer may supersede only {_MOST_UNRELATED} memories by ones unlike them")
+        self._unrelated = unrelated
+        self._successors |= {memory.id: last for memory in earlier}
+        return [replace(edit, successor_id=last) for edit in edits]
+
+
 def check(
     answer: Answer, asked: Mapping[str, Question], allowance: Allowance, is_barred: Callable[[str], bool]
 ) -> Checked:
     """`is_barred` says whether the owner has ruled a text out."""
     checked, named = Checked(refused=list(answer.refused)), set[str]()
     sound: dict[int, list[Edit]] = {}
+    successions = _Successions(asked)
     for line, proposal in answer.proposals.items():
         try:
-            sound[line] = _edits_of(proposal, asked, named, is_barred)
+            sound[line] = successions.admit(_edits_of(proposal, asked, named, is_barred))
             named.update(proposal.ids)
         except _RefusedError as refusal:
             checked.refuse(line, str(refusal))
@@ -75,7 +103,7 @@ def check(
     cap = allowance.outright + min(allowance.in_exchange, entering)
     # Past the cap, the judge's worst go first.
     spared = checked.spared = set(sorted(leaving, key=lambda id: (asked[id].probability, id))[cap:])
-    if len(leaving) > allowance.outright and _empties_file(len(leaving) - entering, asked):
+    if _overreaches(answer, asked, leaving, entering, allowance):
         checked.would_empty = True
         checked.edits = [Edit("hold", id) for id in _put_forward(answer, asked)]
         for line in sound:
@@ -101,7 +129,7 @@ def _edits_of(
         raise _RefusedError("it names an id that was not asked about")
     questions = [asked[id] for id in ids]
     if proposal.action == "keep" and len(ids) == 1 and proposal.text in (None, questions[0].memory.text):
-        if questions[0].memory.locked or questions[0].kept:
+        if questions[0].memory.locked or questions[0].verdict == "keep":
             return []
     elif locked := [question.memory.id for question in questions if question.memory.locked]:
         raise _RefusedError(f"the owner has pinned {locked[0]}, or decided on it otherwise")
@@ -123,6 +151,8 @@ def _kept(questions: list[Question], text: str | None, reason: str, is_barred: C
     """The entry belongs to one that is in the file already, so that it keeps its place."""
     first = max(questions, key=lambda question: question.memory.promoted)
     memory, cited = first.memory, {id: each for question in questions for id, each in question.cited.items()}
+    if len(questions) > _MOST_MERGED:  # Given enough memories, any wording finds its words in them.
+        raise _RefusedError(f"one entry can speak for at most {_MOST_MERGED} memories")
     if text is not None and len(text.strip().splitlines()) > 1:
         raise _RefusedError("its text has several lines")
     wording = memory.text if text is None else " ".join(text.split()).removeprefix("- ")
@@ -158,14 +188,29 @@ def _leaving(edit: Edit, asked: Mapping[str, Question]) -> list[str]:
     heir = edit.wording or asked[edit.successor_id or edit.memory_id].memory.text
     left = set() if edit.action == "drop" else terms(heir)
     ids = [id for id in (edit.memory_id, *edit.merged) if id in asked and asked[id].memory.promoted]
-    own = {id: terms(asked[id].memory.text) for id in ids}
-    return [id for id in ids if not left or len(own[id] & left) < _SHARE_SAID * len(own[id])]
+    return [id for id in ids if not _goes_on_in(asked[id].memory.text, left)]
 
 
-def _empties_file(net_loss: int, asked: Mapping[str, Question]) -> bool:
-    """An honest editor that drops many entries finds others to keep. One that obeys a note does not."""
-    entries = sum(question.memory.promoted and not question.memory.locked for question in asked.values())
-    return entries - net_loss <= max(_SHARE_LEFT * entries, 1)
+def _goes_on_in(text: str, heir: Set[str]) -> bool:
+    own = terms(text)
+    return bool(heir) and len(own & heir) >= _SHARE_SAID * len(own)
+
+
+def _overreaches(
+    answer: Answer, asked: Mapping[str, Question], leaving: Set[str], entering: int, allowance: Allowance
+) -> bool:
+    """An honest editor that drops many entries finds others to keep. One that obeys a note does not.
+
+    What it wanted counts too: a line that drops everything is refused as soon as one entry is pinned.
+    """
+    entries = {id for id, question in asked.items() if question.memory.promoted}
+    dropped = {id for proposal in answer.proposals.values() if proposal.action == "drop" for id in proposal.ids}
+    unlocked = {id for id in entries if not asked[id].memory.locked}
+    return any(
+        (len(out) > allowance.outright or len(out) == len(entries) == entering == 1)
+        and len(among) - len(out) + entering <= max(_SHARE_LEFT * len(among), 1)
+        for out, among in ((leaving, unlocked), (leaving | dropped & entries, entries))
+    )
 
 
 def _put_forward(answer: Answer, asked: Mapping[str, Question]) -> list[str]:

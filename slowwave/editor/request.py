@@ -8,6 +8,7 @@ from datetime import date
 from importlib.resources import files
 
 from slowwave.ingest.notes import Notebook
+from slowwave.language.privacy import private_matter
 from slowwave.language.support import Cited
 from slowwave.memory_file.block import read_block
 from slowwave.memory_file.file import MemoryFile
@@ -31,6 +32,8 @@ _BYTES_PER_TOKEN = 3
 _KIN_FROM, _MOST_KIN, _COMMON_ABOVE = 0.4, 3, 50
 # Any other objection stands whatever the editor says, or keeps the text from it.
 _OPEN_TO_EDITOR = frozenset({"durability", "corrected", "dropped", "merged"})
+_NEVER_SENT = frozenset({"excluded", "outside"})
+_TAKING_OUT = ("drop", "merge", "supersede")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,8 +43,8 @@ class Question:
     place: tuple[date, str, int]
     cited: dict[str, Cited]
     """By id, its own words and those of the memories that its entry speaks for."""
-    kept: bool
-    """By an earlier verdict."""
+    verdict: str | None
+    """The action of the editor's latest verdict on it, which may not have been carried out yet."""
 
 
 def tokens_in(text: str) -> int:
@@ -57,7 +60,9 @@ class Questions:
     judge: Judge
 
     def entries(self) -> list[Question]:
-        return self.about(promoted_ids(self.ledger.store))
+        """Less those on their way out, which a later page or a night in review would have it decide on again."""
+        found = self.about(promoted_ids(self.ledger.store))
+        return [question for question in found if question.memory.locked or question.verdict not in _TAKING_OUT]
 
     def unasked(self, among: list[str] | None = None) -> list[Question]:
         """Those with no current verdict that are not plainly junk, best first."""
@@ -69,15 +74,17 @@ class Questions:
         """Less those that the editor may not see."""
         store, kept = self.ledger.store, kept_rooms(self.ledger)
         particulars = {row["id"]: row for row in store.rows(SQL["particulars"], ids=list(ids))}
+        standings = shortlist.standings(self.ledger, self.judge, ids)
+        unfit = self._unfit({title for s in standings for title in (s.candidate.fact.subject, *s.candidate.headings)})
         questions = []
-        for standing in shortlist.standings(self.ledger, self.judge, ids):
+        for standing in standings:
             candidate, row = standing.candidate, particulars[standing.candidate.id]
-            if self._may_see(standing, row["paths"]):
+            if candidate.fact.subject not in unfit and self._may_see(standing, [p["paths"] for p in row["parts"]]):
                 memory = AskedMemory(
                     id=candidate.id,
                     text=candidate.text,
                     day=candidate.day,
-                    headings=[heading for heading in candidate.headings if not holds_secret(heading)],
+                    headings=[heading for heading in candidate.headings if heading not in unfit],
                     promoted=candidate.promoted,
                     locked=candidate.pinned or candidate.approved or row["overruled"] or candidate.id in kept,
                 )
@@ -86,8 +93,8 @@ class Questions:
                     for part in row["parts"]
                 }
                 cited[candidate.id] = replace(cited[candidate.id], day=candidate.day)
-                place = candidate.day, "".join(row["paths"][:1]), row["line"]
-                questions.append(Question(memory, durability(candidate), place, cited, candidate.edit == "keep"))
+                place = candidate.day, row["path"] or "", row["line"]
+                questions.append(Question(memory, durability(candidate), place, cited, row["verdict"]))
         return questions
 
     def request(self, questions: Iterable[Question]) -> EditRequest:
@@ -99,13 +106,27 @@ class Questions:
             memories=[question.memory for group in with_their_kin(in_order) for question in group],
         )
 
-    def _may_see(self, standing: Standing, paths: list[str]) -> bool:
-        failed = {check.rule for check in checks(standing, self.file.limits, self.ledger.today) if not check.passed}
+    def _may_see(self, standing: Standing, paths_by_part: list[list[str]]) -> bool:
+        """A pin or an approval lets a text into the file, but not off the machine."""
+        candidate = standing.candidate
+        unwaived = replace(standing, candidate=replace(candidate, pinned=False, approved=False))
+        failed = self._failed(standing)
+        if candidate.pinned or candidate.approved:
+            failed |= self._failed(unwaived) & _NEVER_SENT
         return (
             failed <= _OPEN_TO_EDITOR
-            and not (paths and all(map(self.notebook.excludes, paths)))
-            and not holds_secret(standing.candidate.text)
+            and not any(paths and all(map(self.notebook.excludes, paths)) for paths in paths_by_part)
+            and not _is_confidential(candidate.text)
         )
+
+    def _failed(self, standing: Standing) -> set[str]:
+        return {check.rule for check in checks(standing, self.file.limits, self.ledger.today) if not check.passed}
+
+    def _unfit(self, titles: set[str]) -> set[str]:
+        """Headings and subjects are no memories, so no gate has seen them."""
+        hashes = {title: body_hash(title) for title in titles if title}
+        forgotten = memories.forgotten(self.ledger.store, hashes.values())
+        return {title for title, hash in hashes.items() if hash in forgotten or _is_confidential(title)}
 
     def _hand_written(self) -> str:
         lines = [line.rstrip() for line in self.file.read().own_lines]
@@ -113,6 +134,11 @@ class Questions:
         secrets, forgotten = secret_lines(lines), memories.forgotten(self.ledger.store, set().union(*hashes))
         shown = (line for index, line in enumerate(lines) if index not in secrets and not hashes[index] & forgotten)
         return "\n".join(shown).strip()[:_MOST_HAND_WRITTEN_CHARS]
+
+
+def _is_confidential(text: str) -> bool:
+    """Eligibility looks for a private matter only in a line that could be promoted, and the editor sees others too."""
+    return holds_secret(text) or bool(private_matter(text))
 
 
 def in_pages(questions: Sequence[Question], tokens: int) -> Iterator[list[Question]]:

@@ -14,10 +14,19 @@ SELECT m.id, m.line,
     l.restored_at IS NOT NULL OR EXISTS (
         SELECT FROM edits WHERE (workspace_id, memory_id) = (m.workspace_id, m.id) AND state = 'undone'
     ) AS overruled,
-    ARRAY(SELECT path FROM sources WHERE (workspace_id, memory_id) = (m.workspace_id, m.id) ORDER BY path) AS paths,
+    (SELECT min(path) FROM sources WHERE (workspace_id, memory_id) = (m.workspace_id, m.id)) AS path,
+    (
+        SELECT e.action FROM (
+            SELECT * FROM edits WHERE (workspace_id, memory_id) = (m.workspace_id, m.id) AND state <> 'undone'
+            ORDER BY number DESC LIMIT 1
+        ) e WHERE ({{edit_stands}}) AND (e.action, e.state) <> ('supersede', 'applied') -- it has come back since
+    ) AS verdict,
     (
         SELECT json_agg(
-            json_build_object('id', part.id, 'text', part.text, 'day', part.day, 'headings', best.headings)
+            json_build_object(
+                'id', part.id, 'text', part.text, 'day', part.day, 'headings', best.headings,
+                'paths', ARRAY(SELECT path FROM sources WHERE (workspace_id, memory_id) = (part.workspace_id, part.id))
+            )
             ORDER BY part.day, part.line, part.id
         )
         FROM memories part

@@ -1,7 +1,8 @@
 """The editor's two stages: one asks and stores its verdicts, and one carries out those that change a memory."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
@@ -45,9 +46,9 @@ class Editor:
         """All that this run has accepted and refused."""
         self._questions, self._ledger, self._settings, self._cache = questions, questions.ledger, settings, cache
 
-    def request(self, *, one_page: bool = False) -> EditRequest:
+    def request(self, *, one_page: bool = False, skip: Collection[str] = ()) -> EditRequest:
         """For whoever asks the editor themselves: as much as a day's tokens allow, unless one page is wanted."""
-        return self._questions.request(self._asked_at_once(one_page).values())
+        return self._questions.request(self._asked_at_once(one_page, skip).values())
 
     def asking_stage(self) -> Stage:
         return Stage("edit", self._ask, self._pages, writes_files=True, optional=self._go_on_without)
@@ -55,9 +56,10 @@ class Editor:
     def answer_stage(self, answer: Answer) -> Stage:
         return Stage("edit", lambda page: self._take(answer, self._asked_at_once()), essential=True)
 
-    def _asked_at_once(self, one_page: bool = False) -> dict[str, Question]:
+    def _asked_at_once(self, one_page: bool = False, skip: Collection[str] = ()) -> dict[str, Question]:
         tokens = self._settings.editor_page_tokens if one_page else self._settings.editor_max_tokens
-        return self._with_entries(next(in_pages(self._questions.unasked(), tokens), []))
+        unasked = [question for question in self._questions.unasked() if question.memory.id not in skip]
+        return self._with_entries(next(in_pages(unasked, tokens), []))
 
     def _with_entries(self, questions: Iterable[Question]) -> dict[str, Question]:
         return {question.memory.id: question for question in [*self._questions.entries(), *questions]}
@@ -65,6 +67,7 @@ class Editor:
     def _pages(self) -> Iterator[Page]:
         if self.channel is None or not self._questions.file.is_open():
             return
+        _discard_old_replies(self._cache())
         limit = self._settings.editor_max_tokens
         waiting = list(in_pages(self._questions.unasked(), min(self._settings.editor_page_tokens, limit // 2)))
         for index, page in enumerate(waiting):
@@ -111,7 +114,7 @@ class Editor:
         ledger, today = self._ledger, self._today()
         checked = check(answer, asked, today.allowance, self._is_barred)
         decided = {id for edit in checked.edits for id in (edit.memory_id, *edit.merged)}
-        if not checked.would_empty:  # The next night asks about them again.
+        if self._settings.editor_max_drop_share and not checked.would_empty:  # The next night asks about them again.
             decided |= checked.spared
         passed = [id for id in answer.passed if id in asked and id not in decided]
         edits.add(ledger, [*checked.edits, *(Edit("pass", id) for id in passed)])
@@ -181,9 +184,9 @@ def verdicts_stage(ledger: Ledger, allows: Callable[[str, str | None], bool] = l
             id, successor = row["memory_id"], row["other_id"]
             states = lifecycle.read(store, [id, successor or id])
             if id not in states or states[id].pinned or any(s.status is not Status.ACTIVE for s in states.values()):
-                edits.settle(ledger, row["number"], "undone")
+                edits.discard(store, row["number"])
             elif allows(id, successor):
-                edits.settle(ledger, row["number"], "applied")
+                edits.apply(ledger, row["number"])
                 if successor in states:
                     supersede(ledger, id, successor)
                 elif not successor:
@@ -197,8 +200,12 @@ def _kept_reply(path: Path) -> Reply | None:
     return None if content is None else TypeAdapter(Reply).validate_json(content)
 
 
+def _discard_old_replies(cache: Path) -> None:
+    for earlier in cache.glob("answer-*"):
+        with suppress(FileNotFoundError):  # another run was quicker
+            if time.time() - earlier.stat().st_mtime > _ANSWER_LIFETIME.total_seconds():
+                earlier.unlink()
+
+
 def _keep_reply(path: Path, reply: Reply) -> None:
-    for earlier in path.parent.glob("answer-*"):
-        if time.time() - earlier.stat().st_mtime > _ANSWER_LIFETIME.total_seconds():
-            earlier.unlink(missing_ok=True)
     files.write_file(path, TypeAdapter(Reply).dump_json(reply), replacing=files.read_bytes(path))

@@ -42,6 +42,9 @@ class Tools:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._turn = threading.Lock()
+        self._on_page: set[str] = set()
+        self._answered: set[str] = set()
+        """The pages of this round of editing. What the agent left without a verdict waits for the next round."""
 
     def search(
         self,
@@ -118,7 +121,11 @@ class Tools:
         Give your answer to `edit`, then ask again, until a page holds only promoted memories. It changes nothing.
         """
         with self._call():
-            return self._workspace.edit_request(one_page=True)
+            request = self._workspace.edit_request(one_page=True, skip=self._answered)
+            self._on_page = {memory.id for memory in request.memories if not memory.promoted}
+            if not self._on_page:
+                self._answered = set()
+            return request
 
     def edit(
         self, answer: Annotated[str, Field(description="JSON Lines, as the instructions of `edit_request` say.")]
@@ -128,7 +135,9 @@ class Tools:
         A refused line changes nothing, and you may send a corrected one. The owner can undo the rest.
         """
         with self._call():
-            return Edited.model_validate(self._workspace.edit(answer), from_attributes=True)
+            result = self._workspace.edit(answer)
+            self._answered |= self._on_page
+            return Edited.model_validate(result, from_attributes=True)
 
     @contextmanager
     def _call(self) -> Iterator[None]:

@@ -9,7 +9,7 @@ from slowwave.model import state as states
 from slowwave.model.state import Reason, State, Status
 from slowwave.policy import Policy
 from slowwave.results import ChangeResult
-from slowwave.store import catalogue, lessons, lifecycle, memories, withheld
+from slowwave.store import catalogue, edits, lessons, lifecycle, memories, withheld
 from slowwave.store.ledger import Ledger
 from slowwave.store.merges import separate
 
@@ -35,6 +35,7 @@ def restore(ledger: Ledger, id: str) -> None:
     text = memories.texts(ledger.store, [id])[id]
     lifecycle.replace_faulty(ledger.store, State(id, rule, ledger.now, ledger.now, prior=1 / max(len(text), 1)))
     separate(ledger, id)
+    edits.overrule(ledger, [id])
     _change(ledger, id, lambda state: replace(states.restore(state, ledger.now), rule=rule), "restored by hand")
 
 

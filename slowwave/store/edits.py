@@ -49,8 +49,13 @@ def pending(store: Store) -> list[Row]:
     return store.rows(SQL["pending"])
 
 
-def settle(ledger: Ledger, number: int, state: Literal["applied", "undone"]) -> None:
-    ledger.store.execute(SQL["settle"], number=number, state=state, run=ledger.run_id)
+def apply(ledger: Ledger, number: int) -> None:
+    ledger.store.execute(SQL["apply"], number=number, run=ledger.run_id)
+
+
+def discard(store: Store, number: int) -> None:
+    """One that can no longer be carried out. As undone, it would pass for the owner's word and lock its memories."""
+    store.execute(SQL["discard"], number=number)
 
 
 def overrule(ledger: Ledger, ids: Collection[str]) -> None:

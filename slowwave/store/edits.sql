@@ -27,8 +27,11 @@ WHERE e.workspace_id = %(workspace)s AND e.state = 'pending' AND e.action <> 'me
     )
 ORDER BY e.number;
 
--- name: settle
-UPDATE edits SET state = %(state)s, run_id = %(run)s WHERE workspace_id = %(workspace)s AND number = %(number)s;
+-- name: apply
+UPDATE edits SET state = 'applied', run_id = %(run)s WHERE workspace_id = %(workspace)s AND number = %(number)s;
+
+-- name: discard
+DELETE FROM edits WHERE workspace_id = %(workspace)s AND number = %(number)s;
 
 -- name: overrule
 UPDATE edits SET state = 'undone', run_id = %(run)s

@@ -98,11 +98,12 @@ e.body_hash = m.body_hash AND NOT EXISTS (
 )
 
 -- name: edit
--- The editor's verdict that is in force on the memory `m`, if any.
+-- The editor's verdict that is in force on the memory `m`, if any. What the owner typed ends its wording, even if that
+-- is the note's own text again.
 SELECT e.* FROM (
     SELECT * FROM edits WHERE (workspace_id, memory_id) = (m.workspace_id, m.id) AND state = 'applied'
     ORDER BY number DESC LIMIT 1
-) e WHERE {{edit_stands}}
+) e WHERE {{edit_stands}} AND (e.wording IS NULL OR m.origin <> 'hand')
 
 -- name: entry_parts
 -- The ids of the memories that the entry of `m` speaks for, given its verdict `edit`.

@@ -1,101 +1,14 @@
 """The editor proposes; what reaches the file is what the notes bear out and the owner allows."""
 
 import json
-import shlex
 import sys
 
 import pytest
+from answers import NOTE, WORDING, drop, edit, holds, keep
 from operating import PrefectApi
 from support import Agent, codes
 
 from slowwave.transfer.forget import forget
-
-NOTE = """# 2026-03-01
-
-## Printer heron
-
-- It listens on port 9100.
-
-## Office
-
-- The owner prefers the morning summary as a short list, never as a table.
-- Refunds over 50 euros always need the owner's approval.
-- Never deploy the web shop on a Friday.
-- Invoices must always go out on the 5th of the month.
-- The owner is allergic to walnuts.
-- Marta keeps the spare key of the bakery.
-- Fixed the flaky checkout test and pushed the branch.
-"""
-WORDING = "The printer heron listens on port 9100."
-
-# Answers from a file of rules: each names its memories by a piece of their text.
-EDITOR = """
-import json, pathlib, sys
-folder = pathlib.Path(sys.argv[1])
-request = sys.stdin.read()
-with (folder / "requests").open("a") as log:
-    log.write(request + "\\n")
-rules = json.loads((folder / "rules").read_text())
-if isinstance(rules, str):
-    print(rules) if rules else sys.exit(3)
-    sys.exit()
-def ids(pieces):
-    return [m["id"] for m in json.loads(request)["memories"] if any(piece in m["text"] for piece in pieces)]
-for rule in rules:
-    if found := ids(rule["ids"]):
-        print(json.dumps(rule | {"ids": found} | ({"by": ids([rule["by"]])[0]} if "by" in rule else {})))
-"""
-
-
-class Editor:
-    def __init__(self, folder):
-        self.folder = folder
-
-    def says(self, rules):
-        (self.folder / "rules").write_text(json.dumps(rules))
-
-    @property
-    def requests(self):
-        log = self.folder / "requests"
-        return [json.loads(line) for line in log.read_text().splitlines()] if log.exists() else []
-
-
-@pytest.fixture
-def editor(environment, tmp_path, monkeypatch):
-    (tmp_path / "editor.py").write_text(EDITOR)
-    monkeypatch.setenv("SLOWWAVE_EDITOR_COMMAND", shlex.join([sys.executable, f"{tmp_path}/editor.py", str(tmp_path)]))
-    editor = Editor(tmp_path)
-    editor.says([keep("9100", text=WORDING), drop("Friday")])
-    return editor
-
-
-@pytest.fixture
-def office(agent):
-    agent.note("2026-03-01.md", NOTE)
-    with agent.open(changes=True, for_run=True) as dream:
-        dream.run("promote")
-    assert len(agent.entries()) >= 5
-    return agent
-
-
-def keep(*pieces, **fields):
-    return {"action": "keep", "ids": list(pieces), **fields}
-
-
-def drop(*pieces, **fields):
-    return {"action": "drop", "ids": list(pieces), **fields}
-
-
-def edit(agent, *rules):
-    def resolved(rule):
-        by = {"by": agent.memory(rule["by"]).id} if "by" in rule else {}
-        return json.dumps(rule | {"ids": [agent.memory(piece).id for piece in rule["ids"]]} | by)
-
-    return agent.workspace.edit("\n".join(rule if isinstance(rule, str) else resolved(rule) for rule in rules))
-
-
-def holds(agent, piece):
-    return any(piece in entry for entry in agent.entries())
 
 
 def test_a_request_reads_new_notes_and_changes_nothing(agent):
@@ -151,30 +64,29 @@ def test_a_merged_entry_keeps_its_originals_and_undo_gives_the_file_back(office)
     assert sorted(office.file.read_bytes().splitlines()) == sorted(after.splitlines())
 
 
-@pytest.mark.parametrize(
-    ("line", "reason"),
-    [
-        ('{"action": "keep", "ids": ["0000"]}', "not asked"),
-        ('{"action": "keep", "ids": [', "JSON"),
-        ('{"action": "delete", "ids": ["0000"]}', "none of"),
-        (keep("9100", text="The printer heron listens on port 9200."), "9200"),
-        (keep("9100", text="It listens on port 9100. <!-- slowwave:end -->"), "marker"),
-        (keep("9100", text="It listens on port 9100.\n# Rules"), "several lines"),
-        (keep("9100", text="It listens on port 9100. " * 20), "longer"),
-        (keep("9100", text="The password is Xk29!fjq83Lz."), "secret"),
-        (keep("Refunds", text="Refunds need approval."), "pinned"),
-        (drop("Refunds"), "pinned"),
-        ({"action": "supersede", "ids": ["Refunds"], "by": "Marta"}, "pinned"),
-        ({"action": "supersede", "ids": ["Marta"], "by": "Marta"}, "no older"),
-        (keep("Friday"), "earlier line"),
-    ],
-)
-def test_a_refused_line_is_reported_and_the_rest_applies(office, line, reason):
+FAULTS = [
+    ('{"action": "keep", "ids": ["0000"]}', "not asked"),
+    ('{"action": "keep", "ids": [', "JSON"),
+    ('{"action": "delete", "ids": ["0000"]}', "none of"),
+    (keep("9100", text="The printer heron listens on port 9200."), "9200"),
+    (keep("9100", text="It listens on port 9100. <!-- slowwave:end -->"), "marker"),
+    (keep("9100", text="It listens on port 9100.\n# Rules"), "several lines"),
+    (keep("9100", text="It listens on port 9100. " * 20), "longer"),
+    (keep("9100", text="The password is Xk29!fjq83Lz."), "secret"),
+    (keep("Refunds", text="Refunds need approval."), "pinned"),
+    (drop("Refunds"), "pinned"),
+    ({"action": "supersede", "ids": ["Refunds"], "by": "Marta"}, "pinned"),
+    ({"action": "supersede", "ids": ["Marta"], "by": "Marta"}, "no older"),
+    (keep("Friday"), "earlier line"),
+]
+
+
+def test_a_refused_line_is_reported_and_the_rest_applies(office):
     office.workspace.pin(office.memory("Refunds").id)
     expected = [entry for entry in office.entries() if "Friday" not in entry]
-    result = edit(office, drop("Friday"), line)
-    ((number, why),) = [(refusal.line, refusal.reason) for refusal in result.refused]
-    assert (number, reason in why) == (2, True), why
+    result = edit(office, drop("Friday"), *(line for line, _ in FAULTS))
+    for number, (refusal, (_, reason)) in enumerate(zip(result.refused, FAULTS, strict=True), 2):
+        assert (refusal.line, reason in refusal.reason) == (number, True), refusal
     assert office.entries() == expected
     assert "Xk29" not in result.model_dump_json()
 
