@@ -113,7 +113,7 @@ class _Undoing:
     def __init__(self, ledger: Ledger, policy: Policy, file: MemoryFile, run_id: str, verb: str) -> None:
         self.ledger, self.policy, self.file = ledger, policy, file
         self.run_id = run_id
-        self.is_redo = verb == "undo"
+        self.is_redo, self.was_review = verb == "undo", verb == "review"
         self.why = f"run {run_id} was undone"
         self.entering: set[str] = set()
         self.leaving: set[str] = set()
@@ -139,7 +139,7 @@ class _Undoing:
             keep_rooms(self.ledger, self.entering)
 
     def reverse_edits(self, page: Page) -> None:
-        if count := edits.reverse(self.ledger, self.run_id):
+        if count := edits.reverse(self.ledger, self.run_id, was_review=self.was_review):
             self.ledger.counts["edits_reversed"] += count
 
     def republish(self, page: Page) -> None:

@@ -63,9 +63,9 @@ def overrule(ledger: Ledger, ids: Collection[str]) -> None:
     ledger.store.execute(SQL["overrule"], ids=list(ids), run=ledger.run_id)
 
 
-def reverse(ledger: Ledger, run_id: str) -> int:
-    """Undo what that run applied, and apply what it undid. Returns how many verdicts that were."""
-    return ledger.store.execute(SQL["reverse"], earlier=run_id, run=ledger.run_id).rowcount
+def reverse(ledger: Ledger, run_id: str, *, was_review: bool) -> int:
+    """Undo what that run applied, and apply what it undid; what a review rejected only waits again. Counts them."""
+    return ledger.store.execute(SQL["reverse"], earlier=run_id, run=ledger.run_id, was_review=was_review).rowcount
 
 
 def drawn_from(store: Store, ids: Collection[str]) -> list[str]:

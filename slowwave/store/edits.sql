@@ -41,7 +41,13 @@ WHERE workspace_id = %(workspace)s AND number IN (
 );
 
 -- name: reverse
-UPDATE edits SET state = CASE state WHEN 'undone' THEN 'applied' ELSE 'undone' END, run_id = %(run)s
+UPDATE edits SET run_id = %(run)s, state = CASE
+    WHEN state <> 'undone' THEN 'undone'
+    WHEN %(was_review)s AND number IN (
+        SELECT number FROM edits WHERE workspace_id = %(workspace)s AND (action = 'supersede' OR wording IS NOT NULL)
+    ) THEN 'pending'
+    ELSE 'applied'
+END
 WHERE workspace_id = %(workspace)s AND run_id = %(earlier)s AND action <> 'pass';
 
 -- name: drawn_from

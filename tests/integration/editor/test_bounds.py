@@ -74,6 +74,15 @@ def test_a_verdict_that_cannot_be_carried_out_does_not_pass_for_the_owners(offic
     assert [memory.locked for memory in office.workspace.edit_request().memories if "Marta" in memory.text] == [False]
 
 
+def test_undoing_a_rejection_is_no_approval(office):
+    office.policy("review = true")
+    edit(office, keep("9100", text=WORDING))
+    office.workspace.undo(office.workspace.review(reject=[office.memory("9100").id]).run_id)
+    office.run("promote")
+    assert WORDING not in office.entries()
+    assert [change.other_text for change in office.workspace.proposals() if change.action == "reword"] == [WORDING]
+
+
 def test_an_agent_that_leaves_memories_unnamed_comes_to_the_last_page(agent):
     agent.note("2026-03-01.md", NOTE)
     agent.policy("[promotion]\nmax_per_run = 0")
