@@ -67,8 +67,8 @@ def test_an_agent_can_do_nothing_that_a_person_cannot_undo(agent):
 
     async def conversation(client):
         tools = (await client.list_tools()).tools
-        assert {tool.name for tool in tools} == {"search", "remember", "feedback", "explain"}
-        assert [tool.name for tool in tools if tool.annotations.destructive_hint] == ["feedback"]
+        assert {tool.name for tool in tools} == {"search", "remember", "feedback", "explain", "edit_request", "edit"}
+        assert [tool.name for tool in tools if tool.annotations.destructive_hint] == ["feedback", "edit"]
         assert (await call(client, "feedback", id=retired, kind="invalid"))["status"] == "archived"
         assert "protected" in await refusal(client, "remember", text="the side gate locks at dusk")
         assert (await call(client, "feedback", id=retired, kind="helpful"))["status"] == "archived"
