@@ -1,5 +1,6 @@
 """Dry runs, cached through Prefect's task cache."""
 
+import secrets
 import time
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -9,7 +10,7 @@ from prefect import task
 from prefect.states import Failed
 
 from slowwave.dream import open_dream
-from slowwave.errors import SlowwaveError
+from slowwave.errors import FileError, InputError, SlowwaveError
 from slowwave.results import Result, RunResult
 from slowwave.runs.stage import Options
 from slowwave.settings import load_settings
@@ -38,7 +39,10 @@ def run_dry(workspace: str, verb: str, options: Options, now: datetime) -> str:
 
 def cached_dry_run(workspace: str, verb: str, options: Options, now: datetime | None, *, refresh: bool) -> RunResult:
     with open_dream(workspace, now) as dream:
-        key = dream.fingerprint(verb, options)
+        try:
+            key = dream.fingerprint(verb, options)
+        except (InputError, FileError):  # The run meets this fault again, if it needs that file at all.
+            key = secrets.token_hex()
     label_flow_run(dream.ledger, f"dry {verb}")
     folder = dream.cache
     folder.mkdir(mode=0o700, exist_ok=True)

@@ -60,3 +60,8 @@ def test_the_cache_key_follows_all_that_could_change_the_answer(agent):
         change()
         keys.append(key())
     assert len(set(keys)) == len(keys)
+
+
+def test_a_dry_sweep_does_not_need_to_decode_the_file(agent):
+    agent.file.write_bytes(b"\xff not UTF-8\n")
+    assert agent.workspace.sweep(dry_run=True).status == "completed"
