@@ -1,6 +1,5 @@
 """The one list of stages, which flows, dry runs, plans and replay all run."""
 
-import pkgutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -25,6 +24,7 @@ from slowwave.ingest.stage import Ingest
 from slowwave.judge.fitted import FittedJudge
 from slowwave.memory_file.file import MemoryFile, hand_edits_stage, withdrawal_stage
 from slowwave.memory_file.targets import DryTarget, FileTarget
+from slowwave.model.extensions import extend
 from slowwave.model.protocols import Parts
 from slowwave.policy import DISABLED, Policy
 from slowwave.promotion.stage import promotion_stage
@@ -216,9 +216,5 @@ def open_dream(
         parts = Parts(
             FittedJudge(settings.judge_weights), FileTarget(folder / policy.promotion.target) if folder else None
         )
-        for name in settings.extensions:
-            try:
-                pkgutil.resolve_name(name)(ledger.workspace.info, parts)
-            except Exception as error:
-                raise InputError(f"The extension {name} failed: {error!r}. Check SLOWWAVE_EXTENSIONS.") from error
+        extend(parts, settings.extensions, ledger.workspace.info, policy.notes.folder)
         yield Dream(ledger, policy, settings, parts)

@@ -57,6 +57,12 @@ class FileError(SlowwaveError):
     code = "file_refused"
 
 
+class ExtensionError(FileError):
+    """An extension's source, judge or target raised an error, or gave the wrong thing."""
+
+    code = "extension_failed"
+
+
 class ModelUnavailableError(SlowwaveError):
     """The embedding model could not be downloaded or loaded."""
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from slowwave.errors import PageError, SlowwaveError
+from slowwave.errors import ExtensionError, PageError, SlowwaveError
 from slowwave.settings import Settings
 
 WITHHELD = "The cause is kept out of Prefect, as it may quote a memory; `slowwave runs` shows it."
@@ -36,7 +36,7 @@ def discreet(settings: Settings) -> Iterator[None]:
     except Exception as error:
         if settings.text_in_prefect:
             raise
-        if isinstance(error, SlowwaveError) and not isinstance(error, PageError):
+        if isinstance(error, SlowwaveError) and not isinstance(error, PageError | ExtensionError):
             raise error from None  # Its cause may quote rows.
         raise withheld(error, f"{type(error).__name__}. {WITHHELD}") from None
 

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from slowwave import files
 from slowwave.errors import FileError, InputError
+from slowwave.model.extensions import blaming
 from slowwave.model.protocols import Source
 from slowwave.notes.reader import MAX_NOTE_BYTES, READER_VERSION
 from slowwave.policy import Policy
@@ -107,10 +108,12 @@ class Notebook:
         scan = _scan_folder(self.folder, self.policy) if self.folder else Scan()
         for name, source in self.sources.items():
             try:
-                scan.stamps |= {f"{name}/{doc}": f"{READER_VERSION} {mark}" for doc, mark in source.stamps().items()}
-            except Exception as error:  # anyone's code; the source's page fails on it
+                with blaming(f"The source '{name}' could not be read"):
+                    marks = source.stamps().items()
+                    scan.stamps |= {f"{name}/{document}": f"{READER_VERSION} {mark}" for document, mark in marks}
+            except FileError as error:  # the source's page fails on it
                 scan.unreadable.append(name)
-                scan.faults[name] = _source_fault(name, error)
+                scan.faults[name] = error
         return scan
 
     def excludes(self, path: str) -> bool:
@@ -123,10 +126,8 @@ class Notebook:
         if self.is_on_disk(path):
             return files.read_bytes(self.folder / path) if self.folder else None
         name, _, document = path.partition("/")
-        try:
+        with blaming(f"The source '{name}' could not be read"):
             return self.sources[name].read(document).encode()
-        except Exception as error:
-            raise _source_fault(name, error) from error
 
     def text(self, path: str) -> str:
         """Empty if there is no such note."""
@@ -161,7 +162,3 @@ def _is_excluded(path: str, policy: Policy) -> bool:
         for pattern in policy.notes.exclude
         for name in (path, path.removeprefix(f"{folder}/"))
     )
-
-
-def _source_fault(name: str, error: Exception) -> FileError:
-    return FileError(f"The source '{name}' could not be read: {error!r}. Check it, and SLOWWAVE_EXTENSIONS.")

@@ -52,21 +52,19 @@ def shows_in_artifact(traces: Traces, data: object) -> bool:
 
 
 def places_left(ledger: Ledger, notebook: Notebook, file: MemoryFile, traces: Traces) -> list[Place]:
-    """Where the notes, and the Markdown files beside MEMORY.md, still hold the text."""
-    if (folder := ledger.workspace.folder) is None:
-        return []
-    scan = notebook.scan()
-    beside = {path.name for path in folder.glob("*.md") if path.is_file()} | {file.limits.target}
+    """Where the notes, the sources, the target and the Markdown files beside it still hold the text."""
+    folder, scan = ledger.workspace.folder, notebook.scan()
+    beside = {path.name for path in folder.glob("*.md") if path.is_file()} if folder else set()
     places = []
-    for name in sorted({*scan.stamps, *beside}):
+    for name in sorted({*scan.stamps, *beside, file.limits.target}):
         try:
-            text = (notebook.read(name) or b"").decode(errors="replace")
-        except FileError:
+            text = file.text() if name == file.limits.target else (notebook.read(name) or b"").decode(errors="replace")
+        except (FileError, InputError):
             scan.unreadable.append(name)
         else:
-            places += [Place(path=name, line=line) for line in traces.lines_in(text)]
+            places += [Place(path=name, line=line) for line in traces.lines_in(text or "")]
     for name in scan.unreadable:
-        ledger.warn("note_unreadable", f"{folder / name} could not be read, so it may hold the text too.")
+        ledger.warn("note_unreadable", f"{Path(folder or '', name)} could not be read, so it may hold the text too.")
     return places
 
 

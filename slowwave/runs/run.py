@@ -12,7 +12,7 @@ from itertools import chain
 
 import psycopg
 
-from slowwave.errors import BusyError, FileError, InputError, PageError, SlowwaveError
+from slowwave.errors import BusyError, ExtensionError, FileError, InputError, PageError, SlowwaveError
 from slowwave.progress import progress
 from slowwave.results import FailedPage, RunResult
 from slowwave.runs import history
@@ -119,7 +119,8 @@ class Run:
         except (psycopg.Error, SlowwaveError, OSError) as error:
             # Unchained: PostgreSQL's details quote rows, and Prefect logs the whole chain.
             cause = printable(connections.describe(error))
-            gist = cause if isinstance(error, FileError | OSError) else f"{type(error).__name__}."
+            quotes_nothing = isinstance(error, FileError | OSError) and not isinstance(error, ExtensionError)
+            gist = cause if quotes_nothing else f"{type(error).__name__}."
             raise PageError(
                 cause, connections.is_transient(error) or getattr(error, "transient", False), gist
             ) from None

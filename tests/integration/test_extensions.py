@@ -11,8 +11,10 @@ from pathlib import Path
 import pytest
 from support import START, codes
 
-from slowwave import InputError, Workspace
+from slowwave import InputError, Judged, Workspace
 from slowwave.dream import open_dream
+from slowwave.errors import ExtensionError
+from slowwave.tasks.discretion import discreet
 
 PAGE = Path(__file__).parents[2] / "docs" / "how-to" / "extend.md"
 FIX = "The label printer needs a restart after each firmware update."
@@ -74,6 +76,54 @@ def test_a_source_that_fails_loses_nothing_and_one_that_changes_is_read_again(he
     helpdesk.tickets({"7": {"updated": "2", "resolution": "- Returns always go to the Leeds depot.\n"}})
     assert not codes(helpdesk.run())
     assert FIX not in helpdesk.prompt and "Leeds" in helpdesk.prompt
+
+
+def refuse(*arguments, **options):
+    raise KeyError(FIX)
+
+
+@pytest.mark.parametrize(
+    ("method", "fault", "told"),
+    [
+        ("TrustsTickets.judge", refuse, "KeyError"),
+        ("TrustsTickets.judge", lambda *_: [], "one Judged for each"),
+        ("TrustsTickets.judge", lambda _, path, all: [Judged(each, {"x": float("nan")}) for each in all], "finite"),
+        ("TrustsTickets.hindsight", lambda *_: None, "AttributeError"),
+        ("Prompts.read", lambda _: b"", "not bytes"),
+        ("Prompts.write", refuse, "KeyError"),
+    ],
+)
+def test_a_faulty_judge_or_target_is_named_and_the_next_run_makes_good(helpdesk, monkeypatch, method, fault, told):
+    with monkeypatch.context() as patch:
+        patch.setattr(f"helpdesk.{method}", fault)
+        error = helpdesk.run().failed_pages[0].error
+    assert f"{method} failed" in error and told in error
+    assert helpdesk.prompt == "You answer tickets.\n"
+    assert helpdesk.run().status == "completed" and FIX in helpdesk.prompt
+
+
+def test_an_extensions_error_stays_out_of_a_prefect_that_holds_no_text(helpdesk):
+    with (
+        open_dream(helpdesk.name) as dream,
+        pytest.raises(Exception, match="kept out of Prefect") as raised,
+        discreet(dream.settings.model_copy(update={"text_in_prefect": False})),
+    ):
+        raise ExtensionError(FIX)
+    assert FIX not in str(raised.value)
+
+
+def test_forget_lists_the_documents_and_the_target_that_still_hold_the_text(helpdesk):
+    helpdesk.run()
+    helpdesk.sql("UPDATE prompts SET text = text || ?", f"{FIX}\n")
+    result = helpdesk.workspace.forget(helpdesk.workspace.list()[0].id)
+    assert [place.path for place in result.still_in] == ["MEMORY.md", "tickets/7"]
+    assert helpdesk.prompt.count(FIX) == 1
+
+
+def test_a_source_may_not_take_the_name_of_the_notes_folder(agent, helpdesk, monkeypatch):
+    monkeypatch.setattr("helpdesk.extend", lambda workspace, parts: parts.sources.update(memory=None))
+    with pytest.raises(InputError, match="not the notes folder's"):
+        agent.run()
 
 
 def test_an_extension_that_cannot_be_loaded_is_named(agent, monkeypatch):
