@@ -1,4 +1,4 @@
-"""Prefect flows: the order of tasks."""
+"""Prefect flows: parameters and end states."""
 
 from slowwave.flows.nightly import dream, promote, repair, retry, sweep
 

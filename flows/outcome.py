@@ -140,7 +140,7 @@ def _finishing_the_page_on_sigterm(run: Run) -> Iterator[None]:
 
 
 def _as_its_message(record: logging.LogRecord) -> bool:
-    """In a deployment's run that caller is Prefect's `run_flow`, which logs the error as unexpected."""
+    """A deployment's run is called by Prefect's `run_flow`, which would log slowwave's error as unexpected."""
     if record.funcName == "run_flow" and record.exc_info and isinstance(error := record.exc_info[1], SlowwaveError):
         record.msg, record.args, record.exc_info = str(error), (), None
     return True

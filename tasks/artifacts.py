@@ -89,6 +89,7 @@ def showing_progress(pages: Iterable[Work], size: int) -> Iterator[Work]:
     name="update the earlier run", task_run_name="update the earlier run", cache_policy=NO_CACHE, persist_result=False
 )
 def update_earlier_run(dream: Dream, earlier_run: str) -> None:
+    """After a retry, its flow run shows it as it stands now."""
     with discreet(dream.settings), get_client(sync_client=True) as client:
         result, recorded = history.recorded_result(dream.ledger, history.resolve_run(dream.ledger, earlier_run))
         ours = runs_of(dream.ledger.workspace, id={"any_": [recorded] if recorded else []})

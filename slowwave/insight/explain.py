@@ -8,18 +8,15 @@ from slowwave.errors import InputError, NotFoundError
 from slowwave.ingest.statements import judged_by_another
 from slowwave.insight.explanation import EditorsVerdict, Event, Explanation, Fading, Matches, Place
 from slowwave.insight.lookup import Found, look_up
+from slowwave.insight.ranks import BEYOND_SHORTLIST, ranking_of, score_the_rest
 from slowwave.judge.fitted import telling_words
 from slowwave.memory_file.edits import absorb_edits
 from slowwave.memory_file.published import written_entries
 from slowwave.model import decay
-from slowwave.model.protocols import Judge
 from slowwave.model.state import due
 from slowwave.promotion import shortlist
-from slowwave.promotion.contest import SHORTLIST_SIZE, Ranking, rank
-from slowwave.ranking.eligibility import Standing, checks
+from slowwave.ranking.eligibility import checks
 from slowwave.ranking.odds import durability
-from slowwave.ranking.score import Score, score
-from slowwave.results import Verdict
 from slowwave.store import catalogue, lifecycle, memories
 from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
@@ -59,10 +56,9 @@ def _is_behind(dream: Dream) -> bool:
     store, folder = dream.store, dream.ledger.workspace.folder
     if folder and not folder.is_dir():
         return False
-    if judged_by_another(dream.store, dream.judge) or store.value(SQL["is_behind"], model=dream.embedder.model):
+    if judged_by_another(store, dream.judge) or store.value(SQL["is_behind"], model=dream.embedder.model):
         return True
-    stamps = {row["path"]: row["stamp"] for row in store.rows(SQL["stamps"])}
-    if dream.notebook.scan().stamps != stamps:
+    if dream.notebook.scan().stamps != {row["path"]: row["stamp"] for row in store.rows(SQL["stamps"])}:
         return True
     document = dream.file.read()
     return document.has_block and set(dream.file.block(document).texts) != set(written_entries(store).values())
@@ -111,7 +107,7 @@ def _explain_memory(stored: Dream, ahead: Dream, id: str) -> Explanation:
         others=memories.texts(
             ahead.store, [*rivals, *judgement.get("taught_by", ()), *filter(None, [coming.successor_id])]
         ),
-        target=stored.policy.promotion.target if stored.file.target else None,
+        target=stored.file.limits.target if stored.file.target else None,
         in_review=stored.policy.review,
         timezone=stored.policy.timezone,
         warnings=list(dict.fromkeys(stored.ledger.warnings + ahead.ledger.warnings)),
@@ -125,14 +121,12 @@ def _history(store: Store, id: str) -> list[Event]:
 def _judge(dream: Dream, id: str) -> dict[str, Any]:
     if not shortlist.standings(dream.ledger, dream.judge, [id]):
         return {"score": None, "parts": {}, "checks": [], "eligible": False, "chosen": False, "verdict": None}
-    document, limits = dream.file.read(), dream.policy.promotion
-    foreign = absorb_edits(dream.ledger, document) if dream.store.dry else dream.file.block(document).foreign
-    ranking = rank(dream.ledger, dream.policy, dream.notebook, dream.judge, document, foreign)
+    ranking = ranking_of(dream)
     if id in ranking.standings:
         standing, its_score, verdict = ranking.standings[id], ranking.scores[id], ranking.verdicts.get(id)
     else:
-        standing, its_score = _beyond_shortlist(dream.ledger, dream.judge, ranking, id)
-        verdict = Verdict(rule="shortlist", threshold=SHORTLIST_SIZE)
+        batch = next((ids for ids in shortlist.by_merit(dream.store) if id in ids), [id])
+        (standing, its_score), verdict = score_the_rest(dream, ranking, batch)[id], BEYOND_SHORTLIST
     return {
         "score": its_score.total,
         "parts": its_score.parts,
@@ -140,19 +134,11 @@ def _judge(dream: Dream, id: str) -> dict[str, Any]:
         "grounds": standing.candidate.grounds,
         "telling_words": telling_words(dream.judge, standing.candidate.fact.body),
         "taught_by": standing.candidate.teachers,
-        "checks": list(checks(standing, limits, dream.ledger.today)),
+        "checks": list(checks(standing, dream.file.limits, dream.ledger.today)),
         "eligible": id in ranking.eligible,
         "chosen": id in ranking.chosen,
         "verdict": verdict,
     }
-
-
-def _beyond_shortlist(ledger: Ledger, judge: Judge, ranking: Ranking, id: str) -> tuple[Standing, Score]:
-    """Scored among its batch, as `rank` lists it."""
-    batch = next((ids for ids in shortlist.by_merit(ledger.store) if id in ids), [id])
-    rest = shortlist.standings(ledger, judge, [other for other in batch if other not in ranking.scores])
-    scored = zip(rest, score([standing.candidate for standing in rest]), strict=True)
-    return next(pair for pair in scored if pair[0].candidate.id == id)
 
 
 def _fading(ledger: Ledger, id: str) -> Fading | None:

@@ -3,13 +3,14 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, date, datetime, timedelta
-from itertools import chain
+from itertools import chain, takewhile
 
 from slowwave.dream import Dream
 from slowwave.ingest import embeddings
 from slowwave.ingest.notes import Notebook
 from slowwave.model import state as states
 from slowwave.notes.days import note_day
+from slowwave.policy import Policy
 from slowwave.review import by_hand
 from slowwave.runs.stage import pages_of
 from slowwave.store import lessons, lifecycle, memories
@@ -44,8 +45,8 @@ class Past:
     """`stored` is only read. `dry` starts empty, with an empty folder, and its clock says what is past."""
 
     def __init__(self, stored: Dream, dry: Dream) -> None:
-        self._stored, self._dry = stored, dry
-        self._notes = deque(sorted(self._dated_notes()))
+        self._stored, self._copy, self._model = stored.ledger, dry.ledger, dry.embedder.model
+        self._notes = deque(sorted(self._dated_notes(dry.policy)))
         self._wordings, self._decisions, self._evidence = (
             deque(stored.store.rows(SQL[name], now=stored.ledger.now))
             for name in ("wordings", "decisions_by_hand", "evidence")
@@ -56,23 +57,23 @@ class Past:
 
     def days(self) -> list[date]:
         """On which something is still to happen. An undated note prolongs a history little, as a copy moves its day."""
-        days = {self._dry.ledger.local_day(event["at"]) for event in chain(self._wordings, self._evidence)}
+        days = {self._copy.local_day(event["at"]) for event in chain(self._wordings, self._evidence)}
         days |= {day for day, path in self._notes if note_day(path, date.max).day}
         undated = {day for day, _ in self._notes} - days
         reach = max(days) + _UNDATED_REACH if days else date.max
         return sorted(days | {day for day in undated if day <= reach})
 
     def link_notes(self) -> None:
-        source, folder = self._stored.ledger.workspace.folder, self._dry.ledger.workspace.folder
-        while source and folder and self._notes and self._notes[0][0] < self._dry.ledger.today:
+        source, folder = self._stored.workspace.folder, self._copy.workspace.folder
+        while source and folder and self._notes and self._notes[0][0] < self._copy.today:
             _, path = self._notes.popleft()
             link = folder / path
             link.parent.mkdir(parents=True, exist_ok=True)
             link.symlink_to(source / path)
 
     def write_memories(self) -> None:
-        rows = list(self._until_now(self._wordings))
-        entered = memories.taken(self._dry.store, [row["id"] for row in rows])
+        rows = self._until_now(self._wordings)
+        entered = memories.taken(self._copy.store, [row["id"] for row in rows])
         drafts, rewordings = [], []
         for row in rows:
             if row["id"] in entered:
@@ -80,64 +81,58 @@ class Past:
             else:
                 entered.add(row["id"])
                 drafts.append(self._draft(row))
-        memories.add(self._dry.ledger, drafts, "created", {})
+        memories.add(self._copy, drafts, "created", {})
         for row in rewordings:
-            memories.reword(self._dry.ledger, row["id"], row["text"], row["origin"], "reworded")
+            memories.reword(self._copy, row["id"], row["text"], row["origin"], "reworded")
 
     def decide_by_hand(self) -> None:
-        rows = list(self._until_now(self._decisions))
-        for row, (id, _) in self._identify(rows, unknown=[]):
-            _BY_HAND[row["action"]](self._dry.ledger, id)
+        for row, (id, _) in self._identify(self._until_now(self._decisions), unknown=[]):
+            _BY_HAND[row["action"]](self._copy, id)
 
     def take_evidence(self) -> list[Row]:
         """What is past and has not been given yet, as rows for the copy."""
         rows, self.unplaced = [*self.unplaced, *self._until_now(self._evidence)], []
         return [
-            row | {"stated_id": id, "memory_id": holder_id, "day": self._dry.ledger.local_day(row["at"])}
+            row | {"stated_id": id, "memory_id": holder_id, "day": self._copy.local_day(row["at"])}
             for row, (id, holder_id) in self._identify(rows, unknown=self.unplaced)
         ]
 
     def recalls_before(self, end: datetime) -> list[str]:
         """The memory of each recall from now until then, among those that have entered. For measuring only."""
-        rows = []
-        for row in self._evidence:
-            if row["at"] >= end:
-                break
-            if row["kind"] == "recall":
-                rows.append(row)
+        rows = [row for row in takewhile(lambda row: row["at"] < end, self._evidence) if row["kind"] == "recall"]
         return [holder_id for _, (_, holder_id) in self._identify(rows, unknown=[])]
 
     def copy_embeddings(self) -> None:
-        store, model = self._dry.store, self._dry.embedder.model
+        store, model = self._copy.store, self._model
         for page in pages_of(store.table("memories").where(embedding_model="").values("id"), _EMBEDDINGS_AT_ONCE):
             rows = self._stored.store.rows(SQL["embeddings"], ids=page.ids, model=model)
             store.execute(embeddings.SQL["store"], rows=as_json(rows), ids=page.ids, model=model)
 
-    def _dated_notes(self) -> Iterator[tuple[date, str]]:
+    def _dated_notes(self, policy: Policy) -> Iterator[tuple[date, str]]:
         """An undated note enters on the day that it was last saved, since any line of it may be that new."""
-        folder = self._stored.ledger.workspace.folder
+        folder = self._stored.workspace.folder
         if folder is None:
             return
-        scan = Notebook(folder, self._dry.policy).scan()
+        scan = Notebook(folder, policy).scan()
         for path in scan.unreadable:
-            self._stored.ledger.warn("note_unreadable", f"{folder / path} could not be read, so it was left out.")
+            self._stored.warn("note_unreadable", f"{folder / path} could not be read, so it was left out.")
         for path in scan.stamps:
             saved = datetime.fromtimestamp((folder / path).stat().st_mtime, UTC)
-            day = note_day(path, date.max).day or self._dry.ledger.local_day(saved)
-            if day <= self._stored.ledger.today:
+            day = note_day(path, date.max).day or self._copy.local_day(saved)
+            if day <= self._stored.today:
                 yield day, path
 
-    def _until_now(self, events: deque[Row]) -> Iterator[Row]:
-        while events and events[0]["at"] < self._dry.ledger.now:
-            yield events.popleft()
+    def _until_now(self, events: deque[Row]) -> list[Row]:
+        past = list(takewhile(lambda event: event["at"] < self._copy.now, events))
+        return [events.popleft() for _ in past]
 
     def _draft(self, row: Row) -> Draft:
-        text, day = row["text"], self._dry.ledger.local_day(row["at"])
+        text, day = row["text"], self._copy.local_day(row["at"])
         return Draft(text, text, row["origin"], day, row["id"], confidence=row["confidence"], expires=row["expires_on"])
 
     def _identify(self, rows: Sequence[Row], unknown: list[Row]) -> Iterator[tuple[Row, tuple[str, str]]]:
         """Each row with its memory's id in the copy, and the id of the memory that speaks for that one."""
-        store = self._dry.store
+        store = self._copy.store
         by_body = memories.by_body(store, {row["body_hash"] for row in rows})
         same_id = memories.taken(store, {row["id"] for row in rows})
         for row in rows:

@@ -1,24 +1,40 @@
 """The whole ranking, for people to read."""
 
+from collections.abc import Iterable
+
 from slowwave.dream import Dream
 from slowwave.memory_file.edits import absorb_edits
 from slowwave.promotion import shortlist
-from slowwave.promotion.contest import SHORTLIST_SIZE, rank
-from slowwave.ranking.score import score
+from slowwave.promotion.contest import SHORTLIST_SIZE, Ranking, rank
+from slowwave.ranking.eligibility import Standing
+from slowwave.ranking.score import Score, score
 from slowwave.results import RankedMemory, Verdict
 from slowwave.store import catalogue
 
+BEYOND_SHORTLIST = Verdict(rule="shortlist", threshold=SHORTLIST_SIZE)
+
+
+def ranking_of(dream: Dream) -> Ranking:
+    """Only a dry copy takes in hand edits first."""
+    document = dream.file.read()
+    foreign = absorb_edits(dream.ledger, document) if dream.store.dry else dream.file.block(document).foreign
+    return rank(dream.ledger, dream.policy, dream.notebook, dream.judge, document, foreign)
+
+
+def score_the_rest(dream: Dream, ranking: Ranking, batch: Iterable[str]) -> dict[str, tuple[Standing, Score]]:
+    """Those of a batch that missed the shortlist, scored among themselves."""
+    rest = shortlist.standings(dream.ledger, dream.judge, [id for id in batch if id not in ranking.scores])
+    scores = score([standing.candidate for standing in rest]) if rest else []
+    return {pair[0].candidate.id: pair for pair in zip(rest, scores, strict=True)}
+
 
 def ranked_memories(dream: Dream) -> list[RankedMemory]:
-    """Every active memory: the eligible ones first, best first. It takes in hand edits, so give it a dry copy."""
-    ledger, store, document = dream.ledger, dream.store, dream.file.read()
-    ranking = rank(ledger, dream.policy, dream.notebook, dream.judge, document, absorb_edits(ledger, document))
+    """Every active memory: the eligible ones first, best first."""
+    ranking = ranking_of(dream)
     scores, verdicts, chosen = dict(ranking.scores), dict(ranking.verdicts), set(ranking.chosen)
-    for ids in shortlist.by_merit(store):
-        rest = [s.candidate for s in shortlist.standings(ledger, dream.judge, [id for id in ids if id not in scores])]
-        for candidate, its_score in zip(rest, score(rest) if rest else [], strict=True):
-            scores[candidate.id] = its_score
-            verdicts[candidate.id] = Verdict(rule="shortlist", threshold=SHORTLIST_SIZE)
+    for batch in shortlist.by_merit(dream.store):
+        for id, (_, its_score) in score_the_rest(dream, ranking, batch).items():
+            scores[id], verdicts[id] = its_score, BEYOND_SHORTLIST
     order = sorted(scores, key=lambda id: (id not in ranking.eligible, -scores[id].total))
     return [
         RankedMemory(
@@ -29,5 +45,5 @@ def ranked_memories(dream: Dream) -> list[RankedMemory]:
             chosen=memory.id in chosen,
             verdict=verdicts.get(memory.id),
         )
-        for memory in catalogue.describe(store, order)
+        for memory in catalogue.describe(dream.store, order)
     ]

@@ -15,7 +15,7 @@ from slowwave.insight.outcome import Night, Replay, WantedAgain, frame_of, measu
 from slowwave.insight.past import Past
 from slowwave.memory_file import layout
 from slowwave.memory_file.published import written_entries
-from slowwave.memory_file.targets import FileTarget
+from slowwave.memory_file.targets import DryTarget, FileTarget
 from slowwave.model.decay import Rule
 from slowwave.model.protocols import Parts
 from slowwave.policy import Policy, parse_policy
@@ -27,7 +27,6 @@ from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
 
 SQL = queries_beside(__file__)
-
 
 _LOOK_AHEAD = timedelta(days=7)
 _SHORTEST_ENTRY_CHARS = 4
@@ -48,16 +47,14 @@ def replay(stored: Dream, policy_file: Path | None, most_nights: int) -> Replay:
                 dry.store.refresh_statistics(count)
                 nights.append(dreamer.dream_after(day))
                 advance(1)
-    frame = frame_of(nights)
+    frame, warn = frame_of(nights), stored.ledger.warn
     for warning in dry.ledger.warnings:
         if warning.code in _WARNINGS_PASSED_ON:
-            stored.ledger.warn(warning.code, warning.message.replace(str(dry.ledger.workspace.folder), "."))
+            warn(warning.code, warning.message.replace(str(dry.ledger.workspace.folder), "."))
     if nights and not frame["recalls"].any():
-        stored.ledger.warn(
-            "no_recalls", "No recalls follow these nights, so no share was measured. `slowwave record` adds them."
-        )
+        warn("no_recalls", "No recalls follow these nights, so no share was measured. `slowwave record` adds them.")
     if past.unplaced:
-        stored.ledger.warn(
+        warn(
             "evidence_left_out",
             f"{len(past.unplaced):,} pieces of evidence were left out: the notes no longer hold their memories, "
             "or hold them only in an undated note that was saved after the last night.",
@@ -87,11 +84,10 @@ def _blank_copy(stored: Dream, policy: Policy) -> Iterator[Dream]:
     policy = policy.model_copy(update={"enabled": True, "review": False})
     with tempfile.TemporaryDirectory(prefix="slowwave-") as folder, private_copy(stored.store, empty=True) as store:
         workspace = replace(stored.ledger.workspace, folder=Path(folder))
-        parts = Parts(stored.judge, FileTarget(Path(folder, policy.promotion.target)))
-        dry = Dream(Ledger(store, workspace, Rule.of(policy), stored.ledger.now), policy, stored.settings, parts)
-        assert dry.file.target is not None
-        dry.file.target.write(stored.file.read().text_with([]), replacing=None)
-        yield dry
+        ledger = Ledger(store, workspace, Rule.of(policy), stored.ledger.now)
+        target = DryTarget(FileTarget(Path(folder, policy.promotion.target)))
+        target.write(stored.file.read().text_with([]), replacing=None)
+        yield Dream(ledger, policy, stored.settings, Parts(stored.judge, target))
 
 
 def _days(eventful: list[date], most: int) -> list[date]:
@@ -139,7 +135,7 @@ class _Dreamer:
         night = Night(
             day=day,
             entries=len(entries),
-            chars=len(self.dry.file.read().content or ""),
+            chars=len(self.dry.file.text() or ""),
             archived=self.ledger.counts["archived"],
             recalls=len(recalled),
             held=sum(id in entries for id in recalled),
@@ -153,7 +149,7 @@ class _Dreamer:
     def _newest_first(self) -> Iterator[tuple[str, str]]:
         """The baseline: the latest memories that fit the same room, with no judgement."""
         document = self.dry.file.read()
-        room = layout.budget(self.dry.policy.promotion) - layout.size_of(document.text_with([]))
+        room = layout.budget(self.dry.file.limits) - layout.size_of(document.text_with([]))
         for row in self.dry.store.rows(SQL["newest"], limit=max(room.chars, 0) // _SHORTEST_ENTRY_CHARS):
             if not (cost := layout.cost_of(row["text"], document)).fits_in(room):
                 return

@@ -87,7 +87,8 @@ def telling_words(judge: Judge, body: str) -> dict[str, float]:
         return judge_text(judge, " ".join(parts)).get("wording", 0.0) if parts else 0.0
 
     words = body.split()[:_WORDS_WEIGHED]
-    added = {word: round(odds(words) - odds([other for other in words if other != word]), 2) for word in words}
+    whole = odds(words)
+    added = {word: round(whole - odds([other for other in words if other != word]), 2) for word in words}
     weightiest = sorted(added, key=lambda word: -abs(added[word]))[:_WORDS_TOLD]
     return {word: added[word] for word in weightiest if len(words) > 1}
 

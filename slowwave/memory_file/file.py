@@ -31,6 +31,7 @@ from slowwave.model import state as states
 from slowwave.model.protocols import Target
 from slowwave.notes.secrets import secret_lines
 from slowwave.policy import Promotion
+from slowwave.ranking.selection import Room
 from slowwave.runs.stage import Page, Stage, one_page_if
 from slowwave.store import lifecycle, withheld
 from slowwave.store.ledger import Ledger
@@ -139,11 +140,14 @@ class MemoryFile:
         budget = layout.budget(self.limits)
         staying = self._entries(set(promoted_ids(self.store)) - leaving.keys())
         why = {**entering, **leaving}
-        if not layout.size_of(document.text_with([*foreign, *(f"- {e.text}" for e in staying)])).fits_in(budget):
+
+        def size_with(entries: list[Entry]) -> Room:
+            return layout.size_of(document.text_with([*foreign, *(f"- {entry.text}" for entry in entries)]))
+
+        if not size_with(staying).fits_in(budget):
             grown = self._what_still_stands(document, foreign).why
             staying, why = [entry for entry in staying if entry.memory_id not in grown], {**grown, **why}
-        ids = {entry.memory_id for entry in staying}
-        used = layout.size_of(document.text_with([*foreign, *(f"- {entry.text}" for entry in staying)]))
+        ids, used = {entry.memory_id for entry in staying}, size_with(staying)
         for entry in self._entries(entering.keys() - ids):
             if (with_it := used + layout.cost_of(entry.text, document)).fits_in(budget):
                 ids.add(entry.memory_id)
@@ -194,15 +198,14 @@ class MemoryFile:
 
     def _content(self, document: Document, foreign: list[str], entries: list[Entry]) -> str | None:
         """While its entries stay the same, the block keeps the order and the form that its owner gave it."""
-        limits = self.limits
         items = sift(self.store, document, written_entries(self.store)).items
         if (
             sorted(look(item.text) for item in items) == sorted(look(entry.text) for entry in entries)
             and all(item.indent is not None for item in items)
-            and layout.size_of(document.text_with(document.lines)).fits_in(layout.budget(limits))
+            and layout.size_of(document.text_with(document.lines)).fits_in(layout.budget(self.limits))
         ):
             return document.content
-        return document.content_with(layout.lay_out(entries, foreign, document, limits))
+        return document.content_with(layout.lay_out(entries, foreign, document, self.limits))
 
     def _heal(self, document: Document) -> None:
         if (intent := published(self.store, PENDING)) is None:

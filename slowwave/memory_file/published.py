@@ -23,8 +23,7 @@ class Published(BaseModel):
 
 
 def published(store: Store, mark: str = PUBLISHED) -> Published | None:
-    stored = store.mark(mark)
-    return None if stored is None else Published.model_validate(stored)
+    return None if (stored := store.mark(mark)) is None else Published.model_validate(stored)
 
 
 def is_interrupted(store: Store) -> bool:
@@ -49,5 +48,4 @@ def promoted_ids(store: Store) -> list[str]:
 
 def written_entries(store: Store) -> dict[str, str]:
     """The block as it was last written: each entry's text, by its memory's id."""
-    written = published(store)
-    return written.entries if written else {}
+    return written.entries if (written := published(store)) else {}

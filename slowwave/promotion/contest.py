@@ -12,7 +12,7 @@ from slowwave.memory_file.published import kept_rooms
 from slowwave.model.candidate import Candidate
 from slowwave.model.protocols import Judge
 from slowwave.model.state import Grounding
-from slowwave.policy import Policy
+from slowwave.policy import Policy, Promotion
 from slowwave.promotion import hand_written, shortlist
 from slowwave.ranking.eligibility import Standing, objection
 from slowwave.ranking.score import Score, score
@@ -47,7 +47,7 @@ def rank(
 ) -> Ranking:
     """The newcomers of notes that were `edited` after ingest read them wait for the next run."""
     limits = policy.promotion
-    standings, verdicts = _draw_shortlist(ledger, policy, notebook, judge, edited)
+    standings, verdicts = _draw_shortlist(ledger, limits, notebook, judge, edited)
     candidates = [standing.candidate for standing in standings.values()]
     scores = dict(zip(standings, score(candidates), strict=True))
     eligible = standings.keys() - verdicts.keys()
@@ -74,7 +74,7 @@ def rank(
 
 
 def _draw_shortlist(
-    ledger: Ledger, policy: Policy, notebook: Notebook, judge: Judge, edited: Set[str]
+    ledger: Ledger, limits: Promotion, notebook: Notebook, judge: Judge, edited: Set[str]
 ) -> tuple[dict[str, Standing], dict[str, Verdict]]:
     store, suspect, kept = ledger.store, losses_are_suspect(ledger, notebook), kept_rooms(ledger)
     standings: dict[str, Standing] = {}
@@ -87,9 +87,7 @@ def _draw_shortlist(
             if candidate.promoted and candidate.id in kept:  # its demotion was undone
                 standing = replace(standing, candidate=replace(candidate, pinned=True))
             standings[candidate.id] = standing
-            if verdict := _unverified(standing, edited, notebook.unread) or objection(
-                standing, policy.promotion, ledger.today
-            ):
+            if verdict := _unverified(standing, edited, notebook.unread) or objection(standing, limits, ledger.today):
                 verdicts[candidate.id] = verdict
         if len(standings) - len(verdicts) >= SHORTLIST_SIZE or len(standings) >= _MOST_EXAMINED:
             break

@@ -1,7 +1,6 @@
 """Promotion: fill the managed block with what earns its room, and demote the rest."""
 
 from dataclasses import asdict
-from functools import partial
 
 from slowwave.ingest.notes import Notebook
 from slowwave.ingest.stage import Ingest
@@ -47,21 +46,10 @@ def crowding(policy: Policy, document: Document) -> str | None:
     return None
 
 
-def _choose(
-    ledger: Ledger,
-    policy: Policy,
-    notebook: Notebook,
-    judge: Judge,
-    edited: set[str],
-    document: Document,
-    foreign: list[str],
-) -> Choice:
-    ranking = rank(ledger, policy, notebook, judge, document, foreign, edited)
+def _choice(ledger: Ledger, policy: Policy, judge: Judge, document: Document, ranking: Ranking) -> Choice:
     suggested = {id: suggestion(ranking.standings[id].candidate, each) for id, each in ranking.verdicts.items()}
+    rows = [{"memory_id": id, "verdict": each, "suggestion": suggested[id]} for id, each in ranking.verdicts.items()]
     with ledger.transaction():
-        rows = [
-            {"memory_id": id, "verdict": each, "suggestion": suggested[id]} for id, each in ranking.verdicts.items()
-        ]
         verdicts.replace_all(ledger.store, rows)
         _tell_of_new_judge(ledger, policy, judge, ranking)
     ledger.counts["suggested"] = sum(chance is not None for chance in suggested.values())
@@ -104,8 +92,13 @@ def promotion_stage(
 ) -> Stage:
     def promote(page: Page) -> None:
         edited = set() if ledger.store.dry else ingest.edited_since_read()
-        file.publish(partial(_choose, ledger, policy, notebook, judge, edited))
-        ledger.counts["file_chars"] = len(file.read().content or "")
+
+        def choose(document: Document, foreign: list[str]) -> Choice:
+            ranking = rank(ledger, policy, notebook, judge, document, foreign, edited)
+            return _choice(ledger, policy, judge, document, ranking)
+
+        file.publish(choose)
+        ledger.counts["file_chars"] = len(file.text() or "")
         ledger.counts["budget_chars"] = file.limits.budget_chars
 
     return Stage("promote", promote, one_page_if(file.is_open), writes_files=True)

@@ -59,7 +59,7 @@ def _is_done(action: Action, state: State) -> bool:
 
 class Application:
     def __init__(self, dream: Dream, changes: Sequence[Change], answer: Answer | None = None) -> None:
-        self.dream, self._answer = dream, answer
+        self.dream, self.ledger, self._answer = dream, dream.ledger, answer
         self._changes = {change.key: change for change in changes}
         self._obstacles: dict[tuple[str, str], str] = {}
 
@@ -74,9 +74,9 @@ class Application:
             case "repair":
                 stage = replace(stage, apply=partial(self._repair, stage), pages=partial(self._repair_pages, stage))
             case "consolidate":
-                stage = consolidation_stage(self.dream.ledger, self.dream.policy, Options(), self._allows)
+                stage = consolidation_stage(self.ledger, self.dream.policy, Options(), self._allows)
             case "verdicts":
-                stage = verdicts_stage(self.dream.ledger, self._allows)
+                stage = verdicts_stage(self.ledger, self._allows)
             case "promote":
                 stage = replace(stage, apply=lambda page: self.dream.file.publish(self._choose))
             case "sweep":
@@ -97,7 +97,7 @@ class Application:
 
     def _repair_pages(self, stage: Stage) -> Iterator[Page]:
         """Of a loss so large that repair holds back, only the quarantines that were agreed to."""
-        if not losses_are_suspect(self.dream.ledger, self.dream.notebook):
+        if not losses_are_suspect(self.ledger, self.dream.notebook):
             yield from stage.pages()
         else:
             yield from self._pages_of("quarantine")
@@ -111,7 +111,7 @@ class Application:
             row["id"]
             for row in store.rows(SQL["groundings"], ids=list(states.keys() - planned.keys()))
             if (state := states[row["id"]]).status is Status.ACTIVE
-            and follow_notes(replace(state, grounding=Grounding(row["grounding"])), self.dream.ledger.now).status
+            and follow_notes(replace(state, grounding=Grounding(row["grounding"])), self.ledger.now).status
             != state.status
         }
         stage.apply(Page([id for id in page.ids if id not in unplanned]))
@@ -124,8 +124,8 @@ class Application:
         promotions, demotions = (self._still_valid(action) for action in ("promote", "demote"))
         entering = {
             standing.candidate.id: promotions[standing.candidate.id].reason
-            for standing in shortlist.standings(self.dream.ledger, self.dream.judge, list(promotions))
-            if not objection(standing, self.dream.policy.promotion, self.dream.ledger.today)
+            for standing in shortlist.standings(self.ledger, self.dream.judge, list(promotions))
+            if not objection(standing, self.dream.file.limits, self.ledger.today)
         }
         choice = self.dream.file.amend(document, foreign, entering, {id: c.reason for id, c in demotions.items()})
         self._obstacles = {("promote", id): _NO_ROOM for id in entering if id not in choice.ids}
@@ -141,18 +141,16 @@ class Application:
 
     def _tell_of_skipped(self) -> None:
         """By id alone, as the memory may have been forgotten."""
-        done = {change.key for change in changes_made(self.dream.ledger)}
+        done = {change.key for change in changes_made(self.ledger)}
         skipped = [change for key, change in self._changes.items() if key not in done]
         existing = memories.taken(self.dream.store, [change.id for change in skipped])
         states = lifecycle.read(self.dream.store, list(existing))
-        self.dream.ledger.counts["applied"], self.dream.ledger.counts["skipped"] = (
-            len(self._changes) - len(skipped),
-            len(skipped),
-        )
+        self.ledger.counts["applied"] = len(self._changes) - len(skipped)
+        self.ledger.counts["skipped"] = len(skipped)
         for change in skipped:
             cause = "it has changed since" if change.id in existing else "it was forgotten, or its line is gone"
             if change.id in states and _is_done(change.action, states[change.id]):
                 cause = "that has been done already"
-            self.dream.ledger.warn(
+            self.ledger.warn(
                 "change_skipped", f"Did not {change.action} {change.id}: {self._obstacles.get(change.key, cause)}."
             )

@@ -72,7 +72,7 @@ class Trace:
 
 def undo(ledger: Ledger, policy: Policy, file: MemoryFile, prefix: str) -> RunResult:
     policy.require_enabled()
-    undoing = _Undoing(ledger, policy, file, *find_run(ledger, policy, prefix))
+    undoing = _Undoing(ledger, file, *find_run(ledger, policy, prefix))
     run = Run(ledger, "undo")
     with run.recorded():
         reverse = Stage("undo", undoing.reverse, undoing.pages)
@@ -110,28 +110,26 @@ def find_run(ledger: Ledger, policy: Policy, prefix: str) -> tuple[str, str]:
 class _Undoing:
     """Every step looks at the memory as it is now, so an undo that was cut short can be run again."""
 
-    def __init__(self, ledger: Ledger, policy: Policy, file: MemoryFile, run_id: str, verb: str) -> None:
-        self.ledger, self.policy, self.file = ledger, policy, file
-        self.run_id = run_id
+    def __init__(self, ledger: Ledger, file: MemoryFile, run_id: str, verb: str) -> None:
+        self.ledger, self.store, self.file, self.run_id = ledger, ledger.store, file, run_id
         self.is_redo = verb == "undo"
         self.why = f"run {run_id} was undone"
         self.entering: set[str] = set()
         self.leaving: set[str] = set()
 
     def pages(self) -> Iterator[Page]:
-        return keyset_pages(self.ledger.store, SQL["touched"], _PAGE_SIZE, run=self.run_id)
+        return keyset_pages(self.store, SQL["touched"], _PAGE_SIZE, run=self.run_id)
 
     def reverse(self, page: Page) -> None:
         """All but the promoted flag, which changes with the file."""
-        store = self.ledger.store
-        store.lock_identities()
-        lifecycle.lock(store, page.ids)
-        rows = store.rows(SQL["decisions"], ids=page.ids, run=self.run_id)
+        self.store.lock_identities()
+        lifecycle.lock(self.store, page.ids)
+        rows = self.store.rows(SQL["decisions"], ids=page.ids, run=self.run_id)
         traces = {id: Trace.of(list(group)) for id, group in groupby(rows, lambda row: row["memory_id"])}
         self._reverse_statuses(traces)
         rejected = {
             id: wanted
-            for id, state in lifecycle.read(store, page.ids).items()
+            for id, state in lifecycle.read(self.store, page.ids).items()
             if (wanted := self._reverse_place(state, traces[id])) is not None
         }
         lifecycle.change(self.ledger, rejected, lambda s: replace(s, rejected=rejected[s.memory_id]), why=self.why)
@@ -144,12 +142,12 @@ class _Undoing:
 
     def republish(self, page: Page) -> None:
         self.file.publish(self._choose)
-        for id in sorted(self.entering - set(promoted_ids(self.ledger.store))):
+        for id in sorted(self.entering - set(promoted_ids(self.store))):
             self._skip(id, "there is no room for it in the budget")
 
     def _reverse_statuses(self, traces: dict[str, Trace]) -> None:
         moving = []
-        for id, state in lifecycle.read(self.ledger.store, traces).items():
+        for id, state in lifecycle.read(self.store, traces).items():
             trace, standing = traces[id], (state.status, state.reason)
             if trace.found is None or trace.found == standing:
                 continue
@@ -183,8 +181,8 @@ class _Undoing:
 
     def _pair_again(self, state: State, reason: Reason | None) -> None:
         id = state.memory_id
-        other_id = self.ledger.store.value(SQL["last_successor"], id=id, reason=f"{reason}:")
-        other = lifecycle.read(self.ledger.store, [other_id]).get(other_id) if other_id else None
+        other_id = self.store.value(SQL["last_successor"], id=id, reason=f"{reason}:")
+        other = lifecycle.read(self.store, [other_id]).get(other_id) if other_id else None
         if other is None or other.protected:
             self._skip(id, "the memory that had taken its place is gone")
         elif reason is Reason.RESTATED:
@@ -214,12 +212,12 @@ class _Undoing:
 
     def _choose(self, document: Document, foreign: list[str]) -> Choice:
         entering, leaving = dict.fromkeys(self.entering, self.why), dict.fromkeys(self.leaving, self.why)
-        wanted = set(promoted_ids(self.ledger.store)) - self.leaving | self.entering
-        block = earlier_block(self.ledger.store, self.run_id)
+        wanted = set(promoted_ids(self.store)) - self.leaving | self.entering
+        block = earlier_block(self.store, self.run_id)
         if block is None or not block.is_untouched(document) or block.entries.keys() != wanted:
             return self.file.amend(document, foreign, entering, leaving)
         content = block.put_back(document, foreign) or ""
-        if not layout.size_of(content).fits_in(layout.budget(self.policy.promotion)):
+        if not layout.size_of(content).fits_in(layout.budget(self.file.limits)):
             self.ledger.warn(
                 "over_budget", f"{document.path} is over its budget, as it was. The next dream makes it fit."
             )
