@@ -25,6 +25,7 @@ from slowwave.text import body_hash, normalise, one_line
 SQL = queries_beside(__file__)
 
 _PLACE = re.compile(r"(?i)(.+\.(?:md|markdown)):([0-9]{1,9})")
+_PLACE_IN_SOURCE = re.compile(r"(.+/.+):([0-9]{1,9})")
 _TRIMMINGS = re.compile(r"(?i)^\[[ x]\] | \((?:expires|as of) [-/.\d]+\)")
 
 
@@ -42,6 +43,8 @@ def look_up(dream: Dream, query: str) -> Found:
         return Found([catalogue.resolve_id(store, query)])
     if place := _PLACE.fullmatch(query):
         return _at_place(dream.ledger, dream.policy, dream.file, place[1], int(place[2]))
+    if (place := _PLACE_IN_SOURCE.fullmatch(query)) and not dream.notebook.is_on_disk(place[1]):
+        return _at_line(store, place[1], int(place[2]))
     entry = next(iter(read_block([query]).texts), query)
     text = _TRIMMINGS.sub("", entry)
     if ids := [id for id, line in written_entries(store).items() if line == entry]:

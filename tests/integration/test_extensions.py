@@ -62,7 +62,7 @@ def test_a_ticket_reaches_the_prompt_and_can_be_taken_back(helpdesk):
     assert helpdesk.prompt.startswith("You answer tickets.\n") and f"\n- {FIX}\n" in helpdesk.prompt
     (memory,) = helpdesk.workspace.list()
     assert memory.sources[0].path == "tickets/7"
-    assert helpdesk.workspace.explain(memory.id).grounds["ticket"] == 3
+    assert helpdesk.workspace.explain("tickets/7:1").grounds["ticket"] == 3
     helpdesk.workspace.undo(result.run_id)
     assert helpdesk.prompt == "You answer tickets.\n"
 
