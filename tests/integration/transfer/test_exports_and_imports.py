@@ -139,7 +139,7 @@ def test_a_faulty_export_is_refused_whole(other, export):
     for content, cause in [
         (b"", "not an export"),
         (b'{"action": "create"}\n', "not an export"),
-        (whole.replace(b'"version":2', b'"version":99', 1), "Upgrade slowwave"),
+        (whole.replace(b'"version":3', b'"version":99', 1), "Upgrade slowwave"),
         (whole.replace(b'"salt":"', b'"salt":"../', 1), "line 1: 'salt'"),
         (b"".join(lines[:-1]), "without its closing line"),
         (whole[:-200], "cut short"),
