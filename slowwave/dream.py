@@ -17,6 +17,7 @@ from slowwave.editor.stage import Editor, verdicts_stage
 from slowwave.embedding import Embedder
 from slowwave.errors import InputError, PageError
 from slowwave.evidence import receipts
+from slowwave.hosts import spool
 from slowwave.hosts.openclaw import stores
 from slowwave.hosts.openclaw.stage import import_stage
 from slowwave.ingest.embeddings import embedding_stage
@@ -76,6 +77,7 @@ class Dream:
         ledger, policy, notebook, file, judge = self.ledger, self.policy, self.notebook, self.file, self.judge
         return [
             _Step(self.ingest.stage(), "repair promote"),
+            _Step(spool.spool_stage(ledger, policy), "promote"),
             _Step(import_stage(ledger, policy, notebook, self.settings.openclaw_state_dir), "promote"),
             _Step(hand_edits_stage(file), "promote"),
             _Step(withholding_stage(ledger, notebook, file, lambda: self.cache), "repair promote"),
@@ -155,6 +157,7 @@ class Dream:
             f"{verb} {options} {self.ledger.today} {self.embedder.model} {self.settings.text_in_prefect}",
             f"{self.store.url} {self.ledger.workspace} {self.store.revision()} {self.judge.version}",
             self.policy.model_dump_json(),
+            spool.fingerprint(self.ledger.workspace.folder),
             stores.fingerprint(self.ledger, self.settings.openclaw_state_dir),
             repr(self.editor.channel and self.editor.channel.name),
             self.settings.model_dump_json(include={"editor_page_tokens", "editor_max_tokens", "editor_max_drop_share"}),

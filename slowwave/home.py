@@ -9,7 +9,7 @@ from slowwave.errors import InputError
 
 # Left in a home that held nothing of anyone else's when slowwave first used it.
 _MARKER = ".slowwave-home"
-_OWN_NAMES = {"settings.toml", "cache", "demo", "models", "postgres", "prefect", "programs", "services"}
+_OWN_NAMES = {"settings.toml", "cache", "connections", "demo", "models", "postgres", "prefect", "programs", "services"}
 HOST = "127.0.0.1"
 # Exported beside PREFECT_API_URL, so that child processes know whose address they inherited.
 LOCAL_URL_VARIABLE = "SLOWWAVE_LOCAL_PREFECT_API_URL"

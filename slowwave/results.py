@@ -213,6 +213,18 @@ class AdoptedEntry(Result):
     """Empty for a secret, and for what was forgotten."""
 
 
+class ConnectResult(Result):
+    host: str
+    dry_run: bool
+    workspaces: list[WorkspaceInfo]
+    """As they are after the steps."""
+    steps: list[str]
+    """What was done, or would be. Empty if all was done before."""
+    advice: list[str]
+    """What is left to the owner."""
+    warnings: list[Notice]
+
+
 class AdoptResult(Result):
     run_id: str | None
     dry_run: bool

@@ -29,6 +29,7 @@ from slowwave.results import (
     AdoptResult,
     AuditResult,
     ChangeResult,
+    ConnectResult,
     EditRequest,
     EditResult,
     ForgetResult,
@@ -60,6 +61,7 @@ from slowwave.store.store import Store
 from slowwave.store.workspaces import Registration
 from slowwave.transfer import tables
 from slowwave.transfer.adoption import adopt
+from slowwave.transfer.connection import connect, disconnect
 from slowwave.transfer.exports import export_to_file, export_to_stream
 from slowwave.transfer.forget import doomed_ids, forget
 from slowwave.transfer.imports import import_file
@@ -374,6 +376,16 @@ class Workspace:
         load_policy(path)
         with open_database() as connection:
             return cls(workspaces.add(connection, name, path, now or datetime.now(UTC)).name, now=now)
+
+    @classmethod
+    def connect(cls, host: str, *, dry_run: bool = False) -> ConnectResult:
+        """Set up every agent of "openclaw" or "claude-code" on this machine. It does only what is not done yet."""
+        return connect(host, lambda name: cls(name).dream(), cls.up, dry_run=dry_run)
+
+    @staticmethod
+    def disconnect(host: str, *, dry_run: bool = False) -> ConnectResult:
+        """Put back the settings that `connect` changed, and end the dreams that it scheduled. The memories stay."""
+        return disconnect(host, dry_run=dry_run)
 
     @staticmethod
     def all() -> builtins.list[WorkspaceInfo]:

@@ -1,0 +1,160 @@
+"""Someone else's settings, in JSON, JSON5 or TOML: `connect` changes a few values, and `disconnect` puts them back."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from slowwave import files
+from slowwave.errors import InputError
+from slowwave.home import Home, write_state
+from slowwave.hosts import json_text, toml_text
+from slowwave.hosts.setup import Step
+from slowwave.settings import Settings
+from slowwave.text import digest
+
+Keys = tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """In place of a value: the JSON list there should hold this, among others."""
+
+    value: object
+
+
+class _Edit(BaseModel):
+    keys: Keys
+    value: Any
+    earlier: Any = None
+    is_item: bool = False
+
+
+class _Record(BaseModel):
+    path: Path
+    before: str | None
+    """The text without the edits; None if there was no file."""
+    after: str = ""
+    """A hash of the text with them."""
+    edits: list[_Edit] = []
+
+
+def value_at(values: object, keys: Keys) -> Any:
+    for key in keys:
+        values = values.get(key) if isinstance(values, dict) else None
+    return values
+
+
+class SettingsFile:
+    def __init__(self, settings: Settings, host: str, path: Path) -> None:
+        self.path = path
+        self._home = Home(settings.home)
+        self._record_file = settings.home / "connections" / f"{host}.{digest(str(path))}.json"
+        self._is_toml = path.suffix == ".toml"
+        self._format = toml_text if self._is_toml else json_text
+
+    def values(self) -> dict[str, Any]:
+        return self._parse(self._read())
+
+    def change(self, wanted: Mapping[Keys, object]) -> list[Step]:
+        """One step, or none if the file has these values."""
+        values = self.values()
+        lacking = {keys: value for keys, value in wanted.items() if not _holds(value_at(values, keys), value)}
+        if not lacking:
+            return []
+        self._edited(self._read(), lacking)  # a fault is told before the yes
+        lines = [
+            f"{'.'.join(keys)} += {json.dumps(value.value, ensure_ascii=False)}"
+            if isinstance(value, Item)
+            else f"{'.'.join(keys)} = {json.dumps(value, ensure_ascii=False)}"
+            for keys, value in lacking.items()
+        ]
+        return [Step("\n  ".join([f"Set in {self.path}:", *lines]), partial(self._change, lacking))]
+
+    @classmethod
+    def restore_all(cls, settings: Settings, host: str) -> list[Step]:
+        """A step for each file that was changed for this host. A value that the owner has changed since stays."""
+        records = sorted((settings.home / "connections").glob(f"{host}.*.json"))
+        paths = sorted(_Record.model_validate_json(record.read_bytes()).path for record in records)
+        return [Step(f"Put back the settings in {path}", cls(settings, host, path)._restore) for path in paths]
+
+    def _change(self, wanted: Mapping[Keys, object]) -> None:
+        text = self._read()
+        record = self._record() or _Record(path=self.path, before=text)
+        record.before = self._without(record, text)
+        edited, edits = self._edited(text, wanted)
+        record.after, record.edits = digest(edited), [*record.edits, *edits]
+        self._home.private_folder("connections")
+        write_state(self._record_file, record.model_dump_json(ensure_ascii=True))  # first, so no edit is forgotten
+        files.write_file(self.path, edited.encode(), replacing=None if text is None else text.encode())
+
+    def _restore(self) -> None:
+        if (record := self._record()) and (text := self._read()) is not None:
+            if (restored := self._without(record, text)) is None:
+                files.remove_file(self.path, holding=text.encode())
+            else:
+                files.write_file(self.path, restored.encode(), replacing=text.encode())
+        self._record_file.unlink(missing_ok=True)
+
+    def _edited(self, text: str | None, wanted: Mapping[Keys, object]) -> tuple[str, list[_Edit]]:
+        text, edits = self._or_empty(text), []
+        for keys, value in wanted.items():
+            for depth in range(1, len(keys) + isinstance(value, Item)):
+                empty: object = [] if depth == len(keys) else {}
+                if (found := value_at(self._parse(text), keys[:depth])) is None:
+                    text = self._format.put(text, keys[:depth], empty)
+                    edits.append(_Edit(keys=keys[:depth], value=empty))
+                elif type(found) is not type(empty):
+                    raise InputError(f"{self.path}: {'.'.join(keys[:depth])} should be like {empty}. Correct it.")
+            earlier = value_at(self._parse(text), keys)
+            if isinstance(value, Item):
+                text = self._format.put(text, (*keys, len(earlier)), value.value)
+                edits.append(_Edit(keys=keys, value=value.value, is_item=True))
+            else:
+                text = self._format.put(text, keys, value)
+                edits.append(_Edit(keys=keys, value=value, earlier=earlier))
+        return text, edits
+
+    def _without(self, record: _Record, text: str | None) -> str | None:
+        if text is None:
+            return None
+        if digest(text) == record.after:
+            return record.before
+        for edit in reversed(record.edits):
+            found = value_at(self._parse(text), edit.keys)
+            if edit.is_item:
+                if _holds(found, Item(edit.value)):
+                    text = self._format.drop(text, (*edit.keys, found.index(edit.value)))
+            elif found == edit.value and edit.earlier is None:
+                text = self._format.drop(text, edit.keys)
+            elif found == edit.value:
+                text = self._format.put(text, edit.keys, edit.earlier)
+        return text
+
+    def _record(self) -> _Record | None:
+        content = files.read_bytes(self._record_file)
+        return None if content is None else _Record.model_validate_json(content)
+
+    def _read(self) -> str | None:
+        content = files.read_bytes(self.path)
+        return None if content is None else files.decode(content, self.path)
+
+    def _or_empty(self, text: str | None) -> str:
+        return (text or "") if self._is_toml or (text or "").strip("\ufeff \t\r\n") else "{}\n"
+
+    def _parse(self, text: str | None) -> dict[str, Any]:
+        try:
+            values = self._format.loads(self._or_empty(text))
+        except ValueError as error:
+            raise InputError(f"{self.path} cannot be read: {error}. Correct it, and run this again.") from None
+        if not isinstance(values, dict):
+            raise InputError(f"{self.path} should hold one object. Correct it, and run this again.")
+        return values
+
+
+def _holds(found: object, wanted: object) -> bool:
+    return isinstance(found, list) and wanted.value in found if isinstance(wanted, Item) else found == wanted

@@ -1,0 +1,103 @@
+"""What a plugin leaves in a workspace's `.slowwave/`, which it can do at once and with slowwave down.
+
+It appends each event of `record`, in one write, to `recalls/HOUR.jsonl`, named for the present hour in UTC. It touches
+`loaded` whenever it has put the context into a prompt.
+"""
+
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from slowwave import files
+from slowwave.evidence.events import Event
+from slowwave.evidence.intake import record_batch
+from slowwave.hosts.setup import Step
+from slowwave.ingest.notes import stamp
+from slowwave.jsonl import Outcomes
+from slowwave.policy import Policy
+from slowwave.runs.stage import Page, Stage, one_page_if
+from slowwave.store.ledger import Ledger
+from slowwave.text import digest
+
+FOLDER = ".slowwave"
+
+_MARK = "spool"
+"""The bytes of each file that are counted. It commits with their recalls."""
+_CLOSED_AFTER_SECONDS = 2 * 3600
+
+
+def prepare(folder: Path) -> list[Step]:
+    """Queries stand in the spool in clear, and many workspaces are pushed to Git."""
+    ignore = folder / FOLDER / ".gitignore"
+    write = partial(files.write_file, ignore, b"*\n", replacing=None)
+    return [] if ignore.exists() else [Step(f"Make {ignore.parent}, for the plugin's recalls", write)]
+
+
+def spooled(folder: Path | None) -> list[Path]:
+    return sorted((folder / FOLDER / "recalls").glob("*.jsonl")) if folder else []
+
+
+def fingerprint(folder: Path | None) -> str:
+    return " ".join(f"{path.name} {stamp(path.stat())}" for path in spooled(folder))
+
+
+def last_loaded(folder: Path) -> datetime | None:
+    path = folder / FOLDER / "loaded"
+    return datetime.fromtimestamp(path.stat().st_mtime, UTC) if path.exists() else None
+
+
+def spool_stage(ledger: Ledger, policy: Policy) -> Stage:
+    pages = one_page_if(partial(spooled, ledger.workspace.folder))
+    return Stage("import spool", partial(_import, ledger, policy), pages, writes_files=True)
+
+
+def _import(ledger: Ledger, policy: Policy, page: Page) -> None:
+    finished: dict[Path, bytes] = {}
+    with ledger.transaction():
+        earlier, counted = ledger.store.mark(_MARK) or {}, {}
+        for path in spooled(ledger.workspace.folder):
+            is_closed = time.time() - path.stat().st_mtime > _CLOSED_AFTER_SECONDS
+            content = files.read_bytes(path) or b""
+            key = digest(path.name, content.partition(b"\n")[0].hex())  # a file that is made anew starts anew
+            counted[key], events = earlier.get(key, 0), []
+            for number, end, event in _events(ledger, path, content, counted[key], is_closed):
+                if event and event.time > ledger.now:
+                    break  # its note may not be read yet, so it waits for the next dream
+                counted[key] = end
+                events += [(number, event)] if event else []
+            outcomes = Outcomes(path)
+            record_batch(ledger, policy, events, outcomes, any_age=True)
+            ledger.counts["imported_recalls"] += outcomes.counts["recalls"]
+            for failure in outcomes.result([]).failures:
+                ledger.warn("spool_line_invalid", failure.message)
+            if is_closed and counted[key] == len(content):
+                finished[path] = content
+        ledger.store.set_mark(_MARK, counted)
+    if not ledger.store.dry:
+        for path, content in finished.items():
+            files.remove_file(path, holding=content)
+
+
+def _events(
+    ledger: Ledger, path: Path, content: bytes, start: int, is_closed: bool
+) -> Iterator[tuple[int, int, Event | None]]:
+    """Each line's number, its end, and its event if it has one."""
+    end = start
+    for number, line in enumerate(content[start:].splitlines(keepends=True), content.count(b"\n", 0, start) + 1):
+        if not (line.endswith(b"\n") or is_closed):
+            return  # it is being written
+        end += len(line)
+        try:
+            event = Event.model_validate_json(line) if line.strip() else None
+        except ValidationError:
+            event = None
+            ledger.warn(
+                "spool_line_invalid",
+                f"{path}, line {number} is no event, and was left out. If the disk was not full, run `slowwave "
+                "connect` again to renew the plugin.",
+            )
+        yield number, end, event

@@ -1,0 +1,37 @@
+"""Changing one value in a TOML text, so that its comments and layout stay."""
+
+import tomllib
+from functools import reduce
+from operator import getitem
+from typing import Any
+
+import tomlkit
+
+from slowwave.hosts.json_text import Keys
+
+_MARK = "\ufeff"
+
+
+def loads(text: str) -> Any:
+    return tomllib.loads(text.removeprefix(_MARK))
+
+
+def put(text: str, keys: Keys, value: object) -> str:
+    document, parent = _open(text, keys)
+    parent[keys[-1]] = value
+    return _dumps(document, text)
+
+
+def drop(text: str, keys: Keys) -> str:
+    document, parent = _open(text, keys)
+    del parent[keys[-1]]
+    return _dumps(document, text)
+
+
+def _open(text: str, keys: Keys) -> tuple[Any, Any]:
+    document: Any = tomlkit.parse(text.removeprefix(_MARK))
+    return document, reduce(getitem, keys[:-1], document)
+
+
+def _dumps(document: Any, earlier: str) -> str:
+    return _MARK * earlier.startswith(_MARK) + tomlkit.dumps(document)

@@ -1,0 +1,112 @@
+"""Connecting a host: its own steps, and around them those that every host needs."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
+from importlib import import_module
+from typing import cast
+
+from slowwave import services
+from slowwave.errors import InputError, SlowwaveError
+from slowwave.hosts import CONNECTED_MARK, HOSTS
+from slowwave.hosts.setup import Agent, Host, Setup, Step
+from slowwave.results import ConnectResult, RunResult, WorkspaceInfo
+from slowwave.runs import history
+from slowwave.settings import load_settings
+from slowwave.store import workspaces
+from slowwave.store.access import open_database, open_ledger
+from slowwave.store.store import Store
+from slowwave.store.workspaces import Registration
+
+
+def connect(host: str, dream: Callable[[str], RunResult], up: Callable[[], object], *, dry_run: bool) -> ConnectResult:
+    settings = load_settings()
+    setup = _module(host).connect(settings)
+    found: list[WorkspaceInfo] = []
+    first_dreams = []
+
+    def first_dream(name: str) -> None:
+        result = dream(name)
+        setup.warnings += result.warnings
+        for page in result.failed_pages:
+            raise SlowwaveError(f"The first dream of {name} failed: {page.error} Then run `slowwave connect` again.")
+
+    with open_database() as connection:
+        taken = {each.name for each in workspaces.all_known(connection)}
+        for agent in setup.agents:
+            workspace = workspaces.find(connection, agent.folder)
+            name = _name(agent, workspace, taken)
+            taken.add(name)
+            found.append(WorkspaceInfo(name=name, folder=str(workspace.folder), scheduled=True))
+            is_connected = workspace.scheduled and Store(connection, workspace.id).mark(CONNECTED_MARK)
+            if not is_connected:
+                text = f"Add the workspace {name} for {workspace.folder}, and schedule its dream"
+                setup.steps.append(Step(text, partial(_add, host, name, workspace)))
+            if not (is_connected and _has_dreamt(name)):
+                text = f"Dream once for {name}, to read its notes and earlier searches"
+                first_dreams.append(Step(text, partial(first_dream, name)))
+    setup.steps += first_dreams
+    if not services.addresses(settings).runner_running:
+        setup.steps.append(Step("Start the services that dream every night, as `slowwave up` does", up))
+    return _carry_out(host, setup, found, dry_run)
+
+
+def disconnect(host: str, *, dry_run: bool) -> ConnectResult:
+    setup = _module(host).disconnect(load_settings())
+    found, releases = [], []
+    with open_database() as connection:
+        for workspace in workspaces.all_known(connection):
+            if (mark := Store(connection, workspace.id).mark(CONNECTED_MARK)) and mark["host"] == host:
+                stays = mark["was_scheduled"]
+                found.append(replace(workspace, scheduled=stays).info)
+                text = f"Keep the memories of {workspace.name}, and {'its' if stays else 'end its'} nightly dream"
+                releases.append(Step(text, partial(_release, workspace, scheduled=stays)))
+    setup.steps[:0] = releases  # first, so that no dream runs with half of the settings
+    return _carry_out(host, setup, found, dry_run)
+
+
+def _module(host: str) -> Host:
+    if host not in HOSTS:
+        raise InputError(f"{host!r} is no host that slowwave knows. Name one of: {', '.join(HOSTS)}.")
+    return cast(Host, import_module(HOSTS[host]))
+
+
+def _name(agent: Agent, workspace: Registration, taken: set[str]) -> str:
+    if workspace.scheduled:
+        return workspace.name
+    name = re.sub(r"[^\w.-]+", "-", agent.name).strip(".-")[:55] or "agent"
+    return f"{name}-{workspace.salt[:8]}" if name in taken - {workspace.name} else name
+
+
+def _has_dreamt(name: str) -> bool:
+    with open_ledger(name) as (ledger, policy):
+        runs = history.recent_runs(ledger, 100)
+        return not policy.enabled or any(run.verb == "dream" and run.status == "completed" for run in runs)
+
+
+def _add(host: str, name: str, workspace: Registration) -> None:
+    with open_database() as connection, connection.transaction():
+        added = workspaces.add(connection, name, workspace.folder, datetime.now(UTC))
+        Store(connection, added.id).set_mark(CONNECTED_MARK, {"host": host, "was_scheduled": workspace.scheduled})
+
+
+def _release(workspace: Registration, *, scheduled: bool) -> None:
+    with open_database() as connection, connection.transaction():
+        store = Store(connection, workspace.id)
+        store.table("workspaces").update(scheduled=scheduled)
+        store.set_mark(CONNECTED_MARK, None)
+
+
+def _carry_out(host: str, setup: Setup, found: list[WorkspaceInfo], dry_run: bool) -> ConnectResult:
+    for step in () if dry_run else setup.steps:
+        step.do()
+    return ConnectResult(
+        host=host,
+        dry_run=dry_run,
+        workspaces=found,
+        steps=[step.text for step in setup.steps],
+        advice=setup.advice if setup.steps else [],
+        warnings=setup.warnings,
+    )
