@@ -24,7 +24,7 @@ from slowwave.ingest.notes import Notebook
 from slowwave.ingest.stage import Ingest
 from slowwave.judge.fitted import FittedJudge
 from slowwave.memory_file.file import MemoryFile, hand_edits_stage, withdrawal_stage
-from slowwave.memory_file.targets import DryTarget, FileTarget
+from slowwave.memory_file.targets import DryTarget, FileTarget, StoredTarget
 from slowwave.model.protocols import Parts
 from slowwave.policy import DISABLED, Policy
 from slowwave.promotion.stage import promotion_stage
@@ -213,9 +213,8 @@ def open_dream(
     settings = load_settings()
     with open_ledger(name_or_folder, now, changes=changes, for_run=for_run, dry=dry) as (ledger, policy):
         folder = ledger.workspace.folder
-        parts = Parts(
-            FittedJudge(settings.judge_weights), FileTarget(folder / policy.promotion.target) if folder else None
-        )
+        target = FileTarget(folder / policy.promotion.target) if folder else StoredTarget(ledger.store)
+        parts = Parts(FittedJudge(settings.judge_weights), target)
         for name in settings.extensions:
             try:
                 pkgutil.resolve_name(name)(ledger.workspace.info, parts)

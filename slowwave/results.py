@@ -205,6 +205,27 @@ class WorkspaceInfo(Result):
     scheduled: bool
 
 
+class Context(Result):
+    text: str
+    """For a prompt; empty while there is no entry."""
+    memories: list[Memory]
+    """Those of its entries, in their order."""
+
+
+class Token(Result):
+    id: str
+    workspace: str | None
+    """None for the operator's."""
+    label: str
+    created_at: datetime
+    expires_at: datetime | None
+
+
+class NewToken(Token):
+    token: str
+    """Shown this once."""
+
+
 class AdoptedEntry(Result):
     line: int
     """In the earlier file."""

@@ -16,7 +16,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, Validati
 from pydantic_settings import BaseSettings, InitSettingsSource, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
 from slowwave.errors import InputError
-from slowwave.home import Home, is_local_api_url
+from slowwave.home import HOST, Home, is_local_api_url
 from slowwave.validation import explain_faults
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -85,6 +85,10 @@ class Settings(BaseSettings):
     port: int = Field(default=DEFAULT_PORT, ge=1, le=65535)
     """The local Prefect server's port, from its next start. If it is taken, a free one is chosen and remembered, unless
     you set this: then it is an error."""
+    serve_host: str = HOST
+    """Where `serve` listens. It speaks plain HTTP, so put a proxy with TLS before any other address."""
+    serve_port: int = Field(default=4218, ge=1, le=65535)
+    """The port of `serve`. If it is taken, `up` chooses a free one, unless you set this."""
     prefect_api_url: WebAddress | None = Field(default=None, repr=False)
     """Your own Prefect, also read from `PREFECT_API_URL`. Credentials and certificates come from your Prefect variables
     or profile."""

@@ -24,17 +24,20 @@ from slowwave.insight.explain import explain
 from slowwave.insight.explanation import Explanation, Matches
 from slowwave.insight.ranks import ranked_memories
 from slowwave.jsonl import Records
+from slowwave.memory_file.context import context
 from slowwave.policy import FILE_NAME, Notes, load_policy
 from slowwave.results import (
     AdoptResult,
     AuditResult,
     ChangeResult,
+    Context,
     EditRequest,
     EditResult,
     ForgetResult,
     InputResult,
     Lesson,
     Memory,
+    NewToken,
     RankedMemory,
     RunRecord,
     RunResult,
@@ -53,7 +56,7 @@ from slowwave.runs.history import recorded_flow_runs
 from slowwave.runs.stage import Options
 from slowwave.search.query import checked, search
 from slowwave.settings import load_settings
-from slowwave.store import catalogue, lessons, workspaces
+from slowwave.store import catalogue, lessons, tokens, workspaces
 from slowwave.store.access import open_database
 from slowwave.store.ledger import Ledger
 from slowwave.store.store import Store
@@ -160,6 +163,11 @@ class Workspace:
         """Every memory, or those with this status."""
         with self._open() as dream:
             return builtins.list(catalogue.all_memories(dream.store, status))
+
+    def context(self) -> Context:
+        """The text that an agent should load: the block, whether or not there is a file."""
+        with self._open() as dream:
+            return context(dream.file)
 
     def rank(self) -> builtins.list[RankedMemory]:
         """The active memories as a dream would rank them now, best first. Changes nothing."""
@@ -384,6 +392,12 @@ class Workspace:
     def info(self) -> WorkspaceInfo:
         """Its name, its folder, and whether it is scheduled."""
         return self._find().info
+
+    def create_token(self, *, label: str = "") -> NewToken:
+        """A token that reaches only this workspace over HTTP."""
+        with open_database() as connection:
+            found = workspaces.find(connection, self._name_or_folder)
+            return tokens.create(connection, workspaces.make_known(connection, found, datetime.now(UTC)), label)
 
     def remove(self) -> None:
         """Delete all that slowwave has stored for the workspace, in Prefect too. Its folder is not touched."""

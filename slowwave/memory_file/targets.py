@@ -1,10 +1,13 @@
-"""The targets that slowwave brings: a file, and a dry run's stand-in for any."""
+"""The targets that slowwave brings: a file, the store, and a dry run's stand-in for any."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 from slowwave import files
 from slowwave.model.protocols import Target
+from slowwave.store.store import Store
+
+CONTEXT = "context"
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +23,21 @@ class FileTarget:
             files.remove_file(self.path, holding=(replacing or "").encode())
         else:
             files.write_file(self.path, text.encode(), replacing=None if replacing is None else replacing.encode())
+
+
+@dataclass(frozen=True, slots=True)
+class StoredTarget:
+    """For a workspace without a folder. Only slowwave writes it, under the file's lock, so no write conflicts."""
+
+    store: Store
+
+    def read(self) -> str | None:
+        text: str | None = self.store.mark(CONTEXT)
+        return text
+
+    def write(self, text: str | None, *, replacing: str | None) -> None:
+        with self.store.transaction():
+            self.store.set_mark(CONTEXT, text)
 
 
 class DryTarget:

@@ -57,6 +57,6 @@ class Parts:
 
     judge: Judge
     target: Target | None
-    """None without a folder."""
+    """With None, nothing is promoted."""
     sources: dict[str, Source] = field(default_factory=dict)
     """Beside the notes folder. A document's path is NAME/DOCUMENT."""

@@ -17,6 +17,7 @@ REVISIONS = sorted(path.stem for path in _MIGRATIONS.glob("versions/v*.py"))
 WORKSPACE_TABLES = (
     "memories",
     "lifecycle",
+    "documents",
     "notes",
     "sources",
     "refusals",

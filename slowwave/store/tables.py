@@ -79,6 +79,23 @@ class WorkspaceRow(Table, table=True):
     revision: int = Field(sa_type=BigInteger)
     """Grows with every transaction that changes the workspace."""
     created_at: datetime = _time()
+    policy: dict[str, Any] | None = _json()
+    """Of one without a folder: the keys that were set."""
+
+
+class TokenRow(Table, table=True):
+    """No part of a workspace's data, so no export, dry run or import touches it."""
+
+    __tablename__ = "tokens"
+    __table_args__ = (ForeignKeyConstraint(["scope_id"], ["workspaces.id"], ondelete="CASCADE"),)
+
+    id: str = _key(primary_key=True)
+    digest: str = _key(unique=True)
+    scope_id: int | None
+    """The workspace that it reaches; None for the operator's."""
+    label: str = _text()
+    created_at: datetime = _time()
+    expires_at: datetime | None = _time()
 
 
 class Scoped(Table):
@@ -93,6 +110,17 @@ class MarkRow(Scoped, table=True):
 
     name: str = _key(primary_key=True)
     value: Any = Field(sa_type=JSONB, nullable=False)
+
+
+class DocumentRow(Scoped, table=True):
+    """A note that was sent as text."""
+
+    __tablename__ = "documents"
+    __table_args__ = (ForeignKeyConstraint(["workspace_id"], ["workspaces.id"]),)
+
+    name: str = _key(primary_key=True)
+    text: str = _text()
+    digest: str = _text()
 
 
 class NoteRow(Scoped, table=True):

@@ -24,6 +24,10 @@ UNKNOWN = 0
 _NAME = re.compile(r"\w[\w.-]{0,63}")
 
 
+class Name(str):
+    """Finds a registered workspace or nothing, and never a folder. Use it for a name that a client gave."""
+
+
 @dataclass(frozen=True, slots=True)
 class Registration:
     id: int
@@ -47,11 +51,13 @@ class Registration:
 def find(connection: Connection, name_or_folder: str | Path) -> Registration:
     """A registered name wins over a folder of that name. A Path is always a folder."""
     if printable(str(name_or_folder)) != str(name_or_folder):
-        raise InputError(f"{name_or_folder!r} holds control characters or is not UTF-8. Rename the folder.")
+        raise InputError(f"{name_or_folder!r} holds control characters or is not UTF-8. Use another name.")
     if isinstance(name_or_folder, str) and (
         row := connection.execute(SQL["by_name"], {"name": name_or_folder}).fetchone()
     ):
         return _registration(row)
+    if isinstance(name_or_folder, Name):
+        raise no_such_name(name_or_folder)
     folder = Path(os.path.realpath(Path(name_or_folder).expanduser()))
     if row := connection.execute(SQL["by_folder"], {"folder": str(folder)}).fetchone():
         return _registration(row)
@@ -67,6 +73,10 @@ def find(connection: Connection, name_or_folder: str | Path) -> Registration:
         salt = digest(salt)  # a workspace that moved away from here took the earlier one along
     stem = re.sub(r"[^\w.-]+", "-", folder.name).strip(".-")[:40] or "workspace"
     return Registration(UNKNOWN, f"{stem}-{salt[:8]}", folder, scheduled=False, salt=salt)
+
+
+def no_such_name(name: str) -> NotFoundError:
+    return NotFoundError(f"There is no workspace named '{name}'. Check the name, or have the operator create it.")
 
 
 def make_known(connection: Connection, workspace: Registration, now: datetime) -> Registration:

@@ -30,6 +30,12 @@ def search(
     show(matches, common.json, _match_lines)
 
 
+@app.command(group=EVIDENCE)
+def context(*, common: Common = DEFAULTS) -> None:
+    """Print the text that an agent should load: the block, whether or not there is a file."""
+    show(common.workspace.context(), common.json, lambda found: found.text.splitlines())
+
+
 @app.command(group=SERVICES)
 def mcp(*, common: Common = DEFAULTS) -> None:
     """Serve search, remember, feedback and explain to an agent, over stdio."""

@@ -52,6 +52,19 @@ def up(
 
 
 @app.command(group=SERVICES)
+def serve(
+    *,
+    port: Annotated[int | None, Parameter(help="By default `SLOWWAVE_SERVE_PORT`.")] = None,
+    host: Annotated[str | None, Parameter(help="By default `SLOWWAVE_SERVE_HOST`, the loopback address.")] = None,
+) -> None:
+    """Serve the HTTP API and the review page, in the foreground."""
+    from slowwave.web import server
+
+    settings = load_settings()
+    server.serve(host or settings.serve_host, settings.serve_port if port is None else port)
+
+
+@app.command(group=SERVICES)
 def deploy(
     work_pool: Annotated[str | None, Parameter(help="A work pool that exists in Prefect.")] = None,
     /,

@@ -1,0 +1,64 @@
+"""The tokens of the HTTP server. Each is long and random, so a plain hash keeps it safe."""
+
+import hashlib
+import secrets
+from dataclasses import dataclass
+from datetime import datetime
+
+from slowwave.errors import NotFoundError
+from slowwave.results import NewToken, Token
+from slowwave.store.connections import Connection
+from slowwave.store.queries import queries_beside
+from slowwave.store.workspaces import Name, Registration
+from slowwave.text import one_line
+
+SQL = queries_beside(__file__)
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """What a token may reach."""
+
+    token_id: str
+    workspace: Name | None
+    """None for the operator, who reaches all."""
+
+    def reaches(self, name: str) -> bool:
+        return self.workspace in (None, name)
+
+
+def create(
+    connection: Connection, workspace: Registration | None, label: str = "", expires_at: datetime | None = None
+) -> NewToken:
+    token = f"slw_{secrets.token_urlsafe(32)}"
+    row = {"id": secrets.token_hex(6), "label": one_line(label), "expires_at": expires_at}
+    connection.execute(SQL["prune"])
+    connection.execute(SQL["insert"], row | {"digest": _digest(token), "scope": workspace and workspace.id})
+    return NewToken(token=token, **dict(_find(connection, str(row["id"]))))
+
+
+def scope_of(connection: Connection, token: str) -> Scope | None:
+    """None if it is unknown, revoked or expired."""
+    row = connection.execute(SQL["by_digest"], {"digest": _digest(token)}).fetchone()
+    return Scope(row["id"], row["workspace"] and Name(row["workspace"])) if row else None
+
+
+def all_valid(connection: Connection) -> list[Token]:
+    return [Token(**row) for row in connection.execute(SQL["valid"], {"id": None})]
+
+
+def revoke(connection: Connection, id_or_token: str) -> Token:
+    scope = scope_of(connection, id_or_token)
+    found = _find(connection, scope.token_id if scope else one_line(id_or_token))
+    connection.execute(SQL["delete"], {"id": found.id})
+    return found
+
+
+def _find(connection: Connection, id: str) -> Token:
+    if row := connection.execute(SQL["valid"], {"id": id}).fetchone():
+        return Token(**row)
+    raise NotFoundError("There is no such token. `slowwave token list` shows the ids.")
+
+
+def _digest(token: str) -> str:
+    return hashlib.sha256(token.encode(errors="surrogatepass")).hexdigest()

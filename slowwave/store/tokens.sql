@@ -1,0 +1,21 @@
+-- name: insert
+INSERT INTO tokens (id, digest, scope_id, label, created_at, expires_at)
+VALUES (%(id)s, %(digest)s, %(scope)s, %(label)s, now(), %(expires_at)s);
+
+-- name: by_digest
+SELECT t.id, w.name AS workspace
+FROM tokens t LEFT JOIN workspaces w ON w.id = t.scope_id
+WHERE t.digest = %(digest)s AND coalesce(t.expires_at > now(), true);
+
+-- name: valid
+-- One, or all.
+SELECT t.id, w.name AS workspace, t.label, t.created_at, t.expires_at
+FROM tokens t LEFT JOIN workspaces w ON w.id = t.scope_id
+WHERE t.id = coalesce(%(id)s, t.id) AND coalesce(t.expires_at > now(), true)
+ORDER BY t.created_at, t.id;
+
+-- name: delete
+DELETE FROM tokens WHERE id = %(id)s;
+
+-- name: prune
+DELETE FROM tokens WHERE expires_at <= now();

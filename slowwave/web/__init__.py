@@ -1,0 +1,1 @@
+"""The HTTP server: the API for applications, and the page where the owner reviews."""
