@@ -205,12 +205,45 @@ class WorkspaceInfo(Result):
     scheduled: bool
 
 
+class Context(Result):
+    text: str
+    """For a prompt; empty while there is no entry."""
+    memories: list[Memory]
+    """Those of its entries, in their order."""
+
+
+class Token(Result):
+    id: str
+    workspace: str | None
+    """None for the operator's."""
+    label: str
+    created_at: datetime
+    expires_at: datetime | None
+
+
+class NewToken(Token):
+    token: str
+    """Shown this once."""
+
+
 class AdoptedEntry(Result):
     line: int
     """In the earlier file."""
     outcome: Outcome
     text: str
     """Empty for a secret, and for what was forgotten."""
+
+
+class ConnectResult(Result):
+    host: str
+    dry_run: bool
+    workspaces: list[WorkspaceInfo]
+    """As they are after the steps."""
+    steps: list[str]
+    """What was done, or would be. Empty if all was done before."""
+    advice: list[str]
+    """What is left to the owner."""
+    warnings: list[Notice]
 
 
 class AdoptResult(Result):
