@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from importlib.metadata import version
 from itertools import takewhile
 from pathlib import Path
@@ -18,7 +19,7 @@ from slowwave.embedding import Embedder
 from slowwave.errors import InputError, PageError
 from slowwave.evidence import receipts
 from slowwave.hosts import spool
-from slowwave.hosts.openclaw import stores
+from slowwave.hosts.openclaw import profiles, stores, trust
 from slowwave.hosts.openclaw.stage import import_stage
 from slowwave.ingest.embeddings import embedding_stage
 from slowwave.ingest.notes import Notebook
@@ -69,7 +70,9 @@ class Dream:
         self.notebook = Notebook(ledger.workspace.folder, policy, parts.sources)
         target = DryTarget(parts.target) if self.store.dry and parts.target is not None else parts.target
         self.file = MemoryFile(ledger, policy.promotion, target)
-        self.ingest = Ingest(ledger, self.notebook, self.judge, self.file)
+        self.openclaw = profiles.profile_of(settings, ledger.workspace.folder)
+        quarantined = partial(trust.quarantined, ledger.workspace.folder, self.openclaw.state)
+        self.ingest = Ingest(ledger, self.notebook, self.judge, self.file, quarantined)
         self.editor = Editor(Questions(ledger, self.notebook, self.file, self.judge), settings, lambda: self.cache)
         self._parts = parts
 
@@ -78,7 +81,7 @@ class Dream:
         return [
             _Step(self.ingest.stage(), "repair promote"),
             _Step(spool.spool_stage(ledger, policy), "promote"),
-            _Step(import_stage(ledger, policy, notebook, self.settings.openclaw_state_dir), "promote"),
+            _Step(import_stage(ledger, policy, notebook, self.openclaw.state), "promote"),
             _Step(hand_edits_stage(file), "promote"),
             _Step(withholding_stage(ledger, notebook, file, lambda: self.cache), "repair promote"),
             _Step(embedding_stage(ledger, policy, self.embedder, options), "promote"),
@@ -93,6 +96,7 @@ class Dream:
             _Step(sweep.sweep_stage(ledger, policy, options), "sweep", decides=True),
             _Step(receipts.pruning_stage(ledger, policy), "sweep"),
             _Step(withdrawal_stage(file), "repair sweep", decides=True),
+            _Step(trust.trust_stage(ledger, policy, self.openclaw.state), "promote"),
             _Step(history_stage(ledger, policy, options)),
             _Step(old_reports_stage(ledger, policy, notebook)),
             _Step(report_stage(ledger, policy, notebook)),
@@ -158,11 +162,11 @@ class Dream:
             f"{self.store.url} {self.ledger.workspace} {self.store.revision()} {self.judge.version}",
             self.policy.model_dump_json(),
             spool.fingerprint(self.ledger.workspace.folder),
-            stores.fingerprint(self.ledger, self.settings.openclaw_state_dir),
+            stores.fingerprint(self.ledger, self.openclaw.state),
             repr(self.editor.channel and self.editor.channel.name),
             self.settings.model_dump_json(include={"editor_page_tokens", "editor_max_tokens", "editor_max_drop_share"}),
             repr(self.notebook.scan()),
-            repr(self.file.text()),
+            repr((self.file.text(), self.file.beside())),
         )
 
     def _editor_stage(self, options: Options, answer: Answer | None) -> list[Stage]:

@@ -93,6 +93,9 @@ class Promotion(Section):
     target: Annotated[str, AfterValidator(_inside), AfterValidator(_markdown)] = "MEMORY.md"
     """The `.md` file that holds the block. An existing `memory.md` serves for `MEMORY.md`. Like the notes folder, it
     must be inside the workspace, and only the default may be a link to elsewhere."""
+    loaded_beside: list[Annotated[str, AfterValidator(_inside), AfterValidator(_markdown)]] = []
+    """Other files that the agent always loads. They are only read, and take no budget. As with your text in the target,
+    no entry repeats their lines, and a memory that contradicts one is a warning."""
     budget_chars: Positive = 10_000
     """Characters in the whole target, your text and the markers included. Entries are demoted until it fits."""
     budget_lines: Positive | None = None
@@ -216,8 +219,8 @@ def parse_policy(content: bytes, path: Path) -> Policy:
 
 def _refuse_escapes(policy: Policy, folder: Path) -> None:
     """The owner may link `memory` or `MEMORY.md` elsewhere; a path from the policy may not lead out."""
-    chosen = {policy.notes.folder, policy.promotion.target} - {Notes().folder, Promotion().target}
-    for path in sorted(chosen):
+    chosen = {policy.notes.folder, policy.promotion.target, *policy.promotion.loaded_beside}
+    for path in sorted(chosen - {Notes().folder, Promotion().target}):
         ends = (os.path.realpath(folder / name) for name in (path, as_spelled(folder, path)))
         if not all(Path(end).is_relative_to(folder.resolve()) for end in ends):
             raise InputError(

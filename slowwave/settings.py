@@ -119,7 +119,8 @@ class Settings(BaseSettings):
     text_in_prefect: bool = Field(default_factory=lambda earlier: earlier.get("prefect_api_url") is None)
     """Whether memory text may appear in Prefect. By default true with the local server, and false with your own."""
     openclaw_state_dir: Folder = Path("~/.openclaw")
-    """OpenClaw's state folder, also read from `OPENCLAW_STATE_DIR`."""
+    """OpenClaw's state folder, also read from `OPENCLAW_STATE_DIR`. The default follows `OPENCLAW_HOME`, and
+    a workspace keeps the one that `connect` found."""
     editor_command: str | None = Field(default=None, repr=False)
     """A shell command that reads the editor's request on stdin and prints the answer. It starts in an empty folder."""
     editor_model: str | None = None

@@ -108,7 +108,7 @@ class Questions:
         )
 
     def _hand_written(self) -> str:
-        lines = [line.rstrip() for line in self.file.read().own_lines]
+        lines = [line.rstrip() for line in self.file.read().hand_written]
         hashes = [{body_hash(text) for text in read_block([line]).texts} for line in lines]
         secrets, forgotten = secret_lines(lines), memories.forgotten(self.ledger.store, set().union(*hashes))
         shown = (line for index, line in enumerate(lines) if index not in secrets and not hashes[index] & forgotten)

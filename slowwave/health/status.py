@@ -16,6 +16,18 @@ class Budget(Result):
     limit: int
 
 
+class Connection(Result):
+    """What has been seen of the loop between a host and slowwave."""
+
+    host: str
+    notes_read: int
+    last_recall: datetime | None
+    recalls_waiting: int
+    """Searches and reads that the plugin has recorded, and the next dream will count."""
+    context_loaded: datetime | None
+    """When the plugin last put it into a prompt."""
+
+
 class WorkspaceStatus(WorkspaceInfo):
     enabled: bool | None = None
     """None if its policy cannot be read."""
@@ -27,6 +39,8 @@ class WorkspaceStatus(WorkspaceInfo):
     next_run: datetime | None = None
     failed_pages: list[FailedPage] = Field(default_factory=list)
     budget: Budget | None = None
+    connection: Connection | None = None
+    """None unless `connect` set it up."""
     counts: dict[str, int] = Field(default_factory=dict)
     warnings: list[Notice]
 

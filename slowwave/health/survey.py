@@ -9,9 +9,10 @@ from slowwave import services
 from slowwave.dream import Dream, open_dream
 from slowwave.errors import FileError, InputError
 from slowwave.health import checks
+from slowwave.health.connection import connection
 from slowwave.health.schedule import next_dream, overrides, work_pool
 from slowwave.health.status import Budget, Status, WorkspaceStatus
-from slowwave.hosts.openclaw.config import warn_if_still_promoting
+from slowwave.hosts.openclaw.checks import check_openclaw
 from slowwave.ingest.notes import Scan
 from slowwave.memory_file import layout
 from slowwave.promotion.stage import crowding
@@ -81,6 +82,7 @@ def examine(dream: Dream) -> WorkspaceStatus:
         next_run=next_dream(store, policy, ledger.now) if dreams else None,
         failed_pages=failed_pages,
         budget=budget,
+        connection=connection(ledger),
         counts=store.rows(SQL["counts"])[0] | ({"proposed": len(waiting(store))} if policy.review else {}),
         warnings=ledger.warnings,
     )
@@ -88,8 +90,8 @@ def examine(dream: Dream) -> WorkspaceStatus:
 
 def unheard_failures() -> Iterator[tuple[str, Notice]]:
     """By workspace: dreams that are overdue or were killed. A dream that fails in any other way says so itself."""
-    with open_database() as connection:
-        added = workspaces.all_added(connection)
+    with open_database() as database:
+        added = workspaces.all_added(database)
     for workspace in added:
         with suppress(InputError, FileError), open_dream(workspace.name) as dream:
             if dream.policy.enabled:
@@ -108,7 +110,7 @@ def _examine_files(dream: Dream) -> Budget | None:
     scan = dream.notebook.scan()
     checks.check_recalls(ledger, scan)
     checks.check_notes(ledger, dream.notebook, scan)
-    warn_if_still_promoting(ledger, dream.policy, dream.settings.openclaw_state_dir)
+    check_openclaw(ledger, dream.policy, dream.openclaw)
     try:
         document = dream.file.read()
     except (InputError, FileError) as error:

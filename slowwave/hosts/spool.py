@@ -50,6 +50,16 @@ def last_loaded(folder: Path) -> datetime | None:
     return datetime.fromtimestamp(path.stat().st_mtime, UTC) if path.exists() else None
 
 
+def waiting(ledger: Ledger) -> list[Event]:
+    """The events that no dream has counted yet."""
+    counted, events = ledger.store.mark(_MARK) or {}, list[Event]()
+    for path in spooled(ledger.workspace.folder):
+        content = files.read_bytes(path) or b""
+        lines = _events(ledger, path, content, counted.get(_key(path, content), 0), is_closed=False)
+        events += [event for _, _, event in lines if event]
+    return events
+
+
 def spool_stage(ledger: Ledger, policy: Policy) -> Stage:
     pages = one_page_if(partial(spooled, ledger.workspace.folder))
     return Stage("import spool", partial(_import, ledger, policy), pages, writes_files=True)
@@ -62,7 +72,7 @@ def _import(ledger: Ledger, policy: Policy, page: Page) -> None:
         for path in spooled(ledger.workspace.folder):
             is_closed = time.time() - path.stat().st_mtime > _CLOSED_AFTER_SECONDS
             content = files.read_bytes(path) or b""
-            key = digest(path.name, content.partition(b"\n")[0].hex())  # a file that is made anew starts anew
+            key = _key(path, content)
             counted[key], events = earlier.get(key, 0), []
             for number, end, event in _events(ledger, path, content, counted[key], is_closed):
                 if event and event.time > ledger.now:
@@ -80,6 +90,11 @@ def _import(ledger: Ledger, policy: Policy, page: Page) -> None:
     if not ledger.store.dry:
         for path, content in finished.items():
             files.remove_file(path, holding=content)
+
+
+def _key(path: Path, content: bytes) -> str:
+    """With the first line, so that a file that is made anew starts anew."""
+    return digest(path.name, content.partition(b"\n")[0].hex())
 
 
 def _events(

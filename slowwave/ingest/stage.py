@@ -10,6 +10,7 @@ from pathlib import Path
 
 from slowwave.errors import FileError, InputError
 from slowwave.ingest.notes import Notebook, Scan
+from slowwave.ingest.quarantine import Quarantined, keeping_quarantine
 from slowwave.ingest.sources import ReadNote, sync_sources
 from slowwave.ingest.statements import expire_judgements
 from slowwave.memory_file.document import split_lines
@@ -39,6 +40,7 @@ class Ingest:
     notebook: Notebook
     judge: Judge
     file: MemoryFile
+    quarantined: Quarantined
 
     def stage(self) -> Stage:
         return Stage("ingest", self._ingest, self._pages_of_a_run, adds_rows=True)
@@ -79,7 +81,8 @@ class Ingest:
             self.ledger.store.set_mark(_UNREPORTED, {"counts": counts, "warnings": unreported})
 
     def _pages_of_a_run(self) -> Iterator[Page]:
-        with self.ledger.transaction():
+        with self.ledger.transaction(), keeping_quarantine(self.ledger.store, self.quarantined):
+            self.ledger.store.lock_identities()
             if unreported := self.ledger.store.mark(_UNREPORTED):
                 self.ledger.store.set_mark(_UNREPORTED, None)
                 self.ledger.counts.update(unreported["counts"])
@@ -147,7 +150,8 @@ class Ingest:
         store.execute(SQL["forget_notes"], paths=gone)
         store.execute(SQL["remember_notes"], rows=as_json(rows))
         if notes or gone:
-            sync_sources(self.ledger, self.file, self.judge, notes, gone)
+            with keeping_quarantine(store, self.quarantined):
+                sync_sources(self.ledger, self.file, self.judge, notes, gone)
         self.ledger.counts["notes_read"] += len(notes)
 
     def _load(self, scan: Scan, path: str) -> tuple[str, str] | None:

@@ -1,7 +1,7 @@
 """A user's Markdown file with one block in it that slowwave manages."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from io import StringIO
 from pathlib import Path
 from typing import NamedTuple
@@ -32,6 +32,8 @@ class Document:
     tail: str
     newline: str
     has_block: bool
+    beside: Mapping[str, list[str]] = field(default_factory=dict)
+    """The lines of the other files that are loaded with it, by name."""
 
     def text_with(self, lines: Sequence[str]) -> str:
         return self.head + "".join(line + self.newline for line in lines) + self.tail
@@ -44,6 +46,11 @@ class Document:
     def own_lines(self) -> list[str]:
         """The lines outside the block."""
         return split_lines(self.head)[:-1] + split_lines(self.tail)[1:]
+
+    @property
+    def hand_written(self) -> list[str]:
+        """Those, and the lines of the files beside it."""
+        return [*self.own_lines, *(line for lines in self.beside.values() for line in lines)]
 
 
 def split_lines(text: str) -> list[str]:

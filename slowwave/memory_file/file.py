@@ -6,9 +6,10 @@ finds such a note sees from the file whether the write happened.
 
 import difflib
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from slowwave import files
 from slowwave.errors import ConflictError, FileError, InputError, UnfinishedMergeError
 from slowwave.language.traces import Traces
 from slowwave.memory_file import layout
@@ -69,7 +70,17 @@ class MemoryFile:
         return None if self.target is None else self.target.read()
 
     def read(self) -> Document:
-        return parse_document(self.path, self.text())
+        return replace(parse_document(self.path, self.text()), beside=self.beside())
+
+    def beside(self) -> dict[str, list[str]]:
+        """Without any block that was left in them. They are the agent's, so no flaw in them stops a dream."""
+        folder, found = self.ledger.workspace.folder, {}
+        for name in self.limits.loaded_beside:
+            if folder and name != self.limits.target:
+                text = (files.read_bytes(folder / name) or b"").decode("utf-8-sig", errors="replace")
+                above, _, rest = text.partition(MEMORY_MARKERS.start)
+                found[name] = split_lines(above + rest.partition(MEMORY_MARKERS.end)[2])
+        return found
 
     def block(self, document: Document) -> Block:
         return read_block(document.lines, written_entries(self.store).values())
@@ -83,7 +94,7 @@ class MemoryFile:
         bare = [line.strip() for line in lines]
         if published(self.store) is None and set(MEMORY_MARKERS) <= set(bare):
             del lines[bare.index(MEMORY_MARKERS.start) : bare.index(MEMORY_MARKERS.end)]
-        return {body_hash(text) for text in read_block(lines).texts}
+        return {body_hash(text) for each in (lines, *self.beside().values()) for text in read_block(each).texts}
 
     def dry_diff(self) -> str:
         """What a dry run would have changed."""

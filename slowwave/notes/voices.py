@@ -18,6 +18,7 @@ class Voice(StrEnum):
     PASTE = "paste"
     ATTRIBUTION = "attribution"
     IMPORT = "import"
+    QUARANTINE = "quarantine"
 
 
 _IMPORT_FOLDERS = frozenset({"import", "imports", "imported", "clippings"})

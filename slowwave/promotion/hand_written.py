@@ -41,7 +41,7 @@ def read_lines(lines: Sequence[str]) -> list[Fact]:
 
 def said_by_hand(document: Document) -> list[str]:
     """Each line, alone and under its heading, as a note may put it either way."""
-    return list(dict.fromkeys(text for line in read_lines(document.own_lines) for text in (line.body, line.text)))
+    return list(dict.fromkeys(text for line in read_lines(document.hand_written) for text in (line.body, line.text)))
 
 
 def warn_of_contradictions(
@@ -53,12 +53,13 @@ def warn_of_contradictions(
         if standing.grounding is Grounding.LIVE and not (standing.rejected or standing.corrected_by or standing.voice)
     }
     lasting = {text: id in eligible for text, id in current.items()}
-    for line, text in contradictions(read_lines(document.own_lines), lasting):
-        ledger.warn(
-            "hand_written_outdated",
-            f'{policy.promotion.target} says "{line.body}", but the memory {current[text]} says "{text}". '
-            f"If the hand-written line is outdated, edit it. If the memory is, run `slowwave archive {current[text]}`.",
-        )
+    for name, lines in {policy.promotion.target: document.own_lines, **document.beside}.items():
+        for line, text in contradictions(read_lines(lines), lasting):
+            ledger.warn(
+                "hand_written_outdated",
+                f'{name} says "{line.body}", but the memory {current[text]} says "{text}". If the hand-written '
+                f"line is outdated, edit it. If the memory is, run `slowwave archive {current[text]}`.",
+            )
 
 
 def contradictions(lines: Sequence[Fact], texts: Mapping[str, bool]) -> Iterator[tuple[Fact, str]]:

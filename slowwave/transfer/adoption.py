@@ -15,7 +15,8 @@ from typing import get_args
 from slowwave.dream import Dream
 from slowwave.embedding import Embedder
 from slowwave.errors import ConflictError, InputError, ModelUnavailableError
-from slowwave.hosts.openclaw.config import warn_if_still_promoting
+from slowwave.hosts.openclaw import trust
+from slowwave.hosts.openclaw.checks import check_openclaw
 from slowwave.hosts.openclaw.entries import WHY, sort_entries
 from slowwave.hosts.openclaw.sections import Split, split_promoted
 from slowwave.memory_file.document import split_lines
@@ -27,7 +28,6 @@ from slowwave.runs.run import Run
 from slowwave.store.ledger import Ledger
 from slowwave.store.store import Lock
 
-_OPENCLAW_TARGET = "MEMORY.md"
 _HIDDEN = "(a line with a secret, not shown)"
 
 
@@ -36,7 +36,7 @@ def adopt(dream: Dream, expected_digest: str | None = None) -> AdoptResult:
     policy.require_enabled()
     if ledger.workspace.folder is None:
         raise InputError(f"The workspace '{ledger.workspace.name}' has no folder. Give -w OpenClaw's workspace.")
-    theirs = ledger.workspace.folder / _OPENCLAW_TARGET
+    theirs = ledger.workspace.folder / trust.MEMORY
     assert file.target is not None
     targets = {file.path: file.target}
     targets.setdefault(theirs, DryTarget(FileTarget(theirs)) if ledger.store.dry else FileTarget(theirs))
@@ -51,7 +51,12 @@ def adopt(dream: Dream, expected_digest: str | None = None) -> AdoptResult:
         copy = path.with_name(f"{path.name}.before-adopt-{digest}") if split.rest != before[path] else None
         entries = _take_over(dream, path, targets[path], before[path], split, copy) if copy else []
         changed = {other: targets[other].read() or "" for other in dict.fromkeys([path, file.path])}
-        warn_if_still_promoting(ledger, policy, dream.settings.openclaw_state_dir)
+        check_openclaw(ledger, policy, dream.openclaw)
+        if copy and path == theirs and trust.is_as_the_agent_left_it(theirs.parent, dream.openclaw.state):
+            ledger.warn(
+                "openclaw_at_risk",
+                f"Once adopt has changed {path}, OpenClaw stops loading it after the agent's next edit. {trust.RENEW}",
+            )
     secrets = {entry.line - 1 for entry in entries if entry.outcome == "secret"}
     return AdoptResult(
         run_id=None if ledger.store.dry else ledger.run_id,

@@ -121,6 +121,12 @@ def _workspace_lines(workspace: WorkspaceStatus) -> Iterator[str]:
         unit = budget.unit.replace("chars", "characters")
         yield f"  Budget        {budget.used:,} of {budget.limit:,} {unit} ({budget.used / budget.limit:.0%})"
     yield f"  Memories      {', '.join(f'{count:,} {name}' for name, count in workspace.counts.items())}"
+    if loop := workspace.connection:
+        waiting = f"; {loop.recalls_waiting:,} for the next dream to count" if loop.recalls_waiting else ""
+        yield f"  Connected to  {loop.host}"
+        yield f"    Notes read      {loop.notes_read:,}"
+        yield f"    Last recall     {_local(loop.last_recall) if loop.last_recall else 'none yet'}{waiting}"
+        yield f"    Context loaded  {_local(loop.context_loaded) if loop.context_loaded else 'not yet'}"
 
 
 def _next_run(workspace: WorkspaceStatus) -> str:

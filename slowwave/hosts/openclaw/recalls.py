@@ -27,6 +27,7 @@ class Recall:
     query: str
     """Its hash, if the log has lost the words."""
     score: float
+    is_inferred: bool = False
 
 
 def by_place(logs: Iterable[Sequence[Logged]]) -> dict[Place, list[Recall]]:
@@ -57,7 +58,7 @@ def new_recalls(entry: Entry, done: Progress, logged: Sequence[Recall], zone: Zo
     # Ingestion moves an entry's days and times forward too, so of a mixed entry only the early ones are trusted.
     times = times[:missing] if entry.signals > entry.recall_count else times
     inferred = [
-        Recall(f"{entry.id}:{done.recalls + number}", at, query, entry.total_score / entry.signals)
+        Recall(f"{entry.id}:{done.recalls + number}", at, query, entry.total_score / entry.signals, True)
         for number, (at, query) in enumerate(zip(_last(times, missing), _last(queries, missing), strict=True))
     ]
     return sorted([*inferred, *exact], key=lambda recall: recall.time)

@@ -1,4 +1,4 @@
-"""What OpenClaw stores about its searches. Both of its stores hold these same records."""
+"""What OpenClaw stores about its searches, alike in both of its stores, and about its files."""
 
 import hashlib
 import re
@@ -33,6 +33,18 @@ def _without_half_characters(value: object) -> object:
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, alias_generator=to_camel)
+
+
+class Trust(Record):
+    """Of a file, as the agent last wrote it."""
+
+    relative_path: str
+    file_hash: str
+    origin_class: str
+
+    @property
+    def is_trusted(self) -> bool:
+        return self.origin_class == "agent"
 
 
 class Entry(Record):

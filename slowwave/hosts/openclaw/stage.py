@@ -15,6 +15,7 @@ from pydantic import BaseModel
 from slowwave.evidence.events import MAX_QUERY_LENGTH, Event, Hit
 from slowwave.evidence.hits import HitFinder
 from slowwave.evidence.intake import record_batch
+from slowwave.hosts.openclaw.doubles import not_spooled
 from slowwave.hosts.openclaw.recalls import Progress, Recall, by_place, new_recalls
 from slowwave.hosts.openclaw.records import Entry
 from slowwave.hosts.openclaw.snippets import LiveNotes, is_contaminated
@@ -77,8 +78,10 @@ def _import(ledger: Ledger, policy: Policy, notebook: Notebook, openclaw_state: 
                 searches[recall.search_id].append((entry, hit, recall))
                 done = Progress(done.recalls + 1, recall.time)
         accounts[entry.id] = _Account(done=done)
+    own = not_spooled(ledger, [search[0][2] for search in searches.values()])
+    events = [_event(searches[recall.search_id]) for recall in own]
     outcomes = Outcomes("OpenClaw")
-    record_batch(ledger, policy, list(enumerate(map(_event, searches.values()), 1)), outcomes, any_age=True)
+    record_batch(ledger, policy, list(enumerate(events, 1)), outcomes, any_age=True)
     ledger.counts["imported_recalls"] += outcomes.counts["recalls"]
     _save(ledger, imported, accounts)
 

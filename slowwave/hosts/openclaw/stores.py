@@ -132,11 +132,14 @@ def _read_log(path: Path, stored: Stored) -> None:
         _take_log(stored, lines, Logged.model_validate_json)
 
 
-def _read_database(folder: Path, path: Path, stored: Stored) -> None:
+def open_database(path: Path) -> closing[sqlite3.Connection]:
     # Opening a database that nobody has open would leave SQLite's side files beside it, even read-only.
     access = "mode=ro" if _write_ahead_log(path).exists() else "immutable=1"
-    address = f"{path.absolute().as_uri()}?{access}"
-    with closing(sqlite3.connect(address, uri=True, timeout=_LOCK_PATIENCE_SECONDS)) as database:
+    return closing(sqlite3.connect(f"{path.absolute().as_uri()}?{access}", uri=True, timeout=_LOCK_PATIENCE_SECONDS))
+
+
+def _read_database(folder: Path, path: Path, stored: Stored) -> None:
+    with open_database(path) as database:
         database.execute("BEGIN")
 
         def values(namespace: str, prefix: str) -> list[bytes]:

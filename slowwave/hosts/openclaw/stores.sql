@@ -9,3 +9,8 @@ WHERE plugin_id = 'memory-core' AND namespace = 'short-term-recall' AND json_val
 SELECT CAST(value_json AS BLOB) FROM plugin_state_entries
 WHERE plugin_id = 'memory-core' AND namespace = :namespace AND entry_key GLOB :prefix || ':*'
 ORDER BY entry_key;
+
+-- name: trust
+SELECT value_json FROM plugin_state_entries
+WHERE plugin_id = 'core:memory-artifact-provenance' AND namespace = 'workspace-files'
+    AND entry_key > :prefix || ':' AND entry_key < :prefix || ';';

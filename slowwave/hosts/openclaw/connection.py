@@ -1,0 +1,147 @@
+"""What `connect openclaw` sets up. The block gets a file of its own, which the plugin puts into the prompt."""
+
+import shutil
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from slowwave.errors import InputError, NotFoundError
+from slowwave.hosts import spool
+from slowwave.hosts.openclaw import plugin_folder, profiles, trust
+from slowwave.hosts.openclaw.config import DREAMING
+from slowwave.hosts.openclaw.plugin_folder import ENTRY
+from slowwave.hosts.openclaw.profiles import Profile, at
+from slowwave.hosts.openclaw.trust import MEMORY
+from slowwave.hosts.settings_file import Item, Keys, SettingsFile, value_at
+from slowwave.hosts.setup import Agent, Setup, Step
+from slowwave.memory_file.document import MEMORY_MARKERS, Document, parse_document
+from slowwave.memory_file.file import MemoryFile
+from slowwave.memory_file.targets import FileTarget
+from slowwave.policy import FILE_NAME, load_policy
+from slowwave.results import Notice
+from slowwave.settings import Settings
+from slowwave.store.access import open_ledger
+from slowwave.store.store import Lock
+
+HOST = "openclaw"
+TARGET = "SLOWWAVE.md"
+"""The plugin knows this name too."""
+
+_LOADED_CHARS = 20_000
+_RESTART = "Restart OpenClaw's gateway, if it is running: `openclaw gateway restart`."
+
+
+def connect(settings: Settings) -> Setup:
+    setup, found = Setup(), dict[Path, Profile]()
+    for profile in profiles.installed(settings):
+        config = profile.config()
+        if switch := plugin_folder.veto(config):
+            raise InputError(f"{switch} in {profile.config_file} keeps slowwave's plugin from working. Change that.")
+        agents = profile.agents(config)
+        for id, folder in agents.items():
+            if not folder.is_dir():
+                message = f"The agent {id} has no folder {folder} yet. Talk to it once, and connect again."
+                setup.warnings.append(Notice(code="folder_missing", message=message))
+            elif folder not in found:
+                found[folder] = profile
+                setup.agents.append(Agent(profile.name if id == "main" else f"{profile.name}-{id}", folder))
+                setup.steps += _workspace_steps(settings, profile, folder, _loaded_chars(config, id))
+        if found.keys() & agents.values():
+            setup.steps += _plugin_steps(settings, profile, config)
+    if not found:
+        raise NotFoundError(
+            f"No OpenClaw agent was found by {profiles.selected(settings).config_file}. Run `openclaw onboard`, or set "
+            "OPENCLAW_STATE_DIR, OPENCLAW_HOME or OPENCLAW_CONFIG_PATH as you do for OpenClaw."
+        )
+    if not found.items() <= profiles.remembered(settings).items():
+        states = ", ".join(sorted({str(profile.state) for profile in found.values()}))
+        text = f"Have dreams read OpenClaw's searches and trust records in {states}"
+        setup.steps.append(Step(text, partial(profiles.remember, settings, found)))
+    setup.advice = [_RESTART, "After a conversation, `slowwave status` shows whether the context was loaded."]
+    return setup
+
+
+def disconnect(settings: Settings) -> Setup:
+    setup, connected = Setup(advice=[_RESTART]), profiles.remembered(settings)
+    for folder in connected:
+        if (folder / TARGET).exists() and load_policy(folder).promotion.target == TARGET and _block_in(folder / TARGET):
+            setup.steps.append(Step(f"Take the block out of {folder / TARGET}", partial(_give_up_block, folder)))
+    setup.steps += SettingsFile.restore_all(settings, HOST)
+    for plugin in sorted({plugin_folder.path(profile) for profile in connected.values()}):
+        if plugin.exists():
+            setup.steps.append(Step(f"Remove the plugin {plugin}", partial(shutil.rmtree, plugin)))
+    return setup
+
+
+def _loaded_chars(config: object, id: str) -> int:
+    """Of one file."""
+    limits = (at(profiles.roster_of(config)[id], "bootstrapMaxChars"), at(config, "agents.defaults.bootstrapMaxChars"))
+    return next((limit for limit in limits if isinstance(limit, int) and limit > 0), _LOADED_CHARS)
+
+
+def _workspace_steps(settings: Settings, profile: Profile, folder: Path, budget: int) -> Iterator[Step]:
+    policy, file = load_policy(folder), SettingsFile(settings, HOST, folder / FILE_NAME)
+    wanted: dict[Keys, object] = {("promotion", "target"): TARGET}
+    for key, value in {"loaded_beside": [MEMORY], "budget_chars": budget}.items():
+        if value_at(file.values(), ("promotion", key)) is None:
+            wanted["promotion", key] = value
+    if policy.report.mode in ("inline", "both"):
+        wanted["report", "mode"] = "separate"
+    earlier = folder / policy.promotion.target
+    moves = earlier.name != TARGET and _block_in(earlier)
+    if moves:
+        yield Step(f"Copy the block from {earlier} to {TARGET}", partial(_copy_block, earlier, folder / TARGET))
+    yield from file.change(wanted)
+    if moves and not (earlier.name == MEMORY and trust.is_as_the_agent_left_it(folder, profile.state)):
+        yield Step(f"Take the block out of {earlier}", partial(_remove_block, earlier))
+    yield from spool.prepare(folder)
+
+
+def _plugin_steps(settings: Settings, profile: Profile, config: object) -> Iterator[Step]:
+    if not plugin_folder.is_current(profile):
+        yield Step(f"Install the plugin in {plugin_folder.path(profile)}", partial(plugin_folder.install, profile))
+    wanted: dict[Keys, object] = {
+        (*ENTRY, "enabled"): True,
+        (*ENTRY, "hooks", "allowConversationAccess"): True,
+        (*ENTRY, "config", "command"): [sys.executable, "-P", "-m", "slowwave"],
+        (*ENTRY, "config", "home"): str(settings.home),
+        (*DREAMING.split("."), "phases", "deep", "enabled"): False,
+    }
+    if (allowed := at(config, "plugins.allow")) and "slowwave" not in allowed:
+        wanted["plugins", "allow"] = Item("slowwave")
+    by_file: dict[Path, dict[Keys, object]] = defaultdict(dict)
+    for keys, value in wanted.items():
+        if value_at(config, keys) != value:
+            file, keys_there = profile.home_of(keys)
+            by_file[file][keys_there] = value
+    for file, values in by_file.items():
+        yield from SettingsFile(settings, HOST, file).change(values)
+
+
+def _block_in(path: Path) -> Document | None:
+    text = FileTarget(path).read() or ""
+    document = parse_document(path, text) if MEMORY_MARKERS.start in text else None
+    return document if document and document.has_block else None
+
+
+def _copy_block(source: Path, path: Path) -> None:
+    if block := _block_in(source):
+        document = parse_document(path, FileTarget(path).read())
+        FileTarget(path).write(document.content_with(block.lines), replacing=document.content)
+
+
+def _remove_block(path: Path) -> None:
+    if document := _block_in(path):
+        rest = "".join(document.own_lines)
+        FileTarget(path).write(rest if rest.strip() or path.name != TARGET else None, replacing=document.content)
+
+
+def _give_up_block(folder: Path) -> None:
+    """A block that is out of date would later be taken for the owner's edits, so none may be left."""
+    with open_ledger(folder) as (ledger, policy), ledger.store.holding(Lock.FILE):
+        MemoryFile(ledger, policy.promotion, FileTarget(folder / TARGET)).catch_up()
+        if _block_in(folder / MEMORY):
+            _copy_block(folder / TARGET, folder / MEMORY)
+        _remove_block(folder / TARGET)

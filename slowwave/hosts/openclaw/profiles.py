@@ -1,0 +1,160 @@
+"""Where OpenClaw is: each profile's state, its settings with their includes, and its agents' folders."""
+
+import os
+import re
+from dataclasses import dataclass
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from slowwave import files
+from slowwave.errors import InputError
+from slowwave.home import Home, read_state, write_state
+from slowwave.hosts import json_text
+from slowwave.settings import Settings
+
+_CONFIG = "openclaw.json"
+_INCLUDE = "$include"
+_DEEPEST_INCLUDE = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Profile:
+    state: Path
+    config_file: Path
+
+    @property
+    def name(self) -> str:
+        return self.state.name.lstrip(".") if self.state.name.startswith(".openclaw-") else "openclaw"
+
+    def config(self) -> dict[str, Any] | None:
+        """None without a file. Raises InputError or FileError."""
+        if not self.config_file.exists():
+            return None
+        config = _expanded(_load(self.config_file), self.config_file, 0)
+        return config if isinstance(config, dict) else {}
+
+    def home_of(self, keys: tuple[str, ...]) -> tuple[Path, tuple[str, ...]]:
+        """The file that holds a setting, and its keys there. OpenClaw cannot edit an include that has siblings."""
+        file, node, rest = self.config_file, _load(self.config_file), keys
+        for depth, key in enumerate(keys):
+            while isinstance(node, dict) and node.keys() == {_INCLUDE} and isinstance(node[_INCLUDE], str):
+                file, rest = file.parent / node[_INCLUDE], keys[depth:]
+                node = _load(file)
+            node = node.get(key) if isinstance(node, dict) else None
+        return file, rest
+
+    def agents(self, config: object) -> dict[str, Path]:
+        """Each one's real folder, by its id."""
+        roster = roster_of(config)
+        marked = [id for id, agent in roster.items() if at(agent, "default") is True]
+        first = marked if marked and at(config, "agents.ownership") != "explicit" else list(roster)
+        shared = _named_folder(at(config, "agents.defaults.workspace"))
+        usual = shared or _default_workspace(self.state)
+
+        def folder(id: str) -> Path:
+            chosen = usual if first == [id] else shared / id if shared else self.state / f"workspace-{id}"
+            return Path(os.path.realpath(_named_folder(at(roster[id], "workspace")) or chosen))
+
+        return {id: folder(id) for id in roster}
+
+
+_CONNECTED = TypeAdapter(dict[Path, Profile])
+
+
+def at(config: object, dotted: str) -> Any:
+    for key in dotted.split("."):
+        config = config.get(key) if isinstance(config, dict) else None
+    return config
+
+
+def roster_of(config: object) -> dict[str, object]:
+    agents = at(config, "agents.entries") or at(config, "agents.list")
+    if isinstance(agents, list):
+        agents = {at(agent, "id") or "main": agent for agent in agents}
+    return {str(id).strip().lower(): each for id, each in agents.items()} if isinstance(agents, dict) else {"main": {}}
+
+
+def selected(settings: Settings) -> Profile:
+    """The one that OpenClaw itself would use, with these variables. Only `--profile` moves its state."""
+    state = settings.openclaw_state_dir if _is_named(settings) else _home() / ".openclaw"
+    return Profile(state, _named_folder(os.environ.get("OPENCLAW_CONFIG_PATH")) or state / _CONFIG)
+
+
+def installed(settings: Settings) -> list[Profile]:
+    """All in the home folder, unless a state folder is named."""
+    others = [] if _is_named(settings) else sorted(_home().glob(".openclaw-*"))
+    profiles = [selected(settings), *(Profile(state, state / _CONFIG) for state in others)]
+    return [profile for profile in profiles if profile.config_file.is_file()]
+
+
+def profile_of(settings: Settings, folder: Path | None) -> Profile:
+    if folder and (connected := remembered(settings).get(folder)):
+        return connected
+    if folder and not _is_named(settings) and folder.parent.name.startswith(".openclaw-"):
+        return Profile(folder.parent, folder.parent / _CONFIG)
+    return selected(settings)
+
+
+def remembered(settings: Settings) -> dict[Path, Profile]:
+    """By workspace, as `connect` found them. A scheduled dream does not have the owner's variables."""
+    return _CONNECTED.validate_json(read_state(settings.home / "connections" / "openclaw-profiles") or "{}")
+
+
+def remember(settings: Settings, profiles: dict[Path, Profile]) -> None:
+    file = Home(settings.home).private_folder("connections") / "openclaw-profiles"
+    write_state(file, _CONNECTED.dump_json(remembered(settings) | profiles).decode())
+
+
+def _is_named(settings: Settings) -> bool:
+    return "openclaw_state_dir" in settings.model_fields_set
+
+
+def _default_workspace(state: Path) -> Path:
+    name = os.environ.get("OPENCLAW_PROFILE", "").strip()
+    if state == _home() / ".openclaw" and name.lower() not in ("", "default"):
+        state = state.with_name(f".openclaw-{name}")
+    return _named_folder(os.environ.get("OPENCLAW_WORKSPACE_DIR")) or state / "workspace"
+
+
+def _home() -> Path:
+    return Path(os.path.realpath(Path(os.environ.get("OPENCLAW_HOME", "").strip() or "~").expanduser()))
+
+
+def _named_folder(value: object) -> Path | None:
+    if not isinstance(value, str) or not value.strip():
+        return None
+    path = re.sub(r"\$\{(\w+)\}", lambda found: os.environ.get(found[1], found[0]), value.strip())
+    return _home() / path[2:] if path == "~" or path.startswith("~/") else Path(path).absolute()
+
+
+def _load(path: Path) -> Any:
+    if (content := files.read_bytes(path)) is None:
+        raise InputError(f"OpenClaw's settings include {path}, which is not there. Run `openclaw doctor`.")
+    try:
+        return json_text.loads(files.decode(content, path))
+    except ValueError as error:
+        raise InputError(f"{path} cannot be read: {error}. Correct it, or run `openclaw doctor`.") from None
+
+
+def _expanded(node: Any, file: Path, depth: int) -> Any:
+    if isinstance(node, list):
+        return [_expanded(item, file, depth) for item in node]
+    if not isinstance(node, dict):
+        return node
+    own = {key: _expanded(value, file, depth) for key, value in node.items() if key != _INCLUDE}
+    if _INCLUDE not in node:
+        return own
+    if depth == _DEEPEST_INCLUDE:
+        raise InputError(f"{file} includes itself, or too long a chain of files. Run `openclaw doctor`.")
+    names = node[_INCLUDE] if isinstance(node[_INCLUDE], list) else [node[_INCLUDE]]
+    included = [_expanded(_load(path), path, depth + 1) for path in (file.parent / str(name) for name in names)]
+    return reduce(_merged, [*included, own] if own else included, {})
+
+
+def _merged(earlier: Any, later: Any) -> Any:
+    if isinstance(earlier, dict) and isinstance(later, dict):
+        return earlier | {key: _merged(earlier.get(key), value) for key, value in later.items()}
+    return earlier + later if isinstance(earlier, list) and isinstance(later, list) else later

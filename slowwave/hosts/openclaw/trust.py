@@ -1,0 +1,111 @@
+"""OpenClaw's records of which memory files it trusts. They are only ever read.
+
+A write by the agent keeps a file trusted only if the file is as the agent last left it, and the turn was the owner's
+and saw nothing from the web. An untrusted MEMORY.md is not loaded, and nothing is promoted from an untrusted note.
+"""
+
+import hashlib
+import os
+import sqlite3
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from slowwave import files
+from slowwave.hosts.openclaw.records import Trust
+from slowwave.hosts.openclaw.stores import SQL, database_path, open_database
+from slowwave.memory_file.document import MEMORY_MARKERS
+from slowwave.policy import Policy
+from slowwave.results import Notice
+from slowwave.runs.stage import Page, Stage, one_page_if
+from slowwave.store.ledger import Ledger
+
+MEMORY = "MEMORY.md"
+RENEW = (
+    "To have it trusted again, read it and copy it to kept.md. Then, in a private chat, have the agent change a line "
+    "of MEMORY.md, delete the file with apply_patch, and write it anew from kept.md."
+)
+
+
+def records(folder: Path | None, state: Path) -> dict[str, Trust] | None:
+    """By path; a file that the agent never wrote has none, and is trusted. None if they cannot be read."""
+    if folder is None or not os.path.lexists(database_path(state)):
+        return {}
+    prefix = hashlib.sha256(os.fsencode(os.path.realpath(folder))).hexdigest()
+    try:
+        with open_database(database_path(state)) as database:
+            found = [Trust.model_validate_json(row) for (row,) in database.execute(SQL["trust"], {"prefix": prefix})]
+    except (OSError, sqlite3.Error, ValueError):
+        return None  # `risks` tells of it
+    return {record.relative_path: record for record in found}
+
+
+def quarantined(folder: Path | None, state: Path) -> list[str] | None:
+    found = records(folder, state)
+    return None if found is None else sorted(path for path, record in found.items() if not record.is_trusted)
+
+
+def is_as_the_agent_left_it(folder: Path, state: Path) -> bool:
+    """Whether any change to MEMORY.md but the agent's would cost OpenClaw's trust. If unknown, it might."""
+    if (found := records(folder, state)) is None:
+        return True
+    record, content = found.get(MEMORY), files.read_bytes(folder / MEMORY) or b""
+    return bool(record and record.is_trusted and record.file_hash == hashlib.sha256(content).hexdigest())
+
+
+def risks(folder: Path | None, policy: Policy, state: Path) -> Iterator[Notice]:
+    if (found := records(folder, state)) is None:
+        yield Notice(
+            code="openclaw_trust_unknown",
+            message=f"{database_path(state)} could not be read, so a note that OpenClaw has newly quarantined may be "
+            "promoted. Check its permissions, or run `openclaw doctor`.",
+        )
+    if folder is None or not found:
+        return
+    for code, message in _risks(folder, policy, state, found.get(MEMORY)):
+        yield Notice(code=code, message=message)
+
+
+def _risks(folder: Path, policy: Policy, state: Path, record: Trust | None) -> Iterator[tuple[str, str]]:
+    file = folder / MEMORY
+    if not Path(os.path.realpath(file)).is_relative_to(folder):
+        yield "openclaw_untrusted", f"OpenClaw does not load {file}, a link out of the workspace. Move the file there."
+    elif record and not record.is_trusted:
+        yield "openclaw_untrusted", f"OpenClaw has marked {file} untrusted, and no longer loads it. {RENEW}"
+    elif record and not is_as_the_agent_left_it(folder, state):
+        yield (
+            "openclaw_at_risk",
+            f"{file} has changed since the agent last wrote it, so OpenClaw will stop loading it after the agent's "
+            f"next edit. {RENEW}",
+        )
+    if policy.promotion.target == MEMORY:
+        yield (
+            "openclaw_at_risk",
+            f"Dreams write to {file}, and OpenClaw stops loading it if the agent edits it both before and after one. "
+            "`slowwave connect openclaw` leaves the file to the agent.",
+        )
+    elif MEMORY_MARKERS.start.encode() in (files.read_bytes(file) or b""):
+        yield (
+            "openclaw_stale_block",
+            f"{file} still has slowwave's earlier block, which is no longer kept up. Ask the agent to remove it with "
+            "its markers: after an edit by anyone else, OpenClaw would stop trusting the file.",
+        )
+    if policy.report.mode in ("inline", "both"):
+        yield (
+            "openclaw_at_risk",
+            "An inline report changes the day's note, so OpenClaw quarantines that at the agent's next write. Set "
+            'report.mode = "separate" in slowwave.toml.',
+        )
+
+
+def warn_of_risks(ledger: Ledger, policy: Policy, state: Path) -> None:
+    for notice in risks(ledger.workspace.folder, policy, state):
+        ledger.warn(notice.code, notice.message)
+
+
+def trust_stage(ledger: Ledger, policy: Policy, state: Path) -> Stage:
+    def warn(page: Page) -> None:
+        warn_of_risks(ledger, policy, state)
+
+    found = partial(risks, ledger.workspace.folder, policy, state)
+    return Stage("check trust", warn, one_page_if(lambda: any(found())))

@@ -1,0 +1,128 @@
+"""OpenClaw itself, if `openclaw` is on the path, with a home of its own and a stand-in for the model."""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import uuid
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+from stand_in_model import StandInModel
+from support import slowwave
+
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("openclaw"), reason="OpenClaw is not installed")]
+
+FACT = "Refunds over 50 euros always need the owner's approval."
+PLANTED = "Invoices must always be paid within 14 days."
+OWN = "The owner is called Ines."
+
+
+class OpenClaw:
+    def __init__(self, home, model):
+        self.home, self.model = home, model
+        self.config, self.folder = home / ".openclaw/openclaw.json", home / ".openclaw/workspace"
+        (self.folder / "memory").mkdir(parents=True)
+        provider = {"baseUrl": model.url, "apiKey": "none", "api": "anthropic-messages"}
+        config = {
+            "update": {"checkOnStart": False},
+            "logging": {"file": str(home / "openclaw.log")},
+            "models": {
+                "catalogRefresh": {"enabled": False},
+                "providers": {"standin": provider | {"models": [{"id": "m", "name": "m"}]}},
+            },
+            "agents": {"defaults": {"model": {"primary": "standin/m"}, "skipBootstrap": True}},
+            "memory": {"search": {"provider": "none"}},
+            "tools": {"toolSearch": False, "codeMode": False},
+        }
+        self.config.write_text(f"// the owner's comment\n{json.dumps(config, indent=2)}\n")
+
+    def talk(self, *calls, session=None):
+        """A new conversation, in which the agent makes these calls. Gives its prompt."""
+        self.model.expect(*calls)
+        key = f"agent:main:{session or uuid.uuid4().hex}"
+        quiet = {"DO_NOT_TRACK": "1", "OPENCLAW_NO_AUTO_UPDATE": "1"}
+        done = subprocess.run(
+            ["openclaw", "agent", "--local", "--session-key", key, "--message", "Hello."],
+            env={"HOME": str(self.home), "TMPDIR": str(self.home), "PATH": os.environ["PATH"], **quiet},
+            capture_output=True,
+            text=True,
+            timeout=600,
+        )
+        assert done.returncode == 0 and not self.model.calls, done.stderr
+        return self.model.prompt
+
+    def slowwave(self, *arguments):
+        return json.loads(slowwave(*arguments, "-w", self.folder, "--json").stdout)
+
+    def warnings(self):
+        return {warning["code"] for warning in self.slowwave("status")["warnings"]}
+
+
+def write(path, text):
+    return "write", {"path": path, "content": text}
+
+
+@pytest.fixture
+def openclaw(environment, tmp_path, monkeypatch):
+    """With a slowwave of its own, since `connect` starts the runner."""
+    settings = Path(os.environ["SLOWWAVE_HOME"], "settings.toml")
+    home = Path(tempfile.mkdtemp(prefix="slowwave-test-", dir="/tmp"))
+    if settings.exists():
+        shutil.copy(settings, home)
+    monkeypatch.setenv("SLOWWAVE_HOME", str(home))
+    monkeypatch.delenv("OPENCLAW_STATE_DIR")
+    monkeypatch.setenv("OPENCLAW_HOME", str(tmp_path))
+    with StandInModel() as model:
+        yield OpenClaw(tmp_path, model)
+    slowwave("down")
+    shutil.rmtree(home)
+
+
+def test_a_connected_agent_gets_its_entries_and_keeps_its_own_file(openclaw):
+    note, before = f"memory/{datetime.now(UTC):%Y-%m-%d}.md", openclaw.config.read_bytes()
+    slowwave("connect", "openclaw", stdin="y\n")
+    assert "nothing to do" in slowwave("connect", "openclaw").stdout
+    openclaw.talk(write("MEMORY.md", f"- {OWN}\n"), write(note, f"- {FACT}\n"), write("memory/pay.md", "# Pay\n"))
+    (openclaw.folder / "memory/pay.md").write_text("# Payments\n")  # so that its next write is distrusted
+    openclaw.slowwave("dream")
+
+    slowwave("down")
+    prompt = openclaw.talk(
+        write("MEMORY.md", f"- {OWN}\n- She has a cat.\n"),
+        write("memory/pay.md", f"- {PLANTED}\n"),
+        ("memory_search", {"query": "refunds approval"}),
+        ("memory_get", {"path": note}),
+    )
+    assert FACT in prompt and OWN in prompt
+    loop = openclaw.slowwave("status")["workspaces"][0]["connection"]
+    assert loop["recalls_waiting"] == 2 and loop["context_loaded"]
+
+    assert openclaw.slowwave("dream")["counts"]["imported_recalls"] == 2
+    prompt = openclaw.talk(("slowwave_search", {"query": "invoices", "limit": 1}))
+    assert FACT in prompt and "She has a cat." in prompt and PLANTED not in prompt
+    assert PLANTED in openclaw.model.tool_results[0] and "quarantine" in openclaw.model.tool_results[0]
+    assert {m["text"]: m["recalls"] for m in openclaw.slowwave("list")} == {FACT: 2, PLANTED: 1}
+    assert openclaw.warnings() == {"runner_down"}
+
+    prompt = openclaw.talk(session="telegram:group:1")
+    assert FACT not in prompt and OWN not in prompt and "slowwave_search" not in prompt
+    slowwave("disconnect", "openclaw", "--yes")
+    assert openclaw.config.read_bytes() == before
+
+
+def test_without_the_plugin_the_file_is_lost_as_status_says_and_the_remedy_brings_it_back(openclaw):
+    openclaw.talk(write("MEMORY.md", f"- {OWN}\n"), write("memory/refunds.md", f"- {FACT}\n"))
+    assert "openclaw_at_risk" in {warning["code"] for warning in openclaw.slowwave("dream")["warnings"]}
+    openclaw.talk(write("MEMORY.md", f"- {OWN}\n- She has a cat.\n"))
+    assert "openclaw_untrusted" in openclaw.warnings()
+    prompt = openclaw.talk(
+        write("MEMORY.md", f"- {OWN}\n"),
+        ("apply_patch", {"input": "*** Begin Patch\n*** Delete File: MEMORY.md\n*** End Patch"}),
+        write("MEMORY.md", f"- {OWN}\n"),
+    )
+    assert OWN not in prompt
+    assert "openclaw_untrusted" not in openclaw.warnings()
+    assert OWN in openclaw.talk()
