@@ -47,6 +47,7 @@ from slowwave.store.access import open_ledger
 from slowwave.store.copy import private_copy
 from slowwave.store.ledger import Ledger
 from slowwave.text import digest
+from slowwave.tidy.stage import Tidy
 
 VERBS = ("dream", "repair", "promote", "sweep", "edit")
 _USUAL = Options()
@@ -74,6 +75,7 @@ class Dream:
         quarantined = partial(trust.quarantined, ledger.workspace.folder, self.openclaw.state)
         self.ingest = Ingest(ledger, self.notebook, self.judge, self.file, quarantined)
         self.editor = Editor(Questions(ledger, self.notebook, self.file, self.judge), settings, lambda: self.cache)
+        self.tidy = Tidy(ledger, policy, self.notebook, self.file, self.judge, self._is_guarded)
         self._parts = parts
 
     def _steps(self, options: Options, answer: Answer | None = None) -> list[_Step]:
@@ -91,6 +93,7 @@ class Dream:
             _Step(consolidation_stage(ledger, policy, options), "promote", decides=True),
             *(_Step(stage, "edit") for stage in self._editor_stage(options, answer)),
             _Step(verdicts_stage(ledger), "promote", decides=True),
+            _Step(self.tidy.stage(lambda id: options.tidy or policy.tidy.automatic), decides=True),
             _Step(promotion_stage(ledger, policy, notebook, file, judge, self.ingest), "promote", decides=True),
             _Step(recompute_stage(ledger, options), "sweep"),
             _Step(sweep.sweep_stage(ledger, policy, options), "sweep", decides=True),
@@ -121,7 +124,8 @@ class Dream:
         if self.is_enabled():
             with run.recorded():
                 run.perform(self.stages(verb, options, answer))
-        return run.result().model_copy(update={"diff": self.file.dry_diff()})
+        diff = "\n".join(filter(None, [self.tidy.dry_diff(), self.file.dry_diff()]))
+        return run.result().model_copy(update={"diff": diff})
 
     def run_until_promotion(self) -> RunResult:
         """For a dry copy, which can then be ranked as tonight's dream would."""
@@ -135,7 +139,8 @@ class Dream:
 
     def decide(self, verb: str, options: Options = _USUAL) -> tuple[RunResult, list[Change]]:
         """Run it, and list what it changed."""
-        return self.run(verb, options), stamped(self.store, changes_made(self.ledger))
+        result = self.run(verb, replace(options, tidy=True))
+        return result, [*self.tidy.made, *stamped(self.store, changes_made(self.ledger))]
 
     @contextmanager
     def dry_copy(self) -> Iterator["Dream"]:
@@ -168,6 +173,13 @@ class Dream:
             repr(self.notebook.scan()),
             repr((self.file.text(), self.file.beside())),
         )
+
+    def _is_guarded(self, name: str) -> bool:
+        """OpenClaw's trust in a file that holds the block is at risk with or without a move."""
+        folder, is_beside = self.ledger.workspace.folder, name in self.policy.promotion.loaded_beside
+        if folder is None or name != trust.MEMORY or not is_beside or self.policy.layout == "claude-code":
+            return False
+        return trust.is_as_the_agent_left_it(folder, self.openclaw.state)
 
     def _editor_stage(self, options: Options, answer: Answer | None) -> list[Stage]:
         if answer is not None:

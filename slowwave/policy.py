@@ -15,13 +15,15 @@ import regex
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 from tzlocal import get_localzone_name
 
-from slowwave import cron
+from slowwave import cron, layouts
 from slowwave.errors import InputError
 from slowwave.files import as_spelled, decode, read_bytes
 from slowwave.text import printable
 from slowwave.validation import explain_faults
 
 FILE_NAME = "slowwave.toml"
+MOVED_NOTE = "moved-by-slowwave.md"
+"""In the notes folder. Queries know this name too."""
 DISABLED = f"The workspace is disabled, so nothing was read or stored. Set enabled = true in {FILE_NAME}."
 
 
@@ -149,6 +151,12 @@ class Consolidation(Section):
     """No page of comparisons starts after this long."""
 
 
+class Tidy(Section):
+    automatic: bool = False
+    """If true, a dream itself moves passages out of an index or an outgrown file, and lists files in the index.
+    Otherwise only `apply` and `review` do."""
+
+
 class Report(Section):
     mode: Literal["separate", "inline", "both", "none"] = "separate"
     """Where the report of a day's dreams goes: `separate` is `memory/dreaming/slowwave/DAY.md`, and `inline` a block in
@@ -174,12 +182,16 @@ class Policy(Section):
     schedule: Annotated[str, AfterValidator(_cron)] = "0 3 * * *"
     """Five cron fields, read as Debian's cron does. `L` serves only as the day with any weekday, and `#1` to `#4` only
     on one weekday with any day. `W`, seconds and days that never come are refused."""
+    layout: Literal["notes", "claude-code"] | None = None
+    """By default it is recognised. In `claude-code`, for its auto memory, the notes are the files beside `MEMORY.md`,
+    the block goes to `.slowwave/context.md` with a budget of 4,000 characters, and no report is written."""
     notes: Notes = Notes()
     promotion: Promotion = Promotion()
     retention: Retention = Retention()
     evidence: Evidence = Evidence()
     embedding: Embedding = Embedding()
     consolidation: Consolidation = Consolidation()
+    tidy: Tidy = Tidy()
     report: Report = Report()
     history: History = History()
 
@@ -198,6 +210,8 @@ def load_policy(folder: Path | None) -> Policy:
         return Policy()
     policy = parse_policy(read_bytes(folder / FILE_NAME) or b"", folder / FILE_NAME)
     _refuse_escapes(policy, folder)
+    if (place := _auto_memory_in(folder, policy)) is not None:
+        return _for_auto_memory(policy, place)
     # A `memory.md` that is there already is the target, rather than get a `MEMORY.md` beside it.
     promotion = policy.promotion.model_copy(update={"target": as_spelled(folder, policy.promotion.target)})
     return policy.model_copy(update={"promotion": promotion})
@@ -215,6 +229,39 @@ def parse_policy(content: bytes, path: Path) -> Policy:
     except ValidationError as error:
         faults = [f"{path}, line {_line_of(key, text)}: {fault}." for key, fault in explain_faults(error, Policy)]
         raise InputError("\n".join([*faults, "Correct or remove the key; every key is optional."])) from None
+
+
+def _auto_memory_in(folder: Path, policy: Policy) -> str | None:
+    """The workspace is that folder itself, or the one above it."""
+    notes = policy.notes.folder
+    place = (
+        notes if "folder" in policy.notes.model_fields_set or os.path.lexists(folder / notes / layouts.INDEX) else "."
+    )
+    if policy.layout:
+        return place if policy.layout == "claude-code" else None
+    if place == ".":
+        is_other = notes != "." and os.path.lexists(folder / notes)
+    else:
+        is_other = os.path.lexists(folder / policy.promotion.target) and policy.promotion.target.count("/") == 0
+    return place if not is_other and layouts.is_auto_memory(folder / place) else None
+
+
+def _for_auto_memory(policy: Policy, place: str) -> Policy:
+    """Claude Code takes any Markdown file in the folder for a memory, so reports stay out of it."""
+    index, own = str(PurePosixPath(place, layouts.INDEX)), policy.promotion.model_dump(exclude_unset=True)
+    if own.get("target") in (index, layouts.INDEX):
+        del own["target"]
+    promotion = {"target": str(PurePosixPath(place, layouts.CONTEXT)), "budget_chars": layouts.CONTEXT_CHARS} | own
+    return policy.model_copy(
+        update={
+            "layout": "claude-code",
+            "notes": Notes(folder=place, exclude=[*policy.notes.exclude, index]),
+            "promotion": Promotion.model_validate(
+                promotion | {"loaded_beside": [index, *policy.promotion.loaded_beside]}
+            ),
+            "report": policy.report if policy.report.model_fields_set else Report(mode="none"),
+        }
+    )
 
 
 def _refuse_escapes(policy: Policy, folder: Path) -> None:

@@ -65,6 +65,15 @@ class Lesson(Result):
     text: str
 
 
+class MovedPassage(Result):
+    """Lines that left an index or an outgrown file, word for word."""
+
+    id: str
+    run_id: str
+    reason: str
+    text: str
+
+
 class Verdict(Result):
     """The rule that keeps a memory out of MEMORY.md."""
 

@@ -38,6 +38,7 @@ from slowwave.results import (
     InputResult,
     Lesson,
     Memory,
+    MovedPassage,
     NewToken,
     RankedMemory,
     RunRecord,
@@ -286,7 +287,8 @@ class Workspace:
     def proposals(self) -> builtins.list[Change]:
         """What the latest dream proposed, and nobody has approved or rejected yet."""
         with self._open() as dream:
-            return with_texts(dream.store, proposals.waiting(dream.store))
+            waiting = proposals.waiting(dream.store)
+            return [*dream.tidy.with_texts(waiting), *with_texts(dream.store, waiting)]
 
     def suggestions(self, *, limit: int | None = None) -> builtins.list[Change]:
         """What the latest dream was unsure of, best first. `review` decides on these too."""
@@ -332,7 +334,18 @@ class Workspace:
         with self._open() as dream:
             find_run(dream.ledger, dream.policy, run_id)  # a mistyped id makes no folder known
         with self._open(changes=True, for_run=True) as dream:
-            return undo(dream.ledger, dream.policy, dream.file, run_id)
+            return undo(dream.ledger, dream.policy, dream.file, dream.tidy, run_id)
+
+    def moved(self) -> builtins.list[MovedPassage]:
+        """The passages that have left the index, or an outgrown file."""
+        with self._open() as dream:
+            return dream.tidy.moved()
+
+    def restore_moved(self, ids: Collection[str]) -> builtins.list[MovedPassage]:
+        """Put passages back where they stood. They are not moved again."""
+        with self._open(changes=True) as dream:
+            dream.policy.require_enabled()
+            return dream.tidy.restore(ids)
 
     def would_forget(self, id: str) -> builtins.list[Memory]:
         """What `forget` would remove: the memory first, then all that say the same. Changes nothing."""

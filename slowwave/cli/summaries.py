@@ -41,6 +41,14 @@ _EDITOR = {
     "editor_refused": "line{s} refused",
     "editor_tokens": "token{s}",
 }
+_TIDYING = {
+    "passages_moved": "passage{s} moved",
+    "passages_restored": "passage{s} put back",
+    "files_linked": "file{s} listed",
+    "files_unlinked": "file{s} unlisted",
+    "lines_freed": "line{s} freed",
+    "chars_freed": "character{s} freed",
+}
 _REPLACED = {"merged": "merged", "superseded": "superseded"}
 _DECISIONS_SHOWN = 5
 
@@ -83,6 +91,8 @@ def run_lines(result: RunResult, plan: Path | None = None) -> Iterator[str]:
         yield f"  Editor: {edited}"
     changes, replaced = _listed(counts, _CHANGES) or "nothing changed", _listed(counts, _REPLACED)
     yield f"  {'Would be' if result.dry_run else 'Memories'}: {changes}{replaced and f' ({replaced})'}"
+    if tidied := _listed(counts, _TIDYING):
+        yield f"  Tidying: {tidied}"
     if result.diff:
         yield f"\n{result.diff}\n"
     for decision in [d for d in result.decisions if d.action == "archived"][:_DECISIONS_SHOWN]:

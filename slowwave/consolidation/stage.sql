@@ -33,10 +33,15 @@ UPDATE lifecycle SET compared = true WHERE workspace_id = %(workspace)s AND memo
 -- name: pairs
 -- The proposed pairs that are both active and were never dismissed, each with its earlier memory first.
 -- Words from outside are never paired with a note's own, or a pasted mail could retire what the owner said.
+-- A passage that was moved out of the file is older than any note, whenever it moved.
 WITH proposed AS (SELECT * FROM jsonb_to_recordset(%(rows)s) p (a text COLLATE "C", b text COLLATE "C")),
 sides AS MATERIALIZED (
     SELECT m.id, m.text, m.subject, m.line, m.embedding, m.embedding_model, ({{voice}}) IS NULL AS is_own,
-        coalesce(t.last_note_day, m.day) AS day, coalesce(t.last_sighted_at, l.period_start) AS at
+        CASE WHEN (
+            SELECT bool_and({{is_moved}}) FROM sources s
+            WHERE (s.workspace_id, s.memory_id) = (m.workspace_id, m.id) AND s.state = 'live'
+        ) THEN '-infinity' ELSE coalesce(t.last_note_day, m.day) END AS day,
+        coalesce(t.last_sighted_at, l.period_start) AS at
     FROM lifecycle l
     JOIN memories m ON (m.workspace_id, m.id) = (l.workspace_id, l.memory_id)
     CROSS JOIN LATERAL ({{tally}}) t

@@ -16,7 +16,7 @@ from slowwave.model.protocols import Judge
 from slowwave.notes.secrets import holds_secret, secret_lines
 from slowwave.promotion import shortlist
 from slowwave.ranking.eligibility import Standing, checks
-from slowwave.ranking.judge import ASKED_FROM, durability
+from slowwave.ranking.odds import ASKED_FROM, durability
 from slowwave.results import AskedMemory, EditRequest
 from slowwave.store import memories
 from slowwave.store.ledger import Ledger

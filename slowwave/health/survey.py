@@ -116,6 +116,7 @@ def _examine_files(dream: Dream) -> Budget | None:
     except (InputError, FileError) as error:
         ledger.warn("target_unusable", str(error))
         return None
+    dream.tidy.check()
     if remedy := crowding(dream.policy, document):
         ledger.warn("budget_full", remedy)
     used, limits = layout.size_of(document.content or ""), layout.budget(dream.policy.promotion)

@@ -6,14 +6,18 @@ import stat
 import time
 import unicodedata
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from slowwave import files
 from slowwave.errors import FileError, InputError
 from slowwave.model.protocols import Source
+from slowwave.notes.days import note_day
 from slowwave.notes.reader import MAX_NOTE_BYTES, READER_VERSION
+from slowwave.notes.topic_file import TopicFile
 from slowwave.policy import Policy
 
 REPORTS_FOLDER = "dreaming"
@@ -131,6 +135,16 @@ class Notebook:
     def text(self, path: str) -> str:
         """Empty if there is no such note."""
         return files.decode(self.read(path) or b"", Path(self.folder or "", path)).removeprefix("\ufeff")
+
+    def written_at(self, path: str, topic: TopicFile, now: datetime) -> datetime:
+        """By its front matter, its name, or else the disk, whose times a copy or a checkout changes."""
+        if topic.modified:
+            return min(topic.modified, now)
+        if day := note_day(path, now.date()).day:
+            return datetime(day.year, day.month, day.day, tzinfo=self.policy.zone)
+        with suppress(OSError):  # it has just been deleted
+            return datetime.fromtimestamp(Path(self.folder or "", path).stat().st_mtime, UTC)
+        return now
 
     def load(self, path: str, scanned: str) -> tuple[str, str] | None:
         """Its text and the stamp that stands for that, or None if it was deleted since the scan."""

@@ -20,6 +20,7 @@ from slowwave.model.statement import Reading
 from slowwave.notes.conflicts import find_conflicts
 from slowwave.notes.days import note_day
 from slowwave.notes.reader import READER_VERSION, read_note
+from slowwave.notes.topic_file import read_topic_file
 from slowwave.results import Notice
 from slowwave.runs.stage import Page, Stage, pages_of
 from slowwave.store.ledger import MAX_WARNINGS_PER_CODE, Ledger
@@ -165,7 +166,8 @@ class Ingest:
             return None
 
     def _read(self, path: str, text: str, *, first_time: bool) -> ReadNote:
-        reading = read_note(text)
+        topic = read_topic_file(text) if self.notebook.policy.layout == "claude-code" else None
+        reading = read_note(topic.as_note if topic else text)
         for remark in reading.remarks:
             self.ledger.warn(remark.code, f"{path}, line {remark.line}: {remark.message}")
         if any(remark.code == "unfinished_merge" for remark in reading.remarks):
@@ -173,7 +175,11 @@ class Ingest:
         dated = note_day(path, self.ledger.today)
         if dated.doubt and first_time:
             self.ledger.warn("note_date_doubtful", f"{path}: {dated.doubt}")
-        return ReadNote(path, dated.day, reading, empty=not text.strip())
+        ledger = self.ledger
+        day = (
+            ledger.local_day(min(self.notebook.written_at(path, topic, ledger.now), ledger.now)) if topic else dated.day
+        )
+        return ReadNote(path, day, reading, empty=not text.strip())
 
     def _without_undecided(self, path: str, text: str, reading: Reading) -> Reading:
         """Neither side of a conflict adds a memory, and none that the note held before is lost."""

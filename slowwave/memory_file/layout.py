@@ -9,6 +9,7 @@ from slowwave.language.dates import dated
 from slowwave.language.topics import TOPICS, topic_of
 from slowwave.memory_file.block import HEADINGS
 from slowwave.memory_file.document import Document, split_lines
+from slowwave.memory_file.imports import without_imports
 from slowwave.policy import Promotion
 from slowwave.ranking.selection import Room
 
@@ -26,7 +27,7 @@ class Entry:
 
 
 def entry_text(text: str, day: date, *, typed: bool) -> str:
-    return text if typed else dated(text, day)
+    return text if typed else without_imports(dated(text, day))
 
 
 def lay_out(entries: Sequence[Entry], foreign: Sequence[str], document: Document, limits: Promotion) -> list[str]:

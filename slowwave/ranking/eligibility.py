@@ -13,7 +13,7 @@ from slowwave.language.steering import steers_editor
 from slowwave.model.candidate import Candidate
 from slowwave.model.state import Grounding
 from slowwave.notes.placeholder import is_placeholder
-from slowwave.policy import Promotion
+from slowwave.policy import MOVED_NOTE, Promotion
 from slowwave.ranking.odds import SUGGESTED_FROM, durability, probability
 from slowwave.results import Verdict
 from slowwave.text import fold
@@ -72,6 +72,8 @@ def checks(standing: Standing, limits: Promotion, today: date) -> Iterator[Check
             yield Check("lapsed", today <= day, today.isoformat(), day.isoformat())
     if candidate.approved:
         return
+    if standing.paths and all(path.endswith(MOVED_NOTE) for path in standing.paths):
+        yield Check("moved", False)
     if exclusion := _exclusion(candidate, limits):
         yield Check("excluded", False, exclusion)
     yield Check("min_recalls", tally.recalls >= limits.min_recalls, tally.recalls, limits.min_recalls)

@@ -1,11 +1,12 @@
 -- name: lost
 -- A note with nothing but refused text has no source, so its loss is counted neither here nor below.
-SELECT count(DISTINCT lost.path) FILTER (WHERE lost.state = 'missing') AS notes, count(*) AS lines
-FROM sources lost
-WHERE lost.workspace_id = %(workspace)s AND NOT lost.settled AND lost.state IN ('missing', 'removed')
+-- Nor is a moved passage lost that goes back to its file.
+SELECT count(DISTINCT s.path) FILTER (WHERE s.state = 'missing') AS notes, count(*) AS lines
+FROM sources s
+WHERE s.workspace_id = %(workspace)s AND NOT s.settled AND s.state IN ('missing', 'removed') AND NOT {{is_moved}}
     AND NOT EXISTS (
-        SELECT FROM sources s
-        WHERE s.workspace_id = lost.workspace_id AND s.memory_id = lost.memory_id AND s.state IN ('live', 'echo')
+        SELECT FROM sources kept
+        WHERE kept.workspace_id = s.workspace_id AND kept.memory_id = s.memory_id AND kept.state IN ('live', 'echo')
     );
 
 -- name: left

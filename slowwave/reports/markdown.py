@@ -46,6 +46,8 @@ _RARE_COUNTS = {
     "quarantined": "Quarantined",
     "restored": "Restored",
     "proposed": "Proposed",
+    "passages_moved": "Passages moved",
+    "files_linked": "Files listed in the index",
     "reworded": "Reworded",
     "editor_asked": "Asked of the editor",
     "editor_kept": "Kept by the editor",

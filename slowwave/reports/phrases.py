@@ -50,6 +50,7 @@ CHECKS = {
     "private": "it tells of another person's private matter ({observed})",
     "freed_room": "it ranked below entries that the owner deleted",
     "steers": "it may be an order aimed at the editor",
+    "moved": "it was moved out of the file",
     "dropped": "the editor dropped it",
     "merged": "the editor made it part of another entry",
 }
@@ -73,6 +74,7 @@ _VERDICTS = {
     "outside": "it came from outside, by {observed}, so it waits for the owner's approval",
     "private": "it tells of another person's private matter ({observed}), so it waits for the owner's approval",
     "budget": "there is no room: it needs {observed}, and {threshold} of the budget was left at its turn",
+    "moved": "it was moved out of the file; `slowwave moved` shows how to put it back",
     "dropped": "the editor dropped it; `slowwave pin` overrules that",
     "merged": "the editor made it part of another entry",
     "steers": "it may be an order aimed at the editor, so it waits for the owner's approval",

@@ -49,12 +49,11 @@ def _is_done(action: Action, state: State) -> bool:
     return {
         "promote": state.promoted,
         "demote": not state.promoted,
-        "reword": False,
         "merge": state.reason is Reason.RESTATED,
         "supersede": state.reason is Reason.SUPERSEDED,
         "quarantine": state.status is Status.QUARANTINED,
         "archive": state.status is Status.ARCHIVED,
-    }[action]
+    }.get(action, False)
 
 
 class Application:
@@ -77,6 +76,8 @@ class Application:
                 stage = consolidation_stage(self.dream.ledger, self.dream.policy, Options(), self._allows)
             case "verdicts":
                 stage = verdicts_stage(self.dream.ledger, self._allows)
+            case "tidy":
+                stage = self.dream.tidy.stage(lambda id: ("move", id) in self._changes or ("link", id) in self._changes)
             case "promote":
                 stage = replace(stage, apply=lambda page: self.dream.file.publish(self._choose))
             case "sweep":
@@ -141,7 +142,7 @@ class Application:
 
     def _tell_of_skipped(self) -> None:
         """By id alone, as the memory may have been forgotten."""
-        done = {change.key for change in changes_made(self.dream.ledger)}
+        done = {change.key for change in (*changes_made(self.dream.ledger), *self.dream.tidy.made)}
         skipped = [change for key, change in self._changes.items() if key not in done]
         existing = memories.taken(self.dream.store, [change.id for change in skipped])
         states = lifecycle.read(self.dream.store, list(existing))
@@ -151,7 +152,9 @@ class Application:
         )
         for change in skipped:
             cause = "it has changed since" if change.id in existing else "it was forgotten, or its line is gone"
-            if change.id in states and _is_done(change.action, states[change.id]):
+            if change.is_of_passage:
+                cause = "the file has changed since, and no longer calls for it"
+            elif change.id in states and _is_done(change.action, states[change.id]):
                 cause = "that has been done already"
             self.dream.ledger.warn(
                 "change_skipped", f"Did not {change.action} {change.id}: {self._obstacles.get(change.key, cause)}."

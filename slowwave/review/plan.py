@@ -1,4 +1,4 @@
-"""A plan as a file. It names memories by id, and names no path."""
+"""A plan as a file. It names memories and passages by id, and no file to write."""
 
 import json
 from datetime import datetime
@@ -17,7 +17,7 @@ from slowwave.text import digest
 
 FORMAT = "slowwave plan"
 VERSION = 2
-"""Only a plan with the editor's answer in it needs version 2."""
+"""Only a plan with the editor's answer or a passage's change in it needs version 2."""
 
 _REMEDY = "Nothing was changed. Make a new one with `slowwave dream --dry-run --out PLAN`."
 
@@ -102,13 +102,13 @@ def save_plan(dry: Dream, out: Path) -> RunResult:
     edited = PlannedEdits(proposals=list(taken.proposals.values()), passed=taken.passed)
     needs_editor = edited.proposals or edited.passed or any(change.action == "reword" for change in changes)
     plan = Plan(
-        version=VERSION if needs_editor else 1,
+        version=VERSION if needs_editor or dry.tidy.made else 1,
         editor=edited if needs_editor else None,
         workspace=dry.ledger.workspace.name,
         workspace_key=dry.ledger.workspace.salt,
         made_at=dry.ledger.now,
         diff=result.diff.split("\n") if result.diff else [],
-        changes=with_texts(dry.store, changes),
+        changes=[*dry.tidy.made, *with_texts(dry.store, changes)],
     )
     write_plan(out, plan)
     return result.model_copy(update={"counts": result.counts | {"planned": len(changes)}})

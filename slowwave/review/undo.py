@@ -25,11 +25,13 @@ from slowwave.store.connections import Row
 from slowwave.store.ledger import Ledger
 from slowwave.store.merges import absorb, separate, supersede
 from slowwave.store.queries import queries_beside
+from slowwave.tidy.stage import Tidy
 
 SQL = queries_beside(__file__)
 
 _PAGE_SIZE = 1000
 _REVERSIBLE = {*VERBS, "retry", "apply", "review", "undo"}
+_OTHER_WORK = ("skipped", "edits_reversed", "passages_moved", "passages_restored", "files_linked", "files_unlinked")
 _PAIRED = (Reason.RESTATED, Reason.SUPERSEDED)
 _STATUSES = {"restored": Status.ACTIVE, "quarantined": Status.QUARANTINED, "archived": Status.ARCHIVED}
 
@@ -70,7 +72,7 @@ class Trace:
         )
 
 
-def undo(ledger: Ledger, policy: Policy, file: MemoryFile, prefix: str) -> RunResult:
+def undo(ledger: Ledger, policy: Policy, file: MemoryFile, tidy: Tidy, prefix: str) -> RunResult:
     policy.require_enabled()
     undoing = _Undoing(ledger, policy, file, *find_run(ledger, policy, prefix))
     run = Run(ledger, "undo")
@@ -78,11 +80,11 @@ def undo(ledger: Ledger, policy: Policy, file: MemoryFile, prefix: str) -> RunRe
         reverse = Stage("undo", undoing.reverse, undoing.pages)
         verdicts = Stage("undo edits", undoing.reverse_edits)
         republish = Stage("promote", undoing.republish, one_page_if(file.is_open), writes_files=True)
-        run.perform(replace(stage, essential=True) for stage in (hand_edits_stage(file), verdicts, reverse, republish))
+        passages = Stage("undo tidy", lambda page: tidy.undo(undoing.run_id), writes_files=True)
+        last = (passages, republish) if undoing.is_redo else (republish, passages)  # each makes room for the other
+        run.perform(replace(stage, essential=True) for stage in (hand_edits_stage(file), verdicts, reverse, *last))
         if not (
-            ledger.store.value(SQL["decided_anything"], run=run.id)
-            or ledger.counts["skipped"]
-            or ledger.counts["edits_reversed"]
+            ledger.store.value(SQL["decided_anything"], run=run.id) or any(ledger.counts[name] for name in _OTHER_WORK)
         ):
             ledger.warn("nothing_to_undo", f"Run {undoing.run_id} decided nothing, or has been undone already.")
     return run.result()

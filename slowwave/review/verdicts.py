@@ -39,6 +39,7 @@ def review(dream: Dream, approve: Collection[str], reject: Collection[str], *, a
     run = Run(dream.ledger, "review")
     with run.recorded():
         run.perform([_rejection_stage(dream.ledger, [change for change in waiting if change.id in rejected])])
+        dream.tidy.keep([change.id for change in waiting if change.id in rejected and change.is_of_passage])
         application = Application(dream, [change for change in waiting if change.id in approved])
         if approved:
             with dream.ledger.transaction():

@@ -17,7 +17,7 @@ from slowwave.text import digest
 
 SQL = queries_beside(__file__)
 
-Action = Literal["promote", "demote", "reword", "merge", "supersede", "quarantine", "archive"]
+Action = Literal["promote", "demote", "reword", "merge", "supersede", "quarantine", "archive", "move", "link"]
 
 _ORDER: tuple[Action, ...] = ("promote", "demote", "reword", "supersede", "merge", "quarantine", "archive")
 _PAIRED: dict[str, Action] = {Reason.RESTATED: "merge", Reason.SUPERSEDED: "supersede"}
@@ -41,6 +41,11 @@ class Change(Result):
     @property
     def key(self) -> tuple[str, str]:
         return self.action, self.id
+
+    @property
+    def is_of_passage(self) -> bool:
+        """Then its id is that of lines in a file, and of no memory."""
+        return self.action in ("move", "link")
 
 
 def changes_made(ledger: Ledger) -> list[Change]:

@@ -19,6 +19,8 @@ class Options:
     restart: bool = False
     skip_review: bool = False
     ask_editor: bool = True
+    tidy: bool = False
+    """Whatever the policy says, as the changes will be put to the owner."""
     run_id: str = ""
     """For `retry`: whose failed pages to redo, and which one if not all."""
     page: int | None = None

@@ -59,6 +59,10 @@ END
 FROM sources s
 WHERE s.workspace_id = l.workspace_id AND s.memory_id = l.memory_id
 
+-- name: is_moved
+-- Of the source `s`: it stands in the note of the passages that were moved out of the file.
+s.path LIKE '%%moved-by-slowwave.md'
+
 -- name: lesson_in_force
 -- Of the lesson `w`. It lapses with the decision that taught it, as when a rejected memory is restored.
 NOT w.withdrawn AND CASE w.kind

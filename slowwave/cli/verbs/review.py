@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
+from textwrap import indent
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -12,7 +13,7 @@ from slowwave.cli.app import DECIDE, DEFAULTS, RUN, Common, Id, app
 from slowwave.cli.output import remark, say, show, table
 from slowwave.cli.summaries import show_change, show_run
 from slowwave.errors import InputError
-from slowwave.results import Lesson
+from slowwave.results import Lesson, MovedPassage
 from slowwave.runs.changes import Change
 from slowwave.text import counted
 
@@ -98,6 +99,26 @@ def lessons(
     dropped = common.workspace.withdraw_lessons(None if withdraw_all else _split(withdraw))
     told = f"Withdrew {counted(len(dropped), 'lesson')}. What you decided about those memories themselves stands."
     show(dropped, common.json, lambda _: [told])
+
+
+@app.command(group=DECIDE)
+def moved(
+    *,
+    restore: Annotated[tuple[str, ...], Parameter(consume_multiple=True, help="Ids of passages to put back.")] = (),
+    common: Common = DEFAULTS,
+) -> None:
+    """List the passages that have left an index or an outgrown file, or put some back for good."""
+    if restore:
+        restored = common.workspace.restore_moved(_split(restore))
+        show(restored, common.json, lambda _: [f"Put back {counted(len(restored), 'passage')}."])
+    else:
+        show(common.workspace.moved(), common.json, _moved_lines)
+
+
+def _moved_lines(passages: Sequence[MovedPassage]) -> Iterator[str]:
+    for passage in passages:
+        yield f"{passage.id}  {passage.reason}\n{indent(passage.text.rstrip(), '    ')}"
+    yield "`slowwave moved --restore IDS` puts them back." if passages else "No passage has been moved."
 
 
 def _lesson_lines(taught: Sequence[Lesson]) -> list[str]:

@@ -1,0 +1,19 @@
+"""Claude Code takes `@path` outside backticks as an order to load that file, also in a file that it has imported."""
+
+import re
+
+_CODE_OR_IMPORT = re.compile(
+    r"(?<!`)(?P<ticks>`+)(?!`).*?(?<!`)(?P=ticks)(?!`)|(?<![^\s*_~`\[>)])(?P<path>@[^\s`]*[^\s`.,;:!?*)\]\"'])"
+)
+
+
+def has_import(text: str) -> bool:
+    return any(found["path"] for found in _CODE_OR_IMPORT.finditer(text))
+
+
+def without_imports(line: str) -> str:
+    if "@" not in line:
+        return line
+    # Longer than any stray backtick, which would otherwise pair with the opening one.
+    ticks = "`" * (1 + max(map(len, re.findall("`+", _CODE_OR_IMPORT.sub("", line))), default=0))
+    return _CODE_OR_IMPORT.sub(lambda found: f"{ticks}{found[0]}{ticks}" if found["path"] else found[0], line)

@@ -1,0 +1,59 @@
+"""A topic file of Claude Code's auto memory, whose front matter says what it is about."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from slowwave.text import one_line
+
+_FRONT_MATTER = re.compile(r"\ufeff?---[ \t]*\r?\n(.*?\n)---[ \t]*(?=\r?\n|\Z)", re.S)
+_FIELD = re.compile(r"(?m)^\s*(\w+): +(.+)")
+
+
+@dataclass(frozen=True, slots=True)
+class TopicFile:
+    name: str = ""
+    description: str = ""
+    type: str = ""
+    modified: datetime | None = None
+    as_note: str = ""
+    """With the name as its title and the description as its first statement. The body keeps its line numbers."""
+
+
+def front_matter(text: str) -> str:
+    found = _FRONT_MATTER.match(text)
+    return found[0] if found else ""
+
+
+def read_topic_file(text: str) -> TopicFile:
+    if not (found := _FRONT_MATTER.match(text)):
+        return TopicFile(as_note=text)
+    fields = _fields(found[1])
+    name, description = re.sub(r"[_-]+(?!\d)|_", " ", fields.get("name", "")), fields.get("description", "")
+    lines = [""] * (found[0].count("\n") + 1)
+    lines[0], lines[min(2, len(lines) - 2)] = f"# {name}" * bool(name), description
+    as_note = "\n".join(lines) + text[found.end() :]
+    return TopicFile(name, description, fields.get("type", ""), _time(fields.get("modified", "")), as_note)
+
+
+def _fields(text: str) -> dict[str, str]:
+    """Newer versions nest some under `metadata`. An agent's YAML is often invalid, with a bare colon in a value."""
+    import yaml
+
+    try:
+        loaded = yaml.load(text, yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError):
+        loaded = {key: value.strip("\"' \r") for key, value in _FIELD.findall(text)}
+    if not isinstance(loaded, dict):
+        return {}
+    nested = loaded["metadata"] if isinstance(loaded.get("metadata"), dict) else {}
+    return {key: one_line(value) for key, value in (nested | loaded).items() if isinstance(value, str)}
+
+
+def _time(text: str) -> datetime | None:
+    with suppress(ValueError):
+        time = datetime.fromisoformat(text)
+        if 1970 < time.year < 3000:
+            return time if time.tzinfo else time.replace(tzinfo=UTC)
+    return None

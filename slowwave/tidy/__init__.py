@@ -1,0 +1,1 @@
+"""Keeping the owner's and the agent's own text within what is loaded, by moves that they approve."""

@@ -1,0 +1,63 @@
+"""What a hand-written passage is worth. The agent never searches for what it has loaded, so no recall can tell."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import date
+
+from slowwave.memory_file.block import read_block
+from slowwave.memory_file.document import split_lines
+from slowwave.model.protocols import Judge
+from slowwave.notes.days import note_day
+from slowwave.notes.reader import read_note
+from slowwave.ranking.odds import probability
+from slowwave.text import body_hash
+from slowwave.tidy.passages import Passage
+from slowwave.tidy.selection import Appraisal
+
+_REPEATED_FROM = 0.8
+_SHORTEST_REPEAT = 30
+_UNJUDGED = 0.3
+"""For code and the like, which holds no statement."""
+_DAY = re.compile(r"\d{4}[-/.年]\d\d?[-/.月]\d\d?")
+
+
+def appraise_sections(passages: Sequence[Passage], judge: Judge, today: date, half_life: int) -> Iterator[Appraisal]:
+    lines = {passage: _lines(passage) for passage in passages}
+    copies = Counter(key for own in lines.values() for key in own)
+    for passage in reversed(passages):  # so that the first of equals stays
+        own = lines[passage]
+        repeated = sum(size for key, size in own.items() if copies[key] > 1)
+        if repeated >= max(_REPEATED_FROM * sum(own.values()), _SHORTEST_REPEAT):
+            copies.subtract(own.keys())
+            yield Appraisal(passage, "repeated", "the file says it elsewhere too", is_faulty=True)
+            continue
+        chance, day = _chance(passage, judge), _latest_day(passage, today)
+        age = (today - day).days if day else 0
+        worth = chance * fading(age, half_life)
+        if age > half_life:
+            yield Appraisal(passage, "stale", f"its latest date is {day}", worth)
+        else:
+            yield Appraisal(passage, "rarely needed", f"the judge gives its lines {chance:.2f}", worth)
+
+
+def fading(age: int, half_life: int) -> float:
+    """Down to a quarter, since a rule may be old and still hold."""
+    return 0.25 + 0.75 * 0.5 ** (max(age, 0) / half_life)
+
+
+def _lines(passage: Passage) -> dict[str, int]:
+    """Their sizes, by their hashes."""
+    block = read_block(split_lines(passage.text))
+    return {body_hash(text): len(text) for text in (*block.texts, *block.foreign) if not text.startswith("#")}
+
+
+def _chance(passage: Passage, judge: Judge) -> float:
+    statements = read_note(f"## {passage.heading}\n" * bool(passage.heading) + passage.text).statements
+    judged = judge.judge("MEMORY.md", statements) if statements else []
+    return sum(probability(each.grounds) for each in judged) / len(judged) if judged else _UNJUDGED
+
+
+def _latest_day(passage: Passage, today: date) -> date | None:
+    days = (note_day(written, date.max).day for written in _DAY.findall(f"{passage.heading} {passage.text}"))
+    return max((min(day, today) for day in days if day), default=None)
