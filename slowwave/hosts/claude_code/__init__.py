@@ -1,0 +1,1 @@
+"""Claude Code: finding its projects, and its plugin."""

@@ -1,0 +1,117 @@
+"""What `connect claude-code` sets up: a workspace for each project's auto memory, and one plugin for all."""
+
+import json
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from slowwave import files, layouts
+from slowwave.errors import NotFoundError
+from slowwave.hosts import json_text, spool
+from slowwave.hosts.claude_code.plugin import bridge
+from slowwave.hosts.claude_code.transcripts import spool_earlier_reads
+from slowwave.hosts.settings_file import Item, Keys, SettingsFile, value_at
+from slowwave.hosts.setup import Agent, Setup, Step
+from slowwave.policy import FILE_NAME
+from slowwave.settings import Settings
+
+HOST = "claude-code"
+SEARCH_TOOL = "mcp__plugin_slowwave_memory__search"
+
+_PLUGIN = "slowwave@slowwave"
+_PLUGIN_FILES = (".claude-plugin/marketplace.json", ".claude-plugin/plugin.json", ".mcp.json", "hooks/hooks.json")
+_REGISTERS = {"known_marketplaces.json": ("slowwave",), "installed_plugins.json": ("plugins", _PLUGIN)}
+"""Where Claude Code notes a plugin once it has loaded it."""
+_RESTART = "Conversations that are open go on as they were."
+
+
+def connect(settings: Settings) -> Setup:
+    if not (agents := _agents()):
+        raise NotFoundError(
+            f"No auto memory of Claude Code's was found in {bridge.config_folder()}. Talk to it once in your project, "
+            "or set CLAUDE_CONFIG_DIR as you do for Claude Code."
+        )
+    steps = [step for agent in agents for step in _workspace_steps(settings, agent.folder)]
+    advice = [f"{_RESTART} After a new one, `slowwave status` shows the loop.", "Connect again for each new project."]
+    return Setup(agents, [*steps, *_plugin_steps(settings)], advice=advice)
+
+
+def disconnect(settings: Settings) -> Setup:
+    steps = SettingsFile.restore_all(settings, HOST)
+    if _plugin_folder().exists():
+        steps.append(Step(f"Remove the plugin {_plugin_folder()}", _remove_plugin))
+    return Setup(steps=steps, advice=[_RESTART])
+
+
+def _agents() -> list[Agent]:
+    config = bridge.config_folder()
+    names = {path: path.parent.name[-40:].strip("-") for path in sorted(config.glob("projects/*/memory"))}
+    state = bridge.read_object((config if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json")
+    for project, known in state.get("projects", {}).items():
+        if known.get("hasTrustDialogAccepted"):  # or else its settings, which may be a stranger's, do not count
+            names[bridge.memory_folder(Path(project))] = Path(project).name
+    if shared := bridge.chosen_folder(None):
+        names[shared] = "code"
+    found = {folder.resolve(): name for folder, name in names.items() if folder.is_dir()}
+    return [Agent(f"claude-{name}", folder) for folder, name in found.items()]
+
+
+def _workspace_steps(settings: Settings, folder: Path) -> Iterator[Step]:
+    policy = SettingsFile(settings, HOST, folder / FILE_NAME)
+    wanted: dict[Keys, object] = {("layout",): HOST}
+    if value_at(policy.values(), ("promotion", "budget_chars")) is None:
+        wanted["promotion", "budget_chars"] = layouts.CONTEXT_CHARS
+    yield from policy.change(wanted)
+    if first_time := spool.prepare(folder):
+        yield Step(f"Count the reads of {folder} in Claude Code's transcripts", partial(spool_earlier_reads, folder))
+        yield from first_time
+
+
+def _plugin_folder() -> Path:
+    return bridge.config_folder() / "slowwave"
+
+
+def _plugin_steps(settings: Settings) -> Iterator[Step]:
+    folder, contents = _plugin_folder(), _plugin_contents(settings)
+
+    def install() -> None:
+        for name, content in contents.items():
+            files.write_file(folder / name, content, replacing=files.read_bytes(folder / name))
+
+    if any(files.read_bytes(folder / name) != content for name, content in contents.items()):
+        yield Step(f"Install the plugin in {folder}", install)
+    yield from SettingsFile(settings, HOST, bridge.config_folder() / "settings.json").change(
+        {
+            ("extraKnownMarketplaces", "slowwave"): {"source": {"source": "directory", "path": str(folder)}},
+            ("enabledPlugins", _PLUGIN): True,
+            ("permissions", "allow"): Item(SEARCH_TOOL),
+        }
+    )
+
+
+def _plugin_contents(settings: Settings) -> dict[str, bytes]:
+    """As shipped, it finds Python and slowwave on the path. This copy names them, and slowwave's home."""
+    source = Path(bridge.__file__)
+    particular = {
+        '"python3"': json.dumps(sys.executable),
+        '"serve", "slowwave"': json.dumps(["serve", sys.executable, "-P", "-m", "slowwave"])[1:-1],
+        '"env": {}': f'"env": {json.dumps({"SLOWWAVE_HOME": str(settings.home)})}',
+    }
+    contents = {source.name: source.read_bytes()}
+    for name in _PLUGIN_FILES:
+        text = (source.parent / name).read_text(encoding="utf-8")
+        for shipped, own in particular.items():
+            text = text.replace(shipped, own)
+        contents[name] = text.encode()
+    return contents
+
+
+def _remove_plugin() -> None:
+    for name, keys in _REGISTERS.items():
+        path = bridge.config_folder() / "plugins" / name
+        if value_at(bridge.read_object(path), keys) is not None and (content := files.read_bytes(path)):
+            files.write_file(path, json_text.drop(content.decode(), keys).encode(), replacing=content)
+    shutil.rmtree(_plugin_folder())

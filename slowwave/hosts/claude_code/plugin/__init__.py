@@ -1,0 +1,1 @@
+"""The plugin, which is a marketplace of one as well."""
