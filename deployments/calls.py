@@ -16,7 +16,7 @@ from slowwave.runs.history import recorded_flow_runs
 from slowwave.settings import load_settings
 from slowwave.store.access import open_database
 from slowwave.store.ledger import Ledger
-from slowwave.store.workspaces import Registration
+from slowwave.store.workspaces import Name, Registration
 
 
 def run_flow(verb: str, workspace: str, **parameters: Any) -> RunResult:
@@ -24,8 +24,11 @@ def run_flow(verb: str, workspace: str, **parameters: Any) -> RunResult:
     with prefect_connection():
         from slowwave import flows
 
+        flow = getattr(flows, verb)
+        if isinstance(workspace, Name):  # which validation would turn into a string that may also mean a folder
+            flow = flow.with_options(validate_parameters=False)
         try:
-            result: RunResult = getattr(flows, verb)(workspace, **parameters)
+            result: RunResult = flow(workspace, **parameters)
         except RunFailedError as error:
             if error.result is None:
                 raise

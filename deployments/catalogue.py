@@ -16,7 +16,7 @@ from slowwave.health.schedule import WorkPool
 from slowwave.policy import Policy
 from slowwave.store.workspaces import Registration
 from slowwave.tasks.history import tag_of
-from slowwave.tasks.labels import DISABLED_TAG
+from slowwave.tasks.labels import DISABLED_TAG, label_of
 
 NIGHTLY = "-nightly"
 """Ends the name of each workspace's own deployment."""
@@ -74,13 +74,17 @@ def manual_deployments(pool: WorkPool | None) -> list[Wanted]:
     ]
 
 
+def nightly_name(workspace: Registration) -> str:
+    return label_of(workspace.name) + NIGHTLY
+
+
 def nightly_deployment(dream: Wanted, workspace: Registration, policy: Policy) -> Wanted:
     return replace(
         dream,
-        name=workspace.name + NIGHTLY,
+        name=nightly_name(workspace),
         description="Switch it off or on here. Its times come from the workspace's `slowwave.toml`.",
-        tags=[*dream.tags, workspace.name, tag_of(workspace)],
-        parameters={"workspace": workspace.name},
+        tags=[*dream.tags, label_of(workspace.name), tag_of(workspace)],
+        parameters={"workspace": str(workspace.name)},
         schedules=[
             CronSchedule(cron=part.expression, day_or=part.day_or, timezone=policy.timezone)
             for part in cron.for_prefect(policy.schedule)

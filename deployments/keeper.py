@@ -17,12 +17,13 @@ from prefect.client.schemas.sorting import FlowRunSort
 from prefect.deployments.runner import DeploymentApplyError, RunnerDeployment
 from prefect.states import Scheduled
 
-from slowwave.deployments.catalogue import NIGHTLY, Wanted, manual_deployments, nightly_deployment
+from slowwave.deployments.catalogue import NIGHTLY, Wanted, manual_deployments, nightly_deployment, nightly_name
 from slowwave.deployments.overrides import note_overrides, read_deployments
 from slowwave.errors import FileError, InputError
 from slowwave.health.schedule import WorkPool, missed_dream, overrides, set_work_pool
-from slowwave.policy import Policy, load_policy
+from slowwave.policy import Policy
 from slowwave.results import Notice
+from slowwave.settings import Settings, load_settings
 from slowwave.store import workspaces
 from slowwave.store.connections import Connection
 from slowwave.store.store import Store
@@ -50,21 +51,22 @@ class Keeper:
         note_overrides(self._client, connection, found)
         added = workspaces.all_added(connection)
         manual = manual_deployments(pool)
-        self._remove_all_but(found, {manual[0].name, *(workspace.name + NIGHTLY for workspace in added)}, pool)
+        self._remove_all_but(found, {manual[0].name, *map(nightly_name, added)}, pool)
         for wanted in manual:
             self._ensure(wanted)
         warnings: list[Notice] = []
+        settings = load_settings()
         for workspace in added:
             try:
-                self._keep_nightly(manual[0], workspace, Store(connection, workspace.id), warnings)
+                policy = _policy_of(workspace, settings, warnings)
+                self._keep_nightly(manual[0], workspace, Store(connection, workspace.id), policy)
             except (ValueError, DeploymentApplyError) as error:
                 message = one_line(f"{workspace.name}: Prefect refuses its schedule. Correct slowwave.toml. {error}")
                 warnings.append(Notice(code="schedule_refused", message=message))
         return warnings
 
-    def _keep_nightly(self, dream: Wanted, workspace: Registration, store: Store, warnings: list[Notice]) -> None:
-        existing = self._existing.get((dream.entrypoint, workspace.name + NIGHTLY))
-        policy = _policy_of(workspace, warnings)
+    def _keep_nightly(self, dream: Wanted, workspace: Registration, store: Store, policy: Policy | None) -> None:
+        existing = self._existing.get((dream.entrypoint, nightly_name(workspace)))
         wanted = nightly_deployment(dream, workspace, policy or Policy())
         if policy is None and existing:  # Its dream then fails loudly, and on time.
             kept = _five_field_schedules(existing) or wanted.schedules
@@ -131,10 +133,10 @@ class Keeper:
             )
 
 
-def _policy_of(workspace: Registration, warnings: list[Notice]) -> Policy | None:
+def _policy_of(workspace: Registration, settings: Settings, warnings: list[Notice]) -> Policy | None:
     try:
         if workspace.folder is None or workspace.folder.is_dir():
-            return load_policy(workspace.folder)
+            return workspace.policy(settings)
         cause = f"{workspace.folder} cannot be seen from this machine."
     except (InputError, FileError, OSError) as error:
         cause = one_line(str(error))

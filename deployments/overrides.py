@@ -11,7 +11,7 @@ from prefect.client.schemas.objects import FlowRun
 from prefect.client.schemas.responses import DeploymentResponse
 from prefect.client.schemas.sorting import DeploymentSort
 
-from slowwave.deployments.catalogue import NIGHTLY
+from slowwave.deployments.catalogue import nightly_name
 from slowwave.health.schedule import Overrides, overrides, set_overrides
 from slowwave.store import workspaces
 from slowwave.store.connections import Connection
@@ -38,7 +38,7 @@ def note_overrides(client: SyncPrefectClient, connection: Connection, found: Seq
     for flow_run in cancelled_dreams(client):
         cancelled[str(flow_run.parameters.get("workspace"))].append(flow_run)
     for workspace in workspaces.all_known(connection):
-        if deployment := deployments.get(workspace.name + NIGHTLY):
+        if deployment := deployments.get(nightly_name(workspace)):
             store = Store(connection, workspace.id)
             earlier = overrides(store)
             if (current := _as_of_now(earlier, is_switched_off(deployment), cancelled[workspace.name])) != earlier:

@@ -29,7 +29,7 @@ from slowwave.tasks.history import clear_artifacts, prune_flow_runs
 from slowwave.tasks.labels import label_flow_run
 from slowwave.tasks.notifications import conclude
 from slowwave.tasks.pages import PrefectRun
-from slowwave.tasks.turns import heed_cancellation, reason_to_skip
+from slowwave.tasks.turns import heed_cancellation, is_deployed, reason_to_skip
 from slowwave.text import counted
 
 _NAMES_SHOWN = 10
@@ -41,6 +41,8 @@ def carry_out(
     """Failed pages fail the flow, once every stage has had its turn."""
     logging.getLogger("prefect.flow_runs").addFilter(_as_its_message)
     settings = load_settings()
+    if is_deployed() and workspaces.is_name(workspace):
+        workspace = workspaces.Name(workspace)  # A removed one named "etc" must not lead the runner to /etc.
     try:
         if not dry_run:
             return _in_earnest(workspace, verb, options, now, settings)

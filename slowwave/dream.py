@@ -40,7 +40,7 @@ from slowwave.runs.changes import Change, changes_made, stamped
 from slowwave.runs.run import Run
 from slowwave.runs.stage import Options, Stage
 from slowwave.settings import Settings, load_settings
-from slowwave.store import verdicts
+from slowwave.store import documents, verdicts
 from slowwave.store.access import open_ledger
 from slowwave.store.copy import private_copy
 from slowwave.store.ledger import Ledger
@@ -215,6 +215,8 @@ def open_dream(
         folder = ledger.workspace.folder
         target = FileTarget(folder / policy.promotion.target) if folder else StoredTarget(ledger.store)
         parts = Parts(FittedJudge(settings.judge_weights), target)
+        if folder is None:
+            parts.sources[documents.SOURCE] = documents.Documents(ledger.store)
         for name in settings.extensions:
             try:
                 pkgutil.resolve_name(name)(ledger.workspace.info, parts)

@@ -1,5 +1,6 @@
 """The embedding model."""
 
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -26,6 +27,8 @@ PAUSE_MINUTES = 15
 _WEIGHTS = "onnx/model_quantized.onnx"
 _TOKENIZER_FILES = ("config.json", "special_tokens_map.json", "tokenizer_config.json", "tokenizer.json")
 
+_loading = threading.Lock()
+
 
 @dataclass(frozen=True, slots=True)
 class Embedder:
@@ -46,7 +49,8 @@ class Embedder:
 
 def embed(texts: Sequence[str], model: str, cache_folder: Path) -> NDArray[np.float32]:
     """One vector of unit length for each text. A text past the model's window gets the mean of its parts."""
-    embedder = load(model, cache_folder)
+    with _loading:  # A server's threads share one copy.
+        embedder = load(model, cache_folder)
     vectors = []
     for text in texts:
         parts = list(_windows(embedder.model, text))

@@ -75,6 +75,7 @@ WARNINGS = {
     "schedule_unread": "The policy or folder cannot be read, so the earlier schedule stays, or else the default one.",
     "secret_in_block": "A line typed into the block seems to hold a secret; it stays in the file only.",
     "secret_not_adopted": "An entry of OpenClaw's holds a secret, which is still in the copy of the earlier file.",
+    "secret_left_out": "A line of a note that was sent as text seems to hold a secret, so it was stored blank.",
     "secret_not_withheld": "An import could not withhold a secret. Remove the cause, then run `repair`.",
     "secret_withheld": "A stored memory seems to hold a secret. `forget` erases it, and `restore` releases it.",
     "source_not_found": "No memory has the text of a search hit.",

@@ -1,14 +1,17 @@
 """A workspace's settings, from `slowwave.toml` in its folder.
 
-Every key is optional, and an unknown one is an error. A workspace without a folder has the defaults.
-The agent can write that file, so nothing here may name a network address or code to run.
+Every key is optional, and an unknown one is an error. The agent can write that file, so nothing here may name a network
+address or code to run. A workspace without a folder has a stored policy, laid over the setting `default_policy`. It
+takes neither `notes` nor `promotion.target`, and only that setting may give it `promotion.exclude_patterns`.
 """
 
+import json
 import os
 import re
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
 import regex
@@ -23,6 +26,8 @@ from slowwave.validation import explain_faults
 
 FILE_NAME = "slowwave.toml"
 DISABLED = f"The workspace is disabled, so nothing was read or stored. Set enabled = true in {FILE_NAME}."
+PATH_KEYS: dict[str, Any] = {"notes": True, "promotion": {"target"}}
+"""They mean nothing without a folder."""
 
 
 def _known_zone(name: str) -> str:
@@ -189,15 +194,53 @@ class Policy(Section):
             raise InputError(DISABLED)
 
 
-def load_policy(folder: Path | None) -> Policy:
-    """The folder's policy; the default one without a folder or a policy file."""
-    if folder is None:
-        return Policy()
+def load_policy(folder: Path) -> Policy:
+    """The folder's policy; the default one without a policy file."""
     policy = parse_policy(read_bytes(folder / FILE_NAME) or b"", folder / FILE_NAME)
     _refuse_escapes(policy, folder)
     # A `memory.md` that is there already is the target, rather than get a `MEMORY.md` beside it.
     promotion = policy.promotion.model_copy(update={"target": as_spelled(folder, policy.promotion.target)})
     return policy.model_copy(update={"promotion": promotion})
+
+
+def stored_policy(defaults: Mapping[str, Any], own: Mapping[str, Any]) -> Policy:
+    """For a workspace without a folder. A client may have chosen its `own` keys."""
+    _refuse_unstorable(own)
+    merged = {**defaults, **own}
+    for key in defaults.keys() & own.keys():
+        if isinstance(defaults[key], dict) and isinstance(own[key], dict):
+            merged[key] = defaults[key] | own[key]
+    try:
+        policy = Policy.model_validate(merged)
+    except ValidationError as error:
+        faults = "; ".join(fault for _, fault in explain_faults(error, Policy))
+        where = ", here or in the setting default_policy" if defaults else ""
+        raise InputError(f"Bad policy: {faults}. Correct or remove the key{where}; every key is optional.") from None
+    if policy.notes != Notes() or policy.promotion.target != Promotion().target:
+        raise InputError("A workspace without a folder has no paths. Remove 'notes' and 'promotion.target'.")
+    return policy
+
+
+def _refuse_unstorable(own: Mapping[str, Any]) -> None:
+    # Before any pattern is compiled: that alone can take gigabytes, and has no time limit.
+    if isinstance(promotion := own.get("promotion"), dict) and promotion.get("exclude_patterns"):
+        raise InputError(
+            "A stored policy takes no 'promotion.exclude_patterns'. Use 'promotion.exclude_headings', "
+            "or put the patterns in the setting default_policy."
+        )
+    try:
+        is_plain = b"\\u0000" not in json.dumps(own, allow_nan=False, ensure_ascii=False).encode()
+    except (ValueError, TypeError):
+        is_plain = False
+    if not is_plain:
+        raise InputError("The policy holds a value that is neither plain text nor a finite number. Correct it.")
+
+
+def read_policy(path: Path) -> Policy:
+    """From a file that the user names."""
+    if (content := read_bytes(path) if path.is_file() else None) is None:
+        raise InputError(f"There is no policy file at {path}. Name a file in the form of {FILE_NAME}.")
+    return parse_policy(content, path)
 
 
 def parse_policy(content: bytes, path: Path) -> Policy:

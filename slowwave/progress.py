@@ -1,6 +1,7 @@
 """Progress bars, on stderr and only when a person is watching it."""
 
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -8,7 +9,7 @@ from contextlib import contextmanager
 @contextmanager
 def progress(description: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
     """Gives a function that advances the bar."""
-    if not sys.stderr.isatty():
+    if not sys.stderr.isatty() or threading.current_thread() is not threading.main_thread():
         yield lambda done: None
         return
     from rich.console import Console

@@ -182,6 +182,14 @@ class InputResult(Result):
     warnings: list[Notice] = []
 
 
+class NoteResult(Result):
+    path: str
+    """As in a memory's `sources`."""
+    counts: dict[str, int]
+    """The statements that were staged and refused."""
+    warnings: list[Notice]
+
+
 class ChangeResult(Result):
     memory: Memory
     warnings: list[Notice] = []

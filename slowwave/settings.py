@@ -4,6 +4,7 @@ An empty variable counts as unset. Use the file for whatever scheduled dreams mu
 that `slowwave up` had, while each of its runs reads the file afresh.
 """
 
+import json
 import os
 import re
 import tomllib
@@ -57,6 +58,10 @@ def _split_at_commas(value: object) -> object:
     return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
 
 
+def _from_json(value: object) -> object:
+    return json.loads(value) if isinstance(value, str) else value
+
+
 def _function_name(name: str) -> str:
     if not re.fullmatch(r"[\w.]+:[\w.]+", name):
         raise ValueError(f"{name!r} should name a function as 'package.module:function'")
@@ -89,6 +94,10 @@ class Settings(BaseSettings):
     """Where `serve` listens. It speaks plain HTTP, so put a proxy with TLS before any other address."""
     serve_port: int = Field(default=4218, ge=1, le=65535)
     """The port of `serve`. If it is taken, `up` chooses a free one, unless you set this."""
+    serve_requests_per_minute: int = Field(default=12_000, ge=1)
+    """For each token, from the server's next start."""
+    default_policy: Annotated[dict[str, Any], NoDecode, BeforeValidator(_from_json)] = Field(default_factory=dict)
+    """The policy of every workspace without a folder, under its own keys. A table in the file; JSON in the variable."""
     prefect_api_url: WebAddress | None = Field(default=None, repr=False)
     """Your own Prefect, also read from `PREFECT_API_URL`. Credentials and certificates come from your Prefect variables
     or profile."""
@@ -104,7 +113,7 @@ class Settings(BaseSettings):
     idle_minutes: float = Field(default=15, gt=0, allow_inf_nan=False)
     """How long servers that a command started stay up unused."""
     concurrency: int = Field(default=2, ge=1)
-    """Runs that the runner carries out at a time, from its next start."""
+    """Runs that the runner carries out at a time, from its next start; and as many dreams for the HTTP server."""
     webhook_url: WebAddress | None = Field(default=None, repr=False)
     """Where each run's outcome is posted."""
     webhook_timeout_seconds: float = Field(default=10, gt=0, allow_inf_nan=False)

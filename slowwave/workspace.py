@@ -2,7 +2,7 @@
 
 import builtins
 import shutil
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from functools import partial
@@ -19,13 +19,13 @@ from slowwave.evidence.events import Feedback
 from slowwave.health import hooks, survey
 from slowwave.health.audit import audit
 from slowwave.health.schedule import WorkPool
-from slowwave.health.status import Deployed, Status
+from slowwave.health.status import Deployed, Status, WorkspaceStatus
 from slowwave.insight.explain import explain
 from slowwave.insight.explanation import Explanation, Matches
 from slowwave.insight.ranks import ranked_memories
 from slowwave.jsonl import Records
 from slowwave.memory_file.context import context
-from slowwave.policy import FILE_NAME, Notes, load_policy
+from slowwave.policy import FILE_NAME, PATH_KEYS, Notes, load_policy
 from slowwave.results import (
     AdoptResult,
     AuditResult,
@@ -38,6 +38,7 @@ from slowwave.results import (
     Lesson,
     Memory,
     NewToken,
+    NoteResult,
     RankedMemory,
     RunRecord,
     RunResult,
@@ -66,7 +67,7 @@ from slowwave.transfer.adoption import adopt
 from slowwave.transfer.exports import export_to_file, export_to_stream
 from slowwave.transfer.forget import doomed_ids, forget
 from slowwave.transfer.imports import import_file
-from slowwave.writes import batches
+from slowwave.writes import batches, notes
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -159,10 +160,10 @@ class Workspace:
             workspace, now = dream.ledger.workspace.reference, self._now and dream.ledger.now
         return calls.run_flow(verb, workspace, now=now, **parameters)
 
-    def list(self, *, status: str | None = None) -> builtins.list[Memory]:
+    def list(self, *, status: str | None = None, limit: int | None = None, offset: int = 0) -> builtins.list[Memory]:
         """Every memory, or those with this status."""
         with self._open() as dream:
-            return builtins.list(catalogue.all_memories(dream.store, status))
+            return builtins.list(catalogue.all_memories(dream.store, status, limit, offset))
 
     def context(self) -> Context:
         """The text that an agent should load: the block, whether or not there is a file."""
@@ -195,6 +196,16 @@ class Workspace:
         """Create, update, merge and archive. An action that fails is in `failures`; the others are done."""
         with self._open(changes=True) as dream:
             return batches.write(dream.ledger, dream.policy, dream.notebook, dream.file, dream.ingest, actions)
+
+    def put_note(self, name: str, text: str) -> NoteResult:
+        """Store or replace a Markdown note of a workspace without a folder. A date in its name is its day."""
+        with self._open(changes=True) as dream:
+            return notes.put_note(dream.ingest, name, text)
+
+    def remove_note(self, name: str) -> NoteResult:
+        """Delete such a note. Its memories fare as those of a deleted file do, so entries stay."""
+        with self._open(changes=True) as dream:
+            return notes.remove_note(dream.ingest, name)
 
     def feedback(
         self, id: str, kind: Feedback, *, event_id: str | None = None, time: datetime | None = None
@@ -374,14 +385,25 @@ class Workspace:
             return adopt(dream, digest)
 
     @classmethod
-    def add(cls, name: str, folder: str | Path | None = None, *, now: datetime | None = None) -> Self:
-        """Name and schedule a workspace. Without a folder it holds only what is written to it."""
+    def add(
+        cls,
+        name: str,
+        folder: str | Path | None = None,
+        *,
+        policy: Mapping[str, Any] | None = None,
+        now: datetime | None = None,
+    ) -> Self:
+        """Name and schedule a workspace. One without a folder is all in the store, and `policy` replaces its policy."""
         path = None if folder is None else Path(folder).expanduser()
         if path and not path.is_dir():
             raise InputError(f"{path} is not a folder. Create it, or leave it out for a workspace without notes.")
-        load_policy(path)
-        with open_database() as connection:
-            return cls(workspaces.add(connection, name, path, now or datetime.now(UTC)).name, now=now)
+        if path:
+            load_policy(path)
+        with open_database() as connection, connection.transaction():
+            added = workspaces.add(connection, name, path, now or datetime.now(UTC))
+            if policy is not None:
+                workspaces.set_policy(connection, added, policy, load_settings())
+        return cls(added.name, now=now)
 
     @staticmethod
     def all() -> builtins.list[WorkspaceInfo]:
@@ -392,6 +414,11 @@ class Workspace:
     def info(self) -> WorkspaceInfo:
         """Its name, its folder, and whether it is scheduled."""
         return self._find().info
+
+    def policy(self) -> dict[str, Any]:
+        """Every key, with the value that holds now."""
+        found = self._find()
+        return found.policy(load_settings()).model_dump(exclude=None if found.folder else PATH_KEYS)
 
     def create_token(self, *, label: str = "") -> NewToken:
         """A token that reaches only this workspace over HTTP."""
@@ -423,6 +450,11 @@ class Workspace:
         with self._open() as dream:
             return survey.survey([survey.examine(dream)], unasked)
 
+    def health(self) -> WorkspaceStatus:
+        """This workspace's part of `status`, which tells nothing of the services or of any other."""
+        with self._open() as dream:
+            return survey.examine(dream)
+
     @staticmethod
     def status_all(*, now: datetime | None = None) -> Status:
         """The services and every known workspace."""
@@ -453,7 +485,7 @@ class Workspace:
 
     @classmethod
     def up(cls) -> Status:
-        """Start the services and the runner, which stay until `down`. Returns once they are ready."""
+        """Start the services, the HTTP server and the runner, which stay until `down`. Returns once they are ready."""
         with open_database():  # A fault in the database is told here, not in the runner's log.
             services.up(load_settings())
         return cls.status_all()

@@ -24,7 +24,7 @@ from slowwave.reports.markdown import failed_page_lines, report_lines
 from slowwave.results import RunResult
 from slowwave.runs import history
 from slowwave.runs.run import Work
-from slowwave.store import withheld
+from slowwave.store import withheld, workspaces
 from slowwave.store.ledger import Ledger
 from slowwave.tasks.discretion import WITHHELD, discreet
 from slowwave.tasks.history import OWNER, clear_artifacts, delete_quotations, runs_of, tag_of
@@ -36,6 +36,9 @@ _SECONDS_BETWEEN_UPDATES = 2
 def publish_artifacts(dream: Dream, result: RunResult) -> None:
     with discreet(dream.settings):
         show(dream, result, report_of(dream, result))
+        if workspaces.is_removed(dream.store):  # since the run ended, so the removal may have missed these
+            with get_client(sync_client=True) as client:
+                clear_artifacts(client, [UUID(flow_run.get_id())])
         _delete_reports_of_secrets(dream.ledger)
 
 

@@ -1,9 +1,12 @@
 """The names and tags by which runs are found in Prefect."""
 
+import re
+
 from prefect.context import FlowRunContext
 
 from slowwave.store.ledger import Ledger
 from slowwave.tasks.history import tag_of
+from slowwave.text import digest
 
 TAG = "slowwave"
 """On every deployment, and on the runs whose heartbeats are watched."""
@@ -15,12 +18,18 @@ DISABLED_TAG = "slowwave:disabled"
 """On a deployment that is paused by its policy, and not by a person."""
 
 
+def label_of(name: str) -> str:
+    """A workspace's name for tags and deployments. Prefect refuses some signs, and a tag must pass for no other."""
+    plain = re.sub(r"[^\w.@-]", "_", name)[:64]
+    return plain if plain == name != CATCH_UP_TAG else f"{plain}~{digest(name)[:12]}"
+
+
 def label_flow_run(ledger: Ledger, verb: str) -> list[str]:
     """Returns its tags, which make it the workspace's own. Call it before the run makes any artifact."""
     context = FlowRunContext.get()
     assert context is not None and context.flow_run is not None, "called from a flow"
     flow_run = context.flow_run
     flow_run.name = f"{verb} {ledger.workspace.name} {ledger.today}"
-    flow_run.tags = sorted({*flow_run.tags, ledger.workspace.name, tag_of(ledger.workspace)})
+    flow_run.tags = sorted({*flow_run.tags, label_of(ledger.workspace.name), tag_of(ledger.workspace)})
     context.client.update_flow_run(flow_run.id, name=flow_run.name, tags=flow_run.tags)
     return flow_run.tags

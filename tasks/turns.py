@@ -22,6 +22,11 @@ from slowwave.tasks.labels import CATCH_UP_TAG, DISABLED_TAG, TAG
 _CANCELLED = {"type": {"any_": [StateType.CANCELLING, StateType.CANCELLED]}}
 
 
+def is_deployed() -> bool:
+    context = FlowRunContext.get()
+    return bool(context and context.flow_run and context.flow_run.deployment_id)
+
+
 def reason_to_skip(store: Store, verb: str) -> str | None:
     """A deployment's run waits here for a busy workspace."""
     context = FlowRunContext.get()

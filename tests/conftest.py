@@ -36,6 +36,13 @@ def environment(home, monkeypatch):
     _use(home, monkeypatch)
 
 
+@pytest.fixture(scope="module")
+def module_environment(home):
+    with pytest.MonkeyPatch.context() as patch:
+        _use(home, patch)
+        yield
+
+
 @pytest.fixture
 def agent(environment, tmp_path):
     return Agent(tmp_path / "agent")

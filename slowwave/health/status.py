@@ -39,6 +39,8 @@ class Status(Result):
     """How to log in to the local UI."""
     prefect_running: bool
     runner_running: bool
+    server_url: str | None = None
+    """Of the HTTP server, while it runs."""
     workspaces: list[WorkspaceStatus]
     warnings: list[Notice]
     """Those of the services, and of every workspace."""

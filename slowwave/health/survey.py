@@ -43,6 +43,7 @@ def survey(examined: list[WorkspaceStatus], of_services: list[Notice]) -> Status
         login=found.login,
         prefect_running=found.prefect_running,
         runner_running=found.runner_running,
+        server_url=found.server_url,
         workspaces=examined,
         warnings=[*of_services, *warnings],
     )
@@ -100,14 +101,14 @@ def unheard_failures() -> Iterator[tuple[str, Notice]]:
 
 def _examine_files(dream: Dream) -> Budget | None:
     ledger, folder = dream.ledger, dream.ledger.workspace.folder
-    if folder is None or not folder.is_dir():
+    if folder and not folder.is_dir():
         checks.check_recalls(ledger, Scan())
-        if folder:
-            ledger.warn("folder_missing", f"{folder} cannot be seen from this machine. Mount or restore it.")
+        ledger.warn("folder_missing", f"{folder} cannot be seen from this machine. Mount or restore it.")
         return None
-    scan = dream.notebook.scan()
+    scan = dream.notebook.scan() if folder else Scan()
     checks.check_recalls(ledger, scan)
-    checks.check_notes(ledger, dream.notebook, scan)
+    if folder:
+        checks.check_notes(ledger, dream.notebook, scan)
     warn_if_still_promoting(ledger, dream.policy, dream.settings.openclaw_state_dir)
     try:
         document = dream.file.read()

@@ -89,8 +89,6 @@ class Ingest:
 
     def _pages(self) -> Iterator[Page]:
         folder = self.notebook.folder
-        if folder is None and not self.notebook.sources:
-            return
         expire_judgements(self.ledger, self.judge)
         scan = self.notebook.scan()
         if scan.folder_missing:

@@ -62,6 +62,12 @@ def look_up(dream: Dream, query: str) -> Found:
     return Found(list(holders), [line for line in refused if not (holders and line.reason == "echo")])
 
 
+def is_absolute_place(query: str) -> bool:
+    """Only for such a query is a path resolved on the disk."""
+    place = _PLACE.fullmatch(one_line(query))
+    return place is not None and Path(place[1]).is_absolute()
+
+
 def _at_place(ledger: Ledger, policy: Policy, file: MemoryFile, name: str, line: int) -> Found:
     """The path may be as an editor or grep prints it, or leave out the notes folder."""
     path, folder = Path(name), ledger.workspace.folder

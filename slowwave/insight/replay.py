@@ -7,7 +7,6 @@ from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
 
-from slowwave import files
 from slowwave.dream import Dream
 from slowwave.errors import InputError, SlowwaveError
 from slowwave.evidence.intake import add_evidence
@@ -18,7 +17,7 @@ from slowwave.memory_file.published import written_entries
 from slowwave.memory_file.targets import FileTarget
 from slowwave.model.decay import Rule
 from slowwave.model.protocols import Parts
-from slowwave.policy import Policy, parse_policy
+from slowwave.policy import Policy, read_policy
 from slowwave.progress import progress
 from slowwave.runs.stage import Options
 from slowwave.store.connections import Row
@@ -75,9 +74,7 @@ def replay(stored: Dream, policy_file: Path | None, most_nights: int) -> Replay:
 
 
 def _policy_from(path: Path, timezone: str) -> Policy:
-    if (content := files.read_bytes(path) if path.is_file() else None) is None:
-        raise InputError(f"There is no policy file at {path}. Name a file in the form of slowwave.toml.")
-    policy = parse_policy(content, path)
+    policy = read_policy(path)
     return policy if "timezone" in policy.model_fields_set else policy.model_copy(update={"timezone": timezone})
 
 

@@ -41,6 +41,10 @@ class Traces:
     def lines_in(self, text: str) -> list[int]:
         return sorted({text.count("\n", 0, found.start()) + 1 for found in self._whole.finditer(text)})
 
+    def blank(self, text: str) -> str:
+        """Leaves nothing in their place, and every line its number."""
+        return self._whole.sub(lambda found: "\n" * found[0].count("\n"), text)
+
     def redact(self, value: Any) -> Any:
         """Takes a string, or any JSON value."""
         if isinstance(value, str):

@@ -155,6 +155,10 @@ class _Server(MCPServer):
 def serve(workspace: Workspace) -> None:
     """Until stdin closes. Meanwhile the SDK sends whatever else is printed to stderr."""
     workspace.info()  # A wrong -w stops the start, where a person sees it, rather than each call.
+    server_for(workspace).run("stdio")
+
+
+def server_for(workspace: Workspace) -> MCPServer:
     server = _Server("slowwave", instructions=_INSTRUCTIONS, version=version("slowwave"), log_level="WARNING")
     tools = Tools(workspace)
     for tool, annotations in (
@@ -168,4 +172,4 @@ def serve(workspace: Workspace) -> None:
     server.add_tool(
         tools.explain, description=inspect.getdoc(tools.explain), annotations=_READS, structured_output=False
     )
-    server.run("stdio")
+    return server

@@ -12,7 +12,7 @@ from slowwave.ingest.notes import Notebook
 from slowwave.language.traces import Traces
 from slowwave.memory_file.document import REPORT_MARKERS, parse_document, split_lines
 from slowwave.memory_file.file import MemoryFile
-from slowwave.memory_file.targets import FileTarget
+from slowwave.memory_file.targets import CONTEXT, FileTarget, StoredTarget
 from slowwave.repair.stage import leftover_files
 from slowwave.results import Place
 from slowwave.store.ledger import Ledger
@@ -26,6 +26,8 @@ def scrub_files(
     ledger: Ledger, notebook: Notebook, file: MemoryFile, cache: Path, traces: Traces, *, copies: bool = True
 ) -> None:
     """Reports and copies are redacted. What can be made again, such as the cache, is deleted."""
+    if not isinstance(file.target, StoredTarget):  # left by an import, or from before an extension's target
+        ledger.store.set_mark(CONTEXT, None)
     try:
         if cache.exists():
             shutil.rmtree(cache)

@@ -2,10 +2,13 @@
 
 from slowwave.language.keys import pair_keys
 from slowwave.language.traces import Traces
+from slowwave.memory_file.document import split_lines
 from slowwave.memory_file.earlier import discard_earlier_blocks
 from slowwave.memory_file.published import PENDING, PUBLISHED
+from slowwave.memory_file.targets import CONTEXT
 from slowwave.runs.proposals import discard_about
 from slowwave.store import edits, lifecycle, withheld
+from slowwave.store.documents import SOURCE, Documents
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Store, as_json
 
@@ -32,6 +35,7 @@ def erase(store: Store, ids: list[str], traces: Traces) -> list[str]:
     for heir in heirs:
         outdated = set(pair_keys(heir["earlier_text"])) - set(pair_keys(heir["text"]))
         store.table("pair_keys").where(memory_id=heir["id"], key=list(outdated)).delete()
+    _blank_documents(store, ids, traces)
     store.execute(SQL["reread_notes"], ids=ids)
     edits.erase(store, ids)
     store.execute(SQL["delete"], ids=ids)
@@ -51,6 +55,20 @@ def redact_mentions(store: Store, traces: Traces) -> None:
     refusals.where(excerpt=excerpts).update(excerpt="")
 
 
+def _blank_documents(store: Store, ids: list[str], traces: Traces) -> None:
+    """Notes that were sent as text are slowwave's to edit. Where markup hides the wording, its whole lines go."""
+    documents = Documents(store)
+    stated = store.table("sources").where(stated_id=ids, state=["live", "echo"])
+    for name in documents.stamps():
+        lines = split_lines(text := documents.read(name))
+        for place in stated.where(path=f"{SOURCE}/{name}").read("start_line", "end_line"):
+            span = slice(place["start_line"] - 1, place["end_line"])
+            if not traces.are_in("".join(lines[span])):
+                lines[span] = ["\n"] * len(lines[span])
+        if (blanked := traces.blank("".join(lines))) != text:
+            documents.put(name, blanked)
+
+
 def _redact(store: Store, table: str, column: str, traces: Traces) -> None:
     for value in store.table(table).like(column, traces.clues).values(column):
         if (redacted := traces.redact(value)) != value:
@@ -60,7 +78,7 @@ def _redact(store: Store, table: str, column: str, traces: Traces) -> None:
 
 def _redact_marks(store: Store, traces: Traces) -> None:
     """The block's own marks must go on matching the file, from which the entries have been withdrawn."""
-    spared = {PUBLISHED, PENDING, *withheld.marks(store)}
+    spared = {CONTEXT, PUBLISHED, PENDING, *withheld.marks(store)}
     for mark in store.table("marks").read("name", "value"):
         if mark["name"] not in spared:
             store.set_mark(mark["name"], traces.redact(mark["value"]))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from slowwave.ingest.notes import Notebook
+from slowwave.store import documents
 from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
 
@@ -30,8 +31,8 @@ class Losses:
 
 def losses_are_suspect(ledger: Ledger, notebook: Notebook) -> bool:
     """If so, this warns, and nothing may be retired for them."""
-    if notebook.folder is None and not notebook.sources:
-        return False
+    if notebook.folder is None and notebook.sources.keys() <= {documents.SOURCE}:
+        return False  # A stored note goes only when it is told to.
     lost = ledger.store.rows(SQL["lost"])[0]
     if not lost["lines"]:
         return False

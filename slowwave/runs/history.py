@@ -1,6 +1,5 @@
 """Runs as they were recorded."""
 
-import shlex
 from collections.abc import Sequence
 
 from slowwave.errors import InputError, NotFoundError
@@ -8,6 +7,7 @@ from slowwave.results import Decision, FailedPage, RunRecord, RunResult
 from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Store
+from slowwave.store.workspaces import in_shell
 from slowwave.text import one_line
 
 SQL = queries_beside(__file__)
@@ -33,7 +33,7 @@ def recorded_result(ledger: Ledger, run_id: str) -> tuple[RunResult, str | None]
 
 def failed_pages(ledger: Ledger, run_id: str, *, optional_too: bool = False) -> list[FailedPage]:
     statuses = ["failed", "skipped"] if optional_too else ["failed"]
-    command = f"slowwave retry {run_id} -w {shlex.quote(ledger.workspace.name)} --page"
+    command = f"slowwave retry {run_id} {in_shell(ledger.workspace.name, '-w')} --page"
     rows = ledger.store.rows(SQL["failed_pages"], run=run_id, statuses=statuses)
     return [FailedPage(**row, command=f"{command} {row['id']}") for row in rows]
 

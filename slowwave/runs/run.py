@@ -1,7 +1,6 @@
 """One run of a verb: it holds the workspace, commits pages, and keeps account of those that failed."""
 
 import secrets
-import shlex
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -21,6 +20,7 @@ from slowwave.store import connections
 from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Lock, as_json
+from slowwave.store.workspaces import in_shell
 from slowwave.text import printable
 
 SQL = queries_beside(__file__)
@@ -189,7 +189,7 @@ class Run:
             self.ledger.warn(
                 "awaiting_promotion",
                 f"New lines from the redone pages ({self._staged_too_late:,}) are stored, and the next dream weighs "
-                f"them. To do that now, run `slowwave promote -w {shlex.quote(self.ledger.workspace.name)}`.",
+                f"them. To do that now, run `slowwave promote {in_shell(self.ledger.workspace.name, '-w')}`.",
             )
 
     def _begin(self) -> None:

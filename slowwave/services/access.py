@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from slowwave.errors import ServiceError
 from slowwave.home import Home, api_url, last_port, ui_url
-from slowwave.services import idle, own_servers, runner
+from slowwave.services import http_server, idle, own_servers, runner
 from slowwave.services.daemon import Daemon
 from slowwave.services.postgres import Postgres
 from slowwave.services.prefect_server import CLIENT_ENVIRONMENT, USER, PrefectServer
@@ -33,6 +33,7 @@ class Addresses:
     prefect_running: bool
     runner_running: bool
     login: str | None  # None with the user's own Prefect server.
+    server_url: str | None  # None while the HTTP server is not running.
 
 
 @contextmanager
@@ -96,7 +97,8 @@ def addresses(settings: Settings) -> Addresses:
             api, ui = api_url(port), ui_url(port)
             login = f"Log in as {USER}:PASSWORD, with the password in {server.password_file}"
         runner_running = Daemon(home.path, RUNNER).is_running()
-    return Addresses(database_url, api, ui, database_running, prefect_running, runner_running, login)
+        server_url = http_server.url(home.path)
+    return Addresses(database_url, api, ui, database_running, prefect_running, runner_running, login, server_url)
 
 
 def keep_up(settings: Settings) -> None:
@@ -109,7 +111,8 @@ def up(settings: Settings) -> None:
     """Start the servers and the runner, and return once the schedules are in place."""
     with prefect(settings) as client_environment, _explaining_system_errors():
         keep_up(settings)
-        runner.ensure_running(settings, client_environment)
+        with http_server.starting(settings.home, runner.portable_environment(settings) | client_environment):
+            runner.ensure_running(settings, client_environment)
 
 
 def down(settings: Settings, *, patience: float = 60) -> list[str]:

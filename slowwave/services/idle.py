@@ -14,7 +14,7 @@ from slowwave.services.daemon import Daemon
 from slowwave.services.postgres import Postgres
 from slowwave.services.prefect_server import PrefectServer
 from slowwave.services.processes import lock_file, one_at_a_time, try_exclusive
-from slowwave.services.usage import IDLE_WATCH, RUNNER, Usage, stop_servers
+from slowwave.services.usage import IDLE_WATCH, RUNNER, SERVER, Usage, stop_servers
 
 
 def ensure_watching(home: Home) -> None:
@@ -28,7 +28,7 @@ def ensure_watching(home: Home) -> None:
 def main() -> None:
     home = Home(Path(sys.argv[1]))
     watch = Daemon(home.path, IDLE_WATCH)
-    daemons = [Daemon(home.path, RUNNER), PrefectServer(home).daemon, Postgres(home).daemon]
+    daemons = [Daemon(home.path, SERVER), Daemon(home.path, RUNNER), PrefectServer(home).daemon, Postgres(home).daemon]
     seen: dict[Daemon, psutil.Process] = {}
     try:
         with lock_file(Usage(home).lock) as first:

@@ -56,14 +56,18 @@ def follow(home: Path) -> None:
         raise ServiceError(f"The runner died. {daemon.last_words()}")
 
 
-def _environment(settings: Settings) -> dict[str, str]:
-    """The runner works in another folder, so paths must be absolute. Unlike a command, it logs aloud."""
+def portable_environment(settings: Settings) -> dict[str, str]:
+    """A daemon works in another folder, so paths must be absolute."""
     folders = {f"SLOWWAVE_{name.upper()}": str(value) for name, value in settings if isinstance(value, Path)}
-    given = {name: path for name, path in folders.items() if name in os.environ}
+    return {**os.environ, **{name: path for name, path in folders.items() if name in os.environ}}
+
+
+def _environment(settings: Settings) -> dict[str, str]:
+    """Unlike a command, the runner logs aloud."""
     # Prefect makes `runner_storage` in the temporary folder. In a shared one, the first user would shut out the rest.
     private = str(Home(settings.home).services.absolute())
     aloud = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "INFO", "PREFECT_INTERNAL_LOGGING_LEVEL": "ERROR"}
-    return {**os.environ, **given, "TMPDIR": private, **aloud}
+    return {**portable_environment(settings), "TMPDIR": private, **aloud}
 
 
 def _is_ready(home: Path) -> bool:

@@ -22,6 +22,7 @@ from slowwave.services.prefect_server import PrefectServer
 from slowwave.services.processes import lock_file, say, try_exclusive, wait_until
 
 RUNNER = "runner"
+SERVER = "server"
 IDLE_WATCH = "idle-watch"
 
 
@@ -63,7 +64,7 @@ class Usage:
 
 def shut_down(home: Home, patience: float) -> list[str]:
     usage = Usage(home)
-    stopped = [RUNNER] if Daemon(home.path, RUNNER).stop(patience=patience) else []
+    stopped = [name for name in (SERVER, RUNNER) if Daemon(home.path, name).stop(patience=patience)]
     asked: set[psutil.Process] = set()
     with lock_file(usage.lock) as descriptor:
 

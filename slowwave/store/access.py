@@ -9,7 +9,7 @@ from pathlib import Path
 from slowwave import services
 from slowwave.errors import ConflictError, FileError, InputError
 from slowwave.model.decay import Rule
-from slowwave.policy import Policy, load_policy
+from slowwave.policy import Policy
 from slowwave.settings import load_settings
 from slowwave.store import connections, folders, workspaces
 from slowwave.store.copy import private_copy
@@ -39,9 +39,9 @@ def open_ledger(
     dry: bool = False,
 ) -> Iterator[tuple[Ledger, Policy]]:
     """One that `changes` something makes its folder known. A `dry` one is on a private copy, and leaves nothing."""
-    now = now or datetime.now(UTC)
+    now, settings = now or datetime.now(UTC), load_settings()
     with (
-        services.database(load_settings(), stoppable=for_run) as url,
+        services.database(settings, stoppable=for_run) as url,
         connections.explaining_errors(),
         ExitStack() as stack,
     ):
@@ -49,7 +49,7 @@ def open_ledger(
         workspace = workspaces.find(connection, name_or_folder)
         if changes or dry:
             _require_folder(workspace)
-        policy = load_policy(workspace.folder)
+        policy = workspace.policy(settings)
         changes = changes and policy.enabled and not dry
         if changes:
             workspace = workspaces.make_known(connection, workspace, now)

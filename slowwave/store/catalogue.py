@@ -21,10 +21,12 @@ def describe(store: Store, ids: Sequence[str]) -> list[Memory]:
     return [Memory(**rows[id], protected=rows[id]["reason"] in PROTECTED) for id in ids if id in rows]
 
 
-def all_memories(store: Store, status: str | None = None) -> Iterator[Memory]:
+def all_memories(
+    store: Store, status: str | None = None, limit: int | None = None, offset: int = 0
+) -> Iterator[Memory]:
     """Oldest first, as they stood in the notes; then the suggestions, best first."""
     places = {row["id"]: place for place, row in enumerate(suggestions(store), 1)}
-    ids = sorted(store.column(SQL["ids"], status=status), key=lambda id: places.get(id, 0))
+    ids = sorted(store.column(SQL["ids"], status=status), key=lambda id: places.get(id, 0))[offset:][:limit]
     for start in range(0, len(ids), _BATCH):
         yield from describe(store, ids[start : start + _BATCH])
 

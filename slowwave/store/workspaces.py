@@ -2,18 +2,23 @@
 
 import os
 import re
-from dataclasses import asdict, dataclass, replace
+import shlex
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import psycopg
 
 from slowwave.errors import BusyError, InputError, NotFoundError
+from slowwave.policy import FILE_NAME, Policy, load_policy, stored_policy
 from slowwave.results import WorkspaceInfo
+from slowwave.settings import Settings
 from slowwave.store import folders
 from slowwave.store.connections import Connection, Row
 from slowwave.store.queries import queries_beside
-from slowwave.store.store import Lock, Store
+from slowwave.store.store import Lock, Store, as_json
 from slowwave.text import digest, printable
 
 SQL = queries_beside(__file__)
@@ -21,7 +26,8 @@ SQL = queries_beside(__file__)
 UNKNOWN = 0
 """The id of a folder that is not known yet. No row has it, so every query comes back empty."""
 
-_NAME = re.compile(r"\w[\w.-]{0,63}")
+MAX_NAME_LENGTH = 256
+NAME_RULE = f"Use up to {MAX_NAME_LENGTH} printable characters that do not read as a path: no '/', and no '~' in front."
 
 
 class Name(str):
@@ -37,6 +43,13 @@ class Registration:
     salt: str
     moved: bool = False
     """Its row still names the folder that it left. `make_known` changes that."""
+    policy_keys: dict[str, Any] | None = field(default=None, hash=False)
+    """Those that were set, for one without a folder."""
+
+    def policy(self, settings: Settings) -> Policy:
+        if self.folder:
+            return load_policy(self.folder)
+        return stored_policy(settings.default_policy, self.policy_keys or {})
 
     @property
     def reference(self) -> str:
@@ -46,6 +59,17 @@ class Registration:
     @property
     def info(self) -> WorkspaceInfo:
         return WorkspaceInfo(name=self.name, folder=str(self.folder) if self.folder else None, scheduled=self.scheduled)
+
+
+def is_name(name: str) -> bool:
+    is_path = "/" in name or name in (".", "..") or name.startswith("~")
+    is_one_line = printable(name) == name and "\t" not in name and name.splitlines() == [name]
+    return is_one_line and not is_path and not name.isspace() and len(name) <= MAX_NAME_LENGTH
+
+
+def in_shell(name: str, option: str = "") -> str:
+    """For a command in a message."""
+    return f"--workspace={shlex.quote(name)}" if name.startswith("-") else f"{option} {shlex.quote(name)}".lstrip()
 
 
 def find(connection: Connection, name_or_folder: str | Path) -> Registration:
@@ -61,7 +85,7 @@ def find(connection: Connection, name_or_folder: str | Path) -> Registration:
     folder = Path(os.path.realpath(Path(name_or_folder).expanduser()))
     if row := connection.execute(SQL["by_folder"], {"folder": str(folder)}).fetchone():
         return _registration(row)
-    if not folder.is_dir():
+    if not os.path.isdir(folder):  # noqa: PTH112 (Path's own raises on a long name)
         raise NotFoundError(
             f"There is no workspace named '{name_or_folder}', and {folder} is not a folder. "
             "Give -w an existing folder, or a name from `slowwave workspace list`."
@@ -87,17 +111,17 @@ def make_known(connection: Connection, workspace: Registration, now: datetime) -
         connection.execute(SQL["insert"], asdict(workspace) | {"folder": folder, "now": now})
     else:
         return workspace
-    return find(connection, workspace.folder or workspace.name)
+    return find(connection, workspace.folder or Name(workspace.name))
 
 
 def add(connection: Connection, name: str, folder: Path | None, now: datetime) -> Registration:
     """Name and schedule a workspace. A folder that is already known keeps its memories."""
-    if not _NAME.fullmatch(name):
-        raise InputError(f"{name!r} cannot name a workspace. Use up to 64 letters, digits, '.', '_' and '-'.")
+    if not is_name(name):
+        raise InputError(f"{name!r} cannot name a workspace. {NAME_RULE}")
     workspace = find(connection, folder) if folder else Registration(UNKNOWN, name, None, True, digest(name))
     taken = InputError(
         f"The name '{name}' belongs to a workspace with another folder. Choose another name, "
-        f"or first run `slowwave workspace remove {name}`."
+        f"or first run `slowwave workspace remove {in_shell(name)}`."
     )
     if workspace.scheduled and workspace.name != name:
         raise InputError(f"{workspace.folder} is already the workspace '{workspace.name}'. Use that name.")
@@ -109,7 +133,15 @@ def add(connection: Connection, name: str, folder: Path | None, now: datetime) -
             Store(connection, workspace.id).table("workspaces").update(name=name, scheduled=True)
     except psycopg.errors.UniqueViolation:
         raise taken from None
-    return find(connection, name)
+    return find(connection, Name(name))
+
+
+def set_policy(connection: Connection, workspace: Registration, keys: Mapping[str, Any], settings: Settings) -> None:
+    """In place of the keys that were set before."""
+    if workspace.folder:
+        raise InputError(f"The workspace '{workspace.name}' has a folder. Its policy is the {FILE_NAME} there.")
+    stored_policy(settings.default_policy, keys)
+    Store(connection, workspace.id).table("workspaces").update(policy=as_json(keys))
 
 
 def all_known(connection: Connection) -> list[Registration]:
@@ -131,5 +163,11 @@ def remove(connection: Connection, workspace: Registration) -> None:
         store.table("workspaces").delete()
 
 
+def is_removed(store: Store) -> bool:
+    """Waits for a removal that is under way."""
+    return store.row(SQL["still_there"]) is None
+
+
 def _registration(row: Row) -> Registration:
-    return Registration(row["id"], row["name"], row["folder"] and Path(row["folder"]), row["scheduled"], row["salt"])
+    folder = row["folder"] and Path(row["folder"])
+    return Registration(row["id"], Name(row["name"]), folder, row["scheduled"], row["salt"], policy_keys=row["policy"])

@@ -20,3 +20,6 @@ ON CONFLICT DO NOTHING;
 
 -- name: move
 UPDATE workspaces SET folder = %(folder)s WHERE id = %(workspace)s;
+
+-- name: still_there
+SELECT id FROM workspaces WHERE id = %(workspace)s FOR KEY SHARE;

@@ -39,7 +39,13 @@ def export_to_stream(ledger: Ledger, file: MemoryFile, stream: IO[bytes]) -> Tra
     with store.connection.transaction(), progress("Exporting") as advance:
         store.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         store.revision()  # takes the snapshot
-        header = Header(workspace=workspace.name, exported_at=ledger.now, salt=workspace.salt, block=block_digest(file))
+        header = Header(
+            workspace=workspace.name,
+            exported_at=ledger.now,
+            salt=workspace.salt,
+            block=block_digest(file),
+            policy=workspace.policy_keys,
+        )
         stream.write(header.model_dump_json().encode() + b"\n")
         for table in WORKSPACE_TABLES:
             stored = store.table(table)

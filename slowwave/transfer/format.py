@@ -15,7 +15,8 @@ from slowwave.validation import explain_faults
 NAME = "slowwave-export"
 VERSION = 3
 READABLE_VERSIONS = (1, 2, 3)
-"""Version 1 has no lessons, and no grounds for its sources. Version 2 has no verdicts of the editor's."""
+"""Version 1 has no lessons, and no grounds for its sources. Version 2 has no verdicts of the editor's, and
+nothing of a workspace without a folder but its memories."""
 
 
 class Line(BaseModel):
@@ -31,6 +32,8 @@ class Header(Line):
     """Travels along, so that new notes get the ids that they would have got."""
     block: str | None
     """A hash of the managed block, which tells whether the same MEMORY.md stands at the other end."""
+    policy: dict[str, Any] | None = None
+    """The stored one, of a workspace without a folder."""
 
 
 class Record(Line):

@@ -18,11 +18,13 @@ from slowwave.health.schedule import overrides, set_overrides, set_work_pool, wo
 from slowwave.ingest.notes import Notebook
 from slowwave.memory_file.file import MemoryFile
 from slowwave.memory_file.published import PENDING, PUBLISHED, Published
+from slowwave.memory_file.targets import CONTEXT
 from slowwave.notes.markup import defused
 from slowwave.notes.secrets import holds_secret
 from slowwave.progress import progress
 from slowwave.repair.secrets import withhold_imported
 from slowwave.results import Notice, TransferResult, Verdict
+from slowwave.settings import Settings
 from slowwave.store import connections, workspaces
 from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
@@ -32,6 +34,7 @@ from slowwave.store.withheld import STAND_IN
 from slowwave.text import one_line, printable
 from slowwave.transfer.exports import block_digest
 from slowwave.transfer.format import Header, Reader, Record
+from slowwave.writes.notes import without_secrets
 
 SQL = queries_beside(__file__)
 
@@ -51,6 +54,7 @@ _SHAPES: dict[tuple[str, str], TypeAdapter[Any]] = {
     ("decisions", "before"): TypeAdapter(dict[str, Any] | None),
 }
 _BLOCK = TypeAdapter(Published)
+_TEXT = TypeAdapter(str)
 
 _holds_secret = lru_cache(maxsize=4096)(holds_secret)  # a million decisions share a few reasons
 
@@ -63,7 +67,7 @@ def import_file(dream: Dream, path: str | Path) -> TransferResult:
     try:
         with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as stream:
             reader = Reader(stream, "stdin" if path == "-" else str(path))
-            _import(dream.ledger, dream.file, reader)
+            _import(dream.ledger, dream.file, reader, dream.settings)
     except OSError as error:
         raise InputError(f"{path} could not be read: {error.strerror}. Name an export, or - for stdin.") from error
     withhold_imported(dream.ledger, dream.notebook, dream.file, dream.cache)
@@ -72,7 +76,7 @@ def import_file(dream: Dream, path: str | Path) -> TransferResult:
     return TransferResult(workspace=dream.ledger.workspace.name, counts=counts, warnings=dream.ledger.warnings)
 
 
-def _import(ledger: Ledger, file: MemoryFile, reader: Reader) -> None:
+def _import(ledger: Ledger, file: MemoryFile, reader: Reader, settings: Settings) -> None:
     store = ledger.store
     with ledger.transaction(), progress("Importing") as advance:
         ledger.workspace = workspaces.make_known(store.connection, ledger.workspace, ledger.now)
@@ -81,6 +85,8 @@ def _import(ledger: Ledger, file: MemoryFile, reader: Reader) -> None:
         _claim(ledger)
         if reader.header.salt != ledger.workspace.salt:
             store.table("workspaces").update(salt=reader.header.salt)
+        if reader.header.policy is not None and ledger.workspace.folder is None:
+            workspaces.set_policy(store.connection, ledger.workspace, reader.header.policy, settings)
         for table, loaded, batch in _batches(reader):
             store.refresh_statistics(loaded)
             _insert(store, reader, table, batch)
@@ -111,7 +117,7 @@ def _claim(ledger: Ledger) -> None:
     if store.table("memories").exist() or store.table("tombstones").exist():
         raise InputError(
             f"The workspace '{name}' is not empty, and an import merges nothing. Import into another folder, "
-            f"or first run `slowwave workspace remove {name}`."
+            f"or first run `slowwave workspace remove {workspaces.in_shell(name)}`."
         )
     store.clear()
 
@@ -182,6 +188,11 @@ def screen(table: str, row: dict[str, Any], columns: Collection[str]) -> None:
             _check_shape(shape, column, value)
     if table == "marks" and row.get("name") in (PUBLISHED, PENDING):
         _check_shape(_BLOCK, "value", row.get("value"))
+    if table == "marks" and row.get("name") == CONTEXT:
+        _check_shape(_TEXT, "value", row.get("value"))
+    if table == "documents":
+        _check_shape(_TEXT, "text", row.get("text"))
+        row["text"], _ = without_secrets(row["text"])
     if "path" in row:
         _check_path(row["path"])
     if table == "pages" and row.get("stage") == "ingest":

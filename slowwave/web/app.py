@@ -1,16 +1,49 @@
 """The app: its routers, and what holds for all of them."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from importlib.metadata import version
+from typing import Any
 
+from anyio.to_thread import current_default_thread_limiter
 from fastapi import FastAPI
 
-from slowwave.web.errors import answer_errors
-from slowwave.web.limits import BodyLimit
+from slowwave.settings import load_settings
+from slowwave.web import api, metrics, operator, tools
+from slowwave.web.access import Gate
+from slowwave.web.dreams import Dreams
+from slowwave.web.errors import Failed, answer_errors
+from slowwave.web.limits import BodyLimit, RateLimit
+
+_THREADS = 24  # fewer than the pool has connections
+_REFUSALS: dict[int | str, dict[str, Any]] = {"default": {"model": Failed, "description": "Cause and remedy."}}
 
 
 def create_app() -> FastAPI:
-    # The pages that show the OpenAPI document would load scripts from outside.
-    app = FastAPI(title="slowwave", version=version("slowwave"), docs_url=None, redoc_url=None, redirect_slashes=False)
+    settings = load_settings()
+    app = FastAPI(
+        title="slowwave",
+        version=version("slowwave"),
+        docs_url=None,  # These two pages would load scripts from outside.
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+        lifespan=_lifespan,
+    )
+    app.state.dreams = Dreams(settings.concurrency)
     answer_errors(app)
+    for routes in (api, operator, metrics, tools):
+        app.include_router(routes.router, responses=_REFUSALS)
+    # A request meets these from the last to the first.
+    app.add_middleware(Gate)
     app.add_middleware(BodyLimit)
+    app.add_middleware(RateLimit, per_minute=settings.serve_requests_per_minute)
+    app.add_middleware(metrics.Stopwatch)
     return app
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    current_default_thread_limiter().total_tokens = _THREADS
+    yield
+    app.state.dreams.close()

@@ -1,7 +1,7 @@
 import pytest
 
 from slowwave.errors import InputError
-from slowwave.policy import load_policy
+from slowwave.policy import load_policy, stored_policy
 
 
 def load(folder, content):
@@ -10,7 +10,7 @@ def load(folder, content):
 
 
 def test_every_key_is_optional_and_windows_files_are_read(tmp_path):
-    assert load(tmp_path, "") == load_policy(None)
+    assert load(tmp_path, "") == stored_policy({}, {})
     assert load(tmp_path, "\ufeff[promotion]\r\nbudget_chars = 500\r\n").promotion.budget_chars == 500
 
 

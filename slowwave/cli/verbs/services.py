@@ -37,7 +37,7 @@ def up(
     foreground: Annotated[bool, Parameter(help="Stay until stopped, for systemd, launchd and containers.")] = False,
     json: Json = False,
 ) -> None:
-    """Start the services, and a runner that dreams for each added workspace on its schedule."""
+    """Start the services, the HTTP server, and a runner that dreams for each added workspace on its schedule."""
     if not foreground:
         show(Workspace.up(), json, _status_lines)
         remark("They stay up until `slowwave down`.")
@@ -60,8 +60,7 @@ def serve(
     """Serve the HTTP API and the review page, in the foreground."""
     from slowwave.web import server
 
-    settings = load_settings()
-    server.serve(host or settings.serve_host, settings.serve_port if port is None else port)
+    server.serve(host, port)
 
 
 @app.command(group=SERVICES)
@@ -102,6 +101,7 @@ def _status_lines(status: Status) -> Iterator[str]:
     if status.login and status.prefect_running:
         yield f"          {status.login}"
     yield f"Runner    {'running' if status.runner_running else 'not running'}"
+    yield f"Server    {status.server_url or 'not running'}"
     for workspace in status.workspaces:
         yield ""
         yield from _workspace_lines(workspace)

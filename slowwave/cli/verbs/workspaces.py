@@ -1,5 +1,6 @@
 """The commands under `slowwave workspace`."""
 
+from pathlib import Path
 from typing import Annotated
 
 from cyclopts import App, Parameter
@@ -7,6 +8,7 @@ from cyclopts import App, Parameter
 from slowwave.cli.app import DEFAULTS, MANAGE, Common, Json, Yes, app
 from slowwave.cli.output import confirm, show, table
 from slowwave.errors import InputError
+from slowwave.policy import read_policy
 from slowwave.results import WorkspaceInfo
 from slowwave.workspace import Workspace
 
@@ -17,14 +19,18 @@ app.command(workspace)
 @workspace.command
 def add(
     name: Annotated[str, Parameter(help="What -w will call it.")],
-    folder: Annotated[str | None, Parameter(help="Without one, it holds only what is written to it.")] = None,
+    folder: Annotated[
+        str | None, Parameter(help="Without one, its notes, policy and context are in the store.")
+    ] = None,
     /,
     *,
+    policy: Annotated[Path | None, Parameter(help="Without a folder: a TOML file to store as its policy.")] = None,
     json: Json = False,
     now: Annotated[str | None, Parameter(help="The clock, for replays.")] = None,
 ) -> None:
     """Name a workspace, and schedule its dream."""
-    added = Workspace.add(name, folder, now=Common(now=now).clock).info()
+    keys = read_policy(policy).model_dump(exclude_unset=True) if policy else None
+    added = Workspace.add(name, folder, policy=keys, now=Common(now=now).clock).info()
     show(
         added,
         json,

@@ -1,0 +1,69 @@
+"""Starting the HTTP server in the background, and where it listens."""
+
+import socket
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import psutil
+
+from slowwave.errors import ServiceError
+from slowwave.home import HOST, Home, read_state, write_state
+from slowwave.services import processes
+from slowwave.services.daemon import Daemon
+from slowwave.services.processes import one_at_a_time, wait_until
+from slowwave.services.usage import SERVER
+
+_COMMAND = [sys.executable, "-P", "-u", "-c", "from slowwave.web.server import main; main()"]
+_START_SECONDS = 300
+
+
+@contextmanager
+def starting(home: Path, environment: Mapping[str, str]) -> Iterator[None]:
+    """It starts while the block runs, unless one is running already, also in the foreground."""
+    daemon = Daemon(home, SERVER)
+    with one_at_a_time(Home(home).services / f"{SERVER}.lock"):
+        if not (url(home) or daemon.is_running()):
+            daemon.start(_COMMAND, environment)
+        yield
+        wait_until(lambda: url(home) or not daemon.is_running(), _START_SECONDS)
+        if not url(home):
+            daemon.stop()
+            raise ServiceError(f"The HTTP server did not start. {daemon.last_words()}")
+
+
+def url(home: Path) -> str | None:
+    """None while no server is running."""
+    identity, _, address = read_state(_address_file(home)).partition("\n")
+    return address if processes.find(identity) else None
+
+
+def listen(home: Path, host: str, port: int, *, or_any: bool = False) -> socket.socket:
+    """With `or_any`, a port that is taken gives way to the one chosen last time, or else to a free one."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    if or_any:
+        for choice in (urlsplit(read_state(_address_file(home)).partition("\n")[2]).port or 0, 0):
+            with suppress(OSError):
+                return socket.create_server((host, port), family=family)
+            port = choice
+    try:
+        return socket.create_server((host, port), family=family)
+    except (OSError, OverflowError) as error:
+        running = f" slowwave's own server is at {address}." if (address := url(home)) else ""
+        raise ServiceError(f"Cannot listen on {host}, port {port}: {error}.{running} Choose another port.") from error
+
+
+def announce(home: Path, listener: socket.socket) -> str:
+    """Called by the server itself. Gives its address."""
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": HOST, "::": "::1"}.get(host, host)
+    address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    if not url(home):
+        write_state(_address_file(home), f"{processes.identify(psutil.Process())}\n{address}")
+    return address
+
+
+def _address_file(home: Path) -> Path:
+    return Home(home).services / f"{SERVER}.address"

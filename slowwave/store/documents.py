@@ -1,0 +1,32 @@
+"""The notes of a workspace without a folder, which are sent as text."""
+
+from dataclasses import dataclass
+
+from slowwave.store.queries import queries_beside
+from slowwave.store.store import Store
+from slowwave.text import digest
+
+SQL = queries_beside(__file__)
+
+SOURCE = "notes"
+"""A document's path is notes/NAME."""
+
+
+@dataclass(frozen=True, slots=True)
+class Documents:
+    """A source."""
+
+    store: Store
+
+    def stamps(self) -> dict[str, str]:
+        return {row["name"]: row["digest"] for row in self.store.rows(SQL["digests"])}
+
+    def read(self, name: str) -> str:
+        """Empty if it was deleted since `stamps`."""
+        return self.store.value(SQL["text"], name=name) or ""
+
+    def put(self, name: str, text: str) -> None:
+        self.store.execute(SQL["put"], name=name, text=text, digest=digest(text))
+
+    def delete(self, name: str) -> bool:
+        return bool(self.store.execute(SQL["delete"], name=name).rowcount)
