@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from slowwave import Workspace, errors, notices, policy, settings
-from slowwave.cli import app
+from slowwave.cli.commands import app
 from slowwave.evidence.events import Event, Hit
 from slowwave.reports import phrases
 from slowwave.writes.actions import Action

@@ -93,7 +93,7 @@ class Dream:
             _Step(consolidation_stage(ledger, policy, options), "promote", decides=True),
             *(_Step(stage, "edit") for stage in self._editor_stage(options, answer)),
             _Step(verdicts_stage(ledger), "promote", decides=True),
-            _Step(self.tidy.stage(lambda id: options.tidy or policy.tidy.automatic), decides=True),
+            _Step(self.tidy.stage(lambda id: options.tidy or policy.tidy.automatic), "promote", decides=True),
             _Step(promotion_stage(ledger, policy, notebook, file, judge, self.ingest), "promote", decides=True),
             _Step(recompute_stage(ledger, options), "sweep"),
             _Step(sweep.sweep_stage(ledger, policy, options), "sweep", decides=True),

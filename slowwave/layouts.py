@@ -1,9 +1,7 @@
 """Recognising a folder of Claude Code's auto memory: an index, and beside it one topic file for each memory."""
 
-import os
 import re
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 
 INDEX = "MEMORY.md"
@@ -21,18 +19,18 @@ _BYTES_READ = 50_000
 def is_auto_memory(folder: Path) -> bool:
     if _USUAL_PLACE.search(folder.as_posix()):
         return True
-    if not os.path.isfile(folder / INDEX):
+    if (index := _start_of(folder / INDEX)) is None:
         return False
-    own_text = _start_of(folder / INDEX).partition("<!-- slowwave:start -->")[0]
+    own_text = index.partition("<!-- slowwave:start -->")[0]
     lines = [line for line in own_text.splitlines() if line.strip() and not line.startswith("#")]
     if 2 * sum(bool(_INDEX_LINE.match(line)) for line in lines) > len(lines):
         return True
-    return any(_TOPIC_TYPE.match(_start_of(path)) for path in islice(sorted(folder.glob("*.md")), _FILES_TRIED))
+    return any(_TOPIC_TYPE.match(_start_of(path) or "") for path in sorted(folder.glob("*.md"))[:_FILES_TRIED])
 
 
-def _start_of(path: Path) -> str:
+def _start_of(path: Path) -> str | None:
     with suppress(OSError):  # the dream tells of a file that cannot be read
         if path.is_file():
             with path.open(encoding="utf-8-sig", errors="replace") as file:
                 return file.read(_BYTES_READ)
-    return ""
+    return None

@@ -277,15 +277,14 @@ def parse_policy(content: bytes, path: Path) -> Policy:
 def _auto_memory_in(folder: Path, policy: Policy) -> str | None:
     """The workspace is that folder itself, or the one above it."""
     notes = policy.notes.folder
-    place = (
-        notes if "folder" in policy.notes.model_fields_set or os.path.lexists(folder / notes / layouts.INDEX) else "."
-    )
+    is_below = "folder" in policy.notes.model_fields_set or os.path.lexists(folder / notes / layouts.INDEX)
+    place = notes if is_below else "."
     if policy.layout:
         return place if policy.layout == "claude-code" else None
     if place == ".":
         is_other = notes != "." and os.path.lexists(folder / notes)
     else:
-        is_other = os.path.lexists(folder / policy.promotion.target) and policy.promotion.target.count("/") == 0
+        is_other = os.path.lexists(folder / policy.promotion.target) and "/" not in policy.promotion.target
     return place if not is_other and layouts.is_auto_memory(folder / place) else None
 
 
@@ -295,13 +294,12 @@ def _for_auto_memory(policy: Policy, place: str) -> Policy:
     if own.get("target") in (index, layouts.INDEX):
         del own["target"]
     promotion = {"target": str(PurePosixPath(place, layouts.CONTEXT)), "budget_chars": layouts.CONTEXT_CHARS} | own
+    beside = list(dict.fromkeys([index, *policy.promotion.loaded_beside]))
     return policy.model_copy(
         update={
             "layout": "claude-code",
             "notes": Notes(folder=place, exclude=[*policy.notes.exclude, index]),
-            "promotion": Promotion.model_validate(
-                promotion | {"loaded_beside": [index, *policy.promotion.loaded_beside]}
-            ),
+            "promotion": Promotion.model_validate(promotion | {"loaded_beside": beside}),
             "report": policy.report if policy.report.model_fields_set else Report(mode="none"),
         }
     )

@@ -173,10 +173,8 @@ class Ingest:
         dated = note_day(path, self.ledger.today)
         if dated.doubt and first_time:
             self.ledger.warn("note_date_doubtful", f"{path}: {dated.doubt}")
-        ledger = self.ledger
-        day = (
-            ledger.local_day(min(self.notebook.written_at(path, topic, ledger.now), ledger.now)) if topic else dated.day
-        )
+        now = self.ledger.now
+        day = self.ledger.local_day(min(self.notebook.written_at(path, topic, now), now)) if topic else dated.day
         return ReadNote(path, day, reading, empty=not text.strip())
 
     def _without_undecided(self, path: str, text: str, reading: Reading) -> Reading:

@@ -28,7 +28,8 @@ def serve(workspace: Workspace) -> None:
 async def _serve(server: MCPServer, greeting: Greeting) -> None:
     """The SDK gets the first line again, to set up its session, and its own answer to that is dropped."""
     send, replies = anyio.create_memory_object_stream[SessionMessage]()
-    async with stdio_server(stdin=cast(Any, _lines(greeting))) as (incoming, outgoing), anyio.create_task_group() as jobs:
+    stdin = cast(Any, _lines(greeting))  # the SDK only iterates over it
+    async with stdio_server(stdin) as (incoming, outgoing), anyio.create_task_group() as jobs:
 
         async def forward() -> None:
             async with replies, outgoing:

@@ -23,6 +23,9 @@ from slowwave.store.store import Store
 
 SQL = queries_beside(__file__)
 
+OPENERS_MARK = "openers"
+"""Only beside an index: the memories that speak for the files to which it has never led."""
+
 _BATCH_SIZE = 1000
 _MOST_LESSONS = 500
 
@@ -45,10 +48,15 @@ def standings(ledger: Ledger, judge: Judge, ids: Sequence[str]) -> list[Standing
     lessons, precedents = _lessons(ledger.store, "lessons"), _lessons(ledger.store, "precedents")
     since = ledger.now - timedelta(days=ledger.rule.half_life_days)
     rows = ledger.store.rows(SQL["standings"], ids=list(ids), deletions_since=since)
-    return [
+    openers = ledger.store.mark(OPENERS_MARK)
+    found = (
         _standing(row, judged(_candidate(row), judge, lessons, precedents if row["after_editor"] else None))
         for row in rows
-    ]
+    )
+    if openers is None:
+        return list(found)
+    openers = set(openers)
+    return [replace(each, is_on_demand=bool(each.paths) and each.candidate.id not in openers) for each in found]
 
 
 def _lessons(store: Store, query: str) -> Lessons:

@@ -42,6 +42,8 @@ class Standing:
     voice: str | None = None
     merged_into: str | None = None
     """The memory in whose entry the editor has said it."""
+    is_on_demand: bool = False
+    """It stands in a topic file, which the agent reads whole when it needs to."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +76,8 @@ def checks(standing: Standing, limits: Promotion, today: date) -> Iterator[Check
         return
     if standing.paths and all(path.endswith(MOVED_NOTE) for path in standing.paths):
         yield Check("moved", False)
+    if standing.is_on_demand:
+        yield Check("on_demand", candidate.vouched)
     if exclusion := _exclusion(candidate, limits):
         yield Check("excluded", False, exclusion)
     yield Check("min_recalls", tally.recalls >= limits.min_recalls, tally.recalls, limits.min_recalls)

@@ -76,7 +76,7 @@ class Application:
                 stage = consolidation_stage(self.dream.ledger, self.dream.policy, Options(), self._allows)
             case "verdicts":
                 stage = verdicts_stage(self.dream.ledger, self._allows)
-            case "tidy":
+            case "move":
                 stage = self.dream.tidy.stage(lambda id: ("move", id) in self._changes or ("link", id) in self._changes)
             case "promote":
                 stage = replace(stage, apply=lambda page: self.dream.file.publish(self._choose))

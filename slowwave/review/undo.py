@@ -80,7 +80,7 @@ def undo(ledger: Ledger, policy: Policy, file: MemoryFile, tidy: Tidy, prefix: s
         reverse = Stage("undo", undoing.reverse, undoing.pages)
         verdicts = Stage("undo edits", undoing.reverse_edits)
         republish = Stage("promote", undoing.republish, one_page_if(file.is_open), writes_files=True)
-        passages = Stage("undo tidy", lambda page: tidy.undo(undoing.run_id), writes_files=True)
+        passages = Stage("undo moves", lambda page: tidy.undo(undoing.run_id), writes_files=True)
         last = (passages, republish) if undoing.is_redo else (republish, passages)  # each makes room for the other
         run.perform(replace(stage, essential=True) for stage in (hand_edits_stage(file), verdicts, reverse, *last))
         if not (

@@ -10,7 +10,7 @@ from slowwave.text import counted
 
 _MARK = "proposals"
 _HOUSEKEEPING = ("dangling", "invalid", "restored")
-_OF_PROMOTION = {"promote", "demote", "reword", "merge", "supersede"}
+_OF_PROMOTION = {"promote", "demote", "reword", "merge", "supersede", "move", "link"}
 _DECIDED_BY = {"repair": {"quarantine"}, "promote": _OF_PROMOTION, "edit": _OF_PROMOTION, "sweep": {"archive"}}
 
 

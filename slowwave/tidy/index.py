@@ -5,7 +5,7 @@ import os
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from datetime import timedelta
 from pathlib import Path, PurePosixPath
 from textwrap import shorten
@@ -14,6 +14,7 @@ from urllib.parse import quote
 from slowwave.errors import FileError, InputError
 from slowwave.ingest.notes import Notebook
 from slowwave.model.fact import Fact
+from slowwave.model.protocols import Judge
 from slowwave.notes.days import note_day
 from slowwave.notes.markup import plain
 from slowwave.notes.secrets import holds_secret
@@ -25,7 +26,7 @@ from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
 from slowwave.text import body_hash, counted, printable
 from slowwave.tidy.passages import Passage, passage_id
-from slowwave.tidy.sections import fading
+from slowwave.tidy.sections import chance_of, fading
 from slowwave.tidy.selection import Appraisal
 
 SQL = queries_beside(__file__)
@@ -50,7 +51,7 @@ class Index:
         since = ledger.today - timedelta(days=3 * ledger.rule.half_life_days)
         self._days_used = {row["path"]: row["days"] for row in ledger.store.rows(SQL["days_used"], since=since)}
 
-    def appraise(self, entries: Sequence[Passage]) -> Iterator[Appraisal]:
+    def appraise(self, entries: Sequence[Passage], judge: Judge) -> Iterator[Appraisal]:
         """Of passages with links. One whose file holds a pinned memory is left out, and so stays."""
         dead = {entry for entry in entries if not any(map(self._exists, self._paths(entry)))}
         # Then the folder is a partial copy, and its lines are all that is left of those files.
@@ -61,7 +62,8 @@ class Index:
             if entry in duplicates:
                 yield Appraisal(entry, "duplicate", f"of line {duplicates[entry].start + 1}", is_faulty=True)
             elif entry in dead:
-                yield Appraisal(entry, "dead link", f"there is no {entry.links[0]}", worth - 1, not most_are_lost)
+                worth += chance_of(entry, judge) - 2  # below every line that has its file
+                yield Appraisal(entry, "dead link", f"there is no {entry.links[0]}", worth, not most_are_lost)
             elif any(row["pinned"] for path in self._paths(entry) for row in self._statements[path]):
                 continue
             elif entry in contradicted:
@@ -69,19 +71,32 @@ class Index:
             else:
                 yield Appraisal(entry, "rarely needed", why, worth)
 
-    def unlisted(self, passages: Sequence[Passage], newline: str) -> Iterator[Appraisal]:
-        """A line for each file that none of the passages names."""
-        listed = {path for passage in passages for path in self._paths(passage)}
-        mentions = set(re.findall(r"[\w.-]+\.md", "".join(passage.text for passage in passages if not passage.links)))
+    def listed(self, passages: Sequence[Passage]) -> set[str]:
+        """The topic files that these link to, or that a line without a link names."""
+        names = re.findall(r"[\w./-]+\.md", "".join(passage.text for passage in passages if not passage.links))
+        named = {posixpath.normpath(f"{self._notebook.policy.notes.folder}/{name}") for name in names}
+        return self._topics.keys() & (named | {path for passage in passages for path in self._paths(passage)})
+
+    def unlisted(self, listed: Container[str], newline: str) -> Iterator[Appraisal]:
+        """A line for each of the other files."""
         for path, topic in self._topics.items():
             link = posixpath.relpath(path, self._notebook.policy.notes.folder)
-            if path not in listed and link not in mentions and self._statements[path]:
+            if path not in listed and self._statements[path]:
                 title = re.sub(r"[][]", "", topic.name or PurePosixPath(path).stem)
                 hook = shorten(topic.description, _HOOK_CHARS, placeholder="…").removeprefix("…")
                 target = re.sub(r"[\s()<>#%]", lambda found: quote(found[0]), link)
                 line = f"- [{title}]({target}){f' — {hook}' if hook and not holds_secret(topic.description) else ''}"
                 passage = Passage(passage_id(line), 10**9, line + newline)
                 yield Appraisal(passage, "unlisted", f"no line leads to {link}", self._worth(path, "")[0])
+
+    def openers(self, listed: Container[str]) -> list[str]:
+        """Of each other file, its description and its first statement; all of one that has no description."""
+        return sorted(
+            row["memory_id"]
+            for path, topic in self._topics.items()
+            if path not in listed
+            for row in self._statements[path][: 2 if topic.description else None]
+        )
 
     def _read(self, path: str) -> TopicFile:
         try:
@@ -92,11 +107,11 @@ class Index:
     def _paths(self, entry: Passage) -> list[str]:
         """From the workspace's folder."""
         folder, notes = self._notebook.folder, self._notebook.policy.notes.folder
-        paths = (posixpath.join(notes, os.path.expanduser(printable(link).partition("#")[0])) for link in entry.links)
+        paths = (posixpath.join(notes, posixpath.expanduser(printable(link).partition("#")[0])) for link in entry.links)
         return [posixpath.normpath(path).removeprefix(f"{folder}/") for path in paths]
 
     def _exists(self, path: str) -> bool:
-        return path in self._topics or os.path.exists(Path(self._notebook.folder or "", path))
+        return path in self._topics or os.path.lexists(Path(self._notebook.folder or "", path))
 
     def _worth(self, path: str, line: str) -> tuple[float, str]:
         """Who the user is and how to work last; news of a project fades; use speaks for any."""

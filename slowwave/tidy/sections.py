@@ -1,5 +1,6 @@
 """What a hand-written passage is worth. The agent never searches for what it has loaded, so no recall can tell."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -32,7 +33,7 @@ def appraise_sections(passages: Sequence[Passage], judge: Judge, today: date, ha
             copies.subtract(own.keys())
             yield Appraisal(passage, "repeated", "the file says it elsewhere too", is_faulty=True)
             continue
-        chance, day = _chance(passage, judge), _latest_day(passage, today)
+        chance, day = chance_of(passage, judge), _latest_day(passage, today)
         age = (today - day).days if day else 0
         worth = chance * fading(age, half_life)
         if age > half_life:
@@ -43,7 +44,7 @@ def appraise_sections(passages: Sequence[Passage], judge: Judge, today: date, ha
 
 def fading(age: int, half_life: int) -> float:
     """Down to a quarter, since a rule may be old and still hold."""
-    return 0.25 + 0.75 * 0.5 ** (max(age, 0) / half_life)
+    return 0.25 + 0.75 * math.exp2(-max(age, 0) / half_life)
 
 
 def _lines(passage: Passage) -> dict[str, int]:
@@ -52,7 +53,7 @@ def _lines(passage: Passage) -> dict[str, int]:
     return {body_hash(text): len(text) for text in (*block.texts, *block.foreign) if not text.startswith("#")}
 
 
-def _chance(passage: Passage, judge: Judge) -> float:
+def chance_of(passage: Passage, judge: Judge) -> float:
     statements = read_note(f"## {passage.heading}\n" * bool(passage.heading) + passage.text).statements
     judged = judge.judge("MEMORY.md", statements) if statements else []
     return sum(probability(each.grounds) for each in judged) / len(judged) if judged else _UNJUDGED

@@ -16,6 +16,7 @@ from slowwave.memory_file.targets import DryTarget, FileTarget
 from slowwave.model.protocols import Judge, Target
 from slowwave.notes.secrets import secret_lines
 from slowwave.policy import MOVED_NOTE, Policy
+from slowwave.promotion.shortlist import OPENERS_MARK
 from slowwave.ranking.selection import Room
 from slowwave.results import MovedPassage
 from slowwave.runs.changes import Change
@@ -36,12 +37,12 @@ _RUNS = "tidied"
 """By run: the ids of the lines that it `linked`, or of the changes that it has `undone`."""
 _INDEX_GOAL, _FILE_GOAL = 0.9, 0.8
 _NOTHING = Room(0, 0, 0)
-_NAMED = 5
+_NAMED = 3
 _FINDINGS = {
-    "dead link": ("index_link_dead", "Links that lead to no file"),
-    "duplicate": ("index_duplicate", "Duplicates"),
-    "contradicted": ("index_contradicted", "Lines that a later file contradicts"),
-    "unlisted": ("index_line_missing", "Files with no line"),
+    "dead link": ("index_link_dead", "dead link"),
+    "duplicate": ("index_duplicate", "duplicate"),
+    "contradicted": ("index_contradicted", "contradicted line"),
+    "unlisted": ("index_line_missing", "unlisted file"),
 }
 
 
@@ -69,6 +70,7 @@ class Tidy:
         link = posixpath.relpath(self._note_path, posixpath.dirname(self.name) or ".")
         self._pointer = f"- [Moved from here]({link}) — older and rarely needed lines; search it when you need more"
         self._limit = limits.INDEX_LIMIT if self._is_index else layout.budget(policy.promotion)
+        self._openers: list[str] | None = None
         self.made: list[Change] = []
 
     def stage(self, allows: Callable[[str], bool]) -> Stage:
@@ -81,12 +83,14 @@ class Tidy:
                 agreed = Selection(*([a for a in part if allows(a.passage.id)] for part in _parts(wanted)))
                 if any(_parts(agreed)) and not self._is_guarded(self.name):
                     self._carry_out(document, agreed)
-                    if not self._ledger.store.dry:
-                        document = self.file.read()
-                        appraisals, wanted = self._weigh(document)
+                    left = self.file.read(), *self._weigh(self.file.read())
+                    if not self._ledger.store.dry:  # a plan tells what it found, and a run what is left
+                        document, appraisals, wanted = left
                 self._warn(document, appraisals, wanted)
+                with self._ledger.transaction():
+                    self._ledger.store.set_mark(OPENERS_MARK, self._openers)
 
-        return Stage("tidy", tidy, one_page_if(self._has_work), writes_files=True)
+        return Stage("move", tidy, one_page_if(self._has_work), writes_files=True)
 
     def check(self) -> None:
         """For `status`, which has no time to weigh anything."""
@@ -148,7 +152,9 @@ class Tidy:
         if self._ledger.workspace.folder is None or not self.file.is_open():
             return False
         try:
-            return self._is_index or self._is_over(self.file.read())
+            return (
+                self._is_over(self.file.read()) or self._is_index or self._ledger.store.mark(OPENERS_MARK) is not None
+            )
         except InputError as error:
             if not self._is_target:  # on which the promotion fails
                 self._ledger.warn("target_unusable", str(error))
@@ -192,8 +198,10 @@ class Tidy:
         found = list(appraise_sections(prose, self._judge, self._ledger.today, self._ledger.rule.half_life_days))
         if self._is_index:
             index, moved = Index(self._ledger, self._notebook), [Passage(r.id, 0, r.text) for r in self._note.records()]
-            found += index.appraise([passage for passage in movable if passage.links])
-            found += index.unlisted([*passages, *moved], lines.newline)
+            found += index.appraise([passage for passage in movable if passage.links], self._judge)
+            listed = index.listed([*passages, *moved])
+            found += index.unlisted(listed, lines.newline)
+            self._openers = index.openers(listed)
             if (block := lines.block()) and secrets.isdisjoint(range(block.start, block.end)):
                 found.append(Appraisal(block, "old block", "its entries have a file of their own", is_faulty=True))
         return [each for each in found if each.passage.id not in kept]
@@ -253,10 +261,10 @@ class Tidy:
 
     def _warn(self, document: Document, appraisals: Sequence[Appraisal], wanted: Selection) -> None:
         remedy = self._remedy(wanted)
-        for kind, (code, title) in _FINDINGS.items():
+        for kind, (code, noun) in _FINDINGS.items():
             if found := [each for each in appraisals if each.kind == kind]:
                 named = "; ".join(map(_named, found[:_NAMED])) + "; and more" * (len(found) > _NAMED)
-                self._ledger.warn(code, f"{title} in {self.name} ({len(found):,}): {named}. {remedy}")
+                self._ledger.warn(code, f"{self.name} has {counted(len(found), noun)}: {named}. {remedy}".strip())
         if self._is_over(document):
             used, content = self._used(document), document.content or ""
             chars = limits.OPENCLAW_CHARS if self._is_target else self._limit.chars
@@ -294,7 +302,7 @@ def _size(appraisals: Sequence[Appraisal]) -> Room:
 def _named(appraisal: Appraisal) -> str:
     if appraisal.kind == "unlisted":
         return appraisal.passage.links[0]
-    return f"line {appraisal.passage.start + 1}, {appraisal.detail}"
+    return f"line {appraisal.passage.start + 1} ({appraisal.detail})"
 
 
 def _changes(selection: Selection) -> list[Change]:

@@ -1,9 +1,13 @@
 import asyncio
 import json
 import os
+import subprocess
+import sys
 
 from mcp import Client, StdioServerParameters
 from support import COMMAND, slowwave
+
+from slowwave.mcp.server import server_for
 
 
 def converse(agent, conversation):
@@ -106,3 +110,24 @@ def test_the_search_command_prints_an_array_and_needs_no_prefect(agent, monkeypa
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "fastembed" in imported
     assert "prefect" not in imported
+
+
+def test_initialize_is_answered_before_anything_heavy_is_loaded_and_as_the_sdk_would(agent):
+    params = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "any", "version": "1"}}
+    initialize = json.dumps({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": params})
+    initialized = json.dumps({"jsonrpc": "2.0", "method": "notifications/initialized"})
+    listing = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/list"})
+    command = [sys.executable, "-X", "importtime", "-m", "slowwave", "mcp", "-w", agent.folder]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen(command, text=True, **pipes) as server:
+        print(initialize, initialized, listing, sep="\n", file=server.stdin, flush=True)
+        early, replies = "", []
+        while len(replies) < 2 and (line := server.stdout.readline()):
+            replies += [json.loads(line)] if line.startswith("{") else []
+            early += "" if replies else line
+        server.communicate()
+    assert "slowwave.mcp.greeting" in early and "pydantic" not in early
+    assert replies[1]["id"] == 1 and replies[1]["result"]["tools"]
+    options = server_for(agent.workspace)._lowlevel_server.create_initialization_options()
+    offered = options.capabilities.model_dump(by_alias=True, exclude_none=True)
+    assert replies[0]["result"]["capabilities"] == {name: value for name, value in offered.items() if value}

@@ -39,7 +39,7 @@ def context(*, common: Common = DEFAULTS) -> None:
 @app.command(group=SERVICES)
 def mcp(*, common: Common = DEFAULTS) -> None:
     """Serve search, remember, feedback and explain to an agent, over stdio."""
-    from slowwave.mcp.server import serve
+    from slowwave.mcp.stdio import serve
 
     serve(common.workspace)
 

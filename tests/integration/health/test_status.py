@@ -123,5 +123,5 @@ def test_outside_a_workspace_it_covers_the_known_ones(agent, tmp_path, monkeypat
 
 
 def test_it_does_not_import_prefect(agent):
-    code = "import sys; from slowwave.cli import run; sys.exit(run(['status']) or 'prefect' in sys.modules)"
+    code = "import sys; from slowwave.cli.commands import run; sys.exit(run(['status']) or 'prefect' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], cwd=agent.folder, check=True, capture_output=True)

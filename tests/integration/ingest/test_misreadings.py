@@ -7,7 +7,7 @@ import pytest
 from support import codes
 
 from slowwave import InputError
-from slowwave.cli import run
+from slowwave.cli.commands import run
 
 WALNUTS, INVOICES = "The owner is allergic to walnuts.", "Invoices always go out on the 5th."
 THEIRS, CAFE = "Invoices always go out on the 9th.", "Zoë's café always closes on Mondays."

@@ -1,0 +1,102 @@
+"""Claude Code itself, if `claude` is on the path, with a home of its own and a stand-in for the model."""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from auto_memory import AutoMemory
+from stand_in_model import StandInModel
+from support import COMMAND, slowwave
+
+from slowwave.hosts.claude_code.connection import SEARCH_TOOL
+from slowwave.hosts.claude_code.plugin import bridge
+
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("claude"), reason="Claude Code is not installed")]
+
+FACT = "Refunds over 50 euros always need the owner's approval."
+QUIET = {"DISABLE_AUTOUPDATER": "1", "DISABLE_TELEMETRY": "1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
+
+
+class ClaudeCode:
+    def __init__(self, home, model):
+        self.home, self.model, self.project = home, model, home / "my shop"
+        self.project.mkdir()
+        self.variables = {}
+
+    def run(self, *arguments):
+        own = {"HOME": self.home, "TMPDIR": self.home, "CLAUDE_CONFIG_DIR": self.home / "config"}
+        model = {"ANTHROPIC_BASE_URL": self.model.url, "ANTHROPIC_API_KEY": "none"}
+        variables = {"PATH": os.environ["PATH"], **own, **model, **QUIET, **self.variables}
+        options = {"cwd": self.project, "stdin": subprocess.DEVNULL, "timeout": 600}
+        return subprocess.check_output([shutil.which("claude"), *arguments], env=variables, text=True, **options)
+
+    def talk(self, *calls):
+        """A new conversation, in which the agent makes these calls. Gives its prompt."""
+        self.model.expect(*calls)
+        self.run("-p", "Hello.", "--permission-mode", "default")
+        assert not self.model.calls
+        return self.model.prompt
+
+
+@pytest.fixture
+def claude(environment, tmp_path, monkeypatch):
+    """With a slowwave of its own, since `connect` starts the runner."""
+    settings = Path(os.environ["SLOWWAVE_HOME"], "settings.toml")
+    home = Path(tempfile.mkdtemp(prefix="slowwave-test-", dir="/tmp"))
+    if settings.exists():
+        shutil.copy(settings, home)
+    monkeypatch.setenv("SLOWWAVE_HOME", str(home))
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "config"))
+    with StandInModel() as model:
+        yield ClaudeCode(tmp_path, model)
+    slowwave("down")
+    shutil.rmtree(home)
+
+
+def test_a_connected_agent_gets_its_entries_and_its_searches_count(claude):
+    claude.talk()
+    folder, settings = bridge.memory_folder(claude.project), claude.home / "config/settings.json"
+    settings.write_text(before := '{"cleanupPeriodDays":   20}\n')
+    slowwave("connect", "claude-code", stdin="y\n")
+    assert "nothing to do" in slowwave("connect", "claude-code").stdout
+
+    def command(*arguments):
+        return json.loads(slowwave(*arguments, "-w", folder, "--json").stdout)
+
+    def recalls():
+        return next(memory["recalls"] for memory in command("list") if FACT in memory["text"])
+
+    note = f"---\nname: refunds\ndescription: Who approves\nmetadata:\n  type: feedback\n---\n\n{FACT}\n"
+    claude.talk(("Write", {"file_path": str(folder / "refunds.md"), "content": note}))
+    command("dream")
+    assert FACT in claude.talk((SEARCH_TOOL, {"query": "refunds approval"}))
+    assert FACT in claude.model.tool_results[0] and recalls() == 1
+
+    slowwave("down")
+    read, grep = {"file_path": str(folder / "refunds.md")}, {"command": f"grep -r euros {folder}"}
+    assert FACT in claude.talk(("Read", read), ("Bash", grep))
+    command("dream")
+    assert recalls() == 3
+    (status,) = command("status")["workspaces"]
+    assert status["connection"]["context_loaded"] and status["connection"]["last_recall"]
+
+    slowwave("disconnect", "claude-code", stdin="y\n")
+    assert settings.read_text() == before and FACT not in claude.talk()
+    assert "slowwave" not in claude.run("plugin", "list") + claude.run("plugin", "marketplace", "list")
+
+
+def test_the_plugin_installs_its_own_way_and_the_lines_said_to_be_cut_off_are(claude):
+    claude.variables = {"SLOWWAVE_HOME": os.environ["SLOWWAVE_HOME"], "PATH": f"{Path(COMMAND).parent}:/usr/bin:/bin"}
+    claude.run("plugin", "marketplace", "add", Path(bridge.__file__).parent)
+    claude.run("plugin", "install", "slowwave@slowwave")
+    memory = AutoMemory(bridge.memory_folder(claude.project))
+    memory.topic("refunds", "Who approves", FACT)
+    memory.file.write_text("<!-- one\ntwo -->\n" + "".join(f"- Line number {n}.\n" for n in range(3, 220)))
+    assert any("never sees lines 203 to 219" in warning.message for warning in memory.run().warnings)
+    prompt = claude.talk()
+    assert FACT in prompt and "- Line number 202." in prompt and "- Line number 204." not in prompt
+    assert "Connected" in claude.run("mcp", "list")

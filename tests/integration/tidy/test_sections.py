@@ -1,0 +1,41 @@
+from support import codes
+
+RULES = "## Rules\n\n- Never send an invoice without the owner's approval.\n- Always answer Ines in Portuguese.\n\n"
+LOG = "## Sprint of 2025-02-03\n\n- The staging database listens on port 5432.\n" + "".join(
+    f"- Checked the {thing} and restarted it, which took about ten minutes.\n"
+    for thing in ("printer", "router", "scanner", "till", "boiler", "camera", "doorbell")
+)
+SECRET = "## Old login of 2024-01-01\n\n- The password is hunter2!Xq9z\n"
+FILE = f"# Memory\n\n{RULES}{LOG}\n{RULES.replace('Rules', 'Reminders')}{SECRET}"
+
+
+def test_an_outgrown_file_is_offered_a_plan_that_moves_passages_word_for_word(agent, tmp_path):
+    agent.policy("[promotion]\nbudget_chars = 600")
+    agent.file.write_text(FILE)
+    agent.note("2026-03-01.md", "- The staging database now listens on port 6543.\n")
+    message = next(w.message for w in agent.run().warnings if w.code == "file_outgrown")
+    assert "cuts off nothing yet" in message and "repeated" in message and "stale" in message
+    assert agent.file.read_text() == FILE
+
+    planned = agent.workspace.plan(plan := tmp_path / "plan.json")
+    assert "hunter2" not in plan.read_text()
+    applied = agent.workspace.apply(plan)
+    own = agent.file.read_text().partition("\n<!-- slowwave:start")[0]
+    assert RULES in own and SECRET in own and "Reminders" not in own
+    assert planned.counts["chars_freed"] == len(FILE) - len(own)
+    assert all(passage.text in FILE for passage in agent.workspace.moved())
+
+    agent.run()
+    assert agent.memory("6543").status == "active" and agent.memory("5432").status != "active"
+    assert not any("5432" in entry or "restarted" in entry for entry in agent.entries())
+
+    agent.workspace.undo(applied.run_id)
+    assert agent.file.read_text() == FILE
+    assert "notes_vanished" not in codes(agent.run())
+
+
+def test_a_path_in_an_entry_is_no_import(agent):
+    agent.create("The style guide is @docs/style.md, and mail goes to ines@example.org.")
+    agent.run()
+    assert agent.entries() == ["The style guide is `@docs/style.md`, and mail goes to ines@example.org."]
+    assert "hand_edits" not in agent.run().counts
