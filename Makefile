@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 
-.PHONY: demo test lint docs
+.PHONY: install demo test lint docs
+
+install: .venv/installed
 
 demo: .venv/installed
 	$(BIN)/slowwave demo

@@ -18,6 +18,7 @@ from slowwave.hosts.settings_file import Item, Keys, SettingsFile, value_at
 from slowwave.hosts.setup import Agent, Setup, Step
 from slowwave.memory_file.document import MEMORY_MARKERS, Document, parse_document
 from slowwave.memory_file.file import MemoryFile
+from slowwave.memory_file.published import PUBLISHED
 from slowwave.memory_file.targets import FileTarget
 from slowwave.policy import FILE_NAME, load_policy
 from slowwave.results import Notice
@@ -30,6 +31,7 @@ TARGET = "SLOWWAVE.md"
 """The plugin knows this name too."""
 
 _LOADED_CHARS = 20_000
+_NOT_LOADED = "The agent no longer gets slowwave's entries. Any further dream writes them into MEMORY.md."
 _RESTART = "Restart OpenClaw's gateway, if it is running: `openclaw gateway restart`."
 
 
@@ -64,7 +66,7 @@ def connect(settings: Settings) -> Setup:
 
 
 def disconnect(settings: Settings) -> Setup:
-    setup, connected = Setup(advice=[_RESTART]), profiles.remembered(settings)
+    setup, connected = Setup(advice=[_RESTART, _NOT_LOADED]), profiles.remembered(settings)
     for folder in connected:
         if (folder / TARGET).exists() and load_policy(folder).promotion.target == TARGET and _block_in(folder / TARGET):
             setup.steps.append(Step(f"Take the block out of {folder / TARGET}", partial(_give_up_block, folder)))
@@ -139,9 +141,8 @@ def _remove_block(path: Path) -> None:
 
 
 def _give_up_block(folder: Path) -> None:
-    """A block that is out of date would later be taken for the owner's edits, so none may be left."""
     with open_ledger(folder) as (ledger, policy), ledger.store.holding(Lock.FILE):
         MemoryFile(ledger, policy.promotion, FileTarget(folder / TARGET)).catch_up()
-        if _block_in(folder / MEMORY):
-            _copy_block(folder / TARGET, folder / MEMORY)
+        if _block_in(folder / MEMORY):  # so that the entries which it lacks do not pass for rejected
+            ledger.store.set_mark(PUBLISHED, None)
         _remove_block(folder / TARGET)

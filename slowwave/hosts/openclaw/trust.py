@@ -7,8 +7,6 @@ and saw nothing from the web. An untrusted MEMORY.md is not loaded, and nothing 
 import hashlib
 import os
 import sqlite3
-from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 from slowwave import files
@@ -16,8 +14,7 @@ from slowwave.hosts.openclaw.records import Trust
 from slowwave.hosts.openclaw.stores import SQL, database_path, open_database
 from slowwave.memory_file.document import MEMORY_MARKERS
 from slowwave.policy import Policy
-from slowwave.results import Notice
-from slowwave.runs.stage import Page, Stage, one_page_if
+from slowwave.runs.stage import Stage, one_page_if
 from slowwave.store.ledger import Ledger
 
 MEMORY = "MEMORY.md"
@@ -36,7 +33,7 @@ def records(folder: Path | None, state: Path) -> dict[str, Trust] | None:
         with open_database(database_path(state)) as database:
             found = [Trust.model_validate_json(row) for (row,) in database.execute(SQL["trust"], {"prefix": prefix})]
     except (OSError, sqlite3.Error, ValueError):
-        return None  # `risks` tells of it
+        return None  # `warn_of_risks` tells of it
     return {record.relative_path: record for record in found}
 
 
@@ -53,59 +50,49 @@ def is_as_the_agent_left_it(folder: Path, state: Path) -> bool:
     return bool(record and record.is_trusted and record.file_hash == hashlib.sha256(content).hexdigest())
 
 
-def risks(folder: Path | None, policy: Policy, state: Path) -> Iterator[Notice]:
+def warn_of_risks(ledger: Ledger, policy: Policy, state: Path) -> None:
+    folder = ledger.workspace.folder
     if (found := records(folder, state)) is None:
-        yield Notice(
-            code="openclaw_trust_unknown",
-            message=f"{database_path(state)} could not be read, so a note that OpenClaw has newly quarantined may be "
+        ledger.warn(
+            "openclaw_trust_unknown",
+            f"{database_path(state)} could not be read, so a note that OpenClaw has newly quarantined may be "
             "promoted. Check its permissions, or run `openclaw doctor`.",
         )
     if folder is None or not found:
         return
-    for code, message in _risks(folder, policy, state, found.get(MEMORY)):
-        yield Notice(code=code, message=message)
-
-
-def _risks(folder: Path, policy: Policy, state: Path, record: Trust | None) -> Iterator[tuple[str, str]]:
-    file = folder / MEMORY
+    file, record = folder / MEMORY, found.get(MEMORY)
     if not Path(os.path.realpath(file)).is_relative_to(folder):
-        yield "openclaw_untrusted", f"OpenClaw does not load {file}, a link out of the workspace. Move the file there."
+        ledger.warn(
+            "openclaw_untrusted", f"OpenClaw does not load {file}, as it links out. Move the file itself there."
+        )
     elif record and not record.is_trusted:
-        yield "openclaw_untrusted", f"OpenClaw has marked {file} untrusted, and no longer loads it. {RENEW}"
+        ledger.warn("openclaw_untrusted", f"OpenClaw has marked {file} untrusted, and no longer loads it. {RENEW}")
     elif record and not is_as_the_agent_left_it(folder, state):
-        yield (
+        ledger.warn(
             "openclaw_at_risk",
             f"{file} has changed since the agent last wrote it, so OpenClaw will stop loading it after the agent's "
             f"next edit. {RENEW}",
         )
     if policy.promotion.target == MEMORY:
-        yield (
+        ledger.warn(
             "openclaw_at_risk",
             f"Dreams write to {file}, and OpenClaw stops loading it if the agent edits it both before and after one. "
             "`slowwave connect openclaw` leaves the file to the agent.",
         )
     elif MEMORY_MARKERS.start.encode() in (files.read_bytes(file) or b""):
-        yield (
+        ledger.warn(
             "openclaw_stale_block",
             f"{file} still has slowwave's earlier block, which is no longer kept up. Ask the agent to remove it with "
             "its markers: after an edit by anyone else, OpenClaw would stop trusting the file.",
         )
     if policy.report.mode in ("inline", "both"):
-        yield (
+        ledger.warn(
             "openclaw_at_risk",
             "An inline report changes the day's note, so OpenClaw quarantines that at the agent's next write. Set "
             'report.mode = "separate" in slowwave.toml.',
         )
 
 
-def warn_of_risks(ledger: Ledger, policy: Policy, state: Path) -> None:
-    for notice in risks(ledger.workspace.folder, policy, state):
-        ledger.warn(notice.code, notice.message)
-
-
 def trust_stage(ledger: Ledger, policy: Policy, state: Path) -> Stage:
-    def warn(page: Page) -> None:
-        warn_of_risks(ledger, policy, state)
-
-    found = partial(risks, ledger.workspace.folder, policy, state)
-    return Stage("check trust", warn, one_page_if(lambda: any(found())))
+    pages = one_page_if(lambda: records(ledger.workspace.folder, state) != {})
+    return Stage("check trust", lambda page: warn_of_risks(ledger, policy, state), pages)

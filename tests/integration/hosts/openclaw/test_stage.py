@@ -335,3 +335,20 @@ def test_the_advice_leaves_recording_on_in_every_release(agent, state, release, 
         check_openclaw(dream.ledger, dream.policy, dream.openclaw)
     assert codes(dream.ledger) == ({code} if code else set())
     assert [command for warning in dream.ledger.warnings for command in warning.message.split("`")[1::2]] == commands
+
+
+@pytest.mark.parametrize("first", ["import", "import spool"])
+def test_a_search_that_the_plugin_recorded_too_counts_once(agent, state, first):
+    install(agent, state, OLD)
+    log = map(json.loads, (agent.folder / "memory/.dreams/events.jsonl").read_text().splitlines())
+    agent.run_only("dream", ["ingest"])
+    memory = agent.memory("irrigation router")
+    search = next(event for event in log if "router" in event.get("query", ""))
+    file = agent.folder / ".slowwave/recalls/2026-06-16T02.jsonl"
+    file.parent.mkdir(parents=True)
+    file.write_text(
+        json.dumps({"time": search["timestamp"], "query": search["query"], "hits": [{"id": memory.id}]}) + "\n"
+    )
+    agent.run_only("dream", [first])
+    agent.run_only("dream", ["import spool", "import"])
+    assert agent.memory(memory.id).recalls == SEARCHED["irrigation router"][0]

@@ -1,0 +1,123 @@
+"""OpenClaw's side is files here. The slow acceptance test has the program itself."""
+
+import hashlib
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+from support import Agent, codes
+
+from slowwave import Workspace
+from slowwave.errors import InputError
+from slowwave.hosts.openclaw import profiles
+from slowwave.settings import load_settings
+from slowwave.transfer.connection import connect
+
+FACT = "Refunds over 50 euros always need the owner's approval."
+OTHER = "Invoices must always be paid within 14 days."
+
+
+@pytest.fixture
+def state(environment, tmp_path, monkeypatch):
+    folder = tmp_path / ".openclaw"
+    (folder / "state").mkdir(parents=True)
+    monkeypatch.setenv("OPENCLAW_STATE_DIR", str(folder))
+    return folder
+
+
+def agent_writes(agent, state, path, text, origin="agent"):
+    (agent.folder / path).write_text(text)
+    folder, name, content = (hashlib.sha256(str(each).encode()).hexdigest() for each in (agent.folder, path, text))
+    value = json.dumps({"version": 1, "relativePath": path, "fileHash": content, "originClass": origin})
+    with closing(sqlite3.connect(state / "state/openclaw.sqlite")) as database, database:
+        database.execute(
+            "CREATE TABLE IF NOT EXISTS plugin_state_entries (plugin_id, namespace, entry_key PRIMARY KEY, value_json)"
+        )
+        row = ["core:memory-artifact-provenance", "workspace-files", f"{folder}:{name}", value]
+        database.execute("REPLACE INTO plugin_state_entries VALUES (?, ?, ?, ?)", row)
+
+
+def connected(agent, **options):
+    return connect("openclaw", lambda name: agent.run(), lambda: None, **{"dry_run": False} | options)
+
+
+def test_nothing_is_promoted_from_a_quarantined_or_imported_note(agent, state):
+    agent.note("imports/codex/2026-03-01.md", "- Backups must always run at 02:00 on the basement server.\n")
+    agent_writes(agent, state, "memory/2026-03-09.md", f"- {FACT}\n")
+    assert "openclaw_at_risk" in codes(agent.run())
+    assert agent.entries() == [FACT]
+
+    agent_writes(agent, state, "memory/2026-03-09.md", f"- {FACT}\n- {OTHER}\n", "untrusted")
+    assert agent.workspace.search("invoices", limit=1)[0].voice == "quarantine"
+    agent.run("promote")
+    assert agent.entries() == []
+
+    database = state / "state/openclaw.sqlite"
+    database.write_text("broken" * 100)
+    agent.note("2026-03-09.md", f"- {OTHER}\n- {FACT}\n")
+    assert "openclaw_trust_unknown" in codes(agent.run("promote"))
+    assert agent.entries() == []
+    database.unlink()
+    agent.run("promote")
+    assert sorted(agent.entries()) == [OTHER, FACT]
+
+
+def test_connect_leaves_the_file_to_the_agent_and_disconnect_puts_the_settings_back(agent, state):
+    settings = {
+        state
+        / "openclaw.json": f"{{agents: {{defaults: {{workspace: '{agent.folder}'}}}}, plugins: {{$include: 'p'}}}}",
+        state / "p": "// mine\n{\n  allow: ['other'],\n}\n",
+        agent.folder / "slowwave.toml": 'timezone = "UTC" # mine\n',
+    }
+    for path, text in settings.items():
+        path.write_text(text)
+    agent.note("2026-03-09.md", f"- {FACT}\n")
+    agent.run()
+    agent_writes(agent, state, "MEMORY.md", f"- {OTHER}\n\n{agent.file.read_text()}")
+    own = agent.file.read_text()
+    agent.note("2026-03-08.md", f"- {OTHER}\n")
+
+    assert connected(agent, dry_run=True).steps
+    assert {path: path.read_text() for path in settings} == settings
+    assert codes(connected(agent)) == {"openclaw_stale_block"}
+    assert [step for step in connected(agent).steps if "slowwave up" not in step] == []
+    context = (agent.folder / "SLOWWAVE.md").read_text()
+    assert FACT in context and OTHER not in context and agent.file.read_text() == own
+    assert profiles.selected(load_settings()).config()["plugins"]["allow"] == ["slowwave", "other"]
+    assert (state / "openclaw.json").read_text() == settings[state / "openclaw.json"]
+
+    agent.file.write_text("- Edited by the owner.\n")
+    (state / "extensions/slowwave/index.js").write_text("")
+    (status,) = agent.workspace.status().workspaces
+    assert codes(status) == {"openclaw_at_risk", "openclaw_plugin_off"}
+    assert (status.connection.notes_read, status.connection.context_loaded) == (2, None)
+    agent_writes(agent, state, "MEMORY.md", "- Edited again.\n", "untrusted")
+    assert "openclaw_untrusted" in codes(agent.workspace.status())
+
+    assert Workspace.disconnect("openclaw").steps and not Workspace.disconnect("openclaw").steps
+    assert {path: path.read_text() for path in settings} == settings
+    assert not (agent.workspace.info().scheduled or (agent.folder / "SLOWWAVE.md").exists())
+    agent.run("promote")
+    assert FACT in agent.entries()
+    agent.workspace.remove()
+
+
+def test_the_agents_of_every_profile_are_found(state, tmp_path, monkeypatch):
+    monkeypatch.delenv("OPENCLAW_STATE_DIR")
+    monkeypatch.setenv("OPENCLAW_HOME", str(tmp_path))
+    folders = [Agent(tmp_path / name).folder for name in (".openclaw/workspace", "b", ".openclaw-w/workspace-c", "d")]
+    (state / "openclaw.json").write_text("{}")
+    work = tmp_path / ".openclaw-w"
+    (work / "openclaw.json").write_text("{agents: {$include: ['one', 'two'], entries: {new: {}}}}")
+    (work / "one").write_text("{entries: {b: {workspace: '~/b'}, C: {}}}")
+    (work / "two").write_text("{entries: {d: {workspace: '${OPENCLAW_HOME}/d', bootstrapMaxChars: 777}}}")
+    result = Workspace.connect("openclaw", dry_run=True)
+    assert [each.folder for each in result.workspaces] == list(map(str, folders))
+    assert [each.name for each in result.workspaces[1:]] == ["openclaw-w-b", "openclaw-w-c", "openclaw-w-d"]
+    assert codes(result) == {"folder_missing"} and "budget_chars = 777" in "".join(result.steps)
+
+    for text, cause in [("{$include: 'one'}", "includes itself"), ("{", "cannot be read")]:
+        (work / "one").write_text(text)
+        with pytest.raises(InputError, match=cause):
+            Workspace.connect("openclaw", dry_run=True)
