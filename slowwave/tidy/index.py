@@ -26,7 +26,7 @@ from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
 from slowwave.text import body_hash, counted, printable
 from slowwave.tidy.passages import Passage, passage_id
-from slowwave.tidy.sections import chance_of, fading
+from slowwave.tidy.sections import chances, fading
 from slowwave.tidy.selection import Appraisal
 
 SQL = queries_beside(__file__)
@@ -62,7 +62,7 @@ class Index:
             if entry in duplicates:
                 yield Appraisal(entry, "duplicate", f"of line {duplicates[entry].start + 1}", is_faulty=True)
             elif entry in dead:
-                worth += chance_of(entry, judge) - 2  # below every line that has its file
+                worth += max(chances(entry, judge).values(), default=0) - 2  # below every line that has its file
                 yield Appraisal(entry, "dead link", f"there is no {entry.links[0]}", worth, not most_are_lost)
             elif any(row["pinned"] for path in self._paths(entry) for row in self._statements[path]):
                 continue

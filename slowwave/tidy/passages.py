@@ -16,6 +16,8 @@ from slowwave.text import digest
 
 _MARKDOWN = MarkdownIt()
 _LINK = re.compile(r"\]\(<?(?![a-zA-Z][\w+.-]*:)((?:[^()<>\n]|\([^()\n]*\))+?\.md(?:#[^)>\s]*)?)>?(?: \"[^\"]*\")?\)")
+_ITEM = re.compile(r"(?:[-*+]|\d+[.)])\s")
+_LEAD_IN = re.compile(rf"(?!{_ITEM.pattern}).*(?:[:：]|\*\*)\s*")
 _HEADING = re.compile(r"#{1,6}\s")
 
 
@@ -127,17 +129,33 @@ class Lines:
         return [at for at in range(len(bare) + 1) if not start < at <= end]
 
     def _spans(self, first: int, last: int, longest: int, is_index: bool) -> Iterator[tuple[int, int, str]]:
-        for section, following in pairwise([*self._sections(first, last), _Section(last)]):
-            text = "".join(self.lines[section.start : following.start])
-            is_list = is_index and len(section.blocks) > 1 and _LINK.search(text)
-            if not section.blocks:
+        sections, taken = [*self._sections(first, last), _Section(last)], first
+        for position, (section, following) in enumerate(pairwise(sections)):
+            end = next(other.start for other in sections[position + 1 :] if other.level <= section.level)
+            text, branch = ("".join(self.lines[section.start : stop]) for stop in (following.start, end))
+            is_title = section.start == 0 or not section.level
+            if section.start < taken:
                 continue
-            if is_list or len(text) > longest or not section.level:
+            if is_index and _LINK.search(text) and len(section.blocks) > 1:
                 yield from ((*self._with_its_gap(*block, last), section.title) for block in section.blocks)
-            elif following.level > section.level or section.start == 0:  # the title heads more than this
+            elif not is_title and end > following.start and not is_index and len(branch) <= longest // 2:
+                yield section.start, (taken := end), ""
+            elif len(text) > longest or not section.level:
+                yield from ((*self._with_its_gap(*span, last), section.title) for span in self._led(section, longest))
+            elif section.blocks and (is_title or end > following.start):  # its heading stays, for what is below
                 yield section.blocks[0][0], following.start, section.title
-            else:
-                yield section.start, following.start, ""
+            elif section.blocks:
+                yield section.start, end, ""
+
+    def _led(self, section: _Section, longest: int) -> list[tuple[int, int]]:
+        """Its blocks, where a line that leads into a list keeps the items."""
+        spans: list[tuple[int, int]] = []
+        for start, end in section.blocks:
+            is_led = spans and _LEAD_IN.fullmatch(self.lines[spans[-1][0]]) and _ITEM.match(self.lines[start])
+            if is_led and sum(map(len, self.lines[spans[-1][0] : end])) <= longest:
+                start = spans.pop()[0]
+            spans.append((start, end))
+        return spans
 
     def _sections(self, first: int, last: int) -> list[_Section]:
         sections = [_Section(first)]

@@ -5,13 +5,16 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import date
+from statistics import fmean
 
+from slowwave.language.topics import topic_of
 from slowwave.memory_file.block import read_block
 from slowwave.memory_file.document import split_lines
 from slowwave.model.protocols import Judge
+from slowwave.model.statement import Statement
 from slowwave.notes.days import note_day
 from slowwave.notes.reader import read_note
-from slowwave.ranking.odds import probability
+from slowwave.ranking.odds import ASKED_FROM, probability
 from slowwave.text import body_hash
 from slowwave.tidy.passages import Passage
 from slowwave.tidy.selection import Appraisal
@@ -33,17 +36,11 @@ def appraise_sections(passages: Sequence[Passage], judge: Judge, today: date, ha
             copies.subtract(own.keys())
             yield Appraisal(passage, "repeated", "the file says it elsewhere too", is_faulty=True)
             continue
-        chance, day = chance_of(passage, judge), _latest_day(passage, today)
-        age = (today - day).days if day else 0
-        worth = chance * fading(age, half_life)
-        if age > half_life:
-            yield Appraisal(passage, "stale", f"its latest date is {day}", worth)
-        else:
-            yield Appraisal(passage, "rarely needed", f"the judge gives its lines {chance:.2f}", worth)
+        yield _appraisal(passage, judge, today, half_life)
 
 
 def fading(age: int, half_life: int) -> float:
-    """Down to a quarter, since a rule may be old and still hold."""
+    """Down to a quarter, since a fact may be old and still hold."""
     return 0.25 + 0.75 * math.exp2(-max(age, 0) / half_life)
 
 
@@ -53,12 +50,29 @@ def _lines(passage: Passage) -> dict[str, int]:
     return {body_hash(text): len(text) for text in (*block.texts, *block.foreign) if not text.startswith("#")}
 
 
-def chance_of(passage: Passage, judge: Judge) -> float:
+def chances(passage: Passage, judge: Judge) -> dict[Statement, float]:
     statements = read_note(f"## {passage.heading}\n" * bool(passage.heading) + passage.text).statements
     judged = judge.judge("MEMORY.md", statements) if statements else []
-    return sum(probability(each.grounds) for each in judged) / len(judged) if judged else _UNJUDGED
+    return {statement: probability(each.grounds) for statement, each in zip(statements, judged, strict=True)}
 
 
-def _latest_day(passage: Passage, today: date) -> date | None:
-    days = (note_day(written, date.max).day for written in _DAY.findall(f"{passage.heading} {passage.text}"))
+def _appraisal(passage: Passage, judge: Judge, today: date, half_life: int) -> Appraisal:
+    """Its best line counts as much as all of them. A rule goes last: nobody searches for one before breaking it."""
+    judged, values, old_days = chances(passage, judge), [], []
+    for statement, chance in judged.items():
+        day = _latest_day(" ".join([statement.text, *(title.text for title in statement.titles)]), today)
+        age = (today - day).days if day else 0
+        is_rule = topic_of(statement.body) == "Rules" and chance >= ASKED_FROM
+        values.append(1 + chance if is_rule else chance * fading(age, half_life))
+        old_days += [day] if day and age > half_life else []
+    if not judged:
+        return Appraisal(passage, "rarely needed", "it states no fact", _UNJUDGED)
+    worth = (fmean(values) + max(values)) / 2
+    if 2 * len(old_days) > len(judged):
+        return Appraisal(passage, "stale", f"its latest date is {max(old_days)}", worth)
+    return Appraisal(passage, "rarely needed", f"the judge gives its lines {fmean(judged.values()):.2f}", worth)
+
+
+def _latest_day(text: str, today: date) -> date | None:
+    days = (note_day(written, date.max).day for written in _DAY.findall(text))
     return max((min(day, today) for day in days if day), default=None)

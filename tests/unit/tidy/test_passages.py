@@ -28,7 +28,7 @@ def lines_of(content):
 def test_any_passages_come_back_byte_for_byte(texts, newline, mark, longest, random):
     content = mark + newline.join(["first", "", *texts])
     lines, note = lines_of(content), MovedNote(DryTarget(FileTarget(Path("/nonexistent/note.md"))))
-    leaving = [each for each in lines.passages(longest, is_index=True) if random.random() < 0.6]
+    leaving = [each for each in lines.passages(longest, is_index=random.random() < 0.5) if random.random() < 0.6]
     note.add([Record(p.id, "run", lines.place_of(p), "why", p.heading, p.text) for p in leaving])
     lines.remove(leaving)
     for record in note.records():
