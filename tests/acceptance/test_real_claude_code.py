@@ -93,10 +93,16 @@ def test_the_plugin_installs_its_own_way_and_the_lines_said_to_be_cut_off_are(cl
     claude.variables = {"SLOWWAVE_HOME": os.environ["SLOWWAVE_HOME"], "PATH": f"{Path(COMMAND).parent}:/usr/bin:/bin"}
     claude.run("plugin", "marketplace", "add", Path(bridge.__file__).parent)
     claude.run("plugin", "install", "slowwave@slowwave")
+    git = ["git", "-C", claude.project, "-c", "user.name=Ines", "-c", "user.email=ines@example.org"]
+    for command in (["init"], ["commit", "--allow-empty", "-m", "Start"], ["worktree", "add", "../branch"]):
+        subprocess.run([*git, *command], check=True, capture_output=True)
+    claude.project = claude.home / "branch"
     memory = AutoMemory(bridge.memory_folder(claude.project))
     memory.topic("refunds", "Who approves", FACT)
     memory.file.write_text("<!-- one\ntwo -->\n" + "".join(f"- Line number {n}.\n" for n in range(3, 220)))
     assert any("never sees lines 203 to 219" in warning.message for warning in memory.run().warnings)
     prompt = claude.talk()
-    assert FACT in prompt and "- Line number 202." in prompt and "- Line number 204." not in prompt
-    assert "Connected" in claude.run("mcp", "list")
+    assert FACT in prompt and "- Line number 202." in prompt and "- Line number 204." not in prompt  # a notice quotes 203
+    claude.model.expect((SEARCH_TOOL, {"query": "refunds"}))
+    claude.run("-p", "Hello.", "--allowedTools", SEARCH_TOOL)
+    assert FACT in claude.model.tool_results[0]
