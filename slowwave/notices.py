@@ -25,7 +25,7 @@ WARNINGS = {
     "event_too_old": "An event is older than the receipts, so it could count twice and was refused.",
     "evidence_left_out": "Some evidence is about memories that no replayed note holds.",
     "expired_but_pinned": "A memory has expired, but its pin keeps it.",
-    "file_outgrown": "An index or a hand-written file is over its limit. The message says what its host cuts off.",
+    "file_outgrown": "An index, or a file that is loaded beside the target, is over its limit.",
     "folder_missing": "The workspace's folder cannot be seen from this machine.",
     "folder_unlabelled": "`.slowwave-id` could not be written, so a move of the folder would not be recognised.",
     "hand_written_outdated": "A memory contradicts a line outside the block. Edit the line, or archive the memory.",

@@ -15,7 +15,7 @@ from slowwave.health.status import Budget, Status, WorkspaceStatus
 from slowwave.hosts.openclaw.checks import check_openclaw
 from slowwave.ingest.notes import Scan
 from slowwave.memory_file import layout
-from slowwave.promotion.stage import crowding
+from slowwave.promotion.stage import warn_if_crowded
 from slowwave.results import Notice
 from slowwave.runs import history
 from slowwave.runs.proposals import waiting
@@ -118,8 +118,7 @@ def _examine_files(dream: Dream) -> Budget | None:
         ledger.warn("target_unusable", str(error))
         return None
     dream.tidy.check()
-    if remedy := crowding(dream.policy, document):
-        ledger.warn("budget_full", remedy)
+    warn_if_crowded(ledger, dream.policy, document)
     used, limits = layout.size_of(document.content or ""), layout.budget(dream.policy.promotion)
     budgets = (Budget(unit=unit, used=size, limit=getattr(limits, unit)) for unit, size in asdict(used).items())
     return max(budgets, key=lambda budget: budget.used / budget.limit)

@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from slowwave.text import one_line
+from slowwave.text import one_line, printable
 
-_FRONT_MATTER = re.compile(r"\ufeff?---[ \t]*\r?\n(.*?\n)---[ \t]*(?=\r?\n|\Z)", re.S)
+_FRONT_MATTER = re.compile(r"\ufeff?---[ \t]*[\r\n](.*?[\r\n])---[ \t]*(?=[\r\n]|\Z)", re.S)
 _FIELD = re.compile(r"(?m)^\s*(\w+): +(.+)")
 
 
@@ -29,9 +29,10 @@ def front_matter(text: str) -> str:
 def read_topic_file(text: str) -> TopicFile:
     if not (found := _FRONT_MATTER.match(text)):
         return TopicFile(as_note=text)
-    fields = _fields(found[1])
+    front = re.split(r"\r\n?|\n", found[0].replace("\xa0", " "))
+    fields = _fields(printable("\n".join(front[1:-1])))
     name, description = re.sub(r"[_-]+(?!\d)|_", " ", fields.get("name", "")), fields.get("description", "")
-    lines = [""] * (found[0].count("\n") + 1)
+    lines = [""] * len(front)
     lines[0], lines[min(2, len(lines) - 2)] = f"# {name}" * bool(name), description
     as_note = "\n".join(lines) + text[found.end() :]
     return TopicFile(name, description, fields.get("type", ""), _time(fields.get("modified", "")), as_note)
@@ -44,7 +45,7 @@ def _fields(text: str) -> dict[str, str]:
     try:
         loaded = yaml.load(text, yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError):
-        loaded = {key: value.strip("\"' \r") for key, value in _FIELD.findall(text)}
+        loaded = {key: value.strip("\"' ") for key, value in _FIELD.findall(text)}
     if not isinstance(loaded, dict):
         return {}
     nested = loaded["metadata"] if isinstance(loaded.get("metadata"), dict) else {}

@@ -95,7 +95,12 @@ def _count_and_warn(ledger: Ledger, policy: Policy, document: Document, ranking:
     ledger.counts["candidates"] = len(ranking.eligible)
     ledger.counts["entries"] = len(ranking.chosen)
     ledger.counts["waiting"] = sum(verdict.rule == "max_per_run" for verdict in ranking.verdicts.values())
-    if remedy := crowding(policy, document):
+    warn_if_crowded(ledger, policy, document)
+
+
+def warn_if_crowded(ledger: Ledger, policy: Policy, document: Document) -> None:
+    """Unless tidying has, with more to say."""
+    if (remedy := crowding(policy, document)) and all(warning.code != "budget_full" for warning in ledger.warnings):
         ledger.warn("budget_full", remedy)
 
 

@@ -17,6 +17,7 @@ from slowwave.model.protocols import Judge, Target
 from slowwave.notes.secrets import secret_lines
 from slowwave.policy import MOVED_NOTE, Policy
 from slowwave.promotion.shortlist import OPENERS_MARK
+from slowwave.promotion.stage import crowding
 from slowwave.ranking.selection import Room
 from slowwave.results import MovedPassage
 from slowwave.runs.changes import Change
@@ -29,7 +30,7 @@ from slowwave.tidy.index import Index
 from slowwave.tidy.note import MovedNote, Record
 from slowwave.tidy.passages import Lines, Passage, passage_id
 from slowwave.tidy.sections import appraise_sections
-from slowwave.tidy.selection import Appraisal, Selection, select
+from slowwave.tidy.selection import Appraisal, Kind, Selection, select
 
 _KEPT = "kept_passages"
 """The ids of those that the owner has decided on."""
@@ -38,12 +39,7 @@ _RUNS = "tidied"
 _INDEX_GOAL, _FILE_GOAL = 0.9, 0.8
 _NOTHING = Room(0, 0, 0)
 _NAMED = 3
-_FINDINGS = {
-    "dead link": ("index_link_dead", "dead link"),
-    "duplicate": ("index_duplicate", "duplicate"),
-    "contradicted": ("index_contradicted", "contradicted line"),
-    "unlisted": ("index_line_missing", "unlisted file"),
-}
+_GUARDED = "OpenClaw would stop trusting the file if anyone but the agent edited it, so slowwave leaves it alone."
 
 
 class Tidy:
@@ -95,7 +91,7 @@ class Tidy:
     def check(self) -> None:
         """For `status`, which has no time to weigh anything."""
         if self._has_work():
-            self._warn(self.file.read(), [], Selection())
+            self._warn(self.file.read(), [], None)
 
     def dry_diff(self) -> str:
         return "" if self._is_target else self.file.dry_diff()
@@ -259,18 +255,32 @@ class Tidy:
         assert self.file.target is not None
         self.file.target.write(lines.content, replacing=document.content)
 
-    def _warn(self, document: Document, appraisals: Sequence[Appraisal], wanted: Selection) -> None:
-        remedy = self._remedy(wanted)
-        for kind, (code, noun) in _FINDINGS.items():
-            if found := [each for each in appraisals if each.kind == kind]:
-                named = "; ".join(map(_named, found[:_NAMED])) + "; and more" * (len(found) > _NAMED)
-                self._ledger.warn(code, f"{self.name} has {counted(len(found), noun)}: {named}. {remedy}".strip())
+    def _warn(self, document: Document, appraisals: Sequence[Appraisal], wanted: Selection | None) -> None:
+        ledger, remedy = self._ledger, self._remedy(wanted)
+
+        def finding(kind: Kind, noun: str) -> str | None:
+            found = [each for each in appraisals if each.kind == kind]
+            named = "; ".join(map(_named, found[:_NAMED])) + "; and more" * (len(found) > _NAMED)
+            return f"{self.name} has {counted(len(found), noun)}: {named}. {remedy}".strip() if found else None
+
+        if message := finding("dead link", "dead link"):
+            ledger.warn("index_link_dead", message)
+        if message := finding("duplicate", "duplicate"):
+            ledger.warn("index_duplicate", message)
+        if message := finding("contradicted", "contradicted line"):
+            ledger.warn("index_contradicted", message)
+        if message := finding("unlisted", "unlisted file"):
+            ledger.warn("index_line_missing", message)
         if self._is_over(document):
             used, content = self._used(document), document.content or ""
             chars = limits.OPENCLAW_CHARS if self._is_target else self._limit.chars
             cut = limits.cut_from_index(content) if self._is_index else limits.cut_from_file(self.name, content, chars)
-            size = f"{self.name} has {used.lines:,} lines and {used.chars:,} characters of its own."
-            self._ledger.warn("file_outgrown", " ".join(filter(None, [size, cut, self._offer(wanted), remedy])))
+            advice = " ".join(filter(None, [cut, wanted and self._offer(wanted), remedy]))
+            if self._is_target:
+                ledger.warn("budget_full", f"{crowding(self._policy, document)} {advice}")
+            else:
+                size = f"{used.lines:,} lines and {used.chars:,} characters"
+                ledger.warn("file_outgrown", f"{self.name} has {size}. {advice}")
 
     def _offer(self, wanted: Selection) -> str:
         kinds = ", ".join(f"{count:,} {kind}" for kind, count in Counter(a.kind for a in wanted.leaving).items())
@@ -280,15 +290,13 @@ class Tidy:
             f"characters, can move to {self._note_path}, where a search finds them."
         )
 
-    def _remedy(self, wanted: Selection) -> str:
+    def _remedy(self, wanted: Selection | None) -> str:
         if self._is_guarded(self.name):
-            spans = ", ".join(f"{each.passage.start + 1}-{each.passage.end}" for each in wanted.leaving)
+            spans = _line_ranges(wanted.leaving if wanted else [])
             return f"{_GUARDED} Ask the agent to move {f'lines {spans}' if spans else 'some lines'} to a note."
-        workspace = shlex.quote(self._ledger.workspace.reference)
-        return "" if self.made else f"`slowwave dream --dry-run --out PLAN -w {workspace}` makes a plan for it."
-
-
-_GUARDED = "OpenClaw would stop trusting the file if anyone but the agent edited it, so slowwave leaves it alone."
+        if self.made or (wanted and not any(_parts(wanted))):
+            return ""
+        return f"`slowwave dream --dry-run --out PLAN -w {shlex.quote(self._ledger.workspace.reference)}` makes a plan."
 
 
 def _parts(selection: Selection) -> tuple[list[Appraisal], list[Appraisal]]:
@@ -297,6 +305,13 @@ def _parts(selection: Selection) -> tuple[list[Appraisal], list[Appraisal]]:
 
 def _size(appraisals: Sequence[Appraisal]) -> Room:
     return sum((each.size for each in appraisals), _NOTHING)
+
+
+def _line_ranges(appraisals: Sequence[Appraisal]) -> str:
+    starts, ends = {each.passage.start for each in appraisals}, {each.passage.end for each in appraisals}
+    return ", ".join(
+        f"{start + 1}-{end}" for start, end in zip(sorted(starts - ends), sorted(ends - starts), strict=True)
+    )
 
 
 def _named(appraisal: Appraisal) -> str:

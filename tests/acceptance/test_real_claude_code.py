@@ -102,7 +102,9 @@ def test_the_plugin_installs_its_own_way_and_the_lines_said_to_be_cut_off_are(cl
     memory.file.write_text("<!-- one\ntwo -->\n" + "".join(f"- Line number {n}.\n" for n in range(3, 220)))
     assert any("never sees lines 203 to 219" in warning.message for warning in memory.run().warnings)
     prompt = claude.talk()
-    assert FACT in prompt and "- Line number 202." in prompt and "- Line number 204." not in prompt  # a notice quotes 203
+    assert (
+        FACT in prompt and "- Line number 202." in prompt and "- Line number 204." not in prompt
+    )  # a notice quotes 203
     claude.model.expect((SEARCH_TOOL, {"query": "refunds"}))
     claude.run("-p", "Hello.", "--allowedTools", SEARCH_TOOL)
     assert FACT in claude.model.tool_results[0]

@@ -1,7 +1,7 @@
 from support import codes
 
 RULES = "## Rules\n\n- Never send an invoice without the owner's approval.\n- Always answer Ines in Portuguese.\n\n"
-LOG = "## Sprint of 2025-02-03\n\n- The staging database listens on port 5432.\n" + "".join(
+LOG = "## 2025-02-03\n\n- The staging database listens on port 5432.\n" + "".join(
     f"- Checked the {thing} and restarted it, which took about ten minutes.\n"
     for thing in ("printer", "router", "scanner", "till", "boiler", "camera", "doorbell")
 )
@@ -10,10 +10,10 @@ FILE = f"# Memory\n\n{RULES}{LOG}\n{RULES.replace('Rules', 'Reminders')}{SECRET}
 
 
 def test_an_outgrown_file_is_offered_a_plan_that_moves_passages_word_for_word(agent, tmp_path):
-    agent.policy("[promotion]\nbudget_chars = 600")
+    agent.policy("[promotion]\nbudget_chars = 450")
     agent.file.write_text(FILE)
     agent.note("2026-03-01.md", "- The staging database now listens on port 6543.\n")
-    message = next(w.message for w in agent.run().warnings if w.code == "file_outgrown")
+    message = next(w.message for w in agent.run().warnings if w.code == "budget_full")
     assert "cuts off nothing yet" in message and "repeated" in message and "stale" in message
     assert agent.file.read_text() == FILE
 

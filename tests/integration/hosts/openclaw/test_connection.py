@@ -121,3 +121,12 @@ def test_the_agents_of_every_profile_are_found(state, tmp_path, monkeypatch):
         (work / "one").write_text(text)
         with pytest.raises(InputError, match=cause):
             Workspace.connect("openclaw", dry_run=True)
+
+
+def test_an_outgrown_file_that_is_the_agents_own_is_left_for_the_agent_to_tidy(agent, state, tmp_path):
+    agent.policy('[promotion]\ntarget = "SLOWWAVE.md"\nloaded_beside = ["MEMORY.md"]\nbudget_chars = 400')
+    agent_writes(agent, state, "MEMORY.md", text := f"- {FACT}\n" * 9)
+    (warning,) = agent.workspace.plan(tmp_path / "plan.json").warnings
+    assert "Ask the agent to move lines 2-9" in warning.message
+    agent.workspace.apply(tmp_path / "plan.json")
+    assert agent.file.read_text() == text
