@@ -92,7 +92,8 @@ def create(text, **fields):
 
 
 def fact(number):
-    return f"The {THINGS[number % len(THINGS)]} of team {uuid.uuid5(uuid.NAMESPACE_DNS, str(number)).hex[:6]} is in locker {number}."
+    team = uuid.uuid5(uuid.NAMESPACE_DNS, str(number)).hex[:6]
+    return f"The {THINGS[number % len(THINGS)]} of team {team} is in locker {number}."
 
 
 def tables_holding(word):
@@ -182,9 +183,7 @@ def search(api, size=1000):
         for way in sorted(ways, reverse=number % 2):
             times[way].append(seconds(partial(ways[way], f"Where is the {THINGS[number % 8]} of locker {number}?")))
     inside, outside = (median(each[10:]) for each in times.values())
-    print(
-        f"Medians of 300: {inside * 1000:.1f} ms in process, {outside * 1000:.1f} ms over HTTP ({outside / inside:.2f})."
-    )
+    print(f"Medians: {inside * 1000:.1f} ms in process, {outside * 1000:.1f} ms over HTTP ({outside / inside:.2f}).")
     assert outside <= 1.5 * inside
 
 

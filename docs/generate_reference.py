@@ -17,6 +17,8 @@ from slowwave import Workspace, errors, notices, policy, settings
 from slowwave.cli import app
 from slowwave.evidence.events import Event, Hit
 from slowwave.reports import phrases
+from slowwave.web import limits
+from slowwave.web.app import create_app
 from slowwave.writes.actions import Action
 
 PAGE = Path(__file__).with_name("reference.md")
@@ -30,6 +32,7 @@ def reference() -> str:
         "Settings": [_doc(settings), _keys(settings.Settings)],
         "Actions": [_doc(Action), _keys(Action)],
         "Events": [_doc(Event), _keys(Event), "### Hits", _doc(Hit), _keys(Hit)],
+        "HTTP": _http(),
         "Python": _methods(),
         "Errors": [_doc(errors), _table(["Class", "Code", "Exit status", "Meaning"], _errors())],
         "Warnings": [_doc(notices), _codes(notices.WARNINGS)],
@@ -133,6 +136,29 @@ def _default(field: FieldInfo) -> str:
 def _choices(hint: Any) -> str:
     values = [v for part in (hint, *get_args(hint)) if get_origin(part) is Literal for v in get_args(part)]
     return f"One of {', '.join(f'`{value}`' for value in values)}." if len(values) > 1 else ""
+
+
+def _http() -> Iterator[str]:
+    routes = [
+        (f"{method.upper()} {path}", route)
+        for path, routes in create_app().openapi()["paths"].items()
+        for method, route in routes.items()
+    ]
+    yield "A refusal is `{error: {code, message}}`. Lists take `limit` and `offset`, and a `Link` header leads on."
+    yield _table(
+        ["Route", "For", "Meaning"], ([f"`{line}`", *route["tags"], route["description"]] for line, route in routes)
+    )
+    yield _doc(limits)
+    yield _table(
+        ["Limit", "Value"],
+        [
+            ["Bytes in a body", f"{limits.MAX_BODY_BYTES:,}"],
+            ["Items in a batch", f"{limits.MAX_BATCH:,}"],
+            ["Requests a minute, for each token", "`serve_requests_per_minute`"],
+            ["Requests under way", f"{limits.MAX_REQUESTS_AT_ONCE:,}"],
+            ["Dreams that wait", f"{limits.MAX_WAITING_DREAMS:,}"],
+        ],
+    )
 
 
 def _methods() -> Iterator[str]:

@@ -10,7 +10,7 @@ from slowwave import services
 from slowwave.errors import ConflictError, FileError, InputError
 from slowwave.model.decay import Rule
 from slowwave.policy import Policy
-from slowwave.settings import load_settings
+from slowwave.settings import Settings, load_settings
 from slowwave.store import connections, folders, workspaces
 from slowwave.store.copy import private_copy
 from slowwave.store.ledger import Ledger
@@ -19,10 +19,10 @@ from slowwave.store.workspaces import Registration
 
 
 @contextmanager
-def open_database() -> Iterator[connections.Connection]:
+def open_database(settings: Settings | None = None) -> Iterator[connections.Connection]:
     """For what concerns no single workspace."""
     with (
-        services.database(load_settings()) as url,
+        services.database(settings or load_settings()) as url,
         connections.explaining_errors(),
         connections.borrow(url) as connection,
     ):

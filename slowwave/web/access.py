@@ -1,5 +1,7 @@
 """From a token to a workspace. No request reaches one in any other way."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 from fastapi import Depends, Path, Request
@@ -8,11 +10,14 @@ from starlette import types
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
 
-from slowwave.errors import InputError, SlowwaveError
+from slowwave.errors import InputError, ServiceError, SlowwaveError
 from slowwave.insight.explanation import Explanation, Matches
 from slowwave.insight.lookup import is_absolute_place
+from slowwave.services.processes import say
+from slowwave.settings import Settings
 from slowwave.store import tokens
 from slowwave.store.access import open_database
+from slowwave.store.connections import Connection
 from slowwave.store.tokens import Scope
 from slowwave.store.workspaces import NAME_RULE, Name, no_such_name
 from slowwave.web.errors import RefusedError, reply
@@ -28,9 +33,20 @@ class _ClientsWorkspace(Workspace):
         return super().explain(id_or_text)
 
 
-def scope_of(token: str | None) -> Scope:
+@contextmanager
+def database_for_anyone(settings: Settings | None = None) -> Iterator[Connection]:
+    """Before a token is known, a fault's particulars go only to the log."""
+    try:
+        with open_database(settings) as connection:
+            yield connection
+    except SlowwaveError as error:
+        say(f"error: {error}")
+        raise ServiceError("The database does not answer. Try again; the server's log has the cause.") from error
+
+
+def scope_of(token: str | None, settings: Settings | None = None) -> Scope:
     if token:
-        with open_database() as connection:
+        with database_for_anyone(settings) as connection:
             if scope := tokens.scope_of(connection, token):
                 return scope
     raise RefusedError(
@@ -54,14 +70,15 @@ def require_operator(scope: Scope) -> None:
 class Gate:
     """Asks for a token before a route is chosen or a body is read."""
 
-    def __init__(self, app: types.ASGIApp) -> None:
-        self.app = app
+    def __init__(self, app: types.ASGIApp, settings: Settings) -> None:
+        self.app, self._settings = app, settings
 
     async def __call__(self, request: types.Scope, receive: types.Receive, send: types.Send) -> None:
         if request["type"] == "http" and request["path"].startswith(_GUARDED):
             scheme, _, token = Headers(scope=request).get("authorization", "").partition(" ")
+            token = token.strip() if scheme.lower() == "bearer" else ""
             try:
-                request["auth"] = await run_in_threadpool(scope_of, token.strip() if scheme.lower() == "bearer" else "")
+                request["auth"] = await run_in_threadpool(scope_of, token, self._settings)
                 # Routes are matched after decoding, so the name "alice/context" would read Alice's.
                 if b"%2f" in request["raw_path"].lower():
                     raise InputError(f"A name holds a '/'. {NAME_RULE}")

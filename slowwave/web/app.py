@@ -13,7 +13,7 @@ from slowwave.web import api, metrics, operator, tools
 from slowwave.web.access import Gate
 from slowwave.web.dreams import Dreams
 from slowwave.web.errors import Failed, answer_errors
-from slowwave.web.limits import BodyLimit, RateLimit
+from slowwave.web.limits import MAX_BATCH, MAX_BODY_BYTES, BodyLimit, RateLimit
 
 _THREADS = 24  # fewer than the pool has connections
 _REFUSALS: dict[int | str, dict[str, Any]] = {"default": {"model": Failed, "description": "Cause and remedy."}}
@@ -24,6 +24,8 @@ def create_app() -> FastAPI:
     app = FastAPI(
         title="slowwave",
         version=version("slowwave"),
+        description=f"A body may have {MAX_BODY_BYTES:,} bytes and {MAX_BATCH:,} items. "
+        f"One token may make {settings.serve_requests_per_minute:,} requests a minute.",
         docs_url=None,  # These two pages would load scripts from outside.
         redoc_url=None,
         redirect_slashes=False,
@@ -35,7 +37,7 @@ def create_app() -> FastAPI:
     for routes in (api, operator, metrics, tools):
         app.include_router(routes.router, responses=_REFUSALS)
     # A request meets these from the last to the first.
-    app.add_middleware(Gate)
+    app.add_middleware(Gate, settings=settings)
     app.add_middleware(BodyLimit)
     app.add_middleware(RateLimit, per_minute=settings.serve_requests_per_minute)
     app.add_middleware(metrics.Stopwatch)

@@ -1,4 +1,4 @@
-"""How much a client may ask. Each refusal comes before any work is done."""
+"""How much a client may ask. Past a limit it gets the status 413 or 429, before any work is done."""
 
 import math
 import time

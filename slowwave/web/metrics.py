@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from slowwave.store.access import open_database
 from slowwave.store.queries import queries_beside
-from slowwave.web.access import OPERATOR
+from slowwave.web.access import OPERATOR, database_for_anyone
 from slowwave.web.dreams import Dreams
 
 SQL = queries_beside(__file__)
@@ -72,5 +72,5 @@ def metrics(request: Request) -> PlainTextResponse:
 @router.get("/health")
 def health() -> dict[str, str]:
     """Whether the database answers. It needs no token."""
-    with open_database():
+    with database_for_anyone():
         return {"status": "ok"}
