@@ -111,7 +111,7 @@ def _examine_files(dream: Dream) -> Budget | None:
     checks.check_recalls(ledger, scan)
     if folder:
         checks.check_notes(ledger, dream.notebook, scan)
-    check_openclaw(ledger, dream.policy, dream.openclaw)
+        check_openclaw(ledger, dream.policy, dream.openclaw)
     try:
         document = dream.file.read()
     except (InputError, FileError) as error:
