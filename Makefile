@@ -8,8 +8,9 @@ install: .venv/installed
 demo: .venv/installed
 	$(BIN)/slowwave demo
 
+# In the order of their names, so that the long acceptance tests start first.
 test: .venv/installed
-	$(BIN)/pytest --numprocesses 3 --dist loadfile
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
 docs: .venv/installed
 	$(BIN)/python docs/generate_reference.py

@@ -275,7 +275,7 @@ class Tidy:
             used, content = self._used(document), document.content or ""
             chars = limits.OPENCLAW_CHARS if self._is_target else self._limit.chars
             cut = limits.cut_from_index(content) if self._is_index else limits.cut_from_file(self.name, content, chars)
-            advice = " ".join(filter(None, [cut, wanted and self._offer(wanted), remedy]))
+            advice = " ".join(filter(None, [cut, self._offer(wanted or Selection()), remedy]))
             if self._is_target:
                 ledger.warn("budget_full", f"{crowding(self._policy, document)} {advice}")
             else:
