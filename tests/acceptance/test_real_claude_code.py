@@ -18,6 +18,8 @@ from slowwave.hosts.claude_code.plugin import bridge
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("claude"), reason="Claude Code is not installed")]
 
 FACT = "Refunds over 50 euros always need the owner's approval."
+FIND_TOOL = ("ToolSearch", {"query": f"select:{SEARCH_TOOL}"})
+"""As a model must, since tools are loaded on demand. It waits for a server that is still starting."""
 QUIET = {"DISABLE_AUTOUPDATER": "1", "DISABLE_TELEMETRY": "1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
 
 
@@ -73,8 +75,8 @@ def test_a_connected_agent_gets_its_entries_and_its_searches_count(claude):
     note = f"---\nname: refunds\ndescription: Who approves\nmetadata:\n  type: feedback\n---\n\n{FACT}\n"
     claude.talk(("Write", {"file_path": str(folder / "refunds.md"), "content": note}))
     command("dream")
-    assert FACT in claude.talk((SEARCH_TOOL, {"query": "refunds approval"}))
-    assert FACT in claude.model.tool_results[0] and recalls() == 1
+    assert FACT in claude.talk(FIND_TOOL, (SEARCH_TOOL, {"query": "refunds approval"}))
+    assert FACT in claude.model.tool_results[-1] and recalls() == 1
 
     slowwave("down")
     read, grep = {"file_path": str(folder / "refunds.md")}, {"command": f"grep -r euros {folder}"}
@@ -105,6 +107,6 @@ def test_the_plugin_installs_its_own_way_and_the_lines_said_to_be_cut_off_are(cl
     assert (
         FACT in prompt and "- Line number 202." in prompt and "- Line number 204." not in prompt
     )  # a notice quotes 203
-    claude.model.expect((SEARCH_TOOL, {"query": "refunds"}))
+    claude.model.expect(FIND_TOOL, (SEARCH_TOOL, {"query": "refunds"}))
     claude.run("-p", "Hello.", "--allowedTools", SEARCH_TOOL)
-    assert FACT in claude.model.tool_results[0]
+    assert FACT in claude.model.tool_results[-1]
