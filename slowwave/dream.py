@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from importlib.metadata import version
 from itertools import takewhile
 from pathlib import Path
@@ -16,14 +17,15 @@ from slowwave.editor.stage import Editor, verdicts_stage
 from slowwave.embedding import Embedder
 from slowwave.errors import InputError, PageError
 from slowwave.evidence import receipts
-from slowwave.hosts.openclaw import stores
+from slowwave.hosts import spool
+from slowwave.hosts.openclaw import profiles, stores, trust
 from slowwave.hosts.openclaw.stage import import_stage
 from slowwave.ingest.embeddings import embedding_stage
 from slowwave.ingest.notes import Notebook
 from slowwave.ingest.stage import Ingest
 from slowwave.judge.fitted import FittedJudge
 from slowwave.memory_file.file import MemoryFile, hand_edits_stage, withdrawal_stage
-from slowwave.memory_file.targets import DryTarget, FileTarget
+from slowwave.memory_file.targets import DryTarget, FileTarget, StoredTarget
 from slowwave.model.extensions import extend
 from slowwave.model.protocols import Parts
 from slowwave.policy import DISABLED, Policy
@@ -40,11 +42,12 @@ from slowwave.runs.changes import Change, changes_made, stamped
 from slowwave.runs.run import Run
 from slowwave.runs.stage import Options, Stage
 from slowwave.settings import Settings, load_settings
-from slowwave.store import verdicts
+from slowwave.store import documents, verdicts
 from slowwave.store.access import open_ledger
 from slowwave.store.copy import private_copy
 from slowwave.store.ledger import Ledger
 from slowwave.text import digest
+from slowwave.tidy.stage import Tidy
 
 VERBS = ("dream", "repair", "promote", "sweep", "edit")
 _USUAL = Options()
@@ -68,15 +71,19 @@ class Dream:
         self.notebook = Notebook(ledger.workspace.folder, policy, parts.sources)
         target = DryTarget(parts.target) if self.store.dry and parts.target is not None else parts.target
         self.file = MemoryFile(ledger, policy.promotion, target)
-        self.ingest = Ingest(ledger, self.notebook, self.judge, self.file)
+        self.openclaw = profiles.profile_of(settings, ledger.workspace.folder)
+        quarantined = partial(trust.quarantined, ledger.workspace.folder, self.openclaw.state)
+        self.ingest = Ingest(ledger, self.notebook, self.judge, self.file, quarantined)
         self.editor = Editor(Questions(ledger, self.notebook, self.file, self.judge), settings, lambda: self.cache)
+        self.tidy = Tidy(ledger, policy, self.notebook, self.file, self.judge, self._is_guarded)
         self._parts = parts
 
     def _steps(self, options: Options, answer: Answer | None = None) -> list[_Step]:
         ledger, policy, notebook, file, judge = self.ledger, self.policy, self.notebook, self.file, self.judge
         return [
             _Step(self.ingest.stage(), "repair promote"),
-            _Step(import_stage(ledger, policy, notebook, self.settings.openclaw_state_dir), "promote"),
+            _Step(spool.spool_stage(ledger, policy), "promote"),
+            _Step(import_stage(ledger, policy, notebook, self.openclaw.state), "promote"),
             _Step(hand_edits_stage(file), "promote"),
             _Step(withholding_stage(ledger, notebook, file, lambda: self.cache), "repair promote"),
             _Step(embedding_stage(ledger, policy, self.embedder, options), "promote"),
@@ -86,11 +93,13 @@ class Dream:
             _Step(consolidation_stage(ledger, policy, options), "promote", decides=True),
             *(_Step(stage, "edit") for stage in self._editor_stage(options, answer)),
             _Step(verdicts_stage(ledger), "promote", decides=True),
+            _Step(self.tidy.stage(lambda id: options.tidy or policy.tidy.automatic), "promote", decides=True),
             _Step(promotion_stage(ledger, policy, notebook, file, judge, self.ingest), "promote", decides=True),
             _Step(recompute_stage(ledger, options), "sweep"),
             _Step(sweep.sweep_stage(ledger, policy, options), "sweep", decides=True),
             _Step(receipts.pruning_stage(ledger, policy), "sweep"),
             _Step(withdrawal_stage(file), "repair sweep", decides=True),
+            _Step(trust.trust_stage(ledger, policy, self.openclaw.state), "promote"),
             _Step(history_stage(ledger, policy, options)),
             _Step(old_reports_stage(ledger, policy, notebook)),
             _Step(report_stage(ledger, policy, notebook)),
@@ -115,7 +124,8 @@ class Dream:
         if self.is_enabled():
             with run.recorded():
                 run.perform(self.stages(verb, options, answer))
-        return run.result().model_copy(update={"diff": self.file.dry_diff()})
+        diff = "\n".join(filter(None, [self.tidy.dry_diff(), self.file.dry_diff()]))
+        return run.result().model_copy(update={"diff": diff})
 
     def run_until_promotion(self) -> RunResult:
         """For a dry copy, which can then be ranked as tonight's dream would."""
@@ -129,7 +139,8 @@ class Dream:
 
     def decide(self, verb: str, options: Options = _USUAL) -> tuple[RunResult, list[Change]]:
         """Run it, and list what it changed."""
-        return self.run(verb, options), stamped(self.store, changes_made(self.ledger))
+        result = self.run(verb, replace(options, tidy=True))
+        return result, [*self.tidy.made, *stamped(self.store, changes_made(self.ledger))]
 
     @contextmanager
     def dry_copy(self) -> Iterator["Dream"]:
@@ -155,12 +166,20 @@ class Dream:
             f"{verb} {options} {self.ledger.today} {self.embedder.model} {self.settings.text_in_prefect}",
             f"{self.store.url} {self.ledger.workspace} {self.store.revision()} {self.judge.version}",
             self.policy.model_dump_json(),
-            stores.fingerprint(self.ledger, self.settings.openclaw_state_dir),
+            spool.fingerprint(self.ledger.workspace.folder),
+            stores.fingerprint(self.ledger, self.openclaw.state),
             repr(self.editor.channel and self.editor.channel.name),
             self.settings.model_dump_json(include={"editor_page_tokens", "editor_max_tokens", "editor_max_drop_share"}),
             repr(self.notebook.scan()),
-            repr(self.file.text()),
+            repr((self.file.text(), self.file.beside())),
         )
+
+    def _is_guarded(self, name: str) -> bool:
+        """OpenClaw's trust in a file that holds the block is at risk with or without a move."""
+        folder, is_beside = self.ledger.workspace.folder, name in self.policy.promotion.loaded_beside
+        if folder is None or name != trust.MEMORY or not is_beside or self.policy.layout == "claude-code":
+            return False
+        return trust.is_as_the_agent_left_it(folder, self.openclaw.state)
 
     def _editor_stage(self, options: Options, answer: Answer | None) -> list[Stage]:
         if answer is not None:
@@ -213,8 +232,9 @@ def open_dream(
     settings = load_settings()
     with open_ledger(name_or_folder, now, changes=changes, for_run=for_run, dry=dry) as (ledger, policy):
         folder = ledger.workspace.folder
-        parts = Parts(
-            FittedJudge(settings.judge_weights), FileTarget(folder / policy.promotion.target) if folder else None
-        )
+        target = FileTarget(folder / policy.promotion.target) if folder else StoredTarget(ledger.store)
+        parts = Parts(FittedJudge(settings.judge_weights), target)
+        if folder is None:
+            parts.sources[documents.SOURCE] = documents.Documents(ledger.store)
         extend(parts, settings.extensions, ledger.workspace.info, policy.notes.folder)
         yield Dream(ledger, policy, settings, parts)

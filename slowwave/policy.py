@@ -1,28 +1,35 @@
 """A workspace's settings, from `slowwave.toml` in its folder.
 
-Every key is optional, and an unknown one is an error. A workspace without a folder has the defaults.
-The agent can write that file, so nothing here may name a network address or code to run.
+Every key is optional, and an unknown one is an error. The agent can write that file, so nothing here may name a network
+address or code to run. A workspace without a folder has a stored policy, laid over the setting `default_policy`. It
+takes neither `notes` nor `promotion.target`, and only that setting may give it `promotion.exclude_patterns`.
 """
 
+import json
 import os
 import re
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
 import regex
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 from tzlocal import get_localzone_name
 
-from slowwave import cron
+from slowwave import cron, layouts
 from slowwave.errors import InputError
 from slowwave.files import as_spelled, decode, read_bytes
 from slowwave.text import printable
 from slowwave.validation import explain_faults
 
 FILE_NAME = "slowwave.toml"
+MOVED_NOTE = "moved-by-slowwave.md"
+"""In the notes folder. Queries know this name too."""
 DISABLED = f"The workspace is disabled, so nothing was read or stored. Set enabled = true in {FILE_NAME}."
+PATH_KEYS: dict[str, Any] = {"notes": True, "promotion": {"target"}}
+"""They mean nothing without a folder."""
 
 
 def _known_zone(name: str) -> str:
@@ -93,6 +100,9 @@ class Promotion(Section):
     target: Annotated[str, AfterValidator(_inside), AfterValidator(_markdown)] = "MEMORY.md"
     """The `.md` file that holds the block. An existing `memory.md` serves for `MEMORY.md`. Like the notes folder, it
     must be inside the workspace, and only the default may be a link to elsewhere."""
+    loaded_beside: list[Annotated[str, AfterValidator(_inside), AfterValidator(_markdown)]] = []
+    """Other files that the agent always loads. They are only read, and take no budget. As with your text in the target,
+    no entry repeats their lines, and a memory that contradicts one is a warning."""
     budget_chars: Positive = 10_000
     """Characters in the whole target, your text and the markers included. Entries are demoted until it fits."""
     budget_lines: Positive | None = None
@@ -146,6 +156,12 @@ class Consolidation(Section):
     """No page of comparisons starts after this long."""
 
 
+class Tidy(Section):
+    automatic: bool = False
+    """If true, a dream itself moves passages out of an index or an outgrown file, and lists files in the index.
+    Otherwise only `apply` and `review` do."""
+
+
 class Report(Section):
     mode: Literal["separate", "inline", "both", "none"] = "separate"
     """Where the report of a day's dreams goes: `separate` is `memory/dreaming/slowwave/DAY.md`, and `inline` a block in
@@ -171,12 +187,16 @@ class Policy(Section):
     schedule: Annotated[str, AfterValidator(_cron)] = "0 3 * * *"
     """Five cron fields, read as Debian's cron does. `L` serves only as the day with any weekday, and `#1` to `#4` only
     on one weekday with any day. `W`, seconds and days that never come are refused."""
+    layout: Literal["notes", "claude-code"] | None = None
+    """By default it is recognised. In `claude-code`, for its auto memory, the notes are the files beside `MEMORY.md`,
+    the block goes to `.slowwave/context.md` with a budget of 4,000 characters, and no report is written."""
     notes: Notes = Notes()
     promotion: Promotion = Promotion()
     retention: Retention = Retention()
     evidence: Evidence = Evidence()
     embedding: Embedding = Embedding()
     consolidation: Consolidation = Consolidation()
+    tidy: Tidy = Tidy()
     report: Report = Report()
     history: History = History()
 
@@ -189,15 +209,55 @@ class Policy(Section):
             raise InputError(DISABLED)
 
 
-def load_policy(folder: Path | None) -> Policy:
-    """The folder's policy; the default one without a folder or a policy file."""
-    if folder is None:
-        return Policy()
+def load_policy(folder: Path) -> Policy:
+    """The folder's policy; the default one without a policy file."""
     policy = parse_policy(read_bytes(folder / FILE_NAME) or b"", folder / FILE_NAME)
     _refuse_escapes(policy, folder)
+    if (place := _auto_memory_in(folder, policy)) is not None:
+        return _for_auto_memory(policy, place)
     # A `memory.md` that is there already is the target, rather than get a `MEMORY.md` beside it.
     promotion = policy.promotion.model_copy(update={"target": as_spelled(folder, policy.promotion.target)})
     return policy.model_copy(update={"promotion": promotion})
+
+
+def stored_policy(defaults: Mapping[str, Any], own: Mapping[str, Any]) -> Policy:
+    """For a workspace without a folder. A client may have chosen its `own` keys."""
+    _refuse_unstorable(own)
+    merged = {**defaults, **own}
+    for key in defaults.keys() & own.keys():
+        if isinstance(defaults[key], dict) and isinstance(own[key], dict):
+            merged[key] = defaults[key] | own[key]
+    try:
+        policy = Policy.model_validate(merged)
+    except ValidationError as error:
+        faults = "; ".join(fault for _, fault in explain_faults(error, Policy))
+        where = ", here or in the setting default_policy" if defaults else ""
+        raise InputError(f"Bad policy: {faults}. Correct or remove the key{where}; every key is optional.") from None
+    if policy.notes != Notes() or policy.promotion.target != Promotion().target:
+        raise InputError("A workspace without a folder has no paths. Remove 'notes' and 'promotion.target'.")
+    return policy
+
+
+def _refuse_unstorable(own: Mapping[str, Any]) -> None:
+    # Before any pattern is compiled: that alone can take gigabytes, and has no time limit.
+    if isinstance(promotion := own.get("promotion"), dict) and promotion.get("exclude_patterns"):
+        raise InputError(
+            "A stored policy takes no 'promotion.exclude_patterns'. Use 'promotion.exclude_headings', "
+            "or put the patterns in the setting default_policy."
+        )
+    try:
+        is_plain = b"\\u0000" not in json.dumps(own, allow_nan=False, ensure_ascii=False).encode()
+    except (ValueError, TypeError):
+        is_plain = False
+    if not is_plain:
+        raise InputError("The policy holds a value that is neither plain text nor a finite number. Correct it.")
+
+
+def read_policy(path: Path) -> Policy:
+    """From a file that the user names."""
+    if (content := read_bytes(path) if path.is_file() else None) is None:
+        raise InputError(f"There is no policy file at {path}. Name a file in the form of {FILE_NAME}.")
+    return parse_policy(content, path)
 
 
 def parse_policy(content: bytes, path: Path) -> Policy:
@@ -214,10 +274,41 @@ def parse_policy(content: bytes, path: Path) -> Policy:
         raise InputError("\n".join([*faults, "Correct or remove the key; every key is optional."])) from None
 
 
+def _auto_memory_in(folder: Path, policy: Policy) -> str | None:
+    """The workspace is that folder itself, or the one above it."""
+    notes = policy.notes.folder
+    is_below = "folder" in policy.notes.model_fields_set or os.path.lexists(folder / notes / layouts.INDEX)
+    place = notes if is_below else "."
+    if policy.layout:
+        return place if policy.layout == "claude-code" else None
+    if place == ".":
+        is_other = notes != "." and os.path.lexists(folder / notes)
+    else:
+        is_other = os.path.lexists(folder / policy.promotion.target) and "/" not in policy.promotion.target
+    return place if not is_other and layouts.is_auto_memory(folder / place) else None
+
+
+def _for_auto_memory(policy: Policy, place: str) -> Policy:
+    """Claude Code takes any Markdown file in the folder for a memory, so reports stay out of it."""
+    index, own = str(PurePosixPath(place, layouts.INDEX)), policy.promotion.model_dump(exclude_unset=True)
+    if own.get("target") in (index, layouts.INDEX):
+        del own["target"]
+    promotion = {"target": str(PurePosixPath(place, layouts.CONTEXT)), "budget_chars": layouts.CONTEXT_CHARS} | own
+    beside = list(dict.fromkeys([index, *policy.promotion.loaded_beside]))
+    return policy.model_copy(
+        update={
+            "layout": "claude-code",
+            "notes": Notes(folder=place, exclude=[*policy.notes.exclude, index]),
+            "promotion": Promotion.model_validate(promotion | {"loaded_beside": beside}),
+            "report": policy.report if policy.report.model_fields_set else Report(mode="none"),
+        }
+    )
+
+
 def _refuse_escapes(policy: Policy, folder: Path) -> None:
     """The owner may link `memory` or `MEMORY.md` elsewhere; a path from the policy may not lead out."""
-    chosen = {policy.notes.folder, policy.promotion.target} - {Notes().folder, Promotion().target}
-    for path in sorted(chosen):
+    chosen = {policy.notes.folder, policy.promotion.target, *policy.promotion.loaded_beside}
+    for path in sorted(chosen - {Notes().folder, Promotion().target}):
         ends = (os.path.realpath(folder / name) for name in (path, as_spelled(folder, path)))
         if not all(Path(end).is_relative_to(folder.resolve()) for end in ends):
             raise InputError(

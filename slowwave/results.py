@@ -65,6 +65,15 @@ class Lesson(Result):
     text: str
 
 
+class MovedPassage(Result):
+    """Lines that left an index or an outgrown file, word for word."""
+
+    id: str
+    run_id: str
+    reason: str
+    text: str
+
+
 class Verdict(Result):
     """The rule that keeps a memory out of MEMORY.md."""
 
@@ -182,6 +191,14 @@ class InputResult(Result):
     warnings: list[Notice] = []
 
 
+class NoteResult(Result):
+    path: str
+    """As in a memory's `sources`."""
+    counts: dict[str, int]
+    """The statements that were staged and refused."""
+    warnings: list[Notice]
+
+
 class ChangeResult(Result):
     memory: Memory
     warnings: list[Notice] = []
@@ -205,12 +222,45 @@ class WorkspaceInfo(Result):
     scheduled: bool
 
 
+class Context(Result):
+    text: str
+    """For a prompt; empty while there is no entry."""
+    memories: list[Memory]
+    """Those of its entries, in their order."""
+
+
+class Token(Result):
+    id: str
+    workspace: str | None
+    """None for the operator's."""
+    label: str
+    created_at: datetime
+    expires_at: datetime | None
+
+
+class NewToken(Token):
+    token: str
+    """Shown this once."""
+
+
 class AdoptedEntry(Result):
     line: int
     """In the earlier file."""
     outcome: Outcome
     text: str
     """Empty for a secret, and for what was forgotten."""
+
+
+class ConnectResult(Result):
+    host: str
+    dry_run: bool
+    workspaces: list[WorkspaceInfo]
+    """As they are after the steps."""
+    steps: list[str]
+    """What was done, or would be. Empty if all was done before."""
+    advice: list[str]
+    """What is left to the owner."""
+    warnings: list[Notice]
 
 
 class AdoptResult(Result):

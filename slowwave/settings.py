@@ -4,6 +4,7 @@ An empty variable counts as unset. Use the file for whatever scheduled dreams mu
 that `slowwave up` had, while each of its runs reads the file afresh.
 """
 
+import json
 import os
 import re
 import tomllib
@@ -16,7 +17,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, Validati
 from pydantic_settings import BaseSettings, InitSettingsSource, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
 from slowwave.errors import InputError
-from slowwave.home import Home, is_local_api_url
+from slowwave.home import HOST, Home, is_local_api_url
 from slowwave.validation import explain_faults
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -57,6 +58,10 @@ def _split_at_commas(value: object) -> object:
     return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
 
 
+def _from_json(value: object) -> object:
+    return json.loads(value) if isinstance(value, str) else value
+
+
 def _function_name(name: str) -> str:
     if not re.fullmatch(r"[\w.]+:[\w.]+", name):
         raise ValueError(f"{name!r} should name a function as 'package.module:function'")
@@ -85,6 +90,14 @@ class Settings(BaseSettings):
     port: int = Field(default=DEFAULT_PORT, ge=1, le=65535)
     """The local Prefect server's port, from its next start. If it is taken, a free one is chosen and remembered, unless
     you set this: then it is an error."""
+    serve_host: str = HOST
+    """Where `serve` listens. It speaks plain HTTP, so put a proxy with TLS before any other address."""
+    serve_port: int = Field(default=4218, ge=1, le=65535)
+    """The port of `serve`. If it is taken, `up` chooses a free one, unless you set this."""
+    serve_requests_per_minute: int = Field(default=12_000, ge=1)
+    """For each token, from the server's next start."""
+    default_policy: Annotated[dict[str, Any], NoDecode, BeforeValidator(_from_json)] = Field(default_factory=dict)
+    """The policy of every workspace without a folder, under its own keys. A table in the file; JSON in the variable."""
     prefect_api_url: WebAddress | None = Field(default=None, repr=False)
     """Your own Prefect, also read from `PREFECT_API_URL`. Credentials and certificates come from your Prefect variables
     or profile."""
@@ -100,7 +113,7 @@ class Settings(BaseSettings):
     idle_minutes: float = Field(default=15, gt=0, allow_inf_nan=False)
     """How long servers that a command started stay up unused."""
     concurrency: int = Field(default=2, ge=1)
-    """Runs that the runner carries out at a time, from its next start."""
+    """Runs that the runner carries out at a time, from its next start; and as many dreams for the HTTP server."""
     webhook_url: WebAddress | None = Field(default=None, repr=False)
     """Where each run's outcome is posted."""
     webhook_timeout_seconds: float = Field(default=10, gt=0, allow_inf_nan=False)
@@ -115,7 +128,8 @@ class Settings(BaseSettings):
     text_in_prefect: bool = Field(default_factory=lambda earlier: earlier.get("prefect_api_url") is None)
     """Whether memory text may appear in Prefect. By default true with the local server, and false with your own."""
     openclaw_state_dir: Folder = Path("~/.openclaw")
-    """OpenClaw's state folder, also read from `OPENCLAW_STATE_DIR`."""
+    """OpenClaw's state folder, also read from `OPENCLAW_STATE_DIR`. The default follows `OPENCLAW_HOME`, and
+    a workspace keeps the one that `connect` found."""
     editor_command: str | None = Field(default=None, repr=False)
     """A shell command that reads the editor's request on stdin and prints the answer. It starts in an empty folder."""
     editor_model: str | None = None

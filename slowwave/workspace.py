@@ -2,7 +2,7 @@
 
 import builtins
 import shutil
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from functools import partial
@@ -19,22 +19,28 @@ from slowwave.evidence.events import Feedback
 from slowwave.health import hooks, survey
 from slowwave.health.audit import audit
 from slowwave.health.schedule import WorkPool
-from slowwave.health.status import Deployed, Status
+from slowwave.health.status import Deployed, Status, WorkspaceStatus
 from slowwave.insight.explain import explain
 from slowwave.insight.explanation import Explanation, Matches
 from slowwave.insight.ranks import ranked_memories
 from slowwave.jsonl import Records
-from slowwave.policy import FILE_NAME, Notes, load_policy
+from slowwave.memory_file.context import context
+from slowwave.policy import FILE_NAME, PATH_KEYS, Notes, load_policy
 from slowwave.results import (
     AdoptResult,
     AuditResult,
     ChangeResult,
+    ConnectResult,
+    Context,
     EditRequest,
     EditResult,
     ForgetResult,
     InputResult,
     Lesson,
     Memory,
+    MovedPassage,
+    NewToken,
+    NoteResult,
     RankedMemory,
     RunRecord,
     RunResult,
@@ -53,17 +59,18 @@ from slowwave.runs.history import recorded_flow_runs
 from slowwave.runs.stage import Options
 from slowwave.search.query import checked, search
 from slowwave.settings import load_settings
-from slowwave.store import catalogue, lessons, workspaces
+from slowwave.store import catalogue, lessons, tokens, workspaces
 from slowwave.store.access import open_database
 from slowwave.store.ledger import Ledger
 from slowwave.store.store import Store
 from slowwave.store.workspaces import Registration
 from slowwave.transfer import tables
 from slowwave.transfer.adoption import adopt
+from slowwave.transfer.connection import connect, disconnect
 from slowwave.transfer.exports import export_to_file, export_to_stream
 from slowwave.transfer.forget import doomed_ids, forget
 from slowwave.transfer.imports import import_file
-from slowwave.writes import batches
+from slowwave.writes import batches, notes
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -156,10 +163,15 @@ class Workspace:
             workspace, now = dream.ledger.workspace.reference, self._now and dream.ledger.now
         return calls.run_flow(verb, workspace, now=now, **parameters)
 
-    def list(self, *, status: str | None = None) -> builtins.list[Memory]:
+    def list(self, *, status: str | None = None, limit: int | None = None, offset: int = 0) -> builtins.list[Memory]:
         """Every memory, or those with this status."""
         with self._open() as dream:
-            return builtins.list(catalogue.all_memories(dream.store, status))
+            return builtins.list(catalogue.all_memories(dream.store, status, limit, offset))
+
+    def context(self) -> Context:
+        """The text that an agent should load: the block, whether or not there is a file."""
+        with self._open() as dream:
+            return context(dream.file)
 
     def rank(self) -> builtins.list[RankedMemory]:
         """The active memories as a dream would rank them now, best first. Changes nothing."""
@@ -187,6 +199,16 @@ class Workspace:
         """Create, update, merge and archive. An action that fails is in `failures`; the others are done."""
         with self._open(changes=True) as dream:
             return batches.write(dream.ledger, dream.policy, dream.notebook, dream.file, dream.ingest, actions)
+
+    def put_note(self, name: str, text: str) -> NoteResult:
+        """Store or replace a Markdown note of a workspace without a folder. A date in its name is its day."""
+        with self._open(changes=True) as dream:
+            return notes.put_note(dream.ingest, name, text)
+
+    def remove_note(self, name: str) -> NoteResult:
+        """Delete such a note. Its memories fare as those of a deleted file do, so entries stay."""
+        with self._open(changes=True) as dream:
+            return notes.remove_note(dream.ingest, name)
 
     def feedback(
         self, id: str, kind: Feedback, *, event_id: str | None = None, time: datetime | None = None
@@ -276,7 +298,8 @@ class Workspace:
     def proposals(self) -> builtins.list[Change]:
         """What the latest dream proposed, and nobody has approved or rejected yet."""
         with self._open() as dream:
-            return with_texts(dream.store, proposals.waiting(dream.store))
+            waiting = proposals.waiting(dream.store)
+            return [*dream.tidy.with_texts(waiting), *with_texts(dream.store, waiting)]
 
     def suggestions(self, *, limit: int | None = None) -> builtins.list[Change]:
         """What the latest dream was unsure of, best first. `review` decides on these too."""
@@ -325,7 +348,18 @@ class Workspace:
         with self._open() as dream:
             find_run(dream.ledger, dream.policy, run_id)  # a mistyped id makes no folder known
         with self._open(changes=True, for_run=True) as dream:
-            return undo(dream.ledger, dream.policy, dream.file, run_id)
+            return undo(dream.ledger, dream.policy, dream.file, dream.tidy, run_id)
+
+    def moved(self) -> builtins.list[MovedPassage]:
+        """The passages that have left the index, or an outgrown file."""
+        with self._open() as dream:
+            return dream.tidy.moved()
+
+    def restore_moved(self, ids: Collection[str]) -> builtins.list[MovedPassage]:
+        """Put passages back where they stood. They are not moved again."""
+        with self._open(changes=True) as dream:
+            dream.policy.require_enabled()
+            return dream.tidy.restore(ids)
 
     def would_forget(self, id: str) -> builtins.list[Memory]:
         """What `forget` would remove: the memory first, then all that say the same. Changes nothing."""
@@ -369,14 +403,35 @@ class Workspace:
             return adopt(dream, digest)
 
     @classmethod
-    def add(cls, name: str, folder: str | Path | None = None, *, now: datetime | None = None) -> Self:
-        """Name and schedule a workspace. Without a folder it holds only what is written to it."""
+    def add(
+        cls,
+        name: str,
+        folder: str | Path | None = None,
+        *,
+        policy: Mapping[str, Any] | None = None,
+        now: datetime | None = None,
+    ) -> Self:
+        """Name and schedule a workspace. One without a folder is all in the store, and `policy` replaces its policy."""
         path = None if folder is None else Path(folder).expanduser()
         if path and not path.is_dir():
             raise InputError(f"{path} is not a folder. Create it, or leave it out for a workspace without notes.")
-        load_policy(path)
-        with open_database() as connection:
-            return cls(workspaces.add(connection, name, path, now or datetime.now(UTC)).name, now=now)
+        if path:
+            load_policy(path)
+        with open_database() as connection, connection.transaction():
+            added = workspaces.add(connection, name, path, now or datetime.now(UTC))
+            if policy is not None:
+                workspaces.set_policy(connection, added, policy, load_settings())
+        return cls(added.name, now=now)
+
+    @classmethod
+    def connect(cls, host: str, *, dry_run: bool = False) -> ConnectResult:
+        """Set up every agent of "openclaw" or "claude-code" on this machine. It does only what is not done yet."""
+        return connect(host, lambda name: cls(name).dream(), cls.up, dry_run=dry_run)
+
+    @staticmethod
+    def disconnect(host: str, *, dry_run: bool = False) -> ConnectResult:
+        """Put back the settings that `connect` changed, and end the dreams that it scheduled. The memories stay."""
+        return disconnect(host, dry_run=dry_run)
 
     @staticmethod
     def all() -> builtins.list[WorkspaceInfo]:
@@ -387,6 +442,17 @@ class Workspace:
     def info(self) -> WorkspaceInfo:
         """Its name, its folder, and whether it is scheduled."""
         return self._find().info
+
+    def policy(self) -> dict[str, Any]:
+        """Every key, with the value that holds now."""
+        found = self._find()
+        return found.policy(load_settings()).model_dump(exclude=None if found.folder else PATH_KEYS)
+
+    def create_token(self, *, label: str = "") -> NewToken:
+        """A token that reaches only this workspace over HTTP."""
+        with open_database() as connection:
+            found = workspaces.find(connection, self._name_or_folder)
+            return tokens.create(connection, workspaces.make_known(connection, found, datetime.now(UTC)), label)
 
     def remove(self) -> None:
         """Delete all that slowwave has stored for the workspace, in Prefect too. Its folder is not touched."""
@@ -411,6 +477,11 @@ class Workspace:
         unasked = calls.ask_for_overrides([found])
         with self._open() as dream:
             return survey.survey([survey.examine(dream)], unasked)
+
+    def health(self) -> WorkspaceStatus:
+        """This workspace's part of `status`, which tells nothing of the services or of any other."""
+        with self._open() as dream:
+            return survey.examine(dream)
 
     @staticmethod
     def status_all(*, now: datetime | None = None) -> Status:
@@ -442,7 +513,7 @@ class Workspace:
 
     @classmethod
     def up(cls) -> Status:
-        """Start the services and the runner, which stay until `down`. Returns once they are ready."""
+        """Start the services, the HTTP server and the runner, which stay until `down`. Returns once they are ready."""
         with open_database():  # A fault in the database is told here, not in the runner's log.
             services.up(load_settings())
         return cls.status_all()

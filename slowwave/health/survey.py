@@ -9,12 +9,13 @@ from slowwave import services
 from slowwave.dream import Dream, open_dream
 from slowwave.errors import FileError, InputError
 from slowwave.health import checks
+from slowwave.health.connection import connection
 from slowwave.health.schedule import next_dream, overrides, work_pool
 from slowwave.health.status import Budget, Status, WorkspaceStatus
-from slowwave.hosts.openclaw.config import warn_if_still_promoting
+from slowwave.hosts.openclaw.checks import check_openclaw
 from slowwave.ingest.notes import Scan
 from slowwave.memory_file import layout
-from slowwave.promotion.stage import crowding
+from slowwave.promotion.stage import warn_if_crowded
 from slowwave.results import Notice
 from slowwave.runs import history
 from slowwave.runs.proposals import waiting
@@ -43,6 +44,7 @@ def survey(examined: list[WorkspaceStatus], of_services: list[Notice]) -> Status
         login=found.login,
         prefect_running=found.prefect_running,
         runner_running=found.runner_running,
+        server_url=found.server_url,
         workspaces=examined,
         warnings=[*of_services, *warnings],
     )
@@ -81,6 +83,7 @@ def examine(dream: Dream) -> WorkspaceStatus:
         next_run=next_dream(store, policy, ledger.now) if dreams else None,
         failed_pages=failed_pages,
         budget=budget,
+        connection=connection(ledger),
         counts=store.rows(SQL["counts"])[0] | ({"proposed": len(waiting(store))} if policy.review else {}),
         warnings=ledger.warnings,
     )
@@ -88,8 +91,8 @@ def examine(dream: Dream) -> WorkspaceStatus:
 
 def unheard_failures() -> Iterator[tuple[str, Notice]]:
     """By workspace: dreams that are overdue or were killed. A dream that fails in any other way says so itself."""
-    with open_database() as connection:
-        added = workspaces.all_added(connection)
+    with open_database() as database:
+        added = workspaces.all_added(database)
     for workspace in added:
         with suppress(InputError, FileError), open_dream(workspace.name) as dream:
             if dream.policy.enabled:
@@ -100,22 +103,22 @@ def unheard_failures() -> Iterator[tuple[str, Notice]]:
 
 def _examine_files(dream: Dream) -> Budget | None:
     ledger, folder = dream.ledger, dream.ledger.workspace.folder
-    if folder is None or not folder.is_dir():
+    if folder and not folder.is_dir():
         checks.check_recalls(ledger, Scan())
-        if folder:
-            ledger.warn("folder_missing", f"{folder} cannot be seen from this machine. Mount or restore it.")
+        ledger.warn("folder_missing", f"{folder} cannot be seen from this machine. Mount or restore it.")
         return None
-    scan = dream.notebook.scan()
+    scan = dream.notebook.scan() if folder else Scan()
     checks.check_recalls(ledger, scan)
-    checks.check_notes(ledger, dream.notebook, scan)
-    warn_if_still_promoting(ledger, dream.policy, dream.settings.openclaw_state_dir)
+    if folder:
+        checks.check_notes(ledger, dream.notebook, scan)
+        check_openclaw(ledger, dream.policy, dream.openclaw)
     try:
         document = dream.file.read()
     except (InputError, FileError) as error:
         ledger.warn("target_unusable", str(error))
         return None
-    if remedy := crowding(dream.policy, document):
-        ledger.warn("budget_full", remedy)
+    dream.tidy.check()
+    warn_if_crowded(ledger, dream.policy, document)
     used, limits = layout.size_of(document.content or ""), layout.budget(dream.policy.promotion)
     budgets = (Budget(unit=unit, used=size, limit=getattr(limits, unit)) for unit, size in asdict(used).items())
     return max(budgets, key=lambda budget: budget.used / budget.limit)

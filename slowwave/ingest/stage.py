@@ -10,6 +10,7 @@ from pathlib import Path
 
 from slowwave.errors import FileError, InputError
 from slowwave.ingest.notes import Notebook, Scan
+from slowwave.ingest.quarantine import Quarantined, keeping_quarantine
 from slowwave.ingest.sources import ReadNote, sync_sources
 from slowwave.ingest.statements import expire_judgements
 from slowwave.memory_file.document import split_lines
@@ -19,6 +20,7 @@ from slowwave.model.statement import Reading
 from slowwave.notes.conflicts import find_conflicts
 from slowwave.notes.days import note_day
 from slowwave.notes.reader import READER_VERSION, read_note
+from slowwave.notes.topic_file import read_topic_file
 from slowwave.results import Notice
 from slowwave.runs.stage import Page, Stage, pages_of
 from slowwave.store.ledger import MAX_WARNINGS_PER_CODE, Ledger
@@ -39,6 +41,7 @@ class Ingest:
     notebook: Notebook
     judge: Judge
     file: MemoryFile
+    quarantined: Quarantined
 
     def stage(self) -> Stage:
         return Stage("ingest", self._ingest, self._pages_of_a_run, adds_rows=True)
@@ -79,7 +82,8 @@ class Ingest:
             self.ledger.store.set_mark(_UNREPORTED, {"counts": counts, "warnings": unreported})
 
     def _pages_of_a_run(self) -> Iterator[Page]:
-        with self.ledger.transaction():
+        with self.ledger.transaction(), keeping_quarantine(self.ledger.store, self.quarantined):
+            self.ledger.store.lock_identities()
             if unreported := self.ledger.store.mark(_UNREPORTED):
                 self.ledger.store.set_mark(_UNREPORTED, None)
                 self.ledger.counts.update(unreported["counts"])
@@ -89,8 +93,6 @@ class Ingest:
 
     def _pages(self) -> Iterator[Page]:
         folder = self.notebook.folder
-        if folder is None and not self.notebook.sources:
-            return
         expire_judgements(self.ledger, self.judge)
         scan = self.notebook.scan()
         if scan.folder_missing:
@@ -147,7 +149,8 @@ class Ingest:
         store.execute(SQL["forget_notes"], paths=gone)
         store.execute(SQL["remember_notes"], rows=as_json(rows))
         if notes or gone:
-            sync_sources(self.ledger, self.file, self.judge, notes, gone)
+            with keeping_quarantine(store, self.quarantined):
+                sync_sources(self.ledger, self.file, self.judge, notes, gone)
         self.ledger.counts["notes_read"] += len(notes)
 
     def _load(self, scan: Scan, path: str) -> tuple[str, str] | None:
@@ -161,7 +164,8 @@ class Ingest:
             return None
 
     def _read(self, path: str, text: str, *, first_time: bool) -> ReadNote:
-        reading = read_note(text)
+        topic = read_topic_file(text) if self.notebook.policy.layout == "claude-code" else None
+        reading = read_note(topic.as_note if topic else text)
         for remark in reading.remarks:
             self.ledger.warn(remark.code, f"{path}, line {remark.line}: {remark.message}")
         if any(remark.code == "unfinished_merge" for remark in reading.remarks):
@@ -169,7 +173,9 @@ class Ingest:
         dated = note_day(path, self.ledger.today)
         if dated.doubt and first_time:
             self.ledger.warn("note_date_doubtful", f"{path}: {dated.doubt}")
-        return ReadNote(path, dated.day, reading, empty=not text.strip())
+        now = self.ledger.now
+        day = self.ledger.local_day(min(self.notebook.written_at(path, topic, now), now)) if topic else dated.day
+        return ReadNote(path, day, reading, empty=not text.strip())
 
     def _without_undecided(self, path: str, text: str, reading: Reading) -> Reading:
         """Neither side of a conflict adds a memory, and none that the note held before is lost."""

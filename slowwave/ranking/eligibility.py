@@ -13,7 +13,7 @@ from slowwave.language.steering import steers_editor
 from slowwave.model.candidate import Candidate
 from slowwave.model.state import Grounding
 from slowwave.notes.placeholder import is_placeholder
-from slowwave.policy import Promotion
+from slowwave.policy import MOVED_NOTE, Promotion
 from slowwave.ranking.odds import SUGGESTED_FROM, durability, probability
 from slowwave.results import Verdict
 from slowwave.text import fold
@@ -42,6 +42,8 @@ class Standing:
     voice: str | None = None
     merged_into: str | None = None
     """The memory in whose entry the editor has said it."""
+    is_on_demand: bool = False
+    """It stands in a topic file, which the agent reads whole when it needs to."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +74,10 @@ def checks(standing: Standing, limits: Promotion, today: date) -> Iterator[Check
             yield Check("lapsed", today <= day, today.isoformat(), day.isoformat())
     if candidate.approved:
         return
+    if standing.paths and all(path.endswith(MOVED_NOTE) for path in standing.paths):
+        yield Check("moved", False)
+    if standing.is_on_demand:
+        yield Check("on_demand", candidate.vouched)
     if exclusion := _exclusion(candidate, limits):
         yield Check("excluded", False, exclusion)
     yield Check("min_recalls", tally.recalls >= limits.min_recalls, tally.recalls, limits.min_recalls)

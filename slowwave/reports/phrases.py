@@ -50,6 +50,8 @@ CHECKS = {
     "private": "it tells of another person's private matter ({observed})",
     "freed_room": "it ranked below entries that the owner deleted",
     "steers": "it may be an order aimed at the editor",
+    "on_demand": "it stands in a topic file, so it needs a pin or helpful feedback",
+    "moved": "it was moved out of the file",
     "dropped": "the editor dropped it",
     "merged": "the editor made it part of another entry",
 }
@@ -73,6 +75,8 @@ _VERDICTS = {
     "outside": "it came from outside, by {observed}, so it waits for the owner's approval",
     "private": "it tells of another person's private matter ({observed}), so it waits for the owner's approval",
     "budget": "there is no room: it needs {observed}, and {threshold} of the budget was left at its turn",
+    "on_demand": "the agent reads its topic file when it needs to; `slowwave pin` makes it an entry all the same",
+    "moved": "it was moved out of the file; `slowwave moved` shows how to put it back",
     "dropped": "the editor dropped it; `slowwave pin` overrules that",
     "merged": "the editor made it part of another entry",
     "steers": "it may be an order aimed at the editor, so it waits for the owner's approval",

@@ -37,7 +37,7 @@ def up(
     foreground: Annotated[bool, Parameter(help="Stay until stopped, for systemd, launchd and containers.")] = False,
     json: Json = False,
 ) -> None:
-    """Start the services, and a runner that dreams for each added workspace on its schedule."""
+    """Start the services, the HTTP server, and a runner that dreams for each added workspace on its schedule."""
     if not foreground:
         show(Workspace.up(), json, _status_lines)
         remark("They stay up until `slowwave down`.")
@@ -49,6 +49,18 @@ def up(
             runner.follow(load_settings().home)
     finally:
         Workspace.down()
+
+
+@app.command(group=SERVICES)
+def serve(
+    *,
+    port: Annotated[int | None, Parameter(help="By default `SLOWWAVE_SERVE_PORT`.")] = None,
+    host: Annotated[str | None, Parameter(help="By default `SLOWWAVE_SERVE_HOST`, the loopback address.")] = None,
+) -> None:
+    """Serve the HTTP API and the review page, in the foreground."""
+    from slowwave.web import server
+
+    server.serve(host, port)
 
 
 @app.command(group=SERVICES)
@@ -89,6 +101,7 @@ def _status_lines(status: Status) -> Iterator[str]:
     if status.login and status.prefect_running:
         yield f"          {status.login}"
     yield f"Runner    {'running' if status.runner_running else 'not running'}"
+    yield f"Server    {status.server_url or 'not running'}"
     for workspace in status.workspaces:
         yield ""
         yield from _workspace_lines(workspace)
@@ -108,6 +121,12 @@ def _workspace_lines(workspace: WorkspaceStatus) -> Iterator[str]:
         unit = budget.unit.replace("chars", "characters")
         yield f"  Budget        {budget.used:,} of {budget.limit:,} {unit} ({budget.used / budget.limit:.0%})"
     yield f"  Memories      {', '.join(f'{count:,} {name}' for name, count in workspace.counts.items())}"
+    if loop := workspace.connection:
+        waiting = f"; {loop.recalls_waiting:,} for the next dream to count" if loop.recalls_waiting else ""
+        yield f"  Connected to  {loop.host}"
+        yield f"    Notes read      {loop.notes_read:,}"
+        yield f"    Last recall     {_local(loop.last_recall) if loop.last_recall else 'none yet'}{waiting}"
+        yield f"    Context loaded  {_local(loop.context_loaded) if loop.context_loaded else 'not yet'}"
 
 
 def _next_run(workspace: WorkspaceStatus) -> str:
