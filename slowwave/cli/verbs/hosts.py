@@ -48,7 +48,7 @@ def _steps(result: ConnectResult) -> Iterator[str]:
 
 def _lines(state: str, result: ConnectResult) -> Iterator[str]:
     names = ", ".join(workspace.name for workspace in result.workspaces)
-    outcome = f"{result.host} is {state}{f': {names}' * bool(names)}."
+    outcome = f"{result.host} is {state}{f' (workspaces: {names})' * bool(names)}."
     if not result.steps:
         yield f"{outcome} There was nothing to do."
     elif result.dry_run:

@@ -92,7 +92,9 @@ def _workspace_steps(settings: Settings, profile: Profile, folder: Path, budget:
     if policy.report.mode in ("inline", "both"):
         wanted["report", "mode"] = "separate"
     earlier = folder / policy.promotion.target
-    moves = earlier.name != TARGET and _block_in(earlier)
+    # What was typed into a distrusted file must not reach the prompt by this way.
+    is_trusted = policy.promotion.target not in (trust.quarantined(folder, profile.state) or ())
+    moves = earlier.name != TARGET and is_trusted and _block_in(earlier)
     if moves:
         yield Step(f"Copy the block from {earlier} to {TARGET}", partial(_copy_block, earlier, folder / TARGET))
     yield from file.change(wanted)

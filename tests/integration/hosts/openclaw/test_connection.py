@@ -10,7 +10,7 @@ from support import Agent, codes
 
 from slowwave import Workspace
 from slowwave.errors import InputError
-from slowwave.hosts.openclaw import profiles
+from slowwave.hosts.openclaw import connection, profiles
 from slowwave.settings import load_settings
 from slowwave.transfer.connection import connect
 
@@ -121,3 +121,15 @@ def test_the_agents_of_every_profile_are_found(state, tmp_path, monkeypatch):
         (work / "one").write_text(text)
         with pytest.raises(InputError, match=cause):
             Workspace.connect("openclaw", dry_run=True)
+
+
+@pytest.mark.parametrize("origin", ["agent", "untrusted"])
+def test_an_earlier_block_moves_out_unless_openclaw_distrusts_the_file(agent, state, origin):
+    (state / "openclaw.json").write_text(json.dumps({"agents": {"defaults": {"workspace": str(agent.folder)}}}))
+    agent_writes(agent, state, "MEMORY.md", "- Mine.\n", origin)
+    agent.file.write_text(f"- Mine.\n<!-- slowwave:start -->\n- {FACT}\n<!-- slowwave:end -->\n")
+    for step in connection.connect(load_settings()).steps:
+        step.do()
+    holders = [file.name for file in agent.folder.glob("*.md") if FACT in file.read_text()]
+    assert holders == ["SLOWWAVE.md" if origin == "agent" else "MEMORY.md"]
+    Workspace.disconnect("openclaw")
