@@ -25,6 +25,7 @@ from slowwave.results import Notice
 from slowwave.settings import Settings
 from slowwave.store.access import open_ledger
 from slowwave.store.store import Lock
+from slowwave.store.workspaces import UNKNOWN
 
 HOST = "openclaw"
 TARGET = "SLOWWAVE.md"
@@ -144,7 +145,8 @@ def _remove_block(path: Path) -> None:
 
 def _give_up_block(folder: Path) -> None:
     with open_ledger(folder) as (ledger, policy), ledger.store.holding(Lock.FILE):
-        MemoryFile(ledger, policy.promotion, FileTarget(folder / TARGET)).catch_up()
+        if ledger.workspace.id != UNKNOWN:  # as it is after `workspace remove`
+            MemoryFile(ledger, policy.promotion, FileTarget(folder / TARGET)).catch_up()
         if _block_in(folder / MEMORY):  # so that the entries which it lacks do not pass for rejected
             ledger.store.set_mark(PUBLISHED, None)
         _remove_block(folder / TARGET)
