@@ -10,7 +10,7 @@ from support import Agent, codes
 
 from slowwave import Workspace
 from slowwave.errors import InputError
-from slowwave.hosts.openclaw import profiles
+from slowwave.hosts.openclaw import connection, profiles
 from slowwave.settings import load_settings
 from slowwave.transfer.connection import connect
 
@@ -130,3 +130,15 @@ def test_an_outgrown_file_that_is_the_agents_own_is_left_for_the_agent_to_tidy(a
     assert "Ask the agent to move lines 2-9" in warning.message
     agent.workspace.apply(tmp_path / "plan.json")
     assert agent.file.read_text() == text
+
+
+@pytest.mark.parametrize("origin", ["agent", "untrusted"])
+def test_an_earlier_block_moves_out_unless_openclaw_distrusts_the_file(agent, state, origin):
+    (state / "openclaw.json").write_text(json.dumps({"agents": {"defaults": {"workspace": str(agent.folder)}}}))
+    agent_writes(agent, state, "MEMORY.md", "- Mine.\n", origin)
+    agent.file.write_text(f"- Mine.\n<!-- slowwave:start -->\n- {FACT}\n<!-- slowwave:end -->\n")
+    for step in connection.connect(load_settings()).steps:
+        step.do()
+    holders = [file.name for file in agent.folder.glob("*.md") if FACT in file.read_text()]
+    assert holders == ["SLOWWAVE.md" if origin == "agent" else "MEMORY.md"]
+    Workspace.disconnect("openclaw")
