@@ -23,6 +23,7 @@ from slowwave.store import catalogue
 from slowwave.store.connections import describe
 from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
+from slowwave.store.store import Lock, Store
 from slowwave.text import one_line
 
 SQL = queries_beside(__file__)
@@ -30,6 +31,7 @@ SQL = queries_beside(__file__)
 MAX_QUERY_LENGTH = 2000
 MAX_LIMIT = 1000
 EMBEDDED_PER_SEARCH = 256
+_WORTH_WAITING_FOR = 32
 _PATIENCE = "10s"
 
 
@@ -84,19 +86,27 @@ def _embed_query(ledger: Ledger, embedder: Embedder, query: str) -> Sequence[flo
 
 
 def _embed_pending(ledger: Ledger, embedder: Embedder) -> None:
-    """The newest first, so that a backlog does not hide what was written a moment ago."""
-    ids = ledger.store.column(SQL["newest_pending"], count=EMBEDDED_PER_SEARCH)
-    page = Page(ids) if ids else next(pending_pages(ledger.store, embedder, EMBEDDED_PER_SEARCH), None)
-    if page is None:
+    """One search does it at a time. The others wait for a few memories, and not for a backlog."""
+    store = ledger.store
+    if (page := _next_to_embed(store, embedder)) is None:
         return
     with _side_work(ledger, "embedding_failed", "New embeddings were not stored"), ledger.transaction():
-        embed_page(ledger, embedder, page)
+        if len(page.ids) <= _WORTH_WAITING_FOR:
+            store.lock_until_commit(Lock.EMBEDDING)
+        if store.try_lock_until_commit(Lock.EMBEDDING) and (page := _next_to_embed(store, embedder)):
+            embed_page(ledger, embedder, page)
     if waiting := count_pending(ledger.store, embedder):
         ledger.warn(
             "embedding_backlog",
             f"{waiting:,} memories wait for their embeddings, and were matched by text only. "
             "`slowwave dream` embeds them.",
         )
+
+
+def _next_to_embed(store: Store, embedder: Embedder) -> Page | None:
+    """The newest first, so that a backlog does not hide what was written a moment ago."""
+    ids = store.column(SQL["newest_pending"], count=EMBEDDED_PER_SEARCH)
+    return Page(ids) if ids else next(pending_pages(store, embedder, EMBEDDED_PER_SEARCH), None)
 
 
 def _record(ledger: Ledger, policy: Policy, query: str, scores: dict[str, float]) -> None:

@@ -27,6 +27,8 @@ class Lock(IntEnum):
 
     RUN = 0x736C7701
     FILE = 0x736C7702
+    EMBEDDING = 0x736C7704
+    """Among searches, so that they do not all embed the same memories."""
     IDENTITY = 0x736C7703
     """Exclusive to decide which memory a text is; shared to rely on that."""
 
@@ -100,6 +102,9 @@ class Store:
     def try_lock(self, lock: Lock) -> bool:
         """Until the connection ends, so the lock dies with its holder."""
         return self.dry or bool(self.value(SQL["try_lock"], lock=lock))
+
+    def lock_until_commit(self, lock: Lock) -> None:
+        self.execute(SQL["lock_until_commit"], lock=lock)
 
     def try_lock_until_commit(self, lock: Lock) -> bool:
         return bool(self.value(SQL["try_lock_until_commit"], lock=lock))
