@@ -19,7 +19,10 @@ SELECT count(*) FROM memories
 WHERE workspace_id = %(workspace)s AND (embedding_model < %(current)s OR embedding_model > %(current)s);
 
 -- name: store
--- A memory that was reworded meanwhile stays pending.
+-- A memory that was reworded meanwhile stays pending. Rows are locked by id, as a search and a dream may share some.
+WITH locked AS (
+    SELECT id FROM memories WHERE workspace_id = %(workspace)s AND id = ANY(%(ids)s) ORDER BY id FOR NO KEY UPDATE
+)
 UPDATE memories m SET embedding = n.embedding::vector, embedding_model = %(model)s
 FROM jsonb_to_recordset(%(rows)s) n (id text, text text, embedding text)
-WHERE m.workspace_id = %(workspace)s AND m.id = ANY(%(ids)s) AND m.id = n.id AND m.text = n.text;
+WHERE m.workspace_id = %(workspace)s AND m.id = ANY(ARRAY(SELECT id FROM locked)) AND m.id = n.id AND m.text = n.text;
