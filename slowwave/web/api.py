@@ -3,12 +3,13 @@
 import json
 import tempfile
 from collections.abc import Iterator
+from datetime import datetime
 from functools import partial
 from typing import IO, Annotated, Any
 
 from fastapi import APIRouter, Body, Header, Query, Request, Response
 from fastapi.responses import StreamingResponse
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, SkipValidation
+from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, SkipValidation
 
 from slowwave.editor.answer import Proposal
 from slowwave.evidence.events import Event, Feedback
@@ -45,6 +46,12 @@ Words = Annotated[str, Query(min_length=1, max_length=MAX_QUERY_LENGTH)]
 _BATCH = Body(json_schema_extra={"maxItems": MAX_BATCH})
 
 
+def _within_reason(time: datetime) -> datetime:
+    if not 1970 <= time.year <= 3000:
+        raise ValueError("should be between 1970 and 3000")
+    return time
+
+
 class Sent(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
@@ -56,7 +63,7 @@ class OneMemory(Sent):
 class GivenFeedback(OneMemory):
     kind: Feedback
     event_id: str | None = Field(default=None, description="Makes a second delivery harmless.")
-    time: AwareDatetime | None = None
+    time: Annotated[AwareDatetime, AfterValidator(_within_reason)] | None = None
 
 
 class Verdicts(Sent):

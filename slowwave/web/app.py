@@ -16,7 +16,13 @@ from slowwave.web.errors import Failed, answer_errors
 from slowwave.web.limits import MAX_BATCH, MAX_BODY_BYTES, BodyLimit, RateLimit
 
 _THREADS = 24  # fewer than the pool has connections
-_REFUSALS: dict[int | str, dict[str, Any]] = {"default": {"model": Failed, "description": "Cause and remedy."}}
+_REFUSALS: dict[int | str, dict[str, Any]] = {
+    "default": {
+        "description": "Cause and remedy.",
+        "model": Failed,
+        "content": {"application/json": {"schema": {"$ref": "#/components/schemas/Failed"}}},  # for text routes too
+    }
+}
 
 
 def create_app() -> FastAPI:
