@@ -49,8 +49,13 @@ def pending(store: Store) -> list[Row]:
     return store.rows(SQL["pending"])
 
 
-def settle(ledger: Ledger, number: int, state: Literal["applied", "undone"]) -> None:
-    ledger.store.execute(SQL["settle"], number=number, state=state, run=ledger.run_id)
+def apply(ledger: Ledger, number: int) -> None:
+    ledger.store.execute(SQL["apply"], number=number, run=ledger.run_id)
+
+
+def discard(store: Store, number: int) -> None:
+    """One that can no longer be carried out. As undone, it would pass for the owner's word and lock its memories."""
+    store.execute(SQL["discard"], number=number)
 
 
 def overrule(ledger: Ledger, ids: Collection[str]) -> None:
@@ -58,9 +63,9 @@ def overrule(ledger: Ledger, ids: Collection[str]) -> None:
     ledger.store.execute(SQL["overrule"], ids=list(ids), run=ledger.run_id)
 
 
-def reverse(ledger: Ledger, run_id: str) -> int:
-    """Undo what that run applied, and apply what it undid. Returns how many verdicts that were."""
-    return ledger.store.execute(SQL["reverse"], earlier=run_id, run=ledger.run_id).rowcount
+def reverse(ledger: Ledger, run_id: str, *, was_review: bool) -> int:
+    """Undo what that run applied, and apply what it undid; what a review rejected only waits again. Counts them."""
+    return ledger.store.execute(SQL["reverse"], earlier=run_id, run=ledger.run_id, was_review=was_review).rowcount
 
 
 def drawn_from(store: Store, ids: Collection[str]) -> list[str]:
