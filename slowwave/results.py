@@ -195,6 +195,13 @@ class ChangeResult(Result):
     warnings: list[Notice] = []
 
 
+class VerdictResult(Result):
+    memories: list[Memory]
+    alike: list[str] = []
+    """The entries and suggestions that the owner's lessons now rule out."""
+    warnings: list[Notice] = []
+
+
 class Finding(Result):
     code: str
     count: int

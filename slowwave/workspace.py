@@ -20,6 +20,8 @@ from slowwave.health import hooks, survey
 from slowwave.health.audit import audit
 from slowwave.health.schedule import WorkPool
 from slowwave.health.status import Deployed, Status, WorkspaceStatus
+from slowwave.insight.agenda import Agenda, agenda
+from slowwave.insight.excerpts import SourcedMemory, with_sources
 from slowwave.insight.explain import explain
 from slowwave.insight.explanation import Explanation, Matches
 from slowwave.insight.ranks import ranked_memories
@@ -44,9 +46,10 @@ from slowwave.results import (
     RunResult,
     SearchResults,
     TransferResult,
+    VerdictResult,
     WorkspaceInfo,
 )
-from slowwave.review import by_hand, verdicts
+from slowwave.review import by_hand, owner, verdicts
 from slowwave.review.application import apply_plan, require_own
 from slowwave.review.plan import read_plan, save_plan
 from slowwave.review.undo import find_run, undo
@@ -57,7 +60,7 @@ from slowwave.runs.history import recorded_flow_runs
 from slowwave.runs.stage import Options
 from slowwave.search.query import checked, search
 from slowwave.settings import load_settings
-from slowwave.store import catalogue, lessons, tokens, workspaces
+from slowwave.store import catalogue, lessons, sessions, tokens, workspaces
 from slowwave.store.access import open_database
 from slowwave.store.ledger import Ledger
 from slowwave.store.store import Store
@@ -321,6 +324,29 @@ class Workspace:
             dream.policy.require_enabled()
             return verdicts.review(dream, approve, reject, approve_rest=approve_all)
 
+    def agenda(self, *, limit: int = 25) -> Agenda:
+        """What the review page opens on: the latest dream's changes, then proposals, suggestions and conflicts."""
+        with self._open() as dream:
+            return agenda(dream, limit)
+
+    def with_sources(self, ids: Collection[str]) -> builtins.list[SourcedMemory]:
+        """The memories with these whole ids, each beside its lines and headings in the notes."""
+        with self._open() as dream:
+            return with_sources(dream.ledger, dream.notebook, builtins.list(ids))
+
+    def give_verdict(self, verdict: owner.OwnersVerdict, ids: Collection[str]) -> VerdictResult:
+        """Decide on any memories, and change MEMORY.md at once, within its budget.
+
+        `drop` rejects them. `never` also teaches a lesson against lines like them, which `withdraw` takes back.
+        """
+        with self._open() as dream:
+            return owner.give_verdict(dream, verdict, ids)
+
+    def reword(self, id: str, text: str) -> VerdictResult:
+        """Put your own words in a memory's place, pin them, and write them to MEMORY.md if they fit."""
+        with self._open() as dream:
+            return owner.reword(dream, id, text)
+
     def edit_request(self, *, one_page: bool = False) -> EditRequest:
         """What the editor would be asked now, up to a day's tokens or `one_page`. Changes nothing."""
         with self._open(dry=True) as dream:
@@ -486,9 +512,11 @@ class Workspace:
     @classmethod
     def up(cls) -> Status:
         """Start the services, the HTTP server and the runner, which stay until `down`. Returns once they are ready."""
-        with open_database():  # A fault in the database is told here, not in the runner's log.
+        with open_database() as connection:  # A fault in the database is told here, not in the runner's log.
             services.up(load_settings())
-        return cls.status_all()
+            status = cls.status_all()
+            link = status.server_url and sessions.create_link(connection, status.server_url)
+        return status.model_copy(update={"sign_in_url": link})
 
     @staticmethod
     def deploy(work_pool: str | None, *, database_secret: str | None = None) -> Deployed:

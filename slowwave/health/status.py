@@ -41,6 +41,8 @@ class Status(Result):
     runner_running: bool
     server_url: str | None = None
     """Of the HTTP server, while it runs."""
+    sign_in_url: str | None = None
+    """Only from `up`: it signs the operator in to the review page, once."""
     workspaces: list[WorkspaceStatus]
     warnings: list[Notice]
     """Those of the services, and of every workspace."""

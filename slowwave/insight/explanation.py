@@ -134,24 +134,30 @@ class Matches(Result):
 def explanation_lines(memory: Explanation) -> Iterator[str]:
     yield f"{memory.id}  {memory.text}"
     yield ""
-    yield from _summary(memory)
-    yield from _section("Where it came from", _provenance(memory))
-    yield from _section("The editor", _editors_verdict(memory))
-    yield from _section("Evidence", _evidence(memory))
+    yield from summary(memory)
+    for title, lines in sections(memory):
+        yield from ["", title, *(f"  {line}" for line in lines)]
+
+
+def sections(memory: Explanation) -> list[tuple[str, list[str]]]:
+    """Each title with its lines, less those that have none."""
+    return [(title, listed) for title, lines in _sections(memory) if (listed := list(lines))]
+
+
+def _sections(memory: Explanation) -> Iterator[tuple[str, Iterable[str]]]:
+    yield "Where it came from", _provenance(memory)
+    yield "The editor", _editors_verdict(memory)
+    yield "Evidence", _evidence(memory)
     if memory.score is not None:
-        yield from _section(
-            f"Worth an entry with probability {memory.probability}, from these log-odds", _grounds(memory)
-        )
-        yield from _section(
-            "Lessons that bear on it", (f"{id}  {memory.others.get(id, '')}" for id in memory.taught_by)
-        )
-        yield from _section(f"Score {memory.score:.2f}, the sum of", _parts(memory))
-    yield from _section("Rules", _rules(memory))
+        yield f"Worth an entry with probability {memory.probability}, from these log-odds", _grounds(memory)
+        yield "Lessons that bear on it", (f"{id}  {memory.others.get(id, '')}" for id in memory.taught_by)
+        yield f"Score {memory.score:.2f}, the sum of", _parts(memory)
+    yield "Rules", _rules(memory)
     if memory.verdict and memory.verdict.rule != "lesson":
         title = _RIVALS.get(memory.verdict.rule, "Beaten for room by")
-        yield from _section(title, (f"{id}  {memory.others.get(id, '')}" for id in memory.verdict.beaten_by))
-    yield from _section("Falls due", _due(memory))
-    yield from _section("History", _history(memory))
+        yield title, (f"{id}  {memory.others.get(id, '')}" for id in memory.verdict.beaten_by)
+    yield "Falls due", _due(memory)
+    yield "History", _history(memory)
 
 
 def match_lines(matches: Matches) -> Iterator[str]:
@@ -168,12 +174,7 @@ def match_lines(matches: Matches) -> Iterator[str]:
         yield f"And {matches.more:,} more. Give more of the text."
 
 
-def _section(title: str, lines: Iterable[str]) -> list[str]:
-    indented = [f"  {line}" for line in lines]
-    return ["", title, *indented] if indented else []
-
-
-def _summary(memory: Explanation) -> Iterator[str]:
+def summary(memory: Explanation) -> Iterator[str]:
     target = memory.target or "MEMORY.md"
     if not memory.stored:
         yield "No dream has read this yet. This is what the next one would make of it."

@@ -4,25 +4,22 @@ from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
 from slowwave import files
 from slowwave.dream import Dream
 from slowwave.errors import InputError
 from slowwave.ingest.notes import Notebook
-from slowwave.insight import trends
+from slowwave.insight import agenda, trends
+from slowwave.insight.html import templates
 from slowwave.language.themes import themes
 from slowwave.memory_file.published import promoted_ids
 from slowwave.promotion.ranking import Ranking, rank
 from slowwave.ranking.score import Score
 from slowwave.reports import markdown as dream_report
-from slowwave.reports import phrases
 from slowwave.results import Memory, Notice, Result, Verdict
 from slowwave.runs import proposals
 from slowwave.store import catalogue
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Lock, Store
-from slowwave.text import counted
 
 SQL = queries_beside(__file__)
 
@@ -32,6 +29,7 @@ _SIGNATURE = b'<meta name="generator" content="slowwave">'
 _MOST_ENTRIES = 500
 _MOST_CHANGES = 100
 _MOST_LISTED = 10
+_MOST_SUGGESTIONS = 50
 _MOST_HELD_BACK = 200
 _MOST_REFUSED_FOR_A_REASON = 50
 
@@ -66,20 +64,16 @@ def render(dream: Dream) -> str:
     ledger, store, policy, document = dream.ledger, dream.store, dream.policy, dream.file.read()
     ranking = rank(ledger, policy, dream.notebook, dream.judge, document, dream.file.block(document).foreign)
     promoted = promoted_ids(store)
-    held_back = sorted(ranking.verdicts.keys() - ranking.eligible - set(promoted))
+    suggestions = agenda.suggestions(dream, _MOST_SUGGESTIONS)
+    offered = {item.memory.id for item in suggestions.items}
+    held_back = sorted(ranking.verdicts.keys() - ranking.eligible - set(promoted) - offered)
     used = len(document.content or "")
     due = trends.due_by_day(ledger)
     due_end = ledger.in_zone(datetime.combine(ledger.today + timedelta(days=trends.DAYS_AHEAD), time()))
     dreams = store.table("runs").where(verb="dream")
     latest = dreams.read("id", "status", "started_at", "warnings", order=dreams["number"].desc(), limit=1)
-    pages = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    pages.filters |= {"day": ledger.local_day, "number": "{:,}".format}
+    pages = templates()
+    pages.filters["day"] = ledger.local_day
     return pages.get_template("report.html").render(
         name=ledger.workspace.name,
         today=ledger.today,
@@ -92,6 +86,7 @@ def render(dream: Dream) -> str:
         entry_count=len(promoted),
         entries=_best(store, ranking, promoted, _MOST_ENTRIES),
         runners_up=_best(store, ranking, sorted(ranking.eligible - set(promoted)), _MOST_LISTED),
+        suggestions=suggestions,
         held_back=_best(store, ranking, held_back, _MOST_HELD_BACK),
         held_back_count=len(held_back),
         refused=store.rows(SQL["refused"], limit=_MOST_REFUSED_FOR_A_REASON),
@@ -104,8 +99,6 @@ def render(dream: Dream) -> str:
         budget_plot=trends.budget_plot(trends.budget_by_day(ledger, policy, used)),
         status_plot=trends.status_plot(trends.statuses_by_day(ledger, policy)),
         due_plot=trends.due_plot(due),
-        phrases=phrases,
-        counted=counted,
     )
 
 

@@ -29,6 +29,10 @@ def archive(ledger: Ledger, id: str) -> None:
     _change(ledger, id, lambda state: states.archive(state, Reason.MANUAL, ledger.now), "archived by hand")
 
 
+def reject(ledger: Ledger, id: str) -> None:
+    _change(ledger, id, lambda state: states.reject(state, ledger.now), "dropped by the owner")
+
+
 def restore(ledger: Ledger, id: str) -> None:
     rule = ledger.rule
     withheld.release(ledger.store, id)

@@ -43,9 +43,9 @@ class Change(Result):
         return self.action, self.id
 
 
-def changes_made(ledger: Ledger) -> list[Change]:
-    """What the current run has decided so far."""
-    rows = ledger.store.rows(SQL["decisions"], run=ledger.run_id)
+def changes_made(ledger: Ledger, run_id: str | None = None) -> list[Change]:
+    """What that run decided, or the current one so far."""
+    rows = ledger.store.rows(SQL["decisions"], run=run_id or ledger.run_id)
     found = (_change(list(group)) for _, group in groupby(rows, lambda row: (row["memory_id"], row["revision"])))
     return sorted(found, key=lambda change: _ORDER.index(change.action))
 

@@ -39,7 +39,11 @@ def create(
 
 def scope_of(connection: Connection, token: str) -> Scope | None:
     """None if it is unknown, revoked or expired."""
-    row = connection.execute(SQL["by_digest"], {"digest": _digest(token)}).fetchone()
+    return scope_by_digest(connection, _digest(token))
+
+
+def scope_by_digest(connection: Connection, digest: str) -> Scope | None:
+    row = connection.execute(SQL["by_digest"], {"digest": digest}).fetchone()
     return Scope(row["id"], row["workspace"] and Name(row["workspace"])) if row else None
 
 

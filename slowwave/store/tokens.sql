@@ -15,7 +15,8 @@ WHERE t.id = coalesce(%(id)s, t.id) AND coalesce(t.expires_at > now(), true)
 ORDER BY t.created_at, t.id;
 
 -- name: delete
-DELETE FROM tokens WHERE id = %(id)s;
+-- With the sessions that were begun with it.
+DELETE FROM tokens WHERE id = %(id)s OR starts_with(id, %(id)s || '-');
 
 -- name: prune
 DELETE FROM tokens WHERE expires_at <= now();

@@ -9,7 +9,7 @@ from anyio.to_thread import current_default_thread_limiter
 from fastapi import FastAPI
 
 from slowwave.settings import load_settings
-from slowwave.web import api, metrics, operator, tools
+from slowwave.web import api, entrance, metrics, operator, pages, tools
 from slowwave.web.access import Gate
 from slowwave.web.dreams import Dreams
 from slowwave.web.errors import Failed, answer_errors
@@ -34,6 +34,8 @@ def create_app() -> FastAPI:
     answer_errors(app)
     for routes in (api, operator, metrics, tools):
         app.include_router(routes.router, responses=_REFUSALS)
+    for routes in (entrance, pages):
+        app.include_router(routes.router)
     # A request meets these from the last to the first.
     app.add_middleware(Gate)
     app.add_middleware(BodyLimit)

@@ -14,6 +14,7 @@ from slowwave.errors import ModelUnavailableError, SlowwaveError
 from slowwave.services import http_server
 from slowwave.services.processes import say
 from slowwave.settings import Settings, load_settings
+from slowwave.store import sessions
 from slowwave.store.access import open_database
 from slowwave.web.app import create_app
 
@@ -26,7 +27,7 @@ def serve(host: str | None, port: int | None) -> None:
     port = settings.serve_port if port is None else port
     listener = http_server.listen(settings.home, host or settings.serve_host, port)
     threading.Thread(target=_load_model, args=[settings]).start()
-    _run(settings, listener)
+    _run(settings, listener, with_link=True)
 
 
 def main() -> None:
@@ -39,7 +40,7 @@ def main() -> None:
         sys.exit(str(error))
 
 
-def _run(settings: Settings, listener: socket.socket) -> None:
+def _run(settings: Settings, listener: socket.socket, *, with_link: bool = False) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # uvicorn raises its signal again once it has ended
     # Or a reply's body would wait for the client to acknowledge its head. Connections inherit this.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -50,7 +51,12 @@ def _run(settings: Settings, listener: socket.socket) -> None:
         config = uvicorn.Config(
             app, access_log=False, log_level="warning", ws="none", timeout_graceful_shutdown=_SECONDS_TO_FINISH
         )
-        say(f"Serving at {http_server.announce(settings.home, listener)}. `slowwave token create` makes a token.")
+        address = http_server.announce(settings.home, listener)
+        if with_link:  # Not for `up`, where this goes to a log.
+            with open_database() as connection:
+                link = sessions.create_link(connection, address)
+            say(f"To review, sign in once, within {sessions.LINK_MINUTES} minutes: {link}")
+        say(f"Serving at {address}. `slowwave token create` makes a token.")
         uvicorn.Server(config).run([listener])
 
 

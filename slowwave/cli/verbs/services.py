@@ -15,6 +15,7 @@ from slowwave.errors import InputError
 from slowwave.health.status import Deployed, Status, WorkspaceStatus
 from slowwave.services import runner
 from slowwave.settings import load_settings
+from slowwave.store.sessions import LINK_MINUTES
 from slowwave.workspace import Workspace
 
 
@@ -102,6 +103,9 @@ def _status_lines(status: Status) -> Iterator[str]:
         yield f"          {status.login}"
     yield f"Runner    {'running' if status.runner_running else 'not running'}"
     yield f"Server    {status.server_url or 'not running'}"
+    if status.sign_in_url:
+        yield f"Review    {status.sign_in_url}"
+        yield f"          This link signs you in once, within {LINK_MINUTES} minutes. `slowwave up` prints another."
     for workspace in status.workspaces:
         yield ""
         yield from _workspace_lines(workspace)

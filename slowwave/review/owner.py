@@ -1,0 +1,175 @@
+"""The owner's verdicts on any memories. Unlike a pin or a restore alone, each reaches the file at once."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Literal, get_args
+
+from slowwave.dream import Dream
+from slowwave.errors import InputError
+from slowwave.memory_file.document import Document
+from slowwave.memory_file.file import Choice
+from slowwave.memory_file.published import promoted_ids
+from slowwave.model import state as states
+from slowwave.notes.placeholder import is_placeholder
+from slowwave.notes.secrets import holds_secret
+from slowwave.promotion import shortlist
+from slowwave.ranking.eligibility import objection, suggestion
+from slowwave.reports.phrases import verdict_in_words
+from slowwave.results import VerdictResult
+from slowwave.review import by_hand
+from slowwave.runs import proposals
+from slowwave.store import catalogue, edits, lessons, lifecycle, memories, verdicts
+from slowwave.store.ledger import Ledger
+from slowwave.store.store import Lock
+from slowwave.text import body_hash, one_line
+from slowwave.writes.actions import MAX_TEXT_LENGTH
+
+OwnersVerdict = Literal["keep", "drop", "never", "withdraw", "pin", "unpin", "archive", "restore"]
+
+_ENTERING = {"keep": "kept by the owner", "pin": "pinned by hand", "restore": "restored by hand"}
+_BEARING_ON_OTHERS = {"never", "withdraw", "restore"}
+
+
+def give_verdict(dream: Dream, verdict: OwnersVerdict, prefixes: Collection[str]) -> VerdictResult:
+    if verdict not in _DECISIONS:
+        raise InputError(f"{verdict!r} is no verdict. Give one of: {', '.join(get_args(OwnersVerdict))}.")
+    ids = _decide(dream, prefixes, _DECISIONS[verdict])
+    alike = _judge_again(dream) if verdict in _BEARING_ON_OTHERS else set()
+    leaving = dict.fromkeys(alike, "it is like a line that the owner never wants")
+    # Restoring lets a memory compete again, so that it stays out is no surprise.
+    wanted = _admissible(dream, ids, warn=verdict != "restore") if verdict in _ENTERING else []
+    _publish(dream, dict.fromkeys(wanted, _ENTERING[verdict]), leaving)
+    return VerdictResult(
+        memories=catalogue.describe(dream.store, ids), alike=sorted(alike), warnings=dream.ledger.warnings
+    )
+
+
+def reword(dream: Dream, prefix: str, text: str) -> VerdictResult:
+    """As if it had been retyped in the block."""
+    ids = _decide(dream, [prefix], partial(_reword, text=one_line(text)))
+    _publish(dream, dict.fromkeys(ids, "reworded by the owner"), {})
+    return VerdictResult(memories=catalogue.describe(dream.store, ids), warnings=dream.ledger.warnings)
+
+
+def _decide(dream: Dream, prefixes: Collection[str], decision: Callable[[Ledger, str], None]) -> list[str]:
+    """On all of them or none."""
+    ledger, store = dream.ledger, dream.store
+    dream.policy.require_enabled()
+    ids = list(dict.fromkeys(catalogue.resolve_id(store, prefix) for prefix in prefixes))
+    with store.holding(Lock.FILE):
+        dream.file.catch_up()  # Hand edits came first, and a file that cannot be read stops this here.
+        with ledger.transaction():
+            store.lock_identities()
+            lifecycle.lock(store, ids)
+            for id in ids:
+                decision(ledger, id)
+            proposals.discard_about(store, ids)
+    return ids
+
+
+def _keep(ledger: Ledger, id: str) -> None:
+    state = lifecycle.read(ledger.store, [id]).get(id)
+    if state is None or state.rejected or state.status is not states.Status.ACTIVE:
+        by_hand.restore(ledger, id)
+    lessons.teach(ledger, [id], "approved")
+
+
+def _never(ledger: Ledger, id: str) -> None:
+    by_hand.reject(ledger, id)
+    lessons.teach(ledger, [id], "rejected")
+
+
+def _withdraw(ledger: Ledger, id: str) -> None:
+    lessons.withdraw(ledger, [id])
+
+
+def _drop(ledger: Ledger, id: str) -> None:
+    """It takes the place of any earlier lesson, and teaches none."""
+    _never(ledger, id)
+    _withdraw(ledger, id)
+
+
+def _reword(ledger: Ledger, id: str, text: str) -> None:
+    store, why = ledger.store, "reworded by the owner"
+    if fault := _fault_in(ledger, id, text):
+        raise InputError(f"Nothing was reworded: {fault}.")
+    _keep(ledger, id)
+    memories.reword(ledger, id, text, "hand", why)
+    if edits.entry_texts(store, [id])[id] != text:  # They went back to the words that the editor had replaced.
+        edits.add(ledger, [edits.Edit("pass", id)])
+    lifecycle.change(ledger, [id], lambda state: states.pin(replace(state, needs_note=False)), why=why)
+    lessons.teach(ledger, [id], "reworded")
+
+
+def _fault_in(ledger: Ledger, id: str, text: str) -> str | None:
+    body = body_hash(text)
+    if len(text) > MAX_TEXT_LENGTH:
+        return f"the text has more than {MAX_TEXT_LENGTH:,} characters. Shorten it"
+    if not text or is_placeholder(text):
+        return "the text says nothing. Write the fact, or drop the memory"
+    if holds_secret(text):
+        return "the text seems to hold a secret. Say where the secret is kept instead"
+    if memories.forgotten(ledger.store, [body]):
+        return "that text was forgotten on purpose. Use other words"
+    twins = memories.by_body(ledger.store, [body]).get(body, [])
+    if twin := next((known for known in twins if known.id != id and known.reason is None), None):
+        return f"memory {twin.id} says just that. Keep that one, and drop this"
+    return None
+
+
+_DECISIONS: dict[str, Callable[[Ledger, str], None]] = {
+    "keep": _keep,
+    "drop": _drop,
+    "never": _never,
+    "withdraw": _withdraw,
+    "pin": by_hand.pin,
+    "unpin": by_hand.unpin,
+    "archive": by_hand.archive,
+    "restore": by_hand.restore,
+}
+
+
+def _judge_again(dream: Dream) -> set[str]:
+    """Bring the suggestions in line with the lessons. Gives the entries and suggestions that those now rule out."""
+    ledger, limits = dream.ledger, dream.policy.promotion
+    with ledger.transaction():
+        rows = {row["memory_id"]: row for row in verdicts.stored(dream.store)}
+        offered = {id for id, row in rows.items() if row["suggestion"] is not None} | set(promoted_ids(dream.store))
+        doubted = {id for id, row in rows.items() if row["verdict"]["rule"] in ("durability", "lesson")}
+        ruled_out = set()
+        for standing in shortlist.standings(ledger, dream.judge, sorted(offered | doubted)):
+            candidate, verdict = standing.candidate, objection(standing, limits, ledger.today)
+            if verdict is None or verdict.rule not in ("durability", "lesson"):
+                continue
+            if candidate.promoted and verdict.rule != "lesson":
+                continue  # That is not the owner's doing, so it is left to a dream.
+            chance = suggestion(candidate, verdict)
+            rows[candidate.id] = {"memory_id": candidate.id, "verdict": verdict, "suggestion": chance}
+            if chance is None and candidate.id in offered:
+                ruled_out.add(candidate.id)
+        verdicts.replace_all(dream.store, list(rows.values()))
+    return ruled_out
+
+
+def _admissible(dream: Dream, ids: Sequence[str], *, warn: bool) -> list[str]:
+    admitted = []
+    for standing in shortlist.standings(dream.ledger, dream.judge, ids):
+        id = standing.candidate.id
+        if not (verdict := objection(standing, dream.policy.promotion, dream.ledger.today)):
+            admitted.append(id)
+        elif warn:
+            dream.ledger.warn("change_skipped", f"Did not promote {id}: {verdict_in_words(verdict)}.")
+    return admitted
+
+
+def _publish(dream: Dream, entering: dict[str, str], leaving: dict[str, str]) -> None:
+    def choose(document: Document, foreign: list[str]) -> Choice:
+        return dream.file.amend(document, foreign, entering, leaving)
+
+    dream.file.publish(choose)
+    for id in sorted(entering.keys() - set(promoted_ids(dream.store))):
+        dream.ledger.warn(
+            "change_skipped",
+            f"There is no room for {id} in the budget, so it competes at the next dream. Drop an entry to make room.",
+        )
