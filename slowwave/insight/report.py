@@ -12,7 +12,7 @@ from slowwave.insight import agenda, trends
 from slowwave.insight.html import templates
 from slowwave.language.themes import themes
 from slowwave.memory_file.published import promoted_ids
-from slowwave.promotion.ranking import Ranking, rank
+from slowwave.promotion.contest import Ranking, rank
 from slowwave.ranking.score import Score
 from slowwave.reports import markdown as dream_report
 from slowwave.results import Memory, Notice, Result, Verdict
