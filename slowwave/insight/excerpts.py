@@ -17,7 +17,7 @@ from slowwave.text import printable, words
 
 SQL = queries_beside(__file__)
 
-_LINES_AROUND = 2
+_LINES_AROUND = 1
 _BULLET = re.compile(r"^\s*(?:(?:[-*+]|\d+[.)])\s+)?(?:\[[ xX]\]\s)?")
 
 

@@ -14,7 +14,7 @@ from slowwave.model import state as states
 from slowwave.notes.placeholder import is_placeholder
 from slowwave.notes.secrets import holds_secret
 from slowwave.promotion import shortlist
-from slowwave.ranking.eligibility import objection, suggestion
+from slowwave.ranking.eligibility import OWNERS_TO_DECIDE, objection, suggestion
 from slowwave.reports.phrases import verdict_in_words
 from slowwave.results import VerdictResult
 from slowwave.review import by_hand
@@ -29,6 +29,7 @@ OwnersVerdict = Literal["keep", "drop", "never", "withdraw", "pin", "unpin", "ar
 
 _ENTERING = {"keep": "kept by the owner", "pin": "pinned by hand", "restore": "restored by hand"}
 _BEARING_ON_OTHERS = {"never", "withdraw", "restore"}
+_SWAYED_BY_LESSONS = {"durability", "lesson", *OWNERS_TO_DECIDE}
 
 
 def give_verdict(dream: Dream, verdict: OwnersVerdict, prefixes: Collection[str]) -> VerdictResult:
@@ -37,9 +38,11 @@ def give_verdict(dream: Dream, verdict: OwnersVerdict, prefixes: Collection[str]
     ids = _decide(dream, prefixes, _DECISIONS[verdict])
     alike = _judge_again(dream) if verdict in _BEARING_ON_OTHERS else set()
     leaving = dict.fromkeys(alike, "it is like a line that the owner never wants")
-    # Restoring lets a memory compete again, so that it stays out is no surprise.
-    wanted = _admissible(dream, ids, warn=verdict != "restore") if verdict in _ENTERING else []
-    _publish(dream, dict.fromkeys(wanted, _ENTERING[verdict]), leaving)
+    entering = {}
+    if why := _ENTERING.get(verdict):
+        # Restoring only lets a memory compete again, so that it stays out is no surprise.
+        entering = dict.fromkeys(_admissible(dream, ids, warn=verdict != "restore"), why)
+    _publish(dream, entering, leaving)
     return VerdictResult(
         memories=catalogue.describe(dream.store, ids), alike=sorted(alike), warnings=dream.ledger.warnings
     )
@@ -136,11 +139,11 @@ def _judge_again(dream: Dream) -> set[str]:
     with ledger.transaction():
         rows = {row["memory_id"]: row for row in verdicts.stored(dream.store)}
         offered = {id for id, row in rows.items() if row["suggestion"] is not None} | set(promoted_ids(dream.store))
-        doubted = {id for id, row in rows.items() if row["verdict"]["rule"] in ("durability", "lesson")}
+        doubted = {id for id, row in rows.items() if row["verdict"]["rule"] in _SWAYED_BY_LESSONS}
         ruled_out = set()
         for standing in shortlist.standings(ledger, dream.judge, sorted(offered | doubted)):
             candidate, verdict = standing.candidate, objection(standing, limits, ledger.today)
-            if verdict is None or verdict.rule not in ("durability", "lesson"):
+            if verdict is None or verdict.rule not in _SWAYED_BY_LESSONS:
                 continue
             if candidate.promoted and verdict.rule != "lesson":
                 continue  # That is not the owner's doing, so it is left to a dream.

@@ -1,6 +1,7 @@
 """One workspace's pages. A form is posted to the page that it stands on, which answers with its new state."""
 
 from typing import Annotated, Any
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Depends, Form, Query, Request, Response
 
@@ -58,13 +59,14 @@ def why(request: Request, workspace: Opened, q: str = "") -> Response:
         return _beside_file(request, workspace, "why", q=q, found=[], summary=[str(error)], sections=[], warnings=[])
     if isinstance(answer, Explanation):
         ids, parts = [answer.id], sections(answer)
+        here = f"?{urlencode({'q': answer.id})}"  # A rewording would change what its text finds.
         said = list(summary(answer)) if answer.stored else [answer.text, *summary(answer)]
     else:
-        ids, parts = [memory.id for memory in answer.memories], []
+        ids, parts, here = [memory.id for memory in answer.memories], [], ""
         said = answer.model_copy(update={"memories": []}).lines()
     found = workspace.with_sources(ids)
     return _beside_file(
-        request, workspace, "why", q=q, found=found, summary=said, sections=parts, warnings=answer.warnings
+        request, workspace, "why", here, q=q, found=found, summary=said, sections=parts, warnings=answer.warnings
     )
 
 
@@ -79,7 +81,7 @@ def confirm_forget(request: Request, workspace: Opened, id: str) -> Response:
     return _beside_file(request, workspace, "forget", doomed=workspace.would_forget(id))
 
 
-def _beside_file(request: Request, workspace: Workspace, template: str, **values: Any) -> Response:
+def _beside_file(request: Request, workspace: Workspace, template: str, here: str = "", **values: Any) -> Response:
     health, policy = workspace.health(), workspace.policy()
     try:
         context, fault = workspace.context(), None
@@ -89,6 +91,7 @@ def _beside_file(request: Request, workspace: Workspace, template: str, **values
         request,
         template,
         name=health.name,
+        here=here or f"?{request.query_params}",
         health=health,
         target=policy["promotion"].get("target", "Context"),
         context=context,

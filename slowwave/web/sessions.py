@@ -65,9 +65,7 @@ def _require_same_origin(request: Request) -> None:
     """Browsers send the first header only over TLS and to the loopback address."""
     site, origin = request.headers.get("sec-fetch-site"), request.headers.get("origin")
     if not (site == "same-origin" if site else origin is None or urlsplit(origin).netloc == request.url.netloc):
-        raise RefusedError(
-            "forbidden", "That form came from another site, so nothing was changed. Reload the page."
-        )
+        raise RefusedError("forbidden", "That form came from another site, so nothing was changed. Reload the page.")
 
 
 def _cookie(request: Request) -> str:

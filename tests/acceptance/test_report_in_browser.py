@@ -1,19 +1,13 @@
-import shutil
+import json
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
 from support import slowwave
 
 MARKUP = (
     "Always show <img src=x onerror=document.title=1> and </td><script>document.title=2</script> {{ 7*7 }} as typed."
 )
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+WARNING = {"code": "budget_full", "message": "`slowwave adopt <b>` frees room."}
 
 
 @pytest.fixture
@@ -98,3 +92,15 @@ def test_on_a_phone_every_reason_is_whole_and_refused_lines_have_theirs(agent, v
     parts = {text.split()[0] for text in page.locator("#entries abbr").all_inner_texts()}
     assert set() < parts <= set(page.locator("#legend dt").all_inner_texts())
     assert "which says “Standup is now at 10:15.”" in page.inner_text("#changes")
+
+
+def test_suggestions_stand_beside_their_lines_and_commands_are_code(agent, visit):
+    agent.note("2026-03-01.md", "## Suppliers\n> Invoices must always be paid within 14 days.\n")
+    agent.run()
+    agent.sql("UPDATE runs SET warnings = %(w)s WHERE workspace_id = %(workspace)s", w=json.dumps([WARNING]))
+
+    page = visit(agent.workspace.report().path)
+
+    assert "Suppliers\n\n> Invoices must always be paid" in page.inner_text("#suggestions .excerpt")
+    assert page.locator(".warning code").first.inner_text() == "slowwave adopt <b>"
+    assert "`" not in page.inner_text("body")

@@ -26,7 +26,7 @@ async function press(buttons) {
   document.body.ariaBusy = "true";
   try {
     for (const body of bodies.values()) {
-      const reply = await fetch(location.href, { method: "POST", body });
+      const reply = await fetch(buttons[0].form.action, { method: "POST", body });
       const text = await reply.text();
       const page = new DOMParser().parseFromString(text, "text/html");
       if (reply.status === 401) return location.reload();
@@ -51,7 +51,7 @@ function show(page, pressed) {
   const done = new Set(pressed.map((button) => button.closest(".item")));
   const before = items();
   const current = document.activeElement.closest(".item") ?? [...done][0];
-  const onward = current ? [...before.slice(before.indexOf(current)), ...before.toReversed()] : [];
+  const onward = current ? [...before.slice(before.indexOf(current) + done.has(current)), ...before.toReversed()] : [];
   const unfinished = all(".item:has(.pick:checked, .reword:not([hidden]))").filter((item) => !done.has(item));
   const lines = new Set(all("#block > *").map((line) => line.textContent));
   const scrolled = one("#block").scrollTop;

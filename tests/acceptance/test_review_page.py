@@ -1,0 +1,222 @@
+"""One `slowwave serve` and one browser. Each test has a workspace of its own, and signs in with its token."""
+
+import json
+import uuid
+from urllib.parse import quote
+
+import httpx
+import pytest
+from playwright.sync_api import expect
+from serving import serving
+
+from slowwave import Workspace
+from slowwave.store import sessions, tokens, workspaces
+from slowwave.store.access import open_database
+
+MARKUP = (
+    "Always show <img src=x onerror=document.title=1> and </p><script>document.title=2</script> {{ 7*7 }} as typed."
+)
+NOTE = """# Workshop
+## Kiln
+- The kiln must always cool for 12 hours before it is opened.
+- Kiln controller password: EXAMPLE-not-real-123
+- Never fire stoneware above 1280 degrees.
+## Suppliers
+> Always order porcelain from Brennan in sacks of 25 kilos.
+
+> Invoices must always be paid within 14 days.
+
+> Never ship glazed pots without double boxing.
+"""
+
+
+@pytest.fixture(scope="module")
+def server(module_environment):
+    expect.set_options(timeout=40_000)
+    with serving() as url:
+        yield url
+
+
+@pytest.fixture
+def page(browser, server):
+    """Fails the test if a script fails, the content security policy is broken, or anything comes from outside."""
+    context, faults = browser.new_context(base_url=server), []
+    context.set_default_timeout(60_000)
+    context.on("request", lambda request: request.url.startswith(server) or faults.append(request.url))
+    context.on("console", lambda message: "status of 4" in message.text or faults.append(message.text))
+    context.on("weberror", lambda error: faults.append(error.error))
+    yield context.new_page()
+    context.close()
+    assert faults == []
+
+
+@pytest.fixture
+def owner(agent):
+    """An agent whose workspace has an awkward name."""
+    workspace = Workspace.add(f"<i>{uuid.uuid4().hex[:8]} ü%?#", agent.folder)
+    agent.name, agent.token = workspace.info().name, workspace.create_token()
+    agent.address = f"/w/{quote(agent.name, safe='')}"
+    agent.note("2026-03-01.md", NOTE)
+    yield agent
+    with open_database() as connection:
+        workspaces.remove(connection, workspaces.find(connection, agent.name))
+
+
+def sign_in(page, owner):
+    page.goto("/")
+    page.get_by_label("Token").fill(owner.token.token)
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_have_text(owner.name)
+
+
+def item(page, words):
+    return page.locator(".item").filter(has=page.locator(".words", has_text=words))
+
+
+def press(page, key, said):
+    page.keyboard.press(key)
+    expect(page.locator("#outcome")).to_contain_text(said)
+
+
+def test_the_owner_decides_by_keyboard_and_the_file_follows(page, owner):
+    owner.create(MARKUP)
+    owner.run()
+    sign_in(page, owner)
+    assert page.locator("main h2").all_inner_texts() == ["Last night", "Suggestions", "Conflicts"]
+    assert MARKUP in page.inner_text("#block") and page.locator("body :is(script, img, i)").count() == 0
+    assert "memory/2026-03-01.md › Workshop › Kiln" in item(page, "must always cool").inner_text()
+    assert "EXAMPLE" not in page.content()
+
+    first, second, third = page.locator("#suggestions .words").all_inner_texts()
+    page.locator("#suggestions .item").first.focus()
+    press(page, "k", "Kept 1 memory")
+    assert first in owner.entries() and first in page.inner_text("#block .new")
+    assert page.inner_text("#budget") == f"{len(owner.file.read_text())} of 10,000 characters"
+    press(page, "n", "Similar lines are judged lower")
+    assert ("rejected", second) in [(lesson.kind, lesson.text) for lesson in owner.workspace.lessons()]
+    press(page, "u", "Restored")
+    assert page.locator("#suggestions .words").all_inner_texts() == [second, third]
+
+    page.keyboard.press("r")
+    page.locator("textarea:focus").fill("The shop's password is EXAMPLE-not-real-456")
+    press(page, "Enter", "seems to hold a secret")
+    page.locator("textarea:focus").fill("Pots are shipped on Tuesdays.")
+    press(page, "Enter", "Reworded")
+    assert "Pots are shipped on Tuesdays." in owner.entries() and owner.memory("Tuesdays").pinned
+
+    page.locator("#changes .item").first.focus()
+    for key in ("x", "ArrowDown", "x"):
+        page.keyboard.press(key)
+    dropped = page.locator(".item:has(:checked) .words bdi").all_inner_texts()
+    press(page, "d", "Dropped 2 memories")
+    assert len(owner.entries()) == 3 and not set(dropped) & set(owner.entries())
+
+    background = "getComputedStyle(document.body).backgroundColor"
+    light = page.evaluate(background)
+    page.emulate_media(color_scheme="dark")
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.evaluate(background) != light and page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_a_link_signs_the_operator_in_once(page, server, owner):
+    with open_database() as connection:
+        link = sessions.create_link(connection, server)
+    code = link.partition("#")[2]
+    assert httpx.get(f"{server}/v1/workspaces", headers={"Authorization": f"Bearer {code}"}).status_code == 401
+
+    page.goto(link)
+    expect(page.get_by_role("link", name="Runs in Prefect")).to_be_visible()
+    assert code not in page.url and page.evaluate("document.cookie") == ""
+    page.goto(owner.address)
+    assert "No dream has run yet" in page.inner_text("main") and "No entries yet" in page.inner_text("#file")
+    page.get_by_role("button", name="Sign out").click()
+    expect(page.get_by_label("Token")).to_be_visible()
+    page.goto(link)
+    expect(page.locator("#refusal")).to_contain_text("A link works once")
+
+
+def test_a_session_reaches_what_its_token_does_and_only_by_its_own_forms(server, owner):
+    (id,) = owner.create("The van is serviced in May.")
+    with httpx.Client(base_url=server, timeout=120, trust_env=False) as client:
+        routes = [
+            ("GET", "/forget?id=a"),
+            *((m, p) for m in ("GET", "POST") for p in ("", "/search", "/why", "/lessons")),
+        ]
+        pin = {"do": "pin", "id": id}
+
+        def statuses(address):
+            return {client.request(method, address + path, data=pin).status_code for method, path in routes}
+
+        assert statuses(owner.address) == {401}
+        elsewhere = [{"Origin": "http://example.org"}, {"Sec-Fetch-Site": "same-site"}]
+        for headers in elsewhere:
+            assert client.post("/sign-in", data={"token": owner.token.token}, headers=headers).status_code == 403
+        reply = client.post("/sign-in", data={"token": owner.token.token}, follow_redirects=True)
+        assert "default-src 'none'" in reply.headers["Content-Security-Policy"]
+        (secret,) = client.cookies.values()
+        assert client.get("/v1/workspaces", headers={"Authorization": f"Bearer {secret}"}).status_code == 401
+
+        assert client.post(owner.address, data=pin).status_code == 403
+        pin["csrf"] = reply.text.partition('name="csrf" value="')[2].partition('"')[0]
+        assert {client.post(owner.address, data=pin, headers=headers).status_code for headers in elsewhere} == {403}
+        assert not owner.memory(id).pinned
+        assert client.post(owner.address, data=pin).status_code == 200 and owner.memory(id).pinned
+
+        other = Workspace.add(uuid.uuid4().hex).info().name
+        assert statuses(f"/w/{other}") == statuses("/w/nobody") == {404}
+        assert client.get(f"/w/{other}").text.replace(other, "nobody") == client.get("/w/nobody").text
+        assert {client.get(path).status_code for path in ("/workspaces", "/runs")} == {403}
+        with open_database() as connection:
+            workspaces.remove(connection, workspaces.find(connection, other))
+            tokens.revoke(connection, owner.token.id)
+        assert statuses(owner.address) == {401}
+
+
+@pytest.mark.slow
+def test_search_why_conflicts_undo_and_forget(page, owner):
+    owner.run()
+    kiln, stoneware = (owner.memory(words).id for words in ("must always cool", "stoneware"))
+    wording = "The kiln must cool for 12 hours before it is opened."
+    assert not owner.workspace.edit(json.dumps({"action": "keep", "ids": [kiln], "text": wording})).refused
+    owner.sql("INSERT INTO pairs VALUES (%(workspace)s, %(a)s, %(b)s, 'conflicts', false)", a=kiln, b=stoneware)
+    sign_in(page, owner)
+    conflict = page.locator("#conflicts .item")
+    assert wording in conflict.inner_text() and "must always cool" in conflict.locator(".originals").inner_text()
+    page.get_by_role("button", name="Both hold").click()
+    expect(conflict).to_have_count(0)
+
+    page.get_by_role("button", name="Undo…").click()
+    page.get_by_role("button", name="Undo the night").click()
+    expect(page.locator("#outcome")).to_contain_text("Undone")
+    assert "stoneware" not in page.inner_text("#block") + owner.file.read_text()
+
+    page.keyboard.press("/")
+    page.keyboard.type("porcelain\n")
+    item(page, "porcelain").get_by_role("link", name="Why?").click()
+    expect(page.locator("#reasons")).to_contain_text("Never recalled")
+    assert "`" not in page.inner_text("#reasons")
+    page.get_by_role("link", name="Forget").click()
+    page.get_by_role("button", name="Forget 1 memory").click()
+    expect(page.locator("#outcome")).to_contain_text("still hold it: memory/2026-03-01.md:7", timeout=300_000)
+    assert "porcelain" not in page.content()
+
+
+@pytest.mark.slow
+def test_proposals_in_bulk_and_the_operators_list(page, server, owner):
+    owner.policy("review = true")
+    owner.run()
+    sign_in(page, owner)
+    page.locator("#proposals").get_by_role("button", name="Select shown").click()
+    page.locator("#bulk").get_by_role("button", name="Keep").click()
+    expect(page.locator("#outcome")).to_contain_text("Approved 2 proposals")
+    assert len(owner.entries()) == 2
+
+    other = Workspace.add(uuid.uuid4().hex).info().name
+    with open_database() as connection:
+        page.goto(sessions.create_link(connection, server))
+    for descending in (False, True):
+        page.get_by_role("button", name="Active").click()
+        counts = [int(text.replace(",", "")) for text in page.locator('[data-label="Active"]').all_inner_texts()]
+        assert counts == sorted(counts, reverse=descending) and {0, 5} <= set(counts)
+    with open_database() as connection:
+        workspaces.remove(connection, workspaces.find(connection, other))

@@ -1,0 +1,74 @@
+import json
+
+import pytest
+from support import codes
+
+from slowwave.errors import InputError, NotFoundError
+
+KILN = "The kiln must always cool for 12 hours before it is opened."
+RULES = [f"Always send the weekly {kind} report to the accountant by email." for kind in ("sales", "stock")]
+
+
+def test_never_bears_on_similar_lines_until_it_is_withdrawn_and_drop_does_not(agent):
+    agent.note("2026-03-01.md", "".join(f"- {text}\n" for text in (KILN, *RULES)))
+    agent.run()
+    sales, stock = (agent.memory(text).id for text in RULES)
+
+    assert agent.workspace.give_verdict("never", [sales]).alike == [stock]
+    assert agent.entries() == [KILN]
+    agent.workspace.give_verdict("withdraw", [sales])
+    agent.run()
+    assert sorted(agent.entries()) == [RULES[1], KILN]
+
+    agent.workspace.give_verdict("keep", [sales])
+    assert RULES[0] in agent.entries()
+    agent.workspace.give_verdict("drop", [sales])
+    agent.run()
+    assert (sorted(agent.entries()), agent.workspace.lessons()) == ([RULES[1], KILN], [])
+
+
+def test_verdicts_respect_the_budget_and_hand_edits_and_apply_to_all_or_none(agent):
+    agent.policy("[promotion]\nbudget_chars = 130")
+    (kiln,) = agent.create(KILN)
+    agent.run()
+    (sales,) = agent.create(RULES[0])
+
+    assert codes(agent.workspace.give_verdict("keep", [sales])) == {"change_skipped"}
+    with pytest.raises(NotFoundError):
+        agent.workspace.give_verdict("withdraw", [sales, kiln])
+    assert (agent.entries(), len(agent.workspace.lessons())) == ([KILN], 1)
+
+    agent.file.write_text(agent.file.read_text().replace(KILN, "Zoë is out."))
+    assert not agent.workspace.give_verdict("pin", [sales]).warnings
+    assert sorted(agent.entries()) == [RULES[0], "Zoë is out."]
+
+
+def test_a_rewording_outranks_the_editor_and_outlasts_a_dream(agent):
+    agent.note("2026-03-01.md", f"- {KILN}\n- {RULES[0]}\n")
+    agent.run()
+    id = agent.memory(KILN).id
+    agent.workspace.edit(json.dumps({"action": "keep", "ids": [id], "text": KILN.replace(" always", "")}))
+    assert agent.workspace.with_sources([id])[0].originals == [KILN]
+
+    for text in (" ", "The password is EXAMPLE-not-real-123", RULES[0], "long " * 1000):
+        with pytest.raises(InputError, match="Nothing was reworded"):
+            agent.workspace.reword(id, text)
+    for text in (KILN, "Let the kiln cool overnight,\nand never open it while it is still warm."):
+        agent.workspace.reword(id, text)
+        assert set(agent.entries()) == {text.replace("\n", " "), RULES[0]}
+        agent.run()
+        assert set(agent.entries()) == {text.replace("\n", " "), RULES[0]}
+
+
+def test_an_excerpt_quotes_only_what_the_store_holds(agent):
+    note = f"## Kiln\n- Password: EXAMPLE-not-real-123\n1. {KILN}\n- Glaze needs two coats.\n"
+    agent.note("2026-03-01.md", note)
+    agent.run()
+
+    def lines():
+        (excerpt,) = agent.workspace.with_sources([agent.memory(KILN).id])[0].excerpts
+        return [(line.number, line.text, line.own) for line in excerpt.lines]
+
+    assert lines() == [(3, f"1. {KILN}", True), (4, "- Glaze needs two coats.", False)]
+    agent.note("2026-03-01.md", f"\n{note}")
+    assert lines() == [(3, KILN, True)]
