@@ -60,7 +60,7 @@ class Lesson(Result):
 
     memory_id: str
     kind: str
-    """rejected, reworded, pinned or approved."""
+    """rejected, never (nor lines like it), reworded, pinned or approved."""
     at: datetime
     text: str
 

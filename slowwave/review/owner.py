@@ -80,7 +80,7 @@ def _keep(ledger: Ledger, id: str) -> None:
 
 def _never(ledger: Ledger, id: str) -> None:
     by_hand.reject(ledger, id)
-    lessons.teach(ledger, [id], "rejected")
+    lessons.teach(ledger, [id], "never")
 
 
 def _withdraw(ledger: Ledger, id: str) -> None:

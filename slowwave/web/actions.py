@@ -14,7 +14,7 @@ from slowwave.workspace import Workspace
 _DONE = {
     "keep": "Kept {}.",
     "drop": "Dropped {}. Search still finds what you drop.",
-    "never": "Dropped {}. Similar lines are judged lower from now on.",
+    "never": "Dropped {}. Lines like this stay out from now on.",
     "withdraw": "Withdrew the lesson of {}.",
     "pin": "Pinned {}.",
     "unpin": "Unpinned {}.",
