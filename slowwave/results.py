@@ -60,7 +60,7 @@ class Lesson(Result):
 
     memory_id: str
     kind: str
-    """rejected, never (nor lines like it), reworded, pinned or approved."""
+    """rejected, reworded, pinned or approved."""
     at: datetime
     text: str
 
@@ -198,7 +198,7 @@ class ChangeResult(Result):
 class VerdictResult(Result):
     memories: list[Memory]
     alike: list[str] = []
-    """The entries and suggestions that the owner's lessons now rule out."""
+    """The suggestions that the owner's lessons now rule out."""
     warnings: list[Notice] = []
 
 

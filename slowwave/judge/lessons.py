@@ -22,7 +22,6 @@ _OVERRULED_BY = 2.0
 _MOST_FOR = 1.5
 _PULL_FOR_MOST = 1.5
 _TEACHERS_NAMED = 3
-_BARRED_FROM = 0.8  # this like a line that the owner never wants, one lesson weighs as much as any number
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,15 +32,12 @@ class Line:
     body: str
     heading: str = ""
     embedding: Vector | None = field(default=None, compare=False)
-    bars: bool = False
-    """The owner never wants one like it."""
 
 
 class Lessons:
     def __init__(self, wanted: Sequence[Line] = (), unwanted: Sequence[Line] = ()) -> None:
         self._lines = [*wanted, *unwanted]
         self._signs = np.array([1.0] * len(wanted) + [-1.0] * len(unwanted))
-        self._bars = np.array([line.bars for line in self._lines], bool)
         self._labels = np.array([_label(line.body) for line in self._lines])
         self._headings = np.array([normalise(line.heading) for line in self._lines])
         self._sizes = np.array([len(terms(line.body)) for line in self._lines])
@@ -60,8 +56,7 @@ class Lessons:
         if not self._lines:
             return 0.0, ()
         pulls = self._signs * self._likeness(line) * [other.id != line.id for other in self._lines]
-        is_barred = (-pulls[self._bars] >= _BARRED_FROM).any()
-        pull = -1.0 if is_barred else math.tanh(round(pulls.sum(), 4) / _PULL_FOR_MOST)
+        pull = math.tanh(round(pulls.sum(), 4) / _PULL_FOR_MOST)
         strongest = np.argsort(-pulls * pull, kind="stable")[:_TEACHERS_NAMED]
         teachers = tuple(self._lines[index].id for index in strongest if pulls[index] * pull > 0)
         # However sure the judge is, enough refusals outweigh it.

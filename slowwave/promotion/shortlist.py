@@ -54,7 +54,7 @@ def standings(ledger: Ledger, judge: Judge, ids: Sequence[str]) -> list[Standing
 def _lessons(store: Store, query: str) -> Lessons:
     lines: dict[bool, list[Line]] = {True: [], False: []}
     for row in store.rows(SQL[query], limit=_MOST_LESSONS):
-        lines[row["wanted"]].append(replace(line_of(_as_written(row)), bars=row["bars"]))
+        lines[row["wanted"]].append(line_of(_as_written(row)))
     return Lessons(wanted=lines[True], unwanted=lines[False])
 
 

@@ -9,7 +9,7 @@ ORDER BY merit DESC, memory_id DESC LIMIT %(size)s;
 
 -- name: lessons
 SELECT m.id, m.text, m.day, m.subject, m.embedding_model, vector_send(m.embedding) AS embedding, best.headings,
-    w.kind NOT IN ('rejected', 'never') AS wanted, w.kind = 'never' AS bars
+    w.kind <> 'rejected' AS wanted
 FROM lessons w
 JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (w.workspace_id, w.memory_id)
 JOIN memories m ON (m.workspace_id, m.id) = (w.workspace_id, w.memory_id)
@@ -19,7 +19,7 @@ ORDER BY w.at DESC, m.text COLLATE "C", m.id LIMIT %(limit)s;
 
 -- name: precedents
 SELECT m.id, m.text, m.day, m.subject, m.embedding_model, vector_send(m.embedding) AS embedding, best.headings,
-    e.action <> 'drop' AS wanted, false AS bars
+    e.action <> 'drop' AS wanted
 FROM edits e
 JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (e.workspace_id, e.memory_id)
 JOIN memories m ON (m.workspace_id, m.id) = (e.workspace_id, e.memory_id)
@@ -32,8 +32,7 @@ ORDER BY e.number DESC, m.id LIMIT %(limit)s;
 WITH deletion AS MATERIALIZED (
     SELECT max(w.at) AS at FROM lessons w
     JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (w.workspace_id, w.memory_id)
-    WHERE w.workspace_id = %(workspace)s AND w.kind IN ('rejected', 'never') AND w.at > %(deletions_since)s
-        AND ({{lesson_in_force}})
+    WHERE w.workspace_id = %(workspace)s AND w.kind = 'rejected' AND w.at > %(deletions_since)s AND ({{lesson_in_force}})
 )
 SELECT
     m.id, m.text, m.day, m.cues, m.confidence, m.origin, m.embedding_model, vector_send(m.embedding) AS embedding,

@@ -37,12 +37,11 @@ def give_verdict(dream: Dream, verdict: OwnersVerdict, prefixes: Collection[str]
         raise InputError(f"{verdict!r} is no verdict. Give one of: {', '.join(get_args(OwnersVerdict))}.")
     ids = _decide(dream, prefixes, _DECISIONS[verdict])
     alike = _judge_again(dream) if verdict in _BEARING_ON_OTHERS else set()
-    leaving = dict.fromkeys(alike, "it is like a line that the owner never wants")
     entering = {}
     if why := _ENTERING.get(verdict):
         # Restoring only lets a memory compete again, so that it stays out is no surprise.
         entering = dict.fromkeys(_admissible(dream, ids, warn=verdict != "restore"), why)
-    _publish(dream, entering, leaving)
+    _publish(dream, entering)
     return VerdictResult(
         memories=catalogue.describe(dream.store, ids), alike=sorted(alike), warnings=dream.ledger.warnings
     )
@@ -51,7 +50,7 @@ def give_verdict(dream: Dream, verdict: OwnersVerdict, prefixes: Collection[str]
 def reword(dream: Dream, prefix: str, text: str) -> VerdictResult:
     """As if it had been retyped in the block."""
     ids = _decide(dream, [prefix], partial(_reword, text=one_line(text)))
-    _publish(dream, dict.fromkeys(ids, "reworded by the owner"), {})
+    _publish(dream, dict.fromkeys(ids, "reworded by the owner"))
     return VerdictResult(memories=catalogue.describe(dream.store, ids), warnings=dream.ledger.warnings)
 
 
@@ -80,7 +79,7 @@ def _keep(ledger: Ledger, id: str) -> None:
 
 def _never(ledger: Ledger, id: str) -> None:
     by_hand.reject(ledger, id)
-    lessons.teach(ledger, [id], "never")
+    lessons.teach(ledger, [id], "rejected")
 
 
 def _withdraw(ledger: Ledger, id: str) -> None:
@@ -134,19 +133,17 @@ _DECISIONS: dict[str, Callable[[Ledger, str], None]] = {
 
 
 def _judge_again(dream: Dream) -> set[str]:
-    """Bring the suggestions in line with the lessons. Gives the entries and suggestions that those now rule out."""
+    """Bring the suggestions in line with the lessons. Gives the ones that those now rule out."""
     ledger, limits = dream.ledger, dream.policy.promotion
     with ledger.transaction():
         rows = {row["memory_id"]: row for row in verdicts.stored(dream.store)}
-        offered = {id for id, row in rows.items() if row["suggestion"] is not None} | set(promoted_ids(dream.store))
+        offered = {id for id, row in rows.items() if row["suggestion"] is not None}
         doubted = {id for id, row in rows.items() if row["verdict"]["rule"] in _SWAYED_BY_LESSONS}
         ruled_out = set()
         for standing in shortlist.standings(ledger, dream.judge, sorted(offered | doubted)):
             candidate, verdict = standing.candidate, objection(standing, limits, ledger.today)
             if verdict is None or verdict.rule not in _SWAYED_BY_LESSONS:
                 continue
-            if candidate.promoted and verdict.rule != "lesson":
-                continue  # That is not the owner's doing, so it is left to a dream.
             chance = suggestion(candidate, verdict)
             rows[candidate.id] = {"memory_id": candidate.id, "verdict": verdict, "suggestion": chance}
             if chance is None and candidate.id in offered:
@@ -166,9 +163,9 @@ def _admissible(dream: Dream, ids: Sequence[str], *, warn: bool) -> list[str]:
     return admitted
 
 
-def _publish(dream: Dream, entering: dict[str, str], leaving: dict[str, str]) -> None:
+def _publish(dream: Dream, entering: dict[str, str]) -> None:
     def choose(document: Document, foreign: list[str]) -> Choice:
-        return dream.file.amend(document, foreign, entering, leaving)
+        return dream.file.amend(document, foreign, entering, {})
 
     dream.file.publish(choose)
     for id in sorted(entering.keys() - set(promoted_ids(dream.store))):

@@ -63,7 +63,6 @@ WHERE s.workspace_id = l.workspace_id AND s.memory_id = l.memory_id
 -- Of the lesson `w`. It lapses with the decision that taught it, as when a rejected memory is restored.
 NOT w.withdrawn AND CASE w.kind
     WHEN 'rejected' THEN l.rejected
-    WHEN 'never' THEN l.rejected
     WHEN 'approved' THEN l.status = 'active' AND NOT l.rejected
     ELSE l.status = 'active' AND l.pinned
 END

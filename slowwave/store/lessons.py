@@ -12,7 +12,7 @@ from slowwave.store.store import Store
 
 SQL = queries_beside(__file__)
 
-Kind = Literal["rejected", "never", "reworded", "pinned", "approved"]
+Kind = Literal["rejected", "reworded", "pinned", "approved"]
 
 
 def teach(ledger: Ledger, ids: Collection[str], kind: Kind) -> None:

@@ -304,7 +304,7 @@ class LessonRow(Scoped, table=True):
 
     memory_id: str = _key(primary_key=True)
     kind: str = _text()
-    """rejected, never (nor lines like it), reworded, pinned or approved."""
+    """rejected, reworded, pinned or approved."""
     at: datetime = _time()
     withdrawn: bool
     """It says nothing about other memories any more."""

@@ -14,7 +14,7 @@ from slowwave.workspace import Workspace
 _DONE = {
     "keep": "Kept {}.",
     "drop": "Dropped {}. Search still finds what you drop.",
-    "never": "Dropped {}. Lines like this stay out from now on.",
+    "never": "Dropped {}. Similar lines are judged lower from now on.",
     "withdraw": "Withdrew the lesson of {}.",
     "pin": "Pinned {}.",
     "unpin": "Unpinned {}.",
@@ -58,7 +58,7 @@ def carry_out(workspace: Workspace, pressed: Pressed) -> Outcome:
             given = workspace.give_verdict(verdict, ids)
             message = _DONE[verdict].format(counted(len(given.memories), "memory", "memories"))
             if verdict == "never" and given.alike:
-                message += f" {counted(len(given.alike), 'similar line')} left the file or the suggestions."
+                message += f" {counted(len(given.alike), 'similar suggestion')} went too."
             return Outcome(message, given.warnings, ids if verdict in _RESTORABLE else [])
 
 

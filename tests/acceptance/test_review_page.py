@@ -92,8 +92,8 @@ def test_the_owner_decides_by_keyboard_and_the_file_follows(page, owner):
     press(page, "k", "Kept 1 memory")
     assert first in owner.entries() and first in page.inner_text("#block .new")
     assert page.inner_text("#budget") == f"{len(owner.file.read_text())} of 10,000 characters"
-    press(page, "n", "Lines like this stay out")
-    assert ("never", second) in [(lesson.kind, lesson.text) for lesson in owner.workspace.lessons()]
+    press(page, "n", "Similar lines are judged lower")
+    assert ("rejected", second) in [(lesson.kind, lesson.text) for lesson in owner.workspace.lessons()]
     press(page, "u", "Restored")
     assert page.locator("#suggestions .words").all_inner_texts() == [second, third]
 
@@ -197,7 +197,7 @@ def test_search_why_conflicts_undo_and_forget(page, owner):
     assert "`" not in page.inner_text("#reasons")
     page.get_by_role("link", name="Forget").click()
     page.get_by_role("button", name="Forget 1 memory").click()
-    expect(page.locator("#outcome")).to_contain_text("still hold it: memory/2026-03-01.md:7", timeout=300_000)
+    expect(page.locator("#outcome")).to_contain_text("still hold it: memory/2026-03-01.md:7", timeout=60_000)
     assert "porcelain" not in page.content()
 
 

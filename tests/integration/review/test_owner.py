@@ -10,12 +10,16 @@ RULES = [f"Always send the weekly {kind} report to the accountant by email." for
 
 
 def test_never_bears_on_similar_lines_until_it_is_withdrawn_and_drop_does_not(agent):
-    agent.note("2026-03-01.md", "".join(f"- {text}\n" for text in (KILN, *RULES)))
+    agent.note("2026-03-01.md", f"- {KILN}\n- {RULES[0]}\n")
     agent.run()
-    sales, stock = (agent.memory(text).id for text in RULES)
+    sales = agent.memory(RULES[0]).id
 
-    assert agent.workspace.give_verdict("never", [sales]).alike == [stock]
+    agent.workspace.give_verdict("never", [sales])
     assert agent.entries() == [KILN]
+    agent.note("2026-03-02.md", f"- {RULES[1]}\n")
+    agent.run()
+    assert agent.entries() == [KILN]
+    assert agent.workspace.explain(RULES[1]).taught_by == [sales]
     agent.workspace.give_verdict("withdraw", [sales])
     agent.run()
     assert sorted(agent.entries()) == [RULES[1], KILN]
@@ -25,6 +29,17 @@ def test_never_bears_on_similar_lines_until_it_is_withdrawn_and_drop_does_not(ag
     agent.workspace.give_verdict("drop", [sales])
     agent.run()
     assert (sorted(agent.entries()), agent.workspace.lessons()) == ([RULES[1], KILN], [])
+
+
+def test_similar_suggestions_go_at_once_and_return_with_a_restore(agent):
+    agent.note("2026-03-01.md", "".join(f"> {text}\n\n" for text in RULES))
+    agent.run()
+    first, second = (change.id for change in agent.workspace.suggestions())
+
+    assert agent.workspace.give_verdict("never", [first]).alike == [second]
+    assert agent.workspace.suggestions() == []
+    agent.workspace.give_verdict("restore", [first])
+    assert [change.id for change in agent.workspace.suggestions()] == [first, second]
 
 
 def test_verdicts_respect_the_budget_and_hand_edits_and_apply_to_all_or_none(agent):
