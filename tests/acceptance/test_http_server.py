@@ -18,7 +18,9 @@ NAMES = ["auth0|1 <b>&%s {{ x }} #?", "-rf $(x) 名", "slowwave:disabled", "ß" 
 
 def test_from_up_to_down(home):
     with own_home(home):
-        url = json.loads(slowwave("up", "--json").stdout)["server_url"]
+        status = json.loads(slowwave("up", "--json").stdout)
+        url = status["server_url"]
+        assert status["sign_in_url"].startswith(f"{url}/sign-in#")
         token = json.loads(slowwave("token", "create", "--all", "--json").stdout)["token"]
         example = [sys.executable, REPOSITORY / "docs" / "examples" / "agent_loop.py", url]
         printed = subprocess.check_output(example, env=os.environ | {"TOKEN": token}, text=True)

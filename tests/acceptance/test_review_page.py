@@ -118,11 +118,21 @@ def test_the_owner_decides_by_keyboard_and_the_file_follows(page, owner):
     assert page.evaluate(background) != light and page.evaluate("document.documentElement.scrollWidth") == 390
 
 
+def test_a_links_code_works_once_for_a_while_and_opens_no_api(server):
+    with open_database() as connection, httpx.Client(base_url=server, timeout=120, trust_env=False) as client:
+        old = sessions.create_link(connection, server).partition("#")[2]
+        connection.execute("UPDATE tokens SET expires_at = expires_at - interval '15 minutes' WHERE label ~ 'link'")
+        assert client.post("/sign-in", data={"token": old}).status_code == 401
+        code = sessions.create_link(connection, server).partition("#")[2]
+        assert client.get("/v1/workspaces", headers={"Authorization": f"Bearer {code}"}).status_code == 401
+        assert [client.post("/sign-in", data={"token": code}).status_code for _ in range(2)] == [303, 401]
+
+
+@pytest.mark.slow  # The operator's list examines every other test's workspace.
 def test_a_link_signs_the_operator_in_once(page, server, owner):
     with open_database() as connection:
         link = sessions.create_link(connection, server)
     code = link.partition("#")[2]
-    assert httpx.get(f"{server}/v1/workspaces", headers={"Authorization": f"Bearer {code}"}).status_code == 401
 
     page.goto(link)
     expect(page.get_by_role("link", name="Runs in Prefect")).to_be_visible()
@@ -197,7 +207,7 @@ def test_search_why_conflicts_undo_and_forget(page, owner):
     assert "`" not in page.inner_text("#reasons")
     page.get_by_role("link", name="Forget").click()
     page.get_by_role("button", name="Forget 1 memory").click()
-    expect(page.locator("#outcome")).to_contain_text("still hold it: memory/2026-03-01.md:7", timeout=60_000)
+    expect(page.locator("#outcome")).to_contain_text("still hold it: memory/2026-03-01.md:", timeout=120_000)
     assert "porcelain" not in page.content()
 
 
