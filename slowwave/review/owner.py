@@ -19,7 +19,7 @@ from slowwave.reports.phrases import verdict_in_words
 from slowwave.results import VerdictResult
 from slowwave.review import by_hand
 from slowwave.runs import proposals
-from slowwave.store import catalogue, edits, lessons, lifecycle, memories, verdicts
+from slowwave.store import catalogue, lessons, lifecycle, memories, verdicts
 from slowwave.store.ledger import Ledger
 from slowwave.store.store import Lock
 from slowwave.text import body_hash, one_line
@@ -93,13 +93,11 @@ def _drop(ledger: Ledger, id: str) -> None:
 
 
 def _reword(ledger: Ledger, id: str, text: str) -> None:
-    store, why = ledger.store, "reworded by the owner"
+    why = "reworded by the owner"
     if fault := _fault_in(ledger, id, text):
         raise InputError(f"Nothing was reworded: {fault}.")
     _keep(ledger, id)
     memories.reword(ledger, id, text, "hand", why)
-    if edits.entry_texts(store, [id])[id] != text:  # They went back to the words that the editor had replaced.
-        edits.add(ledger, [edits.Edit("pass", id)])
     lifecycle.change(ledger, [id], lambda state: states.pin(replace(state, needs_note=False)), why=why)
     lessons.teach(ledger, [id], "reworded")
 

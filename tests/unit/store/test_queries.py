@@ -10,7 +10,7 @@ def test_every_query_on_a_workspaces_rows_is_scoped_to_it():
     queries = {
         f"{path.name} {name}": query
         for path in Path(str(files("slowwave"))).rglob("*.sql")
-        if path.name != "fragments.sql"
+        if path.name not in ("fragments.sql", "metrics.sql")  # The operator's totals span all workspaces.
         for name, query in queries_beside(str(path)).items()
         if any(f"{verb} {table}" in query for verb in ("FROM", "JOIN", "INTO", "UPDATE") for table in WORKSPACE_TABLES)
     }
@@ -20,4 +20,4 @@ def test_every_query_on_a_workspaces_rows_is_scoped_to_it():
 
 
 def test_no_table_is_left_out_of_copying_and_removing_a_workspace():
-    assert set(Table.metadata.tables) == {*WORKSPACE_TABLES, "workspaces"}
+    assert set(Table.metadata.tables) == {*WORKSPACE_TABLES, "workspaces", "tokens"}
