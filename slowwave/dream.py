@@ -211,7 +211,8 @@ def open_dream(
     dry: bool = False,
 ) -> Iterator[Dream]:
     settings = load_settings()
-    with open_ledger(name_or_folder, now, changes=changes, for_run=for_run, dry=dry) as (ledger, policy):
+    opened = open_ledger(name_or_folder, now, changes=changes, for_run=for_run, dry=dry, settings=settings)
+    with opened as (ledger, policy):
         folder = ledger.workspace.folder
         target = FileTarget(folder / policy.promotion.target) if folder else StoredTarget(ledger.store)
         parts = Parts(FittedJudge(settings.judge_weights), target)

@@ -37,9 +37,10 @@ def open_ledger(
     changes: bool = False,
     for_run: bool = False,
     dry: bool = False,
+    settings: Settings | None = None,
 ) -> Iterator[tuple[Ledger, Policy]]:
     """One that `changes` something makes its folder known. A `dry` one is on a private copy, and leaves nothing."""
-    now, settings = now or datetime.now(UTC), load_settings()
+    now, settings = now or datetime.now(UTC), settings or load_settings()
     with (
         services.database(settings, stoppable=for_run) as url,
         connections.explaining_errors(),
