@@ -47,14 +47,14 @@ def replay(stored: Dream, policy_file: Path | None, most_nights: int) -> Replay:
                 dry.store.refresh_statistics(count)
                 nights.append(dreamer.dream_after(day))
                 advance(1)
-    frame, warn = frame_of(nights), stored.ledger.warn
+    frame, ledger = frame_of(nights), stored.ledger
     for warning in dry.ledger.warnings:
         if warning.code in _WARNINGS_PASSED_ON:
-            warn(warning.code, warning.message.replace(str(dry.ledger.workspace.folder), "."))
+            ledger.warn(warning.code, warning.message.replace(str(dry.ledger.workspace.folder), "."))
     if nights and not frame["recalls"].any():
-        warn("no_recalls", "No recalls follow these nights, so no share was measured. `slowwave record` adds them.")
+        ledger.warn("no_recalls", "No recalls follow these nights, so no share was measured. `slowwave record` adds them.")
     if past.unplaced:
-        warn(
+        ledger.warn(
             "evidence_left_out",
             f"{len(past.unplaced):,} pieces of evidence were left out: the notes no longer hold their memories, "
             "or hold them only in an undated note that was saved after the last night.",
