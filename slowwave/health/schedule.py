@@ -64,7 +64,8 @@ def next_dream(store: Store, policy: Policy, after: datetime) -> datetime | None
 
 def missed_dream(store: Store, policy: Policy, now: datetime) -> datetime | None:
     """The first time at which a dream fell due and was not seen through."""
-    due = next_dream(store, policy, store.value(SQL["last_attempt"], now=now))
+    since = store.value(SQL["last_attempt"], now=now)  # None if the workspace was removed a moment ago
+    due = next_dream(store, policy, since) if since else None
     return due if due and due < now else None
 
 
