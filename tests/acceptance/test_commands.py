@@ -134,7 +134,7 @@ def test_records_stream_from_stdin_and_a_bad_line_exits_2(agent):
         (["pin", "nobody"], "slowwave list"),
         (["retry", "nothing"], "slowwave runs"),
         (["feedback", "id", "lovely"], "helpful"),
-        (["workspace", "add", "two words"], "letters"),
+        (["workspace", "add", "two/words"], "cannot name a workspace"),
         (["dreem"], "dream"),
     ],
 )

@@ -77,7 +77,7 @@ def test_an_honest_wording_is_borne_out(cited, wording):
         (RUSSIAN, "Марина любит звонки.", "не"),
         (PORTUGUESE, "O servidor aceita conexões na porta 22.", "não"),
         (INDONESIAN, "Budi suka rapat pagi.", "tidak"),
-        (REVIEW, "Oliver reviews the invoices that Marta sends.", "changed places"),
+        (REVIEW, "Oliver reviews the invoices that Marta sends.", 'where the notes have "Marta"'),
         (MOVED, "Moved the wiki from forgejo to gitea.", "changed places"),
         (BOUGHT, "Brandt was bought by Keller Mills.", "changed places"),
         (SERVERS, "The Wren server is at 10.0.0.9 and the Finch server is at 10.0.0.7.", "10.0.0.9"),
