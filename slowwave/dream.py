@@ -40,7 +40,7 @@ from slowwave.retention.rule_change import recompute_stage
 from slowwave.runs import history, proposals
 from slowwave.runs.changes import Change, changes_made, stamped
 from slowwave.runs.run import Run
-from slowwave.runs.stage import Options, Stage
+from slowwave.runs.stage import Options, Stage, one_page_if
 from slowwave.settings import Settings, load_settings
 from slowwave.store import documents, verdicts
 from slowwave.store.access import open_ledger
@@ -75,11 +75,14 @@ class Dream:
         quarantined = partial(trust.quarantined, ledger.workspace.folder, self.openclaw.state)
         self.ingest = Ingest(ledger, self.notebook, self.judge, self.file, quarantined)
         self.editor = Editor(Questions(ledger, self.notebook, self.file, self.judge), settings, lambda: self.cache)
-        self.tidy = Tidy(ledger, policy, self.notebook, self.file, self.judge, self._is_guarded)
+        loaded_chars = partial(self.openclaw.loaded_chars_in, ledger.workspace.folder)
+        self.tidy = Tidy(ledger, policy, self.notebook, self.file, self.judge, self._is_guarded, loaded_chars)
         self._parts = parts
 
     def _steps(self, options: Options, answer: Answer | None = None) -> list[_Step]:
         ledger, policy, notebook, file, judge = self.ledger, self.policy, self.notebook, self.file, self.judge
+        moves = self.tidy.stage(lambda id: options.tidy or policy.tidy.automatic, rules_too=options.tidy)
+        promotion = promotion_stage(ledger, policy, notebook, file, judge, self.ingest)
         return [
             _Step(self.ingest.stage(), "repair promote"),
             _Step(spool.spool_stage(ledger, policy), "promote"),
@@ -93,12 +96,12 @@ class Dream:
             _Step(consolidation_stage(ledger, policy, options), "promote", decides=True),
             *(_Step(stage, "edit") for stage in self._editor_stage(options, answer)),
             _Step(verdicts_stage(ledger), "promote", decides=True),
-            _Step(self.tidy.stage(lambda id: options.tidy or policy.tidy.automatic), "promote", decides=True),
-            _Step(promotion_stage(ledger, policy, notebook, file, judge, self.ingest), "promote", decides=True),
+            _Step(moves, "promote", decides=True),
+            _Step(self._unless_held_back(promotion), "promote", decides=True),
             _Step(recompute_stage(ledger, options), "sweep"),
             _Step(sweep.sweep_stage(ledger, policy, options), "sweep", decides=True),
             _Step(receipts.pruning_stage(ledger, policy), "sweep"),
-            _Step(withdrawal_stage(file), "repair sweep", decides=True),
+            _Step(self._unless_held_back(withdrawal_stage(file)), "repair sweep", decides=True),
             _Step(trust.trust_stage(ledger, policy, self.openclaw.state), "promote"),
             _Step(history_stage(ledger, policy, options)),
             _Step(old_reports_stage(ledger, policy, notebook)),
@@ -175,11 +178,21 @@ class Dream:
         )
 
     def _is_guarded(self, name: str) -> bool:
-        """OpenClaw's trust in a file that holds the block is at risk with or without a move."""
+        if name == self.policy.promotion.target:
+            return self._is_held_back()
         folder, is_beside = self.ledger.workspace.folder, name in self.policy.promotion.loaded_beside
         if folder is None or name != trust.MEMORY or not is_beside or self.policy.layout == "claude-code":
             return False
         return trust.is_as_the_agent_left_it(folder, self.openclaw.state)
+
+    def _is_held_back(self) -> bool:
+        is_file = isinstance(self._parts.target, FileTarget)
+        return is_file and trust.holds_back_dreams(self.ledger.workspace.folder, self.openclaw.state, self.policy)
+
+    def _unless_held_back(self, stage: Stage) -> Stage:
+        """Of a stage that writes the block. The trust stage tells why it did not."""
+        is_free = one_page_if(lambda: not self._is_held_back())
+        return replace(stage, pages=lambda: stage.pages() if any(is_free()) else ())
 
     def _editor_stage(self, options: Options, answer: Answer | None) -> list[Stage]:
         if answer is not None:

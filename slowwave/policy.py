@@ -103,6 +103,8 @@ class Promotion(Section):
     loaded_beside: list[Annotated[str, AfterValidator(_inside), AfterValidator(_markdown)]] = []
     """Other files that the agent always loads. They are only read, and take no budget. As with your text in the target,
     no entry repeats their lines, and a memory that contradicts one is a warning."""
+    risk_trust: bool = False
+    """If true, dreams write to a `MEMORY.md` that OpenClaw will then stop loading after the agent's next edit."""
     budget_chars: Positive = 10_000
     """Characters in the whole target, your text and the markers included. Entries are demoted until it fits."""
     budget_lines: Positive | None = None

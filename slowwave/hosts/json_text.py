@@ -62,6 +62,12 @@ def drop(text: str, keys: Keys) -> str:
     return before + text[node.end :]
 
 
+def has_comment(text: str, keys: Keys) -> bool:
+    """Inside the value."""
+    node = _find(text, keys)
+    return any("/" in (token["gap"] or "") for token in _TOKEN.finditer(text, node.start, node.end))
+
+
 def _find(text: str, keys: Keys) -> _Node:
     tokens = (token for token in _TOKEN.finditer(text) if not token["gap"])
     node = _parse(next(tokens), tokens)

@@ -129,6 +129,8 @@ class SettingsFile:
             if edit.is_item:
                 if _holds(found, Item(edit.value)):
                     text = self._format.drop(text, (*edit.keys, found.index(edit.value)))
+            elif found == edit.value and found in ({}, []) and self._format.has_comment(text, edit.keys):
+                continue  # the owner has written in it since
             elif found == edit.value and edit.earlier is None:
                 text = self._format.drop(text, edit.keys)
             elif found == edit.value:

@@ -4,6 +4,8 @@ It appends each event of `record`, in one write, to `recalls/HOUR.jsonl`, named 
 `loaded` whenever it has put the context into a prompt.
 """
 
+import json
+import os
 import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -13,13 +15,15 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from slowwave import files
+from slowwave.errors import FileError
 from slowwave.evidence.events import Event
 from slowwave.evidence.intake import record_batch
 from slowwave.hosts.setup import Step
 from slowwave.ingest.notes import stamp
 from slowwave.jsonl import Outcomes
+from slowwave.language.traces import Traces
 from slowwave.policy import Policy
-from slowwave.runs.stage import Page, Stage, one_page_if
+from slowwave.runs.stage import Stage, one_page_if
 from slowwave.store.ledger import Ledger
 from slowwave.text import digest
 
@@ -38,7 +42,9 @@ def prepare(folder: Path) -> list[Step]:
 
 
 def spooled(folder: Path | None) -> list[Path]:
-    return sorted((folder / FOLDER / "recalls").glob("*.jsonl")) if folder else []
+    """Nothing but what a plugin would make, since these are deleted."""
+    found = (folder / FOLDER / "recalls").glob("????-??-??T??.jsonl") if folder else ()
+    return sorted(path for path in found if path.is_file() and not path.is_symlink())
 
 
 def fingerprint(folder: Path | None) -> str:
@@ -60,17 +66,63 @@ def waiting(ledger: Ledger) -> list[Event]:
     return events
 
 
+def scrub(ledger: Ledger, traces: Traces) -> None:
+    """In place, and each line keeps its length: a plugin may be appending, and the mark counts bytes."""
+    with ledger.transaction():
+        counted = ledger.store.mark(_MARK) or {}
+        for path in spooled(ledger.workspace.folder):
+            content = files.read_bytes(path) or b""
+            scrubbed = b"".join(_scrubbed(line, traces) for line in content.splitlines(keepends=True))
+            if scrubbed != content:
+                _overwrite(path, scrubbed)
+                counted[_key(path, scrubbed)] = counted.pop(_key(path, content), 0)
+        ledger.store.set_mark(_MARK, counted or None)
+
+
+def _scrubbed(line: bytes, traces: Traces) -> bytes:
+    def blanked(text: str) -> str:
+        left = traces.blank(text)
+        return "" if traces.are_cut_to(left) else left
+
+    own = line.rstrip(b"\n")
+    try:
+        event = Event.model_validate_json(own)
+    except ValidationError:
+        left = b""  # it would never be counted, and cannot be searched
+    else:
+        hits = event.hits and [hit.model_copy(update={"text": blanked(hit.text)}) for hit in event.hits]
+        if (clean := event.model_copy(update={"query": blanked(event.query), "hits": hits})) == event:
+            return line
+        # The time as it was written, which may be shorter.
+        fields = clean.model_dump(mode="json", exclude_defaults=True) | {"time": json.loads(own)["time"]}
+        left = json.dumps(fields, ensure_ascii=False, separators=(",", ":")).encode()
+    return (left if len(left) <= len(own) else b"").ljust(len(own)) + line[len(own) :]
+
+
+def _overwrite(path: Path, start: bytes) -> None:
+    try:
+        with path.open("r+b") as file:
+            file.write(start)
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        raise FileError(
+            f"{path} could not be written: {error.strerror}. Check its permissions, or delete it."
+        ) from error
+
+
 def spool_stage(ledger: Ledger, policy: Policy) -> Stage:
     pages = one_page_if(partial(spooled, ledger.workspace.folder))
-    return Stage("import spool", partial(_import, ledger, policy), pages, writes_files=True)
+    return Stage("import spool", lambda page: take_in(ledger, policy), pages, writes_files=True)
 
 
-def _import(ledger: Ledger, policy: Policy, page: Page) -> None:
+def take_in(ledger: Ledger, policy: Policy, *, is_last: bool = False) -> None:
+    """Count the events, and delete the files to which no more will come. That is all of them, if it `is_last`."""
     finished: dict[Path, bytes] = {}
     with ledger.transaction():
         earlier, counted = ledger.store.mark(_MARK) or {}, {}
         for path in spooled(ledger.workspace.folder):
-            is_closed = time.time() - path.stat().st_mtime > _CLOSED_AFTER_SECONDS
+            is_closed = is_last or time.time() - path.stat().st_mtime > _CLOSED_AFTER_SECONDS
             content = files.read_bytes(path) or b""
             key = _key(path, content)
             counted[key], events = earlier.get(key, 0), []

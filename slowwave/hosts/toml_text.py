@@ -28,6 +28,11 @@ def drop(text: str, keys: Keys) -> str:
     return _dumps(document, text)
 
 
+def has_comment(text: str, keys: Keys) -> bool:
+    """Inside an empty table, which reaches down to the next one."""
+    return "#" in _open(text, keys)[1][keys[-1]].as_string()
+
+
 def _open(text: str, keys: Keys) -> tuple[Any, Any]:
     document: Any = tomlkit.parse(text.removeprefix(_MARK))
     return document, reduce(getitem, keys[:-1], document)

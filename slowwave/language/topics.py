@@ -59,6 +59,13 @@ _TIME = _any_of(
 )
 
 
+def names_rules(title: str) -> bool:
+    """A title has the plural where a sentence has the singular."""
+    folded = fold(title)
+    singular = regex.sub(r"ies\b", "y", folded), regex.sub(r"s\b", "", folded)
+    return any(map(_RULE.search, (folded, *singular)))
+
+
 def topic_of(text: str) -> str:
     folded = fold(text)
     patterns = (_RULE, _PERSON, _TIME)

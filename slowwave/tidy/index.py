@@ -24,10 +24,10 @@ from slowwave.promotion.hand_written import contradictions
 from slowwave.store.connections import Row
 from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
-from slowwave.text import body_hash, counted, printable
+from slowwave.text import body_hash, counted, printable, words
 from slowwave.tidy.passages import Passage, passage_id
-from slowwave.tidy.sections import chances, fading
-from slowwave.tidy.selection import Appraisal
+from slowwave.tidy.sections import chances, fading, holds_rule
+from slowwave.tidy.selection import LAST_RESORT, Appraisal
 
 SQL = queries_beside(__file__)
 
@@ -36,6 +36,7 @@ _PASSING = 0.6
 _FIRST_USE = 0.6
 _HOOK_CHARS = 120
 _FEWEST_LOST = 10
+_DESCRIPTION_LINE = 3
 _ENTRY = re.compile(r"\[(?P<title>.*?)\]\(.*?\.md[^)]*\)\**[\s—–:-]*(?P<hook>.*)")
 
 
@@ -59,15 +60,19 @@ class Index:
         duplicates, contradicted = self._duplicates(entries), self._contradicted(entries)
         for entry in entries:
             worth, why = max(self._worth(path, entry.text) for path in self._paths(entry))
+            judged = chances(entry, judge)
+            is_rule = holds_rule(entry, judged) or "feedback" in map(self._kind, self._paths(entry))
             if entry in duplicates:
                 yield Appraisal(entry, "duplicate", f"of line {duplicates[entry].start + 1}", is_faulty=True)
             elif entry in dead:
-                worth += max(chances(entry, judge).values(), default=0) - 2  # below every line that has its file
-                yield Appraisal(entry, "dead link", f"there is no {entry.links[0]}", worth, not most_are_lost)
+                worth += max(judged.values(), default=0) - 2  # below every line that has its file
+                yield Appraisal(entry, "dead link", f"there is no {entry.links[0]}", worth, not most_are_lost, is_rule)
             elif any(row["pinned"] for path in self._paths(entry) for row in self._statements[path]):
                 continue
             elif entry in contradicted:
-                yield Appraisal(entry, "contradicted", f"by the later {contradicted[entry]}", is_faulty=True)
+                yield Appraisal(entry, "contradicted", f"by the later {contradicted[entry]}", worth, True, is_rule)
+            elif is_rule:
+                yield Appraisal(entry, "standing rule", LAST_RESORT, worth, holds_rule=True)
             else:
                 yield Appraisal(entry, "rarely needed", why, worth)
 
@@ -82,10 +87,10 @@ class Index:
         for path, topic in self._topics.items():
             link = posixpath.relpath(path, self._notebook.policy.notes.folder)
             if path not in listed and self._statements[path]:
-                title = re.sub(r"[][]", "", topic.name or PurePosixPath(path).stem)
-                hook = shorten(topic.description, _HOOK_CHARS, placeholder="…").removeprefix("…")
+                title = re.sub(r"[][]", "", topic.name * (not holds_secret(topic.name)) or PurePosixPath(path).stem)
+                hook = shorten(self._description(path), _HOOK_CHARS, placeholder="…").removeprefix("…")
                 target = re.sub(r"[\s()<>#%]", lambda found: quote(found[0]), link)
-                line = f"- [{title}]({target}){f' — {hook}' if hook and not holds_secret(topic.description) else ''}"
+                line = f"- [{title}]({target}){f' — {hook}' if hook else ''}"
                 passage = Passage(passage_id(line), 10**9, line + newline)
                 yield Appraisal(passage, "unlisted", f"no line leads to {link}", self._worth(path, "")[0])
 
@@ -97,6 +102,17 @@ class Index:
             if path not in listed
             for row in self._statements[path][: 2 if topic.description else None]
         )
+
+    def _description(self, path: str) -> str:
+        """Only if the store has all its words, so never a secret, nor what the owner has forgotten or archived."""
+        rows = (
+            row for row in self._statements[path] if row["start_line"] <= _DESCRIPTION_LINE and not row["is_denied"]
+        )
+        stored, description = {word for row in rows for word in words(row["text"])}, self._topics[path].description
+        return description if stored.issuperset(words(plain(description))) else ""
+
+    def _kind(self, path: str) -> str:
+        return self._topics.get(path, TopicFile()).type or re.split("[_-]", PurePosixPath(path).name)[0]
 
     def _read(self, path: str) -> TopicFile:
         try:
@@ -116,10 +132,9 @@ class Index:
     def _worth(self, path: str, line: str) -> tuple[float, str]:
         """Who the user is and how to work last; news of a project fades; use speaks for any."""
         ledger, days = self._ledger, self._days_used.get(path, 0)
-        kind = self._topics.get(path, TopicFile()).type or re.split("[_-]", PurePosixPath(path).name)[0]
         day = ledger.local_day(self._times[path]) if path in self._times else note_day(line, ledger.today).day
         age = (ledger.today - day).days if day else ledger.rule.half_life_days
-        worth = _LASTING.get(kind) or _PASSING * fading(age, ledger.rule.half_life_days)
+        worth = _LASTING.get(self._kind(path)) or _PASSING * fading(age, ledger.rule.half_life_days)
         why = f"its file is of {day or 'an unknown day'}, and was used on {counted(days, 'day')} lately"
         return worth + _FIRST_USE * math.sqrt(days), why
 

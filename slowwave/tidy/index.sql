@@ -1,5 +1,5 @@
 -- name: statements
-SELECT s.path, s.memory_id, m.text, l.pinned, coalesce(l.reason IN ('manual', 'invalid'), false) AS is_denied
+SELECT s.path, s.start_line, s.memory_id, m.text, l.pinned, coalesce(l.reason IN ('manual', 'invalid'), false) AS is_denied
 FROM sources s
 JOIN memories m ON (m.workspace_id, m.id) = (s.workspace_id, s.stated_id)
 JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (s.workspace_id, s.memory_id)

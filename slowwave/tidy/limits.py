@@ -12,7 +12,6 @@ from slowwave.ranking.selection import Room
 
 INDEX_LIMIT = Room(chars=25_000, lines=200, bytes=25_000)
 """Claude Code's manual says 25 KB, and version 2.1 counts characters. Both hold here."""
-OPENCLAW_CHARS = 20_000
 
 _OPENCLAW_HEAD, _OPENCLAW_TAIL = 0.75, 0.25
 _OPENCLAW_NOTICE_CHARS = 115

@@ -28,6 +28,8 @@ class Passage:
     text: str
     heading: str = ""
     """The title that it stands under, if it does not bring its own."""
+    titles: tuple[str, ...] = ()
+    """Of every section that it is in, or that is in it."""
 
     @property
     def end(self) -> int:
@@ -59,6 +61,16 @@ def passage_id(text: str, repeat: int = 0) -> str:
     return digest(text.strip(), str(repeat))[:12]
 
 
+def _titles(sections: Sequence[_Section], start: int, end: int) -> tuple[str, ...]:
+    around: list[_Section] = []
+    for section in sections:
+        if section.start <= start:
+            around = [*(other for other in around if other.level < section.level), section]
+        elif section.start < end:
+            around.append(section)
+    return tuple(section.title for section in around)
+
+
 class Lines:
     """Each ends in a line break here. The file's last one, and its byte-order mark, come back as they were."""
 
@@ -85,10 +97,11 @@ class Lines:
         first, last = len(split_lines(front_matter("".join(self.lines)))), len(self.lines)
         parts = [(first, self._block[0]), (self._block[1], last)] if self._block else [(first, last)]
         seen: Counter[str] = Counter()
-        found = []
+        sections, found = [section for part in parts for section in self._sections(*part) if section.level], []
         for start, end, heading in chain.from_iterable(self._spans(*part, longest, is_index) for part in parts):
             text = "".join(self.lines[start:end])
-            found.append(Passage(passage_id(text, seen[text.strip()]), start, text, heading))
+            id = passage_id(text, seen[text.strip()])
+            found.append(Passage(id, start, text, heading, _titles(sections, start, end)))
             seen[text.strip()] += 1
         return found
 

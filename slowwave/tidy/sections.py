@@ -3,11 +3,11 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from statistics import fmean
 
-from slowwave.language.topics import topic_of
+from slowwave.language.topics import names_rules, topic_of
 from slowwave.memory_file.block import read_block
 from slowwave.memory_file.document import split_lines
 from slowwave.model.protocols import Judge
@@ -17,7 +17,7 @@ from slowwave.notes.reader import read_note
 from slowwave.ranking.odds import ASKED_FROM, probability
 from slowwave.text import body_hash
 from slowwave.tidy.passages import Passage
-from slowwave.tidy.selection import Appraisal
+from slowwave.tidy.selection import LAST_RESORT, Appraisal
 
 _REPEATED_FROM = 0.8
 _SHORTEST_REPEAT = 30
@@ -27,12 +27,13 @@ _DAY = re.compile(r"\d{4}[-/.年]\d\d?[-/.月]\d\d?")
 
 
 def appraise_sections(passages: Sequence[Passage], judge: Judge, today: date, half_life: int) -> Iterator[Appraisal]:
-    lines = {passage: _lines(passage) for passage in passages}
+    lines = {passage: hashed_lines(passage) for passage in passages}
     copies = Counter(key for own in lines.values() for key in own)
     for passage in reversed(passages):  # so that the first of equals stays
         own = lines[passage]
-        repeated = sum(size for key, size in own.items() if copies[key] > 1)
-        if repeated >= max(_REPEATED_FROM * sum(own.values()), _SHORTEST_REPEAT):
+        size, unique = sum(map(len, own.values())), [text for key, text in own.items() if copies[key] == 1]
+        is_repeated = size - sum(map(len, unique)) >= max(_REPEATED_FROM * size, _SHORTEST_REPEAT)
+        if is_repeated and not any(_is_rule(text) or any(map(names_rules, passage.titles)) for text in unique):
             copies.subtract(own.keys())
             yield Appraisal(passage, "repeated", "the file says it elsewhere too", is_faulty=True)
             continue
@@ -44,10 +45,9 @@ def fading(age: int, half_life: int) -> float:
     return 0.25 + 0.75 * math.exp2(-max(age, 0) / half_life)
 
 
-def _lines(passage: Passage) -> dict[str, int]:
-    """Their sizes, by their hashes."""
+def hashed_lines(passage: Passage) -> dict[str, str]:
     block = read_block(split_lines(passage.text))
-    return {body_hash(text): len(text) for text in (*block.texts, *block.foreign) if not text.startswith("#")}
+    return {body_hash(text): text for text in (*block.texts, *block.foreign) if not text.startswith("#")}
 
 
 def chances(passage: Passage, judge: Judge) -> dict[Statement, float]:
@@ -56,14 +56,26 @@ def chances(passage: Passage, judge: Judge) -> dict[Statement, float]:
     return {statement: probability(each.grounds) for statement, each in zip(statements, judged, strict=True)}
 
 
+def holds_rule(passage: Passage, judged: Mapping[Statement, float]) -> bool:
+    worded = (_is_rule(statement.body) and chance >= ASKED_FROM for statement, chance in judged.items())
+    return any(map(names_rules, passage.titles)) or any(worded)
+
+
+def _is_rule(text: str) -> bool:
+    return topic_of(text) == "Rules"
+
+
 def _appraisal(passage: Passage, judge: Judge, today: date, half_life: int) -> Appraisal:
-    """Its best line counts as much as all of them. A rule goes last: nobody searches for one before breaking it."""
+    """Its best line counts as much as all of them."""
     judged, values, old_days = chances(passage, judge), [], []
+    if holds_rule(passage, judged):
+        share = sum(len(statement.body) for statement in judged if _is_rule(statement.body)) / len(passage.text)
+        worth = share + any(map(names_rules, passage.titles))
+        return Appraisal(passage, "standing rule", LAST_RESORT, worth, holds_rule=True)
     for statement, chance in judged.items():
         day = _latest_day(" ".join([statement.text, *(title.text for title in statement.titles)]), today)
         age = (today - day).days if day else 0
-        is_rule = topic_of(statement.body) == "Rules" and chance >= ASKED_FROM
-        values.append(1 + chance if is_rule else chance * fading(age, half_life))
+        values.append(chance * fading(age, half_life))
         old_days += [day] if day and age > half_life else []
     if not judged:
         return Appraisal(passage, "rarely needed", "it states no fact", _UNJUDGED)

@@ -8,7 +8,19 @@ from slowwave.memory_file.layout import size_of
 from slowwave.ranking.selection import Room
 from slowwave.tidy.passages import Passage
 
-Kind = Literal["dead link", "duplicate", "contradicted", "old block", "repeated", "stale", "rarely needed", "unlisted"]
+Kind = Literal[
+    "dead link",
+    "duplicate",
+    "contradicted",
+    "old block",
+    "repeated",
+    "stale",
+    "rarely needed",
+    "standing rule",
+    "unlisted",
+]
+
+LAST_RESORT = "nothing else makes enough room"
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +33,8 @@ class Appraisal:
     worth: float = 0
     is_faulty: bool = False
     """It leaves even if there is room."""
+    holds_rule: bool = False
+    """Nobody searches for one before breaking it. So it goes last, never for spare room, and only if the owner says."""
 
     @property
     def reason(self) -> str:
@@ -48,12 +62,14 @@ def select(appraisals: Sequence[Appraisal], used: Room, pointer: Room, limit: Ro
     if not (used + pointer if out else used).fits_in(limit):
         used += pointer
         # Of equals, the later one goes: the host would have cut that off.
-        for each in sorted(appraisals, key=lambda each: (each.worth, -each.passage.start)):
-            if not (each.is_faulty or used.fits_in(goal)):
+        for each in sorted(appraisals, key=lambda each: (each.holds_rule, each.worth, -each.passage.start)):
+            if not (each.is_faulty or used.fits_in(limit if each.holds_rule else goal)):
                 out.append(each)
                 used -= each.size
         for each in reversed(out.copy()):  # a large one may have made room for smaller ones
-            if not each.is_faulty and (used + each.size).fits_in(limit if each.kind == "unlisted" else goal):
+            if not each.is_faulty and (used + each.size).fits_in(
+                limit if each.holds_rule or each.kind == "unlisted" else goal
+            ):
                 out.remove(each)
                 used += each.size
     leaving = sorted((each for each in out if each.kind != "unlisted"), key=lambda each: each.passage.start)

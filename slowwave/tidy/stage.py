@@ -22,6 +22,7 @@ from slowwave.ranking.selection import Room
 from slowwave.results import MovedPassage
 from slowwave.runs.changes import Change
 from slowwave.runs.stage import Page, Stage, one_page_if
+from slowwave.store import memories
 from slowwave.store.ledger import Ledger
 from slowwave.store.store import Lock
 from slowwave.text import counted, one_line
@@ -29,7 +30,7 @@ from slowwave.tidy import limits
 from slowwave.tidy.index import Index
 from slowwave.tidy.note import MovedNote, Record
 from slowwave.tidy.passages import Lines, Passage, passage_id
-from slowwave.tidy.sections import appraise_sections
+from slowwave.tidy.sections import appraise_sections, hashed_lines
 from slowwave.tidy.selection import Appraisal, Kind, Selection, select
 
 _KEPT = "kept_passages"
@@ -53,10 +54,11 @@ class Tidy:
         target: MemoryFile,
         judge: Judge,
         is_guarded: Callable[[str], bool],
+        loaded_chars: Callable[[], int],
     ) -> None:
         """`is_guarded` says of a file that its host would stop loading it after an edit by anyone but the agent."""
         self._ledger, self._policy, self._notebook, self._judge = ledger, policy, notebook, judge
-        self._is_guarded = is_guarded
+        self._is_guarded, self._loaded_chars = is_guarded, loaded_chars
         self.name = next(iter(policy.promotion.loaded_beside), policy.promotion.target)
         self._is_index, self._is_target = policy.layout == "claude-code", self.name == policy.promotion.target
         beside = policy.promotion.model_copy(update={"target": self.name, "loaded_beside": []})
@@ -69,14 +71,17 @@ class Tidy:
         self._openers: list[str] | None = None
         self.made: list[Change] = []
 
-    def stage(self, allows: Callable[[str], bool]) -> Stage:
+    def stage(self, allows: Callable[[str], bool], *, rules_too: bool = True) -> Stage:
         """It makes the changes whose ids are allowed, and warns of the others."""
+
+        def is_agreed(appraisal: Appraisal) -> bool:
+            return allows(appraisal.passage.id) and (rules_too or not appraisal.holds_rule)
 
         def tidy(page: Page) -> None:
             with self._ledger.store.holding(Lock.FILE):
                 document = self.file.read()
                 appraisals, wanted = self._weigh(document)
-                agreed = Selection(*([a for a in part if allows(a.passage.id)] for part in _parts(wanted)))
+                agreed = Selection(*(list(filter(is_agreed, part)) for part in _parts(wanted)))
                 if any(_parts(agreed)) and not self._is_guarded(self.name):
                     self._carry_out(document, agreed)
                     left = self.file.read(), *self._weigh(self.file.read())
@@ -180,13 +185,16 @@ class Tidy:
         return appraisals, selection if helps else Selection()
 
     def _appraise(self, lines: Lines, *, is_over: bool) -> list[Appraisal]:
-        """A secret stays, as a plan would quote it. So does an import, which would stop working."""
+        """A secret or a forgotten line stays, as a plan would quote it. So does an import, which would stop working."""
         passages, secrets, kept = self._passages(lines), set(secret_lines(lines.lines)), self._kept()
+        hashes = {passage: hashed_lines(passage) for passage in passages}
+        forgotten = memories.forgotten(self._ledger.store, set[str]().union(*hashes.values()))
         movable = [
             passage
             for passage in passages
             if passage.id not in kept
             and self._pointer not in passage.text
+            and forgotten.isdisjoint(hashes[passage])
             and secrets.isdisjoint(range(passage.start, passage.end))
             and not (limits.is_claude_md(self.name) and has_import(passage.text))
         ]
@@ -273,8 +281,10 @@ class Tidy:
             ledger.warn("index_line_missing", message)
         if self._is_over(document):
             used, content = self._used(document), document.content or ""
-            chars = limits.OPENCLAW_CHARS if self._is_target else self._limit.chars
-            cut = limits.cut_from_index(content) if self._is_index else limits.cut_from_file(self.name, content, chars)
+            if self._is_index:
+                cut = limits.cut_from_index(content)
+            else:
+                cut = limits.cut_from_file(self.name, content, self._loaded_chars())
             advice = " ".join(filter(None, [cut, self._offer(wanted or Selection()), remedy]))
             if self._is_target:
                 ledger.warn("budget_full", f"{crowding(self._policy, document)} {advice}")

@@ -1,7 +1,8 @@
 """Connecting a host: its own steps, and around them those that every host needs."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -9,8 +10,9 @@ from importlib import import_module
 from typing import cast
 
 from slowwave import services
-from slowwave.errors import InputError, SlowwaveError
-from slowwave.hosts import CONNECTED_MARK, HOSTS
+from slowwave.dream import open_dream
+from slowwave.errors import FileError, InputError, SlowwaveError
+from slowwave.hosts import CONNECTED_MARK, HOSTS, spool
 from slowwave.hosts.setup import Agent, Host, Setup, Step
 from slowwave.results import ConnectResult, RunResult, WorkspaceInfo
 from slowwave.runs import history
@@ -23,7 +25,8 @@ from slowwave.store.workspaces import Registration
 
 def connect(host: str, dream: Callable[[str], RunResult], up: Callable[[], object], *, dry_run: bool) -> ConnectResult:
     settings = load_settings()
-    setup = _module(host).connect(settings)
+    with _telling_of_files():
+        setup = _module(host).connect(settings)
     found: list[WorkspaceInfo] = []
     first_dreams = []
 
@@ -54,17 +57,34 @@ def connect(host: str, dream: Callable[[str], RunResult], up: Callable[[], objec
 
 
 def disconnect(host: str, *, dry_run: bool) -> ConnectResult:
-    setup = _module(host).disconnect(load_settings())
+    with _telling_of_files():
+        setup = _module(host).disconnect(load_settings())
     found, releases = [], []
     with open_database() as connection:
         for workspace in workspaces.all_known(connection):
             if (mark := Store(connection, workspace.id).mark(CONNECTED_MARK)) and mark["host"] == host:
+                if spool.spooled(workspace.folder):  # no dream may come, and they hold queries and notes in clear
+                    text = f"Count the recalls that wait in {workspace.folder}/{spool.FOLDER}, and delete their files"
+                    releases.append(Step(text, partial(_empty_spool, setup, workspace.name)))
                 stays = mark["was_scheduled"]
                 found.append(replace(workspace, scheduled=stays).info)
                 text = f"Keep the memories of {workspace.name}, and {'its' if stays else 'end its'} nightly dream"
                 releases.append(Step(text, partial(_release, workspace, scheduled=stays)))
     setup.steps[:0] = releases  # first, so that no dream runs with half of the settings
     return _carry_out(host, setup, found, dry_run)
+
+
+@contextmanager
+def _telling_of_files() -> Iterator[None]:
+    """A host's folders are looked through in many places."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename is None:
+            raise
+        raise FileError(
+            f"{error.filename}: {error.strerror}. Check it and its permissions, and run this again."
+        ) from error
 
 
 def _module(host: str) -> Host:
@@ -99,9 +119,18 @@ def _release(workspace: Registration, *, scheduled: bool) -> None:
         store.set_mark(CONNECTED_MARK, None)
 
 
+def _empty_spool(setup: Setup, name: str) -> None:
+    with open_dream(name, changes=True) as dream:
+        if dream.is_enabled():
+            dream.ingest.catch_up()
+            spool.take_in(dream.ledger, dream.policy, is_last=True)
+        setup.warnings += dream.ledger.warnings
+
+
 def _carry_out(host: str, setup: Setup, found: list[WorkspaceInfo], dry_run: bool) -> ConnectResult:
-    for step in () if dry_run else setup.steps:
-        step.do()
+    with _telling_of_files():
+        for step in () if dry_run else setup.steps:
+            step.do()
     return ConnectResult(
         host=host,
         dry_run=dry_run,

@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 from slowwave.dream import Dream
 from slowwave.errors import ServiceError
+from slowwave.hosts import spool
 from slowwave.ingest.stage import Ingest
 from slowwave.language.traces import Traces
 from slowwave.memory_file.edits import absorb_edits
@@ -79,6 +80,7 @@ def _forget_here(dream: Dream, prefix: str) -> tuple[Traces, ForgetResult]:
         _archive(ledger, ids)
     dream.file.withdraw()
     copies.scrub_files(ledger, dream.notebook, dream.file, dream.cache, traces)
+    spool.scrub(ledger, traces)
     with ledger.transaction():
         store.lock_identities()
         related = erasure.erase(store, ids, traces)

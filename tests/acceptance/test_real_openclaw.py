@@ -115,6 +115,9 @@ def test_a_connected_agent_gets_its_entries_and_keeps_its_own_file(openclaw):
 
 def test_without_the_plugin_the_file_is_lost_as_status_says_and_the_remedy_brings_it_back(openclaw):
     openclaw.talk(write("MEMORY.md", f"- {OWN}\n"), write("memory/refunds.md", f"- {FACT}\n"))
+    openclaw.slowwave("dream")
+    assert (openclaw.folder / "MEMORY.md").read_text() == f"- {OWN}\n"
+    (openclaw.folder / "slowwave.toml").write_text("promotion.risk_trust = true")
     assert "openclaw_at_risk" in {warning["code"] for warning in openclaw.slowwave("dream")["warnings"]}
     openclaw.talk(write("MEMORY.md", f"- {OWN}\n- She has a cat.\n"))
     assert "openclaw_untrusted" in openclaw.warnings()

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import sys
 from collections.abc import Iterator
 from functools import partial
@@ -10,7 +9,7 @@ from pathlib import Path
 
 from slowwave import files, layouts
 from slowwave.errors import NotFoundError
-from slowwave.hosts import json_text, spool
+from slowwave.hosts import json_text, plugin_copy, spool
 from slowwave.hosts.claude_code.plugin import bridge
 from slowwave.hosts.claude_code.transcripts import spool_earlier_reads
 from slowwave.hosts.settings_file import Item, Keys, SettingsFile, value_at
@@ -41,8 +40,8 @@ def connect(settings: Settings) -> Setup:
 
 def disconnect(settings: Settings) -> Setup:
     steps = SettingsFile.restore_all(settings, HOST)
-    if _plugin_folder().exists():
-        steps.append(Step(f"Remove the plugin {_plugin_folder()}", _remove_plugin))
+    if removal := plugin_copy.removal(_plugin_folder(), _plugin_contents(settings)):
+        steps += [*_register_steps(), *removal]
     return Setup(steps=steps, advice=[_RESTART])
 
 
@@ -75,14 +74,8 @@ def _plugin_folder() -> Path:
 
 
 def _plugin_steps(settings: Settings) -> Iterator[Step]:
-    folder, contents = _plugin_folder(), _plugin_contents(settings)
-
-    def install() -> None:
-        for name, content in contents.items():
-            files.write_file(folder / name, content, replacing=files.read_bytes(folder / name))
-
-    if any(files.read_bytes(folder / name) != content for name, content in contents.items()):
-        yield Step(f"Install the plugin in {folder}", install)
+    folder = _plugin_folder()
+    yield from plugin_copy.installation(folder, _plugin_contents(settings))
     yield from SettingsFile(settings, HOST, bridge.config_folder() / "settings.json").change(
         {
             ("extraKnownMarketplaces", "slowwave"): {"source": {"source": "directory", "path": str(folder)}},
@@ -109,9 +102,9 @@ def _plugin_contents(settings: Settings) -> dict[str, bytes]:
     return contents
 
 
-def _remove_plugin() -> None:
+def _register_steps() -> Iterator[Step]:
     for name, keys in _REGISTERS.items():
         path = bridge.config_folder() / "plugins" / name
         if value_at(bridge.read_object(path), keys) is not None and (content := files.read_bytes(path)):
-            files.write_file(path, json_text.drop(content.decode(), keys).encode(), replacing=content)
-    shutil.rmtree(_plugin_folder())
+            without = json_text.drop(files.decode(content, path), keys).encode()
+            yield Step(f"Take the plugin out of {path}", partial(files.write_file, path, without, replacing=content))

@@ -1,7 +1,7 @@
 """What `status` and `adopt` say of OpenClaw."""
 
 from slowwave.errors import FileError, InputError
-from slowwave.hosts import CONNECTED_MARK
+from slowwave.hosts import CONNECTED_MARK, plugin_copy
 from slowwave.hosts.openclaw import plugin_folder
 from slowwave.hosts.openclaw.config import warn_if_still_promoting
 from slowwave.hosts.openclaw.profiles import Profile, at
@@ -21,7 +21,7 @@ def check_openclaw(ledger: Ledger, policy: Policy, profile: Profile) -> None:
     warn_if_still_promoting(ledger, profile, config, has_plugin=is_connected)
     entry = at(config, ".".join(plugin_folder.ENTRY))
     is_on = at(entry, "enabled") and at(entry, "hooks.allowConversationAccess") and not plugin_folder.veto(config)
-    if is_connected and not (is_on and plugin_folder.is_current(profile)):
+    if is_connected and not (is_on and plugin_copy.is_current(plugin_folder.path(profile), plugin_folder.contents())):
         ledger.warn(
             "openclaw_plugin_off",
             f"The plugin in {profile.state} is missing, out of date or switched off, so the agent may not get its "

@@ -1,6 +1,5 @@
 """What `connect openclaw` sets up. The block gets a file of its own, which the plugin puts into the prompt."""
 
-import shutil
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from slowwave.errors import InputError, NotFoundError
-from slowwave.hosts import spool
+from slowwave.hosts import plugin_copy, spool
 from slowwave.hosts.openclaw import plugin_folder, profiles, trust
 from slowwave.hosts.openclaw.config import DREAMING
 from slowwave.hosts.openclaw.plugin_folder import ENTRY
@@ -31,8 +30,9 @@ HOST = "openclaw"
 TARGET = "SLOWWAVE.md"
 """The plugin knows this name too."""
 
-_LOADED_CHARS = 20_000
-_NOT_LOADED = "The agent no longer gets slowwave's entries. Any further dream writes them into MEMORY.md."
+_NOT_LOADED = (
+    "The agent no longer gets slowwave's entries. Further dreams keep them in MEMORY.md, where they safely can."
+)
 _RESTART = "Restart OpenClaw's gateway, if it is running: `openclaw gateway restart`."
 
 
@@ -50,7 +50,7 @@ def connect(settings: Settings) -> Setup:
             elif folder not in found:
                 found[folder] = profile
                 setup.agents.append(Agent(profile.name if id == "main" else f"{profile.name}-{id}", folder))
-                setup.steps += _workspace_steps(settings, profile, folder, _loaded_chars(config, id))
+                setup.steps += _workspace_steps(settings, profile, folder, profiles.loaded_chars(config, id))
         if found.keys() & agents.values():
             setup.steps += _plugin_steps(settings, profile, config)
     if not found:
@@ -73,15 +73,8 @@ def disconnect(settings: Settings) -> Setup:
             setup.steps.append(Step(f"Take the block out of {folder / TARGET}", partial(_give_up_block, folder)))
     setup.steps += SettingsFile.restore_all(settings, HOST)
     for plugin in sorted({plugin_folder.path(profile) for profile in connected.values()}):
-        if plugin.exists():
-            setup.steps.append(Step(f"Remove the plugin {plugin}", partial(shutil.rmtree, plugin)))
+        setup.steps += plugin_copy.removal(plugin, plugin_folder.contents())
     return setup
-
-
-def _loaded_chars(config: object, id: str) -> int:
-    """Of one file."""
-    limits = (at(profiles.roster_of(config)[id], "bootstrapMaxChars"), at(config, "agents.defaults.bootstrapMaxChars"))
-    return next((limit for limit in limits if isinstance(limit, int) and limit > 0), _LOADED_CHARS)
 
 
 def _workspace_steps(settings: Settings, profile: Profile, folder: Path, budget: int) -> Iterator[Step]:
@@ -105,8 +98,7 @@ def _workspace_steps(settings: Settings, profile: Profile, folder: Path, budget:
 
 
 def _plugin_steps(settings: Settings, profile: Profile, config: object) -> Iterator[Step]:
-    if not plugin_folder.is_current(profile):
-        yield Step(f"Install the plugin in {plugin_folder.path(profile)}", partial(plugin_folder.install, profile))
+    yield from plugin_copy.installation(plugin_folder.path(profile), plugin_folder.contents())
     wanted: dict[Keys, object] = {
         (*ENTRY, "enabled"): True,
         (*ENTRY, "hooks", "allowConversationAccess"): True,
@@ -139,8 +131,9 @@ def _copy_block(source: Path, path: Path) -> None:
 
 def _remove_block(path: Path) -> None:
     if document := _block_in(path):
-        rest = "".join(document.own_lines)
-        FileTarget(path).write(rest if rest.strip() or path.name != TARGET else None, replacing=document.content)
+        own = "".join(document.own_lines).removeprefix("\ufeff")
+        rest = "\ufeff" * document.head.startswith("\ufeff") + own
+        FileTarget(path).write(rest if own.strip() or path.name != TARGET else None, replacing=document.content)
 
 
 def _give_up_block(folder: Path) -> None:

@@ -5,7 +5,6 @@ A link to the package would make OpenClaw's settings invalid once slowwave is mo
 
 from pathlib import Path
 
-from slowwave import files
 from slowwave.hosts.openclaw.profiles import Profile, at
 
 SOURCE = Path(__file__).with_name("plugin")
@@ -16,14 +15,8 @@ def path(profile: Profile) -> Path:
     return profile.state / "extensions" / "slowwave"
 
 
-def is_current(profile: Profile) -> bool:
-    return all(files.read_bytes(path(profile) / file.name) == file.read_bytes() for file in SOURCE.iterdir())
-
-
-def install(profile: Profile) -> None:
-    for file in SOURCE.iterdir():
-        copy = path(profile) / file.name
-        files.write_file(copy, file.read_bytes(), replacing=files.read_bytes(copy))
+def contents() -> dict[str, bytes]:
+    return {file.name: file.read_bytes() for file in SOURCE.iterdir()}
 
 
 def veto(config: object) -> str | None:

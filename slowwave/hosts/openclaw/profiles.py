@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from slowwave import files
-from slowwave.errors import InputError
+from slowwave.errors import FileError, InputError
 from slowwave.home import Home, read_state, write_state
 from slowwave.hosts import json_text
 from slowwave.settings import Settings
@@ -18,6 +18,7 @@ from slowwave.settings import Settings
 _CONFIG = "openclaw.json"
 _INCLUDE = "$include"
 _DEEPEST_INCLUDE = 10
+_LOADED_CHARS = 20_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +61,14 @@ class Profile:
 
         return {id: folder(id) for id in roster}
 
+    def loaded_chars_in(self, folder: Path | None) -> int:
+        try:
+            config = self.config()
+        except (InputError, FileError):  # `status` tells of it
+            return _LOADED_CHARS
+        ids = (id for id, own in self.agents(config).items() if own == folder)
+        return next((loaded_chars(config, id) for id in ids), _LOADED_CHARS)
+
 
 _CONNECTED = TypeAdapter(dict[Path, Profile])
 
@@ -75,6 +84,12 @@ def roster_of(config: object) -> dict[str, object]:
     if isinstance(agents, list):
         agents = {at(agent, "id") or "main": agent for agent in agents}
     return {str(id).strip().lower(): each for id, each in agents.items()} if isinstance(agents, dict) else {"main": {}}
+
+
+def loaded_chars(config: object, id: str) -> int:
+    """Of one file."""
+    limits = (at(roster_of(config)[id], "bootstrapMaxChars"), at(config, "agents.defaults.bootstrapMaxChars"))
+    return next((limit for limit in limits if isinstance(limit, int) and limit > 0), _LOADED_CHARS)
 
 
 def selected(settings: Settings) -> Profile:

@@ -44,10 +44,20 @@ def quarantined(folder: Path | None, state: Path) -> list[str] | None:
 
 def is_as_the_agent_left_it(folder: Path, state: Path) -> bool:
     """Whether any change to MEMORY.md but the agent's would cost OpenClaw's trust. If unknown, it might."""
-    if (found := records(folder, state)) is None:
-        return True
-    record, content = found.get(MEMORY), files.read_bytes(folder / MEMORY) or b""
-    return bool(record and record.is_trusted and record.file_hash == hashlib.sha256(content).hexdigest())
+    return (found := records(folder, state)) is None or _matches(found.get(MEMORY), folder)
+
+
+def holds_back_dreams(folder: Path | None, state: Path, policy: Policy) -> bool:
+    """Whether the block's file is known to be trusted only for as long as nobody but the agent changes it."""
+    if folder is None or policy.promotion.target != MEMORY or policy.promotion.risk_trust:
+        return False
+    return _matches((records(folder, state) or {}).get(MEMORY), folder)
+
+
+def _matches(record: Trust | None, folder: Path) -> bool:
+    if not (record and record.is_trusted and (content := files.read_bytes(folder / MEMORY)) is not None):
+        return False
+    return record.file_hash == hashlib.sha256(content).hexdigest()
 
 
 def warn_of_risks(ledger: Ledger, policy: Policy, state: Path) -> None:
@@ -73,10 +83,16 @@ def warn_of_risks(ledger: Ledger, policy: Policy, state: Path) -> None:
             f"{file} has changed since the agent last wrote it, so OpenClaw will stop loading it after the agent's "
             f"next edit. {RENEW}",
         )
-    if policy.promotion.target == MEMORY:
+    if holds_back_dreams(folder, state, policy):
         ledger.warn(
             "openclaw_at_risk",
-            f"Dreams write to {file}, and OpenClaw stops loading it if the agent edits it both before and after one. "
+            f"Dreams promote nothing and leave {file} alone: OpenClaw would stop loading it after the agent's next "
+            "edit. Run `slowwave connect openclaw`, which gives the entries a file of their own.",
+        )
+    elif policy.promotion.target == MEMORY:
+        ledger.warn(
+            "openclaw_at_risk",
+            f"Dreams write to {file}, and OpenClaw stops loading it if it changes between two edits by the agent. "
             "`slowwave connect openclaw` leaves the file to the agent.",
         )
     elif MEMORY_MARKERS.start.encode() in (files.read_bytes(file) or b""):

@@ -4,6 +4,8 @@ import pytest
 from auto_memory import AutoMemory
 from support import codes
 
+from slowwave.transfer.forget import forget
+
 
 @pytest.fixture
 def memory(environment, tmp_path):
@@ -79,3 +81,14 @@ def test_in_review_the_owner_chooses_and_a_change_that_no_longer_holds_is_skippe
     assert "change_skipped" in codes(result)
     memory.run()
     assert not memory.workspace.proposals()
+
+
+def test_no_line_is_made_of_a_forgotten_description(memory):
+    memory.topic("key", "The spare key is under the third flowerpot.", "The shed is painted every May.")
+    memory.file.write_text(memory.topic("kiln", "The kiln is fired on Fridays."))
+    memory.policy("tidy.automatic = true")
+    memory.run_only("dream", ["ingest"])
+    with memory.open(changes=True, for_run=True) as dream:
+        forget(dream, memory.memory("flowerpot").id, lambda chosen: None)
+    memory.run_only("dream", ["ingest", "move"])
+    assert memory.file.read_text().endswith("- [key](key.md)\n")

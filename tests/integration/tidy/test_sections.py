@@ -1,3 +1,6 @@
+import json
+from calendar import day_name
+
 from support import codes
 
 RULES = "## Rules\n\n- Never send an invoice without the owner's approval.\n- Always answer Ines in Portuguese.\n\n"
@@ -39,3 +42,18 @@ def test_a_path_in_an_entry_is_no_import(agent):
     agent.run()
     assert agent.entries() == ["The style guide is `@docs/style.md`, and mail goes to ines@example.org."]
     assert "hand_edits" not in agent.run().counts
+
+
+def test_a_rule_moves_only_if_nothing_else_makes_room_and_the_owner_agrees(agent, tmp_path):
+    def reasons(budget):
+        agent.policy(f"promotion.budget_chars = {budget}\ntidy.automatic = true")
+        agent.workspace.plan(plan := tmp_path / "plan.json")
+        return {change["reason"].partition(":")[0] for change in json.loads(plan.read_text())["changes"]}
+
+    rules = "".join(f"## {day}\n\n- Never fire the kiln on a {day} without asking Ines.\n\n" for day in day_name)
+    rules += "## House rules\n\n### Tone\n\n- Short.\n"
+    agent.file.write_text(f"# Memory\n\n{LOG}\n{rules}")
+    assert "standing rule" not in reasons(len(rules) + 220)
+    assert "standing rule" in reasons(len(rules))
+    agent.run("promote")
+    assert rules in agent.file.read_text() and "printer" not in agent.file.read_text()

@@ -68,3 +68,12 @@ def test_a_file_that_cannot_take_the_values_is_refused_before_any_step(settings,
     (path := tmp_path / "settings.json").write_text(text)
     with pytest.raises(InputError, match="Correct it"):
         SettingsFile(settings, "host", path).change(WANTED)
+
+
+@pytest.mark.parametrize(("name", "old", "new"), [("a.toml", "2\n", "2\n# mine\n"), ("a.json", "2}", "2 /* mine */}")])
+def test_a_comment_in_a_table_that_connect_made_stays(settings, tmp_path, name, old, new):
+    file = SettingsFile(settings, "host", tmp_path / name)
+    do(file.change({("p", "x"): 2}))
+    file.path.write_text(file.path.read_text().replace(old, new))
+    do(SettingsFile.restore_all(settings, "host"))
+    assert "mine" in file.path.read_text() and file.values() == {"p": {}}

@@ -76,7 +76,8 @@ def hits(folder: Path, tool: str, given: dict[str, Any], output: str) -> Iterato
     if tool == "Read":
         paths = [Path(os.path.realpath(given.get("file_path", "")))]
     else:
-        paths = sorted(folder.resolve().rglob("*.md")) if "/".join(folder.parts[-2:]) in json.dumps(given) else []
+        is_named = "/".join(folder.parts[-2:]) in json.dumps(given, ensure_ascii=False)
+        paths = sorted(folder.resolve().rglob("*.md")) if is_named else []
     for path in paths:
         if path.is_relative_to(folder.resolve()) and path.suffix == ".md" and path.is_file():
             name, lines = str(path.relative_to(folder.resolve())), path.read_text("utf-8", "replace").splitlines()

@@ -56,3 +56,14 @@ def test_the_plugin_is_installed_feeds_the_dream_and_is_taken_out_again(config, 
         step.do()
     assert (config / "settings.json").read_text() == before
     assert not (config / "slowwave").exists() and not (memory.folder / "slowwave.toml").exists()
+
+
+def test_disconnect_removes_nothing_of_the_owners_from_a_folder_with_the_plugins_name(config):
+    AutoMemory(config / "projects/shop/memory")
+    (config / "slowwave").mkdir()
+    (mine := config / "slowwave/mine.md").write_text(FACT)
+    assert not connection.disconnect(load_settings()).steps
+    for verb in (connection.connect, connection.disconnect):
+        for step in verb(load_settings()).steps:
+            step.do()
+    assert list(mine.parent.iterdir()) == [mine]

@@ -10,6 +10,8 @@ from support import Agent, codes
 
 from slowwave import Workspace
 from slowwave.errors import InputError
+from slowwave.hosts import spool
+from slowwave.hosts.claude_code.plugin import bridge
 from slowwave.hosts.openclaw import connection, profiles
 from slowwave.settings import load_settings
 from slowwave.transfer.connection import connect
@@ -95,12 +97,25 @@ def test_connect_leaves_the_file_to_the_agent_and_disconnect_puts_the_settings_b
     agent_writes(agent, state, "MEMORY.md", "- Edited again.\n", "untrusted")
     assert "openclaw_untrusted" in codes(agent.workspace.status())
 
+    bridge.spool(agent.folder, [{"time": agent.now.isoformat(), "hits": [{"text": FACT}]}])
     assert Workspace.disconnect("openclaw").steps and not Workspace.disconnect("openclaw").steps
+    assert agent.memory(FACT).recalls == 1 and not spool.spooled(agent.folder)
     assert {path: path.read_text() for path in settings} == settings
     assert not (agent.workspace.info().scheduled or (agent.folder / "SLOWWAVE.md").exists())
     agent.run("promote")
     assert FACT in agent.entries()
     agent.workspace.remove()
+
+
+def test_an_unconnected_dream_leaves_a_file_alone_that_openclaw_would_stop_trusting(agent, state):
+    agent.note("2026-03-09.md", f"- {FACT}\n")
+    agent_writes(agent, state, "MEMORY.md", text := f"- {OTHER}\n" * 9)
+    agent.policy("promotion.budget_chars = 400\ntidy.automatic = true")
+    assert any("slowwave connect openclaw" in warning.message for warning in agent.run("promote").warnings)
+    assert agent.file.read_text() == text
+    agent.policy("promotion.risk_trust = true")
+    agent.run("promote")
+    assert agent.entries() == [FACT]
 
 
 def test_the_agents_of_every_profile_are_found(state, tmp_path, monkeypatch):
@@ -127,7 +142,7 @@ def test_an_outgrown_file_that_is_the_agents_own_is_left_for_the_agent_to_tidy(a
     agent.policy('[promotion]\ntarget = "SLOWWAVE.md"\nloaded_beside = ["MEMORY.md"]\nbudget_chars = 400')
     agent_writes(agent, state, "MEMORY.md", text := f"- {FACT}\n" * 9)
     (warning,) = agent.workspace.plan(tmp_path / "plan.json").warnings
-    assert "Ask the agent to move lines 2-9" in warning.message
+    assert "Ask the agent to move lines 2-9" in warning.message and "loads 20,000 characters" in warning.message
     agent.workspace.apply(tmp_path / "plan.json")
     assert agent.file.read_text() == text
 
