@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from slowwave import services
 from slowwave.deployments.connection import prefect_connection
-from slowwave.errors import RunFailedError, ServiceError
+from slowwave.dream import open_dream
+from slowwave.errors import InputError, RunFailedError, ServiceError
 from slowwave.health.checks import failed_result
 from slowwave.health.schedule import WorkPool
 from slowwave.health.status import Deployed
@@ -16,7 +18,16 @@ from slowwave.runs.history import recorded_flow_runs
 from slowwave.settings import load_settings
 from slowwave.store.access import open_database
 from slowwave.store.ledger import Ledger
-from slowwave.store.workspaces import Name, Registration
+from slowwave.store.workspaces import Name, Registration, all_added
+
+
+def check_and_run_flow(verb: str, name_or_folder: str | Path, now: datetime | None, **parameters: Any) -> RunResult:
+    """Bad input is refused before the wait for Prefect."""
+    if (page_size := parameters.get("page_size")) is not None and page_size < 1:
+        raise InputError(f"A page of {page_size} memories cannot be. Give a page size of 1 or more.")
+    with open_dream(name_or_folder, now, changes=not parameters.get("dry_run")) as dream:
+        workspace, now = dream.ledger.workspace.reference, now and dream.ledger.now
+    return run_flow(verb, workspace, now=now, **parameters)
 
 
 def run_flow(verb: str, workspace: str, **parameters: Any) -> RunResult:
@@ -49,6 +60,9 @@ def dream_in_turn(names: Sequence[str], *, dry_run: bool, refresh: bool, now: da
 
 
 def deploy(pool: WorkPool | None) -> Deployed:
+    with open_database() as connection:
+        if not all_added(connection):
+            raise InputError("No workspace has been added. Run `slowwave workspace add NAME FOLDER` first.")
     with prefect_connection():
         from slowwave.deployments import pools
 

@@ -94,6 +94,8 @@ def _require(workspace: str) -> None:
         try:
             workspaces.find(connection, workspace)
         except NotFoundError:
+            if isinstance(workspace, workspaces.Name) and not is_deployed():
+                raise  # A client of the HTTP server must learn no other name.
             names = [each.name for each in workspaces.all_added(connection)][:_NAMES_SHOWN]
             raise NotFoundError(
                 f"There is no workspace or folder '{workspace}'. Set the parameter 'workspace' to a folder's full "

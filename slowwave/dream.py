@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from slowwave.consolidation.stage import consolidation_stage
-from slowwave.editor.answer import Answer
+from slowwave.editor.answer import Answer, read_answer
 from slowwave.editor.request import Questions
 from slowwave.editor.stage import Editor, verdicts_stage
 from slowwave.embedding import Embedder
-from slowwave.errors import InputError, PageError
+from slowwave.errors import FileError, InputError, PageError
 from slowwave.evidence import receipts
 from slowwave.hosts import spool
 from slowwave.hosts.openclaw import profiles, stores, trust
@@ -33,7 +33,7 @@ from slowwave.promotion.stage import promotion_stage
 from slowwave.repair import stage as repair
 from slowwave.repair.secrets import withholding_stage
 from slowwave.reports.markdown import report_stage
-from slowwave.results import RunResult
+from slowwave.results import EditResult, RunResult
 from slowwave.retention import sweep
 from slowwave.retention.history import history_stage, old_reports_stage
 from slowwave.retention.rule_change import recompute_stage
@@ -136,6 +136,16 @@ class Dream:
                     takewhile(lambda stage: stage.name != "promote", self.stages("dream", Options(ask_editor=False)))
                 )
         return run.result()
+
+    def reach_promotion(self) -> None:
+        """The same, for an answer that would mislead if a page had failed."""
+        for page in self.run_until_promotion().failed_pages:
+            raise FileError(page.error)
+
+    def edit(self, answer: str, *, skip_review: bool) -> EditResult:
+        self.policy.require_enabled()
+        result = self.run("edit", Options(skip_review=skip_review), answer=read_answer(answer))
+        return EditResult(**dict(result), refused=self.editor.taken.refused)
 
     def decide(self, verb: str, options: Options = _USUAL) -> tuple[RunResult, list[Change]]:
         """Run it, and list what it changed."""

@@ -28,6 +28,7 @@ WARNINGS = {
     "file_outgrown": "An index, or a file that is loaded beside the target, is over its limit.",
     "folder_missing": "The workspace's folder cannot be seen from this machine.",
     "folder_unlabelled": "`.slowwave-id` could not be written, so a move of the folder would not be recognised.",
+    "forgotten_left_out": "A note that was sent as text repeats forgotten text, so it was stored without that.",
     "hand_written_outdated": "A memory contradicts a line outside the block. Edit the line, or archive the memory.",
     "hook_failed": "A Python hook failed, or ran out of time.",
     "index_contradicted": "A later topic file contradicts a line of the index, or its file's description.",

@@ -2,7 +2,8 @@
 
 Every key is optional, and an unknown one is an error. The agent can write that file, so nothing here may name a network
 address or code to run. A workspace without a folder has a stored policy, laid over the setting `default_policy`. It
-takes neither `notes` nor `promotion.target`, and only that setting may give it `promotion.exclude_patterns`.
+takes no `notes`, `layout`, `promotion.target` or `promotion.loaded_beside`, and only that setting may give it
+`promotion.exclude_patterns`.
 """
 
 import json
@@ -28,7 +29,7 @@ FILE_NAME = "slowwave.toml"
 MOVED_NOTE = "moved-by-slowwave.md"
 """In the notes folder. Queries know this name too."""
 DISABLED = f"The workspace is disabled, so nothing was read or stored. Set enabled = true in {FILE_NAME}."
-PATH_KEYS: dict[str, Any] = {"notes": True, "promotion": {"target"}}
+PATH_KEYS: dict[str, Any] = {"layout": True, "notes": True, "promotion": {"target", "loaded_beside"}}
 """They mean nothing without a folder."""
 
 
@@ -233,8 +234,11 @@ def stored_policy(defaults: Mapping[str, Any], own: Mapping[str, Any]) -> Policy
         faults = "; ".join(fault for _, fault in explain_faults(error, Policy))
         where = ", here or in the setting default_policy" if defaults else ""
         raise InputError(f"Bad policy: {faults}. Correct or remove the key{where}; every key is optional.") from None
-    if policy.notes != Notes() or policy.promotion.target != Promotion().target:
-        raise InputError("A workspace without a folder has no paths. Remove 'notes' and 'promotion.target'.")
+    if any(policy.model_dump(include=PATH_KEYS, exclude_defaults=True).values()):
+        raise InputError(
+            "A workspace without a folder has no paths. "
+            "Remove 'notes', 'layout', 'promotion.target' and 'promotion.loaded_beside'."
+        )
     return policy
 
 

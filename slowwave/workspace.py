@@ -1,10 +1,9 @@
 """The public front. Each method opens the workspace, and hands its parts to the code that does the work."""
 
 import builtins
-import shutil
 from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractContextManager
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Self
@@ -12,9 +11,6 @@ from typing import IO, TYPE_CHECKING, Any, Self
 from slowwave import services
 from slowwave.deployments import calls
 from slowwave.dream import Dream, open_dream
-from slowwave.editor.answer import read_answer
-from slowwave.errors import FileError, InputError, NotFoundError
-from slowwave.evidence import intake
 from slowwave.evidence.events import Feedback
 from slowwave.health import hooks, survey
 from slowwave.health.audit import audit
@@ -27,7 +23,6 @@ from slowwave.insight.explanation import Explanation, Matches
 from slowwave.insight.ranks import ranked_memories
 from slowwave.jsonl import Records
 from slowwave.memory_file.context import context
-from slowwave.policy import FILE_NAME, PATH_KEYS, Notes, load_policy
 from slowwave.results import (
     AdoptResult,
     AuditResult,
@@ -58,22 +53,18 @@ from slowwave.review.undo import find_run, undo
 from slowwave.review.verdicts import suggested
 from slowwave.runs import history, proposals
 from slowwave.runs.changes import Change, with_texts
-from slowwave.runs.history import recorded_flow_runs
-from slowwave.runs.stage import Options
 from slowwave.search.query import checked, search
 from slowwave.settings import load_settings
-from slowwave.store import catalogue, lessons, sessions, tokens, workspaces
+from slowwave.store import catalogue, lessons, sessions
 from slowwave.store.access import open_database
 from slowwave.store.ledger import Ledger
-from slowwave.store.store import Store
-from slowwave.store.workspaces import Registration
-from slowwave.transfer import tables
+from slowwave.transfer import roster, tables
 from slowwave.transfer.adoption import adopt
 from slowwave.transfer.connection import connect, disconnect
 from slowwave.transfer.exports import export_to_file, export_to_stream
 from slowwave.transfer.forget import doomed_ids, forget
 from slowwave.transfer.imports import import_file
-from slowwave.writes import batches, notes
+from slowwave.writes import batches, notes, reported_events
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -113,14 +104,8 @@ class Workspace:
         skip_review: bool = False,
     ) -> RunResult:
         """Fix what `audit` finds."""
-        return self._flow(
-            "repair",
-            dry_run=dry_run,
-            refresh=refresh,
-            accept_missing=accept_missing,
-            page_size=page_size,
-            skip_review=skip_review,
-        )
+        options = {"accept_missing": accept_missing, "page_size": page_size, "skip_review": skip_review}
+        return self._flow("repair", dry_run=dry_run, refresh=refresh, **options)
 
     def promote(self, *, dry_run: bool = False, refresh: bool = False, skip_review: bool = False) -> RunResult:
         """Fill MEMORY.md with the memories that earn their room."""
@@ -137,15 +122,8 @@ class Workspace:
         skip_review: bool = False,
     ) -> RunResult:
         """Archive the memories that are due."""
-        return self._flow(
-            "sweep",
-            dry_run=dry_run,
-            refresh=refresh,
-            page_size=page_size,
-            accept_policy=accept_policy,
-            restart=restart,
-            skip_review=skip_review,
-        )
+        options = {"page_size": page_size, "accept_policy": accept_policy, "restart": restart}
+        return self._flow("sweep", dry_run=dry_run, refresh=refresh, skip_review=skip_review, **options)
 
     def retry(self, run_id: str, *, page: int | None = None, skip_review: bool = False) -> RunResult:
         """Redo a run's failed pages, or one of them."""
@@ -159,12 +137,7 @@ class Workspace:
             return history.recent_runs(dream.ledger, limit)
 
     def _flow(self, verb: str, **parameters: Any) -> RunResult:
-        if (page_size := parameters.get("page_size")) is not None and page_size < 1:
-            raise InputError(f"A page of {page_size} memories cannot be. Give a page size of 1 or more.")
-        # Bad input is refused here, before the wait for Prefect.
-        with self._open(changes=not parameters.get("dry_run")) as dream:
-            workspace, now = dream.ledger.workspace.reference, self._now and dream.ledger.now
-        return calls.run_flow(verb, workspace, now=now, **parameters)
+        return calls.check_and_run_flow(verb, self._name_or_folder, self._now, **parameters)
 
     def list(self, *, status: str | None = None, limit: int | None = None, offset: int = 0) -> builtins.list[Memory]:
         """Every memory, or those with this status."""
@@ -179,8 +152,7 @@ class Workspace:
     def rank(self) -> builtins.list[RankedMemory]:
         """The active memories as a dream would rank them now, best first. Changes nothing."""
         with self._open(dry=True) as dream:
-            for page in dream.run_until_promotion().failed_pages:
-                raise FileError(page.error)
+            dream.reach_promotion()
             return ranked_memories(dream)
 
     def audit(self) -> AuditResult:
@@ -193,10 +165,7 @@ class Workspace:
         with self._open(changes=True) as dream:
             if dream.is_enabled():
                 dream.ingest.catch_up()
-            result = intake.record(dream.ledger, dream.policy, events)
-            if dream.ledger.counts["demoted"]:
-                dream.file.withdraw()
-            return result.model_copy(update={"warnings": dream.ledger.warnings})
+            return reported_events.record(dream.policy, dream.file, events)
 
     def write(self, actions: Records) -> InputResult:
         """Create, update, merge and archive. An action that fails is in `failures`; the others are done."""
@@ -218,12 +187,7 @@ class Workspace:
     ) -> ChangeResult:
         """Mark a memory helpful, unhelpful or invalid. With an `event_id`, a second delivery is harmless."""
         with self._open() as dream:
-            dream.policy.require_enabled()
-            id = catalogue.resolve_id(dream.store, id)
-            intake.give_feedback(dream.ledger, dream.policy, id, kind, event_id, time or dream.ledger.now)
-            if dream.ledger.counts["demoted"]:
-                dream.file.withdraw()
-            return ChangeResult(memory=catalogue.describe(dream.store, [id])[0], warnings=dream.ledger.warnings)
+            return reported_events.give_feedback(dream.policy, dream.file, id, kind, event_id, time)
 
     def pin(self, id: str) -> ChangeResult:
         """Keep a memory from ever falling due, and give it room in MEMORY.md first."""
@@ -358,16 +322,13 @@ class Workspace:
         """
         with self._open(dry=True) as dream:
             dream.policy.require_enabled()
-            for page in dream.run_until_promotion().failed_pages:
-                raise FileError(page.error)
+            dream.reach_promotion()
             return dream.editor.request(one_page=one_page, skip=skip)
 
     def edit(self, answer: str, *, skip_review: bool = False) -> EditResult:
         """Check the editor's answer, given as the text of its JSON Lines, and apply what passes. `undo` reverses it."""
         with self._open(changes=True, for_run=True) as dream:
-            dream.policy.require_enabled()
-            result = dream.run("edit", Options(skip_review=skip_review), answer=read_answer(answer))
-            return EditResult(**dict(result), refused=dream.editor.taken.refused)
+            return dream.edit(answer, skip_review=skip_review)
 
     def undo(self, run_id: str) -> RunResult:
         """Reverse a run's promotions, demotions, merges and archivals. This is a run too, and can be undone."""
@@ -438,16 +399,7 @@ class Workspace:
         now: datetime | None = None,
     ) -> Self:
         """Name and schedule a workspace. One without a folder is all in the store, and `policy` replaces its policy."""
-        path = None if folder is None else Path(folder).expanduser()
-        if path and not path.is_dir():
-            raise InputError(f"{path} is not a folder. Create it, or leave it out for a workspace without notes.")
-        if path:
-            load_policy(path)
-        with open_database() as connection, connection.transaction():
-            added = workspaces.add(connection, name, path, now or datetime.now(UTC))
-            if policy is not None:
-                workspaces.set_policy(connection, added, policy, load_settings())
-        return cls(added.name, now=now)
+        return cls(roster.add(name, folder, policy, now).name, now=now)
 
     @classmethod
     def connect(cls, host: str, *, dry_run: bool = False) -> ConnectResult:
@@ -462,43 +414,28 @@ class Workspace:
     @staticmethod
     def all() -> builtins.list[WorkspaceInfo]:
         """Those that were added, and the folders that are merely known."""
-        with open_database() as connection:
-            return [each.info for each in workspaces.all_known(connection)]
+        return [each.info for each in roster.all_known()]
 
     def info(self) -> WorkspaceInfo:
         """Its name, its folder, and whether it is scheduled."""
-        return self._find().info
+        return roster.find(self._name_or_folder).info
 
     def policy(self) -> dict[str, Any]:
         """Every key, with the value that holds now."""
-        found = self._find()
-        return found.policy(load_settings()).model_dump(exclude=None if found.folder else PATH_KEYS)
+        return roster.policy_keys(roster.find(self._name_or_folder))
 
     def create_token(self, *, label: str = "") -> NewToken:
         """A token that reaches only this workspace over HTTP."""
-        with open_database() as connection:
-            found = workspaces.find(connection, self._name_or_folder)
-            return tokens.create(connection, workspaces.make_known(connection, found, datetime.now(UTC)), label)
+        return roster.create_token(roster.find(self._name_or_folder), label)
 
     def remove(self) -> None:
         """Delete all that slowwave has stored for the workspace, in Prefect too. Its folder is not touched."""
-        with open_database() as connection:
-            found = workspaces.find(connection, self._name_or_folder)
-            cache = load_settings().cache_folder / found.salt
-            if found.id == workspaces.UNKNOWN and not cache.exists():  # where a dry run would have left its result
-                raise NotFoundError(f"Nothing is stored for {found.folder}. `slowwave workspace list` shows what is.")
-            with connection.transaction():  # Until Prefect has done its part, the rows stay and this can be repeated.
-                recorded = recorded_flow_runs(Store(connection, found.id))
-                workspaces.remove(connection, found)
-                calls.delete_history(found, recorded)
-        if cache.exists():
-            shutil.rmtree(cache)
+        roster.remove(roster.find(self._name_or_folder), calls.delete_history)
 
     def status(self) -> Status:
         """The services and this workspace; every known one if the current folder is meant, and is no workspace."""
-        found = self._find()
-        looks_like_one = Path(FILE_NAME).exists() or Path(Notes().folder).is_dir()
-        if self._name_or_folder == "." and found.id == workspaces.UNKNOWN and not looks_like_one:
+        found = roster.find(self._name_or_folder)
+        if self._name_or_folder == "." and not roster.is_workspace(found):
             return self.status_all(now=self._now)
         unasked = calls.ask_for_overrides([found])
         with self._open() as dream:
@@ -512,8 +449,7 @@ class Workspace:
     @staticmethod
     def status_all(*, now: datetime | None = None) -> Status:
         """The services and every known workspace."""
-        with open_database() as connection:
-            known = workspaces.all_known(connection)
+        known = roster.all_known()
         unasked = calls.ask_for_overrides(known)
         return survey.survey([survey.examine_or_warn(each, now) for each in known], unasked)
 
@@ -522,8 +458,7 @@ class Workspace:
         cls, *, dry_run: bool = False, refresh: bool = False, now: datetime | None = None
     ) -> builtins.list[RunResult]:
         """Dream for each added workspace in turn. One that cannot has a result with the status "failed"."""
-        with open_database() as connection:
-            names = [each.name for each in workspaces.all_added(connection)]
+        names = [each.name for each in roster.all_known() if each.scheduled]
         return builtins.list(calls.dream_in_turn(names, dry_run=dry_run, refresh=refresh, now=now))
 
     @staticmethod
@@ -549,9 +484,6 @@ class Workspace:
     @staticmethod
     def deploy(work_pool: str | None, *, database_secret: str | None = None) -> Deployed:
         """Hand every added workspace to the workers of a Prefect work pool; with None, back to the local runner."""
-        with open_database() as connection:
-            if not workspaces.all_added(connection):
-                raise InputError("No workspace has been added. Run `slowwave workspace add NAME FOLDER` first.")
         return calls.deploy(WorkPool(name=work_pool, database_secret=database_secret) if work_pool else None)
 
     @staticmethod
@@ -563,7 +495,3 @@ class Workspace:
         self, *, changes: bool = False, for_run: bool = False, dry: bool = False
     ) -> AbstractContextManager[Dream]:
         return open_dream(self._name_or_folder, self._now, changes=changes, for_run=for_run, dry=dry)
-
-    def _find(self) -> Registration:
-        with open_database() as connection:
-            return workspaces.find(connection, self._name_or_folder)

@@ -143,8 +143,9 @@ class Notebook:
             return min(topic.modified, now)
         if day := note_day(path, now.date()).day:
             return datetime(day.year, day.month, day.day, tzinfo=self.policy.zone)
-        with suppress(OSError):  # it has just been deleted
-            return datetime.fromtimestamp(Path(self.folder or "", path).stat().st_mtime, UTC)
+        if self.folder and self.is_on_disk(path):
+            with suppress(OSError):  # it has just been deleted
+                return datetime.fromtimestamp((self.folder / path).stat().st_mtime, UTC)
         return now
 
     def load(self, path: str, scanned: str) -> tuple[str, str] | None:

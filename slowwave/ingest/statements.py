@@ -53,6 +53,14 @@ def judge_notes(store: Store, judge: Judge, notes: dict[str, Sequence[Statement]
     }
 
 
+def forgotten_among(store: Store, statements: Sequence[Statement]) -> list[Statement]:
+    """Those that were forgotten, with the items in place of a joined list."""
+    parts = [part for whole in statements for part in (whole, *_parts(whole))]
+    hashes = [{body_hash(part.body), body_hash(part.text)} for part in parts]
+    gone = memories.forgotten(store, set().union(*hashes))
+    return [item for part, own in zip(parts, hashes, strict=True) if own & gone for item in part.items or [part]]
+
+
 def _beyond(joined: Statement, apart: set[str]) -> Iterator[Statement]:
     """The list as it was decided on, and the items that have been added around that."""
     start, end = next(span for span in reversed(_spans(joined)) if body_hash(_shortened(joined, *span).body) in apart)
@@ -60,8 +68,11 @@ def _beyond(joined: Statement, apart: set[str]) -> Iterator[Statement]:
 
 
 def _part_hashes(joined: Statement) -> list[str]:
-    parts = [*joined.items, *(_shortened(joined, *span) for span in _spans(joined))]
-    return [body_hash(part.body) for part in parts]
+    return [body_hash(part.body) for part in _parts(joined)]
+
+
+def _parts(joined: Statement) -> list[Statement]:
+    return [*joined.items, *(_shortened(joined, *span) for span in _spans(joined))]
 
 
 def _spans(joined: Statement) -> list[tuple[int, int]]:

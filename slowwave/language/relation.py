@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from enum import StrEnum
-from functools import partial
+from functools import lru_cache, partial
 
 from slowwave.language.claim import read_claim
 from slowwave.language.correction import Certainty, corrects
@@ -50,6 +50,12 @@ def relate(
     if relation in CORRECTIONS and together and not announces_change(earlier, later):
         return Relation.UNRELATED
     return relation
+
+
+@lru_cache(maxsize=50_000)
+def may_correct(earlier: Fact, later: Fact) -> bool:
+    """By their words alone. All else that `relate` is told can only speak against a correction."""
+    return relate(earlier, later, None) in CORRECTIONS
 
 
 def announces_change(earlier: Fact, later: Fact) -> bool:

@@ -1,6 +1,6 @@
 """Finding a text again, however it was wrapped, capitalised, punctuated or cut short."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import pairwise
 from typing import Any
 from unicodedata import normalize
@@ -15,6 +15,7 @@ _SHORTEST_CUT = 40
 _ASCII_WORD = regex.compile(r"[A-Za-z0-9]+")
 _SPACED_LETTER = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]]"
 _BETWEEN_WORDS = r"[^\p{L}\p{N}\p{M}]"
+_WITHIN_LINE = r"[^\p{L}\p{N}\p{M}\r\n]"
 
 
 class Traces:
@@ -22,9 +23,9 @@ class Traces:
         self._stand_in = stand_in
         self.texts = sorted(set(texts), key=lambda text: (-len(text), text))
         forms = dict.fromkeys(normalize(form, text) for text in self.texts for form in ("NFC", "NFD"))
-        self._whole = regex.compile(
-            "|".join(map(_pattern, dict.fromkeys([*self.texts, *forms]))), regex.V1 | regex.IGNORECASE
-        )
+        bodies = {tuple(WORD.findall(text.casefold())) for text in forms}
+        patterns = (_pattern(text, bodies) for text in dict.fromkeys([*self.texts, *forms]))
+        self._whole = regex.compile("|".join(patterns), regex.V1 | regex.IGNORECASE)
 
     @property
     def clues(self) -> list[str]:
@@ -56,13 +57,16 @@ class Traces:
         return value
 
 
-def _pattern(text: str) -> str:
+def _pattern(text: str, bodies: Collection[tuple[str, ...]]) -> str:
+    """A subject counts only on its body's line. On an earlier one it is a heading, which other lines need."""
     words = list(WORD.finditer(text))
     if not words:
         return regex.escape(text)
     parts = [regex.escape(words[0][0])]
     for earlier, word in pairwise(words):
-        parts += [_BETWEEN_WORDS, "*" if earlier.end() == word.start() else "+", regex.escape(word[0])]
+        gap = text[earlier.end() : word.start()]
+        ends_subject = ":" in gap and tuple(WORD.findall(text[word.start() :].casefold())) in bodies
+        parts += [_WITHIN_LINE if ends_subject else _BETWEEN_WORDS, "+" if gap else "*", regex.escape(word[0])]
     before = f"(?<!{_SPACED_LETTER})" if regex.match(_SPACED_LETTER, words[0][0], regex.V1) else ""
     after = f"(?!{_SPACED_LETTER})" if regex.match(_SPACED_LETTER, words[-1][0], regex.V1) else ""
     return before + "".join(parts) + after

@@ -7,6 +7,7 @@ import inspect
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from datetime import date
 from importlib.metadata import version
 from typing import Annotated, Any
@@ -32,15 +33,21 @@ _ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world
 _RETIRES = ToolAnnotations(read_only_hint=False, destructive_hint=True, open_world_hint=False)
 
 
+@dataclass(slots=True)
+class Round:
+    """One round of editing, by memories' ids. What the agent left without a verdict waits for the next round."""
+
+    on_page: set[str] = field(default_factory=set)
+    answered: set[str] = field(default_factory=set)
+
+
 class Tools:
     """Each method's docstring is what the agent reads."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, round: Round | None = None) -> None:
         self._workspace = workspace
         self._turn = threading.Lock()
-        self._on_page: set[str] = set()
-        self._answered: set[str] = set()
-        """The pages of this round of editing. What the agent left without a verdict waits for the next round."""
+        self._round = round or Round()
 
     def search(
         self,
@@ -117,10 +124,10 @@ class Tools:
         Give your answer to `edit`, then ask again, until a page holds only promoted memories. It changes nothing.
         """
         with self._call():
-            request = self._workspace.edit_request(one_page=True, skip=self._answered)
-            self._on_page = {memory.id for memory in request.memories if not memory.promoted}
-            if not self._on_page:
-                self._answered = set()
+            request = self._workspace.edit_request(one_page=True, skip=self._round.answered)
+            self._round.on_page = {memory.id for memory in request.memories if not memory.promoted}
+            if not self._round.on_page:
+                self._round.answered = set()
             return request
 
     def edit(
@@ -132,7 +139,7 @@ class Tools:
         """
         with self._call():
             result = self._workspace.edit(answer)
-            self._answered |= self._on_page
+            self._round.answered |= self._round.on_page
             return Edited.model_validate(result, from_attributes=True)
 
     @contextmanager
@@ -157,9 +164,9 @@ class _Server(MCPServer):
             raise ToolError(f"Bad arguments for {name}: {faults}. Correct them and call it again.") from None
 
 
-def server_for(workspace: Workspace) -> MCPServer:
+def server_for(workspace: Workspace, round: Round | None = None) -> MCPServer:
     server = _Server("slowwave", instructions=INSTRUCTIONS, version=version("slowwave"), log_level="WARNING")
-    tools = Tools(workspace)
+    tools = Tools(workspace, round)
     for tool, annotations in (
         (tools.search, _ADDS),
         (tools.remember, _ADDS),

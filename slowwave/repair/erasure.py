@@ -1,5 +1,7 @@
 """Taking memories, and every mention of their text, out of the tables."""
 
+from collections.abc import Iterable
+
 from slowwave.language.keys import pair_keys
 from slowwave.language.traces import Traces
 from slowwave.memory_file.document import split_lines
@@ -55,18 +57,24 @@ def redact_mentions(store: Store, traces: Traces) -> None:
     refusals.where(excerpt=excerpts).update(excerpt="")
 
 
+def blanked(note: str, places: Iterable[tuple[int, int]], traces: Traces) -> str:
+    """`places` are first and last lines that state the text. Where markup hides its wording, those whole lines go."""
+    lines = split_lines(note)
+    for first, last in places:
+        if not traces.are_in("".join(stated := lines[first - 1 : last])):
+            lines[first - 1 : last] = ["\n"] * len(stated)
+    return traces.blank("".join(lines))
+
+
 def _blank_documents(store: Store, ids: list[str], traces: Traces) -> None:
-    """Notes that were sent as text are slowwave's to edit. Where markup hides the wording, its whole lines go."""
+    """Notes that were sent as text are slowwave's to edit."""
     documents = Documents(store)
     stated = store.table("sources").where(stated_id=ids, state=["live", "echo"])
     for name in documents.stamps():
-        lines = split_lines(text := documents.read(name))
-        for place in stated.where(path=f"{SOURCE}/{name}").read("start_line", "end_line"):
-            span = slice(place["start_line"] - 1, place["end_line"])
-            if not traces.are_in("".join(lines[span])):
-                lines[span] = ["\n"] * len(lines[span])
-        if (blanked := traces.blank("".join(lines))) != text:
-            documents.put(name, blanked)
+        rows = stated.where(path=f"{SOURCE}/{name}").read("start_line", "end_line")
+        text = documents.read(name)
+        if (left := blanked(text, [(row["start_line"], row["end_line"]) for row in rows], traces)) != text:
+            documents.put(name, left)
 
 
 def _redact(store: Store, table: str, column: str, traces: Traces) -> None:

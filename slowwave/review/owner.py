@@ -9,8 +9,10 @@ from slowwave.dream import Dream
 from slowwave.errors import InputError
 from slowwave.memory_file.document import Document
 from slowwave.memory_file.file import Choice
+from slowwave.memory_file.imports import without_imports
 from slowwave.memory_file.published import promoted_ids
 from slowwave.model import state as states
+from slowwave.notes.markup import defused
 from slowwave.notes.placeholder import is_placeholder
 from slowwave.notes.secrets import holds_secret
 from slowwave.promotion import shortlist
@@ -48,8 +50,8 @@ def give_verdict(dream: Dream, verdict: OwnersVerdict, prefixes: Collection[str]
 
 
 def reword(dream: Dream, prefix: str, text: str) -> VerdictResult:
-    """As if it had been retyped in the block."""
-    ids = _decide(dream, [prefix], partial(_reword, text=one_line(text)))
+    """As if it had been retyped in the block, except that a marker or an `@path` in it stays text."""
+    ids = _decide(dream, [prefix], partial(_reword, text=without_imports(defused(one_line(text)))))
     _publish(dream, dict.fromkeys(ids, "reworded by the owner"))
     return VerdictResult(memories=catalogue.describe(dream.store, ids), warnings=dream.ledger.warnings)
 

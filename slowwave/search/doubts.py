@@ -1,38 +1,68 @@
 """Which results a later memory contradicts, whether or not a dream has compared them yet."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from itertools import combinations
+from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
+from itertools import chain
 
 from slowwave.consolidation.stage import related
 from slowwave.language.keys import pair_keys
-from slowwave.language.relation import CORRECTIONS
-from slowwave.store import memories
+from slowwave.language.relation import CORRECTIONS, may_correct
+from slowwave.model.fact import Fact
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Store
 
 SQL = queries_beside(__file__)
 
 COMPARED = 40
-"""So many of the best matches are compared with each other."""
+"""A result is compared with so many of the best matches."""
 
 Doubts = Mapping[str, Sequence[str]]
 """For a memory, the later ones that seem to correct it."""
 
 
-def find_doubts(store: Store, ids: Sequence[str]) -> Doubts:
-    """`ids` are the matches, best first. Nothing is stored: that is left to the dream."""
-    pairs = {(row["earlier_id"], row["later_id"]) for row in store.rows(SQL["open_conflicts"], ids=list(ids))}
-    best = list(ids[:COMPARED])
-    if waiting := set(store.column(SQL["not_compared"], ids=best)):
-        keys = {id: set(pair_keys(text)) for id, text in memories.texts(store, best).items()}
-        proposals = [(a, b) for a, b in combinations(keys, 2) if waiting & {a, b} and keys[a] & keys[b]]
-        rarity = Counter(key for held in keys.values() for key in held)
-        pairs |= {pair[:2] for pair in related(store, proposals, rarity) if pair.relation in CORRECTIONS}
-    doubts = defaultdict(list)
-    for earlier_id, later_id in sorted(pairs):
-        doubts[earlier_id].append(later_id)
-    return doubts
+def find_doubts(store: Store, ids: Sequence[str], limit: int) -> Doubts:
+    """Of the first `limit` of the matches `ids`, and of those that go ahead of them. Nothing is stored."""
+    best, later = list(ids[:COMPARED]), defaultdict[str, set[str]](set)
+    (open_questions,) = store.rows(SQL["open_questions"], ids=list(ids), best=best)
+    if open_questions["has_conflicts"]:
+        for row in store.rows(SQL["open_conflicts"], ids=list(ids)):
+            later[row["earlier_id"]].add(row["later_id"])
+    if waiting := open_questions["not_compared"]:
+        comparison, needed, done = _Comparison(store, best, set(waiting)), set(ids[:limit]), set[str]()
+        while needed:
+            for earlier_id, later_id in comparison.corrections_of(needed):
+                later[earlier_id].add(later_id)
+            done |= needed
+            needed = {id for each in needed for id in later[each]} - done
+    return {id: sorted(found) for id, found in later.items()}
+
+
+class _Comparison:
+    """Does for the best matches what the dream has not done yet."""
+
+    def __init__(self, store: Store, ids: list[str], waiting: set[str]) -> None:
+        self._store, self._waiting = store, waiting
+        rows = store.rows(SQL["facts"], ids=ids)
+        self._facts = {row["id"]: Fact.from_columns(row["text"], row["subject"]) for row in rows}
+        self._keys = {row["id"]: _keys_of(row["text"]) for row in rows}
+
+    def corrections_of(self, ids: Collection[str]) -> list[tuple[str, str]]:
+        """The words rule out most pairs, so the store is seldom asked which of two is the later."""
+        facts, keys, waiting = self._facts, self._keys, self._waiting
+        proposals = {
+            (min(id, other), max(id, other))
+            for id in keys.keys() & ids
+            for other in (keys if id in waiting else keys.keys() & waiting)
+            if other != id and not keys[id].isdisjoint(keys[other]) and may_correct(facts[id], facts[other])
+        }
+        pairs = related(self._store, proposals, Counter(chain(*keys.values()))) if proposals else []
+        return [pair[:2] for pair in pairs if pair.relation in CORRECTIONS]
+
+
+@lru_cache(maxsize=4096)
+def _keys_of(text: str) -> frozenset[str]:
+    return frozenset(pair_keys(text))
 
 
 def newer_first(scores: Mapping[str, float], doubts: Doubts) -> dict[str, float]:

@@ -4,6 +4,17 @@ JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (p.workspace_id, p.later_id)
 WHERE p.workspace_id = %(workspace)s AND p.earlier_id = ANY(%(ids)s) AND p.relation = 'conflicts' AND NOT p.dismissed
     AND l.status = 'active' AND ({{current_grounding}}) <> 'retracted';
 
--- name: not_compared
-SELECT memory_id FROM lifecycle
-WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s) AND status = 'active' AND NOT compared;
+-- name: open_questions
+-- Most searches need no more than this, and it is quick to plan.
+SELECT
+    EXISTS (
+        SELECT FROM pairs
+        WHERE workspace_id = %(workspace)s AND earlier_id = ANY(%(ids)s) AND relation = 'conflicts' AND NOT dismissed
+    ) AS has_conflicts,
+    ARRAY(
+        SELECT memory_id FROM lifecycle
+        WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(best)s) AND status = 'active' AND NOT compared
+    ) AS not_compared;
+
+-- name: facts
+SELECT id, text, subject FROM memories WHERE workspace_id = %(workspace)s AND id = ANY(%(ids)s);

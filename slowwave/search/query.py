@@ -66,7 +66,7 @@ def search(
         _embed_pending(ledger, embedder)
         halves.append(ByMeaning(scope, embedder.model, vector))
     matches = fuse(halves, max(limit, COMPARED))
-    doubts = find_doubts(ledger.store, list(matches))
+    doubts = find_doubts(ledger.store, list(matches), limit)
     scores = {id: round(min(score, 1), 4) for id, score in islice(newer_first(matches, doubts).items(), limit)}
     if record and scores:
         with _side_work(ledger, "recall_not_recorded", "These results were not recorded as recalls"):

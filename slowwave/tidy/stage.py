@@ -1,7 +1,6 @@
 """Tidying: find what should leave an index or an outgrown file, and move it if the owner has agreed."""
 
 import posixpath
-import shlex
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
@@ -24,6 +23,7 @@ from slowwave.runs.changes import Change
 from slowwave.runs.stage import Page, Stage, one_page_if
 from slowwave.store.ledger import Ledger
 from slowwave.store.store import Lock
+from slowwave.store.workspaces import in_shell
 from slowwave.text import counted, one_line
 from slowwave.tidy import limits
 from slowwave.tidy.index import Index
@@ -296,7 +296,7 @@ class Tidy:
             return f"{_GUARDED} Ask the agent to move {f'lines {spans}' if spans else 'some lines'} to a note."
         if self.made or (wanted and not any(_parts(wanted))):
             return ""
-        return f"`slowwave dream --dry-run --out PLAN -w {shlex.quote(self._ledger.workspace.reference)}` makes a plan."
+        return f"`slowwave dream --dry-run --out PLAN {in_shell(self._ledger.workspace.reference, '-w')}` makes a plan."
 
 
 def _parts(selection: Selection) -> tuple[list[Appraisal], list[Appraisal]]:

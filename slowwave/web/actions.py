@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from slowwave.results import Notice, RunResult
 from slowwave.review.owner import OwnersVerdict
+from slowwave.store.workspaces import in_shell
 from slowwave.text import counted
 from slowwave.web.limits import MAX_BATCH
 from slowwave.workspace import Workspace
@@ -49,7 +50,8 @@ def carry_out(workspace: Workspace, pressed: Pressed) -> Outcome:
             return _of_run(f"Rejected {counted(len(ids), 'proposal')}.", workspace.review(reject=ids))
         case "undo":
             run = workspace.undo(ids[0])
-            return _of_run(f"Undone. `slowwave undo {run.run_id}` takes that back.", run)
+            where = in_shell(workspace.info().name, "-w")
+            return _of_run(f"Undone. `slowwave undo {run.run_id} {where}` takes that back.", run)
         case "forget":
             result = workspace.forget(ids[0])
             places = ", ".join(f"{place.path}:{place.line}" for place in result.still_in)

@@ -194,9 +194,13 @@ def undo(workspace: Reached, run: OneRun) -> RunResult:
 
 
 @router.post("/feedback")
-def feedback(workspace: Reached, given: GivenFeedback) -> ChangeResult:
+def feedback(
+    workspace: Reached,
+    given: GivenFeedback,
+    idempotency_key: Annotated[str | None, Header(description="Stands in for a missing `event_id`.")] = None,
+) -> ChangeResult:
     """Mark a memory helpful, unhelpful or invalid."""
-    return workspace.feedback(given.id, given.kind, event_id=given.event_id, time=given.time)
+    return workspace.feedback(given.id, given.kind, event_id=given.event_id or idempotency_key, time=given.time)
 
 
 @router.post("/pin")
@@ -242,9 +246,9 @@ def review(workspace: Reached, verdicts: Verdicts) -> RunResult:
 
 
 @router.get("/edit")
-def edit_request(workspace: Reached) -> EditRequest:
-    """One page of what an editor is asked."""
-    return workspace.edit_request(one_page=True)
+def edit_request(workspace: Reached, skip: Annotated[tuple[Id, ...], Query(max_length=MAX_BATCH)] = ()) -> EditRequest:
+    """One page of what an editor is asked. A memory that got no verdict comes again, unless `skip` names it."""
+    return workspace.edit_request(one_page=True, skip=skip)
 
 
 @router.post("/edit")

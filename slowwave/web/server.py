@@ -56,7 +56,7 @@ def _run(settings: Settings, listener: socket.socket, *, with_link: bool = False
             with open_database() as connection:
                 link = sessions.create_link(connection, address)
             say(f"To review, sign in once, within {sessions.LINK_MINUTES} minutes: {link}")
-        say(f"Serving at {address}. `slowwave token create` makes a token.")
+        say(f"Serving at {address}. `slowwave token create --all` makes a token.")
         uvicorn.Server(config).run([listener])
 
 

@@ -1,14 +1,17 @@
 """MCP over HTTP. It keeps no session, so each request shows its token."""
 
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from starlette.types import Receive, Scope, Send
 
 from slowwave.web.access import Reached
 
 if TYPE_CHECKING:
     from mcp.server.mcpserver import MCPServer
+
+    from slowwave.mcp.server import Round
 
 router = APIRouter()
 
@@ -31,7 +34,15 @@ class _Exchange(Response):
 
 
 @router.post("/v1/workspaces/{name}/mcp", include_in_schema=False)
-def mcp(workspace: Reached) -> Response:
+def mcp(workspace: Reached, request: Request, name: str) -> Response:
     from slowwave.mcp.server import server_for  # slow to import
 
-    return _Exchange(server_for(workspace))
+    return _Exchange(server_for(workspace, _round_of(request.auth.token_id, name)))
+
+
+@lru_cache(maxsize=1024)
+def _round_of(token_id: str, name: str) -> "Round":
+    """It outlasts the request, or an agent that leaves a memory without a verdict would get that page for ever."""
+    from slowwave.mcp.server import Round
+
+    return Round()

@@ -2,9 +2,12 @@
 
 from slowwave.errors import InputError, NotFoundError
 from slowwave.ingest.stage import Ingest
+from slowwave.ingest.statements import forgotten_among
+from slowwave.language.traces import Traces
 from slowwave.memory_file.document import split_lines
-from slowwave.notes.reader import MAX_NOTE_BYTES
+from slowwave.notes.reader import MAX_NOTE_BYTES, read_note
 from slowwave.notes.secrets import secret_lines
+from slowwave.repair.erasure import blanked
 from slowwave.results import NoteResult
 from slowwave.store.documents import SOURCE, Documents
 from slowwave.store.workspaces import NAME_RULE, is_name
@@ -18,8 +21,14 @@ def put_note(ingest: Ingest, name: str, text: str) -> NoteResult:
         raise InputError(f"The note is larger than {MAX_NOTE_BYTES:,} bytes. Split it into several notes.")
     for line in secrets:
         ledger.warn("secret_left_out", f"Line {line} seems to hold a secret, so it was stored as a blank line.")
+    statements = read_note(text).statements
     with ledger.transaction():
         ledger.store.lock_identities()
+        if forgotten := forgotten_among(ledger.store, statements):
+            places = sorted({(each.start_line, each.end_line) for each in forgotten})
+            text = blanked(text, places, Traces(each.body for each in forgotten))
+            for line, _ in places:
+                ledger.warn("forgotten_left_out", f"Line {line} holds forgotten text, so it was stored without that.")
         documents.put(name, text)
     return _read(ingest, name)
 

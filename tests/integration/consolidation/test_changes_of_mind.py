@@ -64,6 +64,19 @@ def test_search_puts_the_new_value_first_before_any_dream(agent):
     assert printed.index(NEW_PORT) < printed.index(OLD_PORT) < printed.index(f"doubted: probably corrected by {new}")
 
 
+def test_a_short_search_gives_the_start_of_a_long_one(agent):
+    for text in ("Backups run at 02:00.", "Tom prefers tea.", "Backups run at 03:00.", "Backups run at 04:00."):
+        agent.create(text)
+        agent.wait(days=1)
+    found = [agent.workspace.search("backups at 02:00", limit=limit, record=False) for limit in (1, 2, 10)]
+    assert [(match.text[-6:], len(match.doubted_by)) for match in found[2][:3]] == [
+        ("04:00.", 0),
+        ("03:00.", 1),
+        ("02:00.", 2),
+    ]
+    assert (list(found[0]), list(found[1])) == (found[2][:1], found[2][:2])
+
+
 def test_of_two_written_at_one_instant_the_one_that_announces_a_change_is_the_later(agent):
     (old,), (new,) = agent.create("Tom prefers tea."), agent.create("Tom now prefers coffee, not tea.")
     assert [match.id for match in agent.workspace.search("Tom prefers tea")] == [new, old]

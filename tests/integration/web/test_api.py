@@ -14,6 +14,7 @@ from support import slowwave
 from slowwave import Workspace
 from slowwave.dream import open_dream
 from slowwave.services.processes import wait_until
+from slowwave.settings import load_settings
 from slowwave.store import tokens, workspaces
 from slowwave.store.access import open_database
 from slowwave.web.limits import MAX_BATCH, MAX_BODY_BYTES
@@ -85,6 +86,10 @@ def test_an_application_writes_searches_and_loads_its_context(server, user):
     assert "- Alice is allergic to peanuts." in context["text"]
     assert context == json.loads(slowwave("context", "-w", alice.name, "--json").stdout)
     assert alice.call("GET", "/explain", params={"query": found["id"]}).json()["promoted"]
+    for _ in range(2):
+        helped = {"id": found["id"], "kind": "helpful"}
+        reply = alice.call("POST", "/feedback", json=helped, headers={"Idempotency-Key": "k"})
+        assert reply.json()["memory"]["helpful"] == 1
     alice.call("POST", "/feedback", json={"id": found["id"], "kind": "invalid"})
     assert "peanuts" not in alice.call("GET", "/context").json()["text"]
     page = alice.call("GET", "/memories", params={"limit": 2})
@@ -161,12 +166,24 @@ def test_a_dream_that_cannot_start_says_why(user):
     assert alice.call("GET", "/dream").json()["error"]["code"] == "service_unavailable"
 
 
-def test_mcp_takes_the_same_token(user):
+def test_mcp_takes_the_same_token_and_an_editor_comes_to_the_last_page(user):
     alice = user()
-    remember = {"name": "remember", "arguments": {"text": "Alice lives in Porto."}}
-    message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": remember}
-    reply = alice.call("POST", "/mcp", json=message, headers={"Accept": "application/json, text/event-stream"})
-    assert reply.json()["result"]["structuredContent"]["id"] == alice.call("GET", "/memories").json()[0]["id"]
+
+    def tool(name, **arguments):
+        message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}}
+        reply = alice.call("POST", "/mcp", json=message, headers={"Accept": "application/json, text/event-stream"})
+        return reply.json()["result"]["structuredContent"]
+
+    assert tool("remember", text="Alice lives in Porto.")["id"] == alice.call("GET", "/memories").json()[0]["id"]
+    alice.call("PUT", "/notes/bees.md", json={"text": "- Alice keeps bees on the roof.\n- Alice never drinks coffee."})
+    with open_database() as connection:
+        found = workspaces.find(connection, alice.name)
+        workspaces.set_policy(connection, found, {"promotion": {"max_per_run": 0}}, load_settings())
+    first, *unnamed = (memory["id"] for memory in tool("edit_request")["memories"])
+    assert unnamed
+    tool("edit", answer=json.dumps({"action": "drop", "ids": [first]}))
+    assert tool("edit_request")["memories"] == []
+    assert alice.call("GET", "/edit", params={"skip": unnamed}).json()["memories"] == []
 
 
 def test_metrics_count_requests_and_name_nobody(server, user, operator):

@@ -35,6 +35,13 @@ def test_lines_are_those_on_which_it_starts():
     assert LOCKER.lines_in("# Day\n\n- Locker 14\n  is reserved.\n- Locker 14 is reserved.\n") == [3, 5]
 
 
+def test_a_subject_goes_with_its_body_but_a_heading_stays():
+    traces = Traces(["Printer: It takes 62 mm rolls.", "It takes 62 mm rolls."])
+    note = "## Printer\n> It takes 62 mm rolls.\n- Printer: it takes\n  62 mm rolls\n"
+    assert traces.lines_in(note) == [2, 3]
+    assert traces.blank(note) == "## Printer\n> .\n- \n\n"
+
+
 def test_json_keeps_its_shape():
     value = [{"code": "x", "message": "Locker 14 is reserved", "count": 3}]
     assert LOCKER.redact(value) == [{"code": "x", "message": "[forgotten]", "count": 3}]

@@ -1,0 +1,32 @@
+"""Searches and feedback that are reported from outside. An entry that they retire leaves the file at once."""
+
+from datetime import datetime
+
+from slowwave.evidence import intake
+from slowwave.evidence.events import Feedback
+from slowwave.jsonl import Records
+from slowwave.memory_file.file import MemoryFile
+from slowwave.policy import Policy
+from slowwave.results import ChangeResult, InputResult
+from slowwave.store import catalogue
+
+
+def record(policy: Policy, file: MemoryFile, events: Records) -> InputResult:
+    result = intake.record(file.ledger, policy, events)
+    _withdraw_demoted(file)
+    return result.model_copy(update={"warnings": file.ledger.warnings})
+
+
+def give_feedback(
+    policy: Policy, file: MemoryFile, prefix: str, kind: Feedback, event_id: str | None, at: datetime | None
+) -> ChangeResult:
+    policy.require_enabled()
+    ledger, id = file.ledger, catalogue.resolve_id(file.store, prefix)
+    intake.give_feedback(ledger, policy, id, kind, event_id, at or ledger.now)
+    _withdraw_demoted(file)
+    return ChangeResult(memory=catalogue.describe(file.store, [id])[0], warnings=ledger.warnings)
+
+
+def _withdraw_demoted(file: MemoryFile) -> None:
+    if file.ledger.counts["demoted"]:
+        file.withdraw()
