@@ -8,6 +8,7 @@ import json
 import os
 import re
 import tomllib
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
@@ -178,6 +179,15 @@ class Settings(BaseSettings):
 
 
 def load_settings() -> Settings:
+    """Variables and file are read afresh. Checking them would be a tenth of a search, so that waits for a change."""
+    home = _home()
+    variables = {name: os.environ[name] for name in os.environ if name.upper().startswith(("SLOWWAVE_", "HOME"))}
+    inputs = home.settings_file, variables, _other_programs_variables(home), _read_file(home.settings_file)
+    return _checked(repr(inputs)).model_copy()
+
+
+@lru_cache(maxsize=1)
+def _checked(inputs: str) -> Settings:
     try:
         return Settings()
     except ValidationError as error:

@@ -105,8 +105,10 @@ def _embed_pending(ledger: Ledger, embedder: Embedder) -> None:
 
 def _next_to_embed(store: Store, embedder: Embedder) -> Page | None:
     """The newest first, so that a backlog does not hide what was written a moment ago."""
+    if (page := next(pending_pages(store, embedder, EMBEDDED_PER_SEARCH), None)) is None:
+        return None
     ids = store.column(SQL["newest_pending"], count=EMBEDDED_PER_SEARCH)
-    return Page(ids) if ids else next(pending_pages(store, embedder, EMBEDDED_PER_SEARCH), None)
+    return Page(ids) if ids else page
 
 
 def _record(ledger: Ledger, policy: Policy, query: str, scores: dict[str, float]) -> None:

@@ -22,6 +22,7 @@ class ByWording:
         self._terms: list[str] = scope.store.column(SQL["terms"], query=query)
         self._holders = self._look_up(COMMON)
         self._weights = {term: _rarity(len(self._holders[term]), scope.size) for term in self._terms}
+        self._total = math.fsum(self._weights.values())
         self._common = [term for term, holders in self._holders.items() if len(holders) == COMMON]
 
     def best(self, count: int) -> list[str]:
@@ -43,7 +44,7 @@ class ByWording:
     def _score(self, terms: Iterable[str], length: int) -> float:
         """The share of the query that a memory holds, rare terms weighing most."""
         held = math.fsum(self._weights[term] for term in terms)
-        return held and held / math.fsum(self._weights.values()) / (1 + length / _HALVING_LENGTH)
+        return held and held / self._total / (1 + length / _HALVING_LENGTH)
 
     def _look_up(self, most: int | None) -> dict[str, list[tuple[str, int]]]:
         """For each term, the id and the length of the memories that hold it."""

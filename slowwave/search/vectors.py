@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from slowwave.search.fusion import Scope
 from slowwave.store.queries import queries_beside
@@ -15,7 +16,7 @@ _BREADTH = 100
 _MAX_BREADTH = 1000  # pgvector's limit
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ByMeaning:
     scope: Scope
     model: str
@@ -38,8 +39,12 @@ class ByMeaning:
 
     def scores(self, ids: Collection[str]) -> dict[str, float]:
         """Cosine similarity, from 0. A memory without a vector from this model has none."""
-        rows = self.scope.store.rows(SQL["scores"], ids=list(ids), model=self.model, vector=str(list(self.vector)))
+        rows = self.scope.store.rows(SQL["scores"], ids=list(ids), model=self.model, vector=self._literal)
         return {row["id"]: row["score"] for row in rows}
 
     def _ids(self, query: str, count: int) -> list[str]:
-        return self.scope.ids(query, count=count, model=self.model, vector=str(list(self.vector)))
+        return self.scope.ids(query, count=count, model=self.model, vector=self._literal)
+
+    @cached_property
+    def _literal(self) -> str:
+        return str(list(self.vector))
