@@ -66,7 +66,7 @@ def search(
         _embed_pending(ledger, embedder)
         halves.append(ByMeaning(scope, embedder.model, vector))
     matches = fuse(halves, max(limit, COMPARED))
-    doubts = find_doubts(ledger.store, list(matches))
+    doubts = find_doubts(ledger.store, list(matches), limit)
     scores = {id: round(min(score, 1), 4) for id, score in islice(newer_first(matches, doubts).items(), limit)}
     if record and scores:
         with _side_work(ledger, "recall_not_recorded", "These results were not recorded as recalls"):
@@ -105,8 +105,10 @@ def _embed_pending(ledger: Ledger, embedder: Embedder) -> None:
 
 def _next_to_embed(store: Store, embedder: Embedder) -> Page | None:
     """The newest first, so that a backlog does not hide what was written a moment ago."""
+    if (page := next(pending_pages(store, embedder, EMBEDDED_PER_SEARCH), None)) is None:
+        return None
     ids = store.column(SQL["newest_pending"], count=EMBEDDED_PER_SEARCH)
-    return Page(ids) if ids else next(pending_pages(store, embedder, EMBEDDED_PER_SEARCH), None)
+    return Page(ids) if ids else page
 
 
 def _record(ledger: Ledger, policy: Policy, query: str, scores: dict[str, float]) -> None:
