@@ -13,7 +13,6 @@ from benchmarks.real_notes import samples
 from benchmarks.real_notes.dreaming import as_entries, trial
 from benchmarks.real_notes.scoring import labels_of
 from slowwave.dream import open_dream
-from slowwave.editor.request import Questions
 from slowwave.ranking.odds import ASKED_FROM
 from slowwave.store import catalogue
 
@@ -33,7 +32,7 @@ def main() -> None:
             with open_dream(run.folder, run.now, changes=True, for_run=True) as dream:
                 dream.run("promote")
                 memories = {memory.id: memory for memory in catalogue.all_memories(dream.store, "active")}
-                seen = Questions(dream.ledger, dream.notebook, dream.file, dream.judge).about(list(memories))
+                seen = dream.editor.questions.about(list(memories))
         best: Counter = Counter()
         for question in seen:
             for label in labels_of(sample, *as_entries([memories[question.memory.id]])[0]):

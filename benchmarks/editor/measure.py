@@ -21,7 +21,7 @@ from benchmarks.real_notes.scoring import rates, score
 from slowwave.dream import open_dream
 from slowwave.editor.answer import read_answer
 from slowwave.editor.checker import Allowance, check
-from slowwave.editor.request import Questions, tokens_in
+from slowwave.editor.request import tokens_in
 
 SAMPLES = 10
 
@@ -30,7 +30,7 @@ def checked_faults(run: Trial, answer: str, rng: Random) -> Iterator[tuple[str, 
     """Each honest rewording and each damaged copy of an accepted one, with whether it is refused."""
     rewordings = [proposal for proposal in read_answer(answer).proposals.values() if proposal.text]
     with open_dream(run.folder, run.now) as dream:
-        questions = Questions(dream.ledger, dream.notebook, dream.file, dream.judge)
+        questions = dream.editor.questions
         asked = {question.memory.id: question for question in [*questions.entries(), *questions.unasked()]}
 
     def is_refused(line: str) -> bool:

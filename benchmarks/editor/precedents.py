@@ -35,7 +35,7 @@ def facts_by_memory(dream: Dream, sample: Sample) -> dict[str, set[str]]:
 
 def read_notes(dream: Dream) -> Questions:
     dream.run_until_promotion()
-    return Questions(dream.ledger, dream.notebook, dream.file, dream.judge)
+    return dream.editor.questions
 
 
 def edit_by_labels(run: Trial, sample: Sample) -> set[str]:

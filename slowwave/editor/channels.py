@@ -64,6 +64,11 @@ class EditorError(SlowwaveError):
         self.transient = transient
 
 
+def without_attachments(request: str) -> str:
+    """The same JSON, in which Claude Code takes no @path from a note for a file to read and send."""
+    return request.replace("@", r"\u0040")
+
+
 def configured_channel(settings: Settings) -> Channel | None:
     """Never fails: what is missing shows when the channel is asked."""
     if settings.editor_command:
@@ -86,8 +91,7 @@ class CommandChannel:
         return f"{program[1] if program else 'command'} ({digest(self.command)[:8]})"
 
     def ask(self, request: str) -> Reply:
-        # The same JSON. Even with no tools, Claude Code would send the model each file that a note names as `@path`.
-        request = request.replace("@", r"\u0040")
+        request = without_attachments(request)
         try:
             # An agent's program loads instructions and memory from the folder that it starts in.
             with tempfile.TemporaryDirectory(prefix="slowwave-editor-", ignore_cleanup_errors=True) as folder:

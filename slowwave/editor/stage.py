@@ -44,11 +44,11 @@ class Editor:
         self.channel = configured_channel(settings)
         self.taken = Answer()
         """All that this run has accepted and refused."""
-        self._questions, self._ledger, self._settings, self._cache = questions, questions.ledger, settings, cache
+        self.questions, self._ledger, self._settings, self._cache = questions, questions.ledger, settings, cache
 
     def request(self, *, one_page: bool = False, skip: Collection[str] = ()) -> EditRequest:
         """For whoever asks the editor themselves: as much as a day's tokens allow, unless one page is wanted."""
-        return self._questions.request(self._asked_at_once(one_page, skip).values())
+        return self.questions.request(self._asked_at_once(one_page, skip).values())
 
     def asking_stage(self) -> Stage:
         return Stage("edit", self._ask, self._pages, writes_files=True, optional=self._go_on_without)
@@ -58,20 +58,20 @@ class Editor:
 
     def _asked_at_once(self, one_page: bool = False, skip: Collection[str] = ()) -> dict[str, Question]:
         tokens = self._settings.editor_page_tokens if one_page else self._settings.editor_max_tokens
-        unasked = [question for question in self._questions.unasked() if question.memory.id not in skip]
+        unasked = [question for question in self.questions.unasked() if question.memory.id not in skip]
         return self._with_entries(next(in_pages(unasked, tokens), []))
 
     def _with_entries(self, questions: Iterable[Question]) -> dict[str, Question]:
-        return {question.memory.id: question for question in [*self._questions.entries(), *questions]}
+        return {question.memory.id: question for question in [*self.questions.entries(), *questions]}
 
     def _pages(self) -> Iterator[Page]:
-        if self.channel is None or not self._questions.file.is_open():
+        if self.channel is None or not self.questions.file.is_open():
             return
         _discard_old_replies(self._cache())
         limit = self._settings.editor_max_tokens
-        waiting = list(in_pages(self._questions.unasked(), min(self._settings.editor_page_tokens, limit // 2)))
+        waiting = list(in_pages(self.questions.unasked(), min(self._settings.editor_page_tokens, limit // 2)))
         for index, page in enumerate(waiting):
-            request = self._questions.request(self._with_entries(page).values())
+            request = self.questions.request(self._with_entries(page).values())
             if self._today().tokens + tokens_in(request.model_dump_json()) > limit:
                 self._ledger.warn(
                     "editor_backlog",
@@ -82,13 +82,13 @@ class Editor:
             yield Page([question.memory.id for question in page])
 
     def _ask(self, page: Page) -> None:
-        unasked = self._questions.unasked(among=page.ids)
+        unasked = self.questions.unasked(among=page.ids)
         if not unasked:
             return
         if self.channel is None:
             raise InputError("No editor is set. Set SLOWWAVE_EDITOR_COMMAND or SLOWWAVE_EDITOR_MODEL, and retry.")
         asked = self._with_entries(unasked)
-        request = self._questions.request(asked.values()).model_dump_json()
+        request = self.questions.request(asked.values()).model_dump_json()
         kept = self._cache() / f"answer-{digest(self.channel.name, request)}"
         reply = _kept_reply(kept) or self.channel.ask(request)
         self._pay((reply.tokens_in or tokens_in(request)) + (reply.tokens_out or tokens_in(reply.text)))
@@ -101,7 +101,7 @@ class Editor:
         with self._ledger.transaction():
             # Minutes may have passed, in which the owner has pinned or deleted an entry.
             self._ledger.store.lock_identities()
-            self._take(answer, {q.memory.id: q for q in self._questions.about(list(asked))})
+            self._take(answer, {q.memory.id: q for q in self.questions.about(list(asked))})
             self._ledger.counts["editor_asked"] += len(unasked)
         if reply.cut_off:
             self._ledger.warn(

@@ -11,6 +11,7 @@ from slowwave.cli.app import DEFAULTS, RUN, Common, app
 from slowwave.cli.output import show
 from slowwave.cli.summaries import show_run
 from slowwave.cli.verbs.runs import SkipReview
+from slowwave.editor.channels import without_attachments
 from slowwave.errors import InputError
 from slowwave.results import EditRequest
 from slowwave.text import counted
@@ -38,8 +39,7 @@ def edit(
 
 
 def _write_request(request: EditRequest, file: str, as_json: bool) -> None:
-    # The same JSON, in which Claude Code takes no @path for a file to attach.
-    content = request.model_dump_json().replace("@", r"\u0040").replace('{"id":', '\n{"id":').encode() + b"\n"
+    content = without_attachments(request.model_dump_json()).replace('{"id":', '\n{"id":').encode() + b"\n"
     if file == "-":
         sys.stdout.buffer.write(content)
         return
