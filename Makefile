@@ -3,9 +3,9 @@ BIN := $(CURDIR)/.venv/bin
 
 .PHONY: install demo test lint docs
 
-install: .venv/installed
+install: .venv/runnable
 
-demo: .venv/installed
+demo: .venv/runnable
 	$(BIN)/slowwave demo
 
 # In the order of their names, so that the long acceptance tests start first.
@@ -23,7 +23,13 @@ lint: .venv/installed
 	  && cp -R flows tasks deployments "$$tree/slowwave" && cd "$$tree" \
 	  && $(BIN)/mypy --cache-dir "$(CURDIR)/.mypy_cache" slowwave && $(BIN)/lint-imports
 
+.venv/runnable: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python scripts/install.py editor
+	touch $@
+
+# The same, and the tools for tests, checks and docs.
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
-	touch $@
+	$(BIN)/python scripts/install.py dev
+	touch $@ .venv/runnable
