@@ -117,7 +117,7 @@ class Editor:
         if self._settings.editor_max_drop_share and not checked.would_empty:  # The next night asks about them again.
             decided |= checked.spared
         passed = [id for id in answer.passed if id in asked and id not in decided]
-        edits.add(ledger, [*checked.edits, *(Edit("pass", id) for id in passed)])
+        edits.add(ledger, [*edits.not_yet_pending(ledger.store, checked.edits), *(Edit("pass", id) for id in passed)])
         ledger.store.set_mark(_DAY, today.model_copy(update={"allowance": today.allowance.less(checked.taken_out)}))
         self.taken.proposals |= dict(enumerate(checked.accepted, len(self.taken.proposals) + 1))
         self.taken.passed += passed

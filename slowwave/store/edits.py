@@ -49,6 +49,12 @@ def pending(store: Store) -> list[Row]:
     return store.rows(SQL["pending"])
 
 
+def not_yet_pending(store: Store, edits: Sequence[Edit]) -> list[Edit]:
+    """An answer that is sent again, as after a crash, must not store its waiting verdicts twice."""
+    waiting = [(r["action"], r["memory_id"], r["other_id"], r["wording"], set(r["merged"])) for r in pending(store)]
+    return [e for e in edits if (e.action, e.memory_id, e.successor_id, e.wording, set(e.merged)) not in waiting]
+
+
 def apply(ledger: Ledger, number: int) -> None:
     ledger.store.execute(SQL["apply"], number=number, run=ledger.run_id)
 

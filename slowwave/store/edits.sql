@@ -18,7 +18,9 @@ ORDER BY memory_id, number DESC;
 
 -- name: pending
 -- Less those that a later verdict has overtaken.
-SELECT e.memory_id, e.number, e.action, e.other_id
+SELECT e.memory_id, e.number, e.action, e.other_id, e.wording, ARRAY(
+    SELECT memory_id FROM edits WHERE (workspace_id, number) = (e.workspace_id, e.number) AND action = 'merge'
+) AS merged
 FROM edits e JOIN memories m ON (m.workspace_id, m.id) = (e.workspace_id, e.memory_id)
 WHERE e.workspace_id = %(workspace)s AND e.state = 'pending' AND e.action <> 'merge' AND ({{edit_stands}})
     AND NOT EXISTS (

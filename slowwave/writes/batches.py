@@ -37,7 +37,9 @@ def write(
             ingest.catch_up()
         with ledger.transaction():
             _Batch(ledger, notebook, batch, outcomes).write()
-    if ledger.counts["demoted"] or ledger.counts["versioned"]:
+    # An action that is sent again finds the store changed, but its first delivery may have died before the file was.
+    resent = any(outcomes.counts[outcome] for outcome in ("duplicate", "unchanged", "updated"))
+    if ledger.counts["demoted"] or ledger.counts["versioned"] or resent:
         file.withdraw()
     return outcomes.result(ledger.warnings)
 

@@ -13,7 +13,7 @@ from slowwave.store import catalogue
 
 def record(policy: Policy, file: MemoryFile, events: Records) -> InputResult:
     result = intake.record(file.ledger, policy, events)
-    _withdraw_demoted(file)
+    _withdraw_demoted(file, maybe_resent=bool(result.counts["duplicate"]))
     return result.model_copy(update={"warnings": file.ledger.warnings})
 
 
@@ -23,10 +23,11 @@ def give_feedback(
     policy.require_enabled()
     ledger, id = file.ledger, catalogue.resolve_id(file.store, prefix)
     intake.give_feedback(ledger, policy, id, kind, event_id, at or ledger.now)
-    _withdraw_demoted(file)
+    _withdraw_demoted(file, maybe_resent=kind == "invalid")
     return ChangeResult(memory=catalogue.describe(file.store, [id])[0], warnings=ledger.warnings)
 
 
-def _withdraw_demoted(file: MemoryFile) -> None:
-    if file.ledger.counts["demoted"]:
+def _withdraw_demoted(file: MemoryFile, *, maybe_resent: bool) -> None:
+    """A first delivery may have died between the store and the file."""
+    if file.ledger.counts["demoted"] or maybe_resent:
         file.withdraw()
