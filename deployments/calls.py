@@ -1,8 +1,9 @@
 """What a caller outside any flow asks of Prefect. It is slow to load, so each function imports it for itself."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -10,24 +11,29 @@ from slowwave import services
 from slowwave.deployments.connection import prefect_connection
 from slowwave.dream import open_dream
 from slowwave.errors import InputError, RunFailedError, ServiceError
+from slowwave.fleet import rest
 from slowwave.health.checks import failed_result
-from slowwave.health.schedule import WorkPool
+from slowwave.health.schedule import WorkPool, fleet_of, overrides, set_overrides
 from slowwave.health.status import Deployed
 from slowwave.results import Notice, RunResult
 from slowwave.runs.history import recorded_flow_runs
 from slowwave.settings import load_settings
 from slowwave.store.access import open_database
 from slowwave.store.ledger import Ledger
+from slowwave.store.store import Store
 from slowwave.store.workspaces import Name, Registration, all_added
+from slowwave.tasks.deliveries import deliver_quiet
 
 
 def check_and_run_flow(verb: str, name_or_folder: str | Path, now: datetime | None, **parameters: Any) -> RunResult:
-    """Bad input is refused before the wait for Prefect."""
+    """Bad input is refused, and a quiet dream is done, without the wait for Prefect."""
     if (page_size := parameters.get("page_size")) is not None and page_size < 1:
         raise InputError(f"A page of {page_size} memories cannot be. Give a page size of 1 or more.")
     with open_dream(name_or_folder, now, changes=not parameters.get("dry_run")) as dream:
-        workspace, now = dream.ledger.workspace.reference, now and dream.ledger.now
-    return run_flow(verb, workspace, now=now, **parameters)
+        workspace, now = dream.ledger.workspace, now and dream.ledger.now
+    if verb == "dream" and not any(parameters.values()) and (quiet := _quiet_dreams([workspace], now)):
+        return deliver_quiet(quiet[workspace.id], dream.settings, now)
+    return run_flow(verb, workspace.reference, now=now, **parameters)
 
 
 def run_flow(verb: str, workspace: str, **parameters: Any) -> RunResult:
@@ -47,29 +53,62 @@ def run_flow(verb: str, workspace: str, **parameters: Any) -> RunResult:
     return result
 
 
-def dream_in_turn(names: Sequence[str], *, dry_run: bool, refresh: bool, now: datetime | None) -> Iterator[RunResult]:
-    with prefect_connection() if names else nullcontext():
-        for name in names:
-            try:
-                result = run_flow("dream", name, dry_run=dry_run, refresh=refresh, now=now)
-            except Exception as error:
-                result = failed_result(name, "dream", error).model_copy(update={"dry_run": dry_run})
-            yield result
-            if any(warning.code == "stopped" for warning in result.warnings):
-                return
+def dream_in_turn(
+    added: Sequence[Registration], *, dry_run: bool, refresh: bool, now: datetime | None
+) -> Iterator[RunResult]:
+    with ExitStack() as stack:
+        settings, connect = load_settings(), cache(lambda: stack.enter_context(prefect_connection()))
+        for start in range(0, len(added), rest.AT_ONCE):
+            page = added[start : start + rest.AT_ONCE]
+            quiet = {} if dry_run or refresh else _quiet_dreams(page, now)
+            for workspace in page:
+                if workspace.id in quiet:
+                    yield deliver_quiet(quiet[workspace.id], settings, now)
+                    continue
+                connect()
+                yield (result := _dream_or_fail(workspace.name, dry_run=dry_run, refresh=refresh, now=now))
+                if any(warning.code == "stopped" for warning in result.warnings):
+                    return
 
 
-def deploy(pool: WorkPool | None) -> Deployed:
+def _quiet_dreams(among: Sequence[Registration], now: datetime | None) -> dict[int, RunResult]:
     with open_database() as connection:
-        if not all_added(connection):
+        return rest.quiet_dreams(connection, among, load_settings(), now)
+
+
+def _dream_or_fail(name: str, *, dry_run: bool, refresh: bool, now: datetime | None) -> RunResult:
+    try:
+        return run_flow("dream", name, dry_run=dry_run, refresh=refresh, now=now)
+    except Exception as error:
+        return failed_result(name, "dream", error).model_copy(update={"dry_run": dry_run})
+
+
+def deploy(pool: WorkPool | None, as_fleet: bool | None) -> Deployed:
+    with open_database() as connection:
+        as_fleet = bool(fleet_of(connection)) if as_fleet is None else as_fleet
+        if not as_fleet and not all_added(connection):
             raise InputError("No workspace has been added. Run `slowwave workspace add NAME FOLDER` first.")
     with prefect_connection():
         from slowwave.deployments import pools
 
-        deployed = pools.deploy(pool)
+        deployed = pools.deploy(pool, as_fleet=as_fleet)
         if pool:  # Workers may depend on a local server.
             services.keep_up(load_settings())
     return deployed
+
+
+def switch(workspace: Registration, *, on: bool) -> None:
+    """A fleet reads the switch in the store. A workspace's own deployment has it in Prefect, and the store a copy."""
+    if not workspace.scheduled:
+        raise InputError(f"{workspace.name} has no schedule. `slowwave workspace add NAME FOLDER` gives it one.")
+    with open_database() as connection:
+        if not fleet_of(connection) and services.has_prefect(load_settings()):
+            with prefect_connection():
+                from slowwave.deployments.overrides import set_switch
+
+                set_switch(workspace, on=on)
+        store = Store(connection, workspace.id)
+        set_overrides(store, overrides(store).switched(off=not on))
 
 
 def ask_for_overrides(among: Sequence[Registration]) -> list[Notice]:

@@ -1,4 +1,4 @@
-"""Which deployments should exist: those of prefect.yaml, and a scheduled dream for each added workspace."""
+"""Which deployments should exist: those of prefect.yaml, and a fleet's two or a scheduled dream for each workspace."""
 
 import pkgutil
 from dataclasses import dataclass, field, replace
@@ -15,6 +15,7 @@ from slowwave import cron
 from slowwave.health.schedule import WorkPool
 from slowwave.policy import Policy
 from slowwave.store.workspaces import Registration
+from slowwave.tasks import fleet
 from slowwave.tasks.history import tag_of
 from slowwave.tasks.labels import DISABLED_TAG, label_of
 
@@ -36,7 +37,7 @@ class Wanted:
 
     @property
     def full_name(self) -> str:
-        return f"{self.entrypoint.rpartition('.')[2]}/{self.name}"
+        return f"{pkgutil.resolve_name(self.entrypoint).name}/{self.name}"
 
     def deployment(self, *, active: bool, paused: bool) -> RunnerDeployment:
         """The two switches are as a person left them."""
@@ -72,6 +73,20 @@ def manual_deployments(pool: WorkPool | None) -> list[Wanted]:
         )
         for entry in entries
     ]
+
+
+def fleet_deployments(dream: Wanted) -> tuple[Wanted, Wanted]:
+    """The roll call, and the batch. Every time zone's hours begin on a quarter of UTC's."""
+    return (
+        replace(
+            dream,
+            entrypoint=fleet.ROLL_CALL,
+            name=fleet.NAME,
+            description="Finds the workspaces whose dream is due. Switch the whole fleet off or on here.",
+            schedules=[CronSchedule(cron="*/15 * * * *", timezone="UTC")],
+        ),
+        replace(dream, entrypoint=fleet.BATCH, name=fleet.NAME, description="The roll call starts these."),
+    )
 
 
 def nightly_name(workspace: Registration) -> str:

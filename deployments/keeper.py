@@ -10,17 +10,22 @@ from uuid import UUID
 
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.actions import DeploymentScheduleCreate
-from prefect.client.schemas.filters import FlowRunFilter
 from prefect.client.schemas.responses import DeploymentResponse
 from prefect.client.schemas.schedules import CronSchedule
-from prefect.client.schemas.sorting import FlowRunSort
 from prefect.deployments.runner import DeploymentApplyError, RunnerDeployment
 from prefect.states import Scheduled
 
-from slowwave.deployments.catalogue import NIGHTLY, Wanted, manual_deployments, nightly_deployment, nightly_name
+from slowwave.deployments.catalogue import (
+    NIGHTLY,
+    Wanted,
+    fleet_deployments,
+    manual_deployments,
+    nightly_deployment,
+    nightly_name,
+)
 from slowwave.deployments.overrides import note_overrides, read_deployments
 from slowwave.errors import FileError, InputError
-from slowwave.health.schedule import WorkPool, missed_dream, overrides, set_work_pool
+from slowwave.health.schedule import WorkPool, fleet_of, missed_dream, overrides, set_work_pool
 from slowwave.policy import Policy
 from slowwave.results import Notice
 from slowwave.settings import Settings, load_settings
@@ -28,9 +33,9 @@ from slowwave.store import workspaces
 from slowwave.store.connections import Connection
 from slowwave.store.store import Store
 from slowwave.store.workspaces import Registration
-from slowwave.tasks.history import every
+from slowwave.tasks.fleet import NAME as FLEET
 from slowwave.tasks.labels import CATCH_UP_TAG, DISABLED_TAG
-from slowwave.tasks.turns import awaits_its_schedule, is_paused_by_hand
+from slowwave.tasks.turns import is_paused_by_hand, leave_one_waiting
 from slowwave.text import one_line
 
 
@@ -49,11 +54,16 @@ class Keeper:
         """One workspace's fault is a warning, and holds up no other."""
         found = read_deployments(self._client)
         note_overrides(self._client, connection, found)
-        added = workspaces.all_added(connection)
-        manual = manual_deployments(pool)
-        self._remove_all_but(found, {manual[0].name, *map(nightly_name, added)}, pool)
+        fleet, manual = fleet_of(connection), manual_deployments(pool)
+        added = [] if fleet else workspaces.all_added(connection)
+        self._remove_all_but(found, {manual[0].name, *([FLEET] if fleet else map(nightly_name, added))}, pool)
         for wanted in manual:
             self._ensure(wanted)
+        if fleet:
+            roll_call, batch = fleet_deployments(manual[0])
+            self._ensure(batch)
+            if changed := self._ensure(roll_call, active=not fleet.overrides.switched_off):
+                self._catch_up(changed, None if fleet.overrides.switched_off else datetime.now(UTC))
         warnings: list[Notice] = []
         settings = load_settings()
         for workspace in added:
@@ -82,7 +92,7 @@ class Keeper:
         """One that moves between runner and work pool is made anew, so that the earlier owner lets go of it."""
         self._existing = {}
         for deployment in found:
-            ours = deployment.name in names or deployment.name.endswith(NIGHTLY)
+            ours = deployment.name in names or deployment.name == FLEET or deployment.name.endswith(NIGHTLY)
             if ours and (deployment.name not in names or deployment.work_pool_name != (pool and pool.name)):
                 self._client.delete_deployment(deployment.id)
             else:
@@ -116,18 +126,7 @@ class Keeper:
 
     def _catch_up(self, deployment_id: UUID, missed: datetime | None) -> None:
         """However many nights were missed, leave one dream waiting."""
-        late = FlowRunFilter.model_validate(
-            {
-                "deployment_id": {"any_": [deployment_id]},
-                "state": {"type": {"any_": ["SCHEDULED"]}},
-                "expected_start_time": {"before_": datetime.now(UTC)},
-            }
-        )
-        runs = every(self._client.read_flow_runs, flow_run_filter=late, sort=FlowRunSort.EXPECTED_START_TIME_DESC)
-        waiting = list(filter(awaits_its_schedule, runs))
-        for run in waiting[1:]:
-            self._client.delete_flow_run(run.id)
-        if missed and not waiting:
+        if not leave_one_waiting(self._client, deployment_id) and missed:
             self._client.create_flow_run_from_deployment(
                 deployment_id, state=Scheduled(scheduled_time=missed), tags=[CATCH_UP_TAG]
             )

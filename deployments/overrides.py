@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from prefect import get_client
@@ -10,20 +11,33 @@ from prefect.client.schemas.filters import DeploymentFilter
 from prefect.client.schemas.objects import FlowRun
 from prefect.client.schemas.responses import DeploymentResponse
 from prefect.client.schemas.sorting import DeploymentSort
+from prefect.exceptions import ObjectNotFound
 
-from slowwave.deployments.catalogue import nightly_name
-from slowwave.health.schedule import Overrides, overrides, set_overrides
+from slowwave.deployments.catalogue import NIGHTLY, nightly_name
+from slowwave.health.schedule import Overrides, note_fleet_switch, overrides, set_overrides
 from slowwave.store import workspaces
 from slowwave.store.connections import Connection
 from slowwave.store.store import Store
+from slowwave.store.workspaces import Registration
+from slowwave.tasks.fleet import ROLL_CALL
 from slowwave.tasks.history import every
 from slowwave.tasks.labels import TAG
-from slowwave.tasks.turns import cancelled_dreams, is_switched_off
+from slowwave.tasks.turns import cancelled_dreams, is_paused_by_hand, is_switched_off
 
 
 def look_for_overrides(connection: Connection) -> None:
     with get_client(sync_client=True) as client:
         note_overrides(client, connection, read_deployments(client))
+
+
+def set_switch(workspace: Registration, *, on: bool) -> None:
+    """That of the workspace's own deployment, if it has one."""
+    with get_client(sync_client=True) as client, suppress(ObjectNotFound):
+        deployment = client.read_deployment_by_name(f"dream/{nightly_name(workspace)}")
+        for schedule in deployment.schedules:
+            client.update_deployment_schedule(deployment.id, schedule.id, active=on)
+        if on and is_paused_by_hand(deployment):
+            client.resume_deployment(deployment.id)
 
 
 def read_deployments(client: SyncPrefectClient) -> list[DeploymentResponse]:
@@ -33,7 +47,10 @@ def read_deployments(client: SyncPrefectClient) -> list[DeploymentResponse]:
 
 def note_overrides(client: SyncPrefectClient, connection: Connection, found: Sequence[DeploymentResponse]) -> None:
     """The store's copy serves while Prefect is down, and when a deployment has to be made anew."""
-    deployments = {deployment.name: deployment for deployment in found}
+    if roll_call := next((deployment for deployment in found if deployment.entrypoint == ROLL_CALL), None):
+        note_fleet_switch(connection, off=is_switched_off(roll_call))
+    if not (deployments := {deployment.name: deployment for deployment in found if deployment.name.endswith(NIGHTLY)}):
+        return
     cancelled: defaultdict[str, list[FlowRun]] = defaultdict(list)
     for flow_run in cancelled_dreams(client):
         cancelled[str(flow_run.parameters.get("workspace"))].append(flow_run)
@@ -47,7 +64,7 @@ def note_overrides(client: SyncPrefectClient, connection: Connection, found: Seq
 
 def _as_of_now(earlier: Overrides, switched_off: bool, cancelled: Sequence[FlowRun]) -> Overrides:
     now = datetime.now(UTC)
-    excused, upcoming = [earlier.excused_until, now if earlier.switched_off and not switched_off else None], set()
+    excused, upcoming = [earlier.switched(off=switched_off).excused_until], set()
     for flow_run in cancelled:
         if (due := flow_run.expected_start_time) and due > now:
             upcoming.add(due)

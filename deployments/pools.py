@@ -11,22 +11,26 @@ from prefect.exceptions import ObjectNotFound
 from slowwave.deployments.automations import ensure_automations
 from slowwave.deployments.keeper import Keeper
 from slowwave.errors import InputError
-from slowwave.health.schedule import WorkPool, set_work_pool
+from slowwave.health.schedule import WorkPool, deploy_fleet, disband_fleet, set_work_pool
 from slowwave.health.status import Deployed
 from slowwave.store import workspaces
 from slowwave.store.access import open_database
 from slowwave.store.store import Store
 
 
-def deploy(pool: WorkPool | None) -> Deployed:
+def deploy(pool: WorkPool | None, *, as_fleet: bool) -> Deployed:
     """Without a pool, they wait for the local runner."""
     with get_client(sync_client=True) as client, open_database() as connection:
         if pool:
             _require(client, pool)
+        # First, or a local runner would take the deployments back as they are made.
         with connection.transaction():
-            # First, or a local runner would take the deployments back as they are made.
-            for workspace in workspaces.all_known(connection):
-                set_work_pool(Store(connection, workspace.id), pool if workspace.scheduled else None)
+            if as_fleet:
+                deploy_fleet(connection, pool)
+            else:
+                disband_fleet(connection)
+                for workspace in workspaces.all_known(connection):
+                    set_work_pool(Store(connection, workspace.id), pool if workspace.scheduled else None)
         ensure_automations(deployed=True)
         keeper = Keeper(client, apply)
         warnings = keeper.synchronise(connection, pool)

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 from typing import cast
@@ -16,18 +17,22 @@ from slowwave import services
 from slowwave.deployments import pools
 from slowwave.deployments.automations import ensure_automations
 from slowwave.deployments.keeper import Keeper
+from slowwave.fleet.roll_call import overdue_suspects
 from slowwave.health import survey
-from slowwave.health.schedule import work_pool
+from slowwave.health.checks import LATENESS
+from slowwave.health.schedule import WorkPool, fleet_of, work_pool
 from slowwave.results import Notice
 from slowwave.services.runner import say_ready
 from slowwave.settings import load_settings
 from slowwave.store import workspaces
 from slowwave.store.access import open_database
+from slowwave.store.connections import Connection
 from slowwave.store.store import Store
 from slowwave.tasks.notifications import announce_warnings
 
 _POLL_SECONDS = 5
 _TURNS_BETWEEN_WATCHES = 12
+_MOST_WATCHED = 100
 
 _logger = logging.getLogger("prefect.slowwave")
 
@@ -43,15 +48,18 @@ class Upkeep:
     def once(self) -> None:
         """Asking for the servers also starts one that has died."""
         with services.prefect(self._settings), open_database() as connection:
-            added = workspaces.all_added(connection)
-            pool = next(filter(None, (work_pool(Store(connection, workspace.id)) for workspace in added)), None)
-            warnings = self._keeper.synchronise(connection, pool)
+            warnings = self._keeper.synchronise(connection, _work_pool(connection))
         self._log(warning for warning in warnings if warning not in self._logged)
         self._logged = set(warnings)
 
     def watch(self) -> None:
         """A dream that never ran, or was killed, cannot say so itself."""
-        unheard = set(survey.unheard_failures())
+        with open_database() as connection:
+            if fleet_of(connection):  # whose batches take up a killed dream, and tell if they cannot
+                names = overdue_suspects(connection, datetime.now(UTC) - LATENESS, most=_MOST_WATCHED)
+            else:
+                names = [workspace.name for workspace in workspaces.all_added(connection)]
+        unheard = set(survey.unheard_failures(names))
         for workspace, warning in unheard - self._announced:
             self._log([warning, *announce_warnings(workspace, [warning], self._settings)])
         self._announced = unheard
@@ -74,6 +82,13 @@ class Upkeep:
     def _log(self, warnings: Iterable[Notice]) -> None:
         for warning in warnings:
             _logger.warning("%s: %s", warning.code, warning.message)
+
+
+def _work_pool(connection: Connection) -> WorkPool | None:
+    if fleet := fleet_of(connection):
+        return fleet.work_pool
+    marked = (work_pool(Store(connection, workspace.id)) for workspace in workspaces.all_added(connection))
+    return next(filter(None, marked), None)
 
 
 async def _serve(runner: Runner, upkeep: Upkeep, home: Path) -> None:

@@ -15,6 +15,8 @@ from prefect.states import Cancelled, Completed, Failed
 
 from slowwave.dream import Dream, open_dream
 from slowwave.errors import NotFoundError, RunFailedError, SlowwaveError
+from slowwave.fleet.batch import Batch
+from slowwave.fleet.rest import whole_dream
 from slowwave.health.checks import failed_result, slow_failures
 from slowwave.results import RunResult
 from slowwave.runs.run import Run
@@ -65,9 +67,9 @@ def _in_earnest(workspace: str, verb: str, options: Options, now: datetime | Non
                     return run.result()
                 if reason := reason_to_skip(ledger.store, verb):
                     return _ended_as("Skipped", reason, run.result())
-                with _finishing_the_page_on_sigterm(run), disclosed():
+                with finishing_the_page_on_sigterm(run), disclosed():
                     _clear_earlier_attempt()
-                    result = dream.run(verb, options, run)
+                    result = whole_dream(dream, run) if verb == "dream" else dream.run(verb, options, run)
                     _bring_prefect_up_to_date(dream, run, options, result)
             result = result.model_copy(update={"warnings": ledger.warnings})
             health = slow_failures(ledger) if verb == "dream" else []
@@ -131,7 +133,7 @@ def _ended_as(name: str, message: str, result: RunResult) -> RunResult:
 
 
 @contextmanager
-def _finishing_the_page_on_sigterm(run: Run) -> Iterator[None]:
+def finishing_the_page_on_sigterm(run: Run | Batch) -> Iterator[None]:
     """Prefect's own handler would break off the page."""
     if threading.current_thread() is not threading.main_thread():
         yield

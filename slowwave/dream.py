@@ -1,10 +1,10 @@
 """The one list of stages, which flows, dry runs, plans and replay all run."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 from importlib.metadata import version
 from itertools import takewhile
 from pathlib import Path
@@ -46,6 +46,7 @@ from slowwave.store import documents, verdicts
 from slowwave.store.access import open_ledger
 from slowwave.store.copy import private_copy
 from slowwave.store.ledger import Ledger
+from slowwave.store.schema import REVISIONS
 from slowwave.text import digest
 from slowwave.tidy.stage import Tidy
 
@@ -123,22 +124,14 @@ class Dream:
         self, verb: str, options: Options = _USUAL, run: Run | None = None, answer: Answer | None = None
     ) -> RunResult:
         """A flow gives a `run` whose pages are Prefect's tasks. With an `answer`, the editor is not asked."""
-        run = run or Run(self.ledger, verb)
-        if self.is_enabled():
-            with run.recorded():
-                run.perform(self.stages(verb, options, answer))
+        result = self._perform(run or Run(self.ledger, verb), lambda: self.stages(verb, options, answer))
         diff = "\n".join(filter(None, [self.tidy.dry_diff(), self.file.dry_diff()]))
-        return run.result().model_copy(update={"diff": diff})
+        return result.model_copy(update={"diff": diff})
 
     def run_until_promotion(self) -> RunResult:
         """For a dry copy, which can then be ranked as tonight's dream would."""
-        run = Run(self.ledger, "rank")
-        if self.is_enabled():
-            with run.recorded():
-                run.perform(
-                    takewhile(lambda stage: stage.name != "promote", self.stages("dream", Options(ask_editor=False)))
-                )
-        return run.result()
+        stages = takewhile(lambda stage: stage.name != "promote", self.stages("dream", Options(ask_editor=False)))
+        return self._perform(Run(self.ledger, "rank"), lambda: stages)
 
     def reach_promotion(self) -> None:
         """The same, for an answer that would mislead if a page had failed."""
@@ -172,20 +165,36 @@ class Dream:
         """Holds the workspace's cached dry runs, if it exists."""
         return self.settings.cache_folder / self.ledger.workspace.salt
 
+    def terms(self) -> str:
+        """Changes whenever the same notes and the same store could have another outcome."""
+        return digest(
+            f"{_release()} {self.ledger.workspace} {self.embedder.model} {self.judge.version}",
+            self.policy.model_dump_json(),
+            repr(self.editor.channel and self.editor.channel.name),
+            self.settings.model_dump_json(include={"editor_page_tokens", "editor_max_tokens", "editor_max_drop_share"}),
+        )
+
+    def stamps(self) -> str:
+        """Changes with any file that a dream reads, but the target."""
+        return digest(
+            spool.fingerprint(self.ledger.workspace.folder),
+            stores.fingerprint(self.ledger, self.openclaw.state),
+            repr((self.notebook.scan(), self.file.beside())),
+        )
+
     def fingerprint(self, verb: str, options: Options) -> str:
         """Changes whenever the outcome of a dry run could."""
         return digest(
-            version("slowwave"),
-            f"{verb} {options} {self.ledger.today} {self.embedder.model} {self.settings.text_in_prefect}",
-            f"{self.store.url} {self.ledger.workspace} {self.store.revision()} {self.judge.version}",
-            self.policy.model_dump_json(),
-            spool.fingerprint(self.ledger.workspace.folder),
-            stores.fingerprint(self.ledger, self.openclaw.state),
-            repr(self.editor.channel and self.editor.channel.name),
-            self.settings.model_dump_json(include={"editor_page_tokens", "editor_max_tokens", "editor_max_drop_share"}),
-            repr(self.notebook.scan()),
-            repr((self.file.text(), self.file.beside())),
+            f"{verb} {options} {self.ledger.today} {self.settings.text_in_prefect}",
+            f"{self.store.url} {self.store.revision()} {self.terms()} {self.stamps()} {self.file.text()!r}",
         )
+
+    def _perform(self, run: Run, stages: Callable[[], Iterable[Stage]]) -> RunResult:
+        """The stages are asked for once the run holds the workspace."""
+        if self.is_enabled():
+            with run.recorded():
+                run.perform(stages())
+        return run.result()
 
     def _is_guarded(self, name: str) -> bool:
         if name == self.policy.promotion.target:
@@ -255,10 +264,19 @@ def open_dream(
     settings = load_settings()
     opened = open_ledger(name_or_folder, now, changes=changes, for_run=for_run, dry=dry, settings=settings)
     with opened as (ledger, policy):
-        folder = ledger.workspace.folder
-        target = FileTarget(folder / policy.promotion.target) if folder else StoredTarget(ledger.store)
-        parts = Parts(FittedJudge(settings.judge_weights), target)
-        if folder is None:
-            parts.sources[documents.SOURCE] = documents.Documents(ledger.store)
-        extend(parts, settings.extensions, ledger.workspace.info, policy.notes.folder)
-        yield Dream(ledger, policy, settings, parts)
+        yield dream_of(ledger, policy, settings)
+
+
+def dream_of(ledger: Ledger, policy: Policy, settings: Settings) -> Dream:
+    folder = ledger.workspace.folder
+    target = FileTarget(folder / policy.promotion.target) if folder else StoredTarget(ledger.store)
+    parts = Parts(FittedJudge(settings.judge_weights), target)
+    if folder is None:
+        parts.sources[documents.SOURCE] = documents.Documents(ledger.store)
+    extend(parts, settings.extensions, ledger.workspace.info, policy.notes.folder)
+    return Dream(ledger, policy, settings, parts)
+
+
+@cache
+def _release() -> str:
+    return f"{version('slowwave')} {REVISIONS[-1]}"

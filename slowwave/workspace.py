@@ -91,7 +91,7 @@ class Workspace:
         return f"{type(self).__name__}({self._name_or_folder!r})"
 
     def dream(self, *, dry_run: bool = False, refresh: bool = False) -> RunResult:
-        """The nightly run: ingest, import, repair, consolidate, promote, sweep and report."""
+        """The nightly run. If it has nothing to do it is quiet, and only recorded, unless you ask to `refresh`."""
         return self._flow("dream", dry_run=dry_run, refresh=refresh)
 
     def repair(
@@ -428,6 +428,14 @@ class Workspace:
         """A token that reaches only this workspace over HTTP."""
         return roster.create_token(roster.find(self._name_or_folder), label)
 
+    def pause(self) -> None:
+        """Switch its scheduled dreams off. Those that it misses are not made up for, and are not overdue."""
+        calls.switch(roster.find(self._name_or_folder), on=False)
+
+    def resume(self) -> None:
+        """Switch them on again."""
+        calls.switch(roster.find(self._name_or_folder), on=True)
+
     def remove(self) -> None:
         """Delete all that slowwave has stored for the workspace, in Prefect too. Its folder is not touched."""
         roster.remove(roster.find(self._name_or_folder), calls.delete_history)
@@ -458,8 +466,8 @@ class Workspace:
         cls, *, dry_run: bool = False, refresh: bool = False, now: datetime | None = None
     ) -> builtins.list[RunResult]:
         """Dream for each added workspace in turn. One that cannot has a result with the status "failed"."""
-        names = [each.name for each in roster.all_known() if each.scheduled]
-        return builtins.list(calls.dream_in_turn(names, dry_run=dry_run, refresh=refresh, now=now))
+        added = [each for each in roster.all_known() if each.scheduled]
+        return builtins.list(calls.dream_in_turn(added, dry_run=dry_run, refresh=refresh, now=now))
 
     @staticmethod
     def add_hook(hook: hooks.Hook) -> hooks.Hook:
@@ -482,9 +490,12 @@ class Workspace:
         return status.model_copy(update={"sign_in_url": link})
 
     @staticmethod
-    def deploy(work_pool: str | None, *, database_secret: str | None = None) -> Deployed:
-        """Hand every added workspace to the workers of a Prefect work pool; with None, back to the local runner."""
-        return calls.deploy(WorkPool(name=work_pool, database_secret=database_secret) if work_pool else None)
+    def deploy(work_pool: str | None, *, database_secret: str | None = None, fleet: bool | None = None) -> Deployed:
+        """Hand every added workspace to the workers of a Prefect work pool; with None, back to the local runner.
+
+        In a `fleet`, one schedule serves them all. Left out, that stays as it was.
+        """
+        return calls.deploy(WorkPool(name=work_pool, database_secret=database_secret) if work_pool else None, fleet)
 
     @staticmethod
     def down() -> builtins.list[str]:

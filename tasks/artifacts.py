@@ -39,10 +39,10 @@ def publish_artifacts(dream: Dream, result: RunResult) -> None:
         if workspaces.is_removed(dream.store):  # since the run ended, so the removal may have missed these
             with get_client(sync_client=True) as client:
                 clear_artifacts(client, [UUID(flow_run.get_id())])
-        _delete_reports_of_secrets(dream.ledger)
+        delete_reports_of_secrets(dream.ledger)
 
 
-def _delete_reports_of_secrets(ledger: Ledger) -> None:
+def delete_reports_of_secrets(ledger: Ledger) -> None:
     """In every run until the owner decides, so that one that was cut short is made good."""
     if secrets := withheld.wordings(ledger.store):
         quotes = partial(shows_in_artifact, Traces(secrets))

@@ -13,9 +13,9 @@ from uuid import UUID
 from prefect import get_client, get_run_logger, task
 from prefect.cache_policies import NO_CACHE
 from prefect.client.orchestration import SyncPrefectClient
-from prefect.client.schemas.filters import ArtifactFilter, FlowRunFilter, LogFilter
+from prefect.client.schemas.filters import ArtifactFilter, FlowRunFilter, LogFilter, TaskRunFilter
 from prefect.client.schemas.objects import TERMINAL_STATES, Artifact
-from prefect.client.schemas.sorting import ArtifactSort, FlowRunSort
+from prefect.client.schemas.sorting import ArtifactSort, FlowRunSort, TaskRunSort
 from prefect.exceptions import ObjectNotFound
 from prefect.logging.handlers import APILogHandler
 
@@ -56,16 +56,20 @@ def prune_flow_runs(run: Run, keep_days: int) -> None:
         expected_start_time={"before_": cutoff},
         id={"not_any_": recorded_flow_runs(run.ledger.store)},
     )
-    pruned = 0
     with get_client(sync_client=True) as client:
-        while pruned < _MOST_PRUNED and not run.stop_requested:
-            page = client.read_flow_runs(flow_run_filter=old, sort=FlowRunSort.EXPECTED_START_TIME_ASC)
-            if not (ids := [flow_run.id for flow_run in page][: _MOST_PRUNED - pruned]):
-                break
-            clear_artifacts(client, ids)
-            _delete_each(client.delete_flow_run, ids)
-            pruned += len(ids)
-    get_run_logger().info("Pruned %d flow runs.", pruned)
+        get_run_logger().info("Pruned %d flow runs.", prune(client, old, lambda: run.stop_requested))
+
+
+def prune(client: SyncPrefectClient, old: FlowRunFilter, should_stop: Callable[[], bool] = lambda: False) -> int:
+    pruned = 0
+    while pruned < _MOST_PRUNED and not should_stop():
+        page = client.read_flow_runs(flow_run_filter=old, sort=FlowRunSort.EXPECTED_START_TIME_ASC)
+        if not (ids := [flow_run.id for flow_run in page][: _MOST_PRUNED - pruned]):
+            break
+        clear_artifacts(client, ids)
+        _delete_each(client.delete_flow_run, ids)
+        pruned += len(ids)
+    return pruned
 
 
 def clear_artifacts(client: SyncPrefectClient, flow_runs: Collection[UUID]) -> None:
@@ -87,6 +91,9 @@ def delete_history(workspace: Registration, recorded: Collection[str]) -> None:
         ours = _ids(client, runs_of(workspace))
         _delete_artifacts(client, _artifacts_of(client, workspace, ours, recorded))
         _delete_flow_runs(client, ours)
+        in_batches = TaskRunFilter.model_validate({"tags": {"all_": [tag_of(workspace)]}})
+        found = every(client.read_task_runs, task_run_filter=in_batches, sort=TaskRunSort.ID_DESC)
+        _delete_each(client.delete_task_run, [each.id for each in found])
 
 
 def _tag(*parts: str) -> str:

@@ -10,7 +10,7 @@ from prefect.states import Failed
 from prefect.utilities.annotations import quote
 
 from slowwave.errors import PageError
-from slowwave.runs.run import Run, Work
+from slowwave.runs.run import RETRY_SECONDS, Run, Work
 from slowwave.runs.stage import Stage
 from slowwave.settings import Settings
 from slowwave.store.ledger import Ledger
@@ -30,8 +30,8 @@ def _is_transient(task: Task[..., Any], task_run: TaskRun, state: State[Any]) ->
     task_run_name="{work}",
     cache_policy=NO_CACHE,
     persist_result=False,
-    retries=3,
-    retry_delay_seconds=[1, 3, 9],
+    retries=len(RETRY_SECONDS),
+    retry_delay_seconds=list(RETRY_SECONDS),
     retry_jitter_factor=0.5,
     retry_condition_fn=_is_transient,
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import UTC, datetime
 from uuid import UUID
 
 from prefect import get_client
@@ -76,10 +77,30 @@ def cancelled_dreams(client: SyncPrefectClient) -> Iterator[FlowRun]:
     return (flow_run for flow_run in found if not flow_run.parameters.get("dry_run"))
 
 
+def leave_one_waiting(client: SyncPrefectClient, deployment_id: UUID) -> bool:
+    """Of the scheduled runs that are late. False if there is none."""
+    late = FlowRunFilter.model_validate(
+        {
+            "deployment_id": {"any_": [deployment_id]},
+            "state": {"type": {"any_": ["SCHEDULED"]}},
+            "expected_start_time": {"before_": datetime.now(UTC)},
+        }
+    )
+    runs = every(client.read_flow_runs, flow_run_filter=late, sort=FlowRunSort.EXPECTED_START_TIME_DESC)
+    waiting = list(filter(awaits_its_schedule, runs))
+    for run in waiting[1:]:
+        with suppress(ObjectNotFound):  # someone else was quicker
+            client.delete_flow_run(run.id)
+    return bool(waiting)
+
+
+def is_cancelled(flow_run_id: str | None) -> bool:
+    cancelled = FlowRunFilter.model_validate({"id": {"any_": [flow_run_id]}, "state": _CANCELLED})
+    with get_client(sync_client=True) as client:
+        return bool(client.read_flow_runs(flow_run_filter=cancelled))
+
+
 def heed_cancellation(run: Run) -> None:
     """Prefect signals only the runs of a runner or worker."""
-    context = FlowRunContext.get()
-    assert context is not None, "called from a flow"
-    cancelled = FlowRunFilter.model_validate({"id": {"any_": [run.flow_run_id]}, "state": _CANCELLED})
-    if not run.cancelled and context.client.read_flow_runs(flow_run_filter=cancelled):
+    if not run.cancelled and is_cancelled(run.flow_run_id):
         run.cancelled = run.stop_requested = True

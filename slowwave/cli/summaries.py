@@ -83,6 +83,9 @@ def run_lines(result: RunResult, plan: Path | None = None) -> Iterator[str]:
     run = f" (run {result.run_id})" if result.run_id else ""
     dry = f"Dry run{' (cached)' * result.cached} of " if result.dry_run else ""
     yield f"{dry}{result.verb if dry else result.verb.capitalize()} for {result.workspace}{run}: {result.status}."
+    if counts.get("quiet"):
+        yield "  Nothing has changed or fallen due since the last dream."
+        return
     if "notes" in counts:
         yield f"  {counted(counts['notes'], 'note')}: {_listed(counts, _READING) or 'none changed'}"
     elif read := _listed(counts, _READING):  # a retry does not count the folder's notes

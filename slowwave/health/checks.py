@@ -20,14 +20,14 @@ SQL = queries_beside(__file__)
 UNDELIVERED_MARK = "undelivered"
 """The warnings about the latest run's notifications."""
 
-_LATENESS = timedelta(hours=1)
+LATENESS = timedelta(hours=1)
 _DAYS_WITHOUT_RECALLS = 7
 _NIGHTS_WITHOUT_PROMOTION = 7
 
 
 def check_overdue(ledger: Ledger, policy: Policy) -> None:
     due = next_dream(ledger.store, policy, ledger.store.value(SQL["last_success"]))
-    if due and ledger.now - due > _LATENESS:
+    if due and ledger.now - due > LATENESS:
         ledger.warn(
             "dream_overdue",
             f"No dream has completed since one fell due at {due.astimezone(policy.zone):%Y-%m-%d %H:%M %Z}. "

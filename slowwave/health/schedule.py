@@ -8,8 +8,9 @@ from pydantic import Field
 from slowwave import cron
 from slowwave.policy import Policy
 from slowwave.results import Result
+from slowwave.store.connections import Connection
 from slowwave.store.queries import queries_beside
-from slowwave.store.store import Lock, Store
+from slowwave.store.store import Lock, Store, as_json
 
 SQL = queries_beside(__file__)
 
@@ -32,6 +33,64 @@ class Overrides(Result):
     cancelled: list[datetime] = Field(default_factory=list)
     """Dreams that were still to come."""
 
+    def beside(self, other: "Overrides") -> "Overrides":
+        return Overrides(
+            switched_off=self.switched_off or other.switched_off,
+            excused_until=max(filter(None, [self.excused_until, other.excused_until]), default=None),
+            cancelled=self.cancelled + other.cancelled,
+        )
+
+    def switched(self, *, off: bool) -> "Overrides":
+        """The time for which it was off is not made up for."""
+        excused = datetime.now(UTC) if self.switched_off and not off else self.excused_until
+        return self.model_copy(update={"switched_off": off, "excused_until": excused})
+
+    def next_dream(self, policy: Policy, after: datetime) -> datetime | None:
+        """None for a schedule that is switched off, or never comes round again."""
+        if self.switched_off or not policy.enabled:
+            return None
+        due = cron.next_time(policy.schedule, policy.zone, max(after, self.excused_until or after))
+        while due and due in self.cancelled:
+            due = cron.next_time(policy.schedule, policy.zone, due)
+        return due
+
+
+class Fleet(Result):
+    """One deployment serves every workspace."""
+
+    work_pool: WorkPool | None
+    overrides: Overrides
+
+
+def fleet_of(connection: Connection) -> Fleet | None:
+    """None while each workspace has a deployment of its own."""
+    row = connection.execute(SQL["fleet"]).fetchone()
+    return Fleet(**row) if row else None
+
+
+def deploy_fleet(connection: Connection, pool: WorkPool | None) -> None:
+    connection.execute(SQL["deploy_fleet"], {"work_pool": pool and as_json(pool)})
+
+
+def disband_fleet(connection: Connection) -> None:
+    connection.execute(SQL["disband_fleet"])
+
+
+def note_fleet_switch(connection: Connection, *, off: bool) -> None:
+    if (fleet := fleet_of(connection)) and fleet.overrides.switched_off != off:
+        connection.execute(SQL["set_fleet_overrides"], {"overrides": as_json(fleet.overrides.switched(off=off))})
+
+
+def excuse(store: Store) -> None:
+    """From every dream that has fallen due."""
+    set_overrides(store, overrides(store).model_copy(update={"excused_until": datetime.now(UTC)}))
+
+
+def overrides_in_force(store: Store) -> Overrides:
+    """The workspace's own, and the fleet's."""
+    fleet = fleet_of(store.connection)
+    return overrides(store).beside(fleet.overrides) if fleet else overrides(store)
+
 
 def overrides(store: Store) -> Overrides:
     return Overrides(**store.mark(_OVERRIDES_MARK) or {})
@@ -43,6 +102,8 @@ def set_overrides(store: Store, seen: Overrides) -> None:
 
 def work_pool(store: Store) -> WorkPool | None:
     """Where the workspace was deployed. None stands for the local runner."""
+    if fleet := fleet_of(store.connection):
+        return fleet.work_pool
     mark = store.mark(_WORK_POOL_MARK)
     return WorkPool(**mark) if mark else None
 
@@ -52,14 +113,7 @@ def set_work_pool(store: Store, pool: WorkPool | None) -> None:
 
 
 def next_dream(store: Store, policy: Policy, after: datetime) -> datetime | None:
-    """None for a schedule that is switched off, or never comes round again."""
-    said = overrides(store)
-    if said.switched_off:
-        return None
-    due = cron.next_time(policy.schedule, policy.zone, max(after, said.excused_until or after))
-    while due and due in said.cancelled:
-        due = cron.next_time(policy.schedule, policy.zone, due)
-    return due
+    return overrides_in_force(store).next_dream(policy, after)
 
 
 def missed_dream(store: Store, policy: Policy, now: datetime) -> datetime | None:

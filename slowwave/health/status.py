@@ -32,7 +32,7 @@ class WorkspaceStatus(WorkspaceInfo):
     enabled: bool | None = None
     """None if its policy cannot be read."""
     switched_off: bool = False
-    """Whether a person has switched its schedule off in Prefect."""
+    """Whether a person has paused it, or switched its schedule off in Prefect."""
     work_pool: str | None = None
     last_success: datetime | None = None
     """When its latest completed dream ended."""

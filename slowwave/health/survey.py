@@ -1,6 +1,6 @@
 """Gathering the status of workspaces and services. It changes nothing, and needs no Prefect."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict
 from datetime import datetime
@@ -10,7 +10,7 @@ from slowwave.dream import Dream, open_dream
 from slowwave.errors import FileError, InputError
 from slowwave.health import checks
 from slowwave.health.connection import connection
-from slowwave.health.schedule import next_dream, overrides, work_pool
+from slowwave.health.schedule import next_dream, overrides_in_force, work_pool
 from slowwave.health.status import Budget, Status, WorkspaceStatus
 from slowwave.hosts.openclaw.checks import check_openclaw
 from slowwave.ingest.notes import Scan
@@ -20,8 +20,6 @@ from slowwave.results import Notice
 from slowwave.runs import history
 from slowwave.runs.proposals import waiting
 from slowwave.settings import load_settings
-from slowwave.store import workspaces
-from slowwave.store.access import open_database
 from slowwave.store.queries import queries_beside
 from slowwave.store.workspaces import Registration
 from slowwave.text import printable
@@ -77,7 +75,7 @@ def examine(dream: Dream) -> WorkspaceStatus:
     return WorkspaceStatus(
         **dict(workspace.info),
         enabled=policy.enabled,
-        switched_off=overrides(store).switched_off,
+        switched_off=overrides_in_force(store).switched_off,
         work_pool=pool.name if pool else None,
         last_success=store.value(SQL["last_success"]),
         next_run=next_dream(store, policy, ledger.now) if dreams else None,
@@ -89,16 +87,14 @@ def examine(dream: Dream) -> WorkspaceStatus:
     )
 
 
-def unheard_failures() -> Iterator[tuple[str, Notice]]:
+def unheard_failures(names: Iterable[str]) -> Iterator[tuple[str, Notice]]:
     """By workspace: dreams that are overdue or were killed. A dream that fails in any other way says so itself."""
-    with open_database() as database:
-        added = workspaces.all_added(database)
-    for workspace in added:
-        with suppress(InputError, FileError), open_dream(workspace.name) as dream:
+    for name in names:
+        with suppress(InputError, FileError), open_dream(name) as dream:
             if dream.policy.enabled:
                 checks.check_overdue(dream.ledger, dream.policy)
                 checks.check_last_dream(dream.ledger)
-            yield from ((workspace.name, n) for n in dream.ledger.warnings if n.code != "dream_failed")
+            yield from ((name, n) for n in dream.ledger.warnings if n.code != "dream_failed")
 
 
 def _examine_files(dream: Dream) -> Budget | None:

@@ -138,6 +138,8 @@ def take_in(ledger: Ledger, policy: Policy, *, is_last: bool = False) -> None:
                 ledger.warn("spool_line_invalid", failure.message)
             if is_closed and counted[key] == len(content):
                 finished[path] = content
+            else:
+                ledger.left_for_later = True
         ledger.store.set_mark(_MARK, counted)
     if not ledger.store.dry:
         for path, content in finished.items():

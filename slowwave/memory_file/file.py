@@ -61,6 +61,8 @@ Chooser = Callable[[Document, list[str]], Choice]
 class MemoryFile:
     def __init__(self, ledger: Ledger, limits: Promotion, target: Target | None) -> None:
         self.ledger, self.store, self.limits, self.target = ledger, ledger.store, limits, target
+        self.writes: list[tuple[str | None, str | None]] = []
+        """Each text that it has replaced, and with what."""
 
     @property
     def path(self) -> Path:
@@ -205,6 +207,7 @@ class MemoryFile:
                 remember_block(self.ledger, document, earlier, foreign, parse_document(document.path, content).lines)
             assert self.target is not None
             self.target.write(content, replacing=document.content)
+            self.writes.append((document.content, content))
         self._take_in(intent)
 
     def _content(self, document: Document, foreign: list[str], entries: list[Entry]) -> str | None:

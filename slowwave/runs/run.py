@@ -27,6 +27,9 @@ SQL = queries_beside(__file__)
 
 ALWAYS_COUNTED = ("promoted", "demoted", "archived", "dangling")
 
+RETRY_SECONDS = (1, 3, 9)
+"""The waits before a page that met a passing fault is tried again."""
+
 # The server takes a moment to notice that a killed run's connection has closed.
 _LOCK_PATIENCE_SECONDS = 2.0
 _WEIGHING_STAGES = ("promote", "propose", "propose promote", "propose edit")
@@ -56,6 +59,7 @@ class Run:
         self.stop_requested = False
         """Set from a signal handler. The current page finishes, and no other starts."""
         self.cancelled = False
+        self.is_resumed = False
         self.flow_run_id = flow_run_id
         self.failed_pages: list[FailedPage] = []
         self._failed_earlier: list[FailedPage] = []
@@ -104,6 +108,10 @@ class Run:
     def attempt(self, work: Work) -> None:
         """Under Prefect, a task with retries."""
         self.commit(work)
+
+    def reason_to_stop(self) -> str | None:
+        """Asked before each page."""
+        return "on request" if self.stop_requested else None
 
     def commit(self, work: Work) -> Counter[str]:
         """Do one page and return what it counted. Bad input ends the run; any other error is a PageError."""
@@ -168,9 +176,9 @@ class Run:
         redone = [Work(stage, Page(p.ids), run_id, p.id, redone=True) for p in failed if p.stage == stage.name]
         is_due = not stage.redoes and stage.name not in self._finished_stages
         for work in chain(redone, self._new_work(stage) if is_due else ()):
-            if self.stop_requested:
+            if reason := self.reason_to_stop():
                 self._stopped = True
-                self.ledger.warn("stopped", f"Stopped on request, before {work}. The next run goes on from there.")
+                self.ledger.warn("stopped", f"Stopped {reason}, before {work}. The next run goes on from there.")
                 return
             yield work
         if is_due:
@@ -198,7 +206,7 @@ class Run:
         with ledger.transaction():
             if earlier := store.row(SQL["earlier_attempt"], flow_run=self.flow_run_id):
                 self.id, self._last_number = earlier["id"], earlier["last_page"]
-                self._finished_stages = earlier["finished_stages"]
+                self._finished_stages, self.is_resumed = earlier["finished_stages"], True
                 ledger.counts.update(earlier["counts"])
             for id in store.column(SQL["mark_interrupted"], run=self.id):
                 ledger.counts["interrupted_runs"] += 1

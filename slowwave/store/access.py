@@ -8,12 +8,11 @@ from pathlib import Path
 
 from slowwave import services
 from slowwave.errors import ConflictError, FileError, InputError
-from slowwave.model.decay import Rule
 from slowwave.policy import Policy
 from slowwave.settings import Settings, load_settings
 from slowwave.store import connections, folders, workspaces
 from slowwave.store.copy import private_copy
-from slowwave.store.ledger import Ledger
+from slowwave.store.ledger import Ledger, ledger_of
 from slowwave.store.store import Store
 from slowwave.store.workspaces import Registration
 
@@ -62,7 +61,7 @@ def open_ledger(
             stack.close()
             store.connection = connections.connect(url)
             stack.callback(lambda: store.connection.close())
-        ledger = Ledger(store, workspace, Rule.of(policy), now)
+        ledger = ledger_of(store, workspace, policy, now)
         if changes:
             _label_folder(ledger, policy, warns=for_run)
         yield ledger, policy

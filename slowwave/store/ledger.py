@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 
 from slowwave.model.decay import Rule
+from slowwave.policy import Policy
 from slowwave.results import Notice
 from slowwave.store.store import Store
 from slowwave.store.workspaces import Registration
@@ -26,6 +27,8 @@ class Ledger:
         self.counts: Counter[str] = Counter()
         self.warnings: list[Notice] = []
         self.report: Path | None = None
+        self.left_for_later = False
+        """A stage has seen input whose time has not come, so the next dream has work though nothing changes."""
 
     @property
     def today(self) -> date:
@@ -65,3 +68,7 @@ class Ledger:
             yield
         finally:
             self.run_id, self.counts = run_id, counts
+
+
+def ledger_of(store: Store, workspace: Registration, policy: Policy, now: datetime | None) -> Ledger:
+    return Ledger(store, workspace, Rule.of(policy), now or datetime.now(UTC))

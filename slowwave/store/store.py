@@ -25,6 +25,8 @@ _FEW_ROWS = 10
 class Lock(IntEnum):
     """Advisory locks, in the order in which they are taken. Lifecycle rows come after them, by id."""
 
+    ROLL_CALL = 0x736C7706
+    TURN = 0x736C7705
     RUN = 0x736C7701
     FILE = 0x736C7702
     EMBEDDING = 0x736C7704
@@ -48,6 +50,8 @@ class Store:
         """Where further connections come from."""
         self.dry = dry
         """The tables are a dry run's private copies, which need no locks."""
+        self.own_revisions = 0
+        """How far its own transactions have advanced the workspace's revision."""
 
     def execute(self, query: str, /, **parameters: object) -> psycopg.Cursor[Row]:
         return self.connection.execute(query, {"workspace": self.workspace_id, **parameters})
@@ -87,9 +91,9 @@ class Store:
         outermost = self.connection.info.transaction_status is TransactionStatus.IDLE
         with self.connection.transaction():
             yield
-            if outermost:
-                # Last of all, so that the workspace's row is locked only for the commit.
-                self.execute(SQL["advance_revision"])
+            # Last of all, so that the workspace's row is locked only for the commit.
+            advanced = self.execute(SQL["advance_revision"]).rowcount if outermost else 0
+        self.own_revisions += advanced
 
     def revision(self) -> int:
         return int(self.value(SQL["revision"]) or 0)

@@ -43,6 +43,10 @@ def _of_memory(column: str = "memory_id") -> ForeignKeyConstraint:
     return ForeignKeyConstraint(["workspace_id", column], ["memories.workspace_id", "memories.id"])
 
 
+def _gone_with_workspace() -> ForeignKeyConstraint:
+    return ForeignKeyConstraint(["scope_id"], ["workspaces.id"], ondelete="CASCADE")
+
+
 def _partial(name: str, *columns: str, where: str) -> Index:
     return Index(name, "workspace_id", *columns, postgresql_where=text(where))
 
@@ -87,7 +91,7 @@ class TokenRow(Table, table=True):
     """No part of a workspace's data, so no export, dry run or import touches it."""
 
     __tablename__ = "tokens"
-    __table_args__ = (ForeignKeyConstraint(["scope_id"], ["workspaces.id"], ondelete="CASCADE"),)
+    __table_args__ = (_gone_with_workspace(),)
 
     id: str = _key(primary_key=True)
     digest: str = _key(unique=True)
@@ -96,6 +100,50 @@ class TokenRow(Table, table=True):
     label: str = _text()
     created_at: datetime = _time()
     expires_at: datetime | None = _time()
+
+
+class RestRow(Table, table=True):
+    """How the last whole dream left a workspace. Like tokens and turns, no part of its data."""
+
+    __tablename__ = "rests"
+    __table_args__ = (_gone_with_workspace(),)
+
+    scope_id: int = Field(primary_key=True, sa_column_kwargs={"autoincrement": False})
+    run_id: str = _key()
+    revision: int = Field(sa_type=BigInteger)
+    inputs: str = _text()
+    """A hash of all that it read outside the store."""
+    since: datetime = _time()
+    until: datetime = _time()
+
+
+class TurnRow(Table, table=True):
+    __tablename__ = "turns"
+    __table_args__ = (
+        _gone_with_workspace(),
+        Index("turns_waiting", "tries", "due_at", "scope_id", postgresql_where=text("due_at IS NOT NULL")),
+    )
+
+    scope_id: int = Field(primary_key=True, sa_column_kwargs={"autoincrement": False})
+    terms: str | None = _text()
+    """A hash of what `next_at` was worked out from."""
+    next_at: datetime | None = _time()
+    due_at: datetime | None = _time()
+    """Set while it is in the queue."""
+    tries: int
+    ended_at: datetime | None = _time()
+    failed_in: str | None = _text()
+    """The batch's flow run."""
+
+
+class FleetRow(Table, table=True):
+    """There is one while a single deployment serves every workspace."""
+
+    __tablename__ = "fleet"
+
+    id: bool = Field(primary_key=True)
+    work_pool: dict[str, Any] | None = _json()
+    overrides: dict[str, Any] = _json()
 
 
 class Scoped(Table):
@@ -336,7 +384,10 @@ class EditRow(Scoped, table=True):
 
 class RunRow(Scoped, table=True):
     __tablename__ = "runs"
-    __table_args__ = (Index("runs_by_start", "workspace_id", "started_at"),)
+    __table_args__ = (
+        Index("runs_by_start", "workspace_id", "started_at"),
+        Index("runs_by_number", "workspace_id", "number"),
+    )
 
     id: str = _key(primary_key=True)
     number: int

@@ -79,19 +79,19 @@ def find(connection: Connection, name_or_folder: str | Path) -> Registration:
     if isinstance(name_or_folder, str) and (
         row := connection.execute(SQL["by_name"], {"name": name_or_folder}).fetchone()
     ):
-        return _registration(row)
+        return registration(row)
     if isinstance(name_or_folder, Name):
         raise no_such_name(name_or_folder)
     folder = Path(os.path.realpath(Path(name_or_folder).expanduser()))
     if row := connection.execute(SQL["by_folder"], {"folder": str(folder)}).fetchone():
-        return _registration(row)
+        return registration(row)
     if not os.path.isdir(folder):  # noqa: PTH112 (Path's own raises on a long name)
         raise NotFoundError(
             f"There is no workspace named '{name_or_folder}', and {folder} is not a folder. "
             "Give -w an existing folder, or a name from `slowwave workspace list`."
         )
     if row := folders.moved_to(connection, folder):
-        return replace(_registration(row), folder=folder, moved=True)
+        return replace(registration(row), folder=folder, moved=True)
     salt = digest(str(folder))
     while connection.execute(SQL["salt_elsewhere"], {"salt": salt, "folder": str(folder)}).fetchone():
         salt = digest(salt)  # a workspace that moved away from here took the earlier one along
@@ -145,7 +145,7 @@ def set_policy(connection: Connection, workspace: Registration, keys: Mapping[st
 
 
 def all_known(connection: Connection) -> list[Registration]:
-    return [_registration(row) for row in connection.execute(SQL["all"])]
+    return [registration(row) for row in connection.execute(SQL["all"])]
 
 
 def all_added(connection: Connection) -> list[Registration]:
@@ -168,6 +168,6 @@ def is_removed(store: Store) -> bool:
     return store.row(SQL["still_there"]) is None
 
 
-def _registration(row: Row) -> Registration:
+def registration(row: Row) -> Registration:
     folder = row["folder"] and Path(row["folder"])
     return Registration(row["id"], Name(row["name"]), folder, row["scheduled"], row["salt"], policy_keys=row["policy"])

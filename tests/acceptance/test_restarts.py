@@ -95,7 +95,7 @@ def test_what_was_switched_off_or_cancelled_stays_so(site, add):
     assert (late.file.exists(), paused.file.exists()) == (False, False)
     upcoming = eventually(lambda: dreams(api, "late", "SCHEDULED"))
     assert upcoming[0]["expected_start_time"] > tonight["expected_start_time"]
-    assert "switched off in Prefect" in slowwave("status", "--all", "--check").stdout
+    assert "switched off" in slowwave("status", "--all", "--check").stdout
 
 
 def test_the_same_requests_outlast_a_restart_of_the_runner_alone(environment, add, tmp_path):

@@ -96,7 +96,7 @@ def _run_lines(records: list[RunRecord]) -> Iterator[str]:
             r.id,
             f"{r.started_at:%Y-%m-%d %H:%M %Z}",
             r.verb,
-            r.status,
+            f"{r.status} (quiet)" if r.counts.get("quiet") else r.status,
             *(r.counts.get(n.lower(), 0) for n in header[4:]),
         )
         for r in records

@@ -29,7 +29,7 @@ def dream(
     every: Annotated[bool, Parameter(name="--all", help="Every workspace that was added, one after another.")] = False,
     dry_run: DryRun = False,
     out: Annotated[Path | None, Parameter(help="With --dry-run: save a plan for `slowwave apply`.")] = None,
-    refresh: Refresh = False,
+    refresh: Annotated[bool, Parameter(help="Run every stage, though nothing has changed.")] = False,
     common: Common = DEFAULTS,
 ) -> int:
     """The nightly run: ingest, import, repair, consolidate, promote, sweep and report."""

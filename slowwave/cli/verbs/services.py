@@ -71,12 +71,15 @@ def deploy(
     *,
     database_secret: Annotated[str | None, Parameter(help="A Secret block that holds the database's URL.")] = None,
     local: Annotated[bool, Parameter(help="Hand them back to the runner of `slowwave up`.")] = False,
+    fleet: Annotated[
+        bool | None, Parameter(negative="--no-fleet", help="One schedule for all, which suits many. It is remembered.")
+    ] = None,
     json: Json = False,
 ) -> None:
     """Hand every added workspace to the workers of a Prefect work pool."""
     if bool(work_pool) == local:
         raise InputError("Give either a work pool's name or --local.")
-    show(Workspace.deploy(work_pool, database_secret=database_secret), json, _deployed_lines)
+    show(Workspace.deploy(work_pool, database_secret=database_secret, fleet=fleet), json, _deployed_lines)
 
 
 @app.command(group=SERVICES)
@@ -137,7 +140,7 @@ def _next_run(workspace: WorkspaceStatus) -> str:
     if workspace.next_run:
         return _local(workspace.next_run) + (f", on the work pool {workspace.work_pool}" if workspace.work_pool else "")
     if workspace.switched_off and workspace.enabled:
-        return "none; its schedule is switched off in Prefect"
+        return "none; its schedule is switched off"
     return "none; `slowwave workspace add` schedules it" if workspace.enabled else "none; it is disabled"
 
 

@@ -12,8 +12,10 @@ from slowwave.policy import read_policy
 from slowwave.results import WorkspaceInfo
 from slowwave.workspace import Workspace
 
-workspace = App(name="workspace", help="Add, list and remove workspaces.", group=MANAGE)
+workspace = App(name="workspace", help="Add, list, pause and remove workspaces.", group=MANAGE)
 app.command(workspace)
+
+Named = Annotated[str, Parameter(help="Its name or folder.")]
 
 
 @workspace.command
@@ -42,6 +44,20 @@ def add(
 def list_workspaces(*, json: Json = False) -> None:
     """List the workspaces that were added, and the folders that are merely known."""
     show(Workspace.all(), json, _lines)
+
+
+@workspace.command
+def pause(name: Named, /, *, json: Json = False) -> None:
+    """Switch a workspace's scheduled dreams off. Searches and commands still work."""
+    Workspace(name).pause()
+    show(Workspace(name).health(), json, lambda found: [f"{found.name} is paused, until `slowwave workspace resume`."])
+
+
+@workspace.command
+def resume(name: Named, /, *, json: Json = False) -> None:
+    """Switch them on again."""
+    Workspace(name).resume()
+    show(Workspace(name).health(), json, lambda found: [f"{found.name} is no longer paused."])
 
 
 @workspace.command

@@ -74,7 +74,9 @@ def _import(ledger: Ledger, policy: Policy, notebook: Notebook, openclaw_state: 
             accounts[entry.id] = _Account(done=done, dropped=dropped, dropped_text=text)
             continue
         for recall in new_recalls(entry, done, logged.get(entry.place, []), ledger.rule.zone):
-            if recall.time <= ledger.now:  # a later one waits for the next dream
+            if recall.time > ledger.now:
+                ledger.left_for_later = True
+            else:
                 searches[recall.search_id].append((entry, hit, recall))
                 done = Progress(done.recalls + 1, recall.time)
         accounts[entry.id] = _Account(done=done)

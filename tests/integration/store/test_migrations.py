@@ -43,7 +43,7 @@ def test_the_migrations_make_what_the_tables_declare(connection):
 
 
 def test_every_table_of_a_workspace_is_listed_after_those_that_it_refers_to():
-    order = ["workspaces", "tokens", *WORKSPACE_TABLES]
+    order = ["workspaces", "tokens", "rests", "turns", "fleet", *WORKSPACE_TABLES]
     assert set(order) == set(Table.metadata.tables)
     for name, table in Table.metadata.tables.items():
         assert all(order.index(key.column.table.name) < order.index(name) for key in table.foreign_keys)

@@ -1,0 +1,95 @@
+"""The two flows of a fleet. Deployments store these paths."""
+
+from collections import Counter
+from datetime import UTC, datetime
+from typing import cast
+
+from prefect import flow, get_run_logger
+from prefect.runtime import flow_run
+from prefect.states import Cancelled, Completed, Failed
+
+from slowwave.errors import SlowwaveError
+from slowwave.fleet import turns
+from slowwave.fleet.batch import SIZE, Batch
+from slowwave.fleet.roll_call import call_roll
+from slowwave.flows.outcome import finishing_the_page_on_sigterm
+from slowwave.health.schedule import excuse
+from slowwave.settings import Settings, load_settings
+from slowwave.store.access import open_database
+from slowwave.store.store import Store
+from slowwave.tasks.fleet import Switch, serve, start_batches, tidy_flow_runs
+from slowwave.tasks.turns import is_cancelled
+from slowwave.text import counted
+
+Counts = dict[str, int]
+
+_SWITCHED_OFF = "The fleet is switched off."
+
+
+@flow(name="roll-call", flow_run_name="roll call", persist_result=False)
+def roll_call(batch_size: int = SIZE) -> Counts:
+    """Find the workspaces whose dream is due, and start batches for those that have something to do.
+
+    Args:
+        batch_size: Dreams for one process.
+    """
+    settings, counts = load_settings(), Counter(workspaces=0, quiet=0, queued=0)
+    try:
+        if Switch(settings).is_off():
+            return cast(Counts, Completed(name="Skipped", message=_SWITCHED_OFF, data=dict(counts)))
+        with open_database(settings) as connection:
+            for page in call_roll(connection, settings, datetime.now(UTC)):
+                if page["queued"] and not counts["queued"]:  # They need not wait for the end of a long roll.
+                    counts["batches"] += start_batches(settings, batch_size)
+                counts.update(page)
+        counts["batches"] += start_batches(settings, batch_size)
+    except SlowwaveError as error:
+        return cast(Counts, Failed(message=str(error), data=error))
+    tidy_flow_runs()
+    message = f"Of {counted(counts['workspaces'], 'workspace')}, {counts['quiet'] + counts['queued']:,} fell due: "
+    message += f"{counts['quiet']:,} had nothing to do, and {counts['queued']:,} went to the batches."
+    get_run_logger().info(message)
+    return cast(Counts, Completed(message=message, data=dict(counts)))
+
+
+@flow(name="batch", flow_run_name="batch of dreams", persist_result=False)
+def batch(size: int = SIZE) -> Counts:
+    """Dream for the workspaces that wait, each as a task. Retry dreams again for those that failed.
+
+    Args:
+        size: How many at most, before another batch goes on.
+    """
+    settings = load_settings()
+    try:
+        return _work_through(Batch(settings, size), settings)
+    except SlowwaveError as error:
+        return cast(Counts, Failed(message=f"{error} The next roll call goes on from here.", data=error))
+
+
+def _work_through(own: Batch, settings: Settings) -> Counts:
+    id, switch, statuses, turn = str(flow_run.get_id()), Switch(settings), dict[int, str](), None
+    if switch.is_off():
+        return cast(Counts, Completed(name="Skipped", message=_SWITCHED_OFF, data={}))
+    if flow_run.get_run_count() > 1:
+        with open_database(settings) as connection:
+            turns.repeat_failures(connection, id, datetime.now(UTC))
+    with finishing_the_page_on_sigterm(own):
+        for turn in own.turns():
+            if result := serve(own, turn):
+                statuses[turn.workspace.id] = result.status
+            own.stop_requested |= switch.is_off()
+    counts, cancelled = dict(Counter(statuses.values())), own.stop_requested and is_cancelled(id)
+    with open_database(settings) as connection:
+        turns.note_failures(connection, [each for each, status in statuses.items() if status == "failed"], id)
+        if cancelled and turn and turn.workspace.id not in statuses:
+            excuse(Store(connection, turn.workspace.id))
+            turns.end(connection, turn, datetime.now(UTC))
+    if own.is_full:
+        start_batches(settings, own.size)
+    message = f"{counted(counts.get('completed', 0), 'dream')} completed."
+    if cancelled:  # Prefect takes no other end for it.
+        return cast(Counts, Cancelled(message=f"Cancelled. {message}", data=SlowwaveError(message)))
+    if failed := counts.get("failed"):
+        message += f" {failed:,} failed; their tasks say why."
+        return cast(Counts, Failed(message=message, data=SlowwaveError(message)))
+    return cast(Counts, Completed(name="Stopped" if own.stop_requested else "Completed", message=message, data=counts))

@@ -1,0 +1,133 @@
+"""Knowing that a dream would have nothing to do, without running it.
+
+A whole dream that leaves no work behind puts its workspace to rest. Until the store, the files or the calendar bring
+something new, each further dream is quiet: a row among the runs, and nothing else.
+"""
+
+import secrets
+from collections.abc import Mapping, Sequence
+from datetime import datetime, time, timedelta
+
+from slowwave.dream import Dream, dream_of
+from slowwave.errors import SlowwaveError
+from slowwave.promotion import shortlist
+from slowwave.ranking.eligibility import objection
+from slowwave.results import RunResult
+from slowwave.runs.run import ALWAYS_COUNTED, Run
+from slowwave.settings import Settings
+from slowwave.store.connections import Connection, Row
+from slowwave.store.ledger import ledger_of
+from slowwave.store.queries import queries_beside
+from slowwave.store.store import Lock, Store, as_json
+from slowwave.store.workspaces import Registration
+from slowwave.text import digest
+
+SQL = queries_beside(__file__)
+
+AT_ONCE = 500
+"""Each takes a lock until the commit, and PostgreSQL has room for a few thousand."""
+
+_LONGEST_DAYS = 7
+"""For all that merely ages, such as old history, and as a net under what no file time shows."""
+_STANDING_COUNTS = ["notes", "candidates", "entries", "suggested", "waiting", "remaining", "file_chars", "budget_chars"]
+_STANDING_WARNINGS = frozenset(
+    {"budget_full", "expired_but_pinned", "file_outgrown", "hand_written_outdated", "link_broken"}
+    | {"index_contradicted", "index_duplicate", "index_line_missing", "index_link_dead"}
+    | {"notes_folder_missing", "openclaw_at_risk", "openclaw_stale_block", "openclaw_untrusted"}
+)
+"""Every dream repeats these until the owner acts. After any other, the next may do more or say less."""
+
+
+def whole_dream(dream: Dream, run: Run) -> RunResult:
+    """Run every stage. What changes meanwhile, and so may have been missed, ends the rest before it begins."""
+    ledger, store = dream.ledger, dream.store
+    revision, seen = store.revision() - store.own_revisions, _look(dream)
+    result = dream.run("dream", run=run)
+    if seen and result.run_id and not run.is_resumed and _left_no_work(dream, result):
+        files, text = seen
+        for replaced, written in () if _is_all_stored(dream) else dream.file.writes:
+            text = written if replaced == text else text
+        store.execute(
+            SQL["begin"],
+            run=result.run_id,
+            revision=revision + store.own_revisions,
+            inputs=_digest(files, text),
+            since=ledger.now,
+            until=_waking_time(dream),
+        )
+    return result
+
+
+def quiet_dreams(
+    connection: Connection, among: Sequence[Registration], settings: Settings, now: datetime | None
+) -> dict[int, RunResult]:
+    """Record a dream for each that is at rest, of up to `AT_ONCE`. The results are by the workspace's id."""
+    rests = {row["id"]: row for row in connection.execute(SQL["untouched"], {"ids": [each.id for each in among]})}
+    clocks = {each.id: _clock_if_at_rest(connection, each, rests.get(each.id), settings, now) for each in among}
+    return _record(connection, {id: clock for id, clock in clocks.items() if clock})
+
+
+def _look(dream: Dream) -> tuple[str, str | None] | None:
+    """What it reads outside the store, and the target's text. None on a fault, which the stages meet too, and tell."""
+    folder = dream.ledger.workspace.folder
+    try:
+        if _is_all_stored(dream):
+            return dream.terms(), None
+        return (dream.terms() + dream.stamps(), dream.file.text()) if folder is None or folder.is_dir() else None
+    except (SlowwaveError, OSError):
+        return None
+
+
+def _is_all_stored(dream: Dream) -> bool:
+    return dream.ledger.workspace.folder is None and not dream.settings.extensions
+
+
+def _digest(files: str, text: str | None) -> str:
+    return digest(files, repr(text))
+
+
+def _left_no_work(dream: Dream, result: RunResult) -> bool:
+    return (
+        result.status == "completed"
+        and all(warning.code in _STANDING_WARNINGS for warning in result.warnings)
+        and not (result.counts.get("waiting") or dream.ledger.left_for_later)
+        and not dream.store.value(SQL["has_loose_ends"], run=result.run_id)
+        and not (dream.editor.channel and dream.editor.questions.unasked())
+    )
+
+
+def _waking_time(dream: Dream) -> datetime:
+    """When a memory falls due or an entry lapses, if that comes before the longest rest is over."""
+    ledger, policy = dream.ledger, dream.policy
+    entries = shortlist.standings(ledger, dream.judge, shortlist.held_ids(dream.store))
+    *sooner, last = (ledger.today + timedelta(n + 1) for n in range(min(_LONGEST_DAYS, policy.history.keep_days)))
+    lapsing = [each for each in entries if each.candidate.promoted and objection(each, policy.promotion, last)]
+    day = next((day for day in sooner if any(objection(each, policy.promotion, day) for each in lapsing)), last)
+    return min(filter(None, [datetime.combine(day, time(), policy.zone), dream.store.value(SQL["first_due"])]))
+
+
+def _clock_if_at_rest(
+    connection: Connection, workspace: Registration, rest: Row | None, settings: Settings, now: datetime | None
+) -> datetime | None:
+    if rest is None:
+        return None
+    try:
+        policy = workspace.policy(settings)
+        dream = dream_of(ledger_of(Store(connection, workspace.id), workspace, policy, now), policy, settings)
+    except (SlowwaveError, OSError):
+        return None  # its dream fails on this, and tells
+    is_in_time = rest["since"] <= dream.ledger.now < rest["until"]
+    return dream.ledger.now if is_in_time and (seen := _look(dream)) and _digest(*seen) == rest["inputs"] else None
+
+
+def _record(connection: Connection, clocks: Mapping[int, datetime]) -> dict[int, RunResult]:
+    if not clocks:
+        return {}
+    with connection.transaction():
+        free = [row["id"] for row in connection.execute(SQL["hold"], {"ids": list(clocks), "lock": Lock.RUN})]
+        runs = [{"workspace_id": id, "id": secrets.token_hex(4), "started_at": clocks[id]} for id in free]
+        counts = as_json(dict.fromkeys(ALWAYS_COUNTED, 0) | {"quiet": 1})
+        rows = connection.execute(
+            SQL["record"], {"runs": as_json(runs), "counts": counts, "standing": _STANDING_COUNTS}
+        )
+        return {row.pop("workspace_id"): RunResult(**row) for row in rows}

@@ -1,0 +1,43 @@
+-- name: begin
+INSERT INTO rests (scope_id, run_id, revision, inputs, since, until)
+SELECT id, %(run)s, revision, %(inputs)s, %(since)s, %(until)s FROM workspaces
+WHERE id = %(workspace)s AND revision = %(revision)s
+ON CONFLICT (scope_id) DO UPDATE
+SET (run_id, revision, inputs, since, until)
+    = (excluded.run_id, excluded.revision, excluded.inputs, excluded.since, excluded.until);
+
+-- name: has_loose_ends
+-- A sweep frees room after the entries were chosen. A note without a stamp was too fresh for its time to be trusted.
+SELECT EXISTS (SELECT FROM pages WHERE workspace_id = %(workspace)s AND run_id = %(run)s AND stage = 'sweep')
+    OR EXISTS (SELECT FROM notes WHERE workspace_id = %(workspace)s AND stamp = '');
+
+-- name: first_due
+SELECT min(due_at) FROM lifecycle WHERE workspace_id = %(workspace)s AND due_at IS NOT NULL AND set_aside IS NULL;
+
+-- name: untouched
+SELECT w.id, r.inputs, r.since, r.until
+FROM workspaces w JOIN rests r ON (r.scope_id, r.revision) = (w.id, w.revision)
+WHERE w.id = ANY(%(ids)s);
+
+-- name: hold
+SELECT id FROM unnest(%(ids)s::int[]) id WHERE pg_try_advisory_xact_lock(%(lock)s::int, id);
+
+-- name: record
+-- It repeats what still holds of the last whole dream, and leaves the revision alone, or it would end the rest.
+WITH recorded AS (
+    INSERT INTO runs (
+        workspace_id, id, number, verb, status, started_at, finished_at, finished_stages, counts, warnings
+    )
+    SELECT w.id, quiet.id, (SELECT max(number) + 1 FROM runs WHERE workspace_id = w.id), 'dream', 'completed',
+        quiet.started_at, quiet.started_at, '{}', %(counts)s || coalesce(standing.counts, '{}'), whole.warnings
+    FROM jsonb_populate_recordset(NULL::runs, %(runs)s) quiet
+    JOIN workspaces w ON w.id = quiet.workspace_id
+    JOIN rests r ON (r.scope_id, r.revision) = (w.id, w.revision)
+    JOIN runs whole ON (whole.workspace_id, whole.id) = (w.id, r.run_id)
+    CROSS JOIN LATERAL (
+        SELECT jsonb_object_agg(key, value) AS counts FROM jsonb_each(whole.counts) WHERE key = ANY(%(standing)s)
+    ) standing
+    RETURNING workspace_id, id, verb, status, counts, warnings
+)
+SELECT workspace_id, recorded.id AS run_id, w.name AS workspace, verb, status, counts, warnings
+FROM recorded JOIN workspaces w ON w.id = workspace_id;

@@ -1,0 +1,76 @@
+"""The queue of dreams that are due. It is in PostgreSQL, so that any worker on any machine can take the next.
+
+A turn stays in the queue until it has ended. Whoever takes it holds a lock that dies with its process, so a killed
+turn is free again at once, and no two workers ever have the same.
+"""
+
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+
+from slowwave import services
+from slowwave.settings import Settings
+from slowwave.store import connections
+from slowwave.store.connections import Connection
+from slowwave.store.queries import queries_beside
+from slowwave.store.store import Lock, Store, as_json
+from slowwave.store.workspaces import Registration, registration
+
+SQL = queries_beside(__file__)
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    workspace: Registration
+    due_at: datetime
+    tries: int
+    """Including this one."""
+
+
+def add(connection: Connection, due_times: Mapping[int, datetime]) -> None:
+    """By the workspace's id. A dream that begins at that time or later serves the turn."""
+    rows = [{"scope_id": id, "due_at": due_at} for id, due_at in due_times.items()]
+    connection.execute(SQL["add"], {"rows": as_json(rows)})
+
+
+def count_waiting(connection: Connection, *, most: int, untried: bool = False) -> int:
+    """With those that are in hand."""
+    (row,) = connection.execute(SQL["count_waiting"], {"most": most, "untried": untried})
+    return int(row["count"])
+
+
+@contextmanager
+def take_next(settings: Settings, passed: Collection[int]) -> Iterator[Turn | None]:
+    """Those that were tried before come last, so that a workspace which is slow or kills its worker delays no other."""
+    with (
+        services.database(settings, stoppable=True) as url,
+        connections.explaining_errors(),
+        closing(connections.connect(url)) as connection,
+    ):
+        row, parameters = None, {"passed": list(passed), "lock": Lock.TURN}
+        while row is None and (free := connection.execute(SQL["lock_next"], parameters).fetchone()):
+            row = Store(connection, free["scope_id"]).row(SQL["begin"])  # None if it has just ended
+        yield Turn(registration(row), row["due_at"], row["tries"]) if row else None
+
+
+def is_served(store: Store, turn: Turn) -> bool:
+    """By a dream from elsewhere, or by a worker that was killed before it could end the turn."""
+    return bool(store.value(SQL["is_served"], due_at=turn.due_at))
+
+
+def end(connection: Connection, turn: Turn, now: datetime) -> None:
+    Store(connection, turn.workspace.id).execute(SQL["end"], due_at=turn.due_at, now=now)
+
+
+def put_back(connection: Connection, turn: Turn) -> None:
+    """As if it had not been tried."""
+    Store(connection, turn.workspace.id).execute(SQL["put_back"])
+
+
+def note_failures(connection: Connection, ids: Collection[int], batch: str) -> None:
+    connection.execute(SQL["note_failures"], {"ids": list(ids), "batch": batch})
+
+
+def repeat_failures(connection: Connection, batch: str, now: datetime) -> None:
+    connection.execute(SQL["repeat_failures"], {"batch": batch, "now": now})

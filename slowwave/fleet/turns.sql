@@ -1,0 +1,44 @@
+-- name: add
+INSERT INTO turns (scope_id, due_at, tries)
+SELECT w.id, new.due_at, 0 FROM jsonb_populate_recordset(NULL::turns, %(rows)s) new
+JOIN workspaces w ON w.id = new.scope_id ORDER BY w.id FOR KEY SHARE OF w
+ON CONFLICT (scope_id) DO UPDATE SET due_at = greatest(turns.due_at, excluded.due_at);
+
+-- name: count_waiting
+SELECT count(*) FROM (
+    SELECT FROM turns WHERE due_at IS NOT NULL AND (tries = 0 OR NOT %(untried)s) LIMIT %(most)s
+) waiting;
+
+-- name: lock_next
+-- OFFSET keeps the lock out of the inner query, where it would be tried on every row.
+SELECT scope_id FROM (
+    SELECT scope_id FROM turns WHERE due_at IS NOT NULL AND scope_id <> ALL(%(passed)s::int[])
+    ORDER BY tries, due_at, scope_id OFFSET 0
+) waiting
+WHERE pg_try_advisory_lock(%(lock)s::int, scope_id) LIMIT 1;
+
+-- name: begin
+UPDATE turns t SET tries = tries + 1 FROM workspaces w
+WHERE t.scope_id = %(workspace)s AND w.id = t.scope_id AND t.due_at IS NOT NULL
+RETURNING w.*, t.due_at, t.tries;
+
+-- name: is_served
+-- A dream with failed pages has run to its end. One with an error of its own has not.
+SELECT EXISTS (
+    SELECT FROM runs WHERE workspace_id = %(workspace)s AND verb = 'dream' AND started_at BETWEEN %(due_at)s AND now()
+        AND status IN ('completed', 'failed') AND error IS NULL
+);
+
+-- name: end
+-- A turn that was added meanwhile stays.
+UPDATE turns SET due_at = nullif(due_at, %(due_at)s), tries = 0, ended_at = %(now)s, failed_in = NULL
+WHERE scope_id = %(workspace)s;
+
+-- name: put_back
+UPDATE turns SET tries = greatest(tries - 1, 0) WHERE scope_id = %(workspace)s;
+
+-- name: note_failures
+UPDATE turns SET failed_in = %(batch)s WHERE scope_id = ANY(%(ids)s::int[]);
+
+-- name: repeat_failures
+UPDATE turns SET due_at = %(now)s, failed_in = NULL WHERE failed_in = %(batch)s;
