@@ -83,12 +83,20 @@ def _configure(connection: Connection) -> None:
 
 @cache
 def _pool(url: str) -> ConnectionPool[Connection]:
+    def check(connection: Connection) -> None:
+        try:
+            ConnectionPool.check_connection(connection)
+        except psycopg.Error:
+            # After a restart all are dead, and the pool would wait twice as long after each that it tries.
+            pool.check()
+            raise
+
     ensure_schema(url)
     pool: ConnectionPool[Connection] = ConnectionPool(
         url,
         kwargs=_OPTIONS,
         configure=_configure,
-        check=ConnectionPool.check_connection,
+        check=check,
         min_size=0,
         max_size=32,
         max_idle=60,
