@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import subprocess
 import tempfile
 from contextlib import contextmanager
@@ -13,7 +14,7 @@ from slowwave.services.processes import wait_until
 
 
 @contextmanager
-def serving(**variables):
+def serving(end=signal.SIGTERM, **variables):
     """Gives its address."""
     with tempfile.NamedTemporaryFile() as file:
         log = Path(file.name)
@@ -24,6 +25,7 @@ def serving(**variables):
             assert address, log.read_text()
             yield address[1]
         finally:
-            process.terminate()
+            process.send_signal(end)
             status = process.wait(120)
-        assert status == 0 and "Traceback" not in log.read_text(), log.read_text()
+        assert status == (-end if end == signal.SIGKILL else 0), log.read_text()
+        assert "Traceback" not in log.read_text(), log.read_text()

@@ -40,18 +40,39 @@ def count_waiting(connection: Connection, *, most: int, untried: bool = False) -
     return int(row["count"])
 
 
+def waiting(connection: Connection, name: str | None = None) -> list[Registration]:
+    """All that have a turn, earliest first, or only the one with this name. With those that are in hand."""
+    return [registration(row) for row in connection.execute(SQL["waiting"], {"name": name})]
+
+
 @contextmanager
 def take_next(settings: Settings, passed: Collection[int]) -> Iterator[Turn | None]:
     """Those that were tried before come last, so that a workspace which is slow or kills its worker delays no other."""
+    with _own_connection(settings) as connection:
+        row, parameters = None, {"passed": list(passed), "lock": Lock.TURN}
+        while row is None and (free := connection.execute(SQL["lock_next"], parameters).fetchone()):
+            row = Store(connection, free["scope_id"]).row(SQL["begin"])  # None if it has just ended
+        yield Turn(registration(row), row["due_at"], row["tries"]) if row else None
+
+
+@contextmanager
+def take(settings: Settings, workspace: Registration) -> Iterator[Turn | None]:
+    """Waits for whoever has it in hand. None if it has ended."""
+    with _own_connection(settings) as connection:
+        store = Store(connection, workspace.id)
+        store.execute(SQL["lock"], lock=Lock.TURN)
+        row = store.row(SQL["begin"])
+        yield Turn(registration(row), row["due_at"], row["tries"]) if row else None
+
+
+@contextmanager
+def _own_connection(settings: Settings) -> Iterator[Connection]:
     with (
         services.database(settings, stoppable=True) as url,
         connections.explaining_errors(),
         closing(connections.connect(url)) as connection,
     ):
-        row, parameters = None, {"passed": list(passed), "lock": Lock.TURN}
-        while row is None and (free := connection.execute(SQL["lock_next"], parameters).fetchone()):
-            row = Store(connection, free["scope_id"]).row(SQL["begin"])  # None if it has just ended
-        yield Turn(registration(row), row["due_at"], row["tries"]) if row else None
+        yield connection
 
 
 def is_served(store: Store, turn: Turn) -> bool:

@@ -9,6 +9,13 @@ SELECT count(*) FROM (
     SELECT FROM turns WHERE due_at IS NOT NULL AND (tries = 0 OR NOT %(untried)s) LIMIT %(most)s
 ) waiting;
 
+-- name: waiting
+SELECT w.* FROM turns t JOIN workspaces w ON w.id = t.scope_id
+WHERE t.due_at IS NOT NULL AND (%(name)s::text IS NULL OR w.name = %(name)s) ORDER BY t.due_at, w.id;
+
+-- name: lock
+SELECT pg_advisory_lock(%(lock)s::int, %(workspace)s::int);
+
 -- name: lock_next
 -- OFFSET keeps the lock out of the inner query, where it would be tried on every row.
 SELECT scope_id FROM (

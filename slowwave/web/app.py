@@ -38,7 +38,7 @@ def create_app() -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         lifespan=_lifespan,
     )
-    app.state.dreams = Dreams(settings.concurrency)
+    app.state.dreams = Dreams(settings)
     answer_errors(app)
     for routes in (api, operator, metrics, tools):
         app.include_router(routes.router, responses=_REFUSALS)
@@ -55,5 +55,6 @@ def create_app() -> FastAPI:
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     current_default_thread_limiter().total_tokens = _THREADS
+    app.state.dreams.resume()
     yield
     app.state.dreams.close()

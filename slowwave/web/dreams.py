@@ -1,6 +1,7 @@
 """The dreams that clients ask for: a bounded queue, and a few processes that work through it.
 
-A dream keeps a core busy, so in a thread it would hold up every request.
+A dream keeps a core busy, so in a thread it would hold up every request. Each is a turn in PostgreSQL until it has
+ended, so none is lost when the server stops.
 """
 
 import logging
@@ -9,10 +10,16 @@ import os
 import signal
 import threading
 from concurrent.futures import ProcessPoolExecutor
+from datetime import UTC, datetime
 from typing import Literal
 
 from slowwave.errors import SlowwaveError
+from slowwave.fleet import turns
+from slowwave.health.schedule import fleet_of
 from slowwave.results import Notice, Result
+from slowwave.settings import Settings
+from slowwave.store import workspaces
+from slowwave.store.access import open_database
 from slowwave.store.workspaces import Name
 from slowwave.web.errors import RefusedError
 from slowwave.web.limits import MAX_WAITING_DREAMS
@@ -24,38 +31,44 @@ _SECONDS_TO_END = 30
 
 class DreamState(Result):
     state: Literal["waiting", "running", "idle"]
-    """Of this server's dreams. `runs` has the outcome, and the scheduled ones."""
+    """Of those that were asked for, or wait in a fleet's queue. `runs` has the outcome, and the scheduled ones."""
     error: Notice | None = None
     """Why the latest one could not be carried out."""
 
 
 class Dreams:
-    def __init__(self, workers: int) -> None:
-        self._most_workers, self._workers = workers, 0
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._workers = settings, 0
         self._change = threading.Condition()
         self._closed = False
         self._errors: dict[str, Notice | None] = {}
         self.waiting: list[str] = []
         self.running: set[str] = set()
 
+    def resume(self) -> None:
+        """Take up what an earlier server left. In a fleet, the batches do."""
+        with open_database(self._settings) as connection:
+            left = [] if fleet_of(connection) else turns.waiting(connection)
+        for workspace in left:
+            self._enqueue(workspace.name)
+
     def start(self, name: str) -> DreamState:
         """One that is waiting serves for this request too. One that is running may have missed the latest writes."""
-        with self._change:
-            if name not in self.waiting:
-                if len(self.waiting) >= MAX_WAITING_DREAMS:
-                    raise RefusedError("too_many", f"{MAX_WAITING_DREAMS:,} dreams are waiting. Try again later.")
-                self.waiting.append(name)
-            if self._workers < min(self._most_workers, len(self.running.union(self.waiting))):
-                self._workers += 1
-                threading.Thread(target=self._work).start()
-            self._change.notify_all()
-            return self.state(name)
+        if len(self.waiting) >= MAX_WAITING_DREAMS and name not in self.waiting:
+            raise RefusedError("too_many", f"{MAX_WAITING_DREAMS:,} dreams are waiting. Try again later.")
+        with open_database(self._settings) as connection:
+            turns.add(connection, {workspaces.find(connection, Name(name)).id: datetime.now(UTC)})
+        self._enqueue(name)
+        return self.state(name)
 
     def state(self, name: str) -> DreamState:
         with self._change:
             if name in self.running or name in self.waiting:
                 return DreamState(state="running" if name in self.running else "waiting")
-            return DreamState(state="idle", error=self._errors.get(name))
+            if error := self._errors.get(name):
+                return DreamState(state="idle", error=error)
+        with open_database(self._settings) as connection:
+            return DreamState(state="waiting" if turns.waiting(connection, name) else "idle")
 
     def withdraw(self, name: str) -> None:
         """Drop one that waits, and give one that runs a while to end."""
@@ -65,19 +78,28 @@ class Dreams:
             self._errors.pop(name, None)
 
     def close(self) -> None:
-        """Those that run finish their page. Those that wait are left to their schedules."""
+        """Those that run finish their page. Their turns stay, as do those of the ones that wait."""
         with self._change:
             self._closed = True
             self._change.notify_all()
         for process in multiprocessing.active_children():
             process.terminate()
 
+    def _enqueue(self, name: str) -> None:
+        with self._change:
+            if name not in self.waiting:
+                self.waiting.append(name)
+            if self._workers < min(self._settings.concurrency, len(self.running.union(self.waiting))):
+                self._workers += 1
+                threading.Thread(target=self._work).start()
+            self._change.notify_all()
+
     def _work(self) -> None:
         process = _new_process()
         for name in iter(self._next, None):
             failure = None
             try:
-                process.submit(_dream, name).result()
+                self._serve(name, process)
             except SlowwaveError as error:
                 failure = error
             except Exception:
@@ -88,6 +110,16 @@ class Dreams:
                 process = _new_process()
             self._end(name, failure)
         process.shutdown()
+
+    def _serve(self, name: str, process: ProcessPoolExecutor) -> None:
+        """The turn of a dream that does not reach its end stays, for the next server or batch."""
+        with open_database(self._settings) as connection:
+            workspace = workspaces.find(connection, Name(name))
+        with turns.take(self._settings, workspace) as turn:
+            process.submit(_dream, name).result()
+            if turn:
+                with open_database(self._settings) as connection:
+                    turns.end(connection, turn, datetime.now(UTC))
 
     def _next(self) -> str | None:
         """None ends the worker, and frees its process's memory."""
@@ -117,7 +149,8 @@ def _new_process() -> ProcessPoolExecutor:
 
 
 def _dream(name: str) -> None:
-    Workspace(Name(name)).dream()
+    if Workspace(Name(name)).dream().status == "stopped":
+        raise SlowwaveError("The dream was stopped before its end. Ask for it again.")
 
 
 def _end_with_parent() -> None:
