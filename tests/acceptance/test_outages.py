@@ -1,16 +1,24 @@
 """A server fails under a dream. The tests share one home, whose servers each command starts again as needed."""
 
 import json
+import random
 import signal
+from contextlib import ExitStack
+from functools import partial
 
 import pytest
+import stories
+from fastapi.testclient import TestClient
 from operating import PrefectApi, eventually, own_home
 from support import Agent
 from two_nights import dream_with, outcome, twins
+from victims import COMMIT
 
 from slowwave import services
 from slowwave.services.daemon import Daemon
 from slowwave.settings import load_settings
+from slowwave.store.access import open_database
+from slowwave.web.app import create_app
 
 
 @pytest.fixture(scope="module")
@@ -68,6 +76,28 @@ def test_postgresql_restarts_in_the_middle_of_a_page(site, tmp_path):
     assert status == 0, errors
     assert json.loads(output)["status"] == "completed"
     assert outcome(agent) == expected
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("story", [stories.night_with_editor, stories.edit, stories.writes, stories.fleet])
+def test_postgresql_restarts_before_seeded_commits(site, tmp_path, monkeypatch, story):
+    ordeal = stories.ordeal_of(story, tmp_path, monkeypatch)
+    before_commits = ordeal.moments_at(COMMIT)[::2]
+    went_on = [
+        ordeal.undergo(moment, partial(restart_postgresql, site))
+        for moment in random.Random(0).sample(before_commits, 3)
+    ]
+    assert all(went_on) or story not in (stories.writes, stories.fleet), "a server and a batch outlive it"
+
+
+def test_a_server_that_was_busy_answers_after_a_restart_of_postgresql(site):
+    with ExitStack() as requests:
+        for _ in range(10):
+            requests.enter_context(open_database())
+
+    restart_postgresql(site)
+
+    assert TestClient(create_app()).get("/health").json() == {"status": "ok"}
 
 
 @pytest.mark.slow
