@@ -13,7 +13,7 @@ from slowwave.dream import open_dream
 from slowwave.errors import InputError, RunFailedError, ServiceError
 from slowwave.fleet import rest
 from slowwave.health.checks import failed_result
-from slowwave.health.schedule import WorkPool, fleet_of, overrides, set_overrides
+from slowwave.health.schedule import WorkPool, fleet_of, is_deployed, overrides, set_overrides
 from slowwave.health.status import Deployed
 from slowwave.results import Notice, RunResult
 from slowwave.runs.history import recorded_flow_runs
@@ -102,18 +102,20 @@ def switch(workspace: Registration, *, on: bool) -> None:
     if not workspace.scheduled:
         raise InputError(f"{workspace.name} has no schedule. `slowwave workspace add NAME FOLDER` gives it one.")
     with open_database() as connection:
-        if not fleet_of(connection) and services.has_prefect(load_settings()):
+        store = Store(connection, workspace.id)
+        if is_deployed(store) and not fleet_of(connection):
             with prefect_connection():
                 from slowwave.deployments.overrides import set_switch
 
                 set_switch(workspace, on=on)
-        store = Store(connection, workspace.id)
         set_overrides(store, overrides(store).switched(off=not on))
 
 
 def ask_for_overrides(among: Sequence[Registration]) -> list[Notice]:
     """A Prefect that is down is not started for this, and what it said last stands."""
-    if not any(each.scheduled for each in among) or not services.addresses(load_settings()).prefect_running:
+    with open_database() as connection:
+        has_switch = any(each.scheduled and is_deployed(Store(connection, each.id)) for each in among)
+    if not has_switch or not services.addresses(load_settings()).prefect_running:
         return []
     try:
         with prefect_connection(), open_database() as connection:

@@ -25,7 +25,7 @@ from slowwave.deployments.catalogue import (
 )
 from slowwave.deployments.overrides import note_overrides, read_deployments
 from slowwave.errors import FileError, InputError
-from slowwave.health.schedule import WorkPool, fleet_of, missed_dream, overrides, set_work_pool
+from slowwave.health.schedule import WorkPool, fleet_of, missed_dream, note_deployment, overrides
 from slowwave.policy import Policy
 from slowwave.results import Notice
 from slowwave.settings import Settings, load_settings
@@ -84,7 +84,7 @@ class Keeper:
         if existing:
             self._set_times(existing, wanted.schedules)
         if changed := self._ensure(wanted, active=not overrides(store).switched_off):
-            set_work_pool(store, wanted.pool)
+            note_deployment(store, wanted.pool)
             missed = missed_dream(store, policy, datetime.now(UTC)) if policy and policy.enabled else None
             self._catch_up(changed, missed)
 

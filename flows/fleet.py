@@ -24,6 +24,8 @@ from slowwave.text import counted
 Counts = dict[str, int]
 
 _SWITCHED_OFF = "The fleet is switched off."
+_WORTH_A_PROCESS = 50
+"""Turns, which take about as long as another batch does to start."""
 
 
 @flow(name="roll-call", flow_run_name="roll call", persist_result=False)
@@ -73,6 +75,7 @@ def _work_through(own: Batch, settings: Settings) -> Counts:
     if flow_run.get_run_count() > 1:
         with open_database(settings) as connection:
             turns.repeat_failures(connection, id, datetime.now(UTC))
+    start_batches(settings, own.size, beyond=_WORTH_A_PROCESS)
     with finishing_the_page_on_sigterm(own):
         for turn in own.turns():
             if result := serve(own, turn):

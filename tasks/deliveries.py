@@ -1,11 +1,8 @@
-"""The webhook and the Python hooks, which need no server of Prefect's. Neither can fail a run."""
+"""The webhook and the Python hooks. Neither can fail a run, and only a webhook loads Prefect."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import partial
-
-from httpx import HTTPStatusError, TimeoutException
-from prefect.types import SecretDict
 
 from slowwave.health.checks import UNDELIVERED_MARK, slow_failures
 from slowwave.health.hooks import attempt, call_hooks, registered
@@ -52,6 +49,7 @@ def post(settings: Settings, text: str, facts: dict[str, object], warnings: Sequ
     if not settings.webhook_url:
         return
     from prefect.blocks.notifications import CustomWebhookNotificationBlock
+    from prefect.types import SecretDict
 
     if warnings:
         text += f" Warnings: {', '.join(dict.fromkeys(warning.code for warning in warnings))}."
@@ -75,6 +73,8 @@ def post(settings: Settings, text: str, facts: dict[str, object], warnings: Sequ
 
 def _fault(error: BaseException) -> str:
     """Not the error's own message: that quotes the address, which is often a secret."""
+    from httpx import HTTPStatusError, TimeoutException
+
     if isinstance(error, HTTPStatusError):
         return f"answered with status {error.response.status_code}"
     if isinstance(error, TimeoutError | TimeoutException):

@@ -37,10 +37,11 @@ NAME = "fleet"
 """Of both deployments."""
 ROLL_CALL, BATCH = "slowwave.flows.fleet.roll_call", "slowwave.flows.fleet.batch"
 
-_MOST_WAITING_BATCHES = 20
+_WAITING_BATCHES = 2
+"""So that one long dream holds up no other."""
 _SECONDS_BETWEEN_LOOKS = 5
 _KEPT = timedelta(days=30)
-_NOT_STARTED = [StateType.SCHEDULED, StateType.PENDING]
+_UNSTARTED = [StateType.SCHEDULED, StateType.PENDING]
 
 
 class Switch:
@@ -91,19 +92,23 @@ def _dream(batch: Batch, turn: Turn, results: list[RunResult]) -> State[Any]:
     return Failed(message=message, data=SlowwaveError(message))
 
 
-def start_batches(settings: Settings, size: int) -> int:
-    """Enough for the queue, and two if it can, so that one long dream holds up no other. Returns how many it added."""
+def start_batches(settings: Settings, size: int, *, beyond: int = 0) -> int:
+    """Have two wait for a worker, if the queue has more turns than `beyond`. Returns how many it added.
+
+    Each batch asks again as it starts, so their number grows until the workers are busy.
+    """
     if size < 1:
         raise InputError(f"A batch of {size} dreams cannot be. Give a size of 1 or more.")
     with open_database(settings) as connection:
-        waiting = turns.count_waiting(connection, most=size * _MOST_WAITING_BATCHES)
+        wanted = turns.count_waiting(connection, most=beyond + _WAITING_BATCHES) - beyond
+    if wanted <= 0:
+        return 0
     with get_client(sync_client=True) as client:
         id = _deployment(client, BATCH).id
-        queued = client.read_flow_runs(flow_run_filter=_runs([id], state={"type": {"any_": _NOT_STARTED}}))
-        missing = max(max(math.ceil(waiting / size), min(waiting, 2)) - len(queued), 0)
+        missing = wanted - len(client.read_flow_runs(flow_run_filter=_runs([id], state={"type": {"any_": _UNSTARTED}})))
         for _ in range(missing):
             client.create_flow_run_from_deployment(id, parameters={"size": size})
-    return missing
+    return max(missing, 0)
 
 
 def tidy_flow_runs() -> None:

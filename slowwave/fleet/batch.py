@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import takewhile
 
 from slowwave.dream import Dream, open_dream
 from slowwave.errors import BusyError, NotFoundError, PageError, ServiceError, SlowwaveError
@@ -18,9 +19,10 @@ from slowwave.settings import Settings
 from slowwave.store.access import open_database
 from slowwave.store.ledger import Ledger
 
-SIZE = 200
-"""Turns for one process, over which the seconds that it takes to start are spread."""
+SIZE = 1000
 
+_LONGEST_SECONDS = 600
+"""Then it frees its place on the worker, for which a roll call or a person's run may be waiting."""
 _FIRST_TRY_SECONDS = 30
 _MOST_TRIES = 4
 
@@ -36,7 +38,8 @@ class Batch:
 
     def turns(self) -> Iterator[Turn]:
         """Each is this batch's alone until the next is asked for."""
-        for _ in range(self.size):
+        end = time.monotonic() + _LONGEST_SECONDS
+        for _ in takewhile(lambda _: time.monotonic() < end, range(self.size)):
             with turns.take_next(self.settings, self._passed) as turn:
                 if turn is None:
                     return

@@ -15,6 +15,7 @@ from slowwave.store.store import Lock, Store, as_json
 SQL = queries_beside(__file__)
 
 _WORK_POOL_MARK = "work_pool"
+_DEPLOYED_MARK = "deployed"
 _OVERRIDES_MARK = "overrides"
 
 
@@ -110,6 +111,16 @@ def work_pool(store: Store) -> WorkPool | None:
 
 def set_work_pool(store: Store, pool: WorkPool | None) -> None:
     store.set_mark(_WORK_POOL_MARK, pool)
+
+
+def note_deployment(store: Store, pool: WorkPool | None) -> None:
+    set_work_pool(store, pool)
+    store.set_mark(_DEPLOYED_MARK, True)
+
+
+def is_deployed(store: Store) -> bool:
+    """Whether Prefect can have a switch for it."""
+    return bool(fleet_of(store.connection) or store.mark(_DEPLOYED_MARK) or work_pool(store))
 
 
 def next_dream(store: Store, policy: Policy, after: datetime) -> datetime | None:
