@@ -1,5 +1,6 @@
 """The command line."""
 
+import gc
 import sys
 
 
@@ -9,6 +10,9 @@ def main() -> None:
         from slowwave.mcp.greeting import greet
 
         greet()
+    gc.disable()  # Modules leave no garbage, and looking for it is a fifth of the time that they take to load.
     from slowwave.cli import commands
 
+    gc.freeze()
+    gc.enable()
     commands.main()

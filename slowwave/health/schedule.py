@@ -17,6 +17,7 @@ SQL = queries_beside(__file__)
 _WORK_POOL_MARK = "work_pool"
 _DEPLOYED_MARK = "deployed"
 _OVERRIDES_MARK = "overrides"
+DEPLOYMENT_MARKS = (_WORK_POOL_MARK, _DEPLOYED_MARK, _OVERRIDES_MARK)
 
 
 class WorkPool(Result):

@@ -14,7 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from slowwave.dream import Dream
 from slowwave.errors import BusyError, InputError
-from slowwave.health.schedule import overrides, set_overrides, set_work_pool, work_pool
+from slowwave.health.schedule import DEPLOYMENT_MARKS
 from slowwave.ingest.notes import Notebook
 from slowwave.memory_file.file import MemoryFile
 from slowwave.memory_file.published import PENDING, PUBLISHED, Published
@@ -81,7 +81,7 @@ def _import(ledger: Ledger, file: MemoryFile, reader: Reader, settings: Settings
     with ledger.transaction(), progress("Importing") as advance:
         ledger.workspace = workspaces.make_known(store.connection, ledger.workspace, ledger.now)
         store.workspace_id = ledger.workspace.id
-        pool, said = work_pool(store), overrides(store)
+        deployment = {name: store.mark(name) for name in DEPLOYMENT_MARKS}
         _claim(ledger)
         if reader.header.salt != ledger.workspace.salt:
             store.table("workspaces").update(salt=reader.header.salt)
@@ -95,8 +95,8 @@ def _import(ledger: Ledger, file: MemoryFile, reader: Reader, settings: Settings
             raise InputError(f"Memory {one_line(fault['id'])} {fault['cause']}. Nothing was imported. Export again.")
         if reader.header.version == 1:
             _learn_from_history(store)
-        set_work_pool(store, pool)  # where it is deployed is this server's affair
-        set_overrides(store, said)
+        for name, value in deployment.items():  # where it is deployed is this server's affair
+            store.set_mark(name, value)
         _match_block(ledger, file, reader.header)
         store.refresh_statistics(1)
 
