@@ -116,6 +116,8 @@ class Dreams:
         with open_database(self._settings) as connection:
             workspace = workspaces.find(connection, Name(name))
         with turns.take(self._settings, workspace) as turn:
+            if self._closed:  # while it waited for a batch
+                return
             process.submit(_dream, name).result()
             if turn:
                 with open_database(self._settings) as connection:
