@@ -135,3 +135,44 @@ def test_two_workers_share_a_missed_dream_and_one_whose_folder_is_gone(environme
         assert api.state(blind) == "Failed"
         assert "cannot be seen from this machine" in api.call("GET", f"/flow_runs/{blind}")["state"]["message"]
         assert database_url not in str([api.find("deployments"), api.tagged("flow_runs", late)])
+
+
+@pytest.mark.slow
+def test_two_workers_share_a_fleets_night_though_one_dies(environment, start_worker, tmp_path):
+    now = datetime.now(UTC)
+    agents = [Agent(tmp_path / f"agent-{number}") for number in range(150)]
+    with as_own_servers(tmp_path / "home") as api:
+        for number, agent in enumerate(agents):
+            agent.policy(f'schedule = "0 {(now.hour + 12) % 24} * * *"')
+            agent.note("facts.md", f"- The backups of host {number} run at 02:00 every night.\n")
+            Workspace.add(f"agent-{number}", agent.folder, now=now - timedelta(days=1))
+        pool, secret = api.new_work_pool(), f"database-{uuid.uuid4().hex[:8]}"
+        with prefect_connection():
+            from prefect.blocks.system import Secret
+
+            Secret(value=os.environ["SLOWWAVE_DATABASE_URL"]).save(secret)
+        slowwave("deploy", pool, "--fleet", "--database-secret", secret)
+
+        def batches():
+            return api.find("flow_runs", work_pools={"name": {"any_": [pool]}}, flows={"name": {"any_": ["batch"]}})
+
+        def last_running():
+            running = [run["id"] for run in batches() if run["state_type"] == "RUNNING"]
+            return len(running) == 1 and [worker for worker in workers if is_running(worker, running[0])]
+
+        def completed():
+            return victim.sql("SELECT count(*) FROM runs WHERE status = 'completed'")[0]["count"]
+
+        victim = agents[120]
+        with victim.fault("lifecycle", "NEW.promoted", then="PERFORM pg_sleep(600)"):
+            workers = [start_worker(name, api, pool, "--limit", "1") for name in ("one", "two")]
+            eventually(lambda: completed() == len(agents) - 1, 900)
+            kill(*eventually(last_running))
+        eventually(lambda: completed() == len(agents), 900)
+
+        shares = [api.call("POST", "/task_runs/count", {"flow_runs": {"id": {"any_": [b["id"]]}}}) for b in batches()]
+        assert sorted(shares)[-2] > 1
+        for agent in agents:
+            statuses = [run.status for run in agent.workspace.runs()]
+            assert statuses == (["completed", "interrupted"] if agent is victim else ["completed"])
+            assert len(agent.entries()) == 1
