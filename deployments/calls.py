@@ -111,10 +111,12 @@ def switch(workspace: Registration, *, on: bool) -> None:
         set_overrides(store, overrides(store).switched(off=not on))
 
 
-def ask_for_overrides(among: Sequence[Registration]) -> list[Notice]:
+def ask_for_overrides(among: Sequence[Registration] = ()) -> list[Notice]:
     """A Prefect that is down is not started for this, and what it said last stands."""
     with open_database() as connection:
-        has_switch = any(each.scheduled and is_deployed(Store(connection, each.id)) for each in among)
+        has_switch = fleet_of(connection) or any(
+            each.scheduled and is_deployed(Store(connection, each.id)) for each in among
+        )
     if not has_switch or not services.addresses(load_settings()).prefect_running:
         return []
     try:

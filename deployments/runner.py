@@ -17,9 +17,8 @@ from slowwave import services
 from slowwave.deployments import pools
 from slowwave.deployments.automations import ensure_automations
 from slowwave.deployments.keeper import Keeper
-from slowwave.fleet.roll_call import overdue_suspects
+from slowwave.fleet.status import suspects
 from slowwave.health import survey
-from slowwave.health.checks import LATENESS
 from slowwave.health.schedule import WorkPool, fleet_of, work_pool
 from slowwave.results import Notice
 from slowwave.services.runner import say_ready
@@ -32,7 +31,6 @@ from slowwave.tasks.notifications import announce_warnings
 
 _POLL_SECONDS = 5
 _TURNS_BETWEEN_WATCHES = 12
-_MOST_WATCHED = 100
 
 _logger = logging.getLogger("prefect.slowwave")
 
@@ -55,11 +53,10 @@ class Upkeep:
     def watch(self) -> None:
         """A dream that never ran, or was killed, cannot say so itself."""
         with open_database() as connection:
-            if fleet_of(connection):  # whose batches take up a killed dream, and tell if they cannot
-                names = overdue_suspects(connection, datetime.now(UTC) - LATENESS, most=_MOST_WATCHED)
-            else:
-                names = [workspace.name for workspace in workspaces.all_added(connection)]
-        unheard = set(survey.unheard_failures(names))
+            watched = (
+                suspects(connection, datetime.now(UTC)) if fleet_of(connection) else workspaces.all_added(connection)
+            )
+        unheard = set(survey.unheard_failures(workspace.name for workspace in watched))
         for workspace, warning in unheard - self._announced:
             self._log([warning, *announce_warnings(workspace, [warning], self._settings)])
         self._announced = unheard

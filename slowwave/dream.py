@@ -77,7 +77,10 @@ class Dream:
         self.ingest = Ingest(ledger, self.notebook, self.judge, self.file, quarantined)
         self.editor = Editor(Questions(ledger, self.notebook, self.file, self.judge), settings, lambda: self.cache)
         loaded_chars = partial(self.openclaw.loaded_chars_in, ledger.workspace.folder)
-        self.tidy = Tidy(ledger, policy, self.notebook, self.file, self.judge, self._is_guarded, loaded_chars)
+        self._guard = trust.Guard(
+            ledger.workspace.folder, self.openclaw.state, policy, isinstance(parts.target, FileTarget)
+        )
+        self.tidy = Tidy(ledger, policy, self.notebook, self.file, self.judge, self._guard.guards, loaded_chars)
         self._parts = parts
 
     def _steps(self, options: Options, answer: Answer | None = None) -> list[_Step]:
@@ -196,21 +199,9 @@ class Dream:
                 run.perform(stages())
         return run.result()
 
-    def _is_guarded(self, name: str) -> bool:
-        if name == self.policy.promotion.target:
-            return self._is_held_back()
-        folder, is_beside = self.ledger.workspace.folder, name in self.policy.promotion.loaded_beside
-        if folder is None or name != trust.MEMORY or not is_beside or self.policy.layout == "claude-code":
-            return False
-        return trust.is_as_the_agent_left_it(folder, self.openclaw.state)
-
-    def _is_held_back(self) -> bool:
-        is_file = isinstance(self._parts.target, FileTarget)
-        return is_file and trust.holds_back_dreams(self.ledger.workspace.folder, self.openclaw.state, self.policy)
-
     def _unless_held_back(self, stage: Stage) -> Stage:
         """Of a stage that writes the block. The trust stage tells why it did not."""
-        is_free = one_page_if(lambda: not self._is_held_back())
+        is_free = one_page_if(lambda: not self._guard.holds_back_dreams())
         return replace(stage, pages=lambda: stage.pages() if any(is_free()) else ())
 
     def _editor_stage(self, options: Options, answer: Answer | None) -> list[Stage]:

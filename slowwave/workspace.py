@@ -12,9 +12,10 @@ from slowwave import services
 from slowwave.deployments import calls
 from slowwave.dream import Dream, open_dream
 from slowwave.evidence.events import Feedback
+from slowwave.fleet.status import fleet_status
 from slowwave.health import hooks, survey
 from slowwave.health.audit import audit
-from slowwave.health.schedule import WorkPool
+from slowwave.health.schedule import WorkPool, fleet_of
 from slowwave.health.status import Deployed, Status, WorkspaceStatus
 from slowwave.insight.agenda import Agenda, agenda
 from slowwave.insight.excerpts import SourcedMemory, with_sources
@@ -461,6 +462,11 @@ class Workspace:
         unasked = calls.ask_for_overrides(known)
         return survey.survey([survey.examine_or_warn(each, now) for each in known], unasked)
 
+    @staticmethod
+    def status_fleet(*, now: datetime | None = None) -> Status:
+        """The services, the fleet's queue, and up to 100 workspaces that are overdue or whose last dream failed."""
+        return fleet_status(calls.ask_for_overrides(), now)
+
     @classmethod
     def dream_all(
         cls, *, dry_run: bool = False, refresh: bool = False, now: datetime | None = None
@@ -485,7 +491,7 @@ class Workspace:
         """Start the services, the HTTP server and the runner, which stay until `down`. Returns once they are ready."""
         with open_database() as connection:  # A fault in the database is told here, not in the runner's log.
             services.up(load_settings())
-            status = cls.status_all()
+            status = cls.status_fleet() if fleet_of(connection) else cls.status_all()
             link = status.server_url and sessions.create_link(connection, status.server_url)
         return status.model_copy(update={"sign_in_url": link})
 

@@ -9,7 +9,6 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime, time, timedelta
 
 from slowwave.dream import Dream, dream_of
-from slowwave.errors import SlowwaveError
 from slowwave.promotion import shortlist
 from slowwave.ranking.eligibility import objection
 from slowwave.results import RunResult
@@ -74,7 +73,7 @@ def _look(dream: Dream) -> tuple[str, str | None] | None:
         if _is_all_stored(dream):
             return dream.terms(), None
         return (dream.terms() + dream.stamps(), dream.file.text()) if folder is None or folder.is_dir() else None
-    except (SlowwaveError, OSError):
+    except Exception:
         return None
 
 
@@ -114,8 +113,8 @@ def _clock_if_at_rest(
     try:
         policy = workspace.policy(settings)
         dream = dream_of(ledger_of(Store(connection, workspace.id), workspace, policy, now), policy, settings)
-    except (SlowwaveError, OSError):
-        return None  # its dream fails on this, and tells
+    except Exception:  # Its dream fails on this, and tells. No other workspace may wait for that.
+        return None
     is_in_time = rest["since"] <= dream.ledger.now < rest["until"]
     return dream.ledger.now if is_in_time and (seen := _look(dream)) and _digest(*seen) == rest["inputs"] else None
 

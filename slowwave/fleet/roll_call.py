@@ -8,7 +8,6 @@ from pathlib import Path
 
 from tzlocal import get_localzone_name
 
-from slowwave.errors import SlowwaveError
 from slowwave.fleet import rest, turns
 from slowwave.health.schedule import Overrides, fleet_of
 from slowwave.ingest.notes import stamp
@@ -17,7 +16,7 @@ from slowwave.settings import Settings
 from slowwave.store.connections import Connection, Row
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Lock, Store, as_json
-from slowwave.store.workspaces import UNKNOWN, Name, registration
+from slowwave.store.workspaces import UNKNOWN, registration
 from slowwave.text import digest
 
 SQL = queries_beside(__file__)
@@ -37,11 +36,6 @@ def call_roll(connection: Connection, settings: Settings, now: datetime) -> Iter
             counts = _call(connection, rows, shared, settings, now)
         after = rows[-1]["id"]
         yield counts
-
-
-def overdue_suspects(connection: Connection, before: datetime, *, most: int) -> list[str]:
-    """The names of those whose time is past, or whose turn has not ended."""
-    return [Name(row["name"]) for row in connection.execute(SQL["overdue_suspects"], {"before": before, "most": most})]
 
 
 def _call(
@@ -78,9 +72,9 @@ def _terms(row: Row, common: str) -> str:
 
 
 def _policy(row: Row, settings: Settings) -> Policy | None:
-    """None if it cannot be read."""
+    """None if it cannot be read. Its dream then fails, and tells why."""
     workspace = registration(row)
-    with suppress(SlowwaveError, OSError):
+    with suppress(Exception):
         if workspace.folder is None or workspace.folder.is_dir():
             return workspace.policy(settings)
     return None

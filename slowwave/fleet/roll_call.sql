@@ -21,8 +21,3 @@ INSERT INTO turns (scope_id, terms, next_at, tries)
 SELECT w.id, new.terms, new.next_at, 0 FROM jsonb_populate_recordset(NULL::turns, %(rows)s) new
 JOIN workspaces w ON w.id = new.scope_id ORDER BY w.id FOR KEY SHARE OF w
 ON CONFLICT (scope_id) DO UPDATE SET terms = excluded.terms, next_at = excluded.next_at;
-
--- name: overdue_suspects
-SELECT w.name FROM workspaces w LEFT JOIN turns t ON t.scope_id = w.id
-WHERE w.scheduled AND CASE WHEN t.terms IS NULL THEN w.created_at ELSE least(t.due_at, t.next_at) END < %(before)s
-ORDER BY w.id LIMIT %(most)s;

@@ -120,8 +120,8 @@ def note_deployment(store: Store, pool: WorkPool | None) -> None:
 
 
 def is_deployed(store: Store) -> bool:
-    """Whether Prefect can have a switch for it."""
-    return bool(fleet_of(store.connection) or store.mark(_DEPLOYED_MARK) or work_pool(store))
+    """Whether it has ever been deployed, so that Prefect may have a switch for it."""
+    return bool(store.mark(_DEPLOYED_MARK) or work_pool(store))
 
 
 def next_dream(store: Store, policy: Policy, after: datetime) -> datetime | None:

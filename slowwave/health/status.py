@@ -45,6 +45,16 @@ class WorkspaceStatus(WorkspaceInfo):
     warnings: list[Notice]
 
 
+class FleetStatus(Result):
+    work_pool: str | None
+    switched_off: bool
+    workspaces: int
+    waiting: int
+    """Turns in the queue, with those that are in hand."""
+    failed: int
+    """Workspaces whose last turn failed."""
+
+
 class Status(Result):
     database_url: str
     prefect_api_url: str
@@ -57,6 +67,7 @@ class Status(Result):
     """Of the HTTP server, while it runs."""
     sign_in_url: str | None = None
     """Only from `up`: it signs the operator in to the review page, once."""
+    fleet: FleetStatus | None = None
     workspaces: list[WorkspaceStatus]
     warnings: list[Notice]
     """Those of the services, and of every workspace."""

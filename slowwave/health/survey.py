@@ -11,7 +11,7 @@ from slowwave.errors import FileError, InputError
 from slowwave.health import checks
 from slowwave.health.connection import connection
 from slowwave.health.schedule import next_dream, overrides_in_force, work_pool
-from slowwave.health.status import Budget, Status, WorkspaceStatus
+from slowwave.health.status import Budget, FleetStatus, Status, WorkspaceStatus
 from slowwave.hosts.openclaw.checks import check_openclaw
 from slowwave.ingest.notes import Scan
 from slowwave.memory_file import layout
@@ -27,10 +27,11 @@ from slowwave.text import printable
 SQL = queries_beside(__file__)
 
 
-def survey(examined: list[WorkspaceStatus], of_services: list[Notice]) -> Status:
+def survey(examined: list[WorkspaceStatus], of_services: list[Notice], fleet: FleetStatus | None = None) -> Status:
     found = services.addresses(load_settings())
     warnings = [Notice(code=n.code, message=f"{w.name}: {n.message}") for w in examined for n in w.warnings]
     needs_runner = any(w.next_run and not w.work_pool for w in examined)
+    needs_runner |= bool(fleet and not (fleet.work_pool or fleet.switched_off))
     if needs_runner and not (found.runner_running and found.prefect_running):
         down = "Prefect does not answer" if found.runner_running else "The runner is down"
         message = f"{down}, so no scheduled dream can start. Run `slowwave up`."
@@ -43,6 +44,7 @@ def survey(examined: list[WorkspaceStatus], of_services: list[Notice]) -> Status
         prefect_running=found.prefect_running,
         runner_running=found.runner_running,
         server_url=found.server_url,
+        fleet=fleet,
         workspaces=examined,
         warnings=[*of_services, *warnings],
     )

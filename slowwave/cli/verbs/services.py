@@ -16,6 +16,7 @@ from slowwave.health.status import Deployed, Status, WorkspaceStatus
 from slowwave.services import runner
 from slowwave.settings import load_settings
 from slowwave.store.sessions import LINK_MINUTES
+from slowwave.text import counted
 from slowwave.workspace import Workspace
 
 
@@ -23,11 +24,13 @@ from slowwave.workspace import Workspace
 def status(
     *,
     all: Annotated[bool, Parameter(help="Every known workspace, wherever this is run.")] = False,
+    fleet: Annotated[bool, Parameter(help="A fleet's queue, and only the workspaces that are late or failed.")] = False,
     check: Annotated[bool, Parameter(help="Exit 1 on any warning, for monitors.")] = False,
     common: Common = DEFAULTS,
 ) -> int:
     """Show the services, and how each workspace is doing."""
-    found = Workspace.status_all(now=common.clock) if all else common.workspace.status()
+    of_many = Workspace.status_fleet if fleet else Workspace.status_all
+    found = of_many(now=common.clock) if all or fleet else common.workspace.status()
     show(found, common.json, _status_lines)
     return int(check and bool(found.warnings))
 
@@ -109,10 +112,14 @@ def _status_lines(status: Status) -> Iterator[str]:
     if status.sign_in_url:
         yield f"Review    {status.sign_in_url}"
         yield f"          This link signs you in once, within {LINK_MINUTES} minutes. `slowwave up` prints another."
+    if fleet := status.fleet:
+        where = f" on the work pool {fleet.work_pool}" if fleet.work_pool else ""
+        state = "switched off" if fleet.switched_off else f"{fleet.waiting:,} waiting, {fleet.failed:,} failed"
+        yield f"Fleet     {counted(fleet.workspaces, 'workspace')}{where}: {state}"
     for workspace in status.workspaces:
         yield ""
         yield from _workspace_lines(workspace)
-    if not status.workspaces:
+    if not (status.workspaces or status.fleet):
         yield "\nNo workspaces yet. `slowwave workspace add NAME FOLDER` adds one."
 
 

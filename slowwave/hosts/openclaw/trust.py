@@ -7,6 +7,7 @@ and saw nothing from the web. An untrusted MEMORY.md is not loaded, and nothing 
 import hashlib
 import os
 import sqlite3
+from dataclasses import dataclass
 from pathlib import Path
 
 from slowwave import files
@@ -52,6 +53,25 @@ def holds_back_dreams(folder: Path | None, state: Path, policy: Policy) -> bool:
     if folder is None or policy.promotion.target != MEMORY or policy.promotion.risk_trust:
         return False
     return _matches((records(folder, state) or {}).get(MEMORY), folder)
+
+
+@dataclass(frozen=True, slots=True)
+class Guard:
+    """Keeps a dream from any write after which OpenClaw would stop loading a file."""
+
+    folder: Path | None
+    state: Path
+    policy: Policy
+    target_is_file: bool
+
+    def guards(self, name: str) -> bool:
+        if name == self.policy.promotion.target:
+            return self.holds_back_dreams()
+        is_beside = name in self.policy.promotion.loaded_beside and self.policy.layout != "claude-code"
+        return bool(self.folder and name == MEMORY and is_beside and is_as_the_agent_left_it(self.folder, self.state))
+
+    def holds_back_dreams(self) -> bool:
+        return self.target_is_file and holds_back_dreams(self.folder, self.state, self.policy)
 
 
 def _matches(record: Trust | None, folder: Path) -> bool:

@@ -13,7 +13,7 @@ from support import Agent, codes
 from slowwave import Workspace
 from slowwave.fleet import batch, turns
 from slowwave.fleet.batch import Batch
-from slowwave.fleet.roll_call import call_roll, overdue_suspects
+from slowwave.fleet.roll_call import call_roll
 from slowwave.health.schedule import deploy_fleet, note_fleet_switch
 from slowwave.ingest import notes
 from slowwave.settings import load_settings
@@ -100,8 +100,7 @@ def test_a_paused_workspace_or_fleet_is_neither_dreamt_nor_overdue_nor_caught_up
 
 def test_a_bad_workspace_fails_alone_once_and_is_then_overdue(add):
     broken, gone, faulty, _ = add("broken"), add("gone"), add("faulty"), add("sound")
-    with open_database() as connection:
-        assert len(overdue_suspects(connection, datetime.now(UTC) - timedelta(hours=1), most=9)) == 4
+    assert len(Workspace.status_fleet().workspaces) == 4
     assert roll() == (0, 4)
     broken.policy("schedule = ")
     shutil.rmtree(gone.folder)

@@ -56,7 +56,7 @@ def test_a_night_shows_each_dream_as_a_task_and_a_failure_fails_only_its_batch(a
 
         assert roll_call() == {"workspaces": 2, "quiet": 0, "queued": 2, "batches": 2}
         assert roll_call() == {"workspaces": 2, "quiet": 0, "queued": 0, "batches": 0}
-        with faulty.fault("lifecycle", "NEW.promoted"), pytest.raises(SlowwaveError, match="1 dream completed. 1 fail"):
+        with faulty.fault("lifecycle", "NEW.promoted"), pytest.raises(SlowwaveError, match=" 1 failed;"):
             batch()
 
         def task_of(agent):
@@ -70,7 +70,9 @@ def test_a_night_shows_each_dream_as_a_task_and_a_failure_fails_only_its_batch(a
         sound.workspace.remove()
         assert task_of(sound) is None
 
-        assert "dream_overdue" in codes(faulty.workspace.status())
+        status = Workspace.status_fleet()
+        assert (status.fleet.workspaces, status.fleet.waiting, status.fleet.failed) == (1, 0, 1)
+        assert codes(status) == {"runner_down", "dream_overdue", "pages_failed"}
         switch = deployment(api, "roll-call")
         api.call("PATCH", f"/deployments/{switch['id']}/schedules/{switch['schedules'][0]['id']}", {"active": False})
         assert "dream_overdue" not in codes(faulty.workspace.status())

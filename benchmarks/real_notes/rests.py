@@ -1,0 +1,49 @@
+"""Is a quiet dream ever wrong? `python -m benchmarks.real_notes.rests STORES WEIGHTS`.
+
+Each sample is left untouched for the two weeks after its last note, and for two weeks from day 175, when its memories
+fall due. On every night that is taken for quiet, a dry run of the whole dream must find nothing to change.
+"""
+
+import argparse
+import time
+from collections import Counter
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from benchmarks.real_notes import samples
+from benchmarks.real_notes.dreaming import trial
+from slowwave.dream import open_dream
+from slowwave.fleet.rest import quiet_dreams, whole_dream
+from slowwave.runs.run import Run
+
+NIGHTS = (*range(14), *range(175, 189))
+
+
+def night(folder: Path, now: datetime) -> str:
+    with open_dream(folder, now, changes=True, for_run=True) as dream:
+        if not quiet_dreams(dream.store.connection, [dream.ledger.workspace], dream.settings, now):
+            whole_dream(dream, Run(dream.ledger, "dream"))
+            return "whole"
+        with dream.dry_copy() as copy:
+            result = copy.run("dream")
+    return "wrongly quiet" if result.decisions or result.diff else "quiet"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("stores", type=Path)
+    parser.add_argument("weights", type=Path)
+    arguments, total = parser.parse_args(), Counter()
+    for name in samples.names():
+        sample = samples.read(arguments.stores, name)
+        with trial(sample, arguments.weights) as run:
+            run.write(sample.notes)
+            time.sleep(2)  # A note that has only just been saved is read again by the next dream.
+            nights = [night(run.folder, run.now + timedelta(days)) for days in NIGHTS]
+        total.update(nights)
+        print(name, "".join({"whole": "#", "quiet": "."}.get(kind, "!") for kind in nights), flush=True)
+    print(dict(total))
+
+
+if __name__ == "__main__":
+    main()
