@@ -13,10 +13,12 @@ from contextlib import suppress
 
 import psycopg
 
-from slowwave.store import connections
+from slowwave.store import connections, store
 
 STATEMENT, COMMIT, FILE, ACKNOWLEDGED = "s", "c", "f", "!"
 _SECONDS_TO_LIVE = 300
+# Whether these are sent depends on the pool's threads, or on when autovacuum last ran.
+_UNCOUNTED = ("", connections._SETTINGS, store.SQL["has_more_than"], store.SQL["analyze"])
 
 _used = set()
 
@@ -93,11 +95,10 @@ class Victim:
 
 
 def _kind_of_statement(cursor, query, *parameters):
-    """The pool's checks do not count, as their number depends on its threads."""
     _used.add(cursor.connection)
-    return STATEMENT if query and query is not connections._SETTINGS else None
+    return None if query in _UNCOUNTED else STATEMENT
 
 
 def _kind_of_file_call(file, *others):
-    """Nor do the locks in slowwave's home."""
+    """The locks in slowwave's home do not count."""
     return None if str(file).startswith(os.environ["SLOWWAVE_HOME"]) else FILE

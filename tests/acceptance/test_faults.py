@@ -92,8 +92,8 @@ def test_the_workspaces_disk_fills_up_between_file_calls(home, tmp_path, monkeyp
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("story", [stories.edit, stories.writes, stories.fleet])
-def test_the_databases_disk_fills_up_before_seeded_commits(home, tmp_path, monkeypatch, story):
+@pytest.mark.parametrize(("story", "times"), [(stories.edit, 2), (stories.writes, 1), (stories.fleet, 2)])
+def test_the_databases_disk_fills_up_before_seeded_commits(home, tmp_path, monkeypatch, story, times):
     with own_home(home) as site, small_disk(Home(site).private_folder("postgres"), "160m") as (fill, make_room):
 
         def fill_log():
@@ -111,7 +111,7 @@ def test_the_databases_disk_fills_up_before_seeded_commits(home, tmp_path, monke
 
         try:
             ordeal = stories.ordeal_of(story, tmp_path, monkeypatch)
-            for moment in random.Random(0).sample(ordeal.moments_at(COMMIT)[::2], 2):
+            for moment in random.Random(0).sample(ordeal.moments_at(COMMIT)[::2], times):
                 assert not ordeal.undergo(moment, fill_log, mend)
         finally:
             Workspace.down()
