@@ -456,9 +456,9 @@ class Workspace:
             return survey.examine(dream)
 
     @staticmethod
-    def status_all(*, now: datetime | None = None) -> Status:
-        """The services and every known workspace."""
-        known = roster.all_known()
+    def status_all(*, now: datetime | None = None, limit: int | None = None, offset: int = 0) -> Status:
+        """The services and every known workspace, by name."""
+        known = roster.all_known()[offset:][:limit]
         unasked = calls.ask_for_overrides(known)
         return survey.survey([survey.examine_or_warn(each, now) for each in known], unasked)
 

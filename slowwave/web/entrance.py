@@ -10,6 +10,7 @@ from slowwave.insight.html import TEMPLATES
 from slowwave.settings import load_settings
 from slowwave.web import sessions
 from slowwave.web.access import require_operator
+from slowwave.web.pagination import Paged
 from slowwave.web.sessions import OWN_FORM, SignedIn
 from slowwave.web.views import FOLDER, PageRoute, address_of, render
 from slowwave.workspace import Workspace
@@ -54,9 +55,11 @@ def start(session: SignedIn) -> Response:
 
 
 @router.get("/workspaces")
-def every_workspace(request: Request, session: SignedIn) -> Response:
+def every_workspace(request: Request, session: SignedIn, pager: Paged) -> Response:
     require_operator(session.scope)
-    return render(request, "workspaces", status=Workspace.status_all())
+    status = Workspace.status_all(limit=pager.limit + 1, offset=pager.offset)
+    shown = status.model_copy(update={"workspaces": pager.trim(status.workspaces)})
+    return render(request, "workspaces", status=shown, pager=pager, has_more=len(status.workspaces) > pager.limit)
 
 
 @router.get("/runs")
