@@ -120,41 +120,35 @@ def quiet_command() -> str:
 
 
 def scheduled_night(root: Path, changed: int) -> str:
-    """From asking for the roll call until the last batch has ended, with a runner that carries out one run at a time."""
-    for name in change(root, changed):
-        (root / name / "slowwave.toml").write_text('timezone = "UTC"\nschedule = "* * * * *"\n')
-    bare, _ = in_a_process("without_prefect", [f"agent-{each}" for each in range(changed)])
-    with prefect_connection():
+    """From asking for the roll call until the last dream has ended. The runner carries out one run at a time."""
+    bare, _ = in_a_process("without_prefect", change(root, changed))
+    with prefect_connection(), open_database() as connection:
         from prefect import get_client
         from prefect.client.schemas.filters import FlowRunFilter
+        from prefect.client.schemas.schedules import CronSchedule
 
-        def wait_for_the_runner() -> None:
-            state = {"type": {"any_": ["SCHEDULED", "PENDING", "RUNNING"]}}
-            while client.read_flow_runs(
-                flow_run_filter=FlowRunFilter(state=state, expected_start_time={"before_": datetime.now(UTC)})
-            ):
-                time.sleep(1)
+        def is_runner_busy() -> bool:
+            state, due = {"type": {"any_": ["SCHEDULED", "PENDING", "RUNNING"]}}, {"before_": datetime.now(UTC)}
+            return bool(client.read_flow_runs(flow_run_filter=FlowRunFilter(state=state, expected_start_time=due)))
 
         client = get_client(sync_client=True)
         roll_call = client.read_deployment_by_name("roll-call/fleet")
-        # Only the roll call that is timed may run.
-        client.update_deployment_schedule(
-            roll_call.id,
-            roll_call.schedules[0].id,
-            schedule=roll_call.schedules[0].schedule.model_copy(update={"cron": "0 0 29 2 *"}),
-        )
-        with open_database() as connection:
-            connection.execute("UPDATE workspaces SET scheduled = false")
-            Workspace.up()
-            wait_for_the_runner()
-            change(root, changed)
-            connection.execute("UPDATE workspaces SET scheduled = true")
-        time.sleep(60 - time.time() % 60)  # until all that changed are due
+        never_soon = CronSchedule(cron="0 0 29 2 *")  # Only the roll call that is timed may find work.
+        client.update_deployment_schedule(roll_call.id, roll_call.schedules[0].id, schedule=never_soon)
+        Workspace.up()
+        while is_runner_busy():
+            time.sleep(1)
+        for name in change(root, changed):
+            (root / name / "slowwave.toml").write_text('timezone = "UTC"\nschedule = "* * * * *"\n')
         start = datetime.now(UTC)
         client.create_flow_run_from_deployment(roll_call.id)
-        night = seconds(wait_for_the_runner)
-    whole, _ = dreams_since(start)
-    return f"A scheduled night of {whole} dreams {night:.0f} s: {night / bare:.2f} times those without Prefect ({bare:.0f} s)"
+        while dreams_since(start)[0] < changed and is_runner_busy():
+            time.sleep(2)
+        query = "SELECT min(started_at) AS first, max(finished_at) AS last, count(*) FROM runs WHERE started_at >= %s"
+        runs = connection.execute(query, [start]).fetchone()
+    night, before = ((runs[end] - start).total_seconds() for end in ("last", "first"))
+    told = f"A scheduled night of {runs['count']} dreams {night:.0f} s, {before:.0f} of them before the first"
+    return f"{told}: {night / bare:.2f} times those without Prefect ({bare:.0f} s)"
 
 
 def roll_calls(size: int) -> str:

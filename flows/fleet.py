@@ -13,10 +13,8 @@ from slowwave.fleet import turns
 from slowwave.fleet.batch import SIZE, Batch
 from slowwave.fleet.roll_call import call_roll
 from slowwave.flows.outcome import finishing_the_page_on_sigterm
-from slowwave.health.schedule import excuse
-from slowwave.settings import Settings, load_settings
+from slowwave.settings import load_settings
 from slowwave.store.access import open_database
-from slowwave.store.store import Store
 from slowwave.tasks.fleet import Switch, serve, start_batches, tidy_flow_runs
 from slowwave.tasks.turns import is_cancelled
 from slowwave.text import counted
@@ -61,36 +59,35 @@ def batch(size: int = SIZE) -> Counts:
     Args:
         size: How many at most, before another batch goes on.
     """
-    settings = load_settings()
     try:
-        return _work_through(Batch(settings, size), settings)
+        return _work_through(Batch(load_settings(), size, str(flow_run.get_id())))
     except SlowwaveError as error:
         return cast(Counts, Failed(message=f"{error} The next roll call goes on from here.", data=error))
 
 
-def _work_through(own: Batch, settings: Settings) -> Counts:
-    id, switch, statuses, turn = str(flow_run.get_id()), Switch(settings), dict[int, str](), None
+def _work_through(own: Batch) -> Counts:
+    switch, counts = Switch(own.settings), Counter[str]()
     if switch.is_off():
         return cast(Counts, Completed(name="Skipped", message=_SWITCHED_OFF, data={}))
     if flow_run.get_run_count() > 1:
-        with open_database(settings) as connection:
-            turns.repeat_failures(connection, id, datetime.now(UTC))
-    start_batches(settings, own.size, beyond=_WORTH_A_PROCESS)
+        with open_database(own.settings) as connection:
+            turns.repeat_failures(connection, own.id)
+    start_batches(own.settings, own.size, beyond=_WORTH_A_PROCESS)
     with finishing_the_page_on_sigterm(own):
         for turn in own.turns():
-            if result := serve(own, turn):
-                statuses[turn.workspace.id] = result.status
+            result = serve(own, turn)
+            counts.update([result.status] if result else [])
+            if result is None and own.stop_requested and is_cancelled(own.id):
+                own.call_off(turn)
             own.stop_requested |= switch.is_off()
-    counts, cancelled = dict(Counter(statuses.values())), own.stop_requested and is_cancelled(id)
-    with open_database(settings) as connection:
-        turns.note_failures(connection, [each for each, status in statuses.items() if status == "failed"], id)
-        if cancelled and turn and turn.workspace.id not in statuses:
-            excuse(Store(connection, turn.workspace.id))
-            turns.end(connection, turn, datetime.now(UTC))
     if own.is_full:
-        start_batches(settings, own.size)
+        start_batches(own.settings, own.size)
+    return _outcome(own, dict(counts))
+
+
+def _outcome(own: Batch, counts: Counts) -> Counts:
     message = f"{counted(counts.get('completed', 0), 'dream')} completed."
-    if cancelled:  # Prefect takes no other end for it.
+    if own.stop_requested and is_cancelled(own.id):  # Prefect takes no other end for it.
         return cast(Counts, Cancelled(message=f"Cancelled. {message}", data=SlowwaveError(message)))
     if failed := counts.get("failed"):
         message += f" {failed:,} failed; their tasks say why."

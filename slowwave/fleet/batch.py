@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from itertools import takewhile
 
 from slowwave.dream import Dream, open_dream
@@ -12,12 +11,13 @@ from slowwave.fleet import turns
 from slowwave.fleet.rest import whole_dream
 from slowwave.fleet.turns import Turn
 from slowwave.health.checks import failed_result
-from slowwave.health.schedule import overrides_in_force
+from slowwave.health.schedule import excuse, overrides_in_force
 from slowwave.results import RunResult
 from slowwave.runs.run import RETRY_SECONDS, Run, Work
 from slowwave.settings import Settings
 from slowwave.store.access import open_database
 from slowwave.store.ledger import Ledger
+from slowwave.store.store import Store
 
 SIZE = 1000
 
@@ -31,6 +31,8 @@ _MOST_TRIES = 4
 class Batch:
     settings: Settings
     size: int = SIZE
+    id: str = ""
+    """Its flow run's."""
     stop_requested: bool = False
     """Set from a signal handler. The current page finishes, and its turn stays in the queue."""
     is_full: bool = False
@@ -75,8 +77,14 @@ class Batch:
                 self._put_back(turn)
             return None
         with open_database(self.settings) as connection:
-            turns.end(connection, turn, datetime.now(UTC))
+            turns.end(connection, turn, failed_in=self.id if result and result.status == "failed" else None)
         return result
+
+    def call_off(self, turn: Turn) -> None:
+        """A person has cancelled its dream, which is then neither made up for nor overdue."""
+        with open_database(self.settings) as connection, connection.transaction():
+            excuse(Store(connection, turn.workspace.id))
+            turns.end(connection, turn)
 
     def _put_back(self, turn: Turn) -> None:
         """For a later batch."""

@@ -5,9 +5,11 @@ turn is free again at once, and no two workers ever have the same.
 """
 
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
+
+import psycopg
 
 from slowwave import services
 from slowwave.settings import Settings
@@ -73,6 +75,8 @@ def _own_connection(settings: Settings) -> Iterator[Connection]:
         closing(connections.connect(url)) as connection,
     ):
         yield connection
+        with suppress(psycopg.OperationalError):  # The lock has gone with the connection.
+            connection.execute(SQL["unlock"])  # Closing would free it only a moment later.
 
 
 def is_served(store: Store, turn: Turn) -> bool:
@@ -80,8 +84,8 @@ def is_served(store: Store, turn: Turn) -> bool:
     return bool(store.value(SQL["is_served"], due_at=turn.due_at))
 
 
-def end(connection: Connection, turn: Turn, now: datetime) -> None:
-    Store(connection, turn.workspace.id).execute(SQL["end"], due_at=turn.due_at, now=now)
+def end(connection: Connection, turn: Turn, *, failed_in: str | None = None) -> None:
+    Store(connection, turn.workspace.id).execute(SQL["end"], due_at=turn.due_at, now=datetime.now(UTC), batch=failed_in)
 
 
 def put_back(connection: Connection, turn: Turn) -> None:
@@ -89,9 +93,5 @@ def put_back(connection: Connection, turn: Turn) -> None:
     Store(connection, turn.workspace.id).execute(SQL["put_back"])
 
 
-def note_failures(connection: Connection, ids: Collection[int], batch: str) -> None:
-    connection.execute(SQL["note_failures"], {"ids": list(ids), "batch": batch})
-
-
-def repeat_failures(connection: Connection, batch: str, now: datetime) -> None:
-    connection.execute(SQL["repeat_failures"], {"batch": batch, "now": now})
+def repeat_failures(connection: Connection, batch: str) -> None:
+    connection.execute(SQL["repeat_failures"], {"batch": batch, "now": datetime.now(UTC)})

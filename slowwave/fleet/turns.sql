@@ -16,6 +16,9 @@ WHERE t.due_at IS NOT NULL AND (%(name)s::text IS NULL OR w.name = %(name)s) ORD
 -- name: lock
 SELECT pg_advisory_lock(%(lock)s::int, %(workspace)s::int);
 
+-- name: unlock
+SELECT pg_advisory_unlock_all();
+
 -- name: lock_next
 -- OFFSET keeps the lock out of the inner query, where it would be tried on every row.
 SELECT scope_id FROM (
@@ -38,14 +41,11 @@ SELECT EXISTS (
 
 -- name: end
 -- A turn that was added meanwhile stays.
-UPDATE turns SET due_at = nullif(due_at, %(due_at)s), tries = 0, ended_at = %(now)s, failed_in = NULL
+UPDATE turns SET due_at = nullif(due_at, %(due_at)s), tries = 0, ended_at = %(now)s, failed_in = %(batch)s
 WHERE scope_id = %(workspace)s;
 
 -- name: put_back
 UPDATE turns SET tries = greatest(tries - 1, 0) WHERE scope_id = %(workspace)s;
-
--- name: note_failures
-UPDATE turns SET failed_in = %(batch)s WHERE scope_id = ANY(%(ids)s::int[]);
 
 -- name: repeat_failures
 UPDATE turns SET due_at = %(now)s, failed_in = NULL WHERE failed_in = %(batch)s;

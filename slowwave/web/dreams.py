@@ -121,7 +121,7 @@ class Dreams:
             process.submit(_dream, name).result()
             if turn:
                 with open_database(self._settings) as connection:
-                    turns.end(connection, turn, datetime.now(UTC))
+                    turns.end(connection, turn)
 
     def _next(self) -> str | None:
         """None ends the worker, and frees its process's memory."""

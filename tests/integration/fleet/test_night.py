@@ -107,6 +107,7 @@ def test_a_bad_workspace_fails_alone_once_and_is_then_overdue(add):
     with faulty.fault("lifecycle", "NEW.promoted"):
         assert dict(work()) == {"broken": "failed", "gone": "failed", "faulty": "failed", "sound": "completed"}
     assert (roll(), work()) == ((0, 0), [])
+    assert Workspace.status_fleet().fleet.failed == 3
     assert codes(faulty.workspace.health()) == {"dream_overdue", "pages_failed"}
     assert roll(hours=24) == (1, 3)
 
