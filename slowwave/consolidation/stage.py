@@ -1,9 +1,13 @@
 """Consolidation: look for the restatements and corrections of each new memory, once."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
+from itertools import chain
+from operator import itemgetter
 from typing import NamedTuple
+
+import numpy as np
 
 from slowwave.language.keys import pair_keys
 from slowwave.language.relation import Relation, announces_change, relate
@@ -123,16 +127,45 @@ def _claim_to_stay(state: State) -> tuple[bool, ...]:
     return state.pinned, state.rejected, state.promoted, not state.needs_note
 
 
-def related(store: Store, proposals: Iterable[tuple[str, str]], rarity: Mapping[str, int]) -> list[Pair]:
-    """Those of the proposed pairs, each given in either order, in which one memory bears on the other."""
-    rows = store.rows(SQL["pairs"], rows=as_json([{"a": a, "b": b} for a, b in proposals]))
-    pairs = (_judge(row, rarity) for row in rows)
+def related(store: Store, proposals: Collection[tuple[str, str]], rarity: Mapping[str, int]) -> list[Pair]:
+    """Those of the proposed pairs, each given in either order, in which one memory bears on the other.
+
+    Words from outside are never paired with a note's own, or a pasted mail could retire what the owner said.
+    """
+    ids = list(set(chain(*proposals)))
+    sides = {row["id"]: _side(row) for row in store.rows(SQL["sides"], ids=ids)}
+    dismissed = {frozenset(row.values()) for row in store.rows(SQL["dismissed"], ids=ids)}
+    comparable = [
+        sorted([sides[a], sides[b]], key=itemgetter("place"))
+        for a, b in proposals
+        if a in sides and b in sides and sides[a]["is_own"] == sides[b]["is_own"] and {a, b} not in dismissed
+    ]
+    comparable.sort(key=lambda pair: [side[rank] for rank in ("turn", "place") for side in reversed(pair)])
+    pairs = (_judge(earlier, later, rarity) for earlier, later in comparable)
     return [pair for pair in pairs if pair.relation is not Relation.UNRELATED]
 
 
-def _judge(row: Row, rarity: Mapping[str, int]) -> Pair:
-    ids = [row["earlier_id"], row["later_id"]]
-    one, other = (Fact.from_columns(row[side], row[f"{side}_subject"]) for side in ("earlier", "later"))
-    if row["together"] and row["same_line"] and announces_change(other, one) and not announces_change(one, other):
-        one, other, ids = other, one, ids[::-1]  # Written at one instant, so only the words tell the order.
-    return Pair(ids[0], ids[1], relate(one, other, row["similarity"], rarity=rarity, together=row["together"]))
+def _side(row: Row) -> Row:
+    direction = None
+    if row["embedding"] is not None:
+        vector = np.frombuffer(row["embedding"], ">f4", offset=4).astype(np.float32)  # pgvector's binary form
+        direction = vector / np.linalg.norm(vector)
+    return row | {"fact": Fact.from_columns(row["text"], row["subject"]), "direction": direction}
+
+
+def _judge(one: Row, other: Row, rarity: Mapping[str, int]) -> Pair:
+    together = one["moment"] == other["moment"]
+    if together and one["line"] == other["line"] and _changes(one, other) and not _changes(other, one):
+        one, other = other, one  # Written at one instant, so only the words tell the order.
+    relation = relate(one["fact"], other["fact"], _similarity(one, other), rarity=rarity, together=together)
+    return Pair(one["id"], other["id"], relation)
+
+
+def _changes(one: Row, other: Row) -> bool:
+    return announces_change(other["fact"], one["fact"])
+
+
+def _similarity(one: Row, other: Row) -> float | None:
+    if one["direction"] is None or other["direction"] is None or one["embedding_model"] != other["embedding_model"]:
+        return None
+    return float(one["direction"] @ other["direction"])

@@ -30,12 +30,11 @@ ON CONFLICT (workspace_id, earlier_id, later_id) DO UPDATE SET relation = exclud
 -- name: mark_compared
 UPDATE lifecycle SET compared = true WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s);
 
--- name: pairs
--- The proposed pairs that are both active and were never dismissed, each with its earlier memory first.
--- Words from outside are never paired with a note's own, or a pasted mail could retire what the owner said.
+-- name: sides
+-- Those of the memories that can be compared. Python pairs them, as the planner takes a workspace among many for a
+-- few rows, and would do so in quadratic time.
 -- A passage that was moved out of the file is older than any note, whenever it moved.
-WITH proposed AS (SELECT * FROM jsonb_to_recordset(%(rows)s) p (a text COLLATE "C", b text COLLATE "C")),
-sides AS MATERIALIZED (
+WITH sides AS MATERIALIZED (
     SELECT m.id, m.text, m.subject, m.line, m.embedding, m.embedding_model, ({{voice}}) IS NULL AS is_own,
         CASE WHEN (
             SELECT bool_and({{is_moved}}) FROM sources s
@@ -46,19 +45,13 @@ sides AS MATERIALIZED (
     JOIN memories m ON (m.workspace_id, m.id) = (l.workspace_id, l.memory_id)
     CROSS JOIN LATERAL ({{tally}}) t
     WHERE l.workspace_id = %(workspace)s AND l.status = 'active' AND l.set_aside IS NULL
-        AND l.memory_id = ANY(ARRAY(SELECT a FROM proposed UNION SELECT b FROM proposed))
-        AND ({{current_grounding}}) <> 'retracted'
+        AND l.memory_id = ANY(%(ids)s) AND ({{current_grounding}}) <> 'retracted'
 )
-SELECT x.id AS earlier_id, y.id AS later_id, x.text AS earlier, y.text AS later,
-    x.subject AS earlier_subject, y.subject AS later_subject,
-    (x.day, x.at) = (y.day, y.at) AS together, x.line = y.line AS same_line,
-    CASE WHEN x.embedding_model = y.embedding_model THEN 1 - (x.embedding <=> y.embedding) END AS similarity
-FROM (SELECT a, b FROM proposed UNION ALL SELECT b, a FROM proposed) p
-JOIN sides x ON x.id = p.a
-JOIN sides y ON y.id = p.b AND y.is_own = x.is_own
-WHERE (x.day, x.at, x.line, x.text, x.id) < (y.day, y.at, y.line, y.text, y.id)
-    AND NOT EXISTS (
-        SELECT FROM pairs d
-        WHERE d.workspace_id = %(workspace)s AND d.dismissed AND (d.earlier_id, d.later_id) IN ((x.id, y.id), (y.id, x.id))
-    )
-ORDER BY y.day, y.line, y.text, x.day, x.line, x.text;
+SELECT id, text, subject, line, is_own, embedding_model, vector_send(embedding) AS embedding,
+    rank() OVER (ORDER BY day, at) AS moment,
+    rank() OVER (ORDER BY day, line, text) AS turn,
+    rank() OVER (ORDER BY day, at, line, text, id) AS place
+FROM sides;
+
+-- name: dismissed
+SELECT earlier_id, later_id FROM pairs WHERE workspace_id = %(workspace)s AND earlier_id = ANY(%(ids)s) AND dismissed;
