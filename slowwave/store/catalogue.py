@@ -18,6 +18,9 @@ _BATCH = 5000
 def describe(store: Store, ids: Sequence[str]) -> list[Memory]:
     """In the order of `ids`."""
     rows = {row["id"]: row for row in store.rows(SQL["describe"], ids=list(ids))}
+    if edited := [id for id, row in rows.items() if row.pop("was_edited")]:
+        for changes in store.rows(SQL["as_edited"], ids=edited):
+            rows[changes["id"]] |= changes
     return [Memory(**rows[id], protected=rows[id]["reason"] in PROTECTED) for id in ids if id in rows]
 
 

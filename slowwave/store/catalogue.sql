@@ -18,30 +18,28 @@ ORDER BY m.day, m.line, m.text COLLATE "C", m.id;
 -- name: describe
 -- A faulty row is listed too, without the times that cannot be trusted.
 SELECT
-    m.id, coalesce(edit.wording, m.text) AS text, CASE WHEN edit.wording IS NOT NULL THEN m.text END AS original,
-    m.confidence, m.successor_id,
+    m.id, m.text, NULL AS original, m.confidence, m.successor_id,
     l.status, l.reason, l.promoted, l.pinned, l.revision, l.set_aside,
     CASE WHEN isfinite(l.expires_on) THEN l.expires_on END AS expires,
     CASE WHEN l.due_at BETWEEN '1900-01-01Z' AND '9999-01-01Z' THEN l.due_at END AS due_at,
     ({{suggestion}}) IS NOT NULL AS suggested,
     ({{voice}}) AS voice,
     t.recalls, t.sightings, t.helpful, t.unhelpful,
-    (
-        SELECT coalesce(
-            json_agg(
-                json_build_object('path', s.path, 'start_line', s.start_line, 'end_line', s.end_line)
-                ORDER BY s.path, s.start_line
-            ),
-            '[]'
-        )
-        FROM sources s
-        WHERE s.workspace_id = m.workspace_id AND s.memory_id = ANY(ARRAY({{entry_parts}})) AND s.state IN ('live', 'cited')
-    ) AS sources
+    ({{places}} AND s.memory_id = m.id) AS sources,
+    EXISTS (SELECT FROM edits WHERE workspace_id = %(workspace)s AND memory_id = m.id) AS was_edited
 FROM lifecycle l
 JOIN memories m ON (m.workspace_id, m.id) = (l.workspace_id, l.memory_id)
 CROSS JOIN LATERAL ({{tally}}) t
-LEFT JOIN LATERAL ({{edit}}) edit ON true
 WHERE l.workspace_id = %(workspace)s AND l.memory_id = ANY(%(ids)s);
+
+-- name: as_edited
+-- What the editor's verdicts change in that. It is slow to plan, so only those that have one ask for it.
+SELECT
+    m.id, coalesce(edit.wording, m.text) AS text, CASE WHEN edit.wording IS NOT NULL THEN m.text END AS original,
+    ({{places}} AND s.memory_id = ANY(ARRAY({{entry_parts}}))) AS sources
+FROM memories m
+CROSS JOIN LATERAL ({{edit}}) edit
+WHERE m.workspace_id = %(workspace)s AND m.id = ANY(%(ids)s);
 
 -- name: by_prefix
 SELECT id, text FROM memories

@@ -77,6 +77,17 @@ SELECT s.grounds, s.headings FROM sources s
 WHERE s.workspace_id = l.workspace_id AND s.memory_id = l.memory_id AND s.odds IS NOT NULL
 ORDER BY s.state <> 'live', s.odds DESC, s.path, s.start_line LIMIT 1
 
+-- name: places
+-- Where the sources `s` stand, as JSON. A condition follows, which says whose they are.
+SELECT coalesce(
+    json_agg(
+        json_build_object('path', s.path, 'start_line', s.start_line, 'end_line', s.end_line)
+        ORDER BY s.path, s.start_line
+    ),
+    '[]'
+)
+FROM sources s WHERE s.workspace_id = m.workspace_id AND s.state IN ('live', 'cited')
+
 -- name: suggestion
 -- The judge's probability, if the latest promotion left the memory to the owner.
 SELECT v.suggestion FROM verdicts v
