@@ -1,11 +1,13 @@
 """The embedding model."""
 
+import os
 import threading
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +26,7 @@ DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 """Stored vectors are labelled with the model's name alone, so other weights must never take that name."""
 PAUSE_MINUTES = 15
 
+_MAX_THREADS = 8
 _WEIGHTS = "onnx/model_quantized.onnx"
 _TOKENIZER_FILES = ("config.json", "special_tokens_map.json", "tokenizer_config.json", "tokenizer.json")
 
@@ -51,13 +54,12 @@ def embed(texts: Sequence[str], model: str, cache_folder: Path) -> NDArray[np.fl
     """One vector of unit length for each text. A text past the model's window gets the mean of its parts."""
     with _loading:  # A server's threads share one copy.
         embedder = load(model, cache_folder)
-    vectors = []
-    for text in texts:
-        parts = list(_windows(embedder.model, text))
-        # One at a time: a quantised model scales by the batch, so a text's vector would depend on its neighbours.
-        found = np.array(list(embedder.embed(parts, batch_size=1)), dtype=np.float32)
-        vectors.append(_unit(np.average(_unit(found), axis=0, weights=[len(part) or 1 for part in parts])))
-    return np.array(vectors, dtype=np.float32)
+    # The default model is too small to gain from several cores on one text, so each core takes a text of its own.
+    threads = min(len(texts), os.cpu_count() or 1, _MAX_THREADS) if _is_default(model) else 1
+    if threads <= 1:
+        return np.array([_vector(embedder, text) for text in texts], dtype=np.float32)
+    with ThreadPoolExecutor(threads) as pool:
+        return np.array(list(pool.map(partial(_vector, embedder), texts)), dtype=np.float32)
 
 
 @cache
@@ -77,6 +79,17 @@ def load(model: str, cache_folder: Path) -> "TextEmbedding":
             f"SLOWWAVE_EMBEDDING_MODEL and the files in {cache_folder}. The download is tried again by the next "
             f"dream, or {PAUSE_MINUTES} minutes after it failed."
         ) from error
+
+
+def _is_default(model: str) -> bool:
+    return model.casefold() == DEFAULT_MODEL.casefold()
+
+
+def _vector(embedder: "TextEmbedding", text: str) -> NDArray[Any]:
+    parts = list(_windows(embedder.model, text))
+    # One at a time: a quantised model scales by the batch, so a text's vector would depend on its neighbours.
+    found = np.array(list(embedder.embed(parts, batch_size=1)), dtype=np.float32)
+    return _unit(np.average(_unit(found), axis=0, weights=[len(part) or 1 for part in parts]))
 
 
 def _unit(vectors: NDArray[Any]) -> NDArray[Any]:
@@ -110,11 +123,11 @@ def _recent_failure(model: str, cache_folder: Path) -> str | None:
 def _open(model: str, cache_folder: Path, *, offline: bool) -> "TextEmbedding":
     from fastembed import TextEmbedding
 
-    if model.casefold() != DEFAULT_MODEL.casefold():
+    if not _is_default(model):
         return TextEmbedding(model, cache_dir=str(cache_folder), local_files_only=offline)
     _register_default()
     paths = [_pinned_file(name, cache_folder, offline=offline) for name in (*_TOKENIZER_FILES, _WEIGHTS)]
-    return TextEmbedding(model, cache_dir=str(cache_folder), specific_model_path=str(Path(paths[0]).parent))
+    return TextEmbedding(model, cache_dir=str(cache_folder), specific_model_path=str(Path(paths[0]).parent), threads=1)
 
 
 def _pinned_file(name: str, cache_folder: Path, *, offline: bool) -> str:
