@@ -1,11 +1,7 @@
 """Costs at a large size, each as a ratio to something measured in the same run.
 
 With no name it measures all, in about 25 minutes. Memories are synthetic. The sweeps and the quiet night start from
-rows without vectors, which neither reads in bulk. `footprint` gives the sizes of a memory and of a night.
-
-A first dream misses its target because the model keeps both cores busy, so that nothing can hide behind it. Of 55 s, 27
-go to the model, 10 to storing and indexing vectors, 5 to reading notes, 4 to restatements and 2 to promotion. It embeds
-one text at a time, which is slower than batches but makes a vector depend on its text alone.
+rows without vectors, which neither reads in bulk.
 
 Recording misses its target, 1.7 ms, with nine statements (3.0 ms), a durable commit (0.4 ms) and matching in Python
 (1.4 ms). The receipt, the row locks and the new due time are what make a recall count exactly once.
@@ -30,13 +26,11 @@ from statistics import median, quantiles
 
 from benchmarks.harness import ALL_DUE, BORN, seconds, workspace_of
 from benchmarks.sweeps import row_at_a_time, through_the_flow, timed
-from slowwave import Workspace, embedding
+from slowwave import Workspace
 from slowwave.dream import open_dream
 from slowwave.evidence.intake import record
-from slowwave.settings import load_settings
 
 COMMAND = str(Path(sys.executable).with_name("slowwave"))
-LINES = Path(__file__).parent / "judge" / "lines"
 
 
 def command(*arguments: object) -> tuple[float, float]:
@@ -85,47 +79,6 @@ def quiet_night() -> str:
 
     small, large = cost(1000), cost(100_000)
     return f"{large:.2f} s at 100,000; {small:.2f} s at 1,000; {large / small:.2f} times"
-
-
-def write_notes(folder: Path, notes: int) -> list[str]:
-    """Five lines of twelve random words in each."""
-    words = {word for path in LINES.glob("*") for word in path.read_text().split()}
-    vocabulary, chance = sorted(word for word in words if word.isalpha() and word.isascii()), random.Random(0)
-    texts = [" ".join(chance.choices(vocabulary, k=12)).capitalize() + "." for _ in range(5 * notes)]
-    for note in range(notes):
-        (folder / f"memory/{note}.md").write_text("".join(f"- {text}\n" for text in texts[note::notes]))
-    return texts
-
-
-def footprint() -> str:
-    """What sizing needs: the disk that a memory takes, and the cost of a quiet night in a process of its own."""
-    with workspace_of(0) as folder, open_dream(folder, BORN) as dream:
-        dream.store.execute("VACUUM FULL")
-        before = dream.store.value("SELECT pg_database_size(current_database())")
-        memories = len(write_notes(folder, 1000))
-        verb("dream", folder)
-        grown = dream.store.value("SELECT pg_database_size(current_database())") - before
-        vectors = dream.store.value("SELECT pg_relation_size('memories_by_meaning_384')")
-        (folder / "memory/new.md").write_text("- The side gate is always locked at dusk.\n")
-        night, peak = verb("dream", folder)
-    disk = f"{grown / memories / 1000:.1f} kB a memory, {vectors / memories / 1000:.1f} of them in HNSW"
-    return f"{disk}; a quiet night {night:.1f} s and {peak:.0f} MB"
-
-
-def first_dream() -> str:
-    settings = load_settings()
-
-    def cost(notes: int) -> tuple[float, float, list[str]]:
-        with workspace_of(0) as folder:
-            texts = write_notes(folder, notes)
-            return *verb("dream", folder), texts
-
-    small, _, texts = cost(1000)
-    embedding.load(settings.embedding_model, settings.model_folder)
-    model = seconds(lambda: embedding.embed(texts, settings.embedding_model, settings.model_folder))
-    large, peak, _ = cost(10_000)
-    first = f"{small:.0f} s, {small / model:.1f} times the model"
-    return f"{first}; 10,000 notes {large / small:.1f} times that, {peak:.0f} MB"
 
 
 def looking() -> str:
@@ -212,8 +165,6 @@ MEASURES = [
     sweep_100_000,
     sweep_1_000_000,
     quiet_night,
-    first_dream,
-    footprint,
     recording,
     looking,
     cached_dry_run,

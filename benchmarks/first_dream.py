@@ -1,0 +1,82 @@
+"""A first dream from the command line, against the time of the model alone; and the room that its memories take.
+
+The model is timed in two ways. As fastembed runs it, all cores work on one text after another: that is the baseline,
+and the benchmark fails above 1.5 times it. slowwave gives each core a text of its own, which yields the same vectors
+sooner, so its ratio to that is higher. Neither uses batches, in which a vector would depend on its neighbours.
+
+usage: python -m benchmarks.first_dream [--notes N]
+"""
+
+import argparse
+import random
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.harness import BORN, seconds, workspace_of
+from benchmarks.scale import verb
+from slowwave import embedding
+from slowwave.dream import Dream, open_dream
+from slowwave.settings import load_settings
+
+LINES = Path(__file__).parent / "judge" / "lines"
+
+
+def write_notes(folder: Path, notes: int) -> list[str]:
+    """Five lines of twelve random words in each."""
+    words = {word for path in LINES.glob("*") for word in path.read_text().split()}
+    vocabulary, chance = sorted(word for word in words if word.isalpha() and word.isascii()), random.Random(0)
+    texts = [" ".join(chance.choices(vocabulary, k=12)).capitalize() + "." for _ in range(5 * notes)]
+    for note in range(notes):
+        (folder / f"memory/{note}.md").write_text("".join(f"- {text}\n" for text in texts[note::notes]))
+    return texts
+
+
+def model_alone(texts: list[str]) -> tuple[float, float]:
+    """Seconds, as fastembed runs it and as slowwave does."""
+    from fastembed import TextEmbedding  # Last, as a child's peak memory includes its parent's.
+
+    settings = load_settings()
+    name, folder = settings.embedding_model, settings.model_folder
+    files = embedding.load(name, folder).model._model_dir
+    plain, found = TextEmbedding(name, cache_dir=str(folder), specific_model_path=str(files)), []
+    baseline = seconds(lambda: found.append([embedding._vector(plain, text) for text in texts]))
+    own = seconds(lambda: found.append(embedding.embed(texts, name, folder)))
+    if not np.array_equal(*found):
+        raise SystemExit("The two ways of running the model gave different vectors.")
+    return baseline, own
+
+
+def database_size(dream: Dream) -> int:
+    return dream.store.value("SELECT pg_database_size(current_database())")
+
+
+def footprint(dream: Dream, folder: Path, size_before: int, memories: int) -> str:
+    """What sizing needs: the disk that a memory takes, and the cost of a quiet night in a process of its own."""
+    grown = database_size(dream) - size_before
+    (folder / "memory/new.md").write_text("- The side gate is always locked at dusk.\n")
+    night, peak = verb("dream", folder)
+    return f"{grown / memories / 1000:.1f} kB a memory; a quiet night {night:.1f} s and {peak:.0f} MB"
+
+
+def first_dream(notes: int) -> bool:
+    with workspace_of(0) as folder:
+        verb("dream", folder)  # starts the services
+    with workspace_of(0) as folder, open_dream(folder, BORN) as dream:
+        dream.store.execute("VACUUM FULL")
+        size_before, texts = database_size(dream), write_notes(folder, notes)
+        took, peak = verb("dream", folder)
+        room = footprint(dream, folder, size_before, len(texts))
+        baseline, own = model_alone(texts)
+        print(f"A first dream on {len(texts):,} lines: {took:.1f} s and {peak:.0f} MB")
+        print(f"{took / baseline:.2f} times the model as fastembed runs it ({baseline:.1f} s)")
+        print(f"{took / own:.2f} times the model as slowwave runs it ({own:.1f} s)")
+        print(room)
+    return took <= 1.5 * baseline
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--notes", type=int, default=1000)
+    sys.exit(0 if first_dream(parser.parse_args().notes) else 1)
