@@ -20,7 +20,7 @@ from slowwave.evidence import receipts
 from slowwave.hosts import spool
 from slowwave.hosts.openclaw import profiles, stores, trust
 from slowwave.hosts.openclaw.stage import import_stage
-from slowwave.ingest.embeddings import embedding_stage
+from slowwave.ingest.embeddings import embedding_stage, index_stage
 from slowwave.ingest.notes import Notebook
 from slowwave.ingest.stage import Ingest
 from slowwave.judge.fitted import FittedJudge
@@ -90,6 +90,7 @@ class Dream:
             _Step(hand_edits_stage(file), "promote"),
             _Step(withholding_stage(ledger, notebook, file, lambda: self.cache), "repair promote"),
             _Step(embedding_stage(ledger, policy, self.embedder, options), "promote"),
+            _Step(index_stage(self.store, self.embedder), "promote"),
             _Step(repair.rows_stage(ledger, options), "repair", decides=True),
             _Step(repair.sources_stage(ledger, notebook, options), "repair", decides=True),
             _Step(repair.leftovers_stage(ledger, notebook, file), "repair"),

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from functools import partial
 
+from pydantic_core import to_json
+
 from slowwave.embedding import Embedder
 from slowwave.errors import ModelUnavailableError
 from slowwave.policy import Policy
-from slowwave.runs.stage import Options, Page, Stage, keyset_pages, within
-from slowwave.store import memories
+from slowwave.runs.stage import Options, Page, Stage, keyset_pages, one_page_if, within
+from slowwave.store import memories, search_index
 from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Store, as_json
@@ -32,7 +34,7 @@ def embed_page(ledger: Ledger, embedder: Embedder, page: Page) -> None:
         return
     vectors = embedder.embed(list(texts.values()))
     rows = [
-        {"id": id, "text": text, "embedding": str(vector.tolist())}
+        {"id": id, "text": text, "embedding": to_json(vector.tolist()).decode()}
         for (id, text), vector in zip(texts.items(), vectors, strict=True)
     ]
     ledger.store.lock_identities(shared=True)
@@ -64,3 +66,9 @@ def embedding_stage(ledger: Ledger, policy: Policy, embedder: Embedder, options:
     pages = partial(_pages, ledger, policy.embedding.max_seconds, embedder, options)
     size = partial(count_pending, ledger.store, embedder)
     return Stage("embed", partial(embed_page, ledger, embedder), pages, size=size)
+
+
+def index_stage(store: Store, embedder: Embedder) -> Stage:
+    """After the embeddings, as building an index at once is far quicker than adding to it."""
+    is_wanted = partial(search_index.is_wanted, store, embedder.model)
+    return Stage("index", lambda page: search_index.build(store, embedder.model), one_page_if(is_wanted))

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from statistics import fmean
 from typing import Protocol
 
+from slowwave.store import search_index
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Store
 
@@ -16,7 +17,8 @@ _COUNTED_UP_TO = 10_000
 class Half(Protocol):
     def best(self, count: int) -> list[str]: ...
 
-    def scores(self, ids: Collection[str]) -> dict[str, float]: ...
+    def scores(self, ids: Collection[str]) -> dict[str, float]:
+        """Asked after `best`."""
 
 
 def fuse(halves: Sequence[Half], limit: int) -> dict[str, float]:
@@ -37,8 +39,14 @@ class Scope:
         self.store = store
         self.size = int(store.value(SQL["size"], most=_COUNTED_UP_TO))
         """Of the whole workspace. Past 10,000 the number changes nothing, so counting stops there."""
+        is_large = self.size > search_index.EXACT_UP_TO
+        self.term_table: str | None = store.value(SQL["term_table"]) if is_large else None
+        """Its own, once a dream has indexed it."""
         self._visible = "true" if archived else f"({SQL['visible']})"
 
-    def ids(self, query: str, /, **parameters: object) -> list[str]:
+    def applied_to(self, query: str) -> str:
         """In the query, `{visible}` stands for the condition that the memory `m` is within the scope."""
-        return self.store.column(query.replace("{visible}", self._visible), **parameters)
+        return query.replace("{visible}", self._visible)
+
+    def ids(self, query: str, /, **parameters: object) -> list[str]:
+        return self.store.column(self.applied_to(query), **parameters)

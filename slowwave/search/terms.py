@@ -1,10 +1,9 @@
 """The half of search that matches words. What counts as a term is up to the SQL function `search_terms`."""
 
-import math
-from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from slowwave.search.fusion import Scope
+from slowwave.store.connections import Row
 from slowwave.store.queries import queries_beside
 
 SQL = queries_beside(__file__)
@@ -13,56 +12,40 @@ COMMON = 2000
 """A term that so many memories hold is not followed further, which bounds the work in a large workspace."""
 
 # A text of this many characters scores half of what a very short one with the same terms would.
-_HALVING_LENGTH = 1000
+_HALVING_LENGTH = 1000.0
+# Only so many times the wanted number are put in order, unless too few of them are visible.
+_DEPTH = 3
 
 
 class ByWording:
     def __init__(self, scope: Scope, query: str) -> None:
-        self._scope = scope
-        self._terms: list[str] = scope.store.column(SQL["terms"], query=query)
-        self._holders = self._look_up(COMMON)
-        self._weights = {term: _rarity(len(self._holders[term]), scope.size) for term in self._terms}
-        self._total = math.fsum(self._weights.values())
-        self._common = [term for term, holders in self._holders.items() if len(holders) == COMMON]
+        self._scope, self._query = scope, query
+        self._weights: dict[str, int] = {}
+        self._known: dict[str, float] = {}
 
     def best(self, count: int) -> list[str]:
-        """Candidates, for `scores` to put in their final order."""
-        ids = self._best_of(self._holders, count)
-        if not self._common:
-            return ids
-        if len(ids) < count:  # the holders that were seen are nearly all archived
-            return self._best_of(self._look_up(None), count)
-        held = [term for term in self._terms if self._holders[term]]
-        with self._scope.store.connection.transaction(force_rollback=True):
-            self._scope.store.execute(SQL["prefer_index"])
-            return [*dict.fromkeys(self._scope.ids(SQL["holding_all"], terms=held, count=count) + ids)]
+        """Candidates, for `scores` to put in their final order. The same look-up weighs the terms."""
+        found = self._look_up(count, most=COMMON, depth=_DEPTH * count)
+        self._weights, holders, best = found["weights"], found["holders"], found["scores"]
+        is_cut = COMMON in holders.values()
+        if len(best) < count and (is_cut or sum(holders.values()) > _DEPTH * count):  # most are archived
+            return list(self._look_up(count, most=None, depth=None)["scores"])
+        if is_cut:  # so the best may hold more than was seen
+            return [*dict.fromkeys([*self._scope.ids(SQL["holding_all"], terms=[*holders], count=count), *best])]
+        self._known = best
+        return list(best)
 
     def scores(self, ids: Collection[str]) -> dict[str, float]:
-        rows = self._scope.store.rows(SQL["terms_of"], ids=list(ids))
-        return {row["id"]: self._score(self._weights.keys() & row["terms"], row["length"]) for row in rows}
-
-    def _score(self, terms: Iterable[str], length: int) -> float:
         """The share of the query that a memory holds, rare terms weighing most."""
-        held = math.fsum(self._weights[term] for term in terms)
-        return held and held / self._total / (1 + length / _HALVING_LENGTH)
+        terms, weights, unknown = [*self._weights], [*self._weights.values()], list(set(ids) - self._known.keys())
+        rows = self._scope.store.rows(SQL["scores"], ids=unknown, terms=terms, weights=weights, halving=_HALVING_LENGTH)
+        held, total = self._known | {row["id"]: row["score"] for row in rows}, sum(weights) or 1
+        return {id: held[id] / total for id in ids if id in held}
 
-    def _look_up(self, most: int | None) -> dict[str, list[tuple[str, int]]]:
-        """For each term, the id and the length of the memories that hold it."""
-        store = self._scope.store
-        with store.connection.transaction(force_rollback=True):  # which takes the setting back
-            store.execute(SQL["prefer_index"])
-            rows = store.rows(SQL["holders"], terms=self._terms, most=most)
-        return {row["term"]: list(zip(row["ids"], row["lengths"], strict=True)) for row in rows}
-
-    def _best_of(self, holders: dict[str, list[tuple[str, int]]], count: int) -> list[str]:
-        terms_of: dict[tuple[str, int], list[str]] = defaultdict(list)
-        for term, memories in holders.items():
-            for memory in memories:
-                terms_of[memory].append(term)
-        ranked = sorted((-self._score(terms, length), id) for (id, length), terms in terms_of.items())
-        return self._scope.ids(SQL["first_visible"], ids=[id for _, id in ranked], count=count)
-
-
-def _rarity(holders: int, size: int) -> float:
-    """BM25's inverse document frequency."""
-    return math.log(1 + (max(size - holders, 0) + 0.5) / (holders + 0.5))
+    def _look_up(self, count: int, **bounds: int | None) -> Row:
+        scope = self._scope
+        holders = SQL["own_holders"].format(table=scope.term_table) if scope.term_table else SQL["shared_holders"]
+        query = scope.applied_to(SQL["look_up"].replace("{holders}", holders))
+        parameters = {"query": self._query, "size": scope.size, "halving": _HALVING_LENGTH, "count": count}
+        (found,) = scope.store.rows(query, **parameters, **bounds)
+        return found

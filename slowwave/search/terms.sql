@@ -1,33 +1,42 @@
--- name: terms
-SELECT DISTINCT unnest(search_terms(%(workspace)s, %(query)s));
+-- name: look_up
+-- Each term's weight and number of holders, and the best memories. A term starts with the workspace's id.
+-- A weight is BM25's inverse document frequency, scaled to a whole number, so that sums are alike in any order.
+WITH found AS MATERIALIZED (
+    SELECT term, held.*, round(1e9 * ln(1 + (greatest(%(size)s - count, 0)::float8 + 0.5) / (count + 0.5))) AS weight
+    FROM (SELECT DISTINCT unnest(search_terms(%(workspace)s, %(query)s)) AS term) wanted
+    CROSS JOIN LATERAL (
+        SELECT count(*), array_agg(memory_id) AS ids, array_agg(length) AS lengths
+        FROM ({holders} LIMIT %(most)s) holders
+    ) held
+),
+ranked AS (
+    SELECT id, sum(weight) / (1 + length / %(halving)s) AS score
+    FROM (SELECT unnest(ids) AS id, unnest(lengths) AS length, weight FROM found) held
+    GROUP BY id, length ORDER BY score DESC, id LIMIT %(depth)s
+)
+SELECT
+    (SELECT coalesce(json_object_agg(term, weight), '{}') FROM found) AS weights,
+    (SELECT coalesce(json_object_agg(term, count), '{}') FROM found WHERE count > 0) AS holders,
+    (
+        SELECT coalesce(json_object_agg(id, score), '{}')
+        FROM (SELECT * FROM ranked m WHERE {visible} ORDER BY score DESC, id LIMIT %(count)s) best
+    ) AS scores;
 
--- name: prefer_index
--- Under a LIMIT the planner would sooner work out the terms of row after row.
-SELECT set_config('enable_seqscan', 'off', true);
+-- name: shared_holders
+SELECT memory_id, length FROM memory_terms WHERE terms @> ARRAY[wanted.term];
 
--- name: holders
--- A term starts with the workspace's id, so it needs no other condition.
-SELECT term, found.*
-FROM unnest(%(terms)s::text[]) term
-CROSS JOIN LATERAL (
-    SELECT coalesce(json_agg(id), '[]') AS ids, coalesce(json_agg(length), '[]') AS lengths
-    FROM (
-        SELECT id, length(text) FROM memories WHERE search_terms(workspace_id, text) @> ARRAY[term] LIMIT %(most)s
-    ) m
-) found;
+-- name: own_holders
+SELECT memory_id, length FROM {table} WHERE term = wanted.term ORDER BY length, memory_id;
 
 -- name: holding_all
-SELECT m.id FROM memories m
-WHERE search_terms(m.workspace_id, m.text) @> %(terms)s::text[] AND {visible}
-LIMIT %(count)s;
+-- Materialised, since under a LIMIT the planner would sooner look through row after row.
+WITH holders AS MATERIALIZED (SELECT memory_id AS id FROM memory_terms WHERE terms @> %(terms)s::text[])
+SELECT id FROM holders m WHERE {visible} LIMIT %(count)s;
 
--- name: first_visible
-SELECT m.id FROM unnest(%(ids)s::text[]) WITH ORDINALITY m (id, position)
-WHERE {visible}
-ORDER BY m.position
-LIMIT %(count)s;
-
--- name: terms_of
-SELECT id, length(text), search_terms(workspace_id, text) AS terms
-FROM memories
-WHERE workspace_id = %(workspace)s AND id = ANY(%(ids)s);
+-- name: scores
+SELECT memory_id AS id, (
+    SELECT coalesce(sum(weight), 0) FROM unnest(%(terms)s::text[], %(weights)s::float8[]) wanted (term, weight)
+    WHERE term = ANY(terms)
+) / (1 + length / %(halving)s) AS score
+FROM memory_terms
+WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s);

@@ -34,7 +34,7 @@ WORKSPACE_TABLES = (
     "pages",
     "decisions",
 )
-"""Every table with a `workspace_id`, each after the tables that it refers to."""
+"""Every table with a `workspace_id` but the derived `memory_terms`, each after the tables that it refers to."""
 
 
 def ensure_schema(url: str) -> None:

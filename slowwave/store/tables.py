@@ -47,26 +47,6 @@ def _partial(name: str, *columns: str, where: str) -> Index:
     return Index(name, "workspace_id", *columns, postgresql_where=text(where))
 
 
-def _by_meaning(size: int) -> Index:
-    """HNSW needs a fixed size, and the model is a setting. An index that no vector fits stays empty."""
-    return Index(
-        f"memories_by_meaning_{size}",
-        text(f"(embedding::vector({size})) vector_cosine_ops"),
-        postgresql_using="hnsw",
-        postgresql_where=text(f"vector_dims(embedding) = {size}"),
-    )
-
-
-def _by_term() -> Index:
-    """The migration that adds this index also defines `search_terms`."""
-    return Index(
-        "memories_by_term",
-        text("search_terms(workspace_id, text)"),
-        postgresql_using="gin",
-        postgresql_with={"gin_pending_list_limit": 1024},
-    )
-
-
 class WorkspaceRow(Table, table=True):
     __tablename__ = "workspaces"
 
@@ -106,7 +86,10 @@ class MarkRow(Scoped, table=True):
     """A small named value: a cursor, the block as last published, how far an import has come."""
 
     __tablename__ = "marks"
-    __table_args__ = (ForeignKeyConstraint(["workspace_id"], ["workspaces.id"]),)
+    __table_args__ = (
+        ForeignKeyConstraint(["workspace_id"], ["workspaces.id"]),
+        Index("marks_by_folder_id", "value", postgresql_where=text("name = 'folder_id'")),
+    )
 
     name: str = _key(primary_key=True)
     value: Any = Field(sa_type=JSONB, nullable=False)
@@ -150,8 +133,6 @@ class MemoryRow(Scoped, table=True):
         Index("memories_by_model", "workspace_id", "embedding_model", "id"),
         _partial("memories_by_template", "template_hash", where="origin = 'note'"),
         _partial("memories_by_successor", "successor_id", where="successor_id IS NOT NULL"),
-        _by_term(),
-        *map(_by_meaning, (256, 384, 512, 768, 1024)),  # the sizes of fastembed's models
     )
 
     id: str = _key(primary_key=True)
@@ -171,6 +152,19 @@ class MemoryRow(Scoped, table=True):
     embedding_model: str = _key()
     """Empty until it is embedded."""
     created_at: datetime = _time()
+
+
+class TermsRow(Scoped, table=True):
+    """What search matches a memory by. A trigger derives it, so no export, dry run or import touches it."""
+
+    __tablename__ = "memory_terms"
+    __table_args__ = (
+        Index("memory_terms_by_term", "terms", postgresql_using="gin", postgresql_with={"gin_pending_list_limit": 64}),
+    )
+
+    memory_id: str = _key(primary_key=True)
+    length: int
+    terms: list[str] = Field(sa_type=ARRAY(Text(collation="C")))
 
 
 class LifecycleRow(Scoped, table=True):

@@ -15,7 +15,7 @@ from slowwave.errors import BusyError, InputError, NotFoundError
 from slowwave.policy import FILE_NAME, Policy, load_policy, stored_policy
 from slowwave.results import WorkspaceInfo
 from slowwave.settings import Settings
-from slowwave.store import folders
+from slowwave.store import folders, search_index
 from slowwave.store.connections import Connection, Row
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Lock, Store, as_json
@@ -159,6 +159,7 @@ def remove(connection: Connection, workspace: Registration) -> None:
         if not store.try_lock_until_commit(Lock.RUN):
             raise BusyError(f"A run holds the workspace '{workspace.name}'. Remove it once that has finished.")
         store.lock_identities()
+        search_index.drop(store)
         store.clear()
         store.table("workspaces").delete()
 

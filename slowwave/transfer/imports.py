@@ -25,7 +25,7 @@ from slowwave.progress import progress
 from slowwave.repair.secrets import withhold_imported
 from slowwave.results import Notice, TransferResult, Verdict
 from slowwave.settings import Settings
-from slowwave.store import connections, workspaces
+from slowwave.store import connections, search_index, workspaces
 from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
 from slowwave.store.schema import WORKSPACE_TABLES
@@ -99,6 +99,7 @@ def _import(ledger: Ledger, file: MemoryFile, reader: Reader, settings: Settings
         set_overrides(store, said)
         _match_block(ledger, file, reader.header)
         store.refresh_statistics(1)
+        search_index.build(store, settings.embedding_model)
 
 
 def _learn_from_history(store: Store) -> None:

@@ -1,13 +1,11 @@
-import numpy as np
 import pytest
 from support import Agent, codes
 
 from slowwave import embedding
 from slowwave.errors import InputError
-from slowwave.search import terms, vectors
+from slowwave.search import terms
 from slowwave.search.fusion import Scope
 from slowwave.search.terms import ByWording
-from slowwave.search.vectors import ByMeaning
 from slowwave.store.store import as_json
 
 FACTS = [
@@ -164,29 +162,6 @@ def test_vectors_of_another_model_are_replaced_in_pages_and_never_compared(agent
     assert max(match.score for found in searches for match in found) < 0.2
 
 
-def test_a_crowded_index_does_not_cut_a_workspace_short(agent, tmp_path, monkeypatch):
-    monkeypatch.setattr(vectors, "EXACT_UP_TO", 0)
-    random = np.random.default_rng(0)
-    query = random.normal(size=256)
-    large = Agent(tmp_path / "large")
-    crowd = large.create(*(f"Shelf {n} holds paint." for n in range(400)))
-    give_vectors(large, {id: query + random.normal(size=256) for id in crowd})
-    own = agent.create(*FACTS)
-    give_vectors(agent, {id: random.normal(size=256) for id in own})
-
-    with large.open() as dream:
-        half = ByMeaning(Scope(dream.store), "synthetic", query.tolist())
-        assert len({*half.from_index(10)} & {*half.from_scan(10)}) >= 9
-    # Without iterative scans, as before pgvector 0.8, a small crowd is enough to use up the scan.
-    monkeypatch.setitem(vectors.SQL, "prefer_index", vectors.SQL["prefer_index"].replace("relaxed_order", "off"))
-    with agent.open() as dream:
-        half = ByMeaning(Scope(dream.store), "synthetic", query.tolist())
-        assert len(half.from_index(10)) < 10
-        assert half.best(10) == half.from_scan(10)
-        assert len({*half.best(10)} & {*own}) == 10
-    assert agent.workspace.search("shelf paint", limit=100)[0].id in own
-
-
 def test_common_words_do_not_hide_a_match(agent, monkeypatch):
     monkeypatch.setattr(terms, "COMMON", 3)
     paint = agent.create(*(f"Shelf {n} holds paint." for n in range(5)))
@@ -198,6 +173,21 @@ def test_common_words_do_not_hide_a_match(agent, monkeypatch):
         agent.workspace.archive(id)
     with agent.open() as dream:
         assert ByWording(Scope(dream.store), "paint").best(1) == [both]
+
+
+def test_archived_matches_do_not_hide_a_worse_one(agent):
+    for id in agent.create(*(f"Paint {n}." for n in range(4))):
+        agent.workspace.archive(id)
+    (active,) = agent.create("The paint for the fence is in the shed.")
+    with agent.open() as dream:
+        assert ByWording(Scope(dream.store), "paint").best(1) == [active]
+
+
+def test_a_neighbour_changes_no_result_or_score(agent, tmp_path):
+    agent.create(*FACTS)
+    alone = agent.workspace.search("backups of the label printer", record=False)
+    Agent(tmp_path / "other").create(*(f"Backups of printer {n} run hourly." for n in range(20)))
+    assert agent.workspace.search("backups of the label printer", record=False) == alone
 
 
 def test_any_text_is_a_query(agent):

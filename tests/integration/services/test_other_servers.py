@@ -21,7 +21,8 @@ def test_a_hosted_servers_version_of_pgvector_is_understood(agent, version, iter
         store = dream.store
         # It hides the catalogue's table, which only a superuser could change.
         store.execute("CREATE TEMP TABLE pg_extension AS SELECT 'vector' AS extname, %(v)s AS extversion", v=version)
-        store.execute(SQL["prefer_index"], breadth="100")
+        store.execute("SET LOCAL hnsw.iterative_scan = off")  # An earlier search may have set it.
+        store.execute(SQL["open_index"], model="any", breadth="100")
         assert (store.value("SELECT current_setting('hnsw.iterative_scan', true)") == "relaxed_order") == iterates
 
 
@@ -99,3 +100,10 @@ def test_text_past_the_models_window_counts(environment, opening):
     vectors = embedding.embed(texts, embedding.DEFAULT_MODEL, load_settings().model_folder)
     assert np.allclose(np.linalg.norm(vectors, axis=1), 1, atol=1e-5)
     assert list((vectors[2:] @ vectors[:2].T).argmax(axis=1)) == [0, 1]
+
+
+def test_a_vector_depends_on_its_text_alone(environment):
+    texts = [f"Shelf {n} holds {'blue ' * n}paint." for n in range(8)]
+    folder = load_settings().model_folder
+    alone = [embedding.embed([text], embedding.DEFAULT_MODEL, folder)[0] for text in texts]
+    assert np.array_equal(embedding.embed(texts, embedding.DEFAULT_MODEL, folder), alone)

@@ -15,7 +15,7 @@ FROM pg_class t, LATERAL (
     UNION ALL SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid = t.oid
     UNION ALL SELECT pg_get_indexdef(indexrelid) FROM pg_index WHERE indrelid = t.oid
 ) parts (part)
-WHERE t.relkind = 'r' AND t.relnamespace = {schema}
+WHERE t.relkind = 'r' AND t.relnamespace = {schema} AND t.relname !~ '^(vectors|terms)_[0-9]'  -- which dreams make
 """
 
 
@@ -38,12 +38,12 @@ def test_the_migrations_make_what_the_tables_declare(connection):
     migrated = catalogue(connection, "current_schema()::regnamespace")
     Table.metadata.create_all(connection.execution_options(schema_translate_map={None: "pg_temp"}), checkfirst=False)
     declared = catalogue(connection, "pg_my_temp_schema()")
-    assert any("USING hnsw" in part for _, part in declared)
+    assert any("USING gin" in part for _, part in declared)
     assert migrated == declared
 
 
 def test_every_table_of_a_workspace_is_listed_after_those_that_it_refers_to():
-    order = ["workspaces", "tokens", *WORKSPACE_TABLES]
+    order = ["workspaces", "tokens", "memory_terms", *WORKSPACE_TABLES]
     assert set(order) == set(Table.metadata.tables)
     for name, table in Table.metadata.tables.items():
         assert all(order.index(key.column.table.name) < order.index(name) for key in table.foreign_keys)

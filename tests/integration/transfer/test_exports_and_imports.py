@@ -86,7 +86,7 @@ def test_every_table_of_a_workspace_is_exported(agent):
         "SELECT table_name FROM information_schema.columns "
         "WHERE column_name = 'workspace_id' AND table_schema = current_schema()"
     )
-    assert {row["table_name"] for row in found} == set(WORKSPACE_TABLES)
+    assert {row["table_name"] for row in found} == {*WORKSPACE_TABLES, "memory_terms"}  # which an import derives
 
 
 def test_an_export_is_one_snapshot(agent, export):

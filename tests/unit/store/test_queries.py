@@ -20,4 +20,4 @@ def test_every_query_on_a_workspaces_rows_is_scoped_to_it():
 
 
 def test_no_table_is_left_out_of_copying_and_removing_a_workspace():
-    assert set(Table.metadata.tables) == {*WORKSPACE_TABLES, "workspaces", "tokens"}
+    assert set(Table.metadata.tables) == {*WORKSPACE_TABLES, "workspaces", "tokens", "memory_terms"}  # by a trigger
