@@ -43,7 +43,7 @@ def model_alone(texts: list[str]) -> tuple[float, float]:
     plain, found = TextEmbedding(name, cache_dir=str(folder), specific_model_path=str(files)), []
     baseline = seconds(lambda: found.append([embedding._vector(plain, text) for text in texts]))
     own = seconds(lambda: found.append(embedding.embed(texts, name, folder)))
-    if not np.array_equal(*found):
+    if not np.array_equal(*np.array(found, dtype=np.float32)):
         raise SystemExit("The two ways of running the model gave different vectors.")
     return baseline, own
 
