@@ -1,7 +1,7 @@
 """From the store and the file to the set of memories that earn their room."""
 
 from collections.abc import Set
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
@@ -9,14 +9,14 @@ from slowwave.ingest.notes import Notebook
 from slowwave.memory_file import layout
 from slowwave.memory_file.document import Document
 from slowwave.memory_file.published import kept_rooms
-from slowwave.model.candidate import Candidate
 from slowwave.model.protocols import Judge
 from slowwave.model.state import Grounding
-from slowwave.policy import Policy, Promotion
+from slowwave.policy import Policy
 from slowwave.promotion import hand_written, shortlist
-from slowwave.ranking.eligibility import Standing, objection
+from slowwave.promotion.appraisals import Appraisal, Appraisals, Appraiser
+from slowwave.ranking.eligibility import Standing
 from slowwave.ranking.score import Score, score
-from slowwave.ranking.selection import Room, choose
+from slowwave.ranking.selection import PassedOver, choose
 from slowwave.repair.losses import losses_are_suspect
 from slowwave.results import Verdict
 from slowwave.store.ledger import Ledger
@@ -28,12 +28,15 @@ _MOST_EXAMINED = 10 * SHORTLIST_SIZE
 @dataclass(frozen=True, slots=True)
 class Ranking:
     standings: dict[str, Standing]
-    """Of the shortlist."""
+    """Of the shortlist. Those whose appraisals were known have not been judged."""
     scores: dict[str, Score]
     eligible: set[str]
     chosen: list[str]
     verdicts: dict[str, Verdict]
     """For each of the shortlist that was not chosen."""
+    suggestions: dict[str, float | None]
+    lasting: Appraisals
+    """For the next ranking to know."""
 
 
 def rank(
@@ -44,54 +47,58 @@ def rank(
     document: Document,
     foreign: list[str],
     edited: Set[str] = frozenset(),
+    known: Appraisals | None = None,
 ) -> Ranking:
     """The newcomers of notes that were `edited` after ingest read them wait for the next run."""
     limits = policy.promotion
-    standings, verdicts = _draw_shortlist(ledger, limits, notebook, judge, edited)
+    appraiser = Appraiser(ledger, limits, shortlist.Jury(ledger.store, judge), document, known or {})
+    standings, appraisals, verdicts = _draw_shortlist(ledger, notebook, appraiser, edited)
     candidates = [standing.candidate for standing in standings.values()]
-    scores = dict(zip(standings, score(candidates), strict=True))
+    scores = dict(zip(standings, score(candidates, of_texts=[appraisals[id].signals for id in standings]), strict=True))
     eligible = standings.keys() - verdicts.keys()
+    suggestions = {id: each.suggestion for id, each in appraisals.items() if each.objection == verdicts.get(id)}
     # What a person typed stays, like their text outside the block, whatever the budget says.
     typed = [c for c in candidates if c.id in eligible and c.pinned and c.promoted and standings[c.id].typed]
     typed_ids = {candidate.id for candidate in typed}
     contenders = [c for c in candidates if c.id in eligible and c.id not in typed_ids]
     hand_written.warn_of_contradictions(ledger, policy, document, standings.values(), eligible)
-
-    def cost(candidate: Candidate) -> Room:
-        text = layout.entry_text(candidate.text, candidate.day, typed=standings[candidate.id].typed)
-        return layout.cost_of(text, document)
-
     selection = choose(
         contenders,
         [scores[candidate.id] for candidate in contenders],
         room=layout.room_for_entries(document, [*foreign, *(f"- {c.text}" for c in typed)], limits),
         already_said=[*hand_written.said_by_hand(document), *(c.text for c in typed)],
         max_new=limits.max_per_run,
-        cost=cost,
+        cost=lambda candidate: appraisals[candidate.id].cost,
     )
-    verdicts |= {id: Verdict(**asdict(passed)) for id, passed in selection.passed_over.items()}
-    return Ranking(standings, scores, eligible, [*sorted(typed_ids), *selection.chosen], verdicts)
+    verdicts |= {id: _as_verdict(passed) for id, passed in selection.passed_over.items()}
+    chosen = [*sorted(typed_ids), *selection.chosen]
+    return Ranking(standings, scores, eligible, chosen, verdicts, suggestions, appraiser.lasting)
 
 
 def _draw_shortlist(
-    ledger: Ledger, limits: Promotion, notebook: Notebook, judge: Judge, edited: Set[str]
-) -> tuple[dict[str, Standing], dict[str, Verdict]]:
+    ledger: Ledger, notebook: Notebook, appraiser: Appraiser, edited: Set[str]
+) -> tuple[dict[str, Standing], dict[str, Appraisal], dict[str, Verdict]]:
     store, suspect, kept = ledger.store, losses_are_suspect(ledger, notebook), kept_rooms(ledger)
     standings: dict[str, Standing] = {}
+    appraisals: dict[str, Appraisal] = {}
     verdicts: dict[str, Verdict] = {}
     for ids in chain([shortlist.held_ids(store)], shortlist.by_merit(store)):
-        for standing in shortlist.standings(ledger, judge, ids):
-            candidate = standing.candidate
-            if suspect and candidate.promoted:
-                standing = replace(standing, grounding=Grounding.LIVE)
-            if candidate.promoted and candidate.id in kept:  # its demotion was undone
-                standing = replace(standing, candidate=replace(candidate, pinned=True))
-            standings[candidate.id] = standing
-            if verdict := _unverified(standing, edited, notebook.unread) or objection(standing, limits, ledger.today):
-                verdicts[candidate.id] = verdict
+        for row in shortlist.rows_of(ledger, ids):
+            id = row["id"]
+            if row["promoted"] and suspect:
+                row["grounding"] = Grounding.LIVE
+            if row["promoted"] and id in kept:  # its demotion was undone
+                row["pinned"] = True
+            standings[id], appraisals[id] = appraiser.appraise(row)
+            if verdict := _unverified(standings[id], edited, notebook.unread) or appraisals[id].objection:
+                verdicts[id] = verdict
         if len(standings) - len(verdicts) >= SHORTLIST_SIZE or len(standings) >= _MOST_EXAMINED:
             break
-    return dict(sorted(standings.items(), key=lambda item: item[1].candidate.text)), verdicts
+    return dict(sorted(standings.items(), key=lambda item: item[1].candidate.text)), appraisals, verdicts
+
+
+def _as_verdict(passed: PassedOver) -> Verdict:
+    return Verdict.model_validate(passed, from_attributes=True)
 
 
 def _unverified(standing: Standing, edited: Set[str], unread: Set[str]) -> Verdict | None:

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import timedelta
+from datetime import date, timedelta
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,7 @@ from slowwave.store.ledger import Ledger
 from slowwave.store.lifecycle import tally_of
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Store
+from slowwave.text import digest
 
 SQL = queries_beside(__file__)
 
@@ -45,43 +47,77 @@ def by_merit(store: Store) -> Iterator[list[str]]:
 
 def standings(ledger: Ledger, judge: Judge, ids: Sequence[str]) -> list[Standing]:
     """Of the sound, active memories among these, each as the judge and the owner's lessons see it."""
-    lessons, precedents = _lessons(ledger.store, "lessons"), _lessons(ledger.store, "precedents")
+    jury = Jury(ledger.store, judge)
+    return [jury.standing(row) for row in rows_of(ledger, ids)]
+
+
+def rows_of(ledger: Ledger, ids: Sequence[str]) -> list[Row]:
+    """All that the rules read about each of the sound, active memories among these."""
     since = ledger.now - timedelta(days=ledger.rule.half_life_days)
     rows = ledger.store.rows(SQL["standings"], ids=list(ids), deletions_since=since)
-    openers = ledger.store.mark(OPENERS_MARK)
-    found = (
-        _standing(row, judged(_candidate(row), judge, lessons, precedents if row["after_editor"] else None))
-        for row in rows
+    marked = ledger.store.mark(OPENERS_MARK)
+    openers = set(marked or ())
+    for row in rows:
+        row["is_on_demand"] = marked is not None and bool(row["paths"]) and row["id"] not in openers
+    return rows
+
+
+class Jury:
+    """The judge, the owner's lessons and the editor's precedents."""
+
+    def __init__(self, store: Store, judge: Judge) -> None:
+        taught = [store.rows(SQL[query], limit=_MOST_LESSONS) for query in ("lessons", "precedents")]
+        self._judge = judge
+        self._lessons, self._precedents = map(_lessons, taught)
+        self.basis = digest(judge.version, repr(taught))
+        """Changes whenever it could judge the same row otherwise."""
+
+    def standing(self, row: Row) -> Standing:
+        standing, precedents = unjudged(row), self._precedents if row["after_editor"] else None
+        return replace(standing, candidate=judged(standing.candidate, self._judge, self._lessons, precedents))
+
+
+def unjudged(row: Row) -> Standing:
+    """Its only grounds are those of its note."""
+    return Standing(
+        _candidate(row),
+        Grounding(row["grounding"]),
+        tuple(row["paths"]),
+        typed=row["origin"] == "hand",
+        rejected=row["rejected"],
+        expires_on=row["expires_on"],
+        corrected_by=tuple(row["corrected_by"]),
+        outranked=row["outranked"],
+        voice=row["voice"],
+        merged_into=row["merged_into"] if row["edit"] == "merge" else None,
+        is_on_demand=row["is_on_demand"],
     )
-    if openers is None:
-        return list(found)
-    openers = set(openers)
-    return [replace(each, is_on_demand=bool(each.paths) and each.candidate.id not in openers) for each in found]
 
 
-def _lessons(store: Store, query: str) -> Lessons:
+def _lessons(rows: list[Row]) -> Lessons:
     lines: dict[bool, list[Line]] = {True: [], False: []}
-    for row in store.rows(SQL[query], limit=_MOST_LESSONS):
-        lines[row["wanted"]].append(line_of(_as_written(row)))
+    for row in rows:
+        lines[row["wanted"]].append(line_of(_as_candidate(row, row["text"], row["day"])))
     return Lessons(wanted=lines[True], unwanted=lines[False])
 
 
-def _as_written(row: Row) -> Candidate:
+def _as_candidate(row: Row, text: str, day: date, **more: Any) -> Candidate:
     return Candidate(
         id=row["id"],
-        fact=Fact.from_columns(row["text"], row["subject"]),
-        day=row["day"],
+        fact=Fact.from_columns(text, row["subject"]),
+        day=day,
         headings=tuple(row["headings"] or ()),
         embedding=_vector(row["embedding"]),
         embedding_model=row["embedding_model"],
+        **more,
     )
 
 
 def _candidate(row: Row) -> Candidate:
-    return replace(
-        _as_written(row),
-        fact=Fact.from_columns(row["wording"] or row["text"], row["subject"]),
-        day=row["last_note_day"] or row["day"],
+    return _as_candidate(
+        row,
+        row["wording"] or row["text"],
+        row["last_note_day"] or row["day"],
         cues=tuple(row["cues"]),
         tally=tally_of(row),
         confidence=row["confidence"],
@@ -92,21 +128,6 @@ def _candidate(row: Row) -> Candidate:
         approved=row["approved"],
         template_notes=row["template_notes"],
         grounds=row["grounds"] or {},
-    )
-
-
-def _standing(row: Row, candidate: Candidate) -> Standing:
-    return Standing(
-        candidate,
-        Grounding(row["grounding"]),
-        tuple(row["paths"]),
-        typed=row["origin"] == "hand",
-        rejected=row["rejected"],
-        expires_on=row["expires_on"],
-        corrected_by=tuple(row["corrected_by"]),
-        outranked=row["outranked"],
-        voice=row["voice"],
-        merged_into=row["merged_into"] if row["edit"] == "merge" else None,
     )
 
 

@@ -10,8 +10,8 @@ from slowwave.memory_file.file import Choice, MemoryFile
 from slowwave.memory_file.published import promoted_ids
 from slowwave.model.protocols import Judge
 from slowwave.policy import Policy
+from slowwave.promotion.appraisals import keep_appraisals, kept_appraisals
 from slowwave.promotion.contest import Ranking, rank
-from slowwave.ranking.eligibility import suggestion
 from slowwave.results import Verdict
 from slowwave.runs.stage import Page, Stage, one_page_if
 from slowwave.store import verdicts
@@ -47,7 +47,7 @@ def crowding(policy: Policy, document: Document) -> str | None:
 
 
 def _choice(ledger: Ledger, policy: Policy, judge: Judge, document: Document, ranking: Ranking) -> Choice:
-    suggested = {id: suggestion(ranking.standings[id].candidate, each) for id, each in ranking.verdicts.items()}
+    suggested = {id: ranking.suggestions.get(id) for id in ranking.verdicts}
     rows = [{"memory_id": id, "verdict": each, "suggestion": suggested[id]} for id, each in ranking.verdicts.items()]
     with ledger.transaction():
         verdicts.replace_all(ledger.store, rows)
@@ -99,7 +99,10 @@ def promotion_stage(
         edited = set() if ledger.store.dry else ingest.edited_since_read()
 
         def choose(document: Document, foreign: list[str]) -> Choice:
-            ranking = rank(ledger, policy, notebook, judge, document, foreign, edited)
+            known = kept_appraisals(ledger.store)
+            ranking = rank(ledger, policy, notebook, judge, document, foreign, edited, known)
+            if ranking.lasting.keys() != known.keys() and not ledger.store.dry:
+                keep_appraisals(ledger.store, ranking.lasting)
             return _choice(ledger, policy, judge, document, ranking)
 
         file.publish(choose)

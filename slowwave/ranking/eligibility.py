@@ -67,11 +67,8 @@ def checks(standing: Standing, limits: Promotion, today: date) -> Iterator[Check
     if standing.expires_on:
         yield Check("expired", today <= standing.expires_on, today.isoformat(), standing.expires_on.isoformat())
     yield Check("corrected", not standing.corrected_by, len(standing.corrected_by), 0)
-    is_in_reach = candidate.vouched or durability(candidate) >= min(SUGGESTED_FROM, limits.min_probability)
-    if is_in_reach and not (candidate.written or standing.expires_on):
-        written = tally.first_note_day or candidate.day
-        if day := last_day(candidate.text, written):
-            yield Check("lapsed", today <= day, today.isoformat(), day.isoformat())
+    if day := _lapses_after(standing, limits):
+        yield Check("lapsed", today <= day, today.isoformat(), day.isoformat())
     if candidate.approved:
         return
     if standing.paths and all(path.endswith(MOVED_NOTE) for path in standing.paths):
@@ -87,7 +84,7 @@ def checks(standing: Standing, limits: Promotion, today: date) -> Iterator[Check
         yield Check("outside", False, standing.voice)
     if candidate.edit == "hold" or steers_editor(candidate.text) or any(map(steers_editor, candidate.headings)):
         yield Check("steers", False)
-    if is_in_reach and not candidate.written and (matter := private_matter(candidate.text)):
+    if _is_in_reach(candidate, limits) and not candidate.written and (matter := private_matter(candidate.text)):
         yield Check("private", False, matter)
     if candidate.edit == "drop":
         yield Check("dropped", False)
@@ -113,11 +110,27 @@ def objection(standing: Standing, limits: Promotion, today: date) -> Verdict | N
     return None
 
 
+def is_dated(standing: Standing, limits: Promotion) -> bool:
+    """Whether the day has a say in its checks."""
+    return bool(standing.expires_on or _lapses_after(standing, limits))
+
+
 def suggestion(candidate: Candidate, verdict: Verdict) -> float | None:
     """Its probability, if it is kept out only until something speaks for it."""
     chance = round(durability(candidate), 3)
     is_in_reach = chance >= SUGGESTED_FROM or (candidate.vouched and verdict.rule in OWNERS_TO_DECIDE)
     return chance if verdict.rule in _SUGGESTING and is_in_reach else None
+
+
+def _is_in_reach(candidate: Candidate, limits: Promotion) -> bool:
+    return candidate.vouched or durability(candidate) >= min(SUGGESTED_FROM, limits.min_probability)
+
+
+def _lapses_after(standing: Standing, limits: Promotion) -> date | None:
+    candidate = standing.candidate
+    if candidate.written or standing.expires_on or not _is_in_reach(candidate, limits):
+        return None
+    return last_day(candidate.text, candidate.tally.first_note_day or candidate.day)
 
 
 def _judgement(candidate: Candidate, needed: float) -> Check:

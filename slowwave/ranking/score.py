@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from typing import NamedTuple
 
 from slowwave.judge.features import features
 from slowwave.language.orders import is_order
@@ -49,32 +50,45 @@ class Score:
         return math.exp(self.total)
 
 
-def score(candidates: Sequence[Candidate], weights: Mapping[str, float] = WEIGHTS) -> list[Score]:
-    """Score memories of one workspace. No clock is read: without new evidence, no score changes."""
+class TextSignals(NamedTuple):
+    text: float
+    standing: float
+    order: float
+    dated: float
+
+
+def score(
+    candidates: Sequence[Candidate], weights: Mapping[str, float] = WEIGHTS, of_texts: Sequence[TextSignals] = ()
+) -> list[Score]:
+    """Score memories of one workspace. No clock is read: without new evidence, no score changes.
+
+    `of_texts` are their `text_signals`, if those are at hand.
+    """
+    of_texts = of_texts or [text_signals(candidate) for candidate in candidates]
     days = [_latest_evidence(candidate) for candidate in candidates]
     newest = max(days, default=date.min)
     scores = []
-    for candidate, day, distinct in zip(candidates, days, distinctness(candidates), strict=True):
-        signals = _of_text(candidate) | _of_evidence(candidate)
+    for candidate, of_text, day, distinct in zip(candidates, of_texts, days, distinctness(candidates), strict=True):
+        signals = of_text._asdict() | _of_evidence(candidate)
         signals["recency"] = 0.5 ** ((newest - day).days / _RECENCY_HALF_LIFE_DAYS)
         signals["distinct"] = distinct
         scores.append(Score({name: weight * signals[name] for name, weight in weights.items()}))
     return scores
 
 
-def _of_text(candidate: Candidate) -> dict[str, float]:
+def text_signals(candidate: Candidate) -> TextSignals:
     found = features(candidate.text)
     lasting = durability(candidate)
     if candidate.vouched:
         lasting = max(lasting, _VOUCHED_DURABILITY)
     is_dated = not _DATED.isdisjoint(found)
-    return {
-        "text": math.log(max(lasting, _FLOOR)),
+    return TextSignals(
+        text=math.log(max(lasting, _FLOOR)),
         # These are acted on without being searched for. This keeps them near the dated facts.
-        "standing": float(not is_dated and not _STANDING.isdisjoint(found)),
-        "order": float(is_order(candidate.text)),
-        "dated": float(is_dated),
-    }
+        standing=float(not is_dated and not _STANDING.isdisjoint(found)),
+        order=float(is_order(candidate.text)),
+        dated=float(is_dated),
+    )
 
 
 def _of_evidence(candidate: Candidate) -> dict[str, float]:

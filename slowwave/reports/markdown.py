@@ -100,7 +100,7 @@ def report_lines(ledger: Ledger, policy: Policy, run: RunResult | None = None, *
             [f"- {r['reason']}: {r['count']:,}" for r in ledger.store.rows(SQL["refusals"])],
         ),
         *(_section("Open conflicts", list(_conflicts(ledger.store))) if with_text else []),
-        *(_section("Recurring themes", list(_themes(ledger.store))) if with_text else []),
+        *(_section("Recurring themes", list(_themes(ledger.store))) if with_text and not told.dry_run else []),
     ]
 
 
