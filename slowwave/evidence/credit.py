@@ -15,6 +15,8 @@ _SHORTEST_CUT = 40
 _BREAK = regex.compile(r"[\n.!?。;:|\]>#]|\s[-*+•]\s|\((?=expires)|\s\($")
 _LIST_NUMBER = regex.compile(r"\d+[.)]\s")
 
+Words = tuple[str, ...]
+
 
 class HitText:
     """A hit may be one line or a whole chunk, with its line breaks or squashed."""
@@ -22,18 +24,23 @@ class HitText:
     def __init__(self, text: str) -> None:
         self._text = fold(text)
         self._spans = [found.span() for found in WORD.finditer(self._text)]
-        self._words = [self._text[start:end] for start, end in self._spans]
+        self._words = tuple(self._text[start:end] for start, end in self._spans)
+        self._vocabulary = set(self._words)
         self._places: dict[str, list[int]] = {}
         for place, word in enumerate(self._words):
             self._places.setdefault(word, []).append(place)
         # Squashing leaves no mark between a heading and the prose below it.
         self._hides_breaks = "\n" not in self._text.strip() and "# " in self._text
 
-    def holds(self, body: list[str]) -> bool:
+    def holds(self, body: Words) -> bool:
         """Whether these words stand in it as a whole statement, and not as a piece of a longer one."""
-        return bool(body) and any(self._stands_at(place, body) for place in self._places.get(body[0], []))
+        return (
+            bool(body)
+            and self._vocabulary.issuperset(body)
+            and any(self._stands_at(place, body) for place in self._places[body[0]])
+        )
 
-    def is_cut_from(self, body: list[str]) -> bool:
+    def is_cut_from(self, body: Words) -> bool:
         """Whether it is the start of this statement, cut short by the search engine."""
         whole = self._words[:-1]
         return (
@@ -42,7 +49,7 @@ class HitText:
             and body[: len(whole)] == whole
         )
 
-    def _stands_at(self, start: int, body: list[str]) -> bool:
+    def _stands_at(self, start: int, body: Words) -> bool:
         end = start + len(body)
         return (
             self._words[start:end] == body
@@ -60,6 +67,8 @@ class HitText:
 
 def share_credit(query: str, texts: Mapping[str, str]) -> dict[str, float]:
     """Shares that add up to 1, by overlap with the query. Bystanders in a chunk get none."""
+    if len(texts) == 1:
+        return dict.fromkeys(texts, 1.0)
     asked = terms(query)
     shared = {id: terms(text) & asked for id, text in texts.items()}
     holders = Counter(term for overlap in shared.values() for term in overlap)

@@ -3,9 +3,10 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
-from slowwave.evidence.credit import HitText
+from slowwave.evidence.credit import HitText, Words
 from slowwave.evidence.events import Hit
 from slowwave.notes.placeholder import is_placeholder
 from slowwave.notes.reader import read_note
@@ -17,13 +18,18 @@ from slowwave.text import body_hash, words
 SQL = queries_beside(__file__)
 
 
-@dataclass(frozen=True, slots=True)
-class Stated:
+class Stated(NamedTuple):
     """A memory as one hit has it."""
 
     stated_id: str
     memory_id: str
     text: str
+
+
+@lru_cache(maxsize=4096)
+def _words(body: str) -> Words:
+    """Search after search leads to the same notes."""
+    return tuple(words(body))
 
 
 class HitFinder:
@@ -32,11 +38,11 @@ class HitFinder:
     def __init__(self, ledger: Ledger, hits: Sequence[Hit]) -> None:
         self._ledger = ledger
         self._found: dict[tuple[str | None, str, str], list[Stated] | None] = {}
-        self._in_note: dict[str, list[tuple[list[str], Stated]]] = defaultdict(list)
+        self._in_note: dict[str, list[tuple[Words, Stated]]] = defaultdict(list)
         self._by_id: dict[str, Stated] = {}
         if paths := {self._path(hit) for hit in hits if not hit.id}:
             for row in ledger.store.rows(SQL["in_notes"], paths=list(paths)):
-                self._in_note[row.pop("path")].append((words(row.pop("body")), Stated(**row)))
+                self._in_note[row.pop("path")].append((_words(row.pop("body")), Stated(**row)))
         if ids := {hit.id for hit in hits if hit.id}:
             rows = ledger.store.rows(SQL["by_id"], ids=list(ids))
             self._by_id = {row["stated_id"]: Stated(**row) for row in rows}

@@ -24,6 +24,7 @@ from slowwave.text import digest, normalise
 SQL = queries_beside(__file__)
 
 _BATCH_SIZE = 200
+_FEW_HITS = 50
 _CLOCK_SKEW = timedelta(seconds=5)
 
 
@@ -31,7 +32,7 @@ def record(ledger: Ledger, policy: Policy, records: Records) -> InputResult:
     outcomes = Outcomes(records, "recorded", "duplicate", "too_old", "recalls", "hits_not_found", "hits_refused")
     for loaded, batch in enumerate(batches(records, Event, _BATCH_SIZE, outcomes) if policy.enabled else ()):
         ledger.store.refresh_statistics(loaded)
-        with ledger.transaction():
+        with ledger.transaction(frequent=sum(len(event.hits or event.ids) for _, event in batch) <= _FEW_HITS):
             record_batch(ledger, policy, batch, outcomes)
     return outcomes.result(ledger.warnings)
 

@@ -16,7 +16,7 @@ from slowwave.store.schema import ensure_schema
 Row = dict[str, Any]
 Connection = psycopg.Connection[Row]
 
-# No prepared statements: one plan cannot suit both a tiny workspace and a huge one.
+# No statement is prepared unasked: one plan cannot suit both a tiny workspace and a huge one.
 _OPTIONS: dict[str, Any] = {
     "autocommit": True,
     "row_factory": dict_row,
@@ -27,8 +27,8 @@ _OPTIONS: dict[str, Any] = {
 }
 
 _SETTINGS = """
-    -- A session pooler may pass on a server connection with a dry run's tables still in it.
-    DISCARD TEMP;
+    -- A session pooler may pass on a server connection with a dry run's tables or prepared statements still in it.
+    DISCARD TEMP; DEALLOCATE ALL;
     SET TIME ZONE 'UTC'; SET jit = off; SET default_transaction_isolation = 'read committed';
     -- So that the server soon notices a dead client, and frees its locks.
     SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3;

@@ -47,11 +47,11 @@ class Ledger:
             self.warnings.append(notice)
 
     @contextmanager
-    def transaction(self) -> Iterator[None]:
+    def transaction(self, *, frequent: bool = False) -> Iterator[None]:
         """What was counted or warned of inside is taken back along with the rows."""
         counts, warnings = self.counts.copy(), self.warnings.copy()
         try:
-            with self.store.transaction():
+            with self.store.transaction(frequent=frequent):
                 yield
         except BaseException:
             self.counts, self.warnings = counts, warnings

@@ -1,7 +1,7 @@
 """One workspace's view of the database."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 SQL = queries_beside(__file__)
 
 _FEW_ROWS = 10
+_USES_BEFORE_PREPARING = 2
 
 
 class Lock(IntEnum):
@@ -50,6 +51,8 @@ class Store:
         """The tables are a dry run's private copies, which need no locks."""
 
     def execute(self, query: str, /, **parameters: object) -> psycopg.Cursor[Row]:
+        if self.connection.prepare_threshold is not None:  # so that each workspace has a plan that suits its size
+            query = query.replace("%(workspace)s", str(self.workspace_id))
         return self.connection.execute(query, {"workspace": self.workspace_id, **parameters})
 
     def rows(self, query: str, /, **parameters: object) -> list[Row]:
@@ -82,14 +85,26 @@ class Store:
             self.table(name).delete()
 
     @contextmanager
-    def transaction(self) -> Iterator[None]:
-        """A transaction, or a savepoint inside one."""
+    def transaction(self, *, frequent: bool = False) -> Iterator[None]:
+        """A transaction, or a savepoint inside one.
+
+        A `frequent` one looks up a few rows, which takes less time than planning to, so its plans are kept.
+        """
         outermost = self.connection.info.transaction_status is TransactionStatus.IDLE
-        with self.connection.transaction():
+        with self.connection.transaction(), self._keeping_plans() if frequent and outermost else nullcontext():
             yield
             if outermost:
                 # Last of all, so that the workspace's row is locked only for the commit.
                 self.execute(SQL["advance_revision"])
+
+    @contextmanager
+    def _keeping_plans(self) -> Iterator[None]:
+        self.connection.prepare_threshold = _USES_BEFORE_PREPARING
+        try:
+            self.execute(SQL["plan_for_any_values"])
+            yield
+        finally:
+            self.connection.prepare_threshold = None
 
     def revision(self) -> int:
         return int(self.value(SQL["revision"]) or 0)

@@ -3,6 +3,9 @@
 UPDATE workspaces SET revision = revision + 1
 WHERE id = %(workspace)s AND pg_current_xact_id_if_assigned() IS NOT NULL;
 
+-- name: plan_for_any_values
+SET LOCAL plan_cache_mode = force_generic_plan;
+
 -- name: revision
 SELECT revision FROM workspaces WHERE id = %(workspace)s;
 

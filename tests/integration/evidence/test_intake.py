@@ -4,9 +4,11 @@ import json
 import random
 from datetime import UTC, datetime, timedelta
 
+import psycopg
 import pytest
 from support import Agent, codes
 
+from slowwave.evidence.intake import record
 from slowwave.store import lifecycle
 
 PATH = "memory/2026-03-01.md"
@@ -139,3 +141,23 @@ def test_one_malformed_line_is_reported_and_the_others_count(agent, tmp_path):
     assert f"{file}, line 253: 'time'" in result.failures[1].message
     assert tally(agent, id).recalls == 450
     assert tally(agent, id).last_recalled_at == datetime(2026, 3, 9, 10, tzinfo=UTC)
+
+
+def test_kept_plans_serve_only_their_own_workspace_and_outlast_a_rollback(agent):
+    other = Agent(agent.folder.with_name("other"))
+    for each in (agent, other):
+        each.create("The kiln cools for 12 hours.", id="kiln")
+    with agent.open(for_run=True) as ours, other.open() as theirs:
+        theirs.store.connection = ours.store.connection
+
+        def search(dream, ids):
+            for id in ids:
+                record(dream.ledger, dream.policy, [{"id": id, "time": agent.now, "hits": [{"id": "kiln"}]}])
+
+        search(ours, "abcda")
+        search(theirs, "abcdef")
+        assert ours.store.value("SELECT count(*) FROM pg_prepared_statements")
+        with agent.fault("lifecycle", "true"), pytest.raises(psycopg.Error):
+            search(ours, "e")
+        search(ours, "ea")
+    assert (agent.memory("kiln").recalls, other.memory("kiln").recalls) == (5, 6)
