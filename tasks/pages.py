@@ -1,6 +1,7 @@
-"""One Prefect task for each page."""
+"""One Prefect task for each page, until a stage has grown long."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from prefect import State, Task, get_run_logger, task
@@ -17,6 +18,10 @@ from slowwave.store.ledger import Ledger
 from slowwave.tasks.artifacts import showing_progress
 from slowwave.tasks.discretion import WithheldError, disclosed, discreet, where_to_read, withheld
 from slowwave.tasks.turns import heed_cancellation
+
+# A task takes as long as sweeping a page. After this many ids of a stage, only a page that fails becomes one.
+IDS_IN_TASKS = 50_000
+_PAGES_BETWEEN_QUESTIONS = 20
 
 
 def _is_transient(task: Task[..., Any], task_run: TaskRun, state: State[Any]) -> bool:
@@ -53,13 +58,21 @@ class PrefectRun(Run):
     def __init__(self, ledger: Ledger, verb: str, flow_run_id: str | None, settings: Settings) -> None:
         super().__init__(ledger, verb, flow_run_id)
         self.settings = settings
+        self._ids_done = 0
 
     def watched(self, pages: Iterator[Work], stage: Stage) -> Iterator[Work]:
+        self._ids_done = 0
         for work in showing_progress(super().watched(pages, stage), stage.size() if stage.size else 0):
             yield work
-            heed_cancellation(self)
+            self._ids_done += len(work.page.ids)
+            if self._ids_done < IDS_IN_TASKS or work.number % _PAGES_BETWEEN_QUESTIONS == 0:
+                heed_cancellation(self)
 
     def attempt(self, work: Work) -> None:
+        if self._ids_done >= IDS_IN_TASKS:
+            with suppress(PageError):  # The task meets that fault again, shows it and retries.
+                self.commit(work)
+                return
         with disclosed():
             # Quoted, or Prefect would look through every id for futures.
             commit_page(self, quote(work), return_state=True).result()

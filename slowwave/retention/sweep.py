@@ -79,9 +79,12 @@ def _due_pages(ledger: Ledger, limits: Retention, options: Options) -> Iterator[
 
 def _archive(ledger: Ledger, page: Page) -> None:
     store = ledger.store
-    outcome = store.rows(SQL["archive"], ids="\n".join(page.ids), now=ledger.now, run=ledger.run_id)[0]
-    ledger.counts["archived"] += outcome["archived"]
-    ledger.counts["demoted"] += outcome["demoted"]
+    missed_some = True
+    while missed_some:  # at most twice, as the rows stay locked
+        outcome = store.rows(SQL["archive"], ids="\n".join(page.ids), now=ledger.now, run=ledger.run_id)[0]
+        ledger.counts["archived"] += outcome["archived"]
+        ledger.counts["demoted"] += outcome["demoted"]
+        missed_some = outcome["missed_some"]
     if outcome["faulty"]:
         lifecycle.set_aside(ledger, outcome["faulty"])
     if page.context:

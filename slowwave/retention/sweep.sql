@@ -14,8 +14,9 @@ HAVING count(*) > 0;
 
 -- name: archive
 -- Locks the rows and looks at them again as they are then, so whatever committed first wins.
+-- The update finds them by their place, and so misses one that changed while this waited for it.
 WITH locked AS (
-    SELECT l.memory_id, l.status, l.reason, l.promoted, l.since, l.due_at <= %(now)s AND l.set_aside IS NULL AS due,
+    SELECT l.ctid, l.memory_id, l.status, l.reason, l.promoted, l.due_at <= %(now)s AND l.set_aside IS NULL AS due,
         {{fault}} AS fault
     FROM lifecycle l
     WHERE l.workspace_id = %(workspace)s AND l.memory_id = ANY(string_to_array(%(ids)s, E'\n'))
@@ -26,7 +27,7 @@ archived AS (
     SET status = 'archived', reason = l.due_reason, promoted = false, since = %(now)s,
         due_at = NULL, due_reason = NULL, revision = l.revision + 1
     FROM locked was
-    WHERE l.workspace_id = %(workspace)s AND l.memory_id = was.memory_id AND was.due AND was.fault IS NULL
+    WHERE l.ctid = was.ctid AND was.due AND was.fault IS NULL
     RETURNING l.memory_id, l.revision, l.reason, was.promoted,
         jsonb_build_object('status', was.status, 'reason', was.reason, 'promoted', was.promoted) AS before
 ),
@@ -37,5 +38,6 @@ recorded AS (
     SELECT %(workspace)s, memory_id, revision, 'demoted', reason, %(run)s, %(now)s, before FROM archived WHERE promoted
 )
 SELECT count(*) AS archived, count(*) FILTER (WHERE promoted) AS demoted,
+    count(*) < (SELECT count(*) FROM locked WHERE due AND fault IS NULL) AS missed_some,
     ARRAY(SELECT memory_id FROM locked WHERE fault IS NOT NULL) AS faulty
 FROM archived;

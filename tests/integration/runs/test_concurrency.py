@@ -45,6 +45,17 @@ def test_a_recall_that_commits_first_wins_against_a_sweep_that_already_chose_the
     assert agent.memory(recalled).status == "active"
 
 
+def test_a_row_that_changed_while_the_sweep_waited_is_archived_if_it_is_still_due(agent):
+    doubted, _ = agent.create(KILN, "Prices are stored in cents.")
+    agent.wait(days=400)
+    with ThreadPoolExecutor() as pool:
+        with agent.open() as dream, dream.ledger.transaction():
+            record(dream.ledger, dream.policy, [{"time": agent.now, "feedback": "unhelpful", "ids": [doubted]}])
+            sweep = pool.submit(agent.run, "sweep")
+            wait_until_blocked_by(agent, dream)
+        assert (sweep.result().counts["archived"], sweep.result().counts["remaining"]) == (2, 0)
+
+
 def test_a_recall_that_waited_for_the_sweep_reverses_it(agent):
     (id,) = agent.create(KILN)
     agent.wait(days=400)

@@ -26,6 +26,22 @@ def test_names_tags_logs_and_progress(agent):
     assert all(f"- `Locker {n} is reserved.` (expired" in artifacts["markdown"] for n in range(4))
 
 
+def test_late_in_a_long_stage_only_a_page_that_fails_is_a_task(agent, monkeypatch):
+    monkeypatch.setattr("slowwave.tasks.pages.IDS_IN_TASKS", 1)
+    ids = sorted(agent.create(*(f"Locker {n} is reserved." for n in range(4)), expires="2026-03-10"))
+    agent.wait(days=2)
+
+    with agent.fault("lifecycle", f"NEW.memory_id = '{ids[2]}'"):
+        result, api = agent.workspace.sweep(page_size=1), PrefectApi()
+
+    def pages():
+        tasks = api.tagged("task_runs", result.workspace)
+        return {task["name"]: task["state_name"] for task in tasks if task["name"].startswith("sweep")}
+
+    assert (result.counts["archived"], [page.ids for page in result.failed_pages]) == (3, [[ids[2]]])
+    eventually(lambda: pages() == {f"sweep page 1: {ids[0]}": "Completed", f"sweep page 3: {ids[2]}": "Failed"})
+
+
 @pytest.mark.parametrize("allowed", [True, False])
 def test_memory_text_reaches_prefect_only_if_allowed(agent, monkeypatch, allowed):
     monkeypatch.setenv("SLOWWAVE_TEXT_IN_PREFECT", str(allowed))
