@@ -1,14 +1,15 @@
 """Costs at a large size, each as a ratio to something measured in the same run.
 
-With no name it measures all, in about 25 minutes. Memories are synthetic. The sweeps and the quiet night start from
+With no name it measures all, in about six minutes. Memories are synthetic. The sweeps and the quiet night start from
 rows without vectors, which neither reads in bulk. `footprint` gives the sizes of a memory and of a night.
 
 A first dream misses its target because the model keeps both cores busy, so that nothing can hide behind it. Of 55 s, 27
 go to the model, 10 to storing and indexing vectors, 5 to reading notes, 4 to restatements and 2 to promotion. It embeds
 one text at a time, which is slower than batches but makes a vector depend on its text alone.
 
-Recording misses its target, 1.7 ms, with nine statements (3.0 ms), a durable commit (0.4 ms) and matching in Python
-(1.4 ms). The receipt, the row locks and the new due time are what make a recall count exactly once.
+Recording misses its target, 1.7 ms. With kept plans, its ten statements take 1.4 ms in PostgreSQL, the durable commit
+included, and the driver, matching and the new states as much again or more. Pipelining them gained nothing. What is left
+is to put off the due time, but then `list` and a sweep could miss a recall that was acknowledged.
 
 usage: python -m benchmarks.scale [NAME...]
 
@@ -28,7 +29,7 @@ from itertools import count
 from pathlib import Path
 from statistics import median, quantiles
 
-from benchmarks.harness import ALL_DUE, BORN, seconds, workspace_of
+from benchmarks.harness import ALL_DUE, BORN, lone_workspace_of, seconds, workspace_of
 from benchmarks.sweeps import row_at_a_time, through_the_flow, timed
 from slowwave import Workspace, embedding
 from slowwave.dream import open_dream
@@ -60,9 +61,9 @@ def sweep_100_000() -> str:
 
 
 def sweep_1_000_000() -> str:
-    with workspace_of(10_000) as folder:
+    with lone_workspace_of(10_000) as folder:
         _, small = verb("sweep", folder)
-    with workspace_of(1_000_000) as folder, open_dream(folder, BORN) as dream:
+    with lone_workspace_of(1_000_000) as folder, open_dream(folder, BORN) as dream:
         with dream.store.connection.transaction(force_rollback=True):
             update = "UPDATE lifecycle SET status = 'archived', due_at = NULL WHERE workspace_id = %(workspace)s"
             bare = seconds(lambda: dream.store.execute(update))
@@ -75,7 +76,7 @@ def sweep_1_000_000() -> str:
 
 def quiet_night() -> str:
     def cost(memories: int) -> float:
-        with workspace_of(memories) as folder:
+        with lone_workspace_of(memories) as folder:
             nights = []
             for night in range(6):  # the first ones fill MEMORY.md
                 now = BORN + timedelta(days=night)
@@ -132,7 +133,7 @@ def looking() -> str:
     def typical(*arguments: object) -> float:
         return median(command(*arguments)[0] for _ in range(5))
 
-    with workspace_of(500) as folder:
+    with lone_workspace_of(500) as folder:
         Workspace(folder, now=BORN).dream()
         imports = typical(sys.executable, "-c", "import sqlmodel, psycopg")
         verbs = [["list"], ["explain", Workspace(folder).list()[0].id], ["status"]]
@@ -152,7 +153,7 @@ def recording() -> str:
         {"id": n, "time": BORN.isoformat(), "query": f"sensor {n}", "hits": [hit((5 * n + i) % 500) for i in range(5)]}
         for n in range(200)
     ]
-    with workspace_of(0) as folder:
+    with lone_workspace_of(0) as folder:
         for number in range(500):
             with (folder / str(hit(number)["path"])).open("a") as note:
                 print(hit(number)["text"], file=note)
@@ -181,14 +182,14 @@ def recorded_by_openclaw(folder: Path, searches: list[dict[str, object]]) -> lis
 
 
 def cached_dry_run() -> str:
-    with workspace_of(100_000) as folder:
+    with lone_workspace_of(100_000) as folder:
         workspace = Workspace(folder, now=ALL_DUE)
         uncached, cached = (seconds(lambda: workspace.sweep(dry_run=True)) for _ in range(2))
     return f"the whole flow {cached:.2f} s against {uncached:.1f} s; {cached / uncached:.2f} of it"
 
 
 def recording_during_a_sweep() -> str:
-    with workspace_of(1_000_000) as folder, open_dream(folder, ALL_DUE) as dream:
+    with lone_workspace_of(1_000_000) as folder, open_dream(folder, ALL_DUE) as dream:
         query = "SELECT memory_id FROM lifecycle WHERE workspace_id = %(workspace)s AND random() < 0.02"
         ids, chance, events = dream.store.column(query), random.Random(0), count()
 
@@ -224,4 +225,5 @@ if __name__ == "__main__":
     timed(1, through_the_flow, repeats=1)  # start the services and import Prefect
     for measure in MEASURES:
         if measure.__name__ in sys.argv[1:] or len(sys.argv) == 1:
-            print(f"{measure.__name__}: {measure()}", flush=True)
+            started = time.perf_counter()
+            print(f"{measure.__name__}: {measure()} [took {time.perf_counter() - started:.0f} s]", flush=True)

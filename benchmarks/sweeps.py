@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
-from benchmarks.harness import ALL_DUE, seconds, workspace_of
+from benchmarks.harness import ALL_DUE, lone_workspace_of, seconds
 from slowwave import Workspace
 from slowwave.dream import open_dream
 from slowwave.runs.stage import Options
@@ -64,7 +64,7 @@ def timed(count: int, sweep: Callable[[Path], int], repeats: int = _REPEATS) -> 
             raise SystemExit(f"{archived} memories were archived, not {wanted}.")
 
     def once() -> tuple[float, float]:
-        with workspace_of(count) as folder:
+        with lone_workspace_of(count) as folder:
             return seconds(lambda: expect(folder, count)), seconds(lambda: expect(folder, 0))
 
     first, replay = zip(*(once() for _ in range(repeats)), strict=True)

@@ -37,7 +37,10 @@ class Judge(Protocol):
         """One for each statement of a note, in order."""
 
     def hindsight(self, candidate: Candidate) -> Grounds:
-        """Further grounds, from what has become known of a memory since its note was read."""
+        """Further grounds, from what has become known of a memory since its note was read.
+
+        They are kept until the candidate or the version changes.
+        """
         return {}
 
 

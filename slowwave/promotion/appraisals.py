@@ -64,7 +64,8 @@ class Appraiser:
         standing = self._jury.standing(row)
         candidate, verdict = standing.candidate, objection(standing, self._limits, self._today)
         cost = layout.cost_of(layout.entry_text(candidate.text, candidate.day, typed=standing.typed), self._document)
-        appraisal = Appraisal(verdict, verdict and suggestion(candidate, verdict), text_signals(candidate), cost)
+        chance = suggestion(candidate, verdict) if verdict else None
+        appraisal = Appraisal(verdict, chance, text_signals(candidate), cost)
         if not is_dated(standing, self._limits):
             self.lasting[key] = appraisal
         return standing, appraisal

@@ -1,0 +1,66 @@
+"""The CPU time of an uncached dry dream on a workspace that has been dreamt, at 1,000 notes against 100.
+
+It counts the caller and the dry run's process in PostgreSQL, which must be on this machine, but not Prefect's server.
+
+In process it misses the target of 1.5. What the rules make of a memory is kept from night to night. But a score is
+relative to the whole shortlist, so each of its 2,100 memories is still loaded, scored and given its turn: 0.13 ms in
+Python, with no step above a fifth, and 0.04 ms in PostgreSQL. The private copy adds 0.15 s. Copying a table only when
+it is written would not help, as a new note writes to all the large ones.
+
+usage: python -m benchmarks.dry_runs
+"""
+
+import time
+from collections.abc import Callable
+from datetime import timedelta
+from functools import partial
+from statistics import median
+
+import psutil
+
+from benchmarks.harness import BORN, lone_workspace_of
+from benchmarks.scale import COMMAND, command, write_notes
+from slowwave import Workspace
+from slowwave.store.access import open_database
+
+_NIGHTS = 4  # the first ones fill MEMORY.md
+
+
+def postmaster() -> psutil.Process:
+    """Of a PostgreSQL on this machine."""
+    with open_database() as connection:
+        return psutil.Process(psutil.Process(connection.info.backend_pid).ppid())
+
+
+def cpu_seconds(work: Callable[[], object], server: psutil.Process) -> float:
+    """Of this process, of those that it runs, and of the connections to PostgreSQL that end meanwhile."""
+
+    def so_far() -> float:
+        time.sleep(0.2)  # for a connection's process to end, and Prefect's logs to be sent
+        ended = (process.cpu_times() for process in (psutil.Process(), server))
+        return time.process_time() + sum(times.children_user + times.children_system for times in ended)
+
+    before = so_far()
+    work()
+    return so_far() - before
+
+
+def costs(notes: int) -> dict[str, float]:
+    with lone_workspace_of(0) as folder:
+        write_notes(folder, notes)
+        for night in range(_NIGHTS):
+            Workspace(folder, now=BORN + timedelta(days=night)).dream()
+        now, server, found = BORN + timedelta(days=_NIGHTS), postmaster(), {}
+        in_process = partial(Workspace(folder, now=now).dream, dry_run=True, refresh=True)
+        by_command = partial(command, COMMAND, "dream", "--dry-run", "--refresh", "-w", folder, "--now", now)
+        for case in ("Nothing new", "One new note"):
+            found[f"{case}, in process"] = median(cpu_seconds(in_process, server) for _ in range(7))
+            found[f"{case}, by the command"] = cpu_seconds(by_command, server)
+            (folder / "memory/new.md").write_text("- The side gate is always locked at dusk.\n")
+    return found
+
+
+if __name__ == "__main__":
+    small, large = costs(100), costs(1000)
+    for way in small:
+        print(f"{way}: {large[way]:.2f} s against {small[way]:.2f} s; {large[way] / small[way]:.2f} times")
