@@ -8,8 +8,8 @@ go to the model, 10 to storing and indexing vectors, 5 to reading notes, 4 to re
 one text at a time, which is slower than batches but makes a vector depend on its text alone.
 
 Recording misses its target, 1.7 ms. With kept plans, its ten statements take 1.4 ms in PostgreSQL, the durable commit
-included, and the driver, matching and the new states as much again or more. Pipelining them gained nothing. What is left
-is to put off the due time, but then `list` and a sweep could miss a recall that was acknowledged.
+included, and the driver, matching and the new states as much again or more. Pipelining them gained nothing. What is
+left is to put off the due time, but then `list` and a sweep could miss a recall that was acknowledged.
 
 usage: python -m benchmarks.scale [NAME...]
 
@@ -184,7 +184,8 @@ def recorded_by_openclaw(folder: Path, searches: list[dict[str, object]]) -> lis
 def cached_dry_run() -> str:
     with lone_workspace_of(100_000) as folder:
         workspace = Workspace(folder, now=ALL_DUE)
-        uncached, cached = (seconds(lambda: workspace.sweep(dry_run=True)) for _ in range(2))
+        uncached, *repeats = (seconds(lambda: workspace.sweep(dry_run=True)) for _ in range(4))
+    cached = median(repeats)
     return f"the whole flow {cached:.2f} s against {uncached:.1f} s; {cached / uncached:.2f} of it"
 
 
