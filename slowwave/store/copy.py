@@ -33,6 +33,6 @@ def private_copy(store: Store, *, empty: bool = False) -> Iterator[Store]:
                 )
             for definition in indexes:
                 connection.execute(definition)
-            copy.execute("SET default_statistics_target = 3")  # samples of 900 rows suffice for one workspace
+            copy.execute("SET LOCAL default_statistics_target = 3")  # 900 rows are sample enough for one workspace
             copy.execute(f"ANALYZE {', '.join(WORKSPACE_TABLES)}")
         yield copy
