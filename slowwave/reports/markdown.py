@@ -90,7 +90,7 @@ def report_lines(ledger: Ledger, policy: Policy, run: RunResult | None = None, *
         *(_section(f"Changes to {inert(policy.promotion.target)}", _changes(told.diff)) if with_text else []),
         *_decisions(told.decisions, counts, with_text),
     ]
-    if told.verb != "dream":
+    if told.verb != "dream" or counts["quiet"]:
         return lines
     return [
         *lines,
