@@ -14,7 +14,8 @@ from slowwave.errors import InputError, RunFailedError, ServiceError
 from slowwave.fleet import rest
 from slowwave.health.checks import failed_result
 from slowwave.health.schedule import WorkPool, fleet_of, is_deployed, overrides, set_overrides
-from slowwave.health.status import Deployed
+from slowwave.health.status import Deployed, WorkspaceStatus
+from slowwave.health.survey import examine_or_warn
 from slowwave.results import Notice, RunResult
 from slowwave.runs.history import recorded_flow_runs
 from slowwave.settings import load_settings
@@ -97,18 +98,20 @@ def deploy(pool: WorkPool | None, as_fleet: bool | None) -> Deployed:
     return deployed
 
 
-def switch(workspace: Registration, *, on: bool) -> None:
+def switch(workspace: Registration, now: datetime | None, *, on: bool) -> WorkspaceStatus:
     """A fleet reads the switch in the store. A workspace's own deployment has it in Prefect, and the store a copy."""
     if not workspace.scheduled:
         raise InputError(f"{workspace.name} has no schedule. `slowwave workspace add NAME FOLDER` gives it one.")
     with open_database() as connection:
         store = Store(connection, workspace.id)
-        if is_deployed(store) and not fleet_of(connection):
+        # Not `is_deployed`: an earlier release left no mark, and the switch of its deployment would undo this one.
+        if services.has_prefect(load_settings()) and not fleet_of(connection):
             with prefect_connection():
                 from slowwave.deployments.overrides import set_switch
 
                 set_switch(workspace, on=on)
         set_overrides(store, overrides(store).switched(off=not on))
+    return examine_or_warn(workspace, now)
 
 
 def ask_for_overrides(among: Sequence[Registration] = ()) -> list[Notice]:

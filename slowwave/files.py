@@ -26,6 +26,8 @@ _REMEDIES = {
 def read_bytes(path: Path) -> bytes | None:
     """The file's content. Only "no such file" gives None."""
     try:
+        if path.is_fifo():  # It would wait for a writer, and hold up every workspace that comes after.
+            raise FileError(f"{path} is a named pipe, and no file. Move it away.")
         return path.read_bytes()
     except FileNotFoundError:
         return None

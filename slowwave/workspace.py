@@ -429,13 +429,13 @@ class Workspace:
         """A token that reaches only this workspace over HTTP."""
         return roster.create_token(roster.find(self._name_or_folder), label)
 
-    def pause(self) -> None:
+    def pause(self) -> WorkspaceStatus:
         """Switch its scheduled dreams off. Those that it misses are not made up for, and are not overdue."""
-        calls.switch(roster.find(self._name_or_folder), on=False)
+        return calls.switch(roster.find(self._name_or_folder), self._now, on=False)
 
-    def resume(self) -> None:
+    def resume(self) -> WorkspaceStatus:
         """Switch them on again."""
-        calls.switch(roster.find(self._name_or_folder), on=True)
+        return calls.switch(roster.find(self._name_or_folder), self._now, on=True)
 
     def remove(self) -> None:
         """Delete all that slowwave has stored for the workspace, in Prefect too. Its folder is not touched."""

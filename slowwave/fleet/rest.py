@@ -6,9 +6,10 @@ something new, each further dream is quiet: a row among the runs, and nothing el
 
 import secrets
 from collections.abc import Mapping, Sequence
-from datetime import datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 
 from slowwave.dream import Dream, dream_of
+from slowwave.memory_file.published import kept_rooms
 from slowwave.promotion import shortlist
 from slowwave.ranking.eligibility import objection
 from slowwave.results import RunResult
@@ -96,13 +97,16 @@ def _left_no_work(dream: Dream, result: RunResult) -> bool:
 
 
 def _waking_time(dream: Dream) -> datetime:
-    """When a memory falls due or an entry lapses, if that comes before the longest rest is over."""
-    ledger, policy = dream.ledger, dream.policy
-    entries = shortlist.standings(ledger, dream.judge, shortlist.held_ids(dream.store))
+    """When a memory falls due, or an entry or a hold on its room lapses, if that comes before the longest rest ends."""
+    ledger, policy, store = dream.ledger, dream.policy, dream.store
+    entries = shortlist.standings(ledger, dream.judge, shortlist.held_ids(store))
     *sooner, last = (ledger.today + timedelta(n + 1) for n in range(min(_LONGEST_DAYS, policy.history.keep_days)))
     lapsing = [each for each in entries if each.candidate.promoted and objection(each, policy.promotion, last)]
     day = next((day for day in sooner if any(objection(each, policy.promotion, day) for each in lapsing)), last)
-    return min(filter(None, [datetime.combine(day, time(), policy.zone), dream.store.value(SQL["first_due"])]))
+    last_days = [*map(date.fromisoformat, kept_rooms(ledger).values()), *(each.expires_on for each in entries)]
+    day = min([day, *(each + timedelta(1) for each in last_days if each and ledger.today <= each < day)])
+    freed = store.value(SQL["room_freed"], now=ledger.now, held=timedelta(days=ledger.rule.half_life_days))
+    return min(filter(None, [datetime.combine(day, time(), policy.zone), store.value(SQL["first_due"]), freed]))
 
 
 def _clock_if_at_rest(

@@ -14,6 +14,12 @@ SELECT EXISTS (SELECT FROM pages WHERE workspace_id = %(workspace)s AND run_id =
 -- name: first_due
 SELECT min(due_at) FROM lifecycle WHERE workspace_id = %(workspace)s AND due_at IS NOT NULL AND set_aside IS NULL;
 
+-- name: room_freed
+-- When the memories that ranked below a deleted entry may take its room.
+SELECT min(at) + %(held)s FROM lessons
+WHERE workspace_id = %(workspace)s AND kind = 'rejected' AND at > %(now)s - %(held)s
+    AND EXISTS (SELECT FROM verdicts WHERE workspace_id = %(workspace)s AND verdict ->> 'rule' = 'freed_room');
+
 -- name: untouched
 SELECT w.id, r.inputs, r.since, r.until
 FROM workspaces w JOIN rests r ON (r.scope_id, r.revision) = (w.id, w.revision)

@@ -22,7 +22,9 @@ def fleet_status(of_services: list[Notice], now: datetime | None) -> Status:
     with open_database() as connection:
         fleet, doubtful = _overview(connection), suspects(connection, now or datetime.now(UTC))
     if fleet is None:
-        raise InputError("There is no fleet. `slowwave deploy --fleet` makes one, and `status --all` needs none.")
+        raise InputError(
+            "There is no fleet. Use `slowwave status --all`, or make one with `slowwave deploy --local --fleet`."
+        )
     examined = [survey.examine_or_warn(each, now) for each in doubtful]
     return survey.survey([each for each in examined if each.warnings], of_services, fleet)
 

@@ -10,8 +10,13 @@ SELECT count(*) FROM (
 ) waiting;
 
 -- name: waiting
+-- Outside a fleet, nothing ends a turn that another dream has served.
 SELECT w.* FROM turns t JOIN workspaces w ON w.id = t.scope_id
-WHERE t.due_at IS NOT NULL AND (%(name)s::text IS NULL OR w.name = %(name)s) ORDER BY t.due_at, w.id;
+WHERE t.due_at IS NOT NULL AND (%(name)s::text IS NULL OR w.name = %(name)s) AND NOT EXISTS (
+    SELECT FROM runs WHERE workspace_id = w.id AND verb = 'dream' AND started_at BETWEEN t.due_at AND now()
+        AND status IN ('completed', 'failed') AND error IS NULL
+)
+ORDER BY t.due_at, w.id;
 
 -- name: lock
 SELECT pg_advisory_lock(%(lock)s::int, %(workspace)s::int);

@@ -52,7 +52,7 @@ class FleetStatus(Result):
     waiting: int
     """Turns in the queue, with those that are in hand."""
     failed: int
-    """Workspaces whose last turn failed."""
+    """Workspaces whose last turn failed, and that have completed no dream since."""
 
 
 class Status(Result):

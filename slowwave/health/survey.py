@@ -20,7 +20,9 @@ from slowwave.results import Notice
 from slowwave.runs import history
 from slowwave.runs.proposals import waiting
 from slowwave.settings import load_settings
+from slowwave.store.access import open_database
 from slowwave.store.queries import queries_beside
+from slowwave.store.store import Store
 from slowwave.store.workspaces import Registration
 from slowwave.text import printable
 
@@ -57,7 +59,9 @@ def examine_or_warn(workspace: Registration, now: datetime | None) -> WorkspaceS
             return examine(dream)
     except (InputError, FileError) as error:
         warning = Notice(code="policy_invalid", message=printable(str(error)))
-        return WorkspaceStatus(**dict(workspace.info), warnings=[warning])
+    with open_database() as database:
+        said = overrides_in_force(Store(database, workspace.id))
+    return WorkspaceStatus(**dict(workspace.info), switched_off=said.switched_off, warnings=[warning])
 
 
 def examine(dream: Dream) -> WorkspaceStatus:

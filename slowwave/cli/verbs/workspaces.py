@@ -49,15 +49,13 @@ def list_workspaces(*, json: Json = False) -> None:
 @workspace.command
 def pause(name: Named, /, *, json: Json = False) -> None:
     """Switch a workspace's scheduled dreams off. Searches and commands still work."""
-    Workspace(name).pause()
-    show(Workspace(name).health(), json, lambda found: [f"{found.name} is paused, until `slowwave workspace resume`."])
+    show(Workspace(name).pause(), json, lambda found: [f"{found.name} is paused, until `slowwave workspace resume`."])
 
 
 @workspace.command
 def resume(name: Named, /, *, json: Json = False) -> None:
     """Switch them on again."""
-    Workspace(name).resume()
-    show(Workspace(name).health(), json, lambda found: [f"{found.name} is no longer paused."])
+    show(Workspace(name).resume(), json, lambda found: [f"{found.name} is no longer paused."])
 
 
 @workspace.command

@@ -1,5 +1,6 @@
 """The roll call and the batches, without Prefect, in a database of their own."""
 
+import os
 import shutil
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +15,7 @@ from slowwave import Workspace
 from slowwave.fleet import batch, turns
 from slowwave.fleet.batch import Batch
 from slowwave.fleet.roll_call import call_roll
+from slowwave.fleet.status import suspects
 from slowwave.health.schedule import deploy_fleet, note_fleet_switch
 from slowwave.ingest import notes
 from slowwave.settings import load_settings
@@ -112,6 +114,33 @@ def test_a_bad_workspace_fails_alone_once_and_is_then_overdue(add):
     assert roll(hours=24) == (1, 3)
 
 
+def test_a_pipe_in_a_files_place_holds_up_no_roll_call(add):
+    piped, _ = add("piped"), add("sound")
+    (policy := piped.folder / "slowwave.toml").unlink()
+    os.mkfifo(policy)
+    assert roll(hours=24) == (0, 2)
+    assert dict(work()) == {"piped": "failed", "sound": "completed"}
+
+
+def test_one_with_a_broken_policy_can_be_paused(add):
+    agent = add("broken")
+    agent.policy("schedule = ")
+    assert agent.workspace.pause().switched_off
+    assert roll(hours=24) == (0, 0)
+    assert not agent.workspace.resume().switched_off
+
+
+def test_a_dream_by_hand_makes_a_failed_turn_good(add):
+    agent = add("mended")
+    roll()
+    with agent.fault("lifecycle", "NEW.promoted"):
+        assert work() == [("mended", "failed")]
+    agent.run()
+    assert Workspace.status_fleet().fleet.failed == 0
+    with open_database() as connection:
+        assert suspects(connection, datetime.now(UTC)) == []
+
+
 def test_two_batches_share_the_queue_and_a_full_one_leaves_the_rest(add):
     agents = [add(f"host-{number}") for number in range(6)]
     roll()
@@ -134,6 +163,8 @@ def test_a_busy_workspace_waits_for_a_later_batch_and_a_dream_from_elsewhere_ser
     held, served = add("held"), add("served")
     roll()
     served.run()
+    with open_database() as connection:
+        assert [each.name for each in turns.waiting(connection)] == ["held"]
     with held.open(for_run=True) as dream:
         dream.store.try_lock(Lock.RUN)
         assert work() == []

@@ -143,6 +143,29 @@ def test_it_wakes_on_the_night_on_which_an_entry_ends(agent, line):
     assert whole(agent).counts["demoted"] == 1
 
 
+@pytest.mark.parametrize("hold", ["undone demotion", "deleted entry"])
+def test_it_wakes_when_a_hold_on_an_entrys_room_ends(agent, hold):
+    agent.policy("[promotion]\nbudget_lines = 3\n[retention]\nhalf_life_days = 3")
+    agent.create("Invoices go out on the 5th.", confidence=0.3)
+    whole(agent)
+    agent.create("Never deploy on Fridays.")
+    displacing = whole(agent)
+    if hold == "undone demotion":
+        agent.workspace.undo(displacing.run_id)
+        agent.create("Always use metric units.")
+    else:
+        agent.file.write_text(agent.file.read_text().replace("- Never deploy on Fridays.\n", ""))
+    whole(agent)
+    whole(agent)
+    held = agent.entries()
+    agent.wait(days=2)
+    assert quiet(agent)
+    agent.wait(days=2)
+    assert quiet(agent) is None
+    whole(agent)
+    assert agent.entries() != held
+
+
 def test_a_warning_that_still_holds_is_repeated(agent):
     agent.note("2026-03-09.md", RULES)
     (agent.folder / "memory/gone.md").symlink_to("nowhere")

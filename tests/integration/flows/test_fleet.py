@@ -33,6 +33,8 @@ def deployment(api, flow):
 def test_a_fleet_takes_the_place_of_the_nightly_deployments_and_keeps_their_pauses(api, tmp_path):
     agent = added(tmp_path / "resting")
     Workspace.deploy(None)
+    with agent.open() as dream:
+        dream.store.set_mark("deployed", None)  # as an earlier release left it
     agent.workspace.pause()
     assert not api.deployment("resting-nightly")["schedules"][0]["active"]
 
