@@ -28,6 +28,7 @@ from slowwave.settings import Settings
 from slowwave.store.access import open_database
 from slowwave.tasks.artifacts import delete_reports_of_secrets, report_of, show
 from slowwave.tasks.deliveries import summary
+from slowwave.tasks.discretion import WITHHELD
 from slowwave.tasks.history import prune, tag_of
 from slowwave.tasks.labels import TAG, label_of
 from slowwave.tasks.notifications import conclude
@@ -87,6 +88,8 @@ def _dream(batch: Batch, turn: Turn, results: list[RunResult]) -> State[Any]:
         return Completed(message=f"Run {result.run_id}: {summary(result)}")
     if result.failed_pages:
         message = f"Run {result.run_id}: {summary(result)} To redo it: {result.failed_pages[0].command}"
+    elif result.run_id:  # The cause may quote a memory, and `forget` does not look through a batch's logs.
+        message = f"Run {result.run_id} ended early. {WITHHELD}"
     else:
         message = result.warnings[0].message if batch.settings.text_in_prefect else "`slowwave status` says why."
     return Failed(message=message, data=SlowwaveError(message))

@@ -1,6 +1,7 @@
 """The fleet's deployments and flows, with this process for a worker."""
 
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import pytest
 from operating import as_own_servers, eventually
@@ -9,6 +10,7 @@ from support import Agent, codes
 from slowwave import Workspace
 from slowwave.deployments.connection import prefect_connection
 from slowwave.errors import SlowwaveError
+from slowwave.fleet import turns
 
 
 @pytest.fixture
@@ -55,6 +57,7 @@ def test_a_night_shows_each_dream_as_a_task_and_a_failure_fails_only_its_batch(a
     Workspace.deploy(None, fleet=True)
     with prefect_connection():
         from slowwave.flows.fleet import batch, roll_call
+        from slowwave.tasks.discretion import WITHHELD
 
         assert roll_call() == {"workspaces": 2, "quiet": 0, "queued": 2, "batches": 2}
         assert roll_call() == {"workspaces": 2, "quiet": 0, "queued": 0, "batches": 0}
@@ -75,6 +78,13 @@ def test_a_night_shows_each_dream_as_a_task_and_a_failure_fails_only_its_batch(a
         status = Workspace.status_fleet()
         assert (status.fleet.workspaces, status.fleet.waiting, status.fleet.failed) == (1, 0, 1)
         assert codes(status) == {"runner_down", "dream_overdue", "pages_failed"}
+        with faulty.open() as dream:
+            turns.add(dream.store.connection, {dream.store.workspace_id: datetime.now(UTC)})
+        with faulty.fault("runs", "NEW.status = 'completed'"), pytest.raises(SlowwaveError, match=" 1 failed;"):
+            batch()
+        tasks = partial(api.find, "task_runs", task_runs={"tags": {"all_": [faulty.folder.name]}})
+        assert eventually(lambda: any(WITHHELD in (task["state"]["message"] or "") for task in tasks()))
+
         switch = deployment(api, "roll-call")
         api.call("PATCH", f"/deployments/{switch['id']}/schedules/{switch['schedules'][0]['id']}", {"active": False})
         assert "dream_overdue" not in codes(faulty.workspace.status())
