@@ -2,10 +2,11 @@
 
 It counts the caller and the dry run's process in PostgreSQL, which must be on this machine, but not Prefect's server.
 
-In process it misses the target of 1.5. What the rules make of a memory is kept from night to night. But a score is
-relative to the whole shortlist, so each of its 2,100 memories is still loaded, scored and given its turn: 0.13 ms in
-Python, with no step above a fifth, and 0.04 ms in PostgreSQL. The private copy adds 0.15 s. Copying a table only when
-it is written would not help, as a new note writes to all the large ones.
+A workspace at rest needs no copy and no stage. Where the stages do run, the time in process misses the target of 1.5.
+What the rules make of a memory is kept from night to night. But a score is relative to the whole shortlist, so each of
+its 2,100 memories is still loaded, scored and given its turn: 0.13 ms in Python, with no step above a fifth, and 0.04
+ms in PostgreSQL. The private copy adds 0.15 s. Copying a table only when it is written would not help, as a new note
+writes to all the large ones.
 
 usage: python -m benchmarks.dry_runs
 """
@@ -14,12 +15,13 @@ import time
 from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
+from itertools import count
 from statistics import median
 
 import psutil
 
-from benchmarks.harness import BORN, lone_workspace_of
-from benchmarks.scale import COMMAND, command, write_notes
+from benchmarks.first_dream import write_notes
+from benchmarks.harness import BORN, COMMAND, command, lone_workspace_of
 from slowwave import Workspace
 from slowwave.store.access import open_database
 
@@ -49,11 +51,16 @@ def costs(notes: int) -> dict[str, float]:
     with lone_workspace_of(0) as folder:
         write_notes(folder, notes)
         for night in range(_NIGHTS):
-            Workspace(folder, now=BORN + timedelta(days=night)).dream()
+            Workspace(folder, now=BORN + timedelta(days=night)).dream(refresh=True)
         now, server, found = BORN + timedelta(days=_NIGHTS), postmaster(), {}
         in_process = partial(Workspace(folder, now=now).dream, dry_run=True, refresh=True)
         by_command = partial(command, COMMAND, "dream", "--dry-run", "--refresh", "-w", folder, "--now", now)
-        for case in ("Nothing new", "One new note"):
+        days = count(_NIGHTS)  # A day's dry run is not in the cache of the day before.
+        found["Nothing new, as the dream would go"] = median(
+            cpu_seconds(partial(Workspace(folder, now=BORN + timedelta(next(days))).dream, dry_run=True), server)
+            for _ in range(3)
+        )
+        for case in ("Every stage on nothing new", "One new note"):
             found[f"{case}, in process"] = median(cpu_seconds(in_process, server) for _ in range(7))
             found[f"{case}, by the command"] = cpu_seconds(by_command, server)
             (folder / "memory/new.md").write_text("- The side gate is always locked at dusk.\n")

@@ -14,8 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import BORN, seconds, workspace_of
-from benchmarks.scale import verb
+from benchmarks.harness import BORN, seconds, verb, workspace_of
 from slowwave import embedding
 from slowwave.dream import Dream, open_dream
 from slowwave.settings import load_settings

@@ -18,8 +18,7 @@ from itertools import count
 from pathlib import Path
 from statistics import median
 
-from benchmarks.harness import seconds
-from benchmarks.scale import COMMAND, command
+from benchmarks.harness import COMMAND, command, seconds
 from slowwave import Workspace
 from slowwave.deployments.connection import prefect_connection
 from slowwave.dream import open_dream

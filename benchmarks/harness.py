@@ -4,6 +4,8 @@ import atexit
 import os
 import secrets
 import shutil
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -21,10 +23,11 @@ from slowwave.dream import open_dream
 from slowwave.model.decay import RULE_VERSION, Rule
 from slowwave.settings import load_settings
 from slowwave.store.access import open_database
-from slowwave.store.tables import Table
+from slowwave.store.tables import METADATA
 
 BORN = datetime(2026, 1, 1, tzinfo=UTC)
 ALL_DUE = BORN + timedelta(days=400)
+COMMAND = str(Path(sys.executable).with_name("slowwave"))
 
 _POLICY = 'timezone = "UTC"\n[retention]\nmax_per_run = 10000000\nmax_seconds = 100000\n'
 
@@ -74,7 +77,7 @@ def lone_workspace_of(count: int) -> Iterator[Path]:
         with _using(database):
             yield folder
             with open_database() as connection:
-                connection.execute(f"TRUNCATE {', '.join(Table.metadata.tables.keys() - {'workspaces', 'runs'})}")
+                connection.execute(f"TRUNCATE {', '.join(METADATA.tables.keys() - {'workspaces', 'runs'})}")
             Workspace(folder).remove()  # for its flow runs and its cache
     finally:
         _drop_database(database)
@@ -133,3 +136,17 @@ def seconds(work: Callable[[], object]) -> float:
     started = time.perf_counter()
     work()
     return time.perf_counter() - started
+
+
+def command(*arguments: object) -> tuple[float, float]:
+    """Seconds, and peak memory in MB."""
+    started = time.perf_counter()
+    process = subprocess.Popen(list(map(str, arguments)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"This failed: {' '.join(map(str, arguments))}")
+    return time.perf_counter() - started, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def verb(name: str, folder: Path) -> tuple[float, float]:
+    return command(COMMAND, name, "-w", folder, "--now", ALL_DUE.isoformat())

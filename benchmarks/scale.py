@@ -25,27 +25,11 @@ from itertools import count
 from pathlib import Path
 from statistics import median, quantiles
 
-from benchmarks.harness import ALL_DUE, BORN, lone_workspace_of, seconds, workspace_of
+from benchmarks.harness import ALL_DUE, BORN, COMMAND, command, lone_workspace_of, seconds, verb
 from benchmarks.sweeps import row_at_a_time, through_the_flow, timed
 from slowwave import Workspace
 from slowwave.dream import open_dream
 from slowwave.evidence.intake import record
-
-COMMAND = str(Path(sys.executable).with_name("slowwave"))
-
-
-def command(*arguments: object) -> tuple[float, float]:
-    """Seconds, and peak memory in MB."""
-    started = time.perf_counter()
-    process = subprocess.Popen(list(map(str, arguments)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"This failed: {' '.join(map(str, arguments))}")
-    return time.perf_counter() - started, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-
-
-def verb(name: str, folder: Path) -> tuple[float, float]:
-    return command(COMMAND, name, "-w", folder, "--now", ALL_DUE.isoformat())
 
 
 def sweep_100_000() -> str:

@@ -9,8 +9,9 @@ from typing import cast
 from prefect import task
 from prefect.states import Failed
 
-from slowwave.dream import open_dream
+from slowwave.dream import Dream, open_dream
 from slowwave.errors import FileError, InputError, SlowwaveError
+from slowwave.fleet.rest import dry_quiet_dream
 from slowwave.results import Result, RunResult
 from slowwave.runs.stage import Options
 from slowwave.settings import load_settings
@@ -28,11 +29,13 @@ class _Outcome(Result):
 
 
 @task(name="dry run", persist_result=True, result_serializer="json", cache_expiration=_LIFETIME)
-def run_dry(workspace: str, verb: str, options: Options, now: datetime) -> str:
+def run_dry(workspace: str, verb: str, options: Options, now: datetime, may_be_quiet: bool) -> str:
     try:
+        with discreet(load_settings()), open_dream(workspace, now) as dream:
+            if may_be_quiet and (result := dry_quiet_dream(dream)):  # which needs no copy
+                return _outcome(dream, result)
         with discreet(load_settings()), open_dream(workspace, now, dry=True, for_run=True) as dream:
-            result = dream.run(verb, options)
-            return _Outcome(result=result, report=report_of(dream, result)).model_dump_json()
+            return _outcome(dream, dream.run(verb, options))
     except SlowwaveError as error:  # which needs no traceback
         return cast(str, Failed(message=str(error), data=error))
 
@@ -52,7 +55,7 @@ def cached_dry_run(workspace: str, verb: str, options: Options, now: datetime | 
         refresh_cache=refresh,
         cache_result_in_memory=True,
     )
-    state = cached(workspace, verb, options, dream.ledger.now, return_state=True)
+    state = cached(workspace, verb, options, dream.ledger.now, verb == "dream" and not refresh, return_state=True)
     repeatable = False
     try:
         outcome = _Outcome.model_validate_json(state.result())
@@ -61,6 +64,10 @@ def cached_dry_run(workspace: str, verb: str, options: Options, now: datetime | 
         _tidy(folder, discard=None if repeatable else key)
     show(dream, outcome.result, outcome.report)
     return outcome.result.model_copy(update={"cached": state.name == "Cached"})
+
+
+def _outcome(dream: Dream, result: RunResult) -> str:
+    return _Outcome(result=result, report=report_of(dream, result)).model_dump_json()
 
 
 def _is_repeatable(result: RunResult) -> bool:

@@ -84,7 +84,7 @@ def run_lines(result: RunResult, plan: Path | None = None) -> Iterator[str]:
     dry = f"Dry run{' (cached)' * result.cached} of " if result.dry_run else ""
     yield f"{dry}{result.verb if dry else result.verb.capitalize()} for {result.workspace}{run}: {result.status}."
     if counts.get("quiet"):
-        yield "  Nothing has changed or fallen due since the last dream."
+        yield "  Nothing has changed or fallen due since the last dream. --refresh runs every stage."
         return
     if "notes" in counts:
         yield f"  {counted(counts['notes'], 'note')}: {_listed(counts, _READING) or 'none changed'}"

@@ -5,10 +5,11 @@ something new, each further dream is quiet: a row among the runs, and nothing el
 """
 
 import secrets
-from collections.abc import Mapping, Sequence
-from datetime import datetime, time, timedelta
+from collections.abc import Sequence
+from datetime import date, datetime, time, timedelta
 
 from slowwave.dream import Dream, dream_of
+from slowwave.memory_file.published import kept_rooms
 from slowwave.promotion import shortlist
 from slowwave.ranking.eligibility import objection
 from slowwave.results import RunResult
@@ -62,8 +63,19 @@ def quiet_dreams(
 ) -> dict[int, RunResult]:
     """Record a dream for each that is at rest, of up to `AT_ONCE`. The results are by the workspace's id."""
     rests = {row["id"]: row for row in connection.execute(SQL["untouched"], {"ids": [each.id for each in among]})}
-    clocks = {each.id: _clock_if_at_rest(connection, each, rests.get(each.id), settings, now) for each in among}
-    return _record(connection, {id: clock for id, clock in clocks.items() if clock})
+    results, rows = {}, []
+    for workspace in among:
+        rest = rests.get(workspace.id)
+        if rest and (dream := _open(connection, workspace, settings, now)) and _holds(rest, dream):
+            results[workspace.id] = result = _quiet_result(workspace, rest, secrets.token_hex(4))
+            rows.append({**rest, **dict(result), "started_at": dream.ledger.now})
+    return {id: results[id] for id in _record(connection, rows)}
+
+
+def dry_quiet_dream(dream: Dream) -> RunResult | None:
+    """What `quiet_dreams` would record, if anything."""
+    rest = dream.store.row(SQL["untouched"], ids=[dream.store.workspace_id])
+    return _quiet_result(dream.ledger.workspace, rest, None) if rest and _holds(rest, dream) else None
 
 
 def _look(dream: Dream) -> tuple[str, str | None] | None:
@@ -96,37 +108,50 @@ def _left_no_work(dream: Dream, result: RunResult) -> bool:
 
 
 def _waking_time(dream: Dream) -> datetime:
-    """When a memory falls due or an entry lapses, if that comes before the longest rest is over."""
-    ledger, policy = dream.ledger, dream.policy
-    entries = shortlist.standings(ledger, dream.judge, shortlist.held_ids(dream.store))
+    """When a memory falls due, or an entry or a hold on its room lapses, if that comes before the longest rest ends."""
+    ledger, policy, store = dream.ledger, dream.policy, dream.store
+    entries = shortlist.standings(ledger, dream.judge, shortlist.held_ids(store))
     *sooner, last = (ledger.today + timedelta(n + 1) for n in range(min(_LONGEST_DAYS, policy.history.keep_days)))
     lapsing = [each for each in entries if each.candidate.promoted and objection(each, policy.promotion, last)]
     day = next((day for day in sooner if any(objection(each, policy.promotion, day) for each in lapsing)), last)
-    return min(filter(None, [datetime.combine(day, time(), policy.zone), dream.store.value(SQL["first_due"])]))
+    last_days = [*map(date.fromisoformat, kept_rooms(ledger).values()), *(each.expires_on for each in entries)]
+    day = min([day, *(each + timedelta(1) for each in last_days if each and ledger.today <= each < day)])
+    freed = store.value(SQL["room_freed"], now=ledger.now, held=timedelta(days=ledger.rule.half_life_days))
+    return min(filter(None, [datetime.combine(day, time(), policy.zone), store.value(SQL["first_due"]), freed]))
 
 
-def _clock_if_at_rest(
-    connection: Connection, workspace: Registration, rest: Row | None, settings: Settings, now: datetime | None
-) -> datetime | None:
-    if rest is None:
-        return None
+def _open(connection: Connection, workspace: Registration, settings: Settings, now: datetime | None) -> Dream | None:
     try:
         policy = workspace.policy(settings)
-        dream = dream_of(ledger_of(Store(connection, workspace.id), workspace, policy, now), policy, settings)
+        return dream_of(ledger_of(Store(connection, workspace.id), workspace, policy, now), policy, settings)
     except Exception:  # Its dream fails on this, and tells. No other workspace may wait for that.
         return None
-    is_in_time = rest["since"] <= dream.ledger.now < rest["until"]
-    return dream.ledger.now if is_in_time and (seen := _look(dream)) and _digest(*seen) == rest["inputs"] else None
 
 
-def _record(connection: Connection, clocks: Mapping[int, datetime]) -> dict[int, RunResult]:
-    if not clocks:
-        return {}
+def _holds(rest: Row, dream: Dream) -> bool:
+    seen = _look(dream) if rest["since"] <= dream.ledger.now < rest["until"] else None
+    return seen is not None and _digest(*seen) == rest["inputs"]
+
+
+def _quiet_result(workspace: Registration, rest: Row, run_id: str | None) -> RunResult:
+    """It repeats what still holds of the last whole dream."""
+    standing = {name: count for name, count in rest["counts"].items() if name in _STANDING_COUNTS}
+    return RunResult(
+        run_id=run_id,
+        verb="dream",
+        workspace=workspace.name,
+        status="completed",
+        dry_run=run_id is None,
+        counts=dict.fromkeys(ALWAYS_COUNTED, 0) | standing | {"quiet": 1},
+        warnings=rest["warnings"],
+    )
+
+
+def _record(connection: Connection, rows: list[Row]) -> list[int]:
+    """Of the workspaces that no run holds, and that are still untouched."""
+    if not rows:
+        return []
     with connection.transaction():
-        free = [row["id"] for row in connection.execute(SQL["hold"], {"ids": list(clocks), "lock": Lock.RUN})]
-        runs = [{"workspace_id": id, "id": secrets.token_hex(4), "started_at": clocks[id]} for id in free]
-        counts = as_json(dict.fromkeys(ALWAYS_COUNTED, 0) | {"quiet": 1})
-        rows = connection.execute(
-            SQL["record"], {"runs": as_json(runs), "counts": counts, "standing": _STANDING_COUNTS}
-        )
-        return {row.pop("workspace_id"): RunResult(**row) for row in rows}
+        held = connection.execute(SQL["hold"], {"ids": [row["id"] for row in rows], "lock": Lock.RUN})
+        parameters = {"rows": as_json(rows), "held": [row["id"] for row in held]}
+        return [row["workspace_id"] for row in connection.execute(SQL["record"], parameters)]

@@ -14,30 +14,29 @@ SELECT EXISTS (SELECT FROM pages WHERE workspace_id = %(workspace)s AND run_id =
 -- name: first_due
 SELECT min(due_at) FROM lifecycle WHERE workspace_id = %(workspace)s AND due_at IS NOT NULL AND set_aside IS NULL;
 
+-- name: room_freed
+-- When the memories that ranked below a deleted entry may take its room.
+SELECT min(at) + %(held)s FROM lessons
+WHERE workspace_id = %(workspace)s AND kind = 'rejected' AND at > %(now)s - %(held)s
+    AND EXISTS (SELECT FROM verdicts WHERE workspace_id = %(workspace)s AND verdict ->> 'rule' = 'freed_room');
+
 -- name: untouched
-SELECT w.id, r.inputs, r.since, r.until
-FROM workspaces w JOIN rests r ON (r.scope_id, r.revision) = (w.id, w.revision)
+SELECT w.id, w.revision, r.inputs, r.since, r.until, whole.counts, whole.warnings
+FROM workspaces w
+JOIN rests r ON (r.scope_id, r.revision) = (w.id, w.revision)
+JOIN runs whole ON (whole.workspace_id, whole.id) = (w.id, r.run_id)
 WHERE w.id = ANY(%(ids)s);
 
 -- name: hold
 SELECT id FROM unnest(%(ids)s::int[]) id WHERE pg_try_advisory_xact_lock(%(lock)s::int, id);
 
 -- name: record
--- It repeats what still holds of the last whole dream, and leaves the revision alone, or it would end the rest.
-WITH recorded AS (
-    INSERT INTO runs (
-        workspace_id, id, number, verb, status, started_at, finished_at, finished_stages, counts, warnings
-    )
-    SELECT w.id, quiet.id, (SELECT max(number) + 1 FROM runs WHERE workspace_id = w.id), 'dream', 'completed',
-        quiet.started_at, quiet.started_at, '{}', %(counts)s || coalesce(standing.counts, '{}'), whole.warnings
-    FROM jsonb_populate_recordset(NULL::runs, %(runs)s) quiet
-    JOIN workspaces w ON w.id = quiet.workspace_id
-    JOIN rests r ON (r.scope_id, r.revision) = (w.id, w.revision)
-    JOIN runs whole ON (whole.workspace_id, whole.id) = (w.id, r.run_id)
-    CROSS JOIN LATERAL (
-        SELECT jsonb_object_agg(key, value) AS counts FROM jsonb_each(whole.counts) WHERE key = ANY(%(standing)s)
-    ) standing
-    RETURNING workspace_id, id, verb, status, counts, warnings
-)
-SELECT workspace_id, recorded.id AS run_id, w.name AS workspace, verb, status, counts, warnings
-FROM recorded JOIN workspaces w ON w.id = workspace_id;
+-- It leaves the revision alone, or it would end the rest.
+INSERT INTO runs (workspace_id, id, number, verb, status, started_at, finished_at, finished_stages, counts, warnings)
+SELECT w.id, quiet.run_id, (SELECT max(number) + 1 FROM runs WHERE workspace_id = w.id), 'dream', 'completed',
+    quiet.started_at, quiet.started_at, '{}', quiet.counts, quiet.warnings
+FROM jsonb_to_recordset(%(rows)s)
+    quiet (id int, revision bigint, run_id text, started_at timestamptz, counts jsonb, warnings jsonb)
+JOIN workspaces w ON (w.id, w.revision) = (quiet.id, quiet.revision)
+WHERE w.id = ANY(%(held)s)
+RETURNING workspace_id;

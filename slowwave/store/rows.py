@@ -8,8 +8,8 @@ import psycopg
 from sqlalchemy import ColumnElement, Table, Text, any_, func, literal, select
 from sqlalchemy.dialects.postgresql.base import PGDialect
 
-from slowwave.store import tables
 from slowwave.store.connections import Row
+from slowwave.store.tables import METADATA
 
 _DIALECT = PGDialect(paramstyle="pyformat")  # type: ignore[no-untyped-call]
 
@@ -25,7 +25,7 @@ class Rows:
     @classmethod
     def of_workspace(cls, execute: Callable[..., psycopg.Cursor[Row]], name: str, workspace_id: int) -> Self:
         owner = "id" if name == "workspaces" else "workspace_id"
-        return cls(execute, tables.Table.metadata.tables[name], ()).where(**{owner: workspace_id})
+        return cls(execute, METADATA.tables[name], ()).where(**{owner: workspace_id})
 
     def __getitem__(self, column: str) -> ColumnElement[Any]:
         return self.table.c[column]

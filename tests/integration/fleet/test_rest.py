@@ -1,5 +1,6 @@
 import json
 import os
+from collections import Counter
 from datetime import timedelta
 
 import pytest
@@ -69,6 +70,14 @@ def test_a_quiet_dream_is_a_run_and_a_success_and_is_told_to_the_hooks(rested):
     assert rested.workspace.health().last_success == rested.now
     assert sorted(rested.folder.rglob("*")) == before
     assert "quiet" not in rested.workspace.dream(refresh=True).counts
+
+
+def test_a_dry_run_tells_that_the_dream_would_be_quiet_as_the_whole_one_confirms(rested):
+    runs = rested.workspace.runs()
+    short, long = (rested.workspace.dream(dry_run=True, refresh=refresh) for refresh in (False, True))
+    assert (short.dry_run, short.run_id, short.counts.pop("quiet")) == (True, None, 1)
+    assert (+Counter(short.counts), short.diff) == (+Counter(long.counts), long.diff)
+    assert rested.workspace.runs() == runs
 
 
 CHANGES = {
@@ -141,6 +150,29 @@ def test_it_wakes_on_the_night_on_which_an_entry_ends(agent, line):
     agent.wait(days=1)
     assert quiet(agent) is None
     assert whole(agent).counts["demoted"] == 1
+
+
+@pytest.mark.parametrize("hold", ["undone demotion", "deleted entry"])
+def test_it_wakes_when_a_hold_on_an_entrys_room_ends(agent, hold):
+    agent.policy("[promotion]\nbudget_lines = 3\n[retention]\nhalf_life_days = 3")
+    agent.create("Invoices go out on the 5th.", confidence=0.3)
+    whole(agent)
+    agent.create("Never deploy on Fridays.")
+    displacing = whole(agent)
+    if hold == "undone demotion":
+        agent.workspace.undo(displacing.run_id)
+        agent.create("Always use metric units.")
+    else:
+        agent.file.write_text(agent.file.read_text().replace("- Never deploy on Fridays.\n", ""))
+    whole(agent)
+    whole(agent)
+    held = agent.entries()
+    agent.wait(days=2)
+    assert quiet(agent)
+    agent.wait(days=2)
+    assert quiet(agent) is None
+    whole(agent)
+    assert agent.entries() != held
 
 
 def test_a_warning_that_still_holds_is_repeated(agent):

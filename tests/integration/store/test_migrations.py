@@ -5,7 +5,7 @@ import pytest
 from sqlalchemy import NullPool, create_engine
 
 from slowwave.store.schema import VERSION_TABLE, WORKSPACE_TABLES
-from slowwave.store.tables import Table
+from slowwave.store.tables import METADATA
 
 CATALOGUE = """
 SELECT t.relname, part
@@ -36,7 +36,7 @@ def catalogue(connection, schema):
 
 def test_the_migrations_make_what_the_tables_declare(connection):
     migrated = catalogue(connection, "current_schema()::regnamespace")
-    Table.metadata.create_all(connection.execution_options(schema_translate_map={None: "pg_temp"}), checkfirst=False)
+    METADATA.create_all(connection.execution_options(schema_translate_map={None: "pg_temp"}), checkfirst=False)
     declared = catalogue(connection, "pg_my_temp_schema()")
     assert any("USING gin" in part for _, part in declared)
     assert migrated == declared
@@ -44,6 +44,6 @@ def test_the_migrations_make_what_the_tables_declare(connection):
 
 def test_every_table_of_a_workspace_is_listed_after_those_that_it_refers_to():
     order = ["workspaces", "tokens", "rests", "turns", "fleet", "memory_terms", *WORKSPACE_TABLES]
-    assert set(order) == set(Table.metadata.tables)
-    for name, table in Table.metadata.tables.items():
+    assert set(order) == set(METADATA.tables)
+    for name, table in METADATA.tables.items():
         assert all(order.index(key.column.table.name) < order.index(name) for key in table.foreign_keys)
