@@ -7,10 +7,11 @@ from slowwave.store.tables import METADATA
 
 
 def test_every_query_on_a_workspaces_rows_is_scoped_to_it():
+    """But for the operator's totals and the fleet's, which span all workspaces."""
     queries = {
         f"{path.name} {name}": query
         for path in Path(str(files("slowwave"))).rglob("*.sql")
-        if path.name not in ("fragments.sql", "metrics.sql")  # The operator's totals span all workspaces.
+        if path.name not in ("fragments.sql", "metrics.sql") and path.parent.name != "fleet"
         for name, query in queries_beside(str(path)).items()
         if any(f"{verb} {table}" in query for verb in ("FROM", "JOIN", "INTO", "UPDATE") for table in WORKSPACE_TABLES)
     }
@@ -20,4 +21,11 @@ def test_every_query_on_a_workspaces_rows_is_scoped_to_it():
 
 
 def test_no_table_is_left_out_of_copying_and_removing_a_workspace():
-    assert set(METADATA.tables) == {*WORKSPACE_TABLES, "workspaces", "tokens", "memory_terms"}  # by a trigger
+    cascading = {name for name, table in METADATA.tables.items() if any(k.ondelete for k in table.foreign_keys)}
+    assert set(METADATA.tables) == {
+        *WORKSPACE_TABLES,
+        *cascading,
+        "workspaces",
+        "fleet",
+        "memory_terms",
+    }  # by a trigger
