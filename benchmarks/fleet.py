@@ -139,12 +139,15 @@ def scheduled_night(root: Path, changed: int) -> str:
             time.sleep(1)
         for name in change(root, changed):
             (root / name / "slowwave.toml").write_text('timezone = "UTC"\nschedule = "* * * * *"\n')
+        time.sleep(60 - time.time() % 60)  # until all that changed are due
         start = datetime.now(UTC)
         client.create_flow_run_from_deployment(roll_call.id)
         while dreams_since(start)[0] < changed and is_runner_busy():
             time.sleep(2)
         query = "SELECT min(started_at) AS first, max(finished_at) AS last, count(*) FROM runs WHERE started_at >= %s"
         runs = connection.execute(query, [start]).fetchone()
+    if runs["count"] != changed:
+        raise SystemExit(f"The night had {runs['count']} dreams, not {changed}.")
     night, before = ((runs[end] - start).total_seconds() for end in ("last", "first"))
     told = f"A scheduled night of {runs['count']} dreams {night:.0f} s, {before:.0f} of them before the first"
     return f"{told}: {night / bare:.2f} times those without Prefect ({bare:.0f} s)"

@@ -114,12 +114,12 @@ def switch(workspace: Registration, now: datetime | None, *, on: bool) -> Worksp
     return examine_or_warn(workspace, now)
 
 
-def ask_for_overrides(among: Sequence[Registration] = ()) -> list[Notice]:
-    """A Prefect that is down is not started for this, and what it said last stands."""
+def ask_for_overrides(among: Sequence[Registration] | None = None) -> list[Notice]:
+    """A Prefect that is down is not started for this, and what it said last stands. None asks about the fleet."""
     with open_database() as connection:
-        has_switch = fleet_of(connection) or any(
-            each.scheduled and is_deployed(Store(connection, each.id)) for each in among
-        )
+        is_fleet = bool(fleet_of(connection))
+        scheduled = (Store(connection, each.id) for each in among or () if each.scheduled)
+        has_switch = is_fleet if among is None else any(is_fleet or is_deployed(store) for store in scheduled)
     if not has_switch or not services.addresses(load_settings()).prefect_running:
         return []
     try:

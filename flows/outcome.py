@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import cast
 from uuid import UUID
 
-from prefect import get_client, tags
+from prefect import get_client
 from prefect.runtime import flow_run
 from prefect.states import Cancelled, Completed, Failed
 
@@ -28,7 +28,7 @@ from slowwave.tasks.artifacts import publish_artifacts, update_earlier_run
 from slowwave.tasks.discretion import disclosed, discreet, where_to_read
 from slowwave.tasks.dry_runs import cached_dry_run
 from slowwave.tasks.history import clear_artifacts, prune_flow_runs
-from slowwave.tasks.labels import label_flow_run
+from slowwave.tasks.labels import label_flow_run, untagged_tasks
 from slowwave.tasks.notifications import conclude
 from slowwave.tasks.pages import PrefectRun
 from slowwave.tasks.turns import heed_cancellation, is_deployed, reason_to_skip
@@ -62,7 +62,8 @@ def _in_earnest(workspace: str, verb: str, options: Options, now: datetime | Non
         with discreet(settings), open_dream(workspace, now, changes=True, for_run=True) as dream:
             ledger = dream.ledger
             run = PrefectRun(ledger, verb, flow_run.get_id(), settings)
-            with tags(*label_flow_run(ledger, verb)):
+            label_flow_run(ledger, verb)
+            with untagged_tasks():
                 if not dream.is_enabled():
                     return run.result()
                 if reason := reason_to_skip(ledger.store, verb):

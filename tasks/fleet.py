@@ -29,8 +29,8 @@ from slowwave.store.access import open_database
 from slowwave.tasks.artifacts import delete_reports_of_secrets, report_of, show
 from slowwave.tasks.deliveries import summary
 from slowwave.tasks.discretion import WITHHELD
-from slowwave.tasks.history import prune, tag_of
-from slowwave.tasks.labels import TAG, label_of
+from slowwave.tasks.history import prune, task_name
+from slowwave.tasks.labels import TAG, untagged_tasks
 from slowwave.tasks.notifications import conclude
 from slowwave.tasks.turns import is_switched_off, leave_one_waiting
 
@@ -61,15 +61,14 @@ class Switch:
 
 def serve(batch: Batch, turn: Turn) -> RunResult | None:
     results: list[RunResult] = []
-    tags = [label_of(turn.workspace.name), tag_of(turn.workspace)]
-    own = _dream.with_options(task_run_name=f"dream {tags[0]}", tags=tags)
-    state = own(quote(batch), quote(turn), quote(results), return_state=True)
+    with untagged_tasks():
+        state = _dream(task_name(turn.workspace), quote(batch), quote(turn), quote(results), return_state=True)
     state.result(raise_on_failure=not results)  # A failed dream is a result. Any other failure is the batch's.
     return next(iter(results), None)
 
 
-@task(name="dream", cache_policy=NO_CACHE, persist_result=False)
-def _dream(batch: Batch, turn: Turn, results: list[RunResult]) -> State[Any]:
+@task(name="dream", task_run_name="{name}", cache_policy=NO_CACHE, persist_result=False)
+def _dream(name: str, batch: Batch, turn: Turn, results: list[RunResult]) -> State[Any]:
     health: list[Notice] = []
 
     def tell(dream: Dream, result: RunResult) -> None:

@@ -41,6 +41,11 @@ def tag_of(workspace: Registration) -> str:
     return _tag_of_place(workspace) if workspace.id == UNKNOWN else _tag(workspace.salt, str(workspace.id))
 
 
+def task_name(workspace: Registration) -> str:
+    """Of its dream in a batch. The tag makes it the workspace's own."""
+    return f"dream {workspace.name} ({tag_of(workspace)})"
+
+
 def runs_of(workspace: Registration, **conditions: object) -> FlowRunFilter:
     return FlowRunFilter.model_validate({"tags": {"any_": _tags_of(workspace)}, **conditions})
 
@@ -91,7 +96,7 @@ def delete_history(workspace: Registration, recorded: Collection[str]) -> None:
         ours = _ids(client, runs_of(workspace))
         _delete_artifacts(client, _artifacts_of(client, workspace, ours, recorded))
         _delete_flow_runs(client, ours)
-        in_batches = TaskRunFilter.model_validate({"tags": {"all_": [tag_of(workspace)]}})
+        in_batches = TaskRunFilter.model_validate({"name": {"any_": [task_name(workspace)]}})
         found = every(client.read_task_runs, task_run_filter=in_batches, sort=TaskRunSort.ID_DESC)
         _delete_each(client.delete_task_run, [each.id for each in found])
 

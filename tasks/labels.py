@@ -2,7 +2,7 @@
 
 import re
 
-from prefect.context import FlowRunContext
+from prefect.context import FlowRunContext, TagsContext
 
 from slowwave.store.ledger import Ledger
 from slowwave.tasks.history import tag_of
@@ -24,12 +24,16 @@ def label_of(name: str) -> str:
     return plain if plain == name != CATCH_UP_TAG else f"{plain}~{digest(name)[:12]}"
 
 
-def label_flow_run(ledger: Ledger, verb: str) -> list[str]:
-    """Returns its tags, which make it the workspace's own. Call it before the run makes any artifact."""
+def untagged_tasks() -> TagsContext:
+    """For a task with tags, Prefect opens a connection to ask about their limits, and keeps its megabyte for good."""
+    return TagsContext(current_tags=set())
+
+
+def label_flow_run(ledger: Ledger, verb: str) -> None:
+    """Its tags make it the workspace's own. Call it before the run makes any artifact."""
     context = FlowRunContext.get()
     assert context is not None and context.flow_run is not None, "called from a flow"
     flow_run = context.flow_run
     flow_run.name = f"{verb} {ledger.workspace.name} {ledger.today}"
     flow_run.tags = sorted({*flow_run.tags, label_of(ledger.workspace.name), tag_of(ledger.workspace)})
     context.client.update_flow_run(flow_run.id, name=flow_run.name, tags=flow_run.tags)
-    return flow_run.tags

@@ -65,7 +65,7 @@ def test_a_night_shows_each_dream_as_a_task_and_a_failure_fails_only_its_batch(a
             batch()
 
         def task_of(agent):
-            found = api.find("task_runs", task_runs={"tags": {"all_": [agent.folder.name]}})
+            found = api.find("task_runs", task_runs={"name": {"like_": f"dream {agent.folder.name} "}})
             return next((task["state"] for task in found if task["end_time"]), None)
 
         assert eventually(lambda: task_of(sound))["name"] == "Completed"
