@@ -4,6 +4,10 @@ The model is timed in two ways. As fastembed runs it, all cores work on one text
 and the benchmark fails above 1.5 times it. slowwave gives each core a text of its own, which yields the same vectors
 sooner, so its ratio to that is higher. Neither uses batches, in which a vector would depend on its neighbours.
 
+It misses. Of 31 s, 12 go to embedding and storing vectors, 9 to reading and judging notes, 5 to restatements, 2 to
+promotion, and the rest to starting. The vector index no longer grows row by row, and memories are paired in Python.
+The model keeps both cores busy, so hiding the other stages behind it could not save half.
+
 usage: python -m benchmarks.first_dream [--notes N]
 """
 

@@ -1,7 +1,7 @@
 """A thousand small workspaces: what the quiet ones cost, what Prefect adds to a night, and whether memory stays flat.
 
 Each workspace has 30 notes, two of them with four invented lines. A change is a new note of three lines. Commands and
-nights are timed as whole processes, in a home of the benchmark's own. It takes about 12 minutes.
+nights are timed as whole processes, in a home of the benchmark's own. It takes about ten minutes.
 
 usage: python -m benchmarks.fleet [--workspaces N] [--night N] [--roll N]
 """

@@ -3,7 +3,7 @@
 With no name it measures all, in about six minutes. Memories are synthetic. The sweeps and the quiet night start from
 rows without vectors, which neither reads in bulk.
 
-Recording misses its target, 1.7 ms. With kept plans, its ten statements take 1.4 ms in PostgreSQL, the durable commit
+Recording misses its target. With kept plans, its ten statements take 1.4 ms in PostgreSQL, the durable commit
 included, and the driver, matching and the new states as much again or more. Pipelining them gained nothing. What is
 left is to put off the due time, but then `list` and a sweep could miss a recall that was acknowledged.
 
