@@ -82,7 +82,7 @@ def test_a_night_shows_each_dream_as_a_task_and_a_failure_fails_only_its_batch(a
             turns.add(dream.store.connection, {dream.store.workspace_id: datetime.now(UTC)})
         with faulty.fault("runs", "NEW.status = 'completed'"), pytest.raises(SlowwaveError, match=" 1 failed;"):
             batch()
-        tasks = partial(api.find, "task_runs", task_runs={"tags": {"all_": [faulty.folder.name]}})
+        tasks = partial(api.find, "task_runs", task_runs={"name": {"like_": f"dream {faulty.folder.name} "}})
         assert eventually(lambda: any(WITHHELD in (task["state"]["message"] or "") for task in tasks()))
 
         switch = deployment(api, "roll-call")
