@@ -18,6 +18,7 @@ from slowwave.runs.stage import Options, Page, Stage, keyset_pages, within
 from slowwave.store import lifecycle, memories
 from slowwave.store.connections import Row
 from slowwave.store.ledger import Ledger
+from slowwave.store.memories import vector_of
 from slowwave.store.merges import absorb, supersede
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Store, as_json
@@ -146,10 +147,8 @@ def related(store: Store, proposals: Collection[tuple[str, str]], rarity: Mappin
 
 
 def _side(row: Row) -> Row:
-    direction = None
-    if row["embedding"] is not None:
-        vector = np.frombuffer(row["embedding"], ">f4", offset=4).astype(np.float32)  # pgvector's binary form
-        direction = vector / np.linalg.norm(vector)
+    vector = vector_of(row["embedding"])
+    direction = None if vector is None else vector / np.linalg.norm(vector)
     return row | {"fact": Fact.from_columns(row["text"], row["subject"]), "direction": direction}
 
 

@@ -12,10 +12,7 @@ SELECT count(*) FROM (
 -- name: waiting
 -- Outside a fleet, nothing ends a turn that another dream has served.
 SELECT w.* FROM turns t JOIN workspaces w ON w.id = t.scope_id
-WHERE t.due_at IS NOT NULL AND (%(name)s::text IS NULL OR w.name = %(name)s) AND NOT EXISTS (
-    SELECT FROM runs WHERE workspace_id = w.id AND verb = 'dream' AND started_at BETWEEN t.due_at AND now()
-        AND status IN ('completed', 'failed') AND error IS NULL
-)
+WHERE t.due_at IS NOT NULL AND (%(name)s::text IS NULL OR w.name = %(name)s) AND NOT ({{turn_served}})
 ORDER BY t.due_at, w.id;
 
 -- name: lock
@@ -38,11 +35,8 @@ WHERE t.scope_id = %(workspace)s AND w.id = t.scope_id AND t.due_at IS NOT NULL
 RETURNING w.*, t.due_at, t.tries;
 
 -- name: is_served
--- A dream with failed pages has run to its end. One with an error of its own has not.
-SELECT EXISTS (
-    SELECT FROM runs WHERE workspace_id = %(workspace)s AND verb = 'dream' AND started_at BETWEEN %(due_at)s AND now()
-        AND status IN ('completed', 'failed') AND error IS NULL
-);
+SELECT {{turn_served}}
+FROM (SELECT %(workspace)s AS scope_id, %(due_at)s AS due_at) t;
 
 -- name: end
 -- A turn that was added meanwhile stays.

@@ -6,9 +6,6 @@ from dataclasses import replace
 from datetime import date, timedelta
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from slowwave.judge.lessons import Lessons, Line
 from slowwave.model.candidate import Candidate
 from slowwave.model.fact import Fact
@@ -19,6 +16,7 @@ from slowwave.ranking.odds import judged, line_of
 from slowwave.store.connections import Row
 from slowwave.store.ledger import Ledger
 from slowwave.store.lifecycle import tally_of
+from slowwave.store.memories import vector_of
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Store
 from slowwave.text import digest
@@ -107,7 +105,7 @@ def _as_candidate(row: Row, text: str, day: date, **more: Any) -> Candidate:
         fact=Fact.from_columns(text, row["subject"]),
         day=day,
         headings=tuple(row["headings"] or ()),
-        embedding=_vector(row["embedding"]),
+        embedding=vector_of(row["embedding"]),
         embedding_model=row["embedding_model"],
         **more,
     )
@@ -129,8 +127,3 @@ def _candidate(row: Row) -> Candidate:
         template_notes=row["template_notes"],
         grounds=row["grounds"] or {},
     )
-
-
-def _vector(sent: bytes | None) -> NDArray[np.float32] | None:
-    """pgvector's binary form: a header of four bytes, then big-endian floats."""
-    return None if sent is None else np.frombuffer(sent, ">f4", offset=4).astype(np.float32)

@@ -6,6 +6,9 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Literal
 
+import numpy as np
+from numpy.typing import NDArray
+
 from slowwave.model import state as states
 from slowwave.model.state import Reason, State
 from slowwave.store import lifecycle
@@ -145,3 +148,8 @@ def set_confidence(store: Store, id: str, confidence: float) -> None:
 
 def set_successor(store: Store, ids: Collection[str], successor_id: str | None) -> None:
     store.execute(SQL["set_successor"], ids=list(ids), successor=successor_id)
+
+
+def vector_of(sent: bytes | None) -> NDArray[np.float32] | None:
+    """From `vector_send`, pgvector's binary form: a header of four bytes, then big-endian floats."""
+    return None if sent is None else np.frombuffer(sent, ">f4", offset=4).astype(np.float32)
