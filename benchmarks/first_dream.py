@@ -19,8 +19,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import BORN, seconds, verb, workspace_of
-from slowwave import embedding
 from slowwave.dream import Dream, open_dream
+from slowwave.notes import embedding
 from slowwave.settings import load_settings
 
 LINES = Path(__file__).parent / "judge" / "lines"

@@ -22,7 +22,7 @@ from benchmarks.harness import COMMAND, command, seconds
 from slowwave import Workspace
 from slowwave.deployments.connection import prefect_connection
 from slowwave.dream import open_dream
-from slowwave.fleet.roll_call import call_roll
+from slowwave.scheduling.roll_call import call_roll
 from slowwave.settings import load_settings
 from slowwave.store.access import open_database
 

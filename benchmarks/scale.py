@@ -29,7 +29,7 @@ from benchmarks.harness import ALL_DUE, BORN, COMMAND, command, lone_workspace_o
 from benchmarks.sweeps import row_at_a_time, through_the_flow, timed
 from slowwave import Workspace
 from slowwave.dream import open_dream
-from slowwave.evidence.intake import record
+from slowwave.pipeline.ingest.evidence.intake import record
 
 
 def sweep_100_000() -> str:
@@ -96,7 +96,7 @@ def recording() -> str:
                 print(hit(number)["text"], file=note)
         Workspace(folder, now=BORN).dream()
         with open_dream(folder, BORN) as dream:
-            times = [seconds(partial(record, dream.ledger, dream.policy, [search])) for search in searches]
+            times = [seconds(partial(record, dream.session, dream.policy, [search])) for search in searches]
         if sum(memory.recalls for memory in Workspace(folder).list()) != 1000:
             raise SystemExit("Not every hit was recorded.")
         ours = 1000 * median(times[100:])
@@ -135,7 +135,7 @@ def recording_during_a_sweep() -> str:
             hits = [{"id": id} for id in chance.sample(ids, 5)]
             event = {"id": next(events), "time": ALL_DUE, "query": "lockers", "hits": hits}
             time.sleep(0.02)
-            return seconds(lambda: record(dream.ledger, dream.policy, [event]))
+            return seconds(lambda: record(dream.session, dream.policy, [event]))
 
         idle, busy = [one_search() for _ in range(500)], []
         with ThreadPoolExecutor() as pool:

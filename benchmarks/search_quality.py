@@ -16,11 +16,11 @@ from pathlib import Path
 from statistics import mean
 
 from slowwave import Workspace
+from slowwave.agent.search.fusion import Scope, fuse
+from slowwave.agent.search.terms import ByWording
+from slowwave.agent.search.vectors import ByMeaning
 from slowwave.dream import open_dream
-from slowwave.ingest.embeddings import embed_page, pending_pages
-from slowwave.search.fusion import Scope, fuse
-from slowwave.search.terms import ByWording
-from slowwave.search.vectors import ByMeaning
+from slowwave.pipeline.ingest.embeddings import embed_page, pending_pages
 
 TOP = 5
 ADVERSARIAL = 5
@@ -39,8 +39,8 @@ def shares_found(sample, name):
     cited = {f"m{i}": turns(source) for i, (_, source) in enumerate(facts)}
     with open_dream(name) as dream:
         for page in pending_pages(dream.store, dream.embedder, 256):
-            with dream.ledger.transaction():
-                embed_page(dream.ledger, dream.embedder, page)
+            with dream.session.transaction():
+                embed_page(dream.session, dream.embedder, page)
         scope, model = Scope(dream.store), dream.settings.embedding_model
         for item in sample["qa"]:
             question, evidence = item["question"], turns(item["evidence"])

@@ -31,11 +31,11 @@ import numpy as np
 from pgvector import Vector
 
 from slowwave import Workspace, services
+from slowwave.agent.search.fusion import Scope, fuse
+from slowwave.agent.search.terms import ByWording
+from slowwave.agent.search.vectors import ByMeaning
 from slowwave.dream import open_dream
 from slowwave.model.decay import RULE_VERSION
-from slowwave.search.fusion import Scope, fuse
-from slowwave.search.terms import ByWording
-from slowwave.search.vectors import ByMeaning
 from slowwave.settings import load_settings
 from slowwave.store import search_index
 from slowwave.store.store import Store
@@ -118,7 +118,7 @@ def fill(dream):
         store.execute("ANALYZE places, samples")
         store.execute("SET LOCAL session_replication_role = replica")
         store.execute("DROP INDEX memory_terms_by_term")
-        added = store.execute(FILL, model=model, version=RULE_VERSION, rule=str(dream.ledger.rule)).rowcount
+        added = store.execute(FILL, model=model, version=RULE_VERSION, rule=str(dream.session.rule)).rowcount
         store.execute(FILL_TERMS)
         store.execute(by_term)
     store.execute("VACUUM ANALYZE")

@@ -23,7 +23,7 @@ import pandas as pd
 
 from slowwave import Workspace
 from slowwave.dream import open_dream
-from slowwave.memory_file.block import read_block
+from slowwave.pipeline.memory_file.block import read_block
 from slowwave.progress import progress
 
 STANDING_RULES = [

@@ -13,7 +13,7 @@ from statistics import median
 from benchmarks.harness import ALL_DUE, lone_workspace_of, seconds
 from slowwave import Workspace
 from slowwave.dream import open_dream
-from slowwave.runs.stage import Options
+from slowwave.store.runs.stage import Options
 
 _REPEATS = 3
 _ROW = "workspace_id = %(workspace)s AND memory_id = %(id)s"

@@ -7,7 +7,7 @@ from prefect.client.schemas.objects import StateType
 from prefect.events.actions import ChangeFlowRunState
 from prefect.events.schemas.automations import AutomationCore, EventTrigger, Posture
 
-from slowwave.tasks.labels import TAG
+from slowwave.scheduling.prefect.labels import TAG
 
 _Labels = dict[str, str | list[str]]
 

@@ -11,19 +11,19 @@ from slowwave import services
 from slowwave.deployments.connection import prefect_connection
 from slowwave.dream import open_dream
 from slowwave.errors import InputError, RunFailedError, ServiceError
-from slowwave.fleet import rest
-from slowwave.health.checks import failed_result
-from slowwave.health.schedule import WorkPool, fleet_of, is_deployed, overrides, set_overrides
-from slowwave.health.status import Deployed, WorkspaceStatus
-from slowwave.health.survey import examine_or_warn
+from slowwave.owner.health.checks import failed_result
+from slowwave.owner.health.schedule import WorkPool, fleet_of, is_deployed, overrides, set_overrides
+from slowwave.owner.health.status import Deployed, WorkspaceStatus
+from slowwave.owner.health.survey import examine_or_warn
 from slowwave.results import Notice, RunResult
-from slowwave.runs.history import recorded_flow_runs
+from slowwave.scheduling import rest
+from slowwave.scheduling.prefect.deliveries import deliver_quiet
 from slowwave.settings import load_settings
 from slowwave.store.access import open_database
-from slowwave.store.ledger import Ledger
+from slowwave.store.runs.history import recorded_flow_runs
+from slowwave.store.session import Session
 from slowwave.store.store import Store
 from slowwave.store.workspaces import Name, Registration, all_added
-from slowwave.tasks.deliveries import deliver_quiet
 
 
 def check_and_run_flow(verb: str, name_or_folder: str | Path, now: datetime | None, **parameters: Any) -> RunResult:
@@ -31,7 +31,7 @@ def check_and_run_flow(verb: str, name_or_folder: str | Path, now: datetime | No
     if (page_size := parameters.get("page_size")) is not None and page_size < 1:
         raise InputError(f"A page of {page_size} memories cannot be. Give a page size of 1 or more.")
     with open_dream(name_or_folder, now, changes=not parameters.get("dry_run")) as dream:
-        workspace, now = dream.ledger.workspace, now and dream.ledger.now
+        workspace, now = dream.session.workspace, now and dream.session.now
     if verb == "dream" and not any(parameters.values()) and (quiet := _quiet_dreams([workspace], now)):
         return deliver_quiet(quiet[workspace.id], dream.settings, now)
     return run_flow(verb, workspace.reference, now=now, **parameters)
@@ -132,11 +132,11 @@ def ask_for_overrides(among: Sequence[Registration] | None = None) -> list[Notic
     return []
 
 
-def delete_quotations(ledger: Ledger, chosen: Callable[[object], bool]) -> None:
+def delete_quotations(session: Session, chosen: Callable[[object], bool]) -> None:
     with prefect_connection():
-        from slowwave.tasks import history
+        from slowwave.scheduling.prefect import history
 
-        history.delete_quotations(ledger.workspace, recorded_flow_runs(ledger.store), chosen)
+        history.delete_quotations(session.workspace, recorded_flow_runs(session.store), chosen)
 
 
 def delete_history(workspace: Registration, recorded: list[str]) -> None:
@@ -144,7 +144,7 @@ def delete_history(workspace: Registration, recorded: list[str]) -> None:
         return
     try:
         with prefect_connection():
-            from slowwave.tasks import history
+            from slowwave.scheduling.prefect import history
 
             history.delete_history(workspace, recorded)
     except ServiceError as error:

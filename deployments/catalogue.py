@@ -12,12 +12,12 @@ from prefect.deployments.runner import RunnerDeployment
 from prefect.types.entrypoint import EntrypointType
 
 from slowwave import cron
-from slowwave.health.schedule import WorkPool
+from slowwave.owner.health.schedule import WorkPool
 from slowwave.policy import Policy
+from slowwave.scheduling.prefect import fleet
+from slowwave.scheduling.prefect.history import tag_of
+from slowwave.scheduling.prefect.labels import DISABLED_TAG, label_of
 from slowwave.store.workspaces import Registration
-from slowwave.tasks import fleet
-from slowwave.tasks.history import tag_of
-from slowwave.tasks.labels import DISABLED_TAG, label_of
 
 NIGHTLY = "-nightly"
 """Ends the name of each workspace's own deployment."""

@@ -41,7 +41,7 @@ def prefect_connection() -> Iterator[None]:
         from prefect.settings import Settings
 
         from slowwave.deployments.automations import ensure_automations
-        from slowwave.tasks.labels import TAG
+        from slowwave.scheduling.prefect.labels import TAG
 
         given: dict[Any, str] = {name: value for name, value in environment.items() if _SETTING.match(name)}
         context = SettingsContext(profile=get_settings_context().profile, settings=Settings().copy_with_update(given))

@@ -25,17 +25,17 @@ from slowwave.deployments.catalogue import (
 )
 from slowwave.deployments.overrides import note_overrides, read_deployments
 from slowwave.errors import FileError, InputError
-from slowwave.health.schedule import WorkPool, fleet_of, missed_dream, note_deployment, overrides
+from slowwave.owner.health.schedule import WorkPool, fleet_of, missed_dream, note_deployment, overrides
 from slowwave.policy import Policy
 from slowwave.results import Notice
+from slowwave.scheduling.prefect.fleet import NAME as FLEET
+from slowwave.scheduling.prefect.labels import CATCH_UP_TAG, DISABLED_TAG
+from slowwave.scheduling.prefect.switches import is_paused_by_hand, leave_one_waiting
 from slowwave.settings import Settings, load_settings
 from slowwave.store import workspaces
 from slowwave.store.connections import Connection
 from slowwave.store.store import Store
 from slowwave.store.workspaces import Registration
-from slowwave.tasks.fleet import NAME as FLEET
-from slowwave.tasks.labels import CATCH_UP_TAG, DISABLED_TAG
-from slowwave.tasks.turns import is_paused_by_hand, leave_one_waiting
 from slowwave.text import one_line
 
 

@@ -14,15 +14,15 @@ from prefect.client.schemas.sorting import DeploymentSort
 from prefect.exceptions import ObjectNotFound
 
 from slowwave.deployments.catalogue import NIGHTLY, nightly_name
-from slowwave.health.schedule import Overrides, note_fleet_switch, overrides, set_overrides
+from slowwave.owner.health.schedule import Overrides, note_fleet_switch, overrides, set_overrides
+from slowwave.scheduling.prefect.fleet import ROLL_CALL
+from slowwave.scheduling.prefect.history import every
+from slowwave.scheduling.prefect.labels import TAG
+from slowwave.scheduling.prefect.switches import cancelled_dreams, is_paused_by_hand, is_switched_off
 from slowwave.store import workspaces
 from slowwave.store.connections import Connection
 from slowwave.store.store import Store
 from slowwave.store.workspaces import Registration
-from slowwave.tasks.fleet import ROLL_CALL
-from slowwave.tasks.history import every
-from slowwave.tasks.labels import TAG
-from slowwave.tasks.turns import cancelled_dreams, is_paused_by_hand, is_switched_off
 
 
 def look_for_overrides(connection: Connection) -> None:

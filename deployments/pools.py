@@ -11,8 +11,8 @@ from prefect.exceptions import ObjectNotFound
 from slowwave.deployments.automations import ensure_automations
 from slowwave.deployments.keeper import Keeper
 from slowwave.errors import InputError
-from slowwave.health.schedule import WorkPool, deploy_fleet, disband_fleet, set_work_pool
-from slowwave.health.status import Deployed
+from slowwave.owner.health.schedule import WorkPool, deploy_fleet, disband_fleet, set_work_pool
+from slowwave.owner.health.status import Deployed
 from slowwave.store import workspaces
 from slowwave.store.access import open_database
 from slowwave.store.store import Store

@@ -17,17 +17,17 @@ from slowwave import services
 from slowwave.deployments import pools
 from slowwave.deployments.automations import ensure_automations
 from slowwave.deployments.keeper import Keeper
-from slowwave.fleet.status import suspects
-from slowwave.health import survey
-from slowwave.health.schedule import WorkPool, fleet_of, work_pool
+from slowwave.owner.health import survey
+from slowwave.owner.health.schedule import WorkPool, fleet_of, work_pool
 from slowwave.results import Notice
+from slowwave.scheduling.prefect.notifications import announce_warnings
+from slowwave.scheduling.status import suspects
 from slowwave.services.runner import say_ready
 from slowwave.settings import load_settings
 from slowwave.store import workspaces
 from slowwave.store.access import open_database
 from slowwave.store.connections import Connection
 from slowwave.store.store import Store
-from slowwave.tasks.notifications import announce_warnings
 
 _POLL_SECONDS = 5
 _TURNS_BETWEEN_WATCHES = 12

@@ -14,12 +14,12 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from slowwave import Workspace, errors, notices, policy, settings
-from slowwave.cli.commands import app
-from slowwave.evidence.events import Event, Hit
-from slowwave.reports import phrases
-from slowwave.web import limits
-from slowwave.web.app import create_app
-from slowwave.writes.actions import Action
+from slowwave.agent.writes.actions import Action
+from slowwave.interfaces.cli.commands import app
+from slowwave.interfaces.web import limits
+from slowwave.interfaces.web.app import create_app
+from slowwave.pipeline.ingest.evidence.events import Event, Hit
+from slowwave.pipeline.report import phrases
 
 PAGE = Path(__file__).with_name("reference.md")
 _SHARED_GROUP = "Workspace"

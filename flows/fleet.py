@@ -9,14 +9,14 @@ from prefect.runtime import flow_run
 from prefect.states import Cancelled, Completed, Failed
 
 from slowwave.errors import SlowwaveError
-from slowwave.fleet import turns
-from slowwave.fleet.batch import SIZE, Batch
-from slowwave.fleet.roll_call import call_roll
 from slowwave.flows.outcome import finishing_the_page_on_sigterm
+from slowwave.scheduling import turns
+from slowwave.scheduling.batch import SIZE, Batch
+from slowwave.scheduling.prefect.fleet import Switch, serve, start_batches, tidy_flow_runs
+from slowwave.scheduling.prefect.switches import is_cancelled
+from slowwave.scheduling.roll_call import call_roll
 from slowwave.settings import load_settings
 from slowwave.store.access import open_database
-from slowwave.tasks.fleet import Switch, serve, start_batches, tidy_flow_runs
-from slowwave.tasks.turns import is_cancelled
 from slowwave.text import counted
 
 Counts = dict[str, int]

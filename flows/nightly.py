@@ -6,7 +6,7 @@ from prefect import flow
 
 from slowwave.flows.outcome import carry_out
 from slowwave.results import RunResult
-from slowwave.runs.stage import Options
+from slowwave.store.runs.stage import Options
 
 
 @flow(name="dream", flow_run_name="dream {workspace}", persist_result=False)

@@ -15,23 +15,23 @@ from prefect.states import Cancelled, Completed, Failed
 
 from slowwave.dream import Dream, open_dream
 from slowwave.errors import NotFoundError, RunFailedError, SlowwaveError
-from slowwave.fleet.batch import Batch
-from slowwave.fleet.rest import whole_dream
-from slowwave.health.checks import failed_result, slow_failures
+from slowwave.owner.health.checks import failed_result, slow_failures
 from slowwave.results import RunResult
-from slowwave.runs.run import Run
-from slowwave.runs.stage import Options
+from slowwave.scheduling.batch import Batch
+from slowwave.scheduling.prefect.artifacts import publish_artifacts, update_earlier_run
+from slowwave.scheduling.prefect.history import clear_artifacts, prune_flow_runs
+from slowwave.scheduling.prefect.labels import label_flow_run, untagged_tasks
+from slowwave.scheduling.prefect.notifications import conclude
+from slowwave.scheduling.prefect.privacy import disclosed, discreet, where_to_read
+from slowwave.scheduling.prefect.switches import heed_cancellation, is_deployed, reason_to_skip
+from slowwave.scheduling.rest import whole_dream
 from slowwave.settings import Settings, load_settings
 from slowwave.store import workspaces
 from slowwave.store.access import open_database
-from slowwave.tasks.artifacts import publish_artifacts, update_earlier_run
-from slowwave.tasks.discretion import disclosed, discreet, where_to_read
+from slowwave.store.runs.run import Run
+from slowwave.store.runs.stage import Options
 from slowwave.tasks.dry_runs import cached_dry_run
-from slowwave.tasks.history import clear_artifacts, prune_flow_runs
-from slowwave.tasks.labels import label_flow_run, untagged_tasks
-from slowwave.tasks.notifications import conclude
 from slowwave.tasks.pages import PrefectRun
-from slowwave.tasks.turns import heed_cancellation, is_deployed, reason_to_skip
 from slowwave.text import counted
 
 _NAMES_SHOWN = 10
@@ -56,26 +56,26 @@ def carry_out(
 
 
 def _in_earnest(workspace: str, verb: str, options: Options, now: datetime | None, settings: Settings) -> RunResult:
-    ledger = None
+    session = None
     try:
         _require(workspace)
         with discreet(settings), open_dream(workspace, now, changes=True, for_run=True) as dream:
-            ledger = dream.ledger
-            run = PrefectRun(ledger, verb, flow_run.get_id(), settings)
-            label_flow_run(ledger, verb)
+            session = dream.session
+            run = PrefectRun(session, verb, flow_run.get_id(), settings)
+            label_flow_run(session, verb)
             with untagged_tasks():
                 if not dream.is_enabled():
                     return run.result()
-                if reason := reason_to_skip(ledger.store, verb):
+                if reason := reason_to_skip(session.store, verb):
                     return _ended_as("Skipped", reason, run.result())
                 with finishing_the_page_on_sigterm(run), disclosed():
                     _clear_earlier_attempt()
                     result = whole_dream(dream, run) if verb == "dream" else dream.run(verb, options, run)
                     _bring_prefect_up_to_date(dream, run, options, result)
-            result = result.model_copy(update={"warnings": ledger.warnings})
-            health = slow_failures(ledger) if verb == "dream" else []
+            result = result.model_copy(update={"warnings": session.warnings})
+            health = slow_failures(session) if verb == "dream" else []
     except Exception as error:
-        conclude(failed_result(workspace, verb, error, ledger), settings)
+        conclude(failed_result(workspace, verb, error, session), settings)
         raise
     result = conclude(result, settings, health)
     heed_cancellation(run)
@@ -88,7 +88,7 @@ def _bring_prefect_up_to_date(dream: Dream, run: Run, options: Options, result: 
         prune_flow_runs(run, dream.policy.history.keep_days, return_state=True)
     earlier = [update_earlier_run(dream, options.run_id, return_state=True)] if run.verb == "retry" else []
     if any(state.is_failed() for state in [*earlier, publish_artifacts(dream, result, return_state=True)]):
-        dream.ledger.warn("artifacts_failed", "Prefect does not show all that this run did; the run's log says why.")
+        dream.session.warn("artifacts_failed", "Prefect does not show all that this run did; the run's log says why.")
 
 
 def _require(workspace: str) -> None:

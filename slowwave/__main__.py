@@ -1,5 +1,5 @@
 """`python -m slowwave`."""
 
-from slowwave.cli import main
+from slowwave.interfaces.cli import main
 
 main()

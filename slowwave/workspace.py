@@ -9,21 +9,33 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Self
 
 from slowwave import services
+from slowwave.agent.search.query import checked, search
+from slowwave.agent.writes import batches, notes, reported_events
 from slowwave.deployments import calls
 from slowwave.dream import Dream, open_dream
-from slowwave.evidence.events import Feedback
-from slowwave.fleet.status import fleet_status
-from slowwave.health import hooks, survey
-from slowwave.health.audit import audit
-from slowwave.health.schedule import WorkPool, fleet_of
-from slowwave.health.status import Deployed, Status, WorkspaceStatus
-from slowwave.insight.agenda import Agenda, agenda
-from slowwave.insight.excerpts import SourcedMemory, with_sources
-from slowwave.insight.explain import explain
-from slowwave.insight.explanation import Explanation, Matches
-from slowwave.insight.ranks import ranked_memories
 from slowwave.jsonl import Records
-from slowwave.memory_file.context import context
+from slowwave.owner.health import hooks, survey
+from slowwave.owner.health.audit import audit
+from slowwave.owner.health.schedule import WorkPool, fleet_of
+from slowwave.owner.health.status import Deployed, Status, WorkspaceStatus
+from slowwave.owner.insight.agenda import Agenda, agenda
+from slowwave.owner.insight.excerpts import SourcedMemory, with_sources
+from slowwave.owner.insight.explain import explain
+from slowwave.owner.insight.explanation import Explanation, Matches
+from slowwave.owner.insight.ranks import ranked_memories
+from slowwave.owner.review import by_hand, owner, verdicts
+from slowwave.owner.review.application import apply_plan, require_own
+from slowwave.owner.review.plan import read_plan, save_plan
+from slowwave.owner.review.undo import find_run, undo
+from slowwave.owner.review.verdicts import suggested
+from slowwave.owner.transfer import roster, tables
+from slowwave.owner.transfer.adoption import adopt
+from slowwave.owner.transfer.connection import connect, disconnect
+from slowwave.owner.transfer.exports import export_to_file, export_to_stream
+from slowwave.owner.transfer.forget import doomed_ids, forget
+from slowwave.owner.transfer.imports import import_file
+from slowwave.pipeline.ingest.evidence.events import Feedback
+from slowwave.pipeline.memory_file.context import context
 from slowwave.results import (
     AdoptResult,
     AuditResult,
@@ -47,31 +59,19 @@ from slowwave.results import (
     VerdictResult,
     WorkspaceInfo,
 )
-from slowwave.review import by_hand, owner, verdicts
-from slowwave.review.application import apply_plan, require_own
-from slowwave.review.plan import read_plan, save_plan
-from slowwave.review.undo import find_run, undo
-from slowwave.review.verdicts import suggested
-from slowwave.runs import history, proposals
-from slowwave.runs.changes import Change, with_texts
-from slowwave.search.query import checked, search
+from slowwave.scheduling.status import fleet_status
 from slowwave.settings import load_settings
-from slowwave.store import catalogue, lessons, sessions
+from slowwave.store import catalogue, lessons, sign_ins
 from slowwave.store.access import open_database
-from slowwave.store.ledger import Ledger
-from slowwave.transfer import roster, tables
-from slowwave.transfer.adoption import adopt
-from slowwave.transfer.connection import connect, disconnect
-from slowwave.transfer.exports import export_to_file, export_to_stream
-from slowwave.transfer.forget import doomed_ids, forget
-from slowwave.transfer.imports import import_file
-from slowwave.writes import batches, notes, reported_events
+from slowwave.store.runs import history, proposals
+from slowwave.store.runs.changes import Change, with_texts
+from slowwave.store.session import Session
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from slowwave.insight.outcome import Replay
-    from slowwave.insight.report import ReportResult
+    from slowwave.owner.insight.outcome import Replay
+    from slowwave.owner.insight.report import ReportResult
 
 DEFAULT_LIMIT = 10
 
@@ -129,13 +129,13 @@ class Workspace:
     def retry(self, run_id: str, *, page: int | None = None, skip_review: bool = False) -> RunResult:
         """Redo a run's failed pages, or one of them."""
         with self._open() as dream:
-            run_id = history.resolve_run(dream.ledger, run_id)
+            run_id = history.resolve_run(dream.session, run_id)
         return self._flow("retry", run_id=run_id, page=page, skip_review=skip_review)
 
     def runs(self, *, limit: int = 20) -> builtins.list[RunRecord]:
         """The latest runs, newest first."""
         with self._open() as dream:
-            return history.recent_runs(dream.ledger, limit)
+            return history.recent_runs(dream.session, limit)
 
     def _flow(self, verb: str, **parameters: Any) -> RunResult:
         return calls.check_and_run_flow(verb, self._name_or_folder, self._now, **parameters)
@@ -171,7 +171,7 @@ class Workspace:
     def write(self, actions: Records) -> InputResult:
         """Create, update, merge and archive. An action that fails is in `failures`; the others are done."""
         with self._open(changes=True) as dream:
-            return batches.write(dream.ledger, dream.policy, dream.notebook, dream.file, dream.ingest, actions)
+            return batches.write(dream.session, dream.policy, dream.notebook, dream.file, dream.ingest, actions)
 
     def put_note(self, name: str, text: str) -> NoteResult:
         """Store or replace a Markdown note of a workspace without a folder. A date in its name is its day."""
@@ -206,9 +206,9 @@ class Workspace:
         """Make a memory active again, for a new period."""
         return self._decide(id, by_hand.restore)
 
-    def _decide(self, id: str, decision: Callable[[Ledger, str], None]) -> ChangeResult:
+    def _decide(self, id: str, decision: Callable[[Session, str], None]) -> ChangeResult:
         with self._open() as dream:
-            return by_hand.decide(dream.ledger, dream.policy, dream.file, id, decision)
+            return by_hand.decide(dream.session, dream.policy, dream.file, id, decision)
 
     def search(
         self, query: str, *, limit: int = DEFAULT_LIMIT, archived: bool = False, record: bool = True
@@ -220,8 +220,8 @@ class Workspace:
         query = checked(query, limit)
         with self._open(changes=True) as dream:
             if not dream.is_enabled():
-                return SearchResults(warnings=dream.ledger.warnings)
-            parts = dream.ledger, dream.policy, dream.embedder, dream.ingest
+                return SearchResults(warnings=dream.session.warnings)
+            parts = dream.session, dream.policy, dream.embedder, dream.ingest
             return search(*parts, query, limit, archived=archived, record=record)
 
     def explain(self, id_or_text: str) -> Explanation | Matches:
@@ -234,7 +234,7 @@ class Workspace:
 
     def report(self, out: str | Path | None = None) -> "ReportResult":
         """Write one self-contained HTML page about the workspace: by default report.html, beside the dream reports."""
-        from slowwave.insight.report import write_report
+        from slowwave.owner.insight.report import write_report
 
         with self._open() as dream:
             return write_report(dream, None if out is None else Path(out).expanduser())
@@ -244,7 +244,7 @@ class Workspace:
 
         `policy` names a file to use in place of slowwave.toml. The result's `.frame()` has a row for each night.
         """
-        from slowwave.insight.replay import replay
+        from slowwave.owner.insight.replay import replay
 
         with self._open() as dream:
             return replay(dream, None if policy is None else Path(policy).expanduser(), nights)
@@ -259,7 +259,7 @@ class Workspace:
         saved = read_plan(Path(plan))
         with self._open() as dream:
             dream.policy.require_enabled()
-            require_own(dream.ledger, saved)
+            require_own(dream.session, saved)
         with self._open(changes=True, for_run=True) as dream:
             return apply_plan(dream, saved)
 
@@ -283,7 +283,7 @@ class Workspace:
         """Those of these memories, or all. The memories themselves stay rejected, pinned or approved."""
         with self._open() as dream:
             dream.policy.require_enabled()
-            return lessons.withdraw(dream.ledger, ids)
+            return lessons.withdraw(dream.session, ids)
 
     def review(
         self, *, approve: Collection[str] = (), reject: Collection[str] = (), approve_all: bool = False
@@ -301,7 +301,7 @@ class Workspace:
     def with_sources(self, ids: Collection[str]) -> builtins.list[SourcedMemory]:
         """The memories with these whole ids, each beside its lines and headings in the notes."""
         with self._open() as dream:
-            return with_sources(dream.ledger, dream.notebook, builtins.list(ids))
+            return with_sources(dream.session, dream.notebook, builtins.list(ids))
 
     def give_verdict(self, verdict: owner.OwnersVerdict, ids: Collection[str]) -> VerdictResult:
         """Decide on any memories, and change MEMORY.md at once, within its budget.
@@ -334,9 +334,9 @@ class Workspace:
     def undo(self, run_id: str) -> RunResult:
         """Reverse a run's promotions, demotions, merges and archivals. This is a run too, and can be undone."""
         with self._open() as dream:
-            find_run(dream.ledger, dream.policy, run_id)  # a mistyped id makes no folder known
+            find_run(dream.session, dream.policy, run_id)  # a mistyped id makes no folder known
         with self._open(changes=True, for_run=True) as dream:
-            return undo(dream.ledger, dream.policy, dream.file, dream.tidy, run_id)
+            return undo(dream.session, dream.policy, dream.file, dream.tidy, run_id)
 
     def moved(self) -> builtins.list[MovedPassage]:
         """The passages that have left the index, or an outgrown file."""
@@ -358,14 +358,14 @@ class Workspace:
         """Remove a memory's text from all that slowwave controls, for good. Notes are listed, not edited."""
         self.would_forget(id)  # so that a mistyped id leaves no trace
         with self._open(changes=True, for_run=True) as dream:
-            return forget(dream, id, partial(calls.delete_quotations, dream.ledger))
+            return forget(dream, id, partial(calls.delete_quotations, dream.session))
 
     def export(self, to: str | Path | IO[bytes]) -> TransferResult:
         """Write all that is stored for the workspace, as JSON Lines, to a file or a binary stream."""
         with self._open() as dream:
             if isinstance(to, str | Path):
-                return export_to_file(dream.ledger, dream.file, Path(to))
-            return export_to_stream(dream.ledger, dream.file, to)
+                return export_to_file(dream.session, dream.file, Path(to))
+            return export_to_stream(dream.session, dream.file, to)
 
     def import_(self, file: str | Path) -> TransferResult:
         """Fill an empty workspace from an export, wholly or not at all. `-` is stdin."""
@@ -380,7 +380,7 @@ class Workspace:
     def runs_frame(self, *, limit: int = 20) -> "DataFrame":
         """`runs` as a pandas frame, indexed by id."""
         with self._open() as dream:
-            return tables.to_frame(tables.run_table(history.recent_runs(dream.ledger, limit)))
+            return tables.to_frame(tables.run_table(history.recent_runs(dream.session, limit)))
 
     def adopt(self, *, dry_run: bool = False, digest: str | None = None) -> AdoptResult:
         """Turn what OpenClaw promoted into ordinary memories, and archive its junk. The earlier file is kept.
@@ -492,7 +492,7 @@ class Workspace:
         with open_database() as connection:  # A fault in the database is told here, not in the runner's log.
             services.up(load_settings())
             status = cls.status_fleet() if fleet_of(connection) else cls.status_all()
-            link = status.server_url and sessions.create_link(connection, status.server_url)
+            link = status.server_url and sign_ins.create_link(connection, status.server_url)
         return status.model_copy(update={"sign_in_url": link})
 
     @staticmethod

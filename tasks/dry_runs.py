@@ -11,13 +11,13 @@ from prefect.states import Failed
 
 from slowwave.dream import Dream, open_dream
 from slowwave.errors import FileError, InputError, SlowwaveError
-from slowwave.fleet.rest import dry_quiet_dream
 from slowwave.results import Result, RunResult
-from slowwave.runs.stage import Options
+from slowwave.scheduling.prefect.artifacts import report_of, show
+from slowwave.scheduling.prefect.labels import label_flow_run
+from slowwave.scheduling.prefect.privacy import discreet
+from slowwave.scheduling.rest import dry_quiet_dream
 from slowwave.settings import load_settings
-from slowwave.tasks.artifacts import report_of, show
-from slowwave.tasks.discretion import discreet
-from slowwave.tasks.labels import label_flow_run
+from slowwave.store.runs.stage import Options
 
 _LIFETIME = timedelta(days=1)
 
@@ -46,7 +46,7 @@ def cached_dry_run(workspace: str, verb: str, options: Options, now: datetime | 
             key = dream.fingerprint(verb, options)
         except (InputError, FileError):  # The run meets this fault again, if it needs that file at all.
             key = secrets.token_hex()
-    label_flow_run(dream.ledger, f"dry {verb}")
+    label_flow_run(dream.session, f"dry {verb}")
     folder = dream.cache
     folder.mkdir(mode=0o700, exist_ok=True)
     cached = run_dry.with_options(
@@ -55,7 +55,7 @@ def cached_dry_run(workspace: str, verb: str, options: Options, now: datetime | 
         refresh_cache=refresh,
         cache_result_in_memory=True,
     )
-    state = cached(workspace, verb, options, dream.ledger.now, verb == "dream" and not refresh, return_state=True)
+    state = cached(workspace, verb, options, dream.session.now, verb == "dream" and not refresh, return_state=True)
     repeatable = False
     try:
         outcome = _Outcome.model_validate_json(state.result())

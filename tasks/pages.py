@@ -11,13 +11,13 @@ from prefect.states import Failed
 from prefect.utilities.annotations import quote
 
 from slowwave.errors import PageError
-from slowwave.runs.run import RETRY_SECONDS, Run, Work
-from slowwave.runs.stage import Stage
+from slowwave.scheduling.prefect.artifacts import showing_progress
+from slowwave.scheduling.prefect.privacy import WithheldError, disclosed, discreet, where_to_read, withheld
+from slowwave.scheduling.prefect.switches import heed_cancellation
 from slowwave.settings import Settings
-from slowwave.store.ledger import Ledger
-from slowwave.tasks.artifacts import showing_progress
-from slowwave.tasks.discretion import WithheldError, disclosed, discreet, where_to_read, withheld
-from slowwave.tasks.turns import heed_cancellation
+from slowwave.store.runs.run import RETRY_SECONDS, Run, Work
+from slowwave.store.runs.stage import Stage
+from slowwave.store.session import Session
 
 # A task takes as long as sweeping a page. After this many ids of a stage, only a page that fails becomes one.
 IDS_IN_TASKS = 50_000
@@ -55,8 +55,8 @@ def commit_page(run: "PrefectRun", work: Work) -> State[Any] | None:
 class PrefectRun(Run):
     """A run within a Prefect flow."""
 
-    def __init__(self, ledger: Ledger, verb: str, flow_run_id: str | None, settings: Settings) -> None:
-        super().__init__(ledger, verb, flow_run_id)
+    def __init__(self, session: Session, verb: str, flow_run_id: str | None, settings: Settings) -> None:
+        super().__init__(session, verb, flow_run_id)
         self.settings = settings
         self._ids_done = 0
 

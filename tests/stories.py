@@ -22,16 +22,16 @@ from victims import Victim, kill
 
 from slowwave import Workspace
 from slowwave.dream import open_dream
-from slowwave.embedding import Embedder
-from slowwave.fleet import batch, turns
-from slowwave.fleet.rest import whole_dream
-from slowwave.fleet.roll_call import call_roll
-from slowwave.runs.run import Run
+from slowwave.interfaces.web import access
+from slowwave.interfaces.web.app import create_app
+from slowwave.notes.embedding import Embedder
+from slowwave.scheduling import batch, turns
+from slowwave.scheduling.rest import whole_dream
+from slowwave.scheduling.roll_call import call_roll
 from slowwave.settings import load_settings
 from slowwave.store import tokens
 from slowwave.store.access import open_database
-from slowwave.web import access
-from slowwave.web.app import create_app
+from slowwave.store.runs.run import Run
 
 MERGED = "Refunds over 50 euros always need the owner's approval, and invoices must always go out on the 5th."
 FACTS = {"nuts": "Alice is allergic to peanuts.", "home": "Alice lives in Lisbon.", "tea": "Alice never drinks tea."}
@@ -41,7 +41,9 @@ def ordeal_of(story, folder, patch):
     # The victims inherit the vectors of the undisturbed run, as the model would take most of their time.
     vector = cache(lambda embedder, text, embed=Embedder.embed: embed(embedder, [text])[0])
     patch.setattr(Embedder, "embed", lambda embedder, texts: np.array([vector(embedder, text) for text in texts]))
-    patch.setattr("slowwave.ingest.notes._SETTLING_NANOSECONDS", 0)  # Or the steps would depend on a note's age.
+    patch.setattr(
+        "slowwave.pipeline.ingest.notes._SETTLING_NANOSECONDS", 0
+    )  # Or the steps would depend on a note's age.
     return Ordeal(story(folder, patch))
 
 
@@ -182,7 +184,7 @@ def _user():
 
 def _dream(name):
     with open_dream(name, START, changes=True, for_run=True) as dream:
-        assert whole_dream(dream, Run(dream.ledger, "dream")).counts["promoted"]
+        assert whole_dream(dream, Run(dream.session, "dream")).counts["promoted"]
 
 
 class _Served(Story):

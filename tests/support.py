@@ -12,8 +12,8 @@ from pathlib import Path
 
 from slowwave import Workspace
 from slowwave.dream import open_dream
-from slowwave.runs.run import Run
-from slowwave.runs.stage import Options
+from slowwave.store.runs.run import Run
+from slowwave.store.runs.stage import Options
 
 COMMAND = str(Path(sys.executable).with_name("slowwave"))
 REPOSITORY = Path(__file__).parents[1]
@@ -86,7 +86,7 @@ class Agent:
         with self.open(changes=True, for_run=True) as dream:
             stages = [stage for stage in dream.stages("dream", Options(**options)) if stage.name in names]
             assert len(stages) == len(names)
-            run = Run(dream.ledger, verb)
+            run = Run(dream.session, verb)
             with run.recorded():
                 run.perform(stages)
             return run.result()
@@ -140,7 +140,7 @@ class Agent:
             )
             execute(
                 f"CREATE TRIGGER {name} BEFORE INSERT OR UPDATE ON {table} FOR EACH ROW "
-                f"WHEN (NEW.workspace_id = {dream.ledger.workspace.id} AND ({when})) EXECUTE FUNCTION {name}()"
+                f"WHEN (NEW.workspace_id = {dream.session.workspace.id} AND ({when})) EXECUTE FUNCTION {name}()"
             )
             try:
                 yield

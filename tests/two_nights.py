@@ -48,7 +48,7 @@ def dream_with(agent, disturb):
     """Disturbs the installed command in the middle of an ingest page. Returns its exit status and output."""
     arguments = [COMMAND, "dream", "-w", agent.folder, "--now", agent.now.isoformat(), "--json"]
     with agent.open(for_run=True) as gate:
-        pause = gate.ledger.workspace.id
+        pause = gate.session.workspace.id
         gate.store.connection.execute(PAUSE.format(id=pause))
         gate.store.execute("SELECT pg_advisory_lock(515151)")
         process = subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)

@@ -13,7 +13,7 @@ from benchmarks.real_notes import samples
 from benchmarks.real_notes.dreaming import as_entries, trial
 from benchmarks.real_notes.scoring import labels_of
 from slowwave.dream import open_dream
-from slowwave.ranking.odds import ASKED_FROM
+from slowwave.pipeline.rank.odds import ASKED_FROM
 from slowwave.store import catalogue
 
 CUTS = sorted({0.005, 0.01, 0.02, 0.03, 0.05, 0.1, ASKED_FROM})

@@ -19,8 +19,8 @@ from benchmarks.real_notes.scoring import labels_of
 from slowwave.dream import Dream, open_dream
 from slowwave.editor.answer import read_answer
 from slowwave.editor.request import Questions, tokens_in
-from slowwave.promotion import shortlist
-from slowwave.ranking.odds import ASKED_FROM, probability
+from slowwave.pipeline.rank import shortlist
+from slowwave.pipeline.rank.odds import ASKED_FROM, probability
 from slowwave.store import catalogue
 
 
@@ -53,7 +53,7 @@ def later_questions(run: Trial, sample: Sample, earlier: set[str]) -> Counter:
         questions = read_notes(dream)
         facts = facts_by_memory(dream, sample)
         seen = [question.memory.id for question in questions.about(sorted(facts.keys() - earlier))]
-        grounds = {s.candidate.id: s.candidate.grounds for s in shortlist.standings(dream.ledger, dream.judge, seen)}
+        grounds = {s.candidate.id: s.candidate.grounds for s in shortlist.standings(dream.session, dream.judge, seen)}
         request, bare = dream.editor.request(), questions.request([])
     counts = Counter(
         samples=1,

@@ -10,7 +10,7 @@ from benchmarks.real_notes.samples import Sample
 
 HERE = Path(__file__).parent
 
-_MARK = re.compile(r" <<([kr])(?: (.+))?$")
+_KEY = re.compile(r" <<([kr])(?: (.+))?$")
 _LABELS = {"k": "keep", "r": "reference"}
 _NOTE_TITLES = ("Office", "Studio", "Household", "Farm", "Team", "Shop", "Handover", "Lab", "Büro", "Taller", "Дом")
 _NOTE_SIZES = (1, 1, 2, 3, 4, 6, 8, 12, 20)
@@ -26,10 +26,10 @@ def invented() -> Iterator[Sample]:
         _, *parts = re.split(r"(?m)^=== (.+)\n", file.read_text(encoding="utf-8"))
         notes, labels = {}, {}
         for path, text in zip(parts[::2], parts[1::2], strict=True):
-            lines = [_MARK.sub("", line) for line in text.split("\n")]
+            lines = [_KEY.sub("", line) for line in text.split("\n")]
             notes[path] = "\n".join(lines)
             for number, line in enumerate(text.split("\n"), 1):
-                if mark := _MARK.search(line):
+                if mark := _KEY.search(line):
                     at = f"{path}:{number}"
                     labels[at] = {"at": at, "label": _LABELS[mark[1]], **_subject(mark[2], lines[:number])}
         yield Sample(file.stem, notes, labels)

@@ -20,9 +20,9 @@ from benchmarks.judge import regression
 from benchmarks.judge.table import REAL, Row, embeddings, read_table
 from benchmarks.real_notes.samples import FOLDS
 from benchmarks.real_notes.scoring import names
-from slowwave.judge.fitted import company
-from slowwave.judge.subjects import choose_subject
-from slowwave.judge.weights import BUCKETS, Weights, buckets
+from slowwave.notes.judge.fitted import company
+from slowwave.notes.judge.subjects import choose_subject
+from slowwave.notes.judge.weights import BUCKETS, Weights, buckets
 from slowwave.text import is_latin
 
 _FEWEST_WORKSPACES = 3

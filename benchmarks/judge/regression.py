@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 from scipy import optimize, sparse, special
 
-from slowwave.judge.weights import BUCKETS, buckets
+from slowwave.notes.judge.weights import BUCKETS, buckets
 
 _ROUNDS = 120
 

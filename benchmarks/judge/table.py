@@ -9,12 +9,12 @@ import numpy as np
 from benchmarks.judge import corpus
 from benchmarks.real_notes import scoring
 from benchmarks.real_notes.samples import FOLDS, Sample, fold_of
-from slowwave.embedding import embed
-from slowwave.judge.features import seen_in
-from slowwave.judge.fitted import recurrence
-from slowwave.judge.subjects import options
-from slowwave.language.punctuation import is_sentence
 from slowwave.model.statement import Statement
+from slowwave.notes.embedding import embed
+from slowwave.notes.judge.features import seen_in
+from slowwave.notes.judge.fitted import recurrence
+from slowwave.notes.judge.subjects import options
+from slowwave.notes.language.punctuation import is_sentence
 from slowwave.notes.reader import read_note
 from slowwave.notes.titles import file_title
 from slowwave.settings import DEFAULT_MODEL, load_settings

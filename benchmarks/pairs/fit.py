@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from samples import Line, parser, read_samples
 
-from slowwave.language import repetition
+from slowwave.notes.language import repetition
 
 PENALTY = 1.0
 STEPS = 12

@@ -18,10 +18,10 @@ import time
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from slowwave.language.claim import read_claim
-from slowwave.language.keys import pair_keys
-from slowwave.language.relation import CORRECTIONS, Relation, relate
 from slowwave.model.fact import Fact
+from slowwave.notes.language.claim import read_claim
+from slowwave.notes.language.keys import pair_keys
+from slowwave.notes.language.relation import CORRECTIONS, Relation, relate
 from slowwave.notes.reader import read_note
 
 COMMON_KEY = 50

@@ -17,14 +17,14 @@ from fit import examples, fit
 from measure import COMMON_KEY, PROPOSALS
 from samples import Line, Sample, parser, read_samples
 
-from slowwave.language import repetition
-from slowwave.language.keys import pair_keys
-from slowwave.language.relation import Relation, relate
 from slowwave.model.candidate import Candidate
 from slowwave.model.fact import Fact
-from slowwave.promotion.hand_written import contradictions, read_lines
-from slowwave.ranking.score import Score
-from slowwave.ranking.selection import Room, choose
+from slowwave.notes.language import repetition
+from slowwave.notes.language.keys import pair_keys
+from slowwave.notes.language.relation import Relation, relate
+from slowwave.pipeline.promote.hand_written import contradictions, read_lines
+from slowwave.pipeline.promote.selection import Room, choose
+from slowwave.pipeline.rank.score import Score
 
 FOLDS = 5
 PLENTY = 10**9

@@ -25,9 +25,9 @@ import numpy as np
 from benchmarks import keep_rate
 from benchmarks.ranking import harness
 from slowwave.model.candidate import Candidate
+from slowwave.pipeline.rank.odds import durability
+from slowwave.pipeline.rank.score import WEIGHTS, Score, score
 from slowwave.policy import Promotion
-from slowwave.ranking.odds import durability
-from slowwave.ranking.score import WEIGHTS, Score, score
 
 FITTED = ("distinct", "dated")
 RECALL_PARTS = ("frequency", "relevance", "diversity", "spread")

@@ -13,13 +13,13 @@ import numpy as np
 
 from benchmarks.ranking import harness
 from benchmarks.real_notes import samples
-from slowwave.embedding import embed
-from slowwave.judge.fitted import judge_note
-from slowwave.judge.weights import load_weights
 from slowwave.model.candidate import Candidate
 from slowwave.model.fact import Fact
+from slowwave.notes.embedding import embed
+from slowwave.notes.judge.fitted import judge_note
+from slowwave.notes.judge.weights import load_weights
 from slowwave.notes.reader import read_note
-from slowwave.ranking.score import score
+from slowwave.pipeline.rank.score import score
 from slowwave.settings import DEFAULT_MODEL, load_settings
 
 

@@ -13,16 +13,16 @@ from pathlib import Path
 from benchmarks.real_notes import samples
 from benchmarks.real_notes.dreaming import trial
 from slowwave.dream import open_dream
-from slowwave.fleet.rest import quiet_dreams, whole_dream
-from slowwave.runs.run import Run
+from slowwave.scheduling.rest import quiet_dreams, whole_dream
+from slowwave.store.runs.run import Run
 
 NIGHTS = (*range(14), *range(175, 189))
 
 
 def night(folder: Path, now: datetime) -> str:
     with open_dream(folder, now, changes=True, for_run=True) as dream:
-        if not quiet_dreams(dream.store.connection, [dream.ledger.workspace], dream.settings, now):
-            whole_dream(dream, Run(dream.ledger, "dream"))
+        if not quiet_dreams(dream.store.connection, [dream.session.workspace], dream.settings, now):
+            whole_dream(dream, Run(dream.session, "dream"))
             return "whole"
         with dream.dry_copy() as copy:
             result = copy.run("dream")

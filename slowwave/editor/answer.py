@@ -8,7 +8,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from slowwave.memory_file.document import split_lines
+from slowwave.pipeline.memory_file.document import split_lines
 from slowwave.results import RefusedEdit
 
 _SHAPE = "it is none of keep (ids, text), drop (ids, reason) and supersede (ids, by)"

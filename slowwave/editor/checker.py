@@ -8,8 +8,8 @@ from typing import NamedTuple, Self
 
 from slowwave.editor.answer import Answer, Proposal
 from slowwave.editor.request import Question
-from slowwave.language.steering import steers_editor
-from slowwave.language.support import unsupported
+from slowwave.notes.language.steering import steers_editor
+from slowwave.notes.language.support import unsupported
 from slowwave.notes.placeholder import is_placeholder
 from slowwave.notes.secrets import holds_secret
 from slowwave.notes.voices import voice_within

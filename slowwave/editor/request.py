@@ -7,21 +7,21 @@ from dataclasses import dataclass, replace
 from datetime import date
 from importlib.resources import files
 
-from slowwave.ingest.notes import Notebook
-from slowwave.language.privacy import private_matter
-from slowwave.language.support import Cited
-from slowwave.memory_file.block import read_block
-from slowwave.memory_file.file import MemoryFile
-from slowwave.memory_file.published import kept_rooms, promoted_ids
 from slowwave.model.protocols import Judge
+from slowwave.notes.language.privacy import private_matter
+from slowwave.notes.language.support import Cited
 from slowwave.notes.secrets import holds_secret, secret_lines
-from slowwave.promotion import shortlist
-from slowwave.ranking.eligibility import Standing, checks
-from slowwave.ranking.odds import ASKED_FROM, durability
+from slowwave.pipeline.ingest.notes import Notebook
+from slowwave.pipeline.memory_file.block import read_block
+from slowwave.pipeline.memory_file.file import MemoryFile
+from slowwave.pipeline.memory_file.published import kept_rooms, promoted_ids
+from slowwave.pipeline.rank import shortlist
+from slowwave.pipeline.rank.eligibility import Standing, checks
+from slowwave.pipeline.rank.odds import ASKED_FROM, durability
 from slowwave.results import AskedMemory, EditRequest
 from slowwave.store import memories
-from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
+from slowwave.store.session import Session
 from slowwave.text import body_hash, terms
 
 SQL = queries_beside(__file__)
@@ -54,27 +54,27 @@ def tokens_in(text: str) -> int:
 
 @dataclass(frozen=True, slots=True)
 class Questions:
-    ledger: Ledger
+    session: Session
     notebook: Notebook
     file: MemoryFile
     judge: Judge
 
     def entries(self) -> list[Question]:
         """Less those on their way out, which a later page or a night in review would have it decide on again."""
-        found = self.about(promoted_ids(self.ledger.store))
+        found = self.about(promoted_ids(self.session.store))
         return [question for question in found if question.memory.locked or question.verdict not in _TAKING_OUT]
 
     def unasked(self, among: list[str] | None = None) -> list[Question]:
         """Those with no current verdict that are not plainly junk, best first."""
-        found = self.about(self.ledger.store.column(SQL["unasked"], among=among, limit=_MOST_EXAMINED))
+        found = self.about(self.session.store.column(SQL["unasked"], among=among, limit=_MOST_EXAMINED))
         wanted = (q for q in found if not q.memory.locked and (q.memory.promoted or q.probability >= ASKED_FROM))
         return sorted(wanted, key=lambda q: (not q.memory.promoted, -q.probability, q.place))
 
     def about(self, ids: Sequence[str]) -> list[Question]:
         """Less those that the editor may not see."""
-        store, kept = self.ledger.store, kept_rooms(self.ledger)
+        store, kept = self.session.store, kept_rooms(self.session)
         particulars = {row["id"]: row for row in store.rows(SQL["particulars"], ids=list(ids))}
-        standings = shortlist.standings(self.ledger, self.judge, ids)
+        standings = shortlist.standings(self.session, self.judge, ids)
         unfit = self._unfit({title for s in standings for title in (s.candidate.fact.subject, *s.candidate.headings)})
         questions = []
         for standing in standings:
@@ -120,18 +120,18 @@ class Questions:
         )
 
     def _failed(self, standing: Standing) -> set[str]:
-        return {check.rule for check in checks(standing, self.file.limits, self.ledger.today) if not check.passed}
+        return {check.rule for check in checks(standing, self.file.limits, self.session.today) if not check.passed}
 
     def _unfit(self, titles: set[str]) -> set[str]:
         """Headings and subjects are no memories, so no gate has seen them."""
         hashes = {title: body_hash(title) for title in titles if title}
-        forgotten = memories.forgotten(self.ledger.store, hashes.values())
+        forgotten = memories.forgotten(self.session.store, hashes.values())
         return {title for title, hash in hashes.items() if hash in forgotten or _is_confidential(title)}
 
     def _hand_written(self) -> str:
         lines = [line.rstrip() for line in self.file.read().hand_written]
         hashes = [{body_hash(text) for text in read_block([line]).texts} for line in lines]
-        secrets, forgotten = secret_lines(lines), memories.forgotten(self.ledger.store, set().union(*hashes))
+        secrets, forgotten = secret_lines(lines), memories.forgotten(self.session.store, set().union(*hashes))
         shown = (line for index, line in enumerate(lines) if index not in secrets and not hashes[index] & forgotten)
         return "\n".join(shown).strip()[:_MOST_HAND_WRITTEN_CHARS]
 

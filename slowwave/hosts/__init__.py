@@ -6,5 +6,5 @@ HOSTS = {
 }
 """The module of each, which is a `setup.Host`."""
 
-CONNECTED_MARK = "connected"
+CONNECTED_KEY = "connected"
 """On a workspace that `connect` set up: its `host`, and whether it `was_scheduled` before."""

@@ -16,20 +16,20 @@ from pydantic import ValidationError
 
 from slowwave import files
 from slowwave.errors import FileError
-from slowwave.evidence.events import Event
-from slowwave.evidence.intake import record_batch
 from slowwave.hosts.setup import Step
-from slowwave.ingest.notes import stamp
 from slowwave.jsonl import Outcomes
-from slowwave.language.traces import Traces
+from slowwave.notes.language.traces import Traces
+from slowwave.pipeline.ingest.evidence.events import Event
+from slowwave.pipeline.ingest.evidence.intake import record_batch
+from slowwave.pipeline.ingest.notes import stamp
 from slowwave.policy import Policy
-from slowwave.runs.stage import Stage, one_page_if
-from slowwave.store.ledger import Ledger
+from slowwave.store.runs.stage import Stage, one_page_if
+from slowwave.store.session import Session
 from slowwave.text import digest
 
 FOLDER = ".slowwave"
 
-_MARK = "spool"
+_KEY = "spool"
 """The bytes of each file that are counted. It commits with their recalls."""
 _CLOSED_AFTER_SECONDS = 2 * 3600
 
@@ -56,27 +56,27 @@ def last_loaded(folder: Path) -> datetime | None:
     return datetime.fromtimestamp(path.stat().st_mtime, UTC) if path.exists() else None
 
 
-def waiting(ledger: Ledger) -> list[Event]:
+def waiting(session: Session) -> list[Event]:
     """The events that no dream has counted yet."""
-    counted, events = ledger.store.mark(_MARK) or {}, list[Event]()
-    for path in spooled(ledger.workspace.folder):
+    counted, events = session.store.saved(_KEY) or {}, list[Event]()
+    for path in spooled(session.workspace.folder):
         content = files.read_bytes(path) or b""
-        lines = _events(ledger, path, content, counted.get(_key(path, content), 0), is_closed=False)
+        lines = _events(session, path, content, counted.get(_key(path, content), 0), is_closed=False)
         events += [event for _, _, event in lines if event]
     return events
 
 
-def scrub(ledger: Ledger, traces: Traces) -> None:
+def scrub(session: Session, traces: Traces) -> None:
     """In place, and each line keeps its length: a plugin may be appending, and the mark counts bytes."""
-    with ledger.transaction():
-        counted = ledger.store.mark(_MARK) or {}
-        for path in spooled(ledger.workspace.folder):
+    with session.transaction():
+        counted = session.store.saved(_KEY) or {}
+        for path in spooled(session.workspace.folder):
             content = files.read_bytes(path) or b""
             scrubbed = b"".join(_scrubbed(line, traces) for line in content.splitlines(keepends=True))
             if scrubbed != content:
                 _overwrite(path, scrubbed)
                 counted[_key(path, scrubbed)] = counted.pop(_key(path, content), 0)
-        ledger.store.set_mark(_MARK, counted or None)
+        session.store.save(_KEY, counted or None)
 
 
 def _scrubbed(line: bytes, traces: Traces) -> bytes:
@@ -111,37 +111,37 @@ def _overwrite(path: Path, start: bytes) -> None:
         ) from error
 
 
-def spool_stage(ledger: Ledger, policy: Policy) -> Stage:
-    pages = one_page_if(partial(spooled, ledger.workspace.folder))
-    return Stage("import spool", lambda page: take_in(ledger, policy), pages, writes_files=True)
+def spool_stage(session: Session, policy: Policy) -> Stage:
+    pages = one_page_if(partial(spooled, session.workspace.folder))
+    return Stage("import spool", lambda page: take_in(session, policy), pages, writes_files=True)
 
 
-def take_in(ledger: Ledger, policy: Policy, *, is_last: bool = False) -> None:
+def take_in(session: Session, policy: Policy, *, is_last: bool = False) -> None:
     """Count the events, and delete the files to which no more will come. That is all of them, if it `is_last`."""
     finished: dict[Path, bytes] = {}
-    with ledger.transaction():
-        earlier, counted = ledger.store.mark(_MARK) or {}, {}
-        for path in spooled(ledger.workspace.folder):
+    with session.transaction():
+        earlier, counted = session.store.saved(_KEY) or {}, {}
+        for path in spooled(session.workspace.folder):
             is_closed = is_last or time.time() - path.stat().st_mtime > _CLOSED_AFTER_SECONDS
             content = files.read_bytes(path) or b""
             key = _key(path, content)
             counted[key], events = earlier.get(key, 0), []
-            for number, end, event in _events(ledger, path, content, counted[key], is_closed):
-                if event and event.time > ledger.now:
+            for number, end, event in _events(session, path, content, counted[key], is_closed):
+                if event and event.time > session.now:
                     break  # its note may not be read yet, so it waits for the next dream
                 counted[key] = end
                 events += [(number, event)] if event else []
             outcomes = Outcomes(path)
-            record_batch(ledger, policy, events, outcomes, any_age=True)
-            ledger.counts["imported_recalls"] += outcomes.counts["recalls"]
+            record_batch(session, policy, events, outcomes, any_age=True)
+            session.counts["imported_recalls"] += outcomes.counts["recalls"]
             for failure in outcomes.result([]).failures:
-                ledger.warn("spool_line_invalid", failure.message)
+                session.warn("spool_line_invalid", failure.message)
             if is_closed and counted[key] == len(content):
                 finished[path] = content
             else:
-                ledger.left_for_later = True
-        ledger.store.set_mark(_MARK, counted)
-    if not ledger.store.dry:
+                session.left_for_later = True
+        session.store.save(_KEY, counted)
+    if not session.store.dry:
         for path, content in finished.items():
             files.remove_file(path, holding=content)
 
@@ -152,7 +152,7 @@ def _key(path: Path, content: bytes) -> str:
 
 
 def _events(
-    ledger: Ledger, path: Path, content: bytes, start: int, is_closed: bool
+    session: Session, path: Path, content: bytes, start: int, is_closed: bool
 ) -> Iterator[tuple[int, int, Event | None]]:
     """Each line's number, its end, and its event if it has one."""
     end = start
@@ -164,7 +164,7 @@ def _events(
             event = Event.model_validate_json(line) if line.strip() else None
         except ValidationError:
             event = None
-            ledger.warn(
+            session.warn(
                 "spool_line_invalid",
                 f"{path}, line {number} is no event, and was left out. If the disk was not full, run `slowwave "
                 "connect` again to renew the plugin.",

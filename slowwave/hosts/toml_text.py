@@ -9,11 +9,11 @@ import tomlkit
 
 from slowwave.hosts.json_text import Keys
 
-_MARK = "\ufeff"
+_KEY = "\ufeff"
 
 
 def loads(text: str) -> Any:
-    return tomllib.loads(text.removeprefix(_MARK))
+    return tomllib.loads(text.removeprefix(_KEY))
 
 
 def put(text: str, keys: Keys, value: object) -> str:
@@ -34,9 +34,9 @@ def has_comment(text: str, keys: Keys) -> bool:
 
 
 def _open(text: str, keys: Keys) -> tuple[Any, Any]:
-    document: Any = tomlkit.parse(text.removeprefix(_MARK))
+    document: Any = tomlkit.parse(text.removeprefix(_KEY))
     return document, reduce(getitem, keys[:-1], document)
 
 
 def _dumps(document: Any, earlier: str) -> str:
-    return _MARK * earlier.startswith(_MARK) + tomlkit.dumps(document)
+    return _KEY * earlier.startswith(_KEY) + tomlkit.dumps(document)

@@ -9,8 +9,8 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_block.table import escapedSplit
 from markdown_it.token import Token
 
-from slowwave.language.punctuation import COLON, STOP, ends_with
 from slowwave.notes.draft import MAX_INDENT_COLUMNS
+from slowwave.notes.language.punctuation import COLON, STOP, ends_with
 from slowwave.notes.markup import BOLD_LABEL, LABEL, TURN, plain, without_comments
 from slowwave.notes.placeholder import is_underlined_title
 

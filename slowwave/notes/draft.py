@@ -9,10 +9,10 @@ import unicodedata
 from dataclasses import dataclass, field
 from itertools import chain
 
-from slowwave.language.punctuation import COLON, STOP, ends_with
 from slowwave.model.statement import Refusal, Refused, Remark
 from slowwave.notes.conflicts import find_conflicts
 from slowwave.notes.generated import ENTRY_MARKER, MARKER, generated_spans
+from slowwave.notes.language.punctuation import COLON, STOP, ends_with
 from slowwave.text import printable
 
 MAX_LINE_CHARS = 100_000

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from slowwave.language.grammar import is_generic
-from slowwave.language.punctuation import COLON, ends_with, is_sentence
 from slowwave.model.statement import Cue, Statement
 from slowwave.notes.blocks import BOLD_TITLE_LEVEL, Block, Kind
+from slowwave.notes.language.grammar import is_generic
+from slowwave.notes.language.punctuation import COLON, ends_with, is_sentence
 from slowwave.notes.secrets import holds_secret
 from slowwave.notes.titles import last_sentence, only_names, titles_of, unadorned
 from slowwave.text import size

@@ -2,8 +2,8 @@
 
 import regex
 
-from slowwave.language.attribution import ASSISTANT, PERSON
-from slowwave.language.punctuation import COLON, COMMA, WIDE_STOP
+from slowwave.notes.language.attribution import ASSISTANT, PERSON
+from slowwave.notes.language.punctuation import COLON, COMMA, WIDE_STOP
 from slowwave.text import one_line
 
 CLOCK = regex.compile(rf"(?<![\d:.])(?:[01]?\d|2[0-3])(?:[{COLON}][0-5]\d(?!\d)|h[0-5]\d\b|\s?[apAP][mM]\b)")

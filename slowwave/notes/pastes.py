@@ -6,8 +6,8 @@ from itertools import groupby, pairwise
 
 import regex
 
-from slowwave.language.punctuation import COLON, COMMA, SEMICOLON, is_sentence
 from slowwave.notes.blocks import Block, Kind
+from slowwave.notes.language.punctuation import COLON, COMMA, SEMICOLON, is_sentence
 from slowwave.notes.markup import CLOCK, CODE_SPAN, LABEL, TIMESTAMP, TURN, plain
 from slowwave.text import normalise, size, template_hash
 

@@ -2,7 +2,7 @@
 
 import regex
 
-from slowwave.language.punctuation import is_sentence
+from slowwave.notes.language.punctuation import is_sentence
 
 _COMMENT = regex.compile(r"<!--(?:(?!<!--).)*?-->", regex.DOTALL)
 _MARKERS = regex.compile(r"(?:[\s>*+•◦▪‣●○·–—-]++|\d{1,3}[.)、](?!\S)|\[[ xX]?\])*+")

@@ -7,11 +7,11 @@ from itertools import groupby
 
 import regex
 
-from slowwave.language.grammar import is_generic
-from slowwave.language.punctuation import COLON, ends_with, is_sentence
 from slowwave.model.statement import Cue, Reading, Refusal, Refused, Remark, Statement
 from slowwave.notes.blocks import BOLD_TITLE_LEVEL, Block, Kind, parse_blocks
 from slowwave.notes.draft import mend
+from slowwave.notes.language.grammar import is_generic
+from slowwave.notes.language.punctuation import COLON, ends_with, is_sentence
 from slowwave.notes.lists import join_short_lists
 from slowwave.notes.markup import EXPIRY, LABEL, TIMESTAMP, plain
 from slowwave.notes.pastes import is_pasted_data, is_timed, repeated_lines, snapshot_blocks, transcript_blocks

@@ -4,9 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-from slowwave.language.secret_shapes import shaped_secrets
-from slowwave.language.secret_values import REACH, announced_secrets, gives_value, is_word_list
-from slowwave.language.secret_words import DETAIL, LISTS_WORDS, QUALIFIER, Label, Sign, labels_in
+from slowwave.notes.language.secret_shapes import shaped_secrets
+from slowwave.notes.language.secret_values import REACH, announced_secrets, gives_value, is_word_list
+from slowwave.notes.language.secret_words import DETAIL, LISTS_WORDS, QUALIFIER, Label, Sign, labels_in
 
 _HEADING = re.compile(r" {0,3}(#{1,6})\s")
 _ITEM = re.compile(r"[\s>]*+(?:(?:[-*+•]|\d{1,3}[.)])\s+)?")

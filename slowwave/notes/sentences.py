@@ -7,8 +7,8 @@ from itertools import accumulate
 
 import regex
 
-from slowwave.language import grammar
-from slowwave.language.punctuation import (
+from slowwave.notes.language import grammar
+from slowwave.notes.language.punctuation import (
     CLOSER,
     COLON,
     COMMA,

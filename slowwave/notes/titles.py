@@ -5,10 +5,10 @@ from pathlib import PurePosixPath
 
 import regex
 
-from slowwave.language.grammar import ANNOUNCES, REVERSES, is_generic
-from slowwave.language.punctuation import COLON, COMMA, ends_with, is_sentence
 from slowwave.model.statement import Role, Title
 from slowwave.notes.blocks import Block
+from slowwave.notes.language.grammar import ANNOUNCES, REVERSES, is_generic
+from slowwave.notes.language.punctuation import COLON, COMMA, ends_with, is_sentence
 from slowwave.notes.markup import CLOCK, LABEL
 from slowwave.notes.sentences import sentences
 from slowwave.text import size

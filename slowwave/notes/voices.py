@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import PurePosixPath
 
-from slowwave.language.attribution import BY_THE_OWNER, CITES, INTRODUCES, MAIL_HEADER, PASTED
-from slowwave.language.punctuation import COLON, ends_with
 from slowwave.notes.blocks import Block, Kind
+from slowwave.notes.language.attribution import BY_THE_OWNER, CITES, INTRODUCES, MAIL_HEADER, PASTED
+from slowwave.notes.language.punctuation import COLON, ends_with
 from slowwave.notes.markup import LABEL
 from slowwave.notes.titles import last_sentence
 

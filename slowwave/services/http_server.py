@@ -16,7 +16,7 @@ from slowwave.services.daemon import Daemon
 from slowwave.services.processes import one_at_a_time, wait_until
 from slowwave.services.usage import SERVER
 
-_COMMAND = [sys.executable, "-P", "-u", "-c", "from slowwave.web.server import main; main()"]
+_COMMAND = [sys.executable, "-P", "-u", "-c", "from slowwave.interfaces.web.server import main; main()"]
 _START_SECONDS = 300
 
 

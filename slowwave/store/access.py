@@ -1,4 +1,4 @@
-"""From a workspace's name or folder to its ledger and its policy."""
+"""From a workspace's name or folder to its session and its policy."""
 
 import os
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from slowwave.policy import Policy
 from slowwave.settings import Settings, load_settings
 from slowwave.store import connections, folders, workspaces
 from slowwave.store.copy import private_copy
-from slowwave.store.ledger import Ledger, ledger_of
+from slowwave.store.session import Session, session_of
 from slowwave.store.store import Store
 from slowwave.store.workspaces import Registration
 
@@ -29,7 +29,7 @@ def open_database(settings: Settings | None = None) -> Iterator[connections.Conn
 
 
 @contextmanager
-def open_ledger(
+def open_session(
     name_or_folder: str | Path,
     now: datetime | None = None,
     *,
@@ -37,7 +37,7 @@ def open_ledger(
     for_run: bool = False,
     dry: bool = False,
     settings: Settings | None = None,
-) -> Iterator[tuple[Ledger, Policy]]:
+) -> Iterator[tuple[Session, Policy]]:
     """One that `changes` something makes its folder known. A `dry` one is on a private copy, and leaves nothing."""
     now, settings = now or datetime.now(UTC), settings or load_settings()
     with (
@@ -61,24 +61,24 @@ def open_ledger(
             stack.close()
             store.connection = connections.connect(url)
             stack.callback(lambda: store.connection.close())
-        ledger = ledger_of(store, workspace, policy, now)
+        session = session_of(store, workspace, policy, now)
         if changes:
-            _label_folder(ledger, policy, warns=for_run)
-        yield ledger, policy
+            _label_folder(session, policy, warns=for_run)
+        yield session, policy
 
 
-def _label_folder(ledger: Ledger, policy: Policy, *, warns: bool) -> None:
+def _label_folder(session: Session, policy: Policy, *, warns: bool) -> None:
     """A folder that cannot take its id works all the same, so only a run tells of it, not every search."""
-    folder = ledger.workspace.folder
+    folder = session.workspace.folder
     if folder is None or not any(os.path.lexists(folder / p) for p in (policy.notes.folder, policy.promotion.target)):
         return  # a folder that was named by mistake gets no file
     try:
-        folders.label(ledger.store, folder)
+        folders.label(session.store, folder)
     except ConflictError:
         return  # another command labelled it just now
     except FileError as error:
         if warns:
-            ledger.warn("folder_unlabelled", f"{error} Until then, a move of the folder would not be recognised.")
+            session.warn("folder_unlabelled", f"{error} Until then, a move of the folder would not be recognised.")
 
 
 def _require_folder(workspace: Registration) -> None:

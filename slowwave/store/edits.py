@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from slowwave.store.connections import Row
-from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
+from slowwave.store.session import Session
 from slowwave.store.store import Store, as_json
 
 SQL = queries_beside(__file__)
@@ -25,14 +25,14 @@ class Edit:
     """It changes an entry's text or a memory's status, which is left to a stage that a review can hold back."""
 
 
-def add(ledger: Ledger, edits: Sequence[Edit]) -> None:
+def add(session: Session, edits: Sequence[Edit]) -> None:
     rows = []
-    for number, edit in enumerate(edits, ledger.store.value(SQL["last_number"]) + 1):
+    for number, edit in enumerate(edits, session.store.value(SQL["last_number"]) + 1):
         shared = {"number": number, "reason": edit.reason, "state": "pending" if edit.pending else "applied"}
         own = {"memory_id": edit.memory_id, "action": edit.action, "other_id": edit.successor_id}
         rows.append(shared | own | {"wording": edit.wording})
         rows += [shared | {"memory_id": id, "action": "merge", "other_id": edit.memory_id} for id in edit.merged]
-    ledger.store.execute(SQL["add"], rows=as_json(rows), run=ledger.run_id, now=ledger.now)
+    session.store.execute(SQL["add"], rows=as_json(rows), run=session.run_id, now=session.now)
 
 
 def entry_texts(store: Store, ids: Collection[str]) -> dict[str, str]:
@@ -55,8 +55,8 @@ def not_yet_pending(store: Store, edits: Sequence[Edit]) -> list[Edit]:
     return [e for e in edits if (e.action, e.memory_id, e.successor_id, e.wording, set(e.merged)) not in waiting]
 
 
-def apply(ledger: Ledger, number: int) -> None:
-    ledger.store.execute(SQL["apply"], number=number, run=ledger.run_id)
+def apply(session: Session, number: int) -> None:
+    session.store.execute(SQL["apply"], number=number, run=session.run_id)
 
 
 def discard(store: Store, number: int) -> None:
@@ -64,14 +64,14 @@ def discard(store: Store, number: int) -> None:
     store.execute(SQL["discard"], number=number)
 
 
-def overrule(ledger: Ledger, ids: Collection[str]) -> None:
+def overrule(session: Session, ids: Collection[str]) -> None:
     """The owner wants these memories to stay as they are."""
-    ledger.store.execute(SQL["overrule"], ids=list(ids), run=ledger.run_id)
+    session.store.execute(SQL["overrule"], ids=list(ids), run=session.run_id)
 
 
-def reverse(ledger: Ledger, run_id: str, *, was_review: bool) -> int:
+def reverse(session: Session, run_id: str, *, was_review: bool) -> int:
     """Undo what that run applied, and apply what it undid; what a review rejected only waits again. Counts them."""
-    return ledger.store.execute(SQL["reverse"], earlier=run_id, run=ledger.run_id, was_review=was_review).rowcount
+    return session.store.execute(SQL["reverse"], earlier=run_id, run=session.run_id, was_review=was_review).rowcount
 
 
 def drawn_from(store: Store, ids: Collection[str]) -> list[str]:

@@ -18,7 +18,7 @@ SQL = queries_beside(__file__)
 
 FILE_NAME = ".slowwave-id"
 
-_MARK = "folder_id"
+_KEY = "folder_id"
 _ID = re.compile(rb"\b[0-9a-f]{32}\b")
 
 
@@ -36,7 +36,7 @@ def label(store: Store, folder: Path) -> None:
     """See that the folder holds an id that is this workspace's alone."""
     content = files.read_bytes(folder / FILE_NAME)
     # An id from another store is adopted, so that two machines that share a folder leave the file in peace.
-    known = store.mark(_MARK)
+    known = store.saved(_KEY)
     id = _id_in(content) or known
     if id is None or _holders(store.connection, id, but=store.workspace_id):
         id = secrets.token_hex(16)
@@ -46,7 +46,7 @@ def label(store: Store, folder: Path) -> None:
         line = f"{id}  slowwave knows this folder by this id if it is moved.\n"
         files.write_file(folder / FILE_NAME, line.encode(), replacing=content)
     if id != known:
-        store.set_mark(_MARK, id)
+        store.save(_KEY, id)
 
 
 def _id_in(content: bytes | None) -> str | None:
@@ -59,5 +59,5 @@ def _holds(folder: Path, id: str | None) -> bool:
 
 
 def _holders(connection: Connection, id: str | None, *, but: int | None = None) -> list[Row]:
-    parameters = {"mark": _MARK, "id": as_json(id), "workspace": but}
+    parameters = {"mark": _KEY, "id": as_json(id), "workspace": but}
     return connection.execute(SQL["other_holders"], parameters).fetchall() if id else []

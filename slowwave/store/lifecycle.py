@@ -11,8 +11,8 @@ from slowwave.model.decay import RULE_VERSION, parse_rule
 from slowwave.model.state import Grounding, Reason, State, Status, due, follow_notes
 from slowwave.model.tally import Tally
 from slowwave.store.connections import Row
-from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
+from slowwave.store.session import Session
 from slowwave.store.store import Store, as_json
 
 SQL = queries_beside(__file__)
@@ -42,7 +42,7 @@ def read(store: Store, ids: Collection[str]) -> dict[str, State]:
 
 
 def change(
-    ledger: Ledger,
+    session: Session,
     ids: Collection[str],
     transition: Transition = lambda state: state,
     *,
@@ -57,36 +57,36 @@ def change(
     """
     if not ids:
         return {}
-    store = ledger.store
+    store = session.store
     lock(store, ids)
     # A second statement, so that it sees whatever the previous holder of the lock committed.
     earlier = read(store, ids)
     if len(earlier) < len(ids):
-        set_aside(ledger, set(ids) - earlier.keys())
+        set_aside(session, set(ids) - earlier.keys())
     states: dict[str, State] = {}
     rows: list[Row] = []
     decisions: list[Row] = []
     for id, before in earlier.items():
-        after = follow_notes(transition(before), ledger.now)
+        after = follow_notes(transition(before), session.now)
         if touched or action or replace(after, compared=before.compared) != before:
             after = replace(after, revision=before.revision + 1)
         states[id] = after
         if after != before:
             rows.append(_row(after))
             reason = why if isinstance(why, str) else why.get(id, "")
-            decisions += _decisions(ledger, before, after, reason, action)
+            decisions += _decisions(session, before, after, reason, action)
     if rows:
         store.execute(SQL["update"], rows=as_json(rows), ids=list(states))
     store.insert("decisions", decisions)
     return states
 
 
-def start(ledger: Ledger, states: Sequence[State], action: str, why: Mapping[str, str]) -> None:
+def start(session: Session, states: Sequence[State], action: str, why: Mapping[str, str]) -> None:
     """Give new memories their rows. Those with a reason in `why` get a decision."""
-    ledger.store.insert("lifecycle", [_row(state) for state in states])
+    session.store.insert("lifecycle", [_row(state) for state in states])
     explained = [state for state in states if state.memory_id in why]
-    ledger.store.insert("decisions", [_decision(ledger, s, action, why[s.memory_id]) for s in explained])
-    ledger.counts[action] += len(states)
+    session.store.insert("decisions", [_decision(session, s, action, why[s.memory_id]) for s in explained])
+    session.counts[action] += len(states)
 
 
 def replace_faulty(store: Store, state: State) -> bool:
@@ -98,11 +98,11 @@ def replace_faulty(store: Store, state: State) -> bool:
     return revision is not None
 
 
-def set_aside(ledger: Ledger, ids: Collection[str]) -> None:
+def set_aside(session: Session, ids: Collection[str]) -> None:
     """Take faulty rows out of every sweep and ranking, and guess nothing about them."""
-    for row in ledger.store.rows(SQL["set_aside"], ids=list(ids), run=ledger.run_id, now=ledger.now):
-        ledger.counts["set_aside"] += 1
-        ledger.warn(
+    for row in session.store.rows(SQL["set_aside"], ids=list(ids), run=session.run_id, now=session.now):
+        session.counts["set_aside"] += 1
+        session.warn(
             "row_set_aside",
             f"Memory {row['memory_id']} was set aside ({row['reason']}), its status unchanged. "
             f"`slowwave restore {row['memory_id']}` gives it a fresh state.",
@@ -137,7 +137,7 @@ def _row(state: State) -> Row:
     }
 
 
-def _decisions(ledger: Ledger, before: State, after: State, why: str, action: str | None) -> Iterator[Row]:
+def _decisions(session: Session, before: State, after: State, why: str, action: str | None) -> Iterator[Row]:
     actions = [action] if action else []
     if (before.status, before.reason) != (after.status, after.reason):
         actions.append(_STATUS_ACTIONS[after.status])
@@ -151,16 +151,16 @@ def _decisions(ledger: Ledger, before: State, after: State, why: str, action: st
     cause = after.reason if after.reason != before.reason else None
     reason = ": ".join(filter(None, [cause, why])) or "its note is back"
     for name in dict.fromkeys(actions):
-        ledger.counts[name] += 1
-        yield _decision(ledger, after, name, reason) | {"before": changed}
+        session.counts[name] += 1
+        yield _decision(session, after, name, reason) | {"before": changed}
 
 
-def _decision(ledger: Ledger, state: State, action: str, reason: str) -> Row:
+def _decision(session: Session, state: State, action: str, reason: str) -> Row:
     return {
         "memory_id": state.memory_id,
         "revision": state.revision,
         "action": action,
         "reason": reason,
-        "run_id": ledger.run_id,
-        "at": ledger.now,
+        "run_id": session.run_id,
+        "at": session.now,
     }

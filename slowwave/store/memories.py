@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from slowwave.model import state as states
 from slowwave.model.state import Reason, State
 from slowwave.store import lifecycle
-from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
+from slowwave.store.session import Session
 from slowwave.store.store import Store
 from slowwave.text import body_hash, template_hash
 
@@ -82,7 +82,7 @@ def texts(store: Store, ids: Collection[str]) -> dict[str, str]:
     return {row["id"]: row["text"] for row in store.rows(SQL["texts"], ids=list(ids))}
 
 
-def add(ledger: Ledger, drafts: Sequence[Draft], action: str, why: Mapping[str, str]) -> None:
+def add(session: Session, drafts: Sequence[Draft], action: str, why: Mapping[str, str]) -> None:
     """The caller holds the lock on identities."""
     rows = [
         {
@@ -97,43 +97,43 @@ def add(ledger: Ledger, drafts: Sequence[Draft], action: str, why: Mapping[str, 
             "day": draft.day,
             "line": draft.line,
             "embedding_model": "",
-            "created_at": ledger.now,
+            "created_at": session.now,
         }
         for draft in drafts
     ]
-    ledger.store.insert("memories", rows)
-    lifecycle.start(ledger, [first_state(ledger, draft) for draft in drafts], action, why)
+    session.store.insert("memories", rows)
+    lifecycle.start(session, [first_state(session, draft) for draft in drafts], action, why)
 
 
-def first_state(ledger: Ledger, draft: Draft) -> State:
+def first_state(session: Session, draft: Draft) -> State:
     return State(
         draft.id,
-        ledger.rule,
-        period_start=ledger.now,
-        since=ledger.now,
+        session.rule,
+        period_start=session.now,
+        since=session.now,
         needs_note=draft.origin == "note",
         expires_on=draft.expires,
         prior=draft.confidence * draft.durability / len(draft.text),
     )
 
 
-def reword(ledger: Ledger, id: str, text: str, origin: Literal["write", "hand"], why: str) -> None:
+def reword(session: Session, id: str, text: str, origin: Literal["write", "hand"], why: str) -> None:
     """Give a memory new text. It keeps its id and its evidence.
 
     The earlier text becomes a protected version and takes the sources, so that its note cannot bring it back.
     """
-    store = ledger.store
+    store = session.store
     if store.value(SQL["body_hash"], id=id) != body_hash(text):
         version = new_id()
-        store.execute(SQL["copy_as_version"], id=id, version=version, now=ledger.now)
-        state = State(version, ledger.rule, ledger.now, ledger.now)
-        archived = states.archive(state, Reason.REPLACED, ledger.now)
-        lifecycle.start(ledger, [archived], "versioned", {version: why})
+        store.execute(SQL["copy_as_version"], id=id, version=version, now=session.now)
+        state = State(version, session.rule, session.now, session.now)
+        archived = states.archive(state, Reason.REPLACED, session.now)
+        lifecycle.start(session, [archived], "versioned", {version: why})
         store.execute(SQL["move_sources"], id=id, version=version)
     store.execute(SQL["set_body"], id=id, body_hash=body_hash(text), template_hash=template_hash(text), origin=origin)
     set_text(store, id, text, subject="")
     lifecycle.change(
-        ledger, [id], lambda s: replace(states.rewrite(s, ledger.now), prior=1 / len(text)), why=why, action="updated"
+        session, [id], lambda s: replace(states.rewrite(s, session.now), prior=1 / len(text)), why=why, action="updated"
     )
 
 

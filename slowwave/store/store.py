@@ -141,10 +141,10 @@ class Store:
         if not self.dry and not self.connection.closed:
             self.execute(SQL["unlock"], lock=lock)
 
-    def mark(self, name: str) -> Any:
+    def saved(self, name: str) -> Any:
         return self.value(SQL["mark"], name=name)
 
-    def set_mark(self, name: str, value: object) -> None:
+    def save(self, name: str, value: object) -> None:
         """None removes the mark."""
         self.execute(SQL["clear_mark" if value is None else "set_mark"], name=name, value=as_json(value))
 

@@ -17,7 +17,7 @@ STAND_IN = "[withheld]"
 RELEASED = "released"
 """The cue of a memory whose text the owner found harmless. A new wording loses it."""
 
-_MARK = "withheld:"
+_KEY = "withheld:"
 
 
 class Hidden(BaseModel):
@@ -28,18 +28,18 @@ class Hidden(BaseModel):
 
 
 def hide(store: Store, id: str, hidden: Hidden) -> None:
-    store.set_mark(_MARK + id, hidden)
+    store.save(_KEY + id, hidden)
     memories.set_text(store, id, STAND_IN, subject="")
     store.execute(SQL["blank_sources"], id=id, text=STAND_IN)
 
 
 def all_hidden(store: Store) -> dict[str, Hidden]:
-    return {row["id"]: Hidden.model_validate(row["value"]) for row in store.rows(SQL["hidden"], prefix=_MARK)}
+    return {row["id"]: Hidden.model_validate(row["value"]) for row in store.rows(SQL["hidden"], prefix=_KEY)}
 
 
 def marks(store: Store) -> list[str]:
     """Each holds a memory's own text, which only forgetting that memory may change."""
-    return [_MARK + id for id in all_hidden(store)]
+    return [_KEY + id for id in all_hidden(store)]
 
 
 def wordings(store: Store, ids: Collection[str] | None = None) -> list[str]:
@@ -48,7 +48,7 @@ def wordings(store: Store, ids: Collection[str] | None = None) -> list[str]:
 
 def release(store: Store, id: str) -> None:
     """Give the memory its text back, if it was withheld."""
-    if stored := store.mark(_MARK + id):
+    if stored := store.saved(_KEY + id):
         hidden = Hidden.model_validate(stored)
         memories.set_text(store, id, hidden.text, hidden.subject)
         store.execute(SQL["release"], id=id, cue=RELEASED)
@@ -56,4 +56,4 @@ def release(store: Store, id: str) -> None:
 
 
 def discard(store: Store, ids: Collection[str]) -> None:
-    store.table("marks").where(name=[_MARK + id for id in ids]).delete()
+    store.table("marks").where(name=[_KEY + id for id in ids]).delete()

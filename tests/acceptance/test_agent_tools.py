@@ -7,7 +7,7 @@ import sys
 from mcp import Client, StdioServerParameters
 from support import COMMAND, slowwave
 
-from slowwave.mcp.server import server_for
+from slowwave.interfaces.mcp.server import server_for
 
 
 def converse(agent, conversation):
@@ -126,7 +126,7 @@ def test_initialize_is_answered_before_anything_heavy_is_loaded_and_as_the_sdk_w
             replies += [json.loads(line)] if line.startswith("{") else []
             early += "" if replies else line
         server.communicate()
-    assert "slowwave.mcp.greeting" in early and "pydantic" not in early
+    assert "slowwave.interfaces.mcp.greeting" in early and "pydantic" not in early
     assert replies[1]["id"] == 1 and replies[1]["result"]["tools"]
     options = server_for(agent.workspace)._lowlevel_server.create_initialization_options()
     offered = options.capabilities.model_dump(by_alias=True, exclude_none=True)

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from support import COMMAND, slowwave
 
-from slowwave.cli.commands import run
+from slowwave.interfaces.cli.commands import run
 
 LOCKERS = [f"m{n:03}" for n in range(100)]
 
@@ -40,7 +40,7 @@ def test_the_demo_dreams_on_a_copy_schedules_nothing_and_leaves_no_prefect_folde
 
 
 def test_help_and_the_looking_verbs_do_not_import_prefect(agent):
-    code = "import sys; from slowwave.cli.commands import run; run(['--help']); run(['list'])"
+    code = "import sys; from slowwave.interfaces.cli.commands import run; run(['--help']); run(['list'])"
     code += "; assert 'prefect' not in sys.modules"
     done = subprocess.run([sys.executable, "-c", code], cwd=agent.folder, capture_output=True, text=True)
     assert (done.returncode, "dream" in done.stdout) == (0, True)

@@ -12,7 +12,7 @@ import pytest
 from markdown_it import MarkdownIt
 from support import COMMAND
 
-from slowwave.cli.commands import app
+from slowwave.interfaces.cli.commands import app
 from slowwave.policy import load_policy
 
 ROOT = Path(__file__).parents[2]

@@ -15,10 +15,10 @@ from two_nights import dream_with, outcome, twins
 from victims import COMMIT
 
 from slowwave import services
+from slowwave.interfaces.web.app import create_app
 from slowwave.services.daemon import Daemon
 from slowwave.settings import load_settings
 from slowwave.store.access import open_database
-from slowwave.web.app import create_app
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from serving import serving
 
 from slowwave import Workspace
-from slowwave.store import sessions, tokens, workspaces
+from slowwave.store import sign_ins, tokens, workspaces
 from slowwave.store.access import open_database
 
 MARKUP = (
@@ -120,10 +120,10 @@ def test_the_owner_decides_by_keyboard_and_the_file_follows(page, owner):
 
 def test_a_links_code_works_once_for_a_while_and_opens_no_api(server):
     with open_database() as connection, httpx.Client(base_url=server, timeout=120, trust_env=False) as client:
-        old = sessions.create_link(connection, server).partition("#")[2]
+        old = sign_ins.create_link(connection, server).partition("#")[2]
         connection.execute("UPDATE tokens SET expires_at = expires_at - interval '15 minutes' WHERE label ~ 'link'")
         assert client.post("/sign-in", data={"token": old}).status_code == 401
-        code = sessions.create_link(connection, server).partition("#")[2]
+        code = sign_ins.create_link(connection, server).partition("#")[2]
         assert client.get("/v1/workspaces", headers={"Authorization": f"Bearer {code}"}).status_code == 401
         assert [client.post("/sign-in", data={"token": code}).status_code for _ in range(2)] == [303, 401]
 
@@ -131,7 +131,7 @@ def test_a_links_code_works_once_for_a_while_and_opens_no_api(server):
 @pytest.mark.slow  # The operator's list examines every other test's workspace.
 def test_a_link_signs_the_operator_in_once(page, server, owner):
     with open_database() as connection:
-        link = sessions.create_link(connection, server)
+        link = sign_ins.create_link(connection, server)
     code = link.partition("#")[2]
 
     page.goto(link)
@@ -223,7 +223,7 @@ def test_proposals_in_bulk_and_the_operators_list(page, server, owner):
 
     other = Workspace.add(uuid.uuid4().hex).info().name
     with open_database() as connection:
-        page.goto(sessions.create_link(connection, server))
+        page.goto(sign_ins.create_link(connection, server))
     for descending in (False, True):
         page.get_by_role("button", name="Active").click()
         counts = [int(text.replace(",", "")) for text in page.locator('[data-label="Active"]').all_inner_texts()]

@@ -81,7 +81,7 @@ def test_a_dream_prunes_only_its_own_workspaces_old_flow_runs(agent):
         from prefect.client.schemas.filters import ArtifactFilter, FlowRunFilter
         from prefect.states import Completed, Pending, Scheduled
 
-        from slowwave.tasks.history import tag_of
+        from slowwave.scheduling.prefect.history import tag_of
 
         with agent.open() as dream, get_client(sync_client=True) as client:
             namesake = flow(lambda: None, name="dream")
@@ -92,7 +92,7 @@ def test_a_dream_prunes_only_its_own_workspaces_old_flow_runs(agent):
                 client.set_flow_run_state(run.id, state(), force=True)
                 return run.id, client.create_artifact(ArtifactCreate(data="x", type="markdown", flow_run_id=run.id)).id
 
-            ours = [tag_of(dream.ledger.workspace)]
+            ours = [tag_of(dream.session.workspace)]
             old = earlier_run(31, ours, Completed)
             kept = [
                 earlier_run(29, ours, Completed),

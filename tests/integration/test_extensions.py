@@ -14,7 +14,7 @@ from support import START, codes
 from slowwave import InputError, Judged, Workspace
 from slowwave.dream import open_dream
 from slowwave.errors import ExtensionError
-from slowwave.tasks.discretion import discreet
+from slowwave.scheduling.prefect.privacy import discreet
 
 PAGE = Path(__file__).parents[2] / "docs" / "how-to" / "extend.md"
 FIX = "The label printer needs a restart after each firmware update."

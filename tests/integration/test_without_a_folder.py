@@ -10,10 +10,10 @@ from support import START, codes
 from slowwave import InputError, Workspace
 from slowwave.dream import open_dream
 from slowwave.errors import NotFoundError
+from slowwave.owner.transfer.forget import forget
 from slowwave.store import workspaces
 from slowwave.store.access import open_database
 from slowwave.store.workspaces import Name
-from slowwave.transfer.forget import forget
 
 FACTS = ["Alice is allergic to peanuts.", "Alice's invoices go to Acme on the 5th.", "Alice keeps bees in Porto."]
 

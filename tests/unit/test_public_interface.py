@@ -5,7 +5,7 @@ from pathlib import Path
 
 import slowwave
 from slowwave import Workspace, errors, flows
-from slowwave.cli.commands import app
+from slowwave.interfaces.cli.commands import app
 
 PINNED = Path(__file__).parents[1] / "fixtures" / "public_interface.txt"
 

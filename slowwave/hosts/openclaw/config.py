@@ -5,7 +5,7 @@ from pathlib import Path
 
 from slowwave.hosts.openclaw.profiles import Profile, at
 from slowwave.hosts.openclaw.stores import database_path, read_stores
-from slowwave.store.ledger import Ledger
+from slowwave.store.session import Session
 
 DREAMING = "plugins.entries.memory-core.config.dreaming"
 TURN_OFF = f"openclaw config set {DREAMING}.phases.deep.enabled false"
@@ -15,8 +15,8 @@ _RELEASE = re.compile(r"(\d{4})\.(\d{1,2})\.(\d{1,4})")
 _LAST_WITH_JSON = (2026, 6, 1)
 
 
-def warn_if_still_promoting(ledger: Ledger, profile: Profile, config: object, *, has_plugin: bool) -> None:
-    folder, state = ledger.workspace.folder, profile.state
+def warn_if_still_promoting(session: Session, profile: Profile, config: object, *, has_plugin: bool) -> None:
+    folder, state = session.workspace.folder, profile.state
     if _is_any_off(config, "plugins.enabled", "plugins.entries.memory-core.enabled", f"{DREAMING}.enabled"):
         return
     is_enabled = at(config, f"{DREAMING}.enabled") is True
@@ -25,14 +25,14 @@ def warn_if_still_promoting(ledger: Ledger, profile: Profile, config: object, *,
     )
     if (is_enabled or has_plugin) and not may_promote:
         return
-    stores = read_stores(ledger, state).found_in
+    stores = read_stores(session, state).found_in
     is_configured = config is not None and folder in profile.agents(config).values()
     if not (stores or is_configured):
         return
     if not is_enabled and _is_off_by_default(config, stores, database_path(state)):
         if is_configured:
             commands = f"`{TURN_OFF}` and then `{RECORD}`" if may_promote else f"`{RECORD}`"
-            ledger.warn(
+            session.warn(
                 "openclaw_not_recording",
                 "This release of OpenClaw records no searches until its dreaming is enabled, so ranking cannot count "
                 f"them. To record them without OpenClaw's promotion, run {commands}, and restart its gateway. If "
@@ -41,7 +41,7 @@ def warn_if_still_promoting(ledger: Ledger, profile: Profile, config: object, *,
     elif may_promote:
         # Where the release is a guess, the second command makes the advice right for any.
         commands = f"`{TURN_OFF}`" if is_enabled else f"`{TURN_OFF}` and then `{RECORD}`"
-        ledger.warn(
+        session.warn(
             "openclaw_still_promoting",
             "OpenClaw's own promotion is still on, so it goes on adding to MEMORY.md. To turn it off and keep its "
             f"searches recorded, run {commands}. Restart its gateway if it says so.",

@@ -15,14 +15,14 @@ from slowwave.hosts.openclaw.profiles import Profile, at
 from slowwave.hosts.openclaw.trust import MEMORY
 from slowwave.hosts.settings_file import Item, Keys, SettingsFile, value_at
 from slowwave.hosts.setup import Agent, Setup, Step
-from slowwave.memory_file.document import MEMORY_MARKERS, Document, parse_document
-from slowwave.memory_file.file import MemoryFile
-from slowwave.memory_file.published import PUBLISHED
-from slowwave.memory_file.targets import FileTarget
+from slowwave.pipeline.memory_file.document import MEMORY_MARKERS, Document, parse_document
+from slowwave.pipeline.memory_file.file import MemoryFile
+from slowwave.pipeline.memory_file.published import PUBLISHED
+from slowwave.pipeline.memory_file.targets import FileTarget
 from slowwave.policy import FILE_NAME, load_policy
 from slowwave.results import Notice
 from slowwave.settings import Settings
-from slowwave.store.access import open_ledger
+from slowwave.store.access import open_session
 from slowwave.store.store import Lock
 from slowwave.store.workspaces import UNKNOWN
 
@@ -137,9 +137,9 @@ def _remove_block(path: Path) -> None:
 
 
 def _give_up_block(folder: Path) -> None:
-    with open_ledger(folder) as (ledger, policy), ledger.store.holding(Lock.FILE):
-        if ledger.workspace.id != UNKNOWN:  # as it is after `workspace remove`
-            MemoryFile(ledger, policy.promotion, FileTarget(folder / TARGET)).catch_up()
+    with open_session(folder) as (session, policy), session.store.holding(Lock.FILE):
+        if session.workspace.id != UNKNOWN:  # as it is after `workspace remove`
+            MemoryFile(session, policy.promotion, FileTarget(folder / TARGET)).catch_up()
         if _block_in(folder / MEMORY):  # so that the entries which it lacks do not pass for rejected
-            ledger.store.set_mark(PUBLISHED, None)
+            session.store.save(PUBLISHED, None)
         _remove_block(folder / TARGET)

@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 
 from slowwave.hosts import spool
 from slowwave.hosts.openclaw.recalls import Recall
-from slowwave.store.ledger import Ledger
 from slowwave.store.queries import queries_beside
+from slowwave.store.session import Session
 from slowwave.text import digest, normalise
 
 SQL = queries_beside(__file__)
@@ -14,21 +14,21 @@ SQL = queries_beside(__file__)
 _APART = timedelta(seconds=30)
 
 
-def not_spooled(ledger: Ledger, recalls: list[Recall]) -> list[Recall]:
+def not_spooled(session: Session, recalls: list[Recall]) -> list[Recall]:
     """The plugin's are evidence by now, or else still in the spool."""
-    folder = ledger.workspace.folder
+    folder = session.workspace.folder
     if not (recalls and folder and (folder / spool.FOLDER).is_dir()):
         return recalls
     times: dict[str, list[datetime]] = defaultdict(list)
-    for row in ledger.store.rows(SQL["searches"], since=min(recall.time for recall in recalls) - timedelta(days=1)):
+    for row in session.store.rows(SQL["searches"], since=min(recall.time for recall in recalls) - timedelta(days=1)):
         times[row["query_hash"]].append(row["at"])
-    for event in spool.waiting(ledger):
+    for event in spool.waiting(session):
         times[digest(normalise(event.query))].append(event.time)
-    days = {ledger.local_day(time) for each in times.values() for time in each}
+    days = {session.local_day(time) for each in times.values() for time in each}
 
     def is_spooled(recall: Recall) -> bool:
         if recall.is_inferred:
-            return ledger.local_day(recall.time) in days
+            return session.local_day(recall.time) in days
         return any(abs(time - recall.time) < _APART for time in times[digest(normalise(recall.query))])
 
     return [recall for recall in recalls if not is_spooled(recall)]

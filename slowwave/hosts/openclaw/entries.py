@@ -5,39 +5,39 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from slowwave.embedding import Embedder
-from slowwave.evidence.events import Hit
-from slowwave.evidence.hits import HitFinder
 from slowwave.hosts.openclaw.sections import Promoted
 from slowwave.hosts.openclaw.snippets import LiveNotes, is_contaminated
-from slowwave.ingest.embeddings import embed_page
-from slowwave.ingest.notes import Notebook
-from slowwave.judge.fitted import judge_text
-from slowwave.language.punctuation import is_sentence
 from slowwave.model import state as states
 from slowwave.model.protocols import Judge
 from slowwave.model.state import Reason, State
 from slowwave.model.statement import Refused, Statement
 from slowwave.notes.days import note_day
+from slowwave.notes.embedding import Embedder
+from slowwave.notes.judge.fitted import judge_text
+from slowwave.notes.language.punctuation import is_sentence
 from slowwave.notes.placeholder import is_placeholder
 from slowwave.notes.reader import read_note
 from slowwave.notes.secrets import holds_secret
+from slowwave.pipeline.ingest.embeddings import embed_page
+from slowwave.pipeline.ingest.evidence.events import Hit
+from slowwave.pipeline.ingest.evidence.hits import HitFinder
+from slowwave.pipeline.ingest.notes import Notebook
+from slowwave.pipeline.rank import shortlist
+from slowwave.pipeline.rank.eligibility import objection
+from slowwave.pipeline.rank.odds import SUGGESTED_FROM, durability, probability
 from slowwave.policy import Promotion
-from slowwave.promotion import shortlist
-from slowwave.ranking.eligibility import objection
-from slowwave.ranking.odds import SUGGESTED_FROM, durability, probability
 from slowwave.results import Outcome
-from slowwave.runs.stage import Page
 from slowwave.store import catalogue, lifecycle, memories
-from slowwave.store.ledger import Ledger
 from slowwave.store.memories import Draft
+from slowwave.store.runs.stage import Page
+from slowwave.store.session import Session
 from slowwave.text import body_hash, one_line, words
 
 WHY = "adopted from OpenClaw's promoted sections"
 
 _SHORTEST_CUT = 280
 _SQUASHED_BREAK = re.compile(r" (?=#{1,6} |[-*+] )")
-_HEADING_MARK = re.compile(r"(?m)^#+ ")
+_HEADING_KEY = re.compile(r"(?m)^#+ ")
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +49,7 @@ class Sorted:
 
 
 def sort_entries(
-    ledger: Ledger,
+    session: Session,
     limits: Promotion,
     notebook: Notebook,
     judge: Judge,
@@ -57,26 +57,26 @@ def sort_entries(
     entries: Sequence[Promoted],
 ) -> Sorted:
     """In the caller's transaction. Doing it again changes nothing."""
-    ledger.store.lock_identities()
-    sorter = _Sorter(ledger, notebook, judge, entries)
+    session.store.lock_identities()
+    sorter = _Sorter(session, notebook, judge, entries)
     found = [sorter.memories_of(entry) for entry in entries]
     ids = sorted({id for each in found if isinstance(each, list) for id in each})
-    unsourced = [memory.id for memory in catalogue.describe(ledger.store, ids) if not memory.sources]
-    lifecycle.lock(ledger.store, ids)
-    lifecycle.change(ledger, unsourced, lambda state: replace(state, needs_note=False), why=WHY)
-    lifecycle.change(ledger, ids, lambda state: _revive(state, ledger.now), why=WHY)
+    unsourced = [memory.id for memory in catalogue.describe(session.store, ids) if not memory.sources]
+    lifecycle.lock(session.store, ids)
+    lifecycle.change(session, unsourced, lambda state: replace(state, needs_note=False), why=WHY)
+    lifecycle.change(session, ids, lambda state: _revive(state, session.now), why=WHY)
     if embedder:
-        embed_page(ledger, embedder, Page(ids))
-    junk = sorter.unfit | _judged_junk(ledger, judge, ids)
-    lifecycle.change(ledger, junk, lambda state: states.archive(state, Reason.JUNK, ledger.now), why=WHY)
-    reasons = {id: state.reason for id, state in lifecycle.read(ledger.store, ids).items()}
+        embed_page(session, embedder, Page(ids))
+    junk = sorter.unfit | _judged_junk(session, judge, ids)
+    lifecycle.change(session, junk, lambda state: states.archive(state, Reason.JUNK, session.now), why=WHY)
+    reasons = {id: state.reason for id, state in lifecycle.read(session.store, ids).items()}
 
     def outcome(ids: list[str]) -> Outcome:
         own = {reasons[id] for id in ids if id in reasons}
         return "adopted" if None in own else "junk" if own <= {Reason.JUNK} else "retired"
 
-    standings = shortlist.standings(ledger, judge, ids)
-    eligible = [s.candidate for s in standings if objection(s, limits, ledger.today) is None]
+    standings = shortlist.standings(session, judge, ids)
+    eligible = [s.candidate for s in standings if objection(s, limits, session.today) is None]
     best_first = [candidate.id for candidate in sorted(eligible, key=durability, reverse=True)]
     return Sorted([outcome(each) if isinstance(each, list) else each for each in found], best_first)
 
@@ -86,17 +86,17 @@ def _revive(state: State, now: datetime) -> State:
     return replace(states.sight(state, now), period_start=now) if state.reason is Reason.STALE else state
 
 
-def _judged_junk(ledger: Ledger, judge: Judge, ids: list[str]) -> set[str]:
+def _judged_junk(session: Session, judge: Judge, ids: list[str]) -> set[str]:
     """Too poor even to suggest, and nobody wrote, pinned, restored or found it helpful."""
-    restored = {id for id, state in lifecycle.read(ledger.store, ids).items() if state.restored_at}
-    candidates = [standing.candidate for standing in shortlist.standings(ledger, judge, ids)]
+    restored = {id for id, state in lifecycle.read(session.store, ids).items() if state.restored_at}
+    candidates = [standing.candidate for standing in shortlist.standings(session, judge, ids)]
     return {c.id for c in candidates if not c.vouched and durability(c) < SUGGESTED_FROM} - restored
 
 
 class _Sorter:
-    def __init__(self, ledger: Ledger, notebook: Notebook, judge: Judge, entries: Sequence[Promoted]) -> None:
-        self._ledger, self._judge = ledger, judge
-        self._finder = HitFinder(ledger, [_hit(entry) for entry in entries])
+    def __init__(self, session: Session, notebook: Notebook, judge: Judge, entries: Sequence[Promoted]) -> None:
+        self._session, self._judge = session, judge
+        self._finder = HitFinder(session, [_hit(entry) for entry in entries])
         self._notes = LiveNotes(notebook)
         self.unfit: set[str] = set()
         """New memories of text that the reader would not take from a note."""
@@ -127,11 +127,11 @@ class _Sorter:
     def _memory(self, entry: Promoted, statement: Statement, *, is_fit: bool) -> str | None:
         body = body_hash(statement.body)
         # OpenClaw puts the note's heading before the text, and a tombstone has the text alone.
-        if memories.forgotten(self._ledger.store, [body, body_hash(statement.body.partition(": ")[2])]):
+        if memories.forgotten(self._session.store, [body, body_hash(statement.body.partition(": ")[2])]):
             return None
-        if same := memories.by_body(self._ledger.store, [body]):
+        if same := memories.by_body(self._session.store, [body]):
             return same[body][0].holder_id
-        day = note_day(entry.path, self._ledger.today).day or self._ledger.today
+        day = note_day(entry.path, self._session.today).day or self._session.today
         draft = Draft(
             statement.text,
             statement.body,
@@ -143,7 +143,7 @@ class _Sorter:
             durability=probability(judge_text(self._judge, statement.text, statement.cues)),
             expires=statement.expires,
         )
-        memories.add(self._ledger, [draft], "created", {draft.id: WHY})
+        memories.add(self._session, [draft], "created", {draft.id: WHY})
         if not is_fit:
             self.unfit.add(draft.id)
         return draft.id
@@ -158,4 +158,4 @@ def _as_note(text: str) -> str:
     if not text.startswith("#"):
         return f"- {text}"
     lines = _SQUASHED_BREAK.sub("\n", text).split("\n")
-    return "\n\n".join(_HEADING_MARK.sub("", line) if is_sentence(line) else line for line in lines)
+    return "\n\n".join(_HEADING_KEY.sub("", line) if is_sentence(line) else line for line in lines)

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from slowwave.memory_file.document import MEMORY_MARKERS, fenced_lines, split_lines
+from slowwave.pipeline.memory_file.document import MEMORY_MARKERS, fenced_lines, split_lines
 
 _TITLE = re.compile(r"## (?:Promoted From Short-Term Memory|Consolidated Memory)( \(\d{4}-\d\d-\d\d\))")
 _GROUP = re.compile(r"### (?:Global|Project: .+)")

@@ -4,8 +4,8 @@ import re
 from bisect import bisect_right
 from itertools import accumulate
 
-from slowwave.ingest.notes import Notebook
-from slowwave.memory_file.document import split_lines
+from slowwave.pipeline.ingest.notes import Notebook
+from slowwave.pipeline.memory_file.document import split_lines
 
 # A search keeps 700 UTF-16 units of a chunk, counted before squashing; a text this long may have been cut.
 _CUT_FROM = 500

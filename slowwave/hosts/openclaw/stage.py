@@ -12,23 +12,23 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from slowwave.evidence.events import MAX_QUERY_LENGTH, Event, Hit
-from slowwave.evidence.hits import HitFinder
-from slowwave.evidence.intake import record_batch
 from slowwave.hosts.openclaw.doubles import not_spooled
 from slowwave.hosts.openclaw.recalls import Progress, Recall, by_place, new_recalls
 from slowwave.hosts.openclaw.records import Entry
 from slowwave.hosts.openclaw.snippets import LiveNotes, is_contaminated
 from slowwave.hosts.openclaw.stores import has_stores, read_stores
-from slowwave.ingest.notes import Notebook
 from slowwave.jsonl import Outcomes
 from slowwave.notes.placeholder import is_placeholder
+from slowwave.pipeline.ingest.evidence.events import MAX_QUERY_LENGTH, Event, Hit
+from slowwave.pipeline.ingest.evidence.hits import HitFinder
+from slowwave.pipeline.ingest.evidence.intake import record_batch
+from slowwave.pipeline.ingest.notes import Notebook
 from slowwave.policy import Policy
-from slowwave.runs.stage import Page, Stage, one_page_if
-from slowwave.store.ledger import Ledger
+from slowwave.store.runs.stage import Page, Stage, one_page_if
+from slowwave.store.session import Session
 from slowwave.text import digest
 
-_MARK = "openclaw_import"
+_KEY = "openclaw_import"
 # OpenClaw keeps 512 entries. The rest of the room is for a store that is away for a while.
 _MOST_ACCOUNTS = 4096
 
@@ -47,22 +47,22 @@ class _Imported(BaseModel):
     accounts: dict[str, _Account] = {}
 
 
-def _import(ledger: Ledger, policy: Policy, notebook: Notebook, openclaw_state: Path, page: Page) -> None:
-    stored = read_stores(ledger, openclaw_state)
+def _import(session: Session, policy: Policy, notebook: Notebook, openclaw_state: Path, page: Page) -> None:
+    stored = read_stores(session, openclaw_state)
     if stored.invalid:
-        ledger.counts["dropped_invalid"] += stored.invalid
-        ledger.warn(
+        session.counts["dropped_invalid"] += stored.invalid
+        session.warn(
             "openclaw_entries_invalid",
             f"{stored.invalid:,} of OpenClaw's recall entries are malformed and were not imported. "
             "`openclaw memory status --fix` removes them.",
         )
     if not stored.found_in:
         return
-    imported = _Imported.model_validate(ledger.store.mark(_MARK) or {})
+    imported = _Imported.model_validate(session.store.saved(_KEY) or {})
     accounts = {id: imported.accounts.get(id) or _Account() for id in stored.entries}
     entries = [entry for id, entry in stored.entries.items() if entry.recall_count > accounts[id].done.recalls]
     hits = _hits(notebook, entries)
-    finder, logged = HitFinder(ledger, hits), by_place(stored.searches)
+    finder, logged = HitFinder(session, hits), by_place(stored.searches)
     searches: dict[str, list[tuple[Entry, Hit, Recall]]] = defaultdict(list)
     for entry, hit in zip(entries, hits, strict=True):
         account, text = accounts[entry.id], digest(entry.snippet)
@@ -70,22 +70,22 @@ def _import(ledger: Ledger, policy: Policy, notebook: Notebook, openclaw_state: 
         done = account.dropped if account.dropped and account.dropped_text != text else account.done
         if fault := _fault(entry, hit, finder):
             dropped = Progress(entry.recall_count, entry.last_recalled_at)
-            ledger.counts[f"dropped_{fault}"] += dropped != account.dropped
+            session.counts[f"dropped_{fault}"] += dropped != account.dropped
             accounts[entry.id] = _Account(done=done, dropped=dropped, dropped_text=text)
             continue
-        for recall in new_recalls(entry, done, logged.get(entry.place, []), ledger.rule.zone):
-            if recall.time > ledger.now:
-                ledger.left_for_later = True
+        for recall in new_recalls(entry, done, logged.get(entry.place, []), session.rule.zone):
+            if recall.time > session.now:
+                session.left_for_later = True
             else:
                 searches[recall.search_id].append((entry, hit, recall))
                 done = Progress(done.recalls + 1, recall.time)
         accounts[entry.id] = _Account(done=done)
-    own = not_spooled(ledger, [search[0][2] for search in searches.values()])
+    own = not_spooled(session, [search[0][2] for search in searches.values()])
     events = [_event(searches[recall.search_id]) for recall in own]
     outcomes = Outcomes("OpenClaw")
-    record_batch(ledger, policy, list(enumerate(events, 1)), outcomes, any_age=True)
-    ledger.counts["imported_recalls"] += outcomes.counts["recalls"]
-    _save(ledger, imported, accounts)
+    record_batch(session, policy, list(enumerate(events, 1)), outcomes, any_age=True)
+    session.counts["imported_recalls"] += outcomes.counts["recalls"]
+    _save(session, imported, accounts)
 
 
 def _hits(notebook: Notebook, entries: Sequence[Entry]) -> list[Hit]:
@@ -117,14 +117,14 @@ def _event(search: list[tuple[Entry, Hit, Recall]]) -> Event:
     )
 
 
-def _save(ledger: Ledger, imported: _Imported, accounts: dict[str, _Account]) -> None:
+def _save(session: Session, imported: _Imported, accounts: dict[str, _Account]) -> None:
     absent = [(id, account) for id, account in imported.accounts.items() if id not in accounts and account.done.until]
-    absent.sort(key=lambda item: item[1].done.until or ledger.now, reverse=True)
+    absent.sort(key=lambda item: item[1].done.until or session.now, reverse=True)
     kept = dict(absent[: max(_MOST_ACCOUNTS - len(accounts), 0)]) | accounts
     if kept != imported.accounts:
-        ledger.store.set_mark(_MARK, _Imported(accounts=kept))
+        session.store.save(_KEY, _Imported(accounts=kept))
 
 
-def import_stage(ledger: Ledger, policy: Policy, notebook: Notebook, openclaw_state: Path) -> Stage:
-    pages = one_page_if(partial(has_stores, ledger, openclaw_state))
-    return Stage("import", partial(_import, ledger, policy, notebook, openclaw_state), pages)
+def import_stage(session: Session, policy: Policy, notebook: Notebook, openclaw_state: Path) -> Stage:
+    pages = one_page_if(partial(has_stores, session, openclaw_state))
+    return Stage("import", partial(_import, session, policy, notebook, openclaw_state), pages)

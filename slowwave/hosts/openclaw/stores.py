@@ -14,9 +14,9 @@ from typing import Self
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from slowwave.hosts.openclaw.records import Entry, Logged
-from slowwave.ingest.notes import stamp
-from slowwave.store.ledger import Ledger
+from slowwave.pipeline.ingest.notes import stamp
 from slowwave.store.queries import queries_beside
+from slowwave.store.session import Session
 
 SQL = queries_beside(__file__)
 
@@ -67,30 +67,30 @@ def database_path(openclaw_state: Path) -> Path:
     return openclaw_state / "state" / "openclaw.sqlite"
 
 
-def has_stores(ledger: Ledger, openclaw_state: Path) -> bool:
-    folder = ledger.workspace.folder
+def has_stores(session: Session, openclaw_state: Path) -> bool:
+    folder = session.workspace.folder
     return folder is not None and any(map(os.path.exists, [*_files(folder, _RECALLS), database_path(openclaw_state)]))
 
 
-def fingerprint(ledger: Ledger, openclaw_state: Path) -> str:
+def fingerprint(session: Session, openclaw_state: Path) -> str:
     """Changes whenever an import could find something else."""
-    if (folder := ledger.workspace.folder) is None:
+    if (folder := session.workspace.folder) is None:
         return ""
     database = database_path(openclaw_state)
     paths = [*_files(folder, _RECALLS), database, *_files(folder, _EVENTS), _write_ahead_log(database)]
     return " ".join(f"{path} {stamp(path.stat())}" for path in paths if os.access(path, os.R_OK))
 
 
-def read_stores(ledger: Ledger, openclaw_state: Path) -> Stored:
+def read_stores(session: Session, openclaw_state: Path) -> Stored:
     """A store that cannot be read is a warning, and the others still count."""
-    stored, folder = Stored(), ledger.workspace.folder
+    stored, folder = Stored(), session.workspace.folder
     assert folder is not None
     # Logs first: OpenClaw logs a search after storing its entries, so each one read here has them.
     for path in _files(folder, _EVENTS):
-        _guarded(ledger, path, _read_log, stored)
+        _guarded(session, path, _read_log, stored)
     for path in _files(folder, _RECALLS):
-        _guarded(ledger, path, _read_file, stored)
-    _guarded(ledger, database_path(openclaw_state), partial(_read_database, folder), stored)
+        _guarded(session, path, _read_file, stored)
+    _guarded(session, database_path(openclaw_state), partial(_read_database, folder), stored)
     return stored
 
 
@@ -102,19 +102,19 @@ def _write_ahead_log(database: Path) -> Path:
     return Path(f"{os.path.realpath(database)}-wal")
 
 
-def _guarded(ledger: Ledger, path: Path, read: Callable[[Path, Stored], None], stored: Stored) -> None:
+def _guarded(session: Session, path: Path, read: Callable[[Path, Stored], None], stored: Stored) -> None:
     try:
         if path.exists():
             read(path, stored)
     except _UnknownVersionError as error:
-        ledger.warn(
+        session.warn(
             "openclaw_version_unknown",
             f"{path} holds recalls in format {error}, and slowwave reads format {_VERSION}, so they were not "
             "imported. Upgrade slowwave.",
         )
     except (OSError, sqlite3.Error, ValueError) as error:
         cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else getattr(error, "strerror", error)
-        ledger.warn(
+        session.warn(
             "openclaw_store_unreadable",
             f"{path} could not be read ({cause}), so nothing was imported from it. Check its permissions, or run "
             "`openclaw doctor`. The next dream tries again.",

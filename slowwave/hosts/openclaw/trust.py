@@ -13,10 +13,10 @@ from pathlib import Path
 from slowwave import files
 from slowwave.hosts.openclaw.records import Trust
 from slowwave.hosts.openclaw.stores import SQL, database_path, open_database
-from slowwave.memory_file.document import MEMORY_MARKERS
+from slowwave.pipeline.memory_file.document import MEMORY_MARKERS
 from slowwave.policy import Policy
-from slowwave.runs.stage import Stage, one_page_if
-from slowwave.store.ledger import Ledger
+from slowwave.store.runs.stage import Stage, one_page_if
+from slowwave.store.session import Session
 
 MEMORY = "MEMORY.md"
 RENEW = (
@@ -80,10 +80,10 @@ def _matches(record: Trust | None, folder: Path) -> bool:
     return record.file_hash == hashlib.sha256(content).hexdigest()
 
 
-def warn_of_risks(ledger: Ledger, policy: Policy, state: Path) -> None:
-    folder = ledger.workspace.folder
+def warn_of_risks(session: Session, policy: Policy, state: Path) -> None:
+    folder = session.workspace.folder
     if (found := records(folder, state)) is None:
-        ledger.warn(
+        session.warn(
             "openclaw_trust_unknown",
             f"{database_path(state)} could not be read, so a note that OpenClaw has newly quarantined may be "
             "promoted. Check its permissions, or run `openclaw doctor`.",
@@ -92,43 +92,43 @@ def warn_of_risks(ledger: Ledger, policy: Policy, state: Path) -> None:
         return
     file, record = folder / MEMORY, found.get(MEMORY)
     if not Path(os.path.realpath(file)).is_relative_to(folder):
-        ledger.warn(
+        session.warn(
             "openclaw_untrusted", f"OpenClaw does not load {file}, as it links out. Move the file itself there."
         )
     elif record and not record.is_trusted:
-        ledger.warn("openclaw_untrusted", f"OpenClaw has marked {file} untrusted, and no longer loads it. {RENEW}")
+        session.warn("openclaw_untrusted", f"OpenClaw has marked {file} untrusted, and no longer loads it. {RENEW}")
     elif record and not is_as_the_agent_left_it(folder, state):
-        ledger.warn(
+        session.warn(
             "openclaw_at_risk",
             f"{file} has changed since the agent last wrote it, so OpenClaw will stop loading it after the agent's "
             f"next edit. {RENEW}",
         )
     if holds_back_dreams(folder, state, policy):
-        ledger.warn(
+        session.warn(
             "openclaw_at_risk",
             f"Dreams promote nothing and leave {file} alone: OpenClaw would stop loading it after the agent's next "
             "edit. Run `slowwave connect openclaw`, which gives the entries a file of their own.",
         )
     elif policy.promotion.target == MEMORY:
-        ledger.warn(
+        session.warn(
             "openclaw_at_risk",
             f"Dreams write to {file}, and OpenClaw stops loading it if it changes between two edits by the agent. "
             "`slowwave connect openclaw` leaves the file to the agent.",
         )
     elif MEMORY_MARKERS.start.encode() in (files.read_bytes(file) or b""):
-        ledger.warn(
+        session.warn(
             "openclaw_stale_block",
             f"{file} still has slowwave's earlier block, which is no longer kept up. Ask the agent to remove it with "
             "its markers: after an edit by anyone else, OpenClaw would stop trusting the file.",
         )
     if policy.report.mode in ("inline", "both"):
-        ledger.warn(
+        session.warn(
             "openclaw_at_risk",
             "An inline report changes the day's note, so OpenClaw quarantines that at the agent's next write. Set "
             'report.mode = "separate" in slowwave.toml.',
         )
 
 
-def trust_stage(ledger: Ledger, policy: Policy, state: Path) -> Stage:
-    pages = one_page_if(lambda: records(ledger.workspace.folder, state) != {})
-    return Stage("check trust", lambda page: warn_of_risks(ledger, policy, state), pages)
+def trust_stage(session: Session, policy: Policy, state: Path) -> Stage:
+    pages = one_page_if(lambda: records(session.workspace.folder, state) != {})
+    return Stage("check trust", lambda page: warn_of_risks(session, policy, state), pages)

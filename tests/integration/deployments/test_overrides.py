@@ -9,7 +9,7 @@ from support import codes
 
 from slowwave import Workspace
 from slowwave.deployments.connection import prefect_connection
-from slowwave.health.schedule import WorkPool
+from slowwave.owner.health.schedule import WorkPool
 from slowwave.store.access import open_database
 
 

@@ -6,8 +6,8 @@ import os
 from answers import NOTE, WORDING, drop, edit, holds, keep
 from support import codes
 
-from slowwave.mcp.server import Tools
-from slowwave.transfer.forget import forget
+from slowwave.interfaces.mcp.server import Tools
+from slowwave.owner.transfer.forget import forget
 
 
 def test_no_heading_wording_or_pin_carries_hidden_text_into_a_request(office):

@@ -8,7 +8,7 @@ from answers import NOTE, WORDING, drop, edit, holds, keep
 from operating import PrefectApi
 from support import Agent, codes
 
-from slowwave.transfer.forget import forget
+from slowwave.owner.transfer.forget import forget
 
 
 def test_a_request_reads_new_notes_and_changes_nothing(agent):
@@ -35,7 +35,7 @@ def test_a_request_holds_no_secret_and_nothing_forgotten_excluded_or_from_outsid
     office.file.write_text(f"- token: {token}\n- The owner is allergic to walnuts.\n{office.file.read_text()}")
     asked = office.workspace.edit_request().model_dump_json()
     assert "Refunds" in asked
-    assert not [word for word in (token, "ledger to", "lavender", "walnuts") if word in asked]
+    assert not [word for word in (token, "session to", "lavender", "walnuts") if word in asked]
 
 
 def test_a_merged_entry_keeps_its_originals_and_undo_gives_the_file_back(office):

@@ -10,7 +10,7 @@ from support import Agent, codes
 from slowwave import Workspace
 from slowwave.deployments.connection import prefect_connection
 from slowwave.errors import SlowwaveError
-from slowwave.fleet import turns
+from slowwave.scheduling import turns
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def test_a_fleet_takes_the_place_of_the_nightly_deployments_and_keeps_their_paus
     agent = added(tmp_path / "resting")
     Workspace.deploy(None)
     with agent.open() as dream:
-        dream.store.set_mark("deployed", None)  # as an earlier release left it
+        dream.store.save("deployed", None)  # as an earlier release left it
     agent.workspace.pause()
     assert not api.deployment("resting-nightly")["schedules"][0]["active"]
 
@@ -57,7 +57,7 @@ def test_a_night_shows_each_dream_as_a_task_and_a_failure_fails_only_its_batch(a
     Workspace.deploy(None, fleet=True)
     with prefect_connection():
         from slowwave.flows.fleet import batch, roll_call
-        from slowwave.tasks.discretion import WITHHELD
+        from slowwave.scheduling.prefect.privacy import WITHHELD
 
         assert roll_call() == {"workspaces": 2, "quiet": 0, "queued": 2, "batches": 2}
         assert roll_call() == {"workspaces": 2, "quiet": 0, "queued": 0, "batches": 0}

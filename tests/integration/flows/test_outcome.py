@@ -95,7 +95,7 @@ def test_a_dry_run_with_a_failed_page_fails_in_prefect_too(agent, api, monkeypat
         raise PermissionError(13, "Permission denied")
 
     agent.note("2026-03-01.md", f"- {WALNUTS}\n")
-    monkeypatch.setattr("slowwave.memory_file.file.MemoryFile.publish", unreadable)
+    monkeypatch.setattr("slowwave.pipeline.memory_file.file.MemoryFile.publish", unreadable)
 
     result = agent.workspace.promote(dry_run=True)
 
@@ -141,7 +141,7 @@ def test_cancelling_a_commands_run_in_prefect_stops_it_after_its_page(agent, api
             gate.store.execute("SELECT pg_advisory_lock(616161)")
             sweep = pool.submit(agent.workspace.sweep, page_size=2)
             eventually(lambda: gate.store.rows(waiting))
-            (id,) = flow_runs(api, gate.ledger.workspace.name)
+            (id,) = flow_runs(api, gate.session.workspace.name)
             api.cancel(id)
         result = sweep.result()
 

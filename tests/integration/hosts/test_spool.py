@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from support import codes
 
-from slowwave.transfer.forget import forget
+from slowwave.owner.transfer.forget import forget
 
 FACT = "Backups run at 02:00 on the basement server."
 

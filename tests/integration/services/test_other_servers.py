@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 from support import slowwave
 
-from slowwave import embedding
-from slowwave.search.vectors import SQL
+from slowwave.agent.search.vectors import SQL
+from slowwave.notes import embedding
 from slowwave.settings import load_settings
 
 

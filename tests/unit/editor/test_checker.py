@@ -9,7 +9,7 @@ from answers import drop, keep
 from slowwave.editor.answer import read_answer
 from slowwave.editor.checker import Allowance, check
 from slowwave.editor.request import Question
-from slowwave.language.support import Cited
+from slowwave.notes.language.support import Cited
 from slowwave.results import AskedMemory
 
 DAY = date(2026, 3, 1)

@@ -11,7 +11,7 @@ def test_every_query_on_a_workspaces_rows_is_scoped_to_it():
     queries = {
         f"{path.name} {name}": query
         for path in Path(str(files("slowwave"))).rglob("*.sql")
-        if path.name not in ("fragments.sql", "metrics.sql") and path.parent.name != "fleet"
+        if path.name not in ("fragments.sql", "metrics.sql") and path.parent.name != "scheduling"
         for name, query in queries_beside(str(path)).items()
         if any(f"{verb} {table}" in query for verb in ("FROM", "JOIN", "INTO", "UPDATE") for table in WORKSPACE_TABLES)
     }

@@ -13,8 +13,8 @@ from slowwave.errors import InputError
 from slowwave.hosts import spool
 from slowwave.hosts.claude_code.plugin import bridge
 from slowwave.hosts.openclaw import connection, profiles
+from slowwave.owner.transfer.connection import connect
 from slowwave.settings import load_settings
-from slowwave.transfer.connection import connect
 
 FACT = "Refunds over 50 euros always need the owner's approval."
 OTHER = "Invoices must always be paid within 14 days."

@@ -272,12 +272,12 @@ def test_a_bad_database_is_a_warning(agent, state):
 
 def test_the_fingerprint_follows_the_stores(agent, state):
     with agent.open() as dream:
-        empty = fingerprint(dream.ledger, state)
+        empty = fingerprint(dream.session, state)
         store(agent, entry())
-        with_file = fingerprint(dream.ledger, state)
-        assert with_file == fingerprint(dream.ledger, state)
+        with_file = fingerprint(dream.session, state)
+        assert with_file == fingerprint(dream.session, state)
         install(agent, state, NEW)
-        assert len({empty, with_file, fingerprint(dream.ledger, state)}) == 3
+        assert len({empty, with_file, fingerprint(dream.session, state)}) == 3
 
 
 def dreaming(setting):
@@ -303,9 +303,9 @@ def test_it_is_noticed_whether_openclaw_promotes_here(agent, state, release, con
     if config:
         (state / "openclaw.json").write_text(config.replace("FOLDER", str(agent.folder)))
     with agent.open() as dream:
-        check_openclaw(dream.ledger, dream.policy, dream.openclaw)
-    assert codes(dream.ledger) == expected
-    assert all(TURN_OFF in w.message for w in dream.ledger.warnings if w.code == "openclaw_still_promoting")
+        check_openclaw(dream.session, dream.policy, dream.openclaw)
+    assert codes(dream.session) == expected
+    assert all(TURN_OFF in w.message for w in dream.session.warnings if w.code == "openclaw_still_promoting")
 
 
 @pytest.mark.parametrize(
@@ -332,9 +332,9 @@ def test_the_advice_leaves_recording_on_in_every_release(agent, state, release, 
     }
     (state / "openclaw.json").write_text(json.dumps(config))
     with agent.open() as dream:
-        check_openclaw(dream.ledger, dream.policy, dream.openclaw)
-    assert codes(dream.ledger) == ({code} if code else set())
-    assert [command for warning in dream.ledger.warnings for command in warning.message.split("`")[1::2]] == commands
+        check_openclaw(dream.session, dream.policy, dream.openclaw)
+    assert codes(dream.session) == ({code} if code else set())
+    assert [command for warning in dream.session.warnings for command in warning.message.split("`")[1::2]] == commands
 
 
 @pytest.mark.parametrize("first", ["import", "import spool"])

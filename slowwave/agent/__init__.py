@@ -1,0 +1,1 @@
+"""What an agent does during the day: search its memories, and write new ones."""

@@ -1,0 +1,82 @@
+"""Which results a later memory contradicts, whether or not a dream has compared them yet."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
+from itertools import chain
+
+from slowwave.model.fact import Fact
+from slowwave.notes.language.keys import pair_keys
+from slowwave.notes.language.relation import CORRECTIONS, may_correct
+from slowwave.pipeline.consolidate.stage import related
+from slowwave.store.queries import queries_beside
+from slowwave.store.store import Store
+
+SQL = queries_beside(__file__)
+
+COMPARED = 40
+"""A result is compared with so many of the best matches."""
+
+Doubts = Mapping[str, Sequence[str]]
+"""For a memory, the later ones that seem to correct it."""
+
+
+def find_doubts(store: Store, ids: Sequence[str], limit: int) -> Doubts:
+    """Of the first `limit` of the matches `ids`, and of those that go ahead of them. Nothing is stored."""
+    best, later = list(ids[:COMPARED]), defaultdict[str, set[str]](set)
+    (open_questions,) = store.rows(SQL["open_questions"], ids=list(ids), best=best)
+    if open_questions["has_conflicts"]:
+        for row in store.rows(SQL["open_conflicts"], ids=list(ids)):
+            later[row["earlier_id"]].add(row["later_id"])
+    if waiting := open_questions["not_compared"]:
+        comparison, needed, done = _Comparison(store, best, set(waiting)), set(ids[:limit]), set[str]()
+        while needed:
+            for earlier_id, later_id in comparison.corrections_of(needed):
+                later[earlier_id].add(later_id)
+            done |= needed
+            needed = {id for each in needed for id in later[each]} - done
+    return {id: sorted(found) for id, found in later.items()}
+
+
+class _Comparison:
+    """Does for the best matches what the dream has not done yet."""
+
+    def __init__(self, store: Store, ids: list[str], waiting: set[str]) -> None:
+        self._store, self._waiting = store, waiting
+        rows = store.rows(SQL["facts"], ids=ids)
+        self._facts = {row["id"]: Fact.from_columns(row["text"], row["subject"]) for row in rows}
+        self._keys = {row["id"]: _keys_of(row["text"]) for row in rows}
+
+    def corrections_of(self, ids: Collection[str]) -> list[tuple[str, str]]:
+        """The words rule out most pairs, so the store is seldom asked which of two is the later."""
+        facts, keys, waiting = self._facts, self._keys, self._waiting
+        proposals = {
+            (min(id, other), max(id, other))
+            for id in keys.keys() & ids
+            for other in (keys if id in waiting else keys.keys() & waiting)
+            if other != id and not keys[id].isdisjoint(keys[other]) and may_correct(facts[id], facts[other])
+        }
+        pairs = related(self._store, proposals, Counter(chain(*keys.values()))) if proposals else []
+        return [pair[:2] for pair in pairs if pair.relation in CORRECTIONS]
+
+
+@lru_cache(maxsize=4096)
+def _keys_of(text: str) -> frozenset[str]:
+    return frozenset(pair_keys(text))
+
+
+def newer_first(scores: Mapping[str, float], doubts: Doubts) -> dict[str, float]:
+    """A match that corrects a better one goes just ahead of it, and takes its score, as it answers the same."""
+    ordered: dict[str, float] = {}
+    seen: set[str] = set()
+
+    def place(id: str, score: float) -> None:
+        if id in scores and id not in seen:
+            seen.add(id)
+            for later_id in doubts.get(id, ()):
+                place(later_id, score)
+            ordered[id] = score
+
+    for id, score in scores.items():
+        place(id, score)
+    return ordered

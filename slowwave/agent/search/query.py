@@ -1,0 +1,131 @@
+"""A search from start to end: catch up, look, and record what was returned."""
+
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+
+import psycopg
+
+from slowwave.agent.search.doubts import COMPARED, find_doubts, newer_first
+from slowwave.agent.search.fusion import Half, Scope, fuse
+from slowwave.agent.search.terms import ByWording
+from slowwave.agent.search.vectors import ByMeaning
+from slowwave.errors import InputError, ModelUnavailableError, SlowwaveError
+from slowwave.notes.embedding import Embedder
+from slowwave.pipeline.ingest.embeddings import count_pending, embed_page, pending_pages
+from slowwave.pipeline.ingest.evidence import intake
+from slowwave.pipeline.ingest.stage import Ingest
+from slowwave.policy import Policy
+from slowwave.results import ScoredMemory, SearchResults
+from slowwave.store import catalogue
+from slowwave.store.connections import describe
+from slowwave.store.queries import queries_beside
+from slowwave.store.runs.stage import Page
+from slowwave.store.session import Session
+from slowwave.store.store import Lock, Store
+from slowwave.text import one_line
+
+SQL = queries_beside(__file__)
+
+MAX_QUERY_LENGTH = 2000
+MAX_LIMIT = 1000
+EMBEDDED_PER_SEARCH = 256
+_WORTH_WAITING_FOR = 32
+_PATIENCE = "10s"
+
+
+def checked(query: str, limit: int) -> str:
+    """The query as it is searched for."""
+    query = one_line(query)
+    if not query:
+        raise InputError("The query is empty. Give a question or a few words.")
+    if len(query) > MAX_QUERY_LENGTH:
+        raise InputError(f"The query has {len(query):,} characters. Shorten it to {MAX_QUERY_LENGTH:,} or fewer.")
+    if not 1 <= limit <= MAX_LIMIT:
+        raise InputError(f"The limit is {limit}. Give one from 1 to {MAX_LIMIT:,}.")
+    return query
+
+
+def search(
+    session: Session,
+    policy: Policy,
+    embedder: Embedder,
+    ingest: Ingest,
+    query: str,
+    limit: int,
+    *,
+    archived: bool,
+    record: bool,
+) -> SearchResults:
+    with _side_work(session, "notes_not_read", "Changed notes were not read"):
+        ingest.catch_up()
+    scope = Scope(session.store, archived=archived)
+    halves: list[Half] = [ByWording(scope, query)]
+    if scope.size and (vector := _embed_query(session, embedder, query)):
+        _embed_pending(session, embedder)
+        halves.append(ByMeaning(scope, embedder.model, vector))
+    matches = fuse(halves, max(limit, COMPARED))
+    doubts = find_doubts(session.store, list(matches), limit)
+    scores = {id: round(min(score, 1), 4) for id, score in islice(newer_first(matches, doubts).items(), limit)}
+    if record and scores:
+        with _side_work(session, "recall_not_recorded", "These results were not recorded as recalls"):
+            _record(session, policy, query, scores)
+    memories = catalogue.describe(session.store, list(scores))
+    results = (ScoredMemory(**dict(m), score=scores[m.id], doubted_by=list(doubts.get(m.id, ()))) for m in memories)
+    return SearchResults(results, session.warnings)
+
+
+def _embed_query(session: Session, embedder: Embedder, query: str) -> Sequence[float] | None:
+    try:
+        (vector,) = embedder.embed([query])
+    except ModelUnavailableError as error:
+        session.warn("model_unavailable", f"{error} This search matched by text only.")
+        return None
+    return [float(value) for value in vector]
+
+
+def _embed_pending(session: Session, embedder: Embedder) -> None:
+    """One search does it at a time. The others wait for a few memories, and not for a backlog."""
+    store = session.store
+    if (page := _next_to_embed(store, embedder)) is None:
+        return
+    with _side_work(session, "embedding_failed", "New embeddings were not stored"), session.transaction():
+        if len(page.ids) <= _WORTH_WAITING_FOR:
+            store.lock_until_commit(Lock.EMBEDDING)
+        if store.try_lock_until_commit(Lock.EMBEDDING) and (page := _next_to_embed(store, embedder)):
+            embed_page(session, embedder, page)
+    if waiting := count_pending(session.store, embedder):
+        session.warn(
+            "embedding_backlog",
+            f"{waiting:,} memories wait for their embeddings, and were matched by text only. "
+            "`slowwave dream` embeds them.",
+        )
+
+
+def _next_to_embed(store: Store, embedder: Embedder) -> Page | None:
+    """The newest first, so that a backlog does not hide what was written a moment ago."""
+    if (page := next(pending_pages(store, embedder, EMBEDDED_PER_SEARCH), None)) is None:
+        return None
+    ids = store.column(SQL["newest_pending"], count=EMBEDDED_PER_SEARCH)
+    return Page(ids) if ids else page
+
+
+def _record(session: Session, policy: Policy, query: str, scores: dict[str, float]) -> None:
+    hits = [{"id": id, "score": score} for id, score in scores.items()]
+    event = {"id": uuid.uuid4().hex, "time": session.now, "query": query, "hits": hits}
+    for failure in intake.record(session, policy, [event]).failures:
+        raise InputError(failure.message)
+
+
+@contextmanager
+def _side_work(session: Session, code: str, consequence: str) -> Iterator[None]:
+    """The agent waits for an answer, so a write that fails or is held up becomes a warning."""
+    session.store.execute(SQL["wait_at_most"], time=_PATIENCE)
+    try:
+        yield
+    except (SlowwaveError, psycopg.Error) as error:
+        session.warn(code, f"{consequence}: {describe(error).rstrip('.')}. If this goes on, see `slowwave status`.")
+    finally:
+        if not session.store.connection.closed:
+            session.store.execute(SQL["wait_as_usual"])

@@ -1,0 +1,51 @@
+"""The half of search that matches words. What counts as a term is up to the SQL function `search_terms`."""
+
+from collections.abc import Collection
+
+from slowwave.agent.search.fusion import Scope
+from slowwave.store.connections import Row
+from slowwave.store.queries import queries_beside
+
+SQL = queries_beside(__file__)
+
+COMMON = 2000
+"""A term that so many memories hold is not followed further, which bounds the work in a large workspace."""
+
+# A text of this many characters scores half of what a very short one with the same terms would.
+_HALVING_LENGTH = 1000.0
+# Only so many times the wanted number are put in order, unless too few of them are visible.
+_DEPTH = 3
+
+
+class ByWording:
+    def __init__(self, scope: Scope, query: str) -> None:
+        self._scope, self._query = scope, query
+        self._weights: dict[str, int] = {}
+        self._known: dict[str, float] = {}
+
+    def best(self, count: int) -> list[str]:
+        """Candidates, for `scores` to put in their final order. The same look-up weighs the terms."""
+        found = self._look_up(count, most=COMMON, depth=_DEPTH * count)
+        self._weights, holders, best = found["weights"], found["holders"], found["scores"]
+        is_cut = COMMON in holders.values()
+        if len(best) < count and (is_cut or sum(holders.values()) > _DEPTH * count):  # most are archived
+            return list(self._look_up(count, most=None, depth=None)["scores"])
+        if is_cut:  # so the best may hold more than was seen
+            return [*dict.fromkeys([*self._scope.ids(SQL["holding_all"], terms=[*holders], count=count), *best])]
+        self._known = best
+        return list(best)
+
+    def scores(self, ids: Collection[str]) -> dict[str, float]:
+        """The share of the query that a memory holds, rare terms weighing most."""
+        terms, weights, unknown = [*self._weights], [*self._weights.values()], list(set(ids) - self._known.keys())
+        rows = self._scope.store.rows(SQL["scores"], ids=unknown, terms=terms, weights=weights, halving=_HALVING_LENGTH)
+        held, total = self._known | {row["id"]: row["score"] for row in rows}, sum(weights) or 1
+        return {id: held[id] / total for id in ids if id in held}
+
+    def _look_up(self, count: int, **bounds: int | None) -> Row:
+        scope = self._scope
+        holders = SQL["own_holders"].format(table=scope.term_table) if scope.term_table else SQL["shared_holders"]
+        query = scope.applied_to(SQL["look_up"].replace("{holders}", holders))
+        parameters = {"query": self._query, "size": scope.size, "halving": _HALVING_LENGTH, "count": count}
+        (found,) = scope.store.rows(query, **parameters, **bounds)
+        return found

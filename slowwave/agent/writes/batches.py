@@ -1,0 +1,123 @@
+"""Carrying out a stream of actions, each wholly or not at all."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+import psycopg
+
+from slowwave.agent.writes.actions import Action, Refusal, screen
+from slowwave.agent.writes.effects import apply, draft_of
+from slowwave.jsonl import Outcomes, Records, batches
+from slowwave.pipeline.ingest.notes import Notebook
+from slowwave.pipeline.ingest.stage import Ingest
+from slowwave.pipeline.memory_file.file import MemoryFile
+from slowwave.policy import Policy
+from slowwave.results import InputResult
+from slowwave.store import lifecycle, memories
+from slowwave.store.connections import describe, is_transient
+from slowwave.store.queries import queries_beside
+from slowwave.store.session import Session
+from slowwave.text import body_hash
+
+SQL = queries_beside(__file__)
+
+_BATCH_SIZE = 1000
+
+Numbered = tuple[int, Action]
+
+
+def write(
+    session: Session, policy: Policy, notebook: Notebook, file: MemoryFile, ingest: Ingest, records: Records
+) -> InputResult:
+    policy.require_enabled()
+    outcomes = Outcomes(records, "created", "updated", "merged", "archived", "unchanged", "duplicate")
+    for loaded, batch in enumerate(batches(records, Action, _BATCH_SIZE, outcomes)):
+        session.store.refresh_statistics(loaded)
+        if any(action.sources for _, action in batch):
+            ingest.catch_up()
+        with session.transaction():
+            _Batch(session, notebook, batch, outcomes).write()
+    # An action that is sent again finds the store changed, but its first delivery may have died before the file was.
+    resent = any(outcomes.counts[outcome] for outcome in ("duplicate", "unchanged", "updated"))
+    if session.counts["demoted"] or session.counts["versioned"] or resent:
+        file.withdraw()
+    return outcomes.result(session.warnings)
+
+
+class _Batch:
+    """One transaction. Runs of plain, new memories go in together; every other action goes alone."""
+
+    def __init__(self, session: Session, notebook: Notebook, batch: Sequence[Numbered], outcomes: Outcomes) -> None:
+        self.session, self.notebook, self.outcomes = session, notebook, outcomes
+        self.batch = [(line, action) for line, action in batch if self._passes_filters(line, action)]
+        store = session.store
+        store.lock_identities()
+        actions = [action for _, action in self.batch]
+        keys = [action.receipt_key for action in actions if action.receipt_key]
+        self.receipts = {row["key"]: row["memory_id"] for row in store.rows(SQL["receipts"], keys=keys)}
+        self.bodies = {line: body_hash(action.line) for line, action in self.batch}
+        twins = memories.by_body(store, self.bodies.values())
+        named = memories.taken(store, [id for action in actions for id in (action.id, *(action.ids or ())) if id])
+        lifecycle.lock(store, named | {known.holder_id for same in twins.values() for known in same})
+        self.seen = {*self.receipts, *twins, *named, *memories.forgotten(store, self.bodies.values())}
+
+    def write(self) -> None:
+        for together, run in groupby(self.batch, key=self._is_plainly_new):
+            numbered = list(run)
+            if not (together and self._create_together(numbered)):
+                for line, action in numbered:
+                    self._apply_alone(line, action)
+
+    def _passes_filters(self, line: int, action: Action) -> bool:
+        try:
+            screen(action)
+        except Refusal as refusal:
+            self.outcomes.fail(line, refusal.code, str(refusal))
+            return False
+        return True
+
+    def _is_plainly_new(self, numbered: Numbered) -> bool:
+        line, action = numbered
+        names = set(filter(None, (action.id, action.receipt_key, self.bodies[line])))
+        unseen = self.seen.isdisjoint(names)
+        self.seen |= names
+        return unseen and action.action == "create" and not action.sources and not action.expected_revision
+
+    def _create_together(self, numbered: list[Numbered]) -> bool:
+        """False if the database refuses one of them: then each goes alone, and the faulty one is reported."""
+        drafts = [draft_of(self.session, action) for _, action in numbered]
+        pairs = [(action, draft.id) for (_, action), draft in zip(numbered, drafts, strict=True)]
+        try:
+            with self.session.transaction():
+                memories.add(self.session, drafts, "created", {id: action.rationale for action, id in pairs})
+                self._issue_receipts(pairs)
+        except psycopg.DatabaseError as error:
+            if is_transient(error):
+                raise
+            return False
+        for (line, _), draft in zip(numbered, drafts, strict=True):
+            self.outcomes.done(line, "created", draft.id)
+        return True
+
+    def _apply_alone(self, line: int, action: Action) -> None:
+        if action.receipt_key in self.receipts:
+            self.outcomes.done(line, "duplicate", self.receipts[action.receipt_key])
+            return
+        try:
+            with self.session.transaction():
+                outcome, id = apply(self.session, self.notebook, action)
+                self._issue_receipts([(action, id)])
+        except Refusal as refusal:
+            self.outcomes.fail(line, refusal.code, str(refusal))
+        except psycopg.DatabaseError as error:
+            if is_transient(error):
+                raise
+            self.outcomes.fail(line, "database", f"PostgreSQL refused it: {describe(error)}. It was rolled back.")
+        else:
+            self.outcomes.done(line, outcome, id)
+
+    def _issue_receipts(self, done: list[tuple[Action, str]]) -> None:
+        issued = {action.receipt_key: id for action, id in done if action.receipt_key}
+        rows = [{"key": key, "at": self.session.now, "memory_id": id} for key, id in issued.items()]
+        self.session.store.insert("receipts", rows)
+        self.receipts |= issued

@@ -1,0 +1,185 @@
+"""What each action does. The caller holds the lock on identities, and gives each action its own savepoint."""
+
+from datetime import date
+
+from slowwave.agent.writes.actions import Action, Citation, Refusal
+from slowwave.errors import FileError, InputError
+from slowwave.model import state as states
+from slowwave.model.state import PROTECTED, Reason, State
+from slowwave.notes.reader import read_note
+from slowwave.pipeline.ingest.notes import Notebook
+from slowwave.pipeline.memory_file.document import split_lines
+from slowwave.store import lifecycle, memories
+from slowwave.store.memories import Draft, Known
+from slowwave.store.queries import queries_beside
+from slowwave.store.session import Session
+from slowwave.store.store import Store
+from slowwave.text import body_hash
+
+SQL = queries_beside(__file__)
+
+
+def apply(session: Session, notebook: Notebook, action: Action) -> tuple[str, str]:
+    """The outcome, and the id of the memory that it is about."""
+    if action.action == "archive":
+        return _archive(session, action)
+    if action.action == "merge":
+        return _merge(session, action)
+    exists = action.id is not None and bool(memories.taken(session.store, [action.id]))
+    if action.action == "update" or exists:
+        outcome, id = _update(session, action)
+    else:
+        outcome, id = _create(session, action)
+    for citation in action.sources or ():
+        _cite(session.store, notebook, id, citation)
+    return outcome, id
+
+
+def draft_of(session: Session, action: Action) -> Draft:
+    return Draft(
+        action.line,
+        action.line,
+        "write",
+        session.today,
+        action.id or memories.new_id(),
+        confidence=1.0 if action.confidence is None else action.confidence,
+        expires=_expiry(session, action),
+    )
+
+
+def _create(session: Session, action: Action) -> tuple[str, str]:
+    if action.expected_revision:
+        raise Refusal("conflict", f"no memory has the id {action.id!r}, yet a revision was expected. Leave it out.")
+    twin = _twin(session.store, action)
+    if twin and action.id is None:
+        _renew(session, action, twin.holder_id)
+        return "unchanged", twin.holder_id
+    draft = draft_of(session, action)
+    memories.add(session, [draft], "created", {draft.id: action.rationale})
+    return "created", draft.id
+
+
+def _update(session: Session, action: Action) -> tuple[str, str]:
+    id = _writable(session.store, action.id, action.expected_revision).memory_id
+    reworded = action.text is not None and action.line != memories.texts(session.store, [id])[id]
+    if reworded:
+        _twin(session.store, action, own_id=id)
+        memories.reword(session, id, action.line, "write", action.rationale)
+    if not reworded or action.confidence is not None or action.expires is not None:
+        _renew(session, action, id)
+    return "updated", id
+
+
+def _renew(session: Session, action: Action, id: str) -> None:
+    expiry = _expiry(session, action)
+
+    def transition(state: State) -> State:
+        state = states.set_expiry(state, expiry, session.now) if expiry else state
+        return states.rewrite(state, session.now)
+
+    if action.confidence is not None:
+        memories.set_confidence(session.store, id, action.confidence)
+    state = lifecycle.change(session, [id], transition, why=action.rationale, action="updated").get(id)
+    if state and state.reason is Reason.EXPIRED:
+        remedy = "Write it with a later 'expires', or restore it."
+        session.warn("still_expired", f"Memory {id} expired on {state.expires_on} and stays archived. {remedy}")
+
+
+def _merge(session: Session, action: Action) -> tuple[str, str]:
+    ids = sorted(set(action.ids or ()))
+    inputs = [_writable(session.store, id, (action.expected_revisions or {}).get(id)) for id in ids]
+    if action.id and memories.taken(session.store, [action.id]):
+        raise Refusal("conflict", f"the id {action.id!r} is taken. A merge makes a new memory; choose a new id.")
+    _twin(session.store, action)
+    draft = draft_of(session, action)
+    memories.add(session, [draft], "created", {draft.id: action.rationale})
+    if any(state.pinned for state in inputs):
+        lifecycle.change(session, [draft.id], states.pin, why="one of its inputs was pinned")
+    memories.set_successor(session.store, ids, draft.id)
+    lifecycle.change(session, ids, lambda s: states.archive(s, Reason.MERGED, session.now), why=action.rationale)
+    return "merged", draft.id
+
+
+def _archive(session: Session, action: Action) -> tuple[str, str]:
+    state = _current(session.store, action.id, action.expected_revision)
+    id = state.memory_id
+    lifecycle.change(session, [id], lambda s: states.archive(s, Reason.MANUAL, session.now), why=action.rationale)
+    return "unchanged" if state.protected else "archived", id
+
+
+def _current(store: Store, id: str | None, expected_revision: int | None) -> State:
+    assert id is not None
+    lifecycle.lock(store, [id])
+    state = lifecycle.read(store, [id]).get(id)
+    if state is None and memories.taken(store, [id]):
+        raise Refusal(
+            "set_aside", f"the state of memory {id} is faulty. `slowwave repair`, then `slowwave restore {id}`."
+        )
+    if state is None:
+        raise Refusal("not_found", f"no memory has the id {id!r}. `slowwave list` shows the ids.")
+    if expected_revision not in (None, state.revision):
+        raise Refusal(
+            "conflict",
+            f"conflict: memory {id} is at revision {state.revision}, not {expected_revision}. Read it and write again.",
+        )
+    return state
+
+
+def _writable(store: Store, id: str | None, expected_revision: int | None) -> State:
+    state = _current(store, id, expected_revision)
+    if state.protected:
+        raise _protected(state.memory_id, state.reason)
+    return state
+
+
+def _twin(store: Store, action: Action, own_id: str | None = None) -> Known | None:
+    """The memory that already has this text. Text that was retired on purpose may not come back this way."""
+    body = body_hash(action.line)
+    if memories.forgotten(store, [body]):
+        raise Refusal("forgotten", "that text was forgotten on purpose, and cannot be stored again.")
+    twins = [
+        known
+        for known in memories.by_body(store, [body]).get(body, [])
+        if not (own_id and own_id in (known.id, known.successor_id))
+    ]
+    if twins and twins[0].reason in PROTECTED:
+        holder = lifecycle.read(store, [twins[0].holder_id]).get(twins[0].holder_id)
+        if holder is None or holder.protected:
+            raise _protected(twins[0].holder_id, twins[0].reason)
+    return twins[0] if twins else None
+
+
+def _protected(id: str, reason: Reason | None) -> Refusal:
+    return Refusal(
+        "protected", f"memory {id} is a protected archive ({reason}). Only `slowwave restore {id}` lifts that."
+    )
+
+
+def _expiry(session: Session, action: Action) -> date | None:
+    if not isinstance(action.expires, str):
+        return action.expires
+    try:
+        return date.fromisoformat(action.expires)
+    except ValueError:
+        session.warn(
+            "bad_expiry",
+            f"{action.expires[:40]!r} is not a date such as 2026-12-31, so the memory was kept without an expiry.",
+        )
+        return None
+
+
+def _cite(store: Store, notebook: Notebook, memory_id: str, citation: Citation) -> None:
+    """Only a note that ingest has read can be cited, so the path cannot lead out of the workspace."""
+    place = f"{citation.path}:{citation.start_line}-{citation.end_line}"
+    if not store.value(SQL["is_note"], path=citation.path):
+        raise Refusal("source_not_found", f"{citation.path} is not a note of this workspace. Correct the path.")
+    try:
+        text = notebook.text(citation.path)
+    except (FileError, InputError) as error:
+        raise Refusal("source_not_found", str(error)) from error
+    lines = split_lines(text)
+    statements = read_note("".join(lines[citation.start_line - 1 : citation.end_line])).statements
+    if not statements or citation.end_line > len(lines):
+        raise Refusal("source_not_found", f"{place} holds no statement. Cite the lines on which the fact stands.")
+    body = " ".join(statement.body for statement in statements)
+    store.execute(SQL["cite"], id=memory_id, body=body, **citation.model_dump())

@@ -1,0 +1,85 @@
+"""The commands through which an agent uses its memory, and brings in writes and evidence."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from slowwave.interfaces.cli.app import DEFAULTS, EVIDENCE, SERVICES, Common, File, Id, app, parse_time
+from slowwave.interfaces.cli.output import show
+from slowwave.interfaces.cli.summaries import show_change, show_input, standing
+from slowwave.pipeline.ingest.evidence.events import Feedback
+from slowwave.results import SearchResults
+from slowwave.workspace import DEFAULT_LIMIT
+
+_SOURCES_SHOWN = 3
+
+
+@app.command(group=EVIDENCE)
+def search(
+    query: Annotated[str, Parameter(help="A question, words or an identifier. After `--` if it starts with a dash.")],
+    /,
+    *,
+    limit: Annotated[int, Parameter(help="How many results.", show_default=True)] = DEFAULT_LIMIT,
+    archived: Annotated[bool, Parameter(help="Also archived and quarantined memories.")] = False,
+    no_record: Annotated[bool, Parameter(help="Do not count the results as recalls.")] = False,
+    common: Common = DEFAULTS,
+) -> None:
+    """Find memories by meaning and by text, and count them as recalled."""
+    matches = common.workspace.search(query, limit=limit, archived=archived, record=not no_record)
+    show(matches, common.json, _match_lines)
+
+
+@app.command(group=EVIDENCE)
+def context(*, common: Common = DEFAULTS) -> None:
+    """Print the text that an agent should load: the block, whether or not there is a file."""
+    show(common.workspace.context(), common.json, lambda found: found.text.splitlines())
+
+
+@app.command(group=SERVICES)
+def mcp(*, common: Common = DEFAULTS) -> None:
+    """Serve search, remember, feedback and explain to an agent, over stdio."""
+    from slowwave.interfaces.mcp.stdio import serve
+
+    serve(common.workspace)
+
+
+def _match_lines(matches: SearchResults) -> Iterator[str]:
+    if not matches:
+        yield "Nothing was found. `slowwave list` shows what the workspace holds, and -w chooses the workspace."
+    for match in matches:
+        places = [f"{source.path}:{source.start_line}" for source in match.sources[:_SOURCES_SHOWN]]
+        if more := match.sources[_SOURCES_SHOWN:]:
+            places.append(f"and {len(more):,} more")
+        yield f"{match.score:.2f}  {match.text}"
+        yield f"      {'  '.join([match.id, standing(match), *places])}"
+        if match.voice:
+            yield f"      from outside, by {match.voice}"
+        if match.doubted_by:
+            yield f"      doubted: probably corrected by {', '.join(match.doubted_by)}"
+
+
+@app.command(group=EVIDENCE)
+def record(file: File, /, *, common: Common = DEFAULTS) -> int:
+    """Count an agent's searches and feedback."""
+    return show_input(common.workspace.record(file), common.json)
+
+
+@app.command(group=EVIDENCE)
+def write(file: File, /, *, common: Common = DEFAULTS) -> int:
+    """Create, update, merge and archive memories."""
+    return show_input(common.workspace.write(file), common.json)
+
+
+@app.command(group=EVIDENCE)
+def feedback(
+    id: Id,
+    kind: Annotated[Feedback, Parameter(help="`invalid` retires it until a `restore`.")],
+    /,
+    *,
+    event_id: Annotated[str | None, Parameter(help="Makes a second delivery harmless.")] = None,
+    time: Annotated[str | None, Parameter(help="When it was given, if not now.")] = None,
+    common: Common = DEFAULTS,
+) -> None:
+    """Mark a memory helpful, unhelpful or invalid."""
+    show_change(common.workspace.feedback(id, kind, event_id=event_id, time=parse_time(time, "--time")), common.json)

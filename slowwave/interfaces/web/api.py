@@ -1,0 +1,283 @@
+"""The routes of one workspace. Each is the verb of the same name, and none takes a path."""
+
+import json
+import tempfile
+from collections.abc import Iterator
+from datetime import datetime
+from functools import partial
+from typing import IO, Annotated, Any
+
+from fastapi import APIRouter, Body, Header, Query, Request, Response
+from fastapi.responses import StreamingResponse
+from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, SkipValidation
+
+from slowwave.agent.search.query import MAX_LIMIT, MAX_QUERY_LENGTH
+from slowwave.agent.writes.actions import Action
+from slowwave.editor.answer import Proposal
+from slowwave.interfaces.web.access import Reached
+from slowwave.interfaces.web.dreams import DreamState
+from slowwave.interfaces.web.limits import MAX_BATCH, require_small
+from slowwave.interfaces.web.pagination import Paged
+from slowwave.model.state import Status
+from slowwave.owner.health.status import WorkspaceStatus
+from slowwave.owner.insight.explanation import Explanation, Matches
+from slowwave.pipeline.ingest.evidence.events import Event, Feedback
+from slowwave.results import (
+    ChangeResult,
+    Context,
+    EditRequest,
+    EditResult,
+    ForgetResult,
+    InputResult,
+    Memory,
+    NoteResult,
+    RunRecord,
+    RunResult,
+    ScoredMemory,
+    WorkspaceInfo,
+)
+from slowwave.store.runs.changes import Change
+from slowwave.workspace import DEFAULT_LIMIT
+
+router = APIRouter(prefix="/v1/workspaces/{name}", tags=["workspace"])
+
+Id = Annotated[str, Field(max_length=128, description="An id, or its first characters.")]
+Words = Annotated[str, Query(min_length=1, max_length=MAX_QUERY_LENGTH)]
+_BATCH = Body(json_schema_extra={"maxItems": MAX_BATCH})
+
+
+def _within_reason(time: datetime) -> datetime:
+    if not 1970 <= time.year <= 3000:
+        raise ValueError("should be between 1970 and 3000")
+    return time
+
+
+class Sent(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class OneMemory(Sent):
+    id: Id
+
+
+class GivenFeedback(OneMemory):
+    kind: Feedback
+    event_id: str | None = Field(default=None, description="Makes a second delivery harmless.")
+    time: Annotated[AwareDatetime, AfterValidator(_within_reason)] | None = None
+
+
+class Verdicts(Sent):
+    approve: list[Id] = Field(default=[], max_length=MAX_BATCH)
+    reject: list[Id] = Field(default=[], max_length=MAX_BATCH)
+    approve_all: bool = False
+
+
+class OneRun(Sent):
+    run_id: Id
+
+
+class Note(Sent):
+    text: str = Field(description="Markdown.")
+
+
+@router.get("")
+def info(workspace: Reached) -> WorkspaceInfo:
+    """Its name, and whether it is scheduled."""
+    return workspace.info()
+
+
+@router.get("/policy")
+def policy(workspace: Reached) -> dict[str, Any]:
+    """Every key, with the value that holds now."""
+    return workspace.policy()
+
+
+@router.get("/status")
+def status(workspace: Reached) -> WorkspaceStatus:
+    """Its health, budget and counts."""
+    return workspace.health()
+
+
+@router.post("/write")
+def write(
+    workspace: Reached,
+    actions: Annotated[list[SkipValidation[Action]], _BATCH],
+    idempotency_key: Annotated[str | None, Header(description="Stands in for each missing `action_id`.")] = None,
+) -> InputResult:
+    """An array of actions. One that fails is in `failures`, and the others are done."""
+    require_small(len(actions))
+    sent: list[Any] = actions
+    for line, action in enumerate(sent, 1):
+        if idempotency_key and isinstance(action, dict) and action.get("action_id") is None:
+            action["action_id"] = f"{idempotency_key} {line}"
+    return workspace.write(sent)
+
+
+@router.post("/record")
+def record(workspace: Reached, events: Annotated[list[SkipValidation[Event]], _BATCH]) -> InputResult:
+    """An array of searches and feedback. Each counts once, however often it is sent."""
+    require_small(len(events))
+    sent: list[Any] = events
+    return workspace.record(sent)
+
+
+@router.put("/notes/{note}")
+def put_note(workspace: Reached, note: str, sent: Note) -> NoteResult:
+    """Store or replace a note, and read it. A date in its name is its day."""
+    return workspace.put_note(note, sent.text)
+
+
+@router.delete("/notes/{note}")
+def remove_note(workspace: Reached, note: str) -> NoteResult:
+    """Its memories fare as those of a deleted file do, so entries stay."""
+    return workspace.remove_note(note)
+
+
+@router.get("/search")
+def search(
+    workspace: Reached,
+    response: Response,
+    query: Words,
+    limit: Annotated[int, Query(ge=1, le=MAX_LIMIT)] = DEFAULT_LIMIT,
+    archived: bool = False,
+    record: bool = True,
+) -> list[ScoredMemory]:
+    """Best first. The header `Slowwave-Warnings` has the codes of any warnings."""
+    found = workspace.search(query, limit=limit, archived=archived, record=record)
+    if found.warnings:
+        response.headers["Slowwave-Warnings"] = ", ".join(sorted({warning.code for warning in found.warnings}))
+    return found
+
+
+@router.get("/memories")
+def memories(workspace: Reached, pager: Paged, status: Status | None = None) -> list[Memory]:
+    """Oldest first, then the suggestions."""
+    return pager.trim(workspace.list(status=status and status.value, limit=pager.limit + 1, offset=pager.offset))
+
+
+@router.get("/context")
+def context(workspace: Reached) -> Context:
+    """The text to put in a prompt."""
+    return workspace.context()
+
+
+@router.get("/explain")
+def explain(workspace: Reached, query: Words) -> Explanation | Matches:
+    """Takes an id, a text or a place such as `notes/car.md:7`."""
+    return workspace.explain(query)
+
+
+@router.post("/dream", status_code=202)
+def dream(workspace: Reached, request: Request) -> DreamState:
+    """Starts a dream and returns at once."""
+    state: DreamState = request.app.state.dreams.start(workspace.info().name)
+    return state
+
+
+@router.get("/dream")
+def dream_state(workspace: Reached, request: Request) -> DreamState:
+    """Whether that dream has ended."""
+    state: DreamState = request.app.state.dreams.state(workspace.info().name)
+    return state
+
+
+@router.get("/runs")
+def runs(workspace: Reached, pager: Paged) -> list[RunRecord]:
+    """Newest first."""
+    return pager.page(workspace.runs(limit=pager.reach))
+
+
+@router.post("/undo")
+def undo(workspace: Reached, run: OneRun) -> RunResult:
+    """Reverse a run."""
+    return workspace.undo(run.run_id)
+
+
+@router.post("/feedback")
+def feedback(
+    workspace: Reached,
+    given: GivenFeedback,
+    idempotency_key: Annotated[str | None, Header(description="Stands in for a missing `event_id`.")] = None,
+) -> ChangeResult:
+    """Mark a memory helpful, unhelpful or invalid."""
+    return workspace.feedback(given.id, given.kind, event_id=given.event_id or idempotency_key, time=given.time)
+
+
+@router.post("/pin")
+def pin(workspace: Reached, memory: OneMemory) -> ChangeResult:
+    """Keep a memory from falling due, and give it room first."""
+    return workspace.pin(memory.id)
+
+
+@router.post("/unpin")
+def unpin(workspace: Reached, memory: OneMemory) -> ChangeResult:
+    """Let it age again."""
+    return workspace.unpin(memory.id)
+
+
+@router.post("/archive")
+def archive(workspace: Reached, memory: OneMemory) -> ChangeResult:
+    """Retire a memory until it is restored."""
+    return workspace.archive(memory.id)
+
+
+@router.post("/restore")
+def restore(workspace: Reached, memory: OneMemory) -> ChangeResult:
+    """Make it active again."""
+    return workspace.restore(memory.id)
+
+
+@router.get("/suggestions")
+def suggestions(workspace: Reached, pager: Paged) -> list[Change]:
+    """What the latest dream was unsure of, best first."""
+    return pager.page(workspace.suggestions(limit=pager.reach))
+
+
+@router.get("/proposals")
+def proposals(workspace: Reached, pager: Paged) -> list[Change]:
+    """What it proposed, while the policy asks for review."""
+    return pager.page(workspace.proposals())
+
+
+@router.post("/review")
+def review(workspace: Reached, verdicts: Verdicts) -> RunResult:
+    """The owner's verdicts on proposals and suggestions."""
+    return workspace.review(approve=verdicts.approve, reject=verdicts.reject, approve_all=verdicts.approve_all)
+
+
+@router.get("/edit")
+def edit_request(workspace: Reached, skip: Annotated[tuple[Id, ...], Query(max_length=MAX_BATCH)] = ()) -> EditRequest:
+    """One page of what an editor is asked. A memory that got no verdict comes again, unless `skip` names it."""
+    return workspace.edit_request(one_page=True, skip=skip)
+
+
+@router.post("/edit")
+def edit(workspace: Reached, answer: Annotated[list[SkipValidation[Proposal]], _BATCH]) -> EditResult:
+    """The editor's verdicts: an array of its answer's lines."""
+    require_small(len(answer))
+    return workspace.edit(json.dumps(answer))
+
+
+@router.post("/forget")
+def forget(workspace: Reached, memory: OneMemory) -> ForgetResult:
+    """Remove a memory's text for good, from stored notes and from Prefect too."""
+    return workspace.forget(memory.id)
+
+
+class JsonLines(StreamingResponse):
+    media_type = "application/x-ndjson"
+
+
+@router.get("/export", response_class=JsonLines, status_code=200)
+def export(workspace: Reached) -> JsonLines:
+    """All that is stored, but no token."""
+    # Spooled, so that a slow client holds no transaction open.
+    spool = tempfile.TemporaryFile()  # noqa: SIM115 (the reply closes it)
+    workspace.export(spool)
+    return JsonLines(_drained(spool))
+
+
+def _drained(spool: IO[bytes]) -> Iterator[bytes]:
+    with spool:
+        spool.seek(0)
+        yield from iter(partial(spool.read, 2**16), b"")

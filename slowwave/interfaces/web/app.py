@@ -1,0 +1,60 @@
+"""The app: its routers, and what holds for all of them."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from typing import Any
+
+from anyio.to_thread import current_default_thread_limiter
+from fastapi import FastAPI
+
+from slowwave.interfaces.web import api, entrance, metrics, operator, pages, tools
+from slowwave.interfaces.web.access import Gate
+from slowwave.interfaces.web.dreams import Dreams
+from slowwave.interfaces.web.errors import Failed, answer_errors
+from slowwave.interfaces.web.limits import MAX_BATCH, MAX_BODY_BYTES, BodyLimit, RateLimit
+from slowwave.settings import load_settings
+
+_THREADS = 24  # fewer than the pool has connections
+_REFUSALS: dict[int | str, dict[str, Any]] = {
+    "default": {
+        "description": "Cause and remedy.",
+        "model": Failed,
+        "content": {"application/json": {"schema": {"$ref": "#/components/schemas/Failed"}}},  # for text routes too
+    }
+}
+
+
+def create_app() -> FastAPI:
+    settings = load_settings()
+    app = FastAPI(
+        title="slowwave",
+        version=version("slowwave"),
+        description=f"A body may have {MAX_BODY_BYTES:,} bytes and {MAX_BATCH:,} items. "
+        f"One token may make {settings.serve_requests_per_minute:,} requests a minute.",
+        docs_url=None,  # These two pages would load scripts from outside.
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+        lifespan=_lifespan,
+    )
+    app.state.dreams = Dreams(settings)
+    answer_errors(app)
+    for routes in (api, operator, metrics, tools):
+        app.include_router(routes.router, responses=_REFUSALS)
+    for routes in (entrance, pages):
+        app.include_router(routes.router)
+    # A request meets these from the last to the first.
+    app.add_middleware(Gate, settings=settings)
+    app.add_middleware(BodyLimit)
+    app.add_middleware(RateLimit, per_minute=settings.serve_requests_per_minute)
+    app.add_middleware(metrics.Stopwatch)
+    return app
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    current_default_thread_limiter().total_tokens = _THREADS
+    app.state.dreams.resume()
+    yield
+    app.state.dreams.close()

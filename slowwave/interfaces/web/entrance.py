@@ -1,0 +1,68 @@
+"""The pages that belong to no one workspace."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Request, Response
+from fastapi.responses import FileResponse, RedirectResponse
+
+from slowwave import services
+from slowwave.interfaces.web import sign_ins
+from slowwave.interfaces.web.access import require_operator
+from slowwave.interfaces.web.pagination import Paged
+from slowwave.interfaces.web.sign_ins import OWN_FORM, SignedIn
+from slowwave.interfaces.web.views import FOLDER, PageRoute, address_of, render
+from slowwave.owner.insight.html import TEMPLATES
+from slowwave.settings import load_settings
+from slowwave.workspace import Workspace
+
+router = APIRouter(route_class=PageRoute, include_in_schema=False)
+
+
+@router.get("/style.css")
+def stylesheet() -> Response:
+    return FileResponse(TEMPLATES / "style.css")
+
+
+@router.get("/page.js")
+def script() -> Response:
+    return FileResponse(FOLDER / "page.js", media_type="text/javascript")
+
+
+@router.get("/sign-in")
+def sign_in_form(request: Request) -> Response:
+    return render(request, "sign_in", message="")
+
+
+@router.post("/sign-in")
+def sign_in(request: Request, token: Annotated[str, Form()] = "") -> Response:
+    response = RedirectResponse("/", 303)
+    sign_ins.sign_in(request, response, token)
+    return response
+
+
+@router.post("/sign-out", dependencies=[OWN_FORM])
+def sign_out(request: Request) -> Response:
+    response = RedirectResponse("/sign-in", 303)
+    sign_ins.sign_out(request, response)
+    return response
+
+
+@router.get("/")
+def start(session: SignedIn) -> Response:
+    """Whoever has one workspace is taken to it."""
+    names = [session.scope.workspace] if session.scope.workspace else [each.name for each in Workspace.all()]
+    return RedirectResponse(address_of(names[0]) if len(names) == 1 else "/workspaces", 303)
+
+
+@router.get("/workspaces")
+def every_workspace(request: Request, session: SignedIn, pager: Paged) -> Response:
+    require_operator(session.scope)
+    status = Workspace.status_all(limit=pager.limit + 1, offset=pager.offset)
+    shown = status.model_copy(update={"workspaces": pager.trim(status.workspaces)})
+    return render(request, "workspaces", status=shown, pager=pager, has_more=len(status.workspaces) > pager.limit)
+
+
+@router.get("/runs")
+def prefect(session: SignedIn) -> Response:
+    require_operator(session.scope)
+    return RedirectResponse(services.addresses(load_settings()).ui_url, 303)

@@ -1,0 +1,62 @@
+"""The routes that only the operator's token opens."""
+
+from typing import Any
+
+from fastapi import APIRouter, Request
+from pydantic import Field
+
+from slowwave.interfaces.web.access import OPERATOR, Reached
+from slowwave.interfaces.web.api import Sent
+from slowwave.interfaces.web.pagination import Paged
+from slowwave.results import NewToken, Token, WorkspaceInfo
+from slowwave.store import tokens
+from slowwave.store.access import open_database
+from slowwave.workspace import Workspace
+
+router = APIRouter(prefix="/v1", tags=["operator"], dependencies=[OPERATOR])
+
+
+class Setup(Sent):
+    policy: dict[str, Any] | None = Field(
+        default=None,
+        description="The keys of `slowwave.toml` that name no path. It replaces the earlier one.",
+        examples=[{"timezone": "Europe/Madrid", "promotion": {"budget_chars": 2000}}],
+    )
+
+
+class TokenWish(Sent):
+    label: str = Field(default="", max_length=200)
+
+
+@router.get("/workspaces")
+def workspaces(pager: Paged) -> list[WorkspaceInfo]:
+    """By name."""
+    return pager.page(Workspace.all())
+
+
+@router.put("/workspaces/{name}")
+def put_workspace(name: str, setup: Setup | None = None) -> WorkspaceInfo:
+    """Create one without a folder, or set its policy."""
+    return Workspace.add(name, policy=setup.policy if setup else None).info()
+
+
+@router.delete("/workspaces/{name}")
+def remove_workspace(workspace: Reached, request: Request) -> WorkspaceInfo:
+    """Delete all that is stored for it, its tokens, and its runs in Prefect."""
+    info = workspace.info()
+    request.app.state.dreams.withdraw(info.name)
+    workspace.remove()
+    return info
+
+
+@router.post("/workspaces/{name}/tokens")
+def create_token(workspace: Reached, wish: TokenWish | None = None) -> NewToken:
+    """A token for this workspace, shown once."""
+    return workspace.create_token(label=wish.label if wish else "")
+
+
+@router.delete("/tokens/{id}")
+def revoke_token(id: str) -> Token:
+    """End a token at once."""
+    with open_database() as connection:
+        return tokens.revoke(connection, id)

@@ -1,0 +1,101 @@
+"""One workspace's pages. A form is posted to the page that it stands on, which answers with its new state."""
+
+from typing import Annotated, Any
+from urllib.parse import urlencode
+
+from fastapi import APIRouter, Depends, Form, Query, Request, Response
+
+from slowwave.errors import FileError, InputError, NotFoundError
+from slowwave.interfaces.web.access import workspace_for
+from slowwave.interfaces.web.actions import Pressed, carry_out
+from slowwave.interfaces.web.limits import MAX_PAGE
+from slowwave.interfaces.web.sign_ins import OWN_FORM, SignedIn
+from slowwave.interfaces.web.views import PageRoute, render
+from slowwave.owner.insight.explanation import Explanation, sections, summary
+from slowwave.workspace import Workspace
+
+router = APIRouter(prefix="/w/{name}", route_class=PageRoute, include_in_schema=False)
+
+_SHOWN = 25
+
+
+def _workspace(session: SignedIn, name: str) -> Workspace:
+    return workspace_for(session.scope, name)
+
+
+Opened = Annotated[Workspace, Depends(_workspace)]
+
+
+def _act(request: Request, workspace: Opened, pressed: Annotated[Pressed, Form()]) -> None:
+    request.state.outcome = carry_out(workspace, pressed)
+
+
+_ACTS = [OWN_FORM, Depends(_act)]
+
+
+@router.get("")
+@router.post("", dependencies=_ACTS)
+def review(request: Request, workspace: Opened, limit: Annotated[int, Query(ge=1, le=MAX_PAGE)] = _SHOWN) -> Response:
+    agenda = workspace.agenda(limit=limit)
+    return _beside_file(request, workspace, "review", agenda=agenda, limit=limit, more=min(4 * limit, MAX_PAGE))
+
+
+@router.get("/search")
+@router.post("/search", dependencies=_ACTS)
+def search(request: Request, workspace: Opened, q: str = "", archived: bool = False) -> Response:
+    # The owner's looking is no sign that the agent needs a memory.
+    matches = workspace.search(q, limit=_SHOWN, archived=archived, record=False) if q.strip() else None
+    found = workspace.with_sources([match.id for match in matches or ()])
+    warnings = [] if matches is None else matches.warnings
+    return _beside_file(request, workspace, "search", q=q, archived=archived, found=found, warnings=warnings)
+
+
+@router.get("/why")
+@router.post("/why", dependencies=_ACTS)
+def why(request: Request, workspace: Opened, q: str = "") -> Response:
+    try:
+        answer = workspace.explain(q)
+    except (NotFoundError, InputError) as error:
+        return _beside_file(request, workspace, "why", q=q, found=[], summary=[str(error)], sections=[], warnings=[])
+    if isinstance(answer, Explanation):
+        ids, parts = [answer.id], sections(answer)
+        here = f"?{urlencode({'q': answer.id})}"  # A rewording would change what its text finds.
+        said = list(summary(answer)) if answer.stored else [answer.text, *summary(answer)]
+    else:
+        ids, parts, here = [memory.id for memory in answer.memories], [], ""
+        said = answer.model_copy(update={"memories": []}).lines()
+    found = workspace.with_sources(ids)
+    return _beside_file(
+        request, workspace, "why", here, q=q, found=found, summary=said, sections=parts, warnings=answer.warnings
+    )
+
+
+@router.get("/lessons")
+@router.post("/lessons", dependencies=_ACTS)
+def lessons(request: Request, workspace: Opened) -> Response:
+    return _beside_file(request, workspace, "lessons", lessons=workspace.lessons())
+
+
+@router.get("/forget")
+def confirm_forget(request: Request, workspace: Opened, id: str) -> Response:
+    return _beside_file(request, workspace, "forget", doomed=workspace.would_forget(id))
+
+
+def _beside_file(request: Request, workspace: Workspace, template: str, here: str = "", **values: Any) -> Response:
+    health, policy = workspace.health(), workspace.policy()
+    try:
+        context, fault = workspace.context(), None
+    except (InputError, FileError) as error:
+        context, fault = None, str(error)
+    return render(
+        request,
+        template,
+        name=health.name,
+        here=here or f"?{request.query_params}",
+        health=health,
+        target=policy["promotion"].get("target", "Context"),
+        context=context,
+        context_fault=fault,
+        outcome=getattr(request.state, "outcome", None),
+        **values,
+    )

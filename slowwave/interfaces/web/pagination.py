@@ -1,0 +1,37 @@
+"""A list is an array, as on the command line. A `Link` header leads to its next page."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, TypeVar
+from urllib.parse import urlencode
+
+from fastapi import Depends, Query, Request, Response
+
+from slowwave.interfaces.web.limits import MAX_PAGE
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Pager:
+    request: Request
+    response: Response
+    limit: Annotated[int, Query(ge=1, le=MAX_PAGE)] = 100
+    offset: Annotated[int, Query(ge=0, le=10**9)] = 0
+
+    @property
+    def reach(self) -> int:
+        """How many from the start tell whether there is a next page."""
+        return self.offset + self.limit + 1
+
+    def page(self, from_the_start: Sequence[Item]) -> list[Item]:
+        return self.trim(from_the_start[self.offset :])
+
+    def trim(self, from_the_offset: Sequence[Item]) -> list[Item]:
+        if len(from_the_offset) > self.limit:
+            query = urlencode({**self.request.query_params, "offset": self.offset + self.limit})
+            self.response.headers["Link"] = f'<{self.request.scope["raw_path"].decode()}?{query}>; rel="next"'
+        return list(from_the_offset[: self.limit])
+
+
+Paged = Annotated[Pager, Depends()]

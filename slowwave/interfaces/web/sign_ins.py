@@ -1,0 +1,73 @@
+"""Who a browser is, and whether a form is one that this server gave it."""
+
+import hmac
+from dataclasses import dataclass
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from fastapi import Depends, Form, Request, Response
+
+from slowwave.interfaces.web.access import database_for_anyone
+from slowwave.interfaces.web.errors import RefusedError
+from slowwave.store import sign_ins
+from slowwave.store.tokens import Scope
+from slowwave.text import digest
+
+
+@dataclass(frozen=True, slots=True)
+class SignIn:
+    scope: Scope
+    csrf: str
+
+
+def sign_in(request: Request, response: Response, code_or_token: str) -> None:
+    _require_same_origin(request)
+    with database_for_anyone() as connection:
+        secret = sign_ins.begin(connection, code_or_token.strip())
+    if secret is None:
+        raise RefusedError(
+            "unauthorized",
+            f"That link or token does not work. A link works once, within {sign_ins.LINK_MINUTES} minutes, "
+            "and a token until it is revoked.",
+        )
+    seconds, is_secure = sign_ins.SESSION_DAYS * 24 * 3600, request.url.scheme == "https"
+    response.set_cookie(_cookie(request), secret, max_age=seconds, httponly=True, secure=is_secure, samesite="lax")
+
+
+def sign_out(request: Request, response: Response) -> None:
+    with database_for_anyone() as connection:
+        sign_ins.end(connection, request.cookies[_cookie(request)])
+    response.delete_cookie(_cookie(request))
+
+
+def _session(request: Request) -> SignIn:
+    if secret := request.cookies.get(_cookie(request)):
+        with database_for_anyone() as connection:
+            if scope := sign_ins.find(connection, secret):
+                request.state.session = session = SignIn(scope, digest("csrf", secret))
+                return session
+    raise RefusedError("unauthorized", "")
+
+
+SignedIn = Annotated[SignIn, Depends(_session)]
+
+
+def _require_own_form(request: Request, session: SignedIn, csrf: Annotated[str, Form()] = "") -> None:
+    _require_same_origin(request)
+    if not hmac.compare_digest(csrf.encode(errors="replace"), session.csrf.encode()):
+        raise RefusedError("forbidden", "That form is not from this session, so nothing was changed. Reload the page.")
+
+
+OWN_FORM = Depends(_require_own_form)
+
+
+def _require_same_origin(request: Request) -> None:
+    """Browsers send the first header only over TLS and to the loopback address."""
+    site, origin = request.headers.get("sec-fetch-site"), request.headers.get("origin")
+    if not (site == "same-origin" if site else origin is None or urlsplit(origin).netloc == request.url.netloc):
+        raise RefusedError("forbidden", "That form came from another site, so nothing was changed. Reload the page.")
+
+
+def _cookie(request: Request) -> str:
+    """A host's ports share their cookies, so two servers on it need two names."""
+    return f"slowwave-{digest(request.url.netloc)[:8]}"

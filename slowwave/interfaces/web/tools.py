@@ -1,0 +1,48 @@
+"""MCP over HTTP. It keeps no session, so each request shows its token."""
+
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from fastapi import APIRouter, Request, Response
+from starlette.types import Receive, Scope, Send
+
+from slowwave.interfaces.web.access import Reached
+
+if TYPE_CHECKING:
+    from mcp.server.mcpserver import MCPServer
+
+    from slowwave.interfaces.mcp.server import Round
+
+router = APIRouter()
+
+
+class _Exchange(Response):
+    """The SDK reads the request and writes the reply."""
+
+    def __init__(self, server: "MCPServer") -> None:
+        from mcp.server.transport_security import TransportSecuritySettings
+
+        super().__init__()
+        # The token already shuts out other sites, and a proxy may pass on any host's name.
+        open_to_any_host = TransportSecuritySettings(enable_dns_rebinding_protection=False)
+        server.streamable_http_app(json_response=True, stateless_http=True, transport_security=open_to_any_host)
+        self._manager = server.session_manager
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async with self._manager.run():
+            await self._manager.handle_request(scope, receive, send)
+
+
+@router.post("/v1/workspaces/{name}/mcp", include_in_schema=False)
+def mcp(workspace: Reached, request: Request, name: str) -> Response:
+    from slowwave.interfaces.mcp.server import server_for  # slow to import
+
+    return _Exchange(server_for(workspace, _round_of(request.auth.token_id, name)))
+
+
+@lru_cache(maxsize=1024)
+def _round_of(token_id: str, name: str) -> "Round":
+    """It outlasts the request, or an agent that leaves a memory without a verdict would get that page for ever."""
+    from slowwave.interfaces.mcp.server import Round
+
+    return Round()

@@ -1,0 +1,92 @@
+"""Which of the titles above a statement its reader needs, if any."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from slowwave.model.statement import Statement, Title
+from slowwave.notes.judge.features import features, is_plain, pattern_of, size_class
+from slowwave.notes.judge.weights import Vector, buckets
+from slowwave.notes.language import grammar
+from slowwave.notes.secrets import holds_secret
+from slowwave.notes.titles import names_in
+from slowwave.text import terms
+
+# A needless subject costs a few words, and a missing one the whole entry.
+NEEDED_ABOVE = 0.3
+
+_MOST_OPTIONS = 10
+
+
+def with_subject(statement: Statement, file: Title, weights: Vector) -> tuple[Statement, float]:
+    """Also gives the chance that it still lacks the subject that it needs.
+
+    It depends on the line and its titles alone, so that editing one line never renames another.
+    """
+    if statement.subject or not (found := options(statement, file)):
+        return statement, 0.0
+    odds = np.exp([weights[buckets(seen)].sum() for _, seen in found])
+    subject, doubt = choose_subject(statement, [name for name, _ in found], odds)
+    text = f"{subject}: {statement.text}"
+    return (replace(statement, text=text, subject=subject) if subject and not holds_secret(text) else statement), doubt
+
+
+def choose_subject(statement: Statement, names: Sequence[str], odds: Vector) -> tuple[str, float]:
+    """`odds` are those of each name against no subject."""
+    chances = odds / (1 + odds.sum())
+    if chances.sum() < NEEDED_ABOVE and not _leans(statement.body):
+        return "", float(chances.sum())
+    best = names[int(chances.argmax())]
+    return best, float(sum(chance for name, chance in zip(names, chances, strict=True) if name not in best))
+
+
+def options(statement: Statement, file: Title) -> list[tuple[str, list[str]]]:
+    """Each possible subject that the statement does not name already, with its features."""
+    own = terms(statement.text)
+    titles = [(title, names) for title in (*statement.titles, file) if (names := names_in(title))]
+    of_line = list(_of_line(statement)) if titles else []
+    found: dict[str, list[str]] = {}
+    named_nearer = False
+    for rank, (title, names) in enumerate(titles):
+        shares = [len(own & terms(name)) / max(len(terms(name)), 1) for name in names]
+        for position, (name, share) in enumerate(zip(names, shares, strict=True)):
+            if share < 1 and name not in found:
+                role = f"{title.role}{min(title.level, 3) or ''}"
+                found[name] = [
+                    *of_line,
+                    *_of_name(name),
+                    f"role:{role}",
+                    f"rank:{min(rank, 3)}",
+                    f"role and rank:{role} {min(rank, 2)}",
+                    f"role and part:{title.role} {min(position, 3)} of {min(len(names), 3)}",
+                    f"role and size:{title.role} {size_class(statement.body)}",
+                    f"role and plain:{role} {is_plain(statement)} {_leans(statement.body)}",
+                    f"shared:{math.ceil(share * 3)}",
+                    f"shared with title:{math.ceil(max(shares) * 3)}",
+                    f"named nearer:{named_nearer}",
+                ]
+        named_nearer |= max(shares) > 0.5
+    return list(found.items())[:_MOST_OPTIONS]
+
+
+def _of_line(statement: Statement) -> Iterator[str]:
+    body = statement.body
+    yield from (f"cue:{cue}" for cue in statement.cues)
+    yield from (name for name in features(body) if "_" not in name or not name.startswith("word:"))
+    yield f"size:{size_class(body)}"
+    yield f"pattern:{pattern_of(statement.markdown)}"
+    yield f"leans:{_leans(body)}"
+    yield f"names:{min(sum(word[:1].isupper() for word in body.split()[1:]), 3)}"
+
+
+def _of_name(name: str) -> Iterator[str]:
+    yield from (f"title {seen}" for seen in features(name) if seen.startswith(("word:", "kind:", "last:", "numbers:")))
+    yield f"title size:{min(len(terms(name)), 6)}"
+    yield f"title pattern:{pattern_of(name)}"
+
+
+def _leans(body: str) -> bool:
+    """It opens with a pronoun, or with a verb that has no subject."""
+    return any(opening.match(body) for opening in (grammar.PERSON, grammar.THING, grammar.BARE_PREDICATE))

@@ -1,0 +1,1 @@
+"""What the owner does: decide, undo, forget, export, ask for explanations and check health."""

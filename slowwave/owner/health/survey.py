@@ -1,0 +1,126 @@
+"""Gathering the status of workspaces and services. It changes nothing, and needs no Prefect."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import asdict
+from datetime import datetime
+
+from slowwave import services
+from slowwave.dream import Dream, open_dream
+from slowwave.errors import FileError, InputError
+from slowwave.hosts.openclaw.checks import check_openclaw
+from slowwave.owner.health import checks
+from slowwave.owner.health.connection import connection
+from slowwave.owner.health.schedule import next_dream, overrides_in_force, work_pool
+from slowwave.owner.health.status import Budget, FleetStatus, Status, WorkspaceStatus
+from slowwave.pipeline.ingest.notes import Scan
+from slowwave.pipeline.memory_file import layout
+from slowwave.pipeline.promote.stage import warn_if_crowded
+from slowwave.results import Notice
+from slowwave.settings import load_settings
+from slowwave.store.access import open_database
+from slowwave.store.queries import queries_beside
+from slowwave.store.runs import history
+from slowwave.store.runs.proposals import waiting
+from slowwave.store.store import Store
+from slowwave.store.workspaces import Registration
+from slowwave.text import printable
+
+SQL = queries_beside(__file__)
+
+
+def survey(examined: list[WorkspaceStatus], of_services: list[Notice], fleet: FleetStatus | None = None) -> Status:
+    found = services.addresses(load_settings())
+    warnings = [Notice(code=n.code, message=f"{w.name}: {n.message}") for w in examined for n in w.warnings]
+    needs_runner = any(w.next_run and not w.work_pool for w in examined)
+    needs_runner |= bool(fleet and not (fleet.work_pool or fleet.switched_off))
+    if needs_runner and not (found.runner_running and found.prefect_running):
+        down = "Prefect does not answer" if found.runner_running else "The runner is down"
+        message = f"{down}, so no scheduled dream can start. Run `slowwave up`."
+        warnings.insert(0, Notice(code="runner_down", message=message))
+    return Status(
+        database_url=found.database_url,
+        prefect_api_url=found.prefect_api_url,
+        ui_url=found.ui_url,
+        login=found.login,
+        prefect_running=found.prefect_running,
+        runner_running=found.runner_running,
+        server_url=found.server_url,
+        fleet=fleet,
+        workspaces=examined,
+        warnings=[*of_services, *warnings],
+    )
+
+
+def examine_or_warn(workspace: Registration, now: datetime | None) -> WorkspaceStatus:
+    """For one among many: a policy that cannot be read hides no other workspace."""
+    try:
+        with open_dream(workspace.name, now) as dream:
+            return examine(dream)
+    except (InputError, FileError) as error:
+        warning = Notice(code="policy_invalid", message=printable(str(error)))
+    with open_database() as database:
+        said = overrides_in_force(Store(database, workspace.id))
+    return WorkspaceStatus(**dict(workspace.info), switched_off=said.switched_off, warnings=[warning])
+
+
+def examine(dream: Dream) -> WorkspaceStatus:
+    session, workspace, store, policy = dream.session, dream.session.workspace, dream.store, dream.policy
+    runs = store.column(SQL["runs_with_failed_pages"])
+    failed_pages = [page for run in runs for page in history.failed_pages(session, run)]
+    dreams = workspace.scheduled and policy.enabled
+    pool, budget = work_pool(store), None
+    if dreams:
+        checks.check_overdue(session, policy)
+    if policy.enabled:
+        checks.check_last_dream(session)
+        checks.check_failed_pages(session, failed_pages)
+        checks.check_promotions(session)
+        checks.check_deliveries(session)
+        budget = _examine_files(dream)
+    return WorkspaceStatus(
+        **dict(workspace.info),
+        enabled=policy.enabled,
+        switched_off=overrides_in_force(store).switched_off,
+        work_pool=pool.name if pool else None,
+        last_success=store.value(SQL["last_success"]),
+        next_run=next_dream(store, policy, session.now) if dreams else None,
+        failed_pages=failed_pages,
+        budget=budget,
+        connection=connection(session),
+        counts=store.rows(SQL["counts"])[0] | ({"proposed": len(waiting(store))} if policy.review else {}),
+        warnings=session.warnings,
+    )
+
+
+def unheard_failures(names: Iterable[str]) -> Iterator[tuple[str, Notice]]:
+    """By workspace: dreams that are overdue or were killed. A dream that fails in any other way says so itself."""
+    for name in names:
+        with suppress(InputError, FileError), open_dream(name) as dream:
+            if dream.policy.enabled:
+                checks.check_overdue(dream.session, dream.policy)
+                checks.check_last_dream(dream.session)
+            yield from ((name, n) for n in dream.session.warnings if n.code != "dream_failed")
+
+
+def _examine_files(dream: Dream) -> Budget | None:
+    session, folder = dream.session, dream.session.workspace.folder
+    if folder and not folder.is_dir():
+        checks.check_recalls(session, Scan())
+        session.warn("folder_missing", f"{folder} cannot be seen from this machine. Mount or restore it.")
+        return None
+    scan = dream.notebook.scan() if folder else Scan()
+    checks.check_recalls(session, scan)
+    if folder:
+        checks.check_notes(session, dream.notebook, scan)
+        check_openclaw(session, dream.policy, dream.openclaw)
+    try:
+        document = dream.file.read()
+    except (InputError, FileError) as error:
+        session.warn("target_unusable", str(error))
+        return None
+    dream.tidy.check()
+    warn_if_crowded(session, dream.policy, document)
+    used, limits = layout.size_of(document.content or ""), layout.budget(dream.policy.promotion)
+    budgets = (Budget(unit=unit, used=size, limit=getattr(limits, unit)) for unit, size in asdict(used).items())
+    return max(budgets, key=lambda budget: budget.used / budget.limit)

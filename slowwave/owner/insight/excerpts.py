@@ -1,0 +1,90 @@
+"""Memories beside the lines that they came from."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+
+from slowwave.errors import FileError, InputError
+from slowwave.pipeline.ingest.notes import Notebook
+from slowwave.pipeline.memory_file.document import split_lines
+from slowwave.results import Memory, Result
+from slowwave.store import catalogue
+from slowwave.store.connections import Row
+from slowwave.store.queries import queries_beside
+from slowwave.store.session import Session
+from slowwave.text import printable, words
+
+SQL = queries_beside(__file__)
+
+_LINES_AROUND = 1
+_BULLET = re.compile(r"^\s*(?:(?:[-*+]|\d+[.)])\s+)?(?:\[[ xX]\]\s)?")
+
+
+class NoteLine(Result):
+    number: int
+    text: str
+    own: bool
+    """False for one that only stands near."""
+
+
+class Excerpt(Result):
+    path: str
+    headings: list[str]
+    """Nearest first."""
+    lines: list[NoteLine]
+
+
+class SourcedMemory(Memory):
+    rejected: bool
+    lesson: str | None
+    """The kind of the lesson that it teaches."""
+    originals: list[str]
+    """The words that the editor made `text` from, if it did."""
+    excerpts: list[Excerpt]
+    """One place for each of those, or for the memory itself."""
+
+
+def with_sources(session: Session, notebook: Notebook, ids: Sequence[str]) -> list[SourcedMemory]:
+    @cache
+    def lines_of(path: str) -> list[str]:
+        try:
+            return split_lines(notebook.text(path))
+        except (FileError, InputError) as error:
+            session.warn("note_unreadable", str(error))
+            return []
+
+    parts = defaultdict(list)
+    for row in session.store.rows(SQL["parts"], ids=list(set(ids)), around=_LINES_AROUND):
+        parts[row["id"]].append(row)
+    return [
+        SourcedMemory(
+            **dict(memory),
+            rejected=own[0]["rejected"],
+            lesson=own[0]["lesson"],
+            originals=[part["text"] for part in own] if memory.original or len(own) > 1 else [],
+            excerpts=[_excerpt(part, lines_of(part["path"])) for part in own if part["path"]],
+        )
+        for memory in catalogue.describe(session.store, ids)
+        if (own := parts[memory.id])
+    ]
+
+
+def _excerpt(source: Row, note: list[str]) -> Excerpt:
+    """A line is quoted only if the store has all its words, so never one with a secret or with forgotten text."""
+    stored = defaultdict(set)
+    for statement in source["statements"] or []:
+        for number in range(statement["start_line"], statement["end_line"] + 1):
+            stored[number].update(words(statement["body"]))
+    own = range(source["start_line"], source["end_line"] + 1)
+    quotable = {
+        number: printable(text.rstrip())
+        for number, text in enumerate(note[: own.stop + _LINES_AROUND], 1)
+        if number >= own.start - _LINES_AROUND
+        and (its_words := set(words(_BULLET.sub("", text))))
+        and its_words <= stored[number]
+    }
+    if not set(own) <= quotable.keys():
+        quotable = {n: text for n, text in quotable.items() if n not in own} | {own.start: source["body"]}
+    lines = [NoteLine(number=number, text=text, own=number in own) for number, text in sorted(quotable.items())]
+    return Excerpt(path=source["path"], headings=source["headings"] or [], lines=lines)

@@ -1,0 +1,155 @@
+"""Why a memory stands where it does. Every verdict comes from the code that a dream runs."""
+
+from datetime import timedelta
+from typing import Any
+
+from slowwave.dream import Dream
+from slowwave.errors import InputError, NotFoundError
+from slowwave.model import decay
+from slowwave.model.state import due
+from slowwave.notes.judge.fitted import telling_words
+from slowwave.owner.insight.explanation import EditorsVerdict, Event, Explanation, Fading, Matches, Place
+from slowwave.owner.insight.lookup import Found, look_up
+from slowwave.owner.insight.ranks import BEYOND_SHORTLIST, ranking_of, score_the_rest
+from slowwave.pipeline.ingest.statements import judged_by_another
+from slowwave.pipeline.memory_file.edits import absorb_edits
+from slowwave.pipeline.memory_file.published import written_entries
+from slowwave.pipeline.rank import shortlist
+from slowwave.pipeline.rank.eligibility import checks
+from slowwave.pipeline.rank.odds import durability
+from slowwave.store import catalogue, lifecycle, memories
+from slowwave.store.queries import queries_beside
+from slowwave.store.session import Session
+from slowwave.store.store import Store
+from slowwave.text import one_line
+
+SQL = queries_beside(__file__)
+
+MOST_TO_COPY = 20_000
+"""Copying a workspace with more memories takes too long for one question."""
+
+_MATCHES_LISTED = 20
+
+
+def explain(stored: Dream, query: str) -> Explanation | Matches:
+    """If the files have moved on since the last dream, the next one is run dry up to its ranking."""
+    if not one_line(query):
+        raise InputError("There is nothing to explain. Give a memory's id, some of its text, or NOTE:LINE.")
+    if not (stored.is_enabled() and _is_behind(stored)):
+        return _answer(stored, stored, look_up(stored, query))
+    if stored.store.value(SQL["count_up_to"], limit=MOST_TO_COPY + 1) > MOST_TO_COPY:
+        found = look_up(stored, query)
+        if found != Found():
+            stored.session.warn(
+                "store_behind",
+                "This answer leaves out what changed since the last dream. `slowwave rank` takes that in.",
+            )
+            return _answer(stored, stored, found)
+    with stored.dry_copy() as ahead:
+        for page in ahead.run_until_promotion().failed_pages:
+            stored.session.warn("page_failed", f"The next dream would fail in its {page.stage} stage: {page.error}")
+        absorb_edits(ahead.session, ahead.file.read())
+        return _answer(stored, ahead, look_up(ahead, query))
+
+
+def _is_behind(dream: Dream) -> bool:
+    store, folder = dream.store, dream.session.workspace.folder
+    if folder and not folder.is_dir():
+        return False
+    if judged_by_another(store, dream.judge) or store.value(SQL["is_behind"], model=dream.embedder.model):
+        return True
+    if dream.notebook.scan().stamps != {row["path"]: row["stamp"] for row in store.rows(SQL["stamps"])}:
+        return True
+    document = dream.file.read()
+    return document.has_block and set(dream.file.block(document).texts) != set(written_entries(store).values())
+
+
+def _answer(stored: Dream, ahead: Dream, found: Found) -> Explanation | Matches:
+    if found == Found():
+        raise NotFoundError(
+            "No memory and no refused line in this workspace has that id or text. Headings and the hand-written "
+            "part of MEMORY.md are neither. Try fewer words, a place such as memory/2026-03-01.md:7, "
+            "or `slowwave search`."
+        )
+    if len(found.ids) == 1 and not found.refused:
+        return _explain_memory(stored, ahead, found.ids[0])
+    ids, refused = found.ids[:_MATCHES_LISTED], found.refused[:_MATCHES_LISTED]
+    known = {memory.id: memory for memory in catalogue.describe(stored.store, ids)}
+    return Matches(
+        memories=[known.get(memory.id, memory) for memory in catalogue.describe(ahead.store, ids)],
+        refused=refused,
+        more=len(found.ids) + len(found.refused) - len(ids) - len(refused),
+        forgotten=found.forgotten,
+        warnings=list(dict.fromkeys(stored.session.warnings + ahead.session.warnings)),
+    )
+
+
+def _explain_memory(stored: Dream, ahead: Dream, id: str) -> Explanation:
+    is_stored = bool(memories.taken(stored.store, [id]))
+    holder = stored if is_stored else ahead
+    (memory,), (coming,) = (catalogue.describe(each.store, [id]) for each in (holder, ahead))
+    judgement = _judge(ahead, id)
+    rivals = judgement["verdict"].beaten_by if judgement["verdict"] else []
+    return Explanation(
+        **dict(memory.model_copy(update={"successor_id": coming.successor_id})),
+        **holder.store.rows(SQL["provenance"], id=id)[0],
+        **judgement,
+        stored=is_stored,
+        edit=next((EditorsVerdict(**row) for row in holder.store.rows(SQL["edit"], id=id)), None),
+        places=[Place(**row) for row in ahead.store.rows(SQL["places"], id=id)],
+        evidence=lifecycle.tally_of(ahead.store.rows(SQL["tally"], id=id)[0]),
+        last_verdict=stored.store.value(SQL["last_verdict"], id=id),
+        fading=_fading(holder.session, id),
+        history=_history(stored.store, id),
+        upcoming=[]
+        if ahead is stored
+        else [event.model_copy(update={"run_id": None}) for event in _history(ahead.store, id)],
+        others=memories.texts(
+            ahead.store, [*rivals, *judgement.get("taught_by", ()), *filter(None, [coming.successor_id])]
+        ),
+        target=stored.file.limits.target if stored.file.target else None,
+        in_review=stored.policy.review,
+        timezone=stored.policy.timezone,
+        warnings=list(dict.fromkeys(stored.session.warnings + ahead.session.warnings)),
+    )
+
+
+def _history(store: Store, id: str) -> list[Event]:
+    return [Event(**row) for row in store.rows(SQL["history"], id=id)]
+
+
+def _judge(dream: Dream, id: str) -> dict[str, Any]:
+    if not shortlist.standings(dream.session, dream.judge, [id]):
+        return {"score": None, "parts": {}, "checks": [], "eligible": False, "chosen": False, "verdict": None}
+    ranking = ranking_of(dream)
+    if id in ranking.standings:
+        standing, its_score, verdict = ranking.standings[id], ranking.scores[id], ranking.verdicts.get(id)
+    else:
+        batch = next((ids for ids in shortlist.by_merit(dream.store) if id in ids), [id])
+        (standing, its_score), verdict = score_the_rest(dream, ranking, batch)[id], BEYOND_SHORTLIST
+    return {
+        "score": its_score.total,
+        "parts": its_score.parts,
+        "probability": round(durability(standing.candidate), 3),
+        "grounds": standing.candidate.grounds,
+        "telling_words": telling_words(dream.judge, standing.candidate.fact.body),
+        "taught_by": standing.candidate.teachers,
+        "checks": list(checks(standing, dream.file.limits, dream.session.today)),
+        "eligible": id in ranking.eligible,
+        "chosen": id in ranking.chosen,
+        "verdict": verdict,
+    }
+
+
+def _fading(session: Session, id: str) -> Fading | None:
+    """None for a row that cannot be trusted."""
+    if (state := lifecycle.read(session.store, [id]).get(id)) is None:
+        return None
+    falls_due = due(state)
+    return Fading(
+        strength=decay.strength(state.period_start, state.tally, state.rule, session.now),
+        half_life_days=decay.half_life(state.tally, state.rule) / timedelta(days=1),
+        stale_below=decay.STALE_BELOW,
+        due_reason=falls_due and falls_due.reason,
+        overdue=falls_due is not None and falls_due.at <= session.now,
+    )

@@ -1,0 +1,316 @@
+"""What `explain` answers, and the same in plain lines."""
+
+from collections.abc import Iterable, Iterator
+from datetime import date, datetime
+from zoneinfo import ZoneInfo
+
+from pydantic import Field
+
+from slowwave.model.tally import Tally
+from slowwave.pipeline.rank.eligibility import OWNERS_TO_DECIDE, Check
+from slowwave.pipeline.report.phrases import (
+    CHECKS,
+    FAILED_CHECKS,
+    GROUNDS,
+    PARTS,
+    REASONS,
+    REFUSALS,
+    fill,
+    verdict_in_words,
+)
+from slowwave.results import Memory, Notice, Result, Source, Verdict
+from slowwave.text import counted
+
+_PLACES_SHOWN = 8
+_EVENTS_SHOWN = 20
+_ORIGINS = {"note": "Read from a note", "write": "Written through the API", "hand": "Typed by hand"}
+_PLACE_STATES = {
+    "cited": " (cited by its writer)",
+    "echo": " (a copy of the entry, so no evidence)",
+    "missing": " (the note is gone)",
+    "removed": " (the line is gone)",
+}
+_EDITS = {
+    "keep": "kept it",
+    "drop": "dropped it",
+    "merge": "merged it",
+    "supersede": "superseded it",
+    "hold": "put it forward in an answer that was refused as a whole",
+    "pass": "left it to the judge",
+}
+_RIVALS = {
+    "merged": "In the entry of",
+    "corrected": "Corrected by",
+    "already_said": "Already said by",
+    "max_per_run": "Ahead of it",
+}
+
+
+class Place(Source):
+    state: str
+    """live, cited, echo, missing or removed."""
+
+
+class Event(Result):
+    """A decision in a memory's history."""
+
+    at: datetime
+    action: str
+    reason: str
+    run_id: str | None
+
+
+class EditorsVerdict(Event):
+    made_from: dict[str, str]
+    """The original words of each memory in its entry, by id."""
+
+
+class Fading(Result):
+    strength: float
+    half_life_days: float
+    stale_below: float
+    due_reason: str | None
+    overdue: bool
+    """Its due time has passed, and no sweep has run since."""
+
+
+class Explanation(Memory):
+    """One memory. Its status is the stored one; its score and verdict are those of a dream that ran now."""
+
+    stored: bool
+    """False if it stands in a note that has not been read yet."""
+    origin: str
+    created_at: datetime
+    places: list[Place]
+    """Its sources, with the lost ones and the echoes."""
+    evidence: Tally
+    score: float | None
+    """None unless it is active."""
+    parts: dict[str, float]
+    probability: float | None = None
+    """Of its being worth an entry. None unless it is active."""
+    grounds: dict[str, float] = Field(default_factory=dict)
+    """What that is made of, in log-odds."""
+    telling_words: dict[str, float] = Field(default_factory=dict)
+    """The words of its line that weigh most, for it and against it."""
+    taught_by: list[str] = Field(default_factory=list)
+    """The memories whose lessons bear on it most."""
+    edit: EditorsVerdict | None = None
+    checks: list[Check]
+    eligible: bool
+    chosen: bool
+    verdict: Verdict | None
+    last_verdict: Verdict | None
+    """Why the latest promotion passed it over."""
+    fading: Fading | None
+    history: list[Event]
+    upcoming: list[Event]
+    """What the next dream will decide before it ranks."""
+    others: dict[str, str]
+    """The text of each other memory that is named here, by its id."""
+    target: str | None
+    in_review: bool
+    """Dreams only propose."""
+    timezone: str
+    warnings: list[Notice]
+
+    def lines(self) -> list[str]:
+
+        return list(explanation_lines(self))
+
+
+class RefusedLine(Source):
+    reason: str
+    excerpt: str
+    """Empty wherever it could hold a secret."""
+
+
+class Matches(Result):
+    """The answer when the text is not that of one memory: it fits several, or was refused or forgotten."""
+
+    memories: list[Memory]
+    refused: list[RefusedLine]
+    more: int
+    """Matches that are not listed."""
+    forgotten: bool
+    warnings: list[Notice]
+
+    def lines(self) -> list[str]:
+
+        return list(match_lines(self))
+
+
+def explanation_lines(memory: Explanation) -> Iterator[str]:
+    yield f"{memory.id}  {memory.text}"
+    yield ""
+    yield from summary(memory)
+    for title, lines in sections(memory):
+        yield from ["", title, *(f"  {line}" for line in lines)]
+
+
+def sections(memory: Explanation) -> list[tuple[str, list[str]]]:
+    """Each title with its lines, less those that have none."""
+    return [(title, listed) for title, lines in _sections(memory) if (listed := list(lines))]
+
+
+def _sections(memory: Explanation) -> Iterator[tuple[str, Iterable[str]]]:
+    yield "Where it came from", _provenance(memory)
+    yield "The editor", _editors_verdict(memory)
+    yield "Evidence", _evidence(memory)
+    if memory.score is not None:
+        yield f"Worth an entry with probability {memory.probability}, from these log-odds", _grounds(memory)
+        yield "Lessons that bear on it", (f"{id}  {memory.others.get(id, '')}" for id in memory.taught_by)
+        yield f"Score {memory.score:.2f}, the sum of", _parts(memory)
+    yield "Rules", _rules(memory)
+    if memory.verdict and memory.verdict.rule != "lesson":
+        title = _RIVALS.get(memory.verdict.rule, "Beaten for room by")
+        yield title, (f"{id}  {memory.others.get(id, '')}" for id in memory.verdict.beaten_by)
+    yield "Falls due", _due(memory)
+    yield "History", _history(memory)
+
+
+def match_lines(matches: Matches) -> Iterator[str]:
+    if matches.forgotten:
+        yield "This text was forgotten on request. Only its hash is kept, so that no note brings it back."
+    if matches.memories:
+        yield "Memories that match; give an id to have one explained:"
+        yield from (f"  {memory.id}  {memory.status:<11}  {memory.text}" for memory in matches.memories)
+    for line in matches.refused:
+        yield f"{_place(line)} was refused ({line.reason}): {REFUSALS.get(line.reason, 'it is no fact')}."
+        if line.excerpt:
+            yield f"  {line.excerpt}"
+    if matches.more:
+        yield f"And {matches.more:,} more. Give more of the text."
+
+
+def summary(memory: Explanation) -> Iterator[str]:
+    target = memory.target or "MEMORY.md"
+    if not memory.stored:
+        yield "No dream has read this yet. This is what the next one would make of it."
+    if memory.set_aside:
+        yield f"Its row was set aside ({memory.set_aside}). `slowwave restore {memory.id}` gives it a fresh state."
+    elif memory.reason:
+        yield f"It is {memory.status} ({memory.reason}): {REASONS.get(memory.reason, 'for an unknown reason')}."
+        if memory.protected:
+            yield f"Only `slowwave restore {memory.id}` brings it back."
+    elif memory.target is None:
+        yield "It is active. The workspace has no folder, so nothing is promoted."
+    elif memory.chosen:
+        why = "it is pinned" if memory.pinned else "it earns its room"
+        yield f"It is in {target}: {why}." if memory.promoted else f"The next dream would put it in {target}: {why}."
+    elif memory.verdict:
+        where = (
+            f"in {target}, but the next dream would demote it" if memory.promoted else f"active, but not in {target}"
+        )
+        yield f"It is {where} ({memory.verdict.rule}): {verdict_in_words(memory.verdict)}."
+    else:
+        yield "It is active, but the next dream would retire it; see its history."
+    if memory.suggested and not memory.chosen:
+        needs_owner = memory.verdict and memory.verdict.rule in OWNERS_TO_DECIDE
+        means = "only" if needs_owner else "recalls, helpful feedback or"
+        yield f"It is a suggestion: {means} `slowwave review --approve {memory.id}` can promote it."
+    if memory.in_review and memory.target and memory.status == "active" and memory.chosen != memory.promoted:
+        yield "The policy asks for review, so a dream only proposes that. `slowwave review` decides."
+    if memory.successor_id:
+        yield f"Its successor is {memory.successor_id}  {memory.others.get(memory.successor_id, '')}"
+
+
+def _provenance(memory: Explanation) -> Iterator[str]:
+    if memory.stored:
+        yield f"{_ORIGINS.get(memory.origin, memory.origin)} on {_day(memory, memory.created_at)}."
+    if memory.voice:
+        yield f"It is someone else's words, which came in by {memory.voice}."
+    yield from (_place(place) + _PLACE_STATES.get(place.state, "") for place in memory.places[:_PLACES_SHOWN])
+    if len(memory.places) > _PLACES_SHOWN:
+        yield f"and {len(memory.places) - _PLACES_SHOWN:,} more"
+
+
+def _editors_verdict(memory: Explanation) -> Iterator[str]:
+    if edit := memory.edit:
+        reason = f": {edit.reason}" if edit.reason else ""
+        yield f"{_day(memory, edit.at)}  {_EDITS.get(edit.action, edit.action)}{reason} (run {edit.run_id})"
+        if memory.original or len(edit.made_from) > 1:
+            yield from (f"from {id}  {text}" for id, text in edit.made_from.items())
+
+
+def _evidence(memory: Explanation) -> Iterator[str]:
+    tally = memory.evidence
+    if tally.sightings:
+        yield f"Written down on {counted(tally.sightings, 'day')}, last on {tally.last_note_day}."
+    if tally.last_recalled_at:
+        yield (
+            f"Recalled {counted(tally.recalls, 'time')}, by {counted(tally.unique_queries, 'query', 'queries')} "
+            f"on {counted(tally.recall_days, 'day')}, last on {_day(memory, tally.last_recalled_at)}."
+        )
+    else:
+        yield "Never recalled."
+    if tally.helpful or tally.unhelpful:
+        yield f"Feedback: {tally.helpful:,} helpful, {tally.unhelpful:,} unhelpful."
+
+
+def _grounds(memory: Explanation) -> Iterator[str]:
+    words = ", ".join(f'"{word}" {odds:+.1f}' for word, odds in memory.telling_words.items())
+    for name, odds in sorted(memory.grounds.items(), key=lambda ground: -ground[1]):
+        if round(odds, 2):
+            detail = f": {words}" if name == "wording" and words else ""
+            yield f"{odds:+.2f}  {name:<10}  {GROUNDS.get(name, '')}{detail}"
+
+
+def _parts(memory: Explanation) -> Iterator[str]:
+    parts = sorted(memory.parts.items(), key=lambda part: -part[1])
+    yield from (f"{value:+.2f}  {name:<10}  {PARTS.get(name, '')}" for name, value in parts if round(value, 2))
+    if idle := [name for name, value in parts if not round(value, 2)]:
+        yield f" 0.00  {', '.join(idle)}"
+
+
+def _rules(memory: Explanation) -> Iterator[str]:
+    for check in memory.checks:
+        words = fill(CHECKS.get(check.rule, "{observed} against {threshold}"), check.observed, check.threshold)
+        if not check.passed:
+            words = FAILED_CHECKS.get(check.rule, words)
+        yield f"{'passes' if check.passed else 'FAILS '}  {check.rule:<18}  {words}"
+    if memory.verdict and all(check.rule != memory.verdict.rule for check in memory.checks):
+        yield f"FAILS   {memory.verdict.rule:<18}  {verdict_in_words(memory.verdict)}"
+    if memory.checks and memory.pinned:
+        yield "Its pin waives the other rules."
+
+
+def _due(memory: Explanation) -> Iterator[str]:
+    fading = memory.fading
+    if fading is None or memory.status == "archived":
+        return
+    if memory.due_at is None:
+        yield f"Never, while it is {'pinned' if memory.pinned else 'promoted'}."
+        return
+    day = _day(memory, memory.due_at)
+    if fading.overdue:
+        yield f"It fell due on {day}, as {fading.due_reason}, and waits for a sweep to archive it."
+    elif fading.due_reason == "stale":
+        yield f"On {day}, as stale, unless it is recalled, written down again or promoted before then."
+        yield (
+            f"Its strength is {fading.strength:.2f} and halves every {fading.half_life_days:.0f} days; "
+            f"below {fading.stale_below:g} it is stale."
+        )
+    elif fading.due_reason == "expired":
+        yield f"On {day}, as it expires after {memory.expires}."
+    else:
+        yield f"On {day}, as {fading.due_reason}, unless a note holds it again before then."
+
+
+def _history(memory: Explanation) -> Iterator[str]:
+    if len(memory.history) > _EVENTS_SHOWN:
+        yield f"{len(memory.history) - _EVENTS_SHOWN:,} earlier decisions are in the JSON form."
+    for event in memory.history[-_EVENTS_SHOWN:]:
+        run = f" (run {event.run_id})" if event.run_id else ""
+        yield f"{_day(memory, event.at)}  {event.action}: {event.reason}{run}"
+    if (last := memory.last_verdict) and last != memory.verdict:
+        yield f"The latest promotion passed it over ({last.rule}): {verdict_in_words(last)}."
+    yield from (f"next dream  {event.action}: {event.reason}" for event in memory.upcoming)
+
+
+def _place(source: Source) -> str:
+    return f"{source.path}:{source.start_line}" + f"-{source.end_line}" * (source.end_line > source.start_line)
+
+
+def _day(memory: Explanation, time: datetime) -> date:
+    return time.astimezone(ZoneInfo(memory.timezone)).date()

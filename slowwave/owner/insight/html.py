@@ -1,0 +1,32 @@
+"""The templates that the offline report and the review page share."""
+
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from slowwave.pipeline.report import phrases
+from slowwave.text import counted
+
+TEMPLATES = Path(__file__).with_name("templates")
+
+
+def templates(*more_folders: Path) -> Environment:
+    pages = Environment(
+        loader=FileSystemLoader([TEMPLATES, *more_folders]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.filters |= {"number": "{:,}".format, "prose": _prose}
+    pages.globals |= {"phrases": phrases, "counted": counted}
+    return pages
+
+
+def _prose(message: str) -> Markup:
+    """One of slowwave's own messages, in which backticks enclose code."""
+    parts = message.split("`")
+    if len(parts) % 2 == 0:
+        parts[-2:] = ["`".join(parts[-2:])]
+    return Markup().join(Markup("<code>{}</code>").format(p) if index % 2 else p for index, p in enumerate(parts))

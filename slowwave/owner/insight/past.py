@@ -1,0 +1,148 @@
+"""A workspace's history, handed to a private copy one night at a time and never early."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC, date, datetime, timedelta
+from itertools import chain, takewhile
+
+from slowwave.dream import Dream
+from slowwave.model import state as states
+from slowwave.notes.days import note_day
+from slowwave.owner.review import by_hand
+from slowwave.pipeline.ingest import embeddings
+from slowwave.pipeline.ingest.notes import Notebook
+from slowwave.policy import Policy
+from slowwave.store import lessons, lifecycle, memories
+from slowwave.store.connections import Row
+from slowwave.store.memories import Draft
+from slowwave.store.queries import queries_beside
+from slowwave.store.runs.stage import pages_of
+from slowwave.store.session import Session
+from slowwave.store.store import as_json
+
+SQL = queries_beside(__file__)
+
+_EMBEDDINGS_AT_ONCE = 1000
+_UNDATED_REACH = timedelta(days=7)
+
+
+def _reject(session: Session, id: str) -> None:
+    lifecycle.change(session, [id], lambda state: states.reject(state, session.now), why="rejected by hand")
+    lessons.teach(session, [id], "rejected")
+
+
+_BY_HAND: dict[str, Callable[[Session, str], None]] = {
+    "pinned": by_hand.pin,
+    "unpinned": by_hand.unpin,
+    "rejected": _reject,
+    "archived": by_hand.archive,
+    "restored": by_hand.restore,
+    "unrejected": by_hand.restore,
+}
+
+
+class Past:
+    """`stored` is only read. `dry` starts empty, with an empty folder, and its clock says what is past."""
+
+    def __init__(self, stored: Dream, dry: Dream) -> None:
+        self._stored, self._copy, self._model = stored.session, dry.session, dry.embedder.model
+        self._notes = deque(sorted(self._dated_notes(dry.policy)))
+        self._wordings, self._decisions, self._evidence = (
+            deque(stored.store.rows(SQL[name], now=stored.session.now))
+            for name in ("wordings", "decisions_by_hand", "evidence")
+        )
+        self.unplaced: list[Row] = []
+        """Past evidence about memories that have not entered."""
+        dry.store.insert("tombstones", stored.store.table("tombstones").read("body_hash"))
+
+    def days(self) -> list[date]:
+        """On which something is still to happen. An undated note prolongs a history little, as a copy moves its day."""
+        days = {self._copy.local_day(event["at"]) for event in chain(self._wordings, self._evidence)}
+        days |= {day for day, path in self._notes if note_day(path, date.max).day}
+        undated = {day for day, _ in self._notes} - days
+        reach = max(days) + _UNDATED_REACH if days else date.max
+        return sorted(days | {day for day in undated if day <= reach})
+
+    def link_notes(self) -> None:
+        source, folder = self._stored.workspace.folder, self._copy.workspace.folder
+        while source and folder and self._notes and self._notes[0][0] < self._copy.today:
+            _, path = self._notes.popleft()
+            link = folder / path
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(source / path)
+
+    def write_memories(self) -> None:
+        rows = self._until_now(self._wordings)
+        entered = memories.taken(self._copy.store, [row["id"] for row in rows])
+        drafts, rewordings = [], []
+        for row in rows:
+            if row["id"] in entered:
+                rewordings.append(row)
+            else:
+                entered.add(row["id"])
+                drafts.append(self._draft(row))
+        memories.add(self._copy, drafts, "created", {})
+        for row in rewordings:
+            memories.reword(self._copy, row["id"], row["text"], row["origin"], "reworded")
+
+    def decide_by_hand(self) -> None:
+        for row, (id, _) in self._identify(self._until_now(self._decisions), unknown=[]):
+            _BY_HAND[row["action"]](self._copy, id)
+
+    def take_evidence(self) -> list[Row]:
+        """What is past and has not been given yet, as rows for the copy."""
+        rows, self.unplaced = [*self.unplaced, *self._until_now(self._evidence)], []
+        return [
+            row | {"stated_id": id, "memory_id": holder_id, "day": self._copy.local_day(row["at"])}
+            for row, (id, holder_id) in self._identify(rows, unknown=self.unplaced)
+        ]
+
+    def recalls_before(self, end: datetime) -> list[str]:
+        """The memory of each recall from now until then, among those that have entered. For measuring only."""
+        rows = [row for row in takewhile(lambda row: row["at"] < end, self._evidence) if row["kind"] == "recall"]
+        return [holder_id for _, (_, holder_id) in self._identify(rows, unknown=[])]
+
+    def copy_embeddings(self) -> None:
+        store, model = self._copy.store, self._model
+        for page in pages_of(store.table("memories").where(embedding_model="").values("id"), _EMBEDDINGS_AT_ONCE):
+            rows = self._stored.store.rows(SQL["embeddings"], ids=page.ids, model=model)
+            store.execute(embeddings.SQL["store"], rows=as_json(rows), ids=page.ids, model=model)
+
+    def _dated_notes(self, policy: Policy) -> Iterator[tuple[date, str]]:
+        """An undated note enters on the day that it was last saved, since any line of it may be that new."""
+        folder = self._stored.workspace.folder
+        if folder is None:
+            return
+        scan = Notebook(folder, policy).scan()
+        for path in scan.unreadable:
+            self._stored.warn("note_unreadable", f"{folder / path} could not be read, so it was left out.")
+        for path in scan.stamps:
+            saved = datetime.fromtimestamp((folder / path).stat().st_mtime, UTC)
+            day = note_day(path, date.max).day or self._copy.local_day(saved)
+            if day <= self._stored.today:
+                yield day, path
+
+    def _until_now(self, events: deque[Row]) -> list[Row]:
+        past = list(takewhile(lambda event: event["at"] < self._copy.now, events))
+        return [events.popleft() for _ in past]
+
+    def _draft(self, row: Row) -> Draft:
+        text, day = row["text"], self._copy.local_day(row["at"])
+        return Draft(text, text, row["origin"], day, row["id"], confidence=row["confidence"], expires=row["expires_on"])
+
+    def _identify(self, rows: Sequence[Row], unknown: list[Row]) -> Iterator[tuple[Row, tuple[str, str]]]:
+        """Each row with its memory's id in the copy, and the id of the memory that speaks for that one."""
+        store = self._copy.store
+        by_body = memories.by_body(store, {row["body_hash"] for row in rows})
+        same_id = memories.taken(store, {row["id"] for row in rows})
+        for row in rows:
+            twins = by_body.get(row["body_hash"], [])
+            known = next((k for k in twins if k.id == row["id"]), None) or next(
+                (k for k in twins if k.subject == row["subject"] or not (k.subject and row["subject"])), None
+            )
+            if known:
+                yield row, (known.id, known.holder_id)
+            elif row["id"] in same_id:  # under an earlier wording
+                yield row, (row["id"], row["id"])
+            else:
+                unknown.append(row)

@@ -1,0 +1,49 @@
+"""The whole ranking, for people to read."""
+
+from collections.abc import Iterable
+
+from slowwave.dream import Dream
+from slowwave.pipeline.memory_file.edits import absorb_edits
+from slowwave.pipeline.promote.contest import SHORTLIST_SIZE, Ranking, rank
+from slowwave.pipeline.rank import shortlist
+from slowwave.pipeline.rank.eligibility import Standing
+from slowwave.pipeline.rank.score import Score, score
+from slowwave.results import RankedMemory, Verdict
+from slowwave.store import catalogue
+
+BEYOND_SHORTLIST = Verdict(rule="shortlist", threshold=SHORTLIST_SIZE)
+
+
+def ranking_of(dream: Dream) -> Ranking:
+    """Only a dry copy takes in hand edits first."""
+    document = dream.file.read()
+    foreign = absorb_edits(dream.session, document) if dream.store.dry else dream.file.block(document).foreign
+    return rank(dream.session, dream.policy, dream.notebook, dream.judge, document, foreign)
+
+
+def score_the_rest(dream: Dream, ranking: Ranking, batch: Iterable[str]) -> dict[str, tuple[Standing, Score]]:
+    """Those of a batch that missed the shortlist, scored among themselves."""
+    rest = shortlist.standings(dream.session, dream.judge, [id for id in batch if id not in ranking.scores])
+    scores = score([standing.candidate for standing in rest]) if rest else []
+    return {pair[0].candidate.id: pair for pair in zip(rest, scores, strict=True)}
+
+
+def ranked_memories(dream: Dream) -> list[RankedMemory]:
+    """Every active memory: the eligible ones first, best first."""
+    ranking = ranking_of(dream)
+    scores, verdicts, chosen = dict(ranking.scores), dict(ranking.verdicts), set(ranking.chosen)
+    for batch in shortlist.by_merit(dream.store):
+        for id, (_, its_score) in score_the_rest(dream, ranking, batch).items():
+            scores[id], verdicts[id] = its_score, BEYOND_SHORTLIST
+    order = sorted(scores, key=lambda id: (id not in ranking.eligible, -scores[id].total))
+    return [
+        RankedMemory(
+            **dict(memory),
+            score=scores[memory.id].total,
+            parts=scores[memory.id].parts,
+            eligible=memory.id in ranking.eligible,
+            chosen=memory.id in chosen,
+            verdict=verdicts.get(memory.id),
+        )
+        for memory in catalogue.describe(dream.store, order)
+    ]

@@ -1,0 +1,114 @@
+"""A plan as a file. It names memories and passages by id, and no file to write."""
+
+import json
+from datetime import datetime
+from pathlib import Path
+from typing import Self
+
+from pydantic import ConfigDict
+
+from slowwave import files
+from slowwave.dream import Dream
+from slowwave.editor.answer import Answer, Proposal
+from slowwave.errors import InputError
+from slowwave.results import Result, RunResult
+from slowwave.store.runs.changes import Change, with_texts
+from slowwave.text import digest
+
+FORMAT = "slowwave plan"
+VERSION = 2
+"""Only a plan with the editor's answer or a passage's change in it needs version 2."""
+
+_REMEDY = "Nothing was changed. Make a new one with `slowwave dream --dry-run --out PLAN`."
+
+
+class PlannedEdits(Result):
+    """They are checked again when the plan is applied."""
+
+    proposals: list[Proposal]
+    passed: list[str]
+
+    def answer(self) -> Answer:
+        return Answer(dict(enumerate(self.proposals, 1)), passed=self.passed)
+
+
+class Plan(Result):
+    model_config = ConfigDict(extra="forbid")
+
+    format: str = FORMAT
+    version: int = 1
+    workspace: str
+    workspace_key: str
+    """Stays the same when the workspace is renamed."""
+    made_at: datetime
+    diff: list[str]
+    changes: list[Change]
+    editor: PlannedEdits | None = None
+    checksum: str = ""
+
+    def sealed(self) -> Self:
+        left_out = {"checksum"} if self.editor else {"checksum", "editor"}
+        return self.model_copy(update={"checksum": digest(self.model_dump_json(exclude=left_out))})
+
+
+def replaceable(path: Path) -> bytes | None:
+    """What the path holds, if a plan may take its place."""
+    content = None if path.is_dir() else files.read_bytes(path)
+    if path.is_dir() or (content and FORMAT.encode() not in content[:64]):
+        raise InputError(f"{path} exists and is not a plan, so it was left as it is. Give --out another name.")
+    return content
+
+
+def write_plan(path: Path, plan: Plan) -> None:
+    content = plan.sealed().model_dump_json(indent=2, exclude_none=True) + "\n"
+    files.write_file(path, content.encode(), replacing=replaceable(path))
+
+
+def read_plan(path: Path) -> Plan:
+    if not path.is_file():
+        raise InputError(f"There is no file {path}. {_REMEDY}")
+    try:
+        fields = json.loads(files.read_bytes(path) or b"")
+    except (ValueError, RecursionError):
+        raise InputError(f"{path} is not a whole plan: it was cut short, or is not JSON. {_REMEDY}") from None
+    if not isinstance(fields, dict) or fields.get("format") != FORMAT:
+        raise InputError(f"{path} is not a slowwave plan. {_REMEDY}")
+    if isinstance(version := fields.get("version"), int) and version > VERSION:
+        raise InputError(
+            f"{path} is a plan of version {version}, and this slowwave reads version {VERSION}. "
+            "Nothing was changed. Upgrade slowwave, or make the plan again with this one."
+        )
+    try:
+        plan = Plan.model_validate(fields)
+        if plan == plan.sealed():
+            return plan
+    except ValueError as error:
+        raise _edited(path) from error
+    raise _edited(path)
+
+
+def _edited(path: Path) -> InputError:
+    return InputError(
+        f"{path} was edited after it was made. {_REMEDY} To choose among the changes, set review = true "
+        "in slowwave.toml and use `slowwave review`."
+    )
+
+
+def save_plan(dry: Dream, out: Path) -> RunResult:
+    dry.policy.require_enabled()
+    replaceable(out)  # before the wait
+    result, changes = dry.decide("dream")
+    taken = dry.editor.taken
+    edited = PlannedEdits(proposals=list(taken.proposals.values()), passed=taken.passed)
+    needs_editor = edited.proposals or edited.passed or any(change.action == "reword" for change in changes)
+    plan = Plan(
+        version=VERSION if needs_editor or dry.tidy.made else 1,
+        editor=edited if needs_editor else None,
+        workspace=dry.session.workspace.name,
+        workspace_key=dry.session.workspace.salt,
+        made_at=dry.session.now,
+        diff=result.diff.split("\n") if result.diff else [],
+        changes=[*dry.tidy.made, *with_texts(dry.store, changes)],
+    )
+    write_plan(out, plan)
+    return result.model_copy(update={"counts": result.counts | {"planned": len(changes)}})

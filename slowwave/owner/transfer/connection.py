@@ -1,0 +1,141 @@
+"""Connecting a host: its own steps, and around them those that every host needs."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
+from importlib import import_module
+from typing import cast
+
+from slowwave import services
+from slowwave.dream import open_dream
+from slowwave.errors import FileError, InputError, SlowwaveError
+from slowwave.hosts import CONNECTED_KEY, HOSTS, spool
+from slowwave.hosts.setup import Agent, Host, Setup, Step
+from slowwave.results import ConnectResult, RunResult, WorkspaceInfo
+from slowwave.settings import load_settings
+from slowwave.store import workspaces
+from slowwave.store.access import open_database, open_session
+from slowwave.store.runs import history
+from slowwave.store.store import Store
+from slowwave.store.workspaces import Registration
+
+
+def connect(host: str, dream: Callable[[str], RunResult], up: Callable[[], object], *, dry_run: bool) -> ConnectResult:
+    settings = load_settings()
+    with _telling_of_files():
+        setup = _module(host).connect(settings)
+    found: list[WorkspaceInfo] = []
+    first_dreams = []
+
+    def first_dream(name: str) -> None:
+        result = dream(name)
+        setup.warnings += result.warnings
+        for page in result.failed_pages:
+            raise SlowwaveError(f"The first dream of {name} failed: {page.error} Then run `slowwave connect` again.")
+
+    with open_database() as connection:
+        taken = {each.name for each in workspaces.all_known(connection)}
+        for agent in setup.agents:
+            workspace = workspaces.find(connection, agent.folder)
+            name = _name(agent, workspace, taken)
+            taken.add(name)
+            found.append(WorkspaceInfo(name=name, folder=str(workspace.folder), scheduled=True))
+            is_connected = workspace.scheduled and Store(connection, workspace.id).saved(CONNECTED_KEY)
+            if not is_connected:
+                text = f"Add the workspace {name} for {workspace.folder}, and schedule its dream"
+                setup.steps.append(Step(text, partial(_add, host, name, workspace)))
+            if not (is_connected and _has_dreamt(name)):
+                text = f"Dream once for {name}, to read its notes and earlier searches"
+                first_dreams.append(Step(text, partial(first_dream, name)))
+    setup.steps += first_dreams
+    if not services.addresses(settings).runner_running:
+        setup.steps.append(Step("Start the services that dream every night, as `slowwave up` does", up))
+    return _carry_out(host, setup, found, dry_run)
+
+
+def disconnect(host: str, *, dry_run: bool) -> ConnectResult:
+    with _telling_of_files():
+        setup = _module(host).disconnect(load_settings())
+    found, releases = [], []
+    with open_database() as connection:
+        for workspace in workspaces.all_known(connection):
+            if (mark := Store(connection, workspace.id).saved(CONNECTED_KEY)) and mark["host"] == host:
+                if spool.spooled(workspace.folder):  # no dream may come, and they hold queries and notes in clear
+                    text = f"Count the recalls that wait in {workspace.folder}/{spool.FOLDER}, and delete their files"
+                    releases.append(Step(text, partial(_empty_spool, setup, workspace.name)))
+                stays = mark["was_scheduled"]
+                found.append(replace(workspace, scheduled=stays).info)
+                text = f"Keep the memories of {workspace.name}, and {'its' if stays else 'end its'} nightly dream"
+                releases.append(Step(text, partial(_release, workspace, scheduled=stays)))
+    setup.steps[:0] = releases  # first, so that no dream runs with half of the settings
+    return _carry_out(host, setup, found, dry_run)
+
+
+@contextmanager
+def _telling_of_files() -> Iterator[None]:
+    """A host's folders are looked through in many places."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename is None:
+            raise
+        raise FileError(
+            f"{error.filename}: {error.strerror}. Check it and its permissions, and run this again."
+        ) from error
+
+
+def _module(host: str) -> Host:
+    if host not in HOSTS:
+        raise InputError(f"{host!r} is no host that slowwave knows. Name one of: {', '.join(HOSTS)}.")
+    return cast(Host, import_module(HOSTS[host]))
+
+
+def _name(agent: Agent, workspace: Registration, taken: set[str]) -> str:
+    if workspace.scheduled:
+        return workspace.name
+    name = re.sub(r"[^\w.-]+", "-", agent.name).strip(".-")[:55] or "agent"
+    return f"{name}-{workspace.salt[:8]}" if name in taken - {workspace.name} else name
+
+
+def _has_dreamt(name: str) -> bool:
+    with open_session(name) as (session, policy):
+        runs = history.recent_runs(session, 100)
+        return not policy.enabled or any(run.verb == "dream" and run.status == "completed" for run in runs)
+
+
+def _add(host: str, name: str, workspace: Registration) -> None:
+    with open_database() as connection, connection.transaction():
+        added = workspaces.add(connection, name, workspace.folder, datetime.now(UTC))
+        Store(connection, added.id).save(CONNECTED_KEY, {"host": host, "was_scheduled": workspace.scheduled})
+
+
+def _release(workspace: Registration, *, scheduled: bool) -> None:
+    with open_database() as connection, connection.transaction():
+        store = Store(connection, workspace.id)
+        store.table("workspaces").update(scheduled=scheduled)
+        store.save(CONNECTED_KEY, None)
+
+
+def _empty_spool(setup: Setup, name: str) -> None:
+    with open_dream(name, changes=True) as dream:
+        if dream.is_enabled():
+            dream.ingest.catch_up()
+            spool.take_in(dream.session, dream.policy, is_last=True)
+        setup.warnings += dream.session.warnings
+
+
+def _carry_out(host: str, setup: Setup, found: list[WorkspaceInfo], dry_run: bool) -> ConnectResult:
+    with _telling_of_files():
+        for step in () if dry_run else setup.steps:
+            step.do()
+    return ConnectResult(
+        host=host,
+        dry_run=dry_run,
+        workspaces=found,
+        steps=[step.text for step in setup.steps],
+        advice=setup.advice if setup.steps else [],
+        warnings=setup.warnings,
+    )

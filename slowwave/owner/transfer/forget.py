@@ -1,0 +1,116 @@
+"""`forget`: remove a text from everything that slowwave controls, and keep it from coming back.
+
+The rows go late, because the text is needed to find its copies. So a `forget` that is cut short before
+that can simply be repeated; for the one step after it, a mark stands in for the rows.
+"""
+
+from collections.abc import Callable
+
+from slowwave.dream import Dream
+from slowwave.errors import ServiceError
+from slowwave.hosts import spool
+from slowwave.model import state as states
+from slowwave.model.state import Reason, State
+from slowwave.notes.language.traces import Traces
+from slowwave.pipeline.ingest.stage import Ingest
+from slowwave.pipeline.memory_file.edits import absorb_edits
+from slowwave.pipeline.memory_file.file import MemoryFile
+from slowwave.pipeline.memory_file.published import published, written_entries
+from slowwave.pipeline.repair import copies, erasure
+from slowwave.results import ForgetResult
+from slowwave.store import catalogue, edits, lifecycle, memories, withheld
+from slowwave.store.queries import queries_beside
+from slowwave.store.runs.run import Run
+from slowwave.store.session import Session
+from slowwave.store.store import Lock, Store
+from slowwave.text import body_hash
+
+SQL = queries_beside(__file__)
+
+_UNFINISHED = "forgetting"
+
+DeleteArtifacts = Callable[[Callable[[object], bool]], object]
+"""Deletes those of the workspace's artifacts and logs in Prefect whose text the given test chooses."""
+
+
+def doomed_ids(store: Store, prefix: str) -> list[str]:
+    """What forgetting this memory removes, itself first. Nothing, if only Prefect's artifacts are left to do."""
+    if _unfinished_ids(store, prefix):
+        return []
+    id = catalogue.resolve_id(store, prefix)
+    return store.column(SQL["family"], id=id)
+
+
+def forget(dream: Dream, prefix: str, delete_artifacts: DeleteArtifacts) -> ForgetResult:
+    dream.policy.require_enabled()
+    session, store = dream.session, dream.store
+    with Run(session, "forget").recorded():
+        # The text of an unfinished one is gone, so no artifact can be told free of it.
+        sweeping = store.saved(_UNFINISHED) is not None
+        if ids := _unfinished_ids(store, prefix):
+            traces, result = None, ForgetResult(ids=ids, still_in=[], related=[], warnings=[])
+        else:
+            traces, result = _forget_here(dream, prefix)
+        try:
+            delete_artifacts(lambda data: sweeping or traces is None or copies.shows_in_artifact(traces, data))
+        except ServiceError as error:
+            raise ServiceError(
+                f"The text is gone from the store and the files, but Prefect's artifacts may still hold it. {error} "
+                f"To finish, run `slowwave forget {result.ids[0]}` again."
+            ) from error
+        store.save(_UNFINISHED, None)
+    return result.model_copy(update={"warnings": session.warnings})
+
+
+def _unfinished_ids(store: Store, prefix: str) -> list[str]:
+    unfinished = store.saved(_UNFINISHED) or []
+    named = prefix and any(id.startswith(prefix) for id in unfinished)
+    return unfinished if named and not memories.any_id_starts_with(store, prefix) else []
+
+
+def _forget_here(dream: Dream, prefix: str) -> tuple[Traces, ForgetResult]:
+    session, store = dream.session, dream.store
+    _recognise_block(session, dream.file, dream.ingest)
+    with session.transaction():
+        store.lock_identities()
+        ids = doomed_ids(store, prefix)
+        wordings = _wordings(store, ids)
+        store.execute(SQL["add_tombstones"], ids=ids, hashes=list(map(body_hash, wordings)))
+        traces = Traces([*wordings, *edits.drawn_from(store, ids)])
+        _archive(session, ids)
+    dream.file.withdraw()
+    copies.scrub_files(session, dream.notebook, dream.file, dream.cache, traces)
+    spool.scrub(session, traces)
+    with session.transaction():
+        store.lock_identities()
+        related = erasure.erase(store, ids, traces)
+        store.save(_UNFINISHED, [*(store.saved(_UNFINISHED) or []), *ids])
+    session.counts["forgotten"] = len(ids)
+    session.warnings = [w.model_copy(update={"message": traces.redact(w.message)}) for w in session.warnings]
+    still_in = copies.places_left(session, dream.notebook, dream.file, traces)
+    return traces, ForgetResult(ids=ids, still_in=still_in, related=related, warnings=[])
+
+
+def _recognise_block(session: Session, file: MemoryFile, ingest: Ingest) -> None:
+    """A block that another store wrote must become ours, or its line would pass for hand-written."""
+    # Read in any case: a file that cannot be written, as in a git merge, must stop it before anything changes.
+    if file.read().has_block and published(session.store) is None:
+        ingest.catch_up()
+        with session.store.holding(Lock.FILE):
+            absorb_edits(session, file.read())
+
+
+def _wordings(store: Store, ids: list[str]) -> list[str]:
+    """As stored, as the notes have it, and as MEMORY.md does."""
+    entries = [text for id, text in written_entries(store).items() if id in ids]
+    stored = [text for text in store.column(SQL["wordings"], ids=ids) if text != withheld.STAND_IN]
+    return stored + entries + withheld.wordings(store, ids)
+
+
+def _archive(session: Session, ids: list[str]) -> None:
+    def archive(state: State) -> State:
+        return states.archive(state, Reason.MANUAL, session.now)
+
+    archived = lifecycle.change(session, ids, archive, why="it is being forgotten")
+    for id in set(ids) - archived.keys():
+        lifecycle.replace_faulty(session.store, archive(State(id, session.rule, session.now, session.now)))

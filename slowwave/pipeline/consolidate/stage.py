@@ -1,0 +1,170 @@
+"""Consolidation: look for the restatements and corrections of each new memory, once."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import partial
+from itertools import chain
+from operator import itemgetter
+from typing import NamedTuple
+
+import numpy as np
+
+from slowwave.model.fact import Fact
+from slowwave.model.state import State, Status
+from slowwave.notes.language.keys import pair_keys
+from slowwave.notes.language.relation import Relation, announces_change, relate
+from slowwave.policy import Consolidation, Policy
+from slowwave.store import lifecycle, memories
+from slowwave.store.connections import Row
+from slowwave.store.memories import vector_of
+from slowwave.store.merges import absorb, supersede
+from slowwave.store.queries import queries_beside
+from slowwave.store.runs.stage import Options, Page, Stage, keyset_pages, within
+from slowwave.store.session import Session
+from slowwave.store.store import Store, as_json
+
+SQL = queries_beside(__file__)
+
+_PAGE_SIZE = 1000
+_COMMON_ABOVE = 50
+_PROPOSALS_EACH = 8
+
+Allows = Callable[[str, str], bool]
+"""Whether the first memory may be retired in favour of the second."""
+
+
+class Pair(NamedTuple):
+    earlier_id: str
+    later_id: str
+    relation: Relation
+
+
+def consolidation_stage(
+    session: Session, policy: Policy, options: Options, allows: Allows = lambda retired, successor: True
+) -> Stage:
+    compare = partial(_compare, session, policy.consolidation, allows)
+    pages = partial(_pages, session, policy.consolidation, options)
+    size = partial(session.store.value, SQL["count_to_compare"])
+    return Stage("consolidate", compare, pages, size=size, adds_rows=True)
+
+
+def _pages(session: Session, limits: Consolidation, options: Options) -> Iterator[Page]:
+    def warn_of_backlog() -> None:
+        session.warn(
+            "consolidation_backlog",
+            "Some memories have not been checked for restatements and corrections yet, as the limits under "
+            "[consolidation] were reached. The next run goes on with them.",
+        )
+
+    pages = keyset_pages(session.store, SQL["to_compare"], options.page_size or _PAGE_SIZE)
+    for page in within(limits.max_seconds, pages, warn_of_backlog):
+        if not _is_capped(session, limits):
+            yield page
+        if _is_capped(session, limits):
+            return warn_of_backlog()
+
+
+def _is_capped(session: Session, limits: Consolidation) -> bool:
+    return session.counts["merged"] + session.counts["superseded"] >= limits.max_per_run
+
+
+def _compare(session: Session, limits: Consolidation, allows: Allows, page: Page) -> None:
+    store = session.store
+    store.lock_identities()
+    pairs = related(store, *_propose(store, page.ids))
+    lifecycle.lock(store, [*page.ids, *(id for pair in pairs for id in (pair.earlier_id, pair.later_id))])
+    unfinished = set()
+    # Corrections first: a merge may retire the very wording that a correction was matched with.
+    for earlier_id, later_id, relation in sorted(pairs, key=lambda pair: pair.relation is Relation.RESTATES):
+        if _is_capped(session, limits) or not _act(session, earlier_id, later_id, relation, allows):
+            unfinished |= {earlier_id, later_id}
+    store.execute(SQL["mark_compared"], ids=list(set(page.ids) - unfinished))
+
+
+def _propose(store: Store, ids: list[str]) -> tuple[set[tuple[str, str]], dict[str, int]]:
+    """For each memory, the few others with which it shares the most rare keys; and how rare each key is."""
+    keys = {id: pair_keys(text) for id, text in memories.texts(store, ids).items()}
+    store.execute(SQL["index"], rows=as_json([{"key": key, "memory_id": id} for id in keys for key in keys[id]]))
+    distinct = list({key for own in keys.values() for key in own})
+    holders: dict[str, list[str]] = defaultdict(list)
+    holders |= {row["key"]: row["ids"] for row in store.rows(SQL["holders"], keys=distinct, most=_COMMON_ABOVE + 1)}
+    proposals = set()
+    for id, own in keys.items():
+        overlap: Counter[str] = Counter()
+        for key in own:
+            if len(holders[key]) <= _COMMON_ABOVE:
+                overlap.update(dict.fromkeys(set(holders[key]) - {id}, _COMMON_ABOVE**2 // len(holders[key])))
+        best = sorted(overlap, key=lambda other: (-overlap[other], other))[:_PROPOSALS_EACH]
+        proposals |= {(min(id, other), max(id, other)) for other in best}
+    return proposals, {key: min(len(found), _COMMON_ABOVE) for key, found in holders.items()}
+
+
+def _act(session: Session, earlier_id: str, later_id: str, relation: Relation, allows: Allows) -> bool:
+    """Whether the pair is settled."""
+    found = lifecycle.read(session.store, [earlier_id, later_id])
+    if sum(state.status is Status.ACTIVE for state in found.values()) < 2:
+        return True
+    earlier, later = found[earlier_id], found[later_id]
+    if relation is Relation.RESTATES:
+        keeper, other = sorted([earlier, later], key=_claim_to_stay, reverse=True)
+        if other.pinned or keeper.expires_on != other.expires_on:
+            return True
+        if not allows(other.memory_id, keeper.memory_id):
+            return False
+        absorb(session, keeper, other)
+    elif relation is Relation.SUPERSEDES and not (earlier.pinned or later.expires_on):
+        if not allows(earlier_id, later_id):
+            return False
+        supersede(session, earlier_id, later_id)
+    else:
+        relation = Relation.CONFLICTS
+        session.counts["conflicts"] += 1
+    session.store.execute(SQL["record_pair"], earlier=earlier_id, later=later_id, relation=relation.value)
+    return True
+
+
+def _claim_to_stay(state: State) -> tuple[bool, ...]:
+    """What a person decided about a wording must outlast the merge."""
+    return state.pinned, state.rejected, state.promoted, not state.needs_note
+
+
+def related(store: Store, proposals: Collection[tuple[str, str]], rarity: Mapping[str, int]) -> list[Pair]:
+    """Those of the proposed pairs, each given in either order, in which one memory bears on the other.
+
+    Words from outside are never paired with a note's own, or a pasted mail could retire what the owner said.
+    """
+    ids = list(set(chain(*proposals)))
+    sides = {row["id"]: _side(row) for row in store.rows(SQL["sides"], ids=ids)}
+    dismissed = {frozenset(row.values()) for row in store.rows(SQL["dismissed"], ids=ids)}
+    comparable = [
+        sorted([sides[a], sides[b]], key=itemgetter("place"))
+        for a, b in proposals
+        if a in sides and b in sides and sides[a]["is_own"] == sides[b]["is_own"] and {a, b} not in dismissed
+    ]
+    comparable.sort(key=lambda pair: [side[rank] for rank in ("turn", "place") for side in reversed(pair)])
+    pairs = (_judge(earlier, later, rarity) for earlier, later in comparable)
+    return [pair for pair in pairs if pair.relation is not Relation.UNRELATED]
+
+
+def _side(row: Row) -> Row:
+    vector = vector_of(row["embedding"])
+    direction = None if vector is None else vector / np.linalg.norm(vector)
+    return row | {"fact": Fact.from_columns(row["text"], row["subject"]), "direction": direction}
+
+
+def _judge(one: Row, other: Row, rarity: Mapping[str, int]) -> Pair:
+    together = one["moment"] == other["moment"]
+    if together and one["line"] == other["line"] and _changes(one, other) and not _changes(other, one):
+        one, other = other, one  # Written at one instant, so only the words tell the order.
+    relation = relate(one["fact"], other["fact"], _similarity(one, other), rarity=rarity, together=together)
+    return Pair(one["id"], other["id"], relation)
+
+
+def _changes(one: Row, other: Row) -> bool:
+    return announces_change(other["fact"], one["fact"])
+
+
+def _similarity(one: Row, other: Row) -> float | None:
+    if one["direction"] is None or other["direction"] is None or one["embedding_model"] != other["embedding_model"]:
+        return None
+    return float(one["direction"] @ other["direction"])

@@ -1,0 +1,59 @@
+"""Receipts tell a second delivery from a first. They are bounded by age and by number."""
+
+from collections.abc import Iterator, Mapping
+from datetime import datetime, timedelta
+from functools import partial
+
+from slowwave.policy import Evidence, Policy
+from slowwave.store.queries import queries_beside
+from slowwave.store.runs.stage import Page, Stage
+from slowwave.store.session import Session
+from slowwave.store.store import Store, as_json
+
+SQL = queries_beside(__file__)
+
+_FLOOR = "receipt_floor"
+_PAGE_SIZE = 50_000
+
+
+def floor(session: Session, limits: Evidence) -> datetime:
+    """An event at or before this time might have lost its receipt, so it cannot be counted."""
+    by_age = session.now - timedelta(days=limits.receipt_days)
+    pruned = session.store.saved(_FLOOR)
+    return max(by_age, datetime.fromisoformat(pruned)) if pruned else by_age
+
+
+def issue(store: Store, times: Mapping[str, datetime]) -> set[str]:
+    """The keys that had no receipt yet. Whoever delivers the same event meanwhile waits for this transaction."""
+    rows = [{"key": key, "at": at} for key, at in times.items()]
+    return set(store.column(SQL["issue"], rows=as_json(rows)))
+
+
+def _cutoff(session: Session, limits: Evidence) -> datetime | None:
+    """The time up to which the next page of receipts goes."""
+    cutoff: datetime | None = session.store.value(
+        SQL["cutoff"], floor=floor(session, limits), capacity=limits.max_receipts, size=_PAGE_SIZE
+    )
+    return cutoff
+
+
+def _pages(session: Session, limits: Evidence) -> Iterator[Page]:
+    previous = None
+    while (cutoff := _cutoff(session, limits)) and cutoff != previous:  # unchanged, if the page failed
+        yield Page([])
+        previous = cutoff
+
+
+def _prune(session: Session, limits: Evidence, page: Page) -> None:
+    store = session.store
+    store.lock_identities()
+    if cutoff := _cutoff(session, limits):
+        receipts = store.table("receipts")
+        session.counts["receipts_pruned"] += receipts.where(receipts["at"] <= cutoff).delete()
+        earlier = store.saved(_FLOOR)
+        store.save(_FLOOR, max(cutoff, datetime.fromisoformat(earlier)) if earlier else cutoff)
+
+
+def pruning_stage(session: Session, policy: Policy) -> Stage:
+    limits = policy.evidence
+    return Stage("prune receipts", partial(_prune, session, limits), partial(_pages, session, limits))

@@ -1,0 +1,137 @@
+"""Reading the lines of MEMORY.md as people and formatters leave them.
+
+It goes line by line, as a stray tag or fence must not make Markdown swallow the entries below it.
+"""
+
+import re
+import unicodedata
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import regex
+from markdown_it import MarkdownIt
+
+from slowwave.notes.language.topics import TOPICS
+from slowwave.notes.placeholder import is_underlined_title
+from slowwave.pipeline.memory_file.document import fenced_lines
+from slowwave.text import one_line, printable
+
+HEADINGS = [f"## {topic}" for topic in TOPICS]
+
+_BULLET = re.compile(r"(\s*)(?:[-*+•]|\d+\\?[.)])\s+(?=\S)")
+_RULE = re.compile(r"\s*([-*_=])(?:\s*\1){2,}\s*")
+_QUOTES = str.maketrans("‘’“”", "''\"\"")
+_WRAP_IN_UNSPACED_TEXT = regex.compile(r"(?<=\p{EA=W}|\p{EA=F}) | (?=\p{EA=W}|\p{EA=F})")
+_MOST_WRAPPED_LINES = 50
+_MARKDOWN = MarkdownIt()
+
+
+@dataclass(slots=True)
+class Item:
+    text: str
+    lines: list[str]
+    """As they stand."""
+
+    @property
+    def indent(self) -> int | None:
+        """None if it has no bullet."""
+        return _indent(self.lines[0])
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    items: list[Item] = field(default_factory=list)
+    foreign: list[str] = field(default_factory=list)
+    """Lines that are no entries, such as a person's heading, comment or code. They are kept as they are."""
+
+    @property
+    def texts(self) -> list[str]:
+        return [item.text for item in self.items]
+
+
+@lru_cache(maxsize=4096)
+def look(text: str) -> str:
+    """Equal for texts that differ only as a tool makes them: in escapes, emphasis, quotes, wrapping or Unicode form."""
+    text = unicodedata.normalize("NFC", text).translate(_QUOTES)
+    return _WRAP_IN_UNSPACED_TEXT.sub("", " ".join(_MARKDOWN.renderInline(text).split()))
+
+
+def read_block(lines: Sequence[str], written: Collection[str] | None = None) -> Block:
+    """For the managed block, give the texts that were `written` there: a typed sub-item then joins its entry."""
+    known = {look(text) for text in written or ()}
+    verbatim = _verbatim_lines(lines)
+    block, current, index = Block(), None, 0
+    while index < len(lines):
+        line, taken = lines[index], 1
+        if index in verbatim or _RULE.fullmatch(line):
+            block.foreign.append(line)
+            current = None
+        elif whole := _written_entry(lines, index, known):
+            block.items.append(current := whole)
+            taken = len(whole.lines)
+        elif current and (joint := _joint(current, line, known, nesting=written is not None)):
+            current.text = one_line(f"{current.text}{joint}{_without_bullet(line)}")
+            current.lines.append(line)
+        elif _bullet(line) or line.lstrip()[:1].isalnum():
+            block.items.append(current := Item(one_line(_without_bullet(line)), [line]))
+        else:
+            if line.strip() and line.strip() not in HEADINGS:
+                block.foreign.append(line)
+            current = None
+        index += taken
+    return block
+
+
+def _bullet(line: str) -> re.Match[str] | None:
+    """Also behind a terminal's colour codes, or the entry would count as deleted."""
+    return _BULLET.match(printable(line))
+
+
+def _indent(line: str) -> int | None:
+    bullet = _bullet(line)
+    return len(bullet[1].expandtabs(4)) if bullet else None
+
+
+def _without_bullet(line: str) -> str:
+    bullet = _bullet(line)
+    return bullet.string[bullet.end() :] if bullet else line
+
+
+def _verbatim_lines(lines: Sequence[str]) -> set[int]:
+    """Code, closed comments and underlined titles."""
+    found = fenced_lines(lines)
+    for index, line in enumerate(lines):
+        if index not in found and line.lstrip().startswith("<!--"):
+            end = next((other for other in range(index, len(lines)) if "-->" in lines[other]), index)
+            found.update(range(index, end + 1))
+    for index, (above, line, below) in enumerate(zip(["", *lines], lines, lines[1:], strict=False)):
+        if not above.strip() and is_underlined_title(line, below):
+            found.add(index)
+    return found
+
+
+def _written_entry(lines: Sequence[str], start: int, known: Collection[str]) -> Item | None:
+    """The entry that starts on this line and is as it was written, however it has been wrapped."""
+    if not known or not _bullet(lines[start]):
+        return None
+    text, found = "", None
+    for end in range(start, min(start + _MOST_WRAPPED_LINES, len(lines))):
+        if end > start and (not lines[end].strip() or lines[end].startswith("- ")):
+            break
+        text = one_line(f"{text} {lines[end]}" if text else _without_bullet(lines[end]))
+        if look(text) in known:
+            found = Item(text, list(lines[start : end + 1]))
+    return found
+
+
+def _joint(item: Item, line: str, known: Collection[str], *, nesting: bool) -> str | None:
+    """What joins the line to the item above it, if it belongs there."""
+    unfinished = item.text[-1:].isalnum()
+    if (indent := _indent(line)) is not None:
+        is_nested = nesting and item.indent is not None and indent >= item.indent + 2
+        return ("; " if unfinished else " ") if is_nested else None
+    if item.indent is not None and line[:1].isspace() and line.strip():
+        return " "
+    runs_on = (unfinished or item.text.endswith(",")) and line[:1].islower()
+    return " " if runs_on and look(item.text) not in known else None

@@ -1,0 +1,15 @@
+"""The text that an agent should load."""
+
+from slowwave.pipeline.memory_file.block import look
+from slowwave.pipeline.memory_file.file import MemoryFile
+from slowwave.pipeline.memory_file.published import promoted_ids, written_entries
+from slowwave.results import Context
+from slowwave.store import catalogue
+
+
+def context(file: MemoryFile) -> Context:
+    """The block as it stands, without its markers."""
+    document, written = file.read(), written_entries(file.store)
+    ids = {look(written[id]): id for id in promoted_ids(file.store) if id in written}
+    standing = [ids[key] for key in map(look, file.block(document).texts) if key in ids]
+    return Context(text="\n".join(document.lines).strip("\n"), memories=catalogue.describe(file.store, standing))

@@ -1,0 +1,264 @@
+"""Writing the managed block, so that file and store agree whenever a crash comes.
+
+The store notes what is about to be written, the file is replaced, and then the store takes it in. Whoever
+finds such a note sees from the file whether the write happened.
+"""
+
+import difflib
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from slowwave import files
+from slowwave.errors import ConflictError, FileError, InputError, UnfinishedMergeError
+from slowwave.model import state as states
+from slowwave.model.protocols import Target
+from slowwave.model.room import Room
+from slowwave.notes.language.traces import Traces
+from slowwave.notes.secrets import secret_lines
+from slowwave.pipeline.memory_file import layout
+from slowwave.pipeline.memory_file.block import Block, look, read_block
+from slowwave.pipeline.memory_file.document import MEMORY_MARKERS, Document, parse_document, split_lines
+from slowwave.pipeline.memory_file.earlier import EarlierBlock, remember_block
+from slowwave.pipeline.memory_file.edits import absorb_edits, sift
+from slowwave.pipeline.memory_file.layout import Entry
+from slowwave.pipeline.memory_file.published import (
+    PENDING,
+    PUBLISHED,
+    Published,
+    is_interrupted,
+    promoted_ids,
+    published,
+    written_entries,
+)
+from slowwave.pipeline.memory_file.targets import DryTarget
+from slowwave.policy import Promotion
+from slowwave.store import lifecycle, withheld
+from slowwave.store.queries import queries_beside
+from slowwave.store.runs.stage import Page, Stage, one_page_if
+from slowwave.store.session import Session
+from slowwave.store.store import Lock
+from slowwave.text import body_hash
+
+SQL = queries_beside(__file__)
+
+_ATTEMPTS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    ids: Collection[str]
+    why: Mapping[str, str] = field(default_factory=dict)
+    """The reason for each promotion and demotion."""
+    as_it_was: EarlierBlock | None = None
+    """A block with just these entries, to be put back instead of laying them out."""
+
+
+Chooser = Callable[[Document, list[str]], Choice]
+"""Given the file and the foreign lines in its block."""
+
+
+class MemoryFile:
+    def __init__(self, session: Session, limits: Promotion, target: Target | None) -> None:
+        self.session, self.store, self.limits, self.target = session, session.store, limits, target
+        self.writes: list[tuple[str | None, str | None]] = []
+        """Each text that it has replaced, and with what."""
+
+    @property
+    def path(self) -> Path:
+        """MEMORY.md, or what the policy names in its place."""
+        return Path(self.session.workspace.folder or "", self.limits.target)
+
+    def text(self) -> str | None:
+        return None if self.target is None else self.target.read()
+
+    def read(self) -> Document:
+        return replace(parse_document(self.path, self.text()), beside=self.beside())
+
+    def beside(self) -> dict[str, list[str]]:
+        """Without any block that was left in them. They are the agent's, so no flaw in them stops a dream."""
+        folder, found = self.session.workspace.folder, {}
+        for name in self.limits.loaded_beside:
+            if folder and name != self.limits.target:
+                text = (files.read_bytes(folder / name) or b"").decode("utf-8-sig", errors="replace")
+                above, _, rest = text.partition(MEMORY_MARKERS.start)
+                found[name] = split_lines(above + rest.partition(MEMORY_MARKERS.end)[2])
+        return found
+
+    def block(self, document: Document) -> Block:
+        return read_block(document.lines, written_entries(self.store).values())
+
+    def loaded_lines(self) -> set[str]:
+        """The body hashes of what the agent loads, and so may copy into its notes. Broken markers do no harm here.
+
+        A block that this store did not write is left out: the notes hold its originals, not its copies.
+        """
+        lines = split_lines((self.text() or "").removeprefix("\ufeff"))
+        bare = [line.strip() for line in lines]
+        if published(self.store) is None and set(MEMORY_MARKERS) <= set(bare):
+            del lines[bare.index(MEMORY_MARKERS.start) : bare.index(MEMORY_MARKERS.end)]
+        return {body_hash(text) for each in (lines, *self.beside().values()) for text in read_block(each).texts}
+
+    def dry_diff(self) -> str:
+        """What a dry run would have changed."""
+        if not (isinstance(self.target, DryTarget) and self.target.is_written):
+            return ""
+        texts = (self.target.real.read(), self.target.read())
+        before, after = ([line.rstrip("\r\n") for line in split_lines(text or "")] for text in texts)
+        # A diff is shown and kept in many places. It would quote the very entry that is being withheld.
+        hidden = {lines[index] for lines in (before, after) for index in secret_lines(lines)}
+        if secrets := withheld.wordings(self.store):
+            hidden.update(filter(Traces(secrets).are_in, before))
+        diff = difflib.unified_diff(before, after, self.limits.target, self.limits.target, n=1, lineterm="")
+        return "\n".join(line[0] + withheld.STAND_IN if line[1:] in hidden else line for line in diff)
+
+    def is_open(self) -> bool:
+        """Whether there is a file to keep up. One in the middle of a git merge is left alone, with a warning."""
+        if self.target is None:
+            return False
+        try:
+            self.read()
+        except UnfinishedMergeError as error:
+            self.session.warn(error.code, str(error))
+            return False
+        except (InputError, FileError):
+            pass  # the write meets this fault again, and fails on it
+        return True
+
+    def publish(self, choose: Chooser) -> None:
+        """Make the block hold what `choose` says. If the file is edited meanwhile, it chooses again."""
+        if self.target is None:
+            return
+        with self.store.holding(Lock.FILE):
+            for attempt in range(1, _ATTEMPTS + 1):
+                document, foreign = self.catch_up()
+                try:
+                    self._write(document, foreign, choose(document, foreign))
+                    return
+                except ConflictError:
+                    if attempt == _ATTEMPTS:
+                        raise
+
+    def withdraw(self) -> None:
+        """Bring the block in line with the store, and promote nothing. Leaves the file alone if they agree."""
+        written = published(self.store)
+        entries = {entry.memory_id: entry.text for entry in self._entries(promoted_ids(self.store))}
+        if (is_interrupted(self.store) or (written and written.entries != entries)) and self.is_open():
+            self.publish(self._what_still_stands)
+
+    def amend(
+        self, document: Document, foreign: list[str], entering: Mapping[str, str], leaving: Mapping[str, str]
+    ) -> Choice:
+        """The entries as they are, less those `leaving`, and as many of those `entering` as fit, with reasons."""
+        budget = layout.budget(self.limits)
+        staying = self._entries(set(promoted_ids(self.store)) - leaving.keys())
+        why = {**entering, **leaving}
+
+        def size_with(entries: list[Entry]) -> Room:
+            return layout.size_of(document.text_with([*foreign, *(f"- {entry.text}" for entry in entries)]))
+
+        if not size_with(staying).fits_in(budget):
+            grown = self._what_still_stands(document, foreign).why
+            staying, why = [entry for entry in staying if entry.memory_id not in grown], {**grown, **why}
+        ids, used = {entry.memory_id for entry in staying}, size_with(staying)
+        for entry in self._entries(entering.keys() - ids):
+            if (with_it := used + layout.cost_of(entry.text, document)).fits_in(budget):
+                ids.add(entry.memory_id)
+                used = with_it
+        return Choice(ids, why)
+
+    def _what_still_stands(self, document: Document, foreign: list[str]) -> Choice:
+        """An entry whose text changed may be longer now, so it waits for the next promotion's budget."""
+        written, ids, why = written_entries(self.store), [], {}
+        for entry in self._entries(promoted_ids(self.store)):
+            if len(entry.text.encode()) <= len(written.get(entry.memory_id, entry.text).encode()):
+                ids.append(entry.memory_id)
+            else:
+                why[entry.memory_id] = "its text changed; the next promotion finds it room"
+        return Choice(ids, why)
+
+    def _entries(self, ids: Collection[str]) -> list[Entry]:
+        return [
+            Entry(
+                row["id"],
+                layout.entry_text(row["text"], row["last_day"], typed=row["typed"]),
+                (row["day"], row["line"]),
+            )
+            for row in self.store.rows(SQL["entries"], ids=list(ids))
+        ]
+
+    def catch_up(self) -> tuple[Document, list[str]]:
+        """Take in what happened to the file since it was written. Gives it and the foreign lines in its block."""
+        document = self.read()
+        self._heal(document)
+        return document, absorb_edits(self.session, document)
+
+    def _write(self, document: Document, foreign: list[str], choice: Choice) -> None:
+        if choice.as_it_was:
+            texts, content = choice.as_it_was.entries, choice.as_it_was.put_back(document, foreign)
+        else:
+            entries = self._entries(choice.ids)
+            texts, content = {e.memory_id: e.text for e in entries}, self._content(document, foreign, entries)
+        intent = Published(entries=texts, why=dict(choice.why))
+        if content != document.content:
+            with self.session.transaction():
+                self.store.save(PENDING, intent)
+                earlier = written_entries(self.store) if document.lines else {}
+                remember_block(self.session, document, earlier, foreign, parse_document(document.path, content).lines)
+            assert self.target is not None
+            self.target.write(content, replacing=document.content)
+            self.writes.append((document.content, content))
+        self._take_in(intent)
+
+    def _content(self, document: Document, foreign: list[str], entries: list[Entry]) -> str | None:
+        """While its entries stay the same, the block keeps the order and the form that its owner gave it."""
+        items = sift(self.store, document, written_entries(self.store)).items
+        if (
+            sorted(look(item.text) for item in items) == sorted(look(entry.text) for entry in entries)
+            and all(item.indent is not None for item in items)
+            and layout.size_of(document.text_with(document.lines)).fits_in(layout.budget(self.limits))
+        ):
+            return document.content
+        return document.content_with(layout.lay_out(entries, foreign, document, self.limits))
+
+    def _heal(self, document: Document) -> None:
+        if (intent := published(self.store, PENDING)) is None:
+            return
+        earlier, later = written_entries(self.store).values(), intent.entries.values()
+        found = set(map(look, read_block(document.lines, [*earlier, *later]).texts))
+        # The file may have been edited since, so ask which of the two it is closer to.
+        if len(found ^ set(map(look, later))) < len(found ^ set(map(look, earlier))):
+            self._take_in(intent)
+        else:
+            with self.session.transaction():
+                self.store.save(PENDING, None)
+
+    def _take_in(self, intent: Published) -> None:
+        def transition(state: states.State) -> states.State:
+            return (
+                states.promote(state) if state.memory_id in intent.entries else states.demote(state, self.session.now)
+            )
+
+        with self.session.transaction():
+            changed = intent.entries.keys() ^ set(promoted_ids(self.store))
+            lifecycle.change(
+                self.session, changed, transition, why={id: intent.why.get(id, "published") for id in changed}
+            )
+            if intent.entries or published(self.store):
+                self.store.save(PUBLISHED, Published(entries=intent.entries))
+            self.store.save(PENDING, None)
+
+
+def hand_edits_stage(file: MemoryFile) -> Stage:
+    def take_edits(page: Page) -> None:
+        with file.store.holding(Lock.FILE):
+            file.catch_up()
+
+    return Stage("edits", take_edits, one_page_if(file.is_open), writes_files=True)
+
+
+def withdrawal_stage(file: MemoryFile) -> Stage:
+    def holds_retired() -> bool:
+        return file.target is not None and (is_interrupted(file.store) or file.store.value(SQL["any_withdrawn"]))
+
+    return Stage("withdraw", lambda page: file.withdraw(), one_page_if(holds_retired), writes_files=True)

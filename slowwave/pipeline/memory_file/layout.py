@@ -1,0 +1,64 @@
+"""How the managed block is laid out, and what it costs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from itertools import groupby
+
+from slowwave.model.room import Room
+from slowwave.notes.language.dates import dated
+from slowwave.notes.language.topics import TOPICS, topic_of
+from slowwave.pipeline.memory_file.block import HEADINGS
+from slowwave.pipeline.memory_file.document import Document, split_lines
+from slowwave.pipeline.memory_file.imports import without_imports
+from slowwave.policy import Promotion
+
+_FEWEST_TO_GROUP = 12
+_SMALLEST_ROOM_TO_GROUP = Room(chars=1500, lines=30, bytes=1500)
+_UNLIMITED = 10**12
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    memory_id: str
+    text: str
+    """As it stands after the bullet."""
+    place: tuple[date, int] = (date.min, 0)
+
+
+def entry_text(text: str, day: date, *, typed: bool) -> str:
+    return text if typed else without_imports(dated(text, day))
+
+
+def lay_out(entries: Sequence[Entry], foreign: Sequence[str], document: Document, limits: Promotion) -> list[str]:
+    """The same entries always give the same lines, so a diff shows only real changes."""
+    ordered = sorted(entries, key=lambda e: (TOPICS.index(topic_of(e.text)), e.place, e.text))
+    if len(ordered) >= _FEWEST_TO_GROUP:
+        grouped = [
+            line
+            for topic, group in groupby(ordered, key=lambda entry: topic_of(entry.text))
+            for line in [f"## {topic}", *(f"- {entry.text}" for entry in group)]
+        ]
+        if size_of(document.text_with([*grouped, *foreign])).fits_in(budget(limits)):
+            return [*grouped, *foreign]
+    return [*(f"- {entry.text}" for entry in ordered), *foreign]
+
+
+def room_for_entries(document: Document, fixed_lines: Sequence[str], limits: Promotion) -> Room:
+    """What the budget leaves. A small room is spent on entries alone, not on headings."""
+    room = budget(limits) - size_of(document.text_with(fixed_lines))
+    if _SMALLEST_ROOM_TO_GROUP.fits_in(room):
+        room -= size_of("".join(heading + document.newline for heading in HEADINGS))
+    return room
+
+
+def cost_of(text: str, document: Document) -> Room:
+    return size_of(f"- {text}{document.newline}")
+
+
+def budget(limits: Promotion) -> Room:
+    return Room(limits.budget_chars, limits.budget_lines or _UNLIMITED, limits.budget_bytes or _UNLIMITED)
+
+
+def size_of(text: str) -> Room:
+    return Room(len(text), len(split_lines(text)), len(text.encode()))

@@ -1,0 +1,112 @@
+"""Promotion: fill the managed block with what earns its room, and demote the rest."""
+
+from dataclasses import asdict
+
+from slowwave.model.protocols import Judge
+from slowwave.pipeline.ingest.notes import Notebook
+from slowwave.pipeline.ingest.stage import Ingest
+from slowwave.pipeline.memory_file import layout
+from slowwave.pipeline.memory_file.document import Document
+from slowwave.pipeline.memory_file.file import Choice, MemoryFile
+from slowwave.pipeline.memory_file.published import promoted_ids
+from slowwave.pipeline.promote.contest import Ranking, rank
+from slowwave.pipeline.rank.assessments import keep_appraisals, kept_appraisals
+from slowwave.policy import Policy
+from slowwave.results import Verdict
+from slowwave.store import verdicts
+from slowwave.store.runs.stage import Page, Stage, one_page_if
+from slowwave.store.session import Session
+
+_PROMOTED_BY = "promoted_by_judge"
+_OPENCLAW_MARKER = "<!-- openclaw-memory-promotion:"
+
+
+def describe_verdict(verdict: Verdict) -> str:
+    if verdict.rule == "corrected":
+        return f"corrected: by {', '.join(verdict.beaten_by)}"
+    values = (f"{value:g}" if isinstance(value, float) else value for value in (verdict.observed, verdict.threshold))
+    return verdict.rule if verdict.threshold is None else "{}: {} against {}".format(verdict.rule, *values)
+
+
+def crowding(policy: Policy, document: Document) -> str | None:
+    """If hand-written text leaves no room for an ordinary entry: the exact remedy."""
+    limits = policy.promotion
+    used, entry = layout.size_of(document.text_with([])), layout.cost_of("x" * 60, document)
+    for unit, excess in asdict(used + entry - layout.budget(limits)).items():
+        if excess > 0 and document.content and any(line.strip() for line in document.own_lines):
+            remedy = (
+                f"Hand-written text and the markers take {getattr(used, unit):,} of the "
+                f"{getattr(layout.budget(limits), unit):,} {unit} that {limits.target} may have, which leaves no room. "
+                f"Cut at least {excess:,} {unit}, or set promotion.budget_{unit} in slowwave.toml to "
+                f"{getattr(used + entry, unit)} or more."
+            )
+            if _OPENCLAW_MARKER in document.text_with([]):
+                remedy += " `slowwave adopt` frees the room that OpenClaw's promoted sections take."
+            return remedy
+    return None
+
+
+def _choice(session: Session, policy: Policy, judge: Judge, document: Document, ranking: Ranking) -> Choice:
+    suggested = {id: ranking.suggestions.get(id) for id in ranking.verdicts}
+    rows = [{"memory_id": id, "verdict": each, "suggestion": suggested[id]} for id, each in ranking.verdicts.items()]
+    with session.transaction():
+        verdicts.replace_all(session.store, rows)
+        _tell_of_new_judge(session, policy, judge, ranking)
+    session.counts["suggested"] = sum(chance is not None for chance in suggested.values())
+    _count_and_warn(session, policy, document, ranking)
+    promoted = set(promoted_ids(session.store))
+    why = {id: describe_verdict(ranking.verdicts[id]) for id in promoted & ranking.verdicts.keys()}
+    why |= {
+        id: f"it earns its room, with a score of {ranking.scores[id].total:.2f}"
+        for id in set(ranking.chosen) - promoted
+    }
+    return Choice(ranking.chosen, why)
+
+
+def _tell_of_new_judge(session: Session, policy: Policy, judge: Judge, ranking: Ranking) -> None:
+    version = judge.version
+    if session.store.saved(_PROMOTED_BY) == version:
+        return
+    session.store.save(_PROMOTED_BY, version)
+    entries = [id for id, standing in ranking.standings.items() if standing.candidate.promoted]
+    if doubted := sum(id in ranking.verdicts and ranking.verdicts[id].rule == "durability" for id in entries):
+        undo = "" if session.store.dry else f" `slowwave undo {session.run_id}` puts the file back as it was."
+        session.warn(
+            "judge_changed",
+            f"The judge is now version {version}, and has judged every memory again. It is not sure enough of "
+            f"{doubted:,} of the {len(entries):,} entries in {policy.promotion.target}, so they leave the file "
+            f"and stay searchable. `slowwave review` offers the best of them.{undo}",
+        )
+
+
+def _count_and_warn(session: Session, policy: Policy, document: Document, ranking: Ranking) -> None:
+    session.counts["candidates"] = len(ranking.eligible)
+    session.counts["entries"] = len(ranking.chosen)
+    session.counts["waiting"] = sum(verdict.rule == "max_per_run" for verdict in ranking.verdicts.values())
+    warn_if_crowded(session, policy, document)
+
+
+def warn_if_crowded(session: Session, policy: Policy, document: Document) -> None:
+    """Unless tidying has, with more to say."""
+    if (remedy := crowding(policy, document)) and all(warning.code != "budget_full" for warning in session.warnings):
+        session.warn("budget_full", remedy)
+
+
+def promotion_stage(
+    session: Session, policy: Policy, notebook: Notebook, file: MemoryFile, judge: Judge, ingest: Ingest
+) -> Stage:
+    def promote(page: Page) -> None:
+        edited = set() if session.store.dry else ingest.edited_since_read()
+
+        def choose(document: Document, foreign: list[str]) -> Choice:
+            known = kept_appraisals(session.store)
+            ranking = rank(session, policy, notebook, judge, document, foreign, edited, known)
+            if ranking.lasting.keys() != known.keys() and not session.store.dry:
+                keep_appraisals(session.store, ranking.lasting)
+            return _choice(session, policy, judge, document, ranking)
+
+        file.publish(choose)
+        session.counts["file_chars"] = len(file.text() or "")
+        session.counts["budget_chars"] = file.limits.budget_chars
+
+    return Stage("promote", promote, one_page_if(file.is_open), writes_files=True)

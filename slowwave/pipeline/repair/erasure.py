@@ -1,0 +1,92 @@
+"""Taking memories, and every mention of their text, out of the tables."""
+
+from collections.abc import Iterable
+
+from slowwave.notes.language.keys import pair_keys
+from slowwave.notes.language.traces import Traces
+from slowwave.pipeline.memory_file.document import split_lines
+from slowwave.pipeline.memory_file.earlier import discard_earlier_blocks
+from slowwave.pipeline.memory_file.published import PENDING, PUBLISHED
+from slowwave.pipeline.memory_file.targets import CONTEXT
+from slowwave.store import edits, lifecycle, withheld
+from slowwave.store.documents import SOURCE, Documents
+from slowwave.store.queries import queries_beside
+from slowwave.store.runs.proposals import discard_about
+from slowwave.store.store import Store, as_json
+
+SQL = queries_beside(__file__)
+
+# Where people's own words may quote a memory.
+_FREE_TEXT = (
+    ("decisions", "reason"),
+    ("edits", "reason"),
+    ("sources", "body"),
+    ("sources", "headings"),
+    ("runs", "error"),
+    ("runs", "warnings"),
+    ("pages", "error"),
+)
+
+
+def erase(store: Store, ids: list[str], traces: Traces) -> list[str]:
+    """Returns the memories that stay although they quote the text, or were merged from it."""
+    lifecycle.lock(store, ids)
+    discard_about(store, ids)
+    discard_earlier_blocks(store)
+    heirs = store.rows(SQL["heirs"], ids=ids)
+    for heir in heirs:
+        outdated = set(pair_keys(heir["earlier_text"])) - set(pair_keys(heir["text"]))
+        store.table("pair_keys").where(memory_id=heir["id"], key=list(outdated)).delete()
+    _blank_documents(store, ids, traces)
+    store.execute(SQL["reread_notes"], ids=ids)
+    edits.erase(store, ids)
+    store.execute(SQL["delete"], ids=ids)
+    withheld.discard(store, ids)
+    redact_mentions(store, traces)
+    suspects = store.table("memories").like("text", traces.clues).read("id", "text")
+    quoting = {row["id"] for row in suspects if traces.are_in(row["text"])}
+    return sorted(quoting | {heir["id"] for heir in heirs if heir["reason"] == "merged"})
+
+
+def redact_mentions(store: Store, traces: Traces) -> None:
+    for table, column in _FREE_TEXT:
+        _redact(store, table, column, traces)
+    _redact_marks(store, traces)
+    refusals = store.table("refusals")
+    excerpts = [text for text in refusals.values("excerpt") if traces.are_in(text) or traces.are_cut_to(text)]
+    refusals.where(excerpt=excerpts).update(excerpt="")
+
+
+def blanked(note: str, places: Iterable[tuple[int, int]], traces: Traces) -> str:
+    """`places` are first and last lines that state the text. Where markup hides its wording, those whole lines go."""
+    lines = split_lines(note)
+    for first, last in places:
+        if not traces.are_in("".join(stated := lines[first - 1 : last])):
+            lines[first - 1 : last] = ["\n"] * len(stated)
+    return traces.blank("".join(lines))
+
+
+def _blank_documents(store: Store, ids: list[str], traces: Traces) -> None:
+    """Notes that were sent as text are slowwave's to edit."""
+    documents = Documents(store)
+    stated = store.table("sources").where(stated_id=ids, state=["live", "echo"])
+    for name in documents.stamps():
+        rows = stated.where(path=f"{SOURCE}/{name}").read("start_line", "end_line")
+        text = documents.read(name)
+        if (left := blanked(text, [(row["start_line"], row["end_line"]) for row in rows], traces)) != text:
+            documents.put(name, left)
+
+
+def _redact(store: Store, table: str, column: str, traces: Traces) -> None:
+    for value in store.table(table).like(column, traces.clues).values(column):
+        if (redacted := traces.redact(value)) != value:
+            old, new = (text if isinstance(text, str) else as_json(text) for text in (value, redacted))
+            store.table(table).where(**{column: old}).update(**{column: new})
+
+
+def _redact_marks(store: Store, traces: Traces) -> None:
+    """The block's own marks must go on matching the file, from which the entries have been withdrawn."""
+    spared = {CONTEXT, PUBLISHED, PENDING, *withheld.marks(store)}
+    for mark in store.table("marks").read("name", "value"):
+        if mark["name"] not in spared:
+            store.save(mark["name"], traces.redact(mark["value"]))

@@ -1,0 +1,220 @@
+"""Reports in Markdown: of one run, for Prefect, and of a day's dreams, for the workspace's folder."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import datetime, time, timedelta
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+
+from slowwave import files
+from slowwave.errors import InputError
+from slowwave.notes.language.themes import themes
+from slowwave.notes.secrets import holds_secret
+from slowwave.pipeline.ingest.notes import Notebook
+from slowwave.pipeline.memory_file.document import REPORT_MARKERS, parse_document
+from slowwave.pipeline.memory_file.targets import FileTarget
+from slowwave.pipeline.report.phrases import standing_of
+from slowwave.policy import Policy
+from slowwave.results import Decision, Notice, RunResult
+from slowwave.store import catalogue
+from slowwave.store.queries import queries_beside
+from slowwave.store.runs import history
+from slowwave.store.runs.run import ALWAYS_COUNTED
+from slowwave.store.runs.stage import Page, Stage, one_page_if
+from slowwave.store.session import Session
+from slowwave.store.store import Lock, Store
+from slowwave.text import one_line
+
+SQL = queries_beside(__file__)
+
+_SUGGESTIONS_SHOWN = 10
+_COUNTS = {
+    "notes_read": "Notes read",
+    "staged": "Staged",
+    "refused": "Refused",
+    "imported_recalls": "Recalls imported",
+    "merged": "Merged",
+    "superseded": "Superseded",
+    "dangling": "Dangling",
+    "promoted": "Promoted",
+    "demoted": "Demoted",
+    "archived": "Archived",
+}
+_RARE_COUNTS = {
+    "quarantined": "Quarantined",
+    "restored": "Restored",
+    "proposed": "Proposed",
+    "passages_moved": "Passages moved",
+    "files_linked": "Files listed in the index",
+    "reworded": "Reworded",
+    "editor_asked": "Asked of the editor",
+    "editor_kept": "Kept by the editor",
+    "editor_dropped": "Dropped by the editor",
+    "editor_refused": "Editor's lines refused",
+    "editor_tokens": "Editor's tokens",
+}
+_MOST_CHANGED_LINES = 500
+
+
+def inert(text: str) -> str:
+    """As a code span, in which no link, image or HTML comes alive."""
+    text = one_line(text)
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
+
+
+def _message(text: str) -> str:
+    """The backticks around a command would show within a code span."""
+    return inert(re.sub(r"`(slowwave [^`]*)`", r"'\1'", text))
+
+
+def report_lines(
+    session: Session, policy: Policy, run: RunResult | None = None, *, with_text: bool = True
+) -> list[str]:
+    """Of the run, or else of today's dreams. Without text it holds counts, ids and warning codes only."""
+    told = run or _todays_dreams(session, policy)
+    counts = Counter(told.counts)
+    dropped = [f"- {n.removeprefix('dropped_')}: {c:,}" for n, c in sorted(counts.items()) if n.startswith("dropped_")]
+    warnings = (f"- {w.code}: {_message(w.message)}" if with_text else f"- {w.code}" for w in told.warnings)
+    labels = {"notes": "Notes", **_COUNTS, **_RARE_COUNTS}
+    always = {"notes", *_COUNTS} if told.verb == "dream" else set(ALWAYS_COUNTED)
+    lines = [
+        *(_title(run) if run else [f"# Dream of {session.today}"]),
+        "",
+        "| | |",
+        "|---|--:|",
+        *(f"| {label} | {counts[name]:,} |" for name, label in labels.items() if name in always or counts[name]),
+        *_section("OpenClaw entries dropped", dropped),
+        *_section("Warnings", list(dict.fromkeys(warnings))),
+        *_section("Failed pages", failed_page_lines(told, with_text=with_text)),
+        *(_section(f"Changes to {inert(policy.promotion.target)}", _changes(told.diff)) if with_text else []),
+        *_decisions(told.decisions, counts, with_text),
+    ]
+    if told.verb != "dream" or counts["quiet"]:
+        return lines
+    return [
+        *lines,
+        *_section("Suggestions", list(_suggestions(session.store, with_text))),
+        *_section(
+            "Refused in all notes",
+            [f"- {r['reason']}: {r['count']:,}" for r in session.store.rows(SQL["refusals"])],
+        ),
+        *(_section("Open conflicts", list(_conflicts(session.store))) if with_text else []),
+        *(_section("Recurring themes", list(_themes(session.store))) if with_text else []),
+    ]
+
+
+def failed_page_lines(run: RunResult, *, with_text: bool) -> list[str]:
+    lines = []
+    for page in run.failed_pages:
+        lines.append(f"- Page {page.id} ({page.stage}) failed{f': {_message(page.error)}' if with_text else '.'}")
+        if not run.dry_run:
+            lines.append(f"  - Redo it with {inert(page.command)}")
+    return lines
+
+
+def _todays_dreams(session: Session, policy: Policy) -> RunResult:
+    """Taken together, so that a second, idle dream leaves the day's file as it is."""
+    midnight = datetime.combine(session.today, time(), policy.zone)
+    others = session.store.rows(SQL["dreams"], start=midnight, end=midnight + timedelta(days=1), run=session.run_id)
+    counts = sum((Counter(run["counts"]) for run in others), Counter(session.counts))
+    run_ids = [*(run["id"] for run in others), session.run_id or ""]
+    return RunResult(
+        run_id=session.run_id,
+        verb="dream",
+        workspace=session.workspace.name,
+        status="running",
+        counts={**counts, "notes": session.counts["notes"]},
+        failed_pages=history.failed_pages(session, run_ids[-1]),
+        warnings=[Notice(**warning) for run in others for warning in run["warnings"]] + session.warnings,
+        decisions=history.sample_decisions(session.store, run_ids),
+    )
+
+
+def _title(run: RunResult) -> list[str]:
+    if run.dry_run:
+        return [f"# Dry run of {run.verb}", "", "Nothing was changed. This is what a real run would do."]
+    return [f"# {run.verb.capitalize()} {run.run_id}: {run.status}"]
+
+
+def _changes(diff: str) -> list[str]:
+    """A list, which wraps where a code block would not. The diff's unchanged lines may be the owner's own."""
+    changed = [line for line in diff.split("\n")[2:] if line.startswith(("+", "-")) and one_line(line[1:])]
+    lines = [
+        f"- {'Added' if line[0] == '+' else 'Removed'}: {'a secret' if holds_secret(line) else inert(line[1:])}"
+        for line in changed[:_MOST_CHANGED_LINES]
+    ]
+    return lines + [f"- and {len(changed) - len(lines):,} more"] * (len(changed) > len(lines))
+
+
+def _section(title: str, lines: Sequence[str]) -> list[str]:
+    return ["", f"## {title}", "", *lines] if lines else []
+
+
+def _decisions(decisions: list[Decision], counts: Counter[str], with_text: bool) -> Iterator[str]:
+    for action, group in groupby(decisions, key=lambda decision: decision.action):
+        lines = [_decision(d) if with_text else f"- {inert(d.memory_id)}" for d in group]
+        more = [f"- and {counts[action] - len(lines):,} more"] * (counts[action] > len(lines))
+        yield from _section(action.replace("_", " ").capitalize(), lines + more)
+
+
+def _decision(decision: Decision) -> str:
+    successor = f", which says {inert(decision.successor_text)}" if decision.successor_text else ""
+    return f"- {inert(decision.text)} ({decision.reason}{successor}; {inert(decision.memory_id)})"
+
+
+def _suggestions(store: Store, with_text: bool) -> Iterator[str]:
+    best = catalogue.suggestions(store, _SUGGESTIONS_SHOWN)
+    if best:
+        yield "These may be worth an entry; the best come first. `slowwave review --approve ID` promotes one."
+        yield ""
+    for row in best:
+        text = f"{inert(row['text'])} " if with_text else ""
+        yield f"- {text}({standing_of(row)}; {inert(row['id'])})"
+
+
+def _conflicts(store: Store) -> Iterator[str]:
+    for row in store.rows(SQL["conflicts"]):
+        yield f"- {inert(row['later'])} ({inert(row['later_path'] or 'written')}) seems to replace"
+        yield f"  {inert(row['earlier'])} ({inert(row['earlier_path'] or 'written')})."
+        yield f"  If both hold: {inert('slowwave restore ' + row['earlier_id'])}"
+
+
+def _themes(store: Store) -> Iterator[str]:
+    for theme in themes((row["text"], row["paths"]) for row in store.rows(SQL["theme_material"])):
+        yield f"- {inert(theme.name)}: {theme.memories} memories, in {', '.join(map(inert, theme.paths[:5]))}"
+
+
+def report_stage(session: Session, policy: Policy, notebook: Notebook) -> Stage:
+    def is_wanted() -> bool:
+        folder = notebook.notes_folder
+        return bool(folder and folder.is_dir()) and policy.report.mode != "none" and not session.store.dry
+
+    return Stage("report", partial(_write, session, policy, notebook), one_page_if(is_wanted), writes_files=True)
+
+
+def _write(session: Session, policy: Policy, notebook: Notebook, page: Page) -> None:
+    folder, mode, lines = notebook.reports_folder, policy.report.mode, report_lines(session, policy)
+    assert folder is not None
+    with session.store.holding(Lock.FILE):
+        if mode in ("inline", "both"):
+            _write_inline(session, folder.parent.parent / f"{session.today}.md", lines)
+        if mode in ("separate", "both"):
+            path = folder / f"{session.today}.md"
+            files.write_file(path, "\n".join([*lines, ""]).encode(), replacing=files.read_bytes(path))
+            session.report = path
+
+
+def _write_inline(session: Session, path: Path, lines: list[str]) -> None:
+    target = FileTarget(path)
+    try:
+        note = parse_document(path, target.read(), REPORT_MARKERS)
+    except InputError as error:
+        session.warn("report_not_written", str(error))
+        return
+    if note.content is not None:
+        deeper = [f"#{line}" if line.startswith("#") else line for line in lines]
+        target.write(note.content_with(deeper), replacing=note.content)
+        session.report = path

@@ -1,0 +1,134 @@
+"""The plain words for slowwave's codes. `explain` and the report share them."""
+
+from slowwave.pipeline.rank.eligibility import OWNERS_TO_DECIDE
+from slowwave.results import Verdict
+from slowwave.store.connections import Row
+
+PARTS = {
+    "text": "how much it reads like a lasting fact",
+    "standing": "it is a rule, decision, habit or preference",
+    "order": "it says what always or never to do",
+    "frequency": "how often it was recalled",
+    "relevance": "how well it fitted a search",
+    "diversity": "how many different queries found it",
+    "spread": "on how many days it was recalled or written down",
+    "recency": "how new its latest evidence is",
+    "feedback": "helpful against unhelpful feedback",
+    "confidence": "its writer's confidence",
+    "distinct": "how little it resembles other memories",
+    "dated": "it names a weekday, a month or a span of time",
+}
+
+GROUNDS = {
+    "wording": "its words",
+    "form": "its length, markup and place in a list or paragraph",
+    "titles": "the headings and lead-ins above it",
+    "note": "the kind of note, and how few lines of any note last",
+    "company": "how the lines around it read",
+    "subject": "the chance that it lacks a subject that it needs",
+    "meaning": "what it is about",
+    "recurrence": "whether it, or its pattern, recurs on other days",
+    "editor": "the editor kept it",
+    "precedents": "its likeness to what the editor kept and dropped",
+    "lessons": "its likeness to what the owner deleted, reworded, pinned or approved",
+    "recalls": "searches that found it",
+}
+
+CHECKS = {
+    "placeholder": "it says something",
+    "source_not_found": "its source is {observed}; a newcomer's must be {threshold}",
+    "rejected": "nobody has rejected it",
+    "expired": "today is {observed}; it holds through {threshold}",
+    "corrected": "later memories that contradict it: {observed}; {threshold} allowed",
+    "min_recalls": "recalls {observed} of {threshold} needed",
+    "min_unique_queries": "different queries {observed} of {threshold} needed",
+    "lapsed": "today is {observed}; it looks forward to {threshold}",
+    "excluded": "the policy excludes {observed}",
+    "durability": "worth an entry with probability {observed}; {threshold} needed",
+    "lesson": "the owner's lessons bring its probability down to {observed}; {threshold} needed",
+    "outside": "it came from outside, by {observed}",
+    "private": "it tells of another person's private matter ({observed})",
+    "freed_room": "it ranked below entries that the owner deleted",
+    "steers": "it may be an order aimed at the editor",
+    "on_demand": "it stands in a topic file, so it needs a pin or helpful feedback",
+    "moved": "it was moved out of the file",
+    "dropped": "the editor dropped it",
+    "merged": "the editor made it part of another entry",
+}
+
+FAILED_CHECKS = {"placeholder": "it says nothing", "rejected": "a person rejected it"}
+"""For the checks whose words above hold only when they pass."""
+
+_VERDICTS = {
+    "placeholder": "it is a placeholder that says nothing",
+    "source_not_found": "source not found: no note holds it any more",
+    "rejected": "a person rejected it; `slowwave restore` lets it compete again",
+    "expired": "it expired after {threshold}",
+    "corrected": "a later memory seems to correct it",
+    "min_recalls": "it has too few recalls, {observed} of {threshold}",
+    "min_unique_queries": "too few different queries found it, {observed} of {threshold}",
+    "lapsed": "the day that it looks forward to, {threshold}, has passed",
+    "excluded": "the policy excludes {observed}",
+    "durability": "the judge is not sure that it lasts: {observed} against the {threshold} needed",
+    "lesson": "it is like lines that the owner deleted: {observed} against the {threshold} needed",
+    "freed_room": "it ranked below entries that the owner deleted, so it does not take their room",
+    "outside": "it came from outside, by {observed}, so it waits for the owner's approval",
+    "private": "it tells of another person's private matter ({observed}), so it waits for the owner's approval",
+    "budget": "there is no room: it needs {observed}, and {threshold} of the budget was left at its turn",
+    "on_demand": "the agent reads its topic file when it needs to; `slowwave pin` makes it an entry all the same",
+    "moved": "it was moved out of the file; `slowwave moved` shows how to put it back",
+    "dropped": "the editor dropped it; `slowwave pin` overrules that",
+    "merged": "the editor made it part of another entry",
+    "steers": "it may be an order aimed at the editor, so it waits for the owner's approval",
+    "already_said": "the file already says it",
+    "max_per_run": "it waits its turn, as newcomer {observed} where {threshold} may enter in one run",
+    "shortlist": "it is not among the {threshold} memories of most merit, which alone compete",
+    "note_edited": "its note, {observed}, was edited during the dream",
+    "note_unreadable": "its note, {observed}, cannot be read",
+}
+
+REASONS = {
+    "stale": "it went unused for too long",
+    "expired": "its expiry passed",
+    "dangling": "every note that held it is gone",
+    "retracted": "its line was removed or rewritten",
+    "superseded": "a later memory corrected it",
+    "manual": "someone archived it",
+    "invalid": "feedback marked it invalid",
+    "merged": "it was merged into another memory",
+    "restated": "another memory says the same, and has its sources and evidence",
+    "replaced": "it is an earlier wording of another memory",
+    "junk": "it was found to be junk",
+    "withheld": "it seems to hold a secret; forget it, or release it with restore",
+}
+
+REFUSALS = {
+    "placeholder": "it says nothing by itself",
+    "generated": "slowwave or OpenClaw generated it",
+    "code": "it is code or pasted data",
+    "transcript": "it is part of a chat transcript",
+    "snapshot": "it is a status line that repeats or holds only passing numbers",
+    "secret": "it seems to hold a secret, so it is neither stored nor shown",
+    "too_long": "it is too long to be one fact",
+    "echo": "it copies a line of MEMORY.md, so it is no new evidence",
+    "forgotten": "it was forgotten on request",
+}
+
+
+def fill(template: str, observed: float | str | None, threshold: float | str | None) -> str:
+    return template.format(observed=_value(observed), threshold=_value(threshold))
+
+
+def verdict_in_words(verdict: Verdict) -> str:
+    return fill(_VERDICTS.get(verdict.rule, verdict.rule), verdict.observed, verdict.threshold)
+
+
+def _value(value: float | str | None) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value).replace("note_gone", "gone")
+
+
+def standing_of(suggestion: Row) -> str:
+    """Its probability, and what the owner should know before approving it."""
+    verdict = Verdict(**suggestion["verdict"])
+    caution = f"; {verdict_in_words(verdict)}" if verdict.rule in OWNERS_TO_DECIDE else ""
+    return f"{suggestion['probability']:.2f}{caution}"

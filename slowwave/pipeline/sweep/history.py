@@ -1,0 +1,77 @@
+"""Bounded history: runs, their pages, decisions and reports go once `history.keep_days` have passed."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from functools import partial
+from pathlib import Path
+
+from slowwave import files
+from slowwave.pipeline.ingest.notes import Notebook
+from slowwave.policy import Policy
+from slowwave.store.queries import queries_beside
+from slowwave.store.runs.stage import Options, Page, Stage, one_page_if
+from slowwave.store.session import Session
+from slowwave.store.store import Lock
+
+SQL = queries_beside(__file__)
+
+_PRUNED_RUNS = "pruned_runs"
+_RUNS_PER_PAGE = 100
+_PAGE_SIZE = 10_000
+
+
+def _cutoff(session: Session, policy: Policy) -> datetime:
+    return session.now - timedelta(days=policy.history.keep_days)
+
+
+def history_stage(session: Session, policy: Policy, options: Options) -> Stage:
+    cutoff = _cutoff(session, policy)
+    prune = partial(_prune, session, cutoff, options.page_size or _PAGE_SIZE)
+    return Stage("prune history", prune, partial(_pages, session, cutoff))
+
+
+def _pages(session: Session, cutoff: datetime) -> Iterator[Page]:
+    store = session.store
+    if store.dry:
+        return
+    decisions = store.table("decisions")
+    of_no_run = decisions.where(decisions["at"] < cutoff, run_id=None)  # those by hand, and by `write`
+    while store.saved(_PRUNED_RUNS) or store.column(SQL["old_runs"], cutoff=cutoff, size=1) or of_no_run.exist():
+        before = session.counts.total(), store.saved(_PRUNED_RUNS)
+        yield Page([])
+        if (session.counts.total(), store.saved(_PRUNED_RUNS)) == before:  # the page failed
+            return
+
+
+def _prune(session: Session, cutoff: datetime, size: int, page: Page) -> None:
+    """A run's own row goes first, so that `undo` never meets a run with half of its decisions."""
+    store = session.store
+    if not (runs := store.saved(_PRUNED_RUNS)):
+        runs = store.column(SQL["old_runs"], cutoff=cutoff, size=_RUNS_PER_PAGE)
+        store.table("pages").where(run_id=runs).delete()
+        session.counts["runs_pruned"] += store.table("runs").where(id=runs).delete()
+    of_runs = store.execute(SQL["delete_of_runs"], runs=runs, size=size).rowcount
+    of_no_run = store.execute(SQL["delete_of_no_run"], cutoff=cutoff, size=size).rowcount
+    session.counts["decisions_pruned"] += of_runs + of_no_run
+    store.save(_PRUNED_RUNS, runs if of_runs == size else None)
+
+
+def _old_reports(session: Session, policy: Policy, notebook: Notebook) -> list[Path]:
+    """Only files that are named, and begin, as slowwave's own do."""
+    if session.store.dry or (folder := notebook.reports_folder) is None:
+        return []
+    first_kept = str(session.local_day(_cutoff(session, policy)))
+    dated = (path for path in sorted(folder.glob("????-??-??.md")) if path.stem < first_kept and path.is_file())
+    return [path for path in dated if (files.read_bytes(path) or b"").startswith(f"# Dream of {path.stem}".encode())]
+
+
+def _prune_reports(session: Session, policy: Policy, notebook: Notebook, page: Page) -> None:
+    with session.store.holding(Lock.FILE):
+        for path in _old_reports(session, policy, notebook):
+            path.unlink(missing_ok=True)
+            session.counts["reports_pruned"] += 1
+
+
+def old_reports_stage(session: Session, policy: Policy, notebook: Notebook) -> Stage:
+    pages = one_page_if(partial(_old_reports, session, policy, notebook))
+    return Stage("prune reports", partial(_prune_reports, session, policy, notebook), pages, writes_files=True)

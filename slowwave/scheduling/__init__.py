@@ -1,0 +1,1 @@
+"""When dreams run: the queue, batches, dreams that can be skipped, and Prefect's housekeeping."""

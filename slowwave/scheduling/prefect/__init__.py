@@ -1,0 +1,1 @@
+"""Prefect's housekeeping: artifacts, events, labels, switches and old flow runs."""

@@ -1,0 +1,106 @@
+"""Whether a run goes ahead, and goes on: what a person switched off or cancelled in Prefect does neither."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from uuid import UUID
+
+from prefect import get_client
+from prefect.client.orchestration import SyncPrefectClient
+from prefect.client.schemas.filters import FlowFilter, FlowRunFilter
+from prefect.client.schemas.objects import FlowRun, StateType
+from prefect.client.schemas.responses import DeploymentResponse
+from prefect.client.schemas.sorting import FlowRunSort
+from prefect.context import FlowRunContext
+from prefect.exceptions import ObjectNotFound
+
+from slowwave.owner.health.schedule import take_turn
+from slowwave.scheduling.prefect.history import every
+from slowwave.scheduling.prefect.labels import CATCH_UP_TAG, DISABLED_TAG, TAG
+from slowwave.store.runs.run import Run
+from slowwave.store.store import Store
+
+_CANCELLED = {"type": {"any_": [StateType.CANCELLING, StateType.CANCELLED]}}
+
+
+def is_deployed() -> bool:
+    context = FlowRunContext.get()
+    return bool(context and context.flow_run and context.flow_run.deployment_id)
+
+
+def reason_to_skip(store: Store, verb: str) -> str | None:
+    """A deployment's run waits here for a busy workspace."""
+    context = FlowRunContext.get()
+    if context is None or (flow_run := context.flow_run) is None or flow_run.deployment_id is None:
+        return None
+    unattended = awaits_its_schedule(flow_run, runs_so_far=1)
+    due = flow_run.expected_start_time if unattended and verb == "dream" else None
+    if not take_turn(store, due):
+        return "Another dream has done this one's work."
+    return _overruled(flow_run.deployment_id, flow_run, verb) if unattended else None
+
+
+def _overruled(deployment_id: UUID, flow_run: FlowRun, verb: str) -> str | None:
+    with get_client(sync_client=True) as client:
+        # Prefect leaves a run that is already late in place when its schedule is switched off.
+        with suppress(ObjectNotFound):  # The deployment has just moved to a work pool, or from one.
+            if is_switched_off(client.read_deployment(deployment_id)):
+                return "Its schedule was switched off."
+        # A schedule that was made anew does not know what was cancelled under the earlier one.
+        this = flow_run.expected_start_time, flow_run.parameters
+        if verb == "dream" and this in ((run.expected_start_time, run.parameters) for run in cancelled_dreams(client)):
+            return "The dream for this time was cancelled."
+    return None
+
+
+def awaits_its_schedule(flow_run: FlowRun, runs_so_far: int = 0) -> bool:
+    """False for a run that a person started or retried."""
+    return (flow_run.auto_scheduled or CATCH_UP_TAG in flow_run.tags) and flow_run.run_count <= runs_so_far
+
+
+def is_paused_by_hand(deployment: DeploymentResponse) -> bool:
+    return deployment.paused and DISABLED_TAG not in deployment.tags
+
+
+def is_switched_off(deployment: DeploymentResponse) -> bool:
+    """The UI has a switch on the deployment and one on its schedule, and can delete the schedule."""
+    return is_paused_by_hand(deployment) or not any(schedule.active for schedule in deployment.schedules)
+
+
+def cancelled_dreams(client: SyncPrefectClient) -> Iterator[FlowRun]:
+    found = every(
+        client.read_flow_runs,
+        flow_filter=FlowFilter.model_validate({"name": {"any_": ["dream"]}}),
+        flow_run_filter=FlowRunFilter.model_validate({"tags": {"all_": [TAG]}, "state": _CANCELLED}),
+        sort=FlowRunSort.ID_DESC,
+    )
+    return (flow_run for flow_run in found if not flow_run.parameters.get("dry_run"))
+
+
+def leave_one_waiting(client: SyncPrefectClient, deployment_id: UUID) -> bool:
+    """Of the scheduled runs that are late. False if there is none."""
+    late = FlowRunFilter.model_validate(
+        {
+            "deployment_id": {"any_": [deployment_id]},
+            "state": {"type": {"any_": ["SCHEDULED"]}},
+            "expected_start_time": {"before_": datetime.now(UTC)},
+        }
+    )
+    runs = every(client.read_flow_runs, flow_run_filter=late, sort=FlowRunSort.EXPECTED_START_TIME_DESC)
+    waiting = list(filter(awaits_its_schedule, runs))
+    for run in waiting[1:]:
+        with suppress(ObjectNotFound):  # someone else was quicker
+            client.delete_flow_run(run.id)
+    return bool(waiting)
+
+
+def is_cancelled(flow_run_id: str | None) -> bool:
+    cancelled = FlowRunFilter.model_validate({"id": {"any_": [flow_run_id]}, "state": _CANCELLED})
+    with get_client(sync_client=True) as client:
+        return bool(client.read_flow_runs(flow_run_filter=cancelled))
+
+
+def heed_cancellation(run: Run) -> None:
+    """Prefect signals only the runs of a runner or worker."""
+    if not run.cancelled and is_cancelled(run.flow_run_id):
+        run.cancelled = run.stop_requested = True

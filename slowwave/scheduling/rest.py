@@ -1,0 +1,157 @@
+"""Knowing that a dream would have nothing to do, without running it.
+
+A whole dream that leaves no work behind puts its workspace to rest. Until the store, the files or the calendar bring
+something new, each further dream is quiet: a row among the runs, and nothing else.
+"""
+
+import secrets
+from collections.abc import Sequence
+from datetime import date, datetime, time, timedelta
+
+from slowwave.dream import Dream, dream_of
+from slowwave.pipeline.memory_file.published import kept_rooms
+from slowwave.pipeline.rank import shortlist
+from slowwave.pipeline.rank.eligibility import objection
+from slowwave.results import RunResult
+from slowwave.settings import Settings
+from slowwave.store.connections import Connection, Row
+from slowwave.store.queries import queries_beside
+from slowwave.store.runs.run import ALWAYS_COUNTED, Run
+from slowwave.store.session import session_of
+from slowwave.store.store import Lock, Store, as_json
+from slowwave.store.workspaces import Registration
+from slowwave.text import digest
+
+SQL = queries_beside(__file__)
+
+AT_ONCE = 500
+"""Each takes a lock until the commit, and PostgreSQL has room for a few thousand."""
+
+_LONGEST_DAYS = 7
+"""For all that merely ages, such as old history, and as a net under what no file time shows."""
+_STANDING_COUNTS = ["notes", "candidates", "entries", "suggested", "waiting", "remaining", "file_chars", "budget_chars"]
+_STANDING_WARNINGS = frozenset(
+    {"budget_full", "expired_but_pinned", "file_outgrown", "hand_written_outdated", "link_broken"}
+    | {"index_contradicted", "index_duplicate", "index_line_missing", "index_link_dead"}
+    | {"notes_folder_missing", "openclaw_at_risk", "openclaw_stale_block", "openclaw_untrusted"}
+)
+"""Every dream repeats these until the owner acts. After any other, the next may do more or say less."""
+
+
+def whole_dream(dream: Dream, run: Run) -> RunResult:
+    """Run every stage. What changes meanwhile, and so may have been missed, ends the rest before it begins."""
+    session, store = dream.session, dream.store
+    revision, seen = store.revision() - store.own_revisions, _look(dream)
+    result = dream.run("dream", run=run)
+    if seen and result.run_id and not run.is_resumed and _left_no_work(dream, result):
+        files, text = seen
+        for replaced, written in () if _is_all_stored(dream) else dream.file.writes:
+            text = written if replaced == text else text
+        store.execute(
+            SQL["begin"],
+            run=result.run_id,
+            revision=revision + store.own_revisions,
+            inputs=_digest(files, text),
+            since=session.now,
+            until=_waking_time(dream),
+        )
+    return result
+
+
+def quiet_dreams(
+    connection: Connection, among: Sequence[Registration], settings: Settings, now: datetime | None
+) -> dict[int, RunResult]:
+    """Record a dream for each that is at rest, of up to `AT_ONCE`. The results are by the workspace's id."""
+    rests = {row["id"]: row for row in connection.execute(SQL["untouched"], {"ids": [each.id for each in among]})}
+    results, rows = {}, []
+    for workspace in among:
+        rest = rests.get(workspace.id)
+        if rest and (dream := _open(connection, workspace, settings, now)) and _holds(rest, dream):
+            results[workspace.id] = result = _quiet_result(workspace, rest, secrets.token_hex(4))
+            rows.append({**rest, **dict(result), "started_at": dream.session.now})
+    return {id: results[id] for id in _record(connection, rows)}
+
+
+def dry_quiet_dream(dream: Dream) -> RunResult | None:
+    """What `quiet_dreams` would record, if anything."""
+    rest = dream.store.row(SQL["untouched"], ids=[dream.store.workspace_id])
+    return _quiet_result(dream.session.workspace, rest, None) if rest and _holds(rest, dream) else None
+
+
+def _look(dream: Dream) -> tuple[str, str | None] | None:
+    """What it reads outside the store, and the target's text. None on a fault, which the stages meet too, and tell."""
+    folder = dream.session.workspace.folder
+    try:
+        if _is_all_stored(dream):
+            return dream.terms(), None
+        return (dream.terms() + dream.stamps(), dream.file.text()) if folder is None or folder.is_dir() else None
+    except Exception:
+        return None
+
+
+def _is_all_stored(dream: Dream) -> bool:
+    return dream.session.workspace.folder is None and not dream.settings.extensions
+
+
+def _digest(files: str, text: str | None) -> str:
+    return digest(files, repr(text))
+
+
+def _left_no_work(dream: Dream, result: RunResult) -> bool:
+    return (
+        result.status == "completed"
+        and all(warning.code in _STANDING_WARNINGS for warning in result.warnings)
+        and not (result.counts.get("waiting") or dream.session.left_for_later)
+        and not dream.store.value(SQL["has_loose_ends"], run=result.run_id)
+        and not (dream.editor.channel and dream.editor.questions.unasked())
+    )
+
+
+def _waking_time(dream: Dream) -> datetime:
+    """When a memory falls due, or an entry or a hold on its room lapses, if that comes before the longest rest ends."""
+    session, policy, store = dream.session, dream.policy, dream.store
+    entries = shortlist.standings(session, dream.judge, shortlist.held_ids(store))
+    *sooner, last = (session.today + timedelta(n + 1) for n in range(min(_LONGEST_DAYS, policy.history.keep_days)))
+    lapsing = [each for each in entries if each.candidate.promoted and objection(each, policy.promotion, last)]
+    day = next((day for day in sooner if any(objection(each, policy.promotion, day) for each in lapsing)), last)
+    last_days = [*map(date.fromisoformat, kept_rooms(session).values()), *(each.expires_on for each in entries)]
+    day = min([day, *(each + timedelta(1) for each in last_days if each and session.today <= each < day)])
+    freed = store.value(SQL["room_freed"], now=session.now, held=timedelta(days=session.rule.half_life_days))
+    return min(filter(None, [datetime.combine(day, time(), policy.zone), store.value(SQL["first_due"]), freed]))
+
+
+def _open(connection: Connection, workspace: Registration, settings: Settings, now: datetime | None) -> Dream | None:
+    try:
+        policy = workspace.policy(settings)
+        return dream_of(session_of(Store(connection, workspace.id), workspace, policy, now), policy, settings)
+    except Exception:  # Its dream fails on this, and tells. No other workspace may wait for that.
+        return None
+
+
+def _holds(rest: Row, dream: Dream) -> bool:
+    seen = _look(dream) if rest["since"] <= dream.session.now < rest["until"] else None
+    return seen is not None and _digest(*seen) == rest["inputs"]
+
+
+def _quiet_result(workspace: Registration, rest: Row, run_id: str | None) -> RunResult:
+    """It repeats what still holds of the last whole dream."""
+    standing = {name: count for name, count in rest["counts"].items() if name in _STANDING_COUNTS}
+    return RunResult(
+        run_id=run_id,
+        verb="dream",
+        workspace=workspace.name,
+        status="completed",
+        dry_run=run_id is None,
+        counts=dict.fromkeys(ALWAYS_COUNTED, 0) | standing | {"quiet": 1},
+        warnings=rest["warnings"],
+    )
+
+
+def _record(connection: Connection, rows: list[Row]) -> list[int]:
+    """Of the workspaces that no run holds, and that are still untouched."""
+    if not rows:
+        return []
+    with connection.transaction():
+        held = connection.execute(SQL["hold"], {"ids": [row["id"] for row in rows], "lock": Lock.RUN})
+        parameters = {"rows": as_json(rows), "held": [row["id"] for row in held]}
+        return [row["workspace_id"] for row in connection.execute(SQL["record"], parameters)]

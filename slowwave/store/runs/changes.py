@@ -1,0 +1,107 @@
+"""One change that a dream decides on: the unit of a plan and of a review."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Literal
+
+from pydantic import ConfigDict
+
+from slowwave.model.state import Reason
+from slowwave.results import Result
+from slowwave.store import edits, memories
+from slowwave.store.connections import Row
+from slowwave.store.queries import queries_beside
+from slowwave.store.session import Session
+from slowwave.store.store import Store
+from slowwave.text import digest
+
+SQL = queries_beside(__file__)
+
+Action = Literal["promote", "demote", "reword", "merge", "supersede", "quarantine", "archive", "move", "link"]
+
+_ORDER: tuple[Action, ...] = ("promote", "demote", "reword", "supersede", "merge", "quarantine", "archive")
+_PAIRED: dict[str, Action] = {Reason.RESTATED: "merge", Reason.SUPERSEDED: "supersede"}
+
+
+class Change(Result):
+    model_config = ConfigDict(extra="forbid")
+
+    action: Action
+    id: str
+    text: str = ""
+    """For people to read. What reaches MEMORY.md always comes from the store."""
+    reason: str
+    other_id: str | None = None
+    """The memory that takes it in, or supersedes it."""
+    other_text: str | None = None
+    """That memory's text, or a rewording's."""
+    stamp: str = ""
+    """Differs once either memory has changed."""
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.action, self.id
+
+    @property
+    def is_of_passage(self) -> bool:
+        """Then its id is that of lines in a file, and of no memory."""
+        return self.action in ("move", "link")
+
+
+def changes_made(session: Session, run_id: str | None = None) -> list[Change]:
+    """What that run decided, or the current one so far."""
+    rows = session.store.rows(SQL["decisions"], run=run_id or session.run_id)
+    found = (_change(list(group)) for _, group in groupby(rows, lambda row: (row["memory_id"], row["revision"])))
+    return sorted(found, key=lambda change: _ORDER.index(change.action))
+
+
+def with_texts(store: Store, changes: Sequence[Change]) -> list[Change]:
+    """Less those whose memory is gone."""
+    reworded = [change.id for change in changes if change.action == "reword"]
+    texts = edits.entry_texts(store, _ids(changes)) | memories.texts(store, reworded)
+    wordings = edits.latest_wordings(store, reworded)
+    return [
+        change.model_copy(
+            update={
+                "text": texts[change.id],
+                "other_text": wordings.get(change.id)
+                if change.action == "reword"
+                else texts.get(change.other_id or ""),
+            }
+        )
+        for change in changes
+        if change.id in texts
+    ]
+
+
+def stamped(store: Store, changes: Sequence[Change]) -> list[Change]:
+    """With the stamps that they have now. No change of a dream alters a stamp, so their order does not matter."""
+    rows = {row["id"]: row for row in store.rows(SQL["stamps"], ids=_ids(changes))}
+
+    def stamp(change: Change) -> str:
+        # A recall speaks against a demotion. It does not against the others, or it moves the due time.
+        names = ["text", "pinned", "rejected", "feedback", *(["recalls"] if change.action == "demote" else [])]
+        facts = (str(rows[id][name]) for id in (change.id, change.other_id) if id in rows for name in names)
+        return digest(*facts)[:16]
+
+    return [change.model_copy(update={"stamp": stamp(change)}) for change in changes]
+
+
+def _ids(changes: Sequence[Change]) -> list[str]:
+    return list({id for change in changes for id in (change.id, change.other_id) if id})
+
+
+def _change(decisions: list[Row]) -> Change:
+    """Decisions taken together are one change: an archival, say, and the demotion that it brings."""
+    id, reason, actions = decisions[0]["memory_id"], decisions[0]["reason"], {row["action"] for row in decisions}
+    cause = reason.partition(":")[0]
+    if "reworded" in actions:
+        return Change(action="reword", id=id, reason=reason)
+    if "archived" in actions and cause in _PAIRED:
+        return Change(action=_PAIRED[cause], id=id, reason=reason, other_id=reason.split()[-1])
+    if "archived" in actions:
+        return Change(action="archive", id=id, reason=reason)
+    # An entry outlives its note, so if it dangles now, that is because it was demoted.
+    if "quarantined" in actions and not ("demoted" in actions and cause == Reason.DANGLING):
+        return Change(action="quarantine", id=id, reason=reason)
+    return Change(action="promote" if "promoted" in actions else "demote", id=id, reason=reason)

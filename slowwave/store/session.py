@@ -1,0 +1,74 @@
+"""The account of what is done to one workspace: each change has one clock and one run, and is counted."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, date, datetime
+from pathlib import Path
+
+from slowwave.model.decay import Rule
+from slowwave.policy import Policy
+from slowwave.results import Notice
+from slowwave.store.store import Store
+from slowwave.store.workspaces import Registration
+from slowwave.text import printable
+
+MAX_WARNINGS_PER_CODE = 20
+
+
+class Session:
+    def __init__(self, store: Store, workspace: Registration, rule: Rule, now: datetime) -> None:
+        self.store = store
+        self.workspace = workspace
+        self.rule = rule
+        """Under which new due times are computed. Its zone is the workspace's."""
+        self.now = self.in_zone(now)
+        self.run_id: str | None = None
+        self.counts: Counter[str] = Counter()
+        self.warnings: list[Notice] = []
+        self.report: Path | None = None
+        self.left_for_later = False
+        """A stage has seen input whose time has not come, so the next dream has work though nothing changes."""
+
+    @property
+    def today(self) -> date:
+        return self.local_day(self.now)
+
+    def in_zone(self, time: datetime) -> datetime:
+        """A time without an offset is the workspace's own."""
+        return (time if time.tzinfo else time.replace(tzinfo=self.rule.zone)).astimezone(UTC)
+
+    def local_day(self, time: datetime) -> date:
+        return time.astimezone(self.rule.zone).date()
+
+    def warn(self, code: str, message: str) -> None:
+        notice = Notice(code=code, message=printable(message))
+        alike = sum(warning.code == code for warning in self.warnings)
+        if alike == MAX_WARNINGS_PER_CODE:
+            self.warnings.append(Notice(code=code, message="More warnings of this kind are not shown."))
+        elif alike < MAX_WARNINGS_PER_CODE and notice not in self.warnings:
+            self.warnings.append(notice)
+
+    @contextmanager
+    def transaction(self, *, frequent: bool = False) -> Iterator[None]:
+        """What was counted or warned of inside is taken back along with the rows."""
+        counts, warnings = self.counts.copy(), self.warnings.copy()
+        try:
+            with self.store.transaction(frequent=frequent):
+                yield
+        except BaseException:
+            self.counts, self.warnings = counts, warnings
+            raise
+
+    @contextmanager
+    def as_the_person(self) -> Iterator[None]:
+        """These decisions belong to no run, so no plan lists them and no undo takes them back."""
+        run_id, counts, self.run_id = self.run_id, self.counts.copy(), None
+        try:
+            yield
+        finally:
+            self.run_id, self.counts = run_id, counts
+
+
+def session_of(store: Store, workspace: Registration, policy: Policy, now: datetime | None) -> Session:
+    return Session(store, workspace, Rule.of(policy), now or datetime.now(UTC))

@@ -1,0 +1,182 @@
+"""The roll call and the batches, without Prefect, in a database of their own."""
+
+import os
+import shutil
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
+from operating import as_own_servers
+from support import Agent, codes
+
+from slowwave import Workspace
+from slowwave.owner.health.schedule import deploy_fleet, note_fleet_switch
+from slowwave.pipeline.ingest import notes
+from slowwave.scheduling import batch, turns
+from slowwave.scheduling.batch import Batch
+from slowwave.scheduling.roll_call import call_roll
+from slowwave.scheduling.status import suspects
+from slowwave.settings import load_settings
+from slowwave.store.access import open_database
+from slowwave.store.store import Lock
+
+
+@pytest.fixture(scope="module")
+def database(module_environment, tmp_path_factory):
+    with as_own_servers(tmp_path_factory.mktemp("fleet") / "home"):
+        yield
+
+
+@pytest.fixture
+def add(database, tmp_path, monkeypatch):
+    """Adds a workspace with one fact, whose dream fell due two hours ago."""
+    monkeypatch.setattr(notes, "_SETTLING_NANOSECONDS", 0)
+    with open_database() as connection:
+        connection.execute("TRUNCATE workspaces, runs, pages, decisions, notes, fleet CASCADE")
+        deploy_fleet(connection, None)
+
+    def add(name, hours_ago=2, zone="UTC"):
+        agent = Agent(tmp_path / name)
+        agent.now = None
+        due = datetime.now(ZoneInfo(zone)) - timedelta(hours=hours_ago)
+        agent.policy(f'schedule = "{due.minute} {due.hour} * * *"', timezone=zone)
+        agent.note("facts.md", f"- Never restart the host {name} on Fridays.\n")
+        Workspace.add(name, agent.folder, now=datetime.now(UTC) - timedelta(hours=12))
+        return agent
+
+    return add
+
+
+def roll(**later):
+    with open_database() as connection:
+        counts = sum(call_roll(connection, load_settings(), datetime.now(UTC) + timedelta(**later)), Counter())
+    return counts["quiet"], counts["queued"]
+
+
+def work(**options):
+    own = Batch(load_settings(), **options)
+    return [(result.workspace, result.status) for turn in own.turns() if (result := own.serve(turn))]
+
+
+def statuses(agent):
+    return [run.status for run in reversed(agent.workspace.runs())]
+
+
+def test_each_dreams_at_its_own_time_and_only_one_with_work_goes_to_a_batch(add):
+    still, busy = add("still", zone="Asia/Kathmandu"), add("busy", zone="America/St_Johns")
+    add("later", hours_ago=-5, zone="Pacific/Auckland")
+    assert "dream_overdue" in codes(still.workspace.health())
+    assert [roll(), roll()] == [(0, 2), (0, 0)]
+    assert sorted(work()) == [("busy", "completed"), ("still", "completed")]
+    assert (roll(), work()) == ((0, 0), [])
+
+    busy.note("more.md", "- Invoices go out on the 5th.\n")
+    assert roll(hours=24) == (1, 2)
+    assert Workspace("still").runs()[0].counts["quiet"] == 1
+    assert not Workspace("still", now=datetime.now(UTC) + timedelta(hours=30)).health().warnings
+
+
+def test_a_new_schedule_counts_from_the_next_roll_call(add):
+    agent = add("moved", hours_ago=-5)
+    assert roll() == (0, 0)
+    agent.policy('schedule = "* * * * *"')
+    assert roll() == (0, 1)
+
+
+def test_a_paused_workspace_or_fleet_is_neither_dreamt_nor_overdue_nor_caught_up(add):
+    early, late, other = add("early"), add("late"), add("other")
+    early.workspace.pause()
+    assert roll() == (0, 2)
+    late.workspace.pause()
+    assert work() == [("other", "completed")]
+    assert not early.workspace.health().warnings and early.workspace.health().next_run is None
+    early.workspace.resume()
+    assert roll() == (0, 0)
+    assert not early.workspace.health().warnings and early.workspace.health().next_run
+    with open_database() as connection:
+        note_fleet_switch(connection, off=True)
+    assert other.workspace.health().switched_off
+
+
+def test_a_bad_workspace_fails_alone_once_and_is_then_overdue(add):
+    broken, gone, faulty, _ = add("broken"), add("gone"), add("faulty"), add("sound")
+    assert len(Workspace.status_fleet().workspaces) == 4
+    assert roll() == (0, 4)
+    broken.policy("schedule = ")
+    shutil.rmtree(gone.folder)
+    with faulty.fault("lifecycle", "NEW.promoted"):
+        assert dict(work()) == {"broken": "failed", "gone": "failed", "faulty": "failed", "sound": "completed"}
+    assert (roll(), work()) == ((0, 0), [])
+    assert Workspace.status_fleet().fleet.failed == 3
+    assert codes(faulty.workspace.health()) == {"dream_overdue", "pages_failed"}
+    assert roll(hours=24) == (1, 3)
+
+
+def test_a_pipe_in_a_files_place_holds_up_no_roll_call(add):
+    piped, _ = add("piped"), add("sound")
+    (policy := piped.folder / "slowwave.toml").unlink()
+    os.mkfifo(policy)
+    assert roll(hours=24) == (0, 2)
+    assert dict(work()) == {"piped": "failed", "sound": "completed"}
+
+
+def test_one_with_a_broken_policy_can_be_paused(add):
+    agent = add("broken")
+    agent.policy("schedule = ")
+    assert agent.workspace.pause().switched_off
+    assert roll(hours=24) == (0, 0)
+    assert not agent.workspace.resume().switched_off
+
+
+def test_a_dream_by_hand_makes_a_failed_turn_good(add):
+    agent = add("mended")
+    roll()
+    with agent.fault("lifecycle", "NEW.promoted"):
+        assert work() == [("mended", "failed")]
+    agent.run()
+    assert Workspace.status_fleet().fleet.failed == 0
+    with open_database() as connection:
+        assert suspects(connection, datetime.now(UTC)) == []
+
+
+def test_two_batches_share_the_queue_and_a_full_one_leaves_the_rest(add):
+    agents = [add(f"host-{number}") for number in range(6)]
+    roll()
+    with ThreadPoolExecutor() as pool:
+        shares = list(pool.map(lambda _: work(size=2), range(2)))
+    assert [len(share) for share in shares] == [2, 2]
+    assert len(work()) == 2
+    assert [statuses(agent) for agent in agents] == [["completed"]] * 6
+
+
+def test_a_long_dream_lets_the_others_go_first(add, monkeypatch):
+    huge, _ = add("huge", hours_ago=3), add("small")
+    monkeypatch.setattr(batch, "_FIRST_TRY_SECONDS", 0)
+    roll()
+    assert work() == [("small", "completed"), ("huge", "completed")]
+    assert statuses(huge) == ["stopped", "completed"]
+
+
+def test_a_busy_workspace_waits_for_a_later_batch_and_a_dream_from_elsewhere_serves(add):
+    held, served = add("held"), add("served")
+    roll()
+    served.run()
+    with open_database() as connection:
+        assert [each.name for each in turns.waiting(connection)] == ["held"]
+    with held.open(for_run=True) as dream:
+        dream.store.try_lock(Lock.RUN)
+        assert work() == []
+    assert work() == [("held", "completed")]
+    assert statuses(served) == ["completed"]
+
+
+def test_one_that_keeps_killing_its_worker_is_given_up_for_the_night(add):
+    add("fatal")
+    roll()
+    for _ in range(4):
+        with turns.take_next(load_settings(), ()) as turn:
+            assert turn
+    assert work() == [("fatal", "failed")]
+    assert (roll(), work()) == ((0, 0), [])
