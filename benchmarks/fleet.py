@@ -22,7 +22,7 @@ from benchmarks.harness import COMMAND, command, seconds
 from slowwave import Workspace
 from slowwave.deployments.connection import prefect_connection
 from slowwave.dream import open_dream
-from slowwave.scheduling.roll_call import call_roll
+from slowwave.scheduling.due import queue_due_dreams
 from slowwave.settings import load_settings
 from slowwave.store.access import open_database
 
@@ -64,7 +64,7 @@ def without_prefect(names: list[str]) -> None:
 
 def roll(now: datetime) -> Counter[str]:
     with open_database() as connection:
-        return sum(call_roll(connection, load_settings(), now), Counter())
+        return sum(queue_due_dreams(connection, load_settings(), now), Counter())
 
 
 def grow(root: Path, total: int) -> str:

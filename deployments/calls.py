@@ -12,12 +12,12 @@ from slowwave.deployments.connection import prefect_connection
 from slowwave.dream import open_dream
 from slowwave.errors import InputError, RunFailedError, ServiceError
 from slowwave.owner.health.checks import failed_result
-from slowwave.owner.health.schedule import WorkPool, fleet_of, is_deployed, overrides, set_overrides
+from slowwave.owner.health.schedule import WorkPool, fleet_of, is_deployed, own_pauses, save_pauses
 from slowwave.owner.health.status import Deployed, WorkspaceStatus
 from slowwave.owner.health.survey import examine_or_warn
 from slowwave.results import Notice, RunResult
-from slowwave.scheduling import rest
 from slowwave.scheduling.prefect.deliveries import deliver_quiet
+from slowwave.scheduling.quiet import AT_ONCE, quiet_dreams
 from slowwave.settings import load_settings
 from slowwave.store.access import open_database
 from slowwave.store.runs.history import recorded_flow_runs
@@ -54,13 +54,13 @@ def run_flow(verb: str, workspace: str, **parameters: Any) -> RunResult:
     return result
 
 
-def dream_in_turn(
+def dream_each(
     added: Sequence[Registration], *, dry_run: bool, refresh: bool, now: datetime | None
 ) -> Iterator[RunResult]:
     with ExitStack() as stack:
         settings, connect = load_settings(), cache(lambda: stack.enter_context(prefect_connection()))
-        for start in range(0, len(added), rest.AT_ONCE):
-            page = added[start : start + rest.AT_ONCE]
+        for start in range(0, len(added), AT_ONCE):
+            page = added[start : start + AT_ONCE]
             quiet = {} if dry_run or refresh else _quiet_dreams(page, now)
             for workspace in page:
                 if workspace.id in quiet:
@@ -74,7 +74,7 @@ def dream_in_turn(
 
 def _quiet_dreams(among: Sequence[Registration], now: datetime | None) -> dict[int, RunResult]:
     with open_database() as connection:
-        return rest.quiet_dreams(connection, among, load_settings(), now)
+        return quiet_dreams(connection, among, load_settings(), now)
 
 
 def _dream_or_fail(name: str, *, dry_run: bool, refresh: bool, now: datetime | None) -> RunResult:
@@ -107,14 +107,14 @@ def switch(workspace: Registration, now: datetime | None, *, on: bool) -> Worksp
         # Not `is_deployed`: an earlier release left no mark, and the switch of its deployment would undo this one.
         if services.has_prefect(load_settings()) and not fleet_of(connection):
             with prefect_connection():
-                from slowwave.deployments.overrides import set_switch
+                from slowwave.deployments.pauses import set_switch
 
                 set_switch(workspace, on=on)
-        set_overrides(store, overrides(store).switched(off=not on))
+        save_pauses(store, own_pauses(store).switched(off=not on))
     return examine_or_warn(workspace, now)
 
 
-def ask_for_overrides(among: Sequence[Registration] | None = None) -> list[Notice]:
+def refresh_pauses(among: Sequence[Registration] | None = None) -> list[Notice]:
     """A Prefect that is down is not started for this, and what it said last stands. None asks about the fleet."""
     with open_database() as connection:
         is_fleet = bool(fleet_of(connection))
@@ -124,9 +124,9 @@ def ask_for_overrides(among: Sequence[Registration] | None = None) -> list[Notic
         return []
     try:
         with prefect_connection(), open_database() as connection:
-            from slowwave.deployments.overrides import look_for_overrides
+            from slowwave.deployments.pauses import fetch_pauses
 
-            look_for_overrides(connection)
+            fetch_pauses(connection)
     except ServiceError as error:
         return [Notice(code="schedule_unknown", message=f"A schedule may have been switched off or on. {error}")]
     return []

@@ -9,9 +9,9 @@ from prefect.deployments.runner import RunnerDeployment
 from prefect.exceptions import ObjectNotFound
 
 from slowwave.deployments.automations import ensure_automations
-from slowwave.deployments.keeper import Keeper
+from slowwave.deployments.sync import DeploymentSync
 from slowwave.errors import InputError
-from slowwave.owner.health.schedule import WorkPool, deploy_fleet, disband_fleet, set_work_pool
+from slowwave.owner.health.schedule import WorkPool, delete_fleet, deploy_fleet, set_work_pool
 from slowwave.owner.health.status import Deployed
 from slowwave.store import workspaces
 from slowwave.store.access import open_database
@@ -28,13 +28,13 @@ def deploy(pool: WorkPool | None, *, as_fleet: bool) -> Deployed:
             if as_fleet:
                 deploy_fleet(connection, pool)
             else:
-                disband_fleet(connection)
+                delete_fleet(connection)
                 for workspace in workspaces.all_known(connection):
                     set_work_pool(Store(connection, workspace.id), pool if workspace.scheduled else None)
         ensure_automations(deployed=True)
-        keeper = Keeper(client, apply)
-        warnings = keeper.synchronise(connection, pool)
-    return Deployed(work_pool=pool.name if pool else None, deployments=list(keeper.applied), warnings=warnings)
+        sync = DeploymentSync(client, apply)
+        warnings = sync.synchronise(connection, pool)
+    return Deployed(work_pool=pool.name if pool else None, deployments=list(sync.applied), warnings=warnings)
 
 
 def apply(deployment: RunnerDeployment) -> UUID:

@@ -16,7 +16,7 @@ from prefect.runner import Runner
 from slowwave import services
 from slowwave.deployments import pools
 from slowwave.deployments.automations import ensure_automations
-from slowwave.deployments.keeper import Keeper
+from slowwave.deployments.sync import DeploymentSync
 from slowwave.owner.health import survey
 from slowwave.owner.health.schedule import WorkPool, fleet_of, work_pool
 from slowwave.results import Notice
@@ -39,14 +39,14 @@ class Upkeep:
     def __init__(self, runner: Runner) -> None:
         self._runner = runner
         self._settings = load_settings()
-        self._keeper = Keeper(get_client(sync_client=True), self._apply)
+        self._sync = DeploymentSync(get_client(sync_client=True), self._apply)
         self._logged: set[Notice] = set()
         self._announced: set[tuple[str, Notice]] = set()
 
     def once(self) -> None:
         """Asking for the servers also starts one that has died."""
         with services.prefect(self._settings), open_database() as connection:
-            warnings = self._keeper.synchronise(connection, _work_pool(connection))
+            warnings = self._sync.synchronise(connection, _work_pool(connection))
         self._log(warning for warning in warnings if warning not in self._logged)
         self._logged = set(warnings)
 

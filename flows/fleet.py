@@ -10,11 +10,11 @@ from prefect.states import Cancelled, Completed, Failed
 
 from slowwave.errors import SlowwaveError
 from slowwave.flows.outcome import finishing_the_page_on_sigterm
-from slowwave.scheduling import turns
+from slowwave.scheduling import queue
 from slowwave.scheduling.batch import SIZE, Batch
-from slowwave.scheduling.prefect.fleet import Switch, serve, start_batches, tidy_flow_runs
+from slowwave.scheduling.due import queue_due_dreams
+from slowwave.scheduling.prefect.fleet import Switch, run_as_task, start_batches, tidy_flow_runs
 from slowwave.scheduling.prefect.switches import is_cancelled
-from slowwave.scheduling.roll_call import call_roll
 from slowwave.settings import load_settings
 from slowwave.store.access import open_database
 from slowwave.text import counted
@@ -23,7 +23,7 @@ Counts = dict[str, int]
 
 _SWITCHED_OFF = "The fleet is switched off."
 _WORTH_A_PROCESS = 50
-"""Turns, which take about as long as another batch does to start."""
+"""Jobs, which take about as long as another batch does to start."""
 
 
 @flow(name="roll-call", flow_run_name="roll call", persist_result=False)
@@ -38,7 +38,7 @@ def roll_call(batch_size: int = SIZE) -> Counts:
         if Switch(settings).is_off():
             return cast(Counts, Completed(name="Skipped", message=_SWITCHED_OFF, data=dict(counts)))
         with open_database(settings) as connection:
-            for page in call_roll(connection, settings, datetime.now(UTC)):
+            for page in queue_due_dreams(connection, settings, datetime.now(UTC)):
                 if page["queued"] and not counts["queued"]:  # They need not wait for the end of a long roll.
                     counts["batches"] += start_batches(settings, batch_size)
                 counts.update(page)
@@ -71,14 +71,14 @@ def _work_through(own: Batch) -> Counts:
         return cast(Counts, Completed(name="Skipped", message=_SWITCHED_OFF, data={}))
     if flow_run.get_run_count() > 1:
         with open_database(own.settings) as connection:
-            turns.repeat_failures(connection, own.id)
+            queue.repeat_failures(connection, own.id)
     start_batches(own.settings, own.size, beyond=_WORTH_A_PROCESS)
     with finishing_the_page_on_sigterm(own):
-        for turn in own.turns():
-            result = serve(own, turn)
+        for job in own.jobs():
+            result = run_as_task(own, job)
             counts.update([result.status] if result else [])
             if result is None and own.stop_requested and is_cancelled(own.id):
-                own.call_off(turn)
+                own.cancel(job)
             own.stop_requested |= switch.is_off()
     if own.is_full:
         start_batches(own.settings, own.size)

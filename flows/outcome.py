@@ -24,7 +24,7 @@ from slowwave.scheduling.prefect.labels import label_flow_run, untagged_tasks
 from slowwave.scheduling.prefect.notifications import conclude
 from slowwave.scheduling.prefect.privacy import disclosed, discreet, where_to_read
 from slowwave.scheduling.prefect.switches import heed_cancellation, is_deployed, reason_to_skip
-from slowwave.scheduling.rest import whole_dream
+from slowwave.scheduling.quiet import whole_dream
 from slowwave.settings import Settings, load_settings
 from slowwave.store import workspaces
 from slowwave.store.access import open_database

@@ -446,7 +446,7 @@ class Workspace:
         found = roster.find(self._name_or_folder)
         if self._name_or_folder == "." and not roster.is_workspace(found):
             return self.status_all(now=self._now)
-        unasked = calls.ask_for_overrides([found])
+        unasked = calls.refresh_pauses([found])
         with self._open() as dream:
             return survey.survey([survey.examine(dream)], unasked)
 
@@ -459,13 +459,13 @@ class Workspace:
     def status_all(*, now: datetime | None = None, limit: int | None = None, offset: int = 0) -> Status:
         """The services and every known workspace, by name."""
         known = roster.all_known()[offset:][:limit]
-        unasked = calls.ask_for_overrides(known)
+        unasked = calls.refresh_pauses(known)
         return survey.survey([survey.examine_or_warn(each, now) for each in known], unasked)
 
     @staticmethod
     def status_fleet(*, now: datetime | None = None) -> Status:
         """The services, the fleet's queue, and up to 100 workspaces that are overdue or whose last dream failed."""
-        return fleet_status(calls.ask_for_overrides(), now)
+        return fleet_status(calls.refresh_pauses(), now)
 
     @classmethod
     def dream_all(
@@ -473,7 +473,7 @@ class Workspace:
     ) -> builtins.list[RunResult]:
         """Dream for each added workspace in turn. One that cannot has a result with the status "failed"."""
         added = [each for each in roster.all_known() if each.scheduled]
-        return builtins.list(calls.dream_in_turn(added, dry_run=dry_run, refresh=refresh, now=now))
+        return builtins.list(calls.dream_each(added, dry_run=dry_run, refresh=refresh, now=now))
 
     @staticmethod
     def add_hook(hook: hooks.Hook) -> hooks.Hook:

@@ -15,7 +15,7 @@ from slowwave.results import Result, RunResult
 from slowwave.scheduling.prefect.artifacts import report_of, show
 from slowwave.scheduling.prefect.labels import label_flow_run
 from slowwave.scheduling.prefect.privacy import discreet
-from slowwave.scheduling.rest import dry_quiet_dream
+from slowwave.scheduling.quiet import dry_quiet_dream
 from slowwave.settings import load_settings
 from slowwave.store.runs.stage import Options
 

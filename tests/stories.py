@@ -25,9 +25,9 @@ from slowwave.dream import open_dream
 from slowwave.interfaces.web import access
 from slowwave.interfaces.web.app import create_app
 from slowwave.notes.embedding import Embedder
-from slowwave.scheduling import batch, turns
-from slowwave.scheduling.rest import whole_dream
-from slowwave.scheduling.roll_call import call_roll
+from slowwave.scheduling import batch, queue
+from slowwave.scheduling.due import queue_due_dreams
+from slowwave.scheduling.quiet import whole_dream
 from slowwave.settings import load_settings
 from slowwave.store import tokens
 from slowwave.store.access import open_database
@@ -100,7 +100,7 @@ def notes_and_verdicts(folder, patch):
 def fleet(folder, patch):
     """Three are at rest. Then one gets a note, and one a write. It needs a home of its own."""
     with open_database() as connection:
-        connection.execute("UPDATE workspaces SET scheduled = false; DELETE FROM turns")
+        connection.execute("UPDATE workspaces SET scheduled = false; DELETE FROM jobs")
     tonight, settings = START + timedelta(days=1, hours=6), load_settings()
     noting, still = Agent(folder / "noting"), Agent(folder / "still")
     for agent in (noting, still):
@@ -117,11 +117,11 @@ def fleet(folder, patch):
 
     def call_roll_and_dream():
         with open_database() as connection:
-            list(call_roll(connection, settings, tonight))
+            list(queue_due_dreams(connection, settings, tonight))
         own = batch.Batch(settings)
-        statuses = {result.status for turn in own.turns() if (result := own.serve(turn))}
+        statuses = {result.status for job in own.jobs() if (result := own.run(job))}
         with open_database() as connection:
-            return statuses <= {"completed"} and not turns.count_waiting(connection, most=1)
+            return statuses <= {"completed"} and not queue.count_waiting(connection, most=1)
 
     def check():
         dreams = [
@@ -137,7 +137,7 @@ def press_retry():
     """For a fleet's dreams that failed, which otherwise wait for the next night."""
     with open_database() as connection:
         failed = connection.execute("SELECT workspace_id FROM runs WHERE status = 'failed'").fetchall()
-        turns.add(connection, {row["workspace_id"]: datetime.now(UTC) for row in failed})
+        queue.add(connection, {row["workspace_id"]: datetime.now(UTC) for row in failed})
 
 
 def _went_well(result):

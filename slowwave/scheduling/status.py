@@ -30,7 +30,7 @@ def fleet_status(of_services: list[Notice], now: datetime | None) -> Status:
 
 
 def suspects(connection: Connection, now: datetime) -> list[Registration]:
-    """The first of those that may be overdue, or whose last turn failed. Examining all would take too long."""
+    """The first of those that may be overdue, or whose last job failed. Examining all would take too long."""
     return [
         registration(row)
         for row in connection.execute(SQL["suspects"], {"before": now - LATENESS, "most": _MOST_SUSPECTS})
@@ -42,4 +42,4 @@ def _overview(connection: Connection) -> FleetStatus | None:
         return None
     (counts,) = connection.execute(SQL["overview"])
     pool = fleet.work_pool.name if fleet.work_pool else None
-    return FleetStatus(work_pool=pool, switched_off=fleet.overrides.switched_off, **counts)
+    return FleetStatus(work_pool=pool, switched_off=fleet.pauses.switched_off, **counts)

@@ -125,15 +125,15 @@ SELECT e.* FROM (
 SELECT m.id UNION SELECT memory_id FROM edits
 WHERE (workspace_id, number) = (edit.workspace_id, edit.number) AND edit.action = 'keep'
 
--- name: turn_served
--- Of the turn `t`. A dream with failed pages has run to its end. One with an error of its own has not.
+-- name: job_done
+-- Of the job `t`. A dream with failed pages has run to its end. One with an error of its own has not.
 EXISTS (
     SELECT FROM runs WHERE workspace_id = t.scope_id AND verb = 'dream' AND started_at BETWEEN t.due_at AND now()
         AND status IN ('completed', 'failed') AND error IS NULL
 );
 
--- name: turn_failed
--- Of the turn `t`. A dream that is quiet, or run by hand, takes no turn, and still makes a failed one good.
+-- name: job_failed
+-- Of the job `t`. A dream that is quiet, or run by hand, needs no job, and still makes a failed one good.
 t.failed_in IS NOT NULL AND NOT EXISTS (
     SELECT FROM runs WHERE workspace_id = t.scope_id AND verb = 'dream' AND status = 'completed' AND started_at > t.ended_at
 );

@@ -42,10 +42,10 @@ class TokenRow(Table, table=True):
     expires_at: datetime | None = time_column()
 
 
-class RestRow(Table, table=True):
+class QuietPeriodRow(Table, table=True):
     """How the last whole dream left a workspace."""
 
-    __tablename__ = "rests"
+    __tablename__ = "quiet_periods"
     __table_args__ = (_gone_with_workspace(),)
 
     scope_id: int = Field(primary_key=True, sa_column_kwargs={"autoincrement": False})
@@ -57,21 +57,27 @@ class RestRow(Table, table=True):
     until: datetime = time_column()
 
 
-class TurnRow(Table, table=True):
-    __tablename__ = "turns"
+class JobRow(Table, table=True):
+    __tablename__ = "jobs"
     __table_args__ = (
         _gone_with_workspace(),
-        Index("turns_waiting", "tries", "due_at", "scope_id", postgresql_where=text("due_at IS NOT NULL")),
+        Index("jobs_waiting", "tries", "due_at", "scope_id", postgresql_where=text("due_at IS NOT NULL")),
     )
 
     scope_id: int = Field(primary_key=True, sa_column_kwargs={"autoincrement": False})
-    terms: str | None = text_column()
+    schedule_hash: str | None = text_column()
     """A hash of what `next_at` was worked out from."""
     next_at: datetime | None = time_column()
     due_at: datetime | None = time_column()
     """Set while it is in the queue."""
     tries: int
     ended_at: datetime | None = time_column()
+    requested: bool
+    """Whether a client of the HTTP server asked for the job."""
+    retry_at: datetime | None = time_column()
+    """After a failed try, the job is not taken again before this time."""
+    error: dict[str, Any] | None = json_column()
+    """Why the last job could not be carried out."""
     failed_in: str | None = text_column()
     """The batch's flow run."""
 
@@ -83,4 +89,4 @@ class FleetRow(Table, table=True):
 
     id: bool = Field(primary_key=True)
     work_pool: dict[str, Any] | None = json_column()
-    overrides: dict[str, Any] = json_column()
+    pauses: dict[str, Any] = json_column()

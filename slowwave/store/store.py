@@ -26,8 +26,8 @@ _USES_BEFORE_PREPARING = 2
 class Lock(IntEnum):
     """Advisory locks, in the order in which they are taken. Lifecycle rows come after them, by id."""
 
-    ROLL_CALL = 0x736C7706
-    TURN = 0x736C7705
+    FIND_DUE = 0x736C7706
+    JOB = 0x736C7705
     RUN = 0x736C7701
     FILE = 0x736C7702
     EMBEDDING = 0x736C7704

@@ -1,6 +1,6 @@
 """The dreams that clients ask for: a bounded queue, and a few processes that work through it.
 
-A dream keeps a core busy, so in a thread it would hold up every request. Each is a turn in PostgreSQL until it has
+A dream keeps a core busy, so in a thread it would hold up every request. Each is a job in PostgreSQL until it has
 ended, so none is lost when the server stops.
 """
 
@@ -18,7 +18,7 @@ from slowwave.interfaces.web.errors import RefusedError
 from slowwave.interfaces.web.limits import MAX_WAITING_DREAMS
 from slowwave.owner.health.schedule import fleet_of
 from slowwave.results import Notice, Result
-from slowwave.scheduling import turns
+from slowwave.scheduling import queue
 from slowwave.settings import Settings
 from slowwave.store import workspaces
 from slowwave.store.access import open_database
@@ -48,7 +48,7 @@ class Dreams:
     def resume(self) -> None:
         """Take up what an earlier server left. In a fleet, the batches do."""
         with open_database(self._settings) as connection:
-            left = [] if fleet_of(connection) else turns.waiting(connection)
+            left = [] if fleet_of(connection) else queue.waiting(connection)
         for workspace in left:
             self._enqueue(workspace.name)
 
@@ -57,7 +57,7 @@ class Dreams:
         if len(self.waiting) >= MAX_WAITING_DREAMS and name not in self.waiting:
             raise RefusedError("too_many", f"{MAX_WAITING_DREAMS:,} dreams are waiting. Try again later.")
         with open_database(self._settings) as connection:
-            turns.add(connection, {workspaces.find(connection, Name(name)).id: datetime.now(UTC)})
+            queue.add(connection, {workspaces.find(connection, Name(name)).id: datetime.now(UTC)})
         self._enqueue(name)
         return self.state(name)
 
@@ -68,7 +68,7 @@ class Dreams:
             if error := self._errors.get(name):
                 return DreamState(state="idle", error=error)
         with open_database(self._settings) as connection:
-            return DreamState(state="waiting" if turns.waiting(connection, name) else "idle")
+            return DreamState(state="waiting" if queue.waiting(connection, name) else "idle")
 
     def withdraw(self, name: str) -> None:
         """Drop one that waits, and give one that runs a while to end."""
@@ -78,7 +78,7 @@ class Dreams:
             self._errors.pop(name, None)
 
     def close(self) -> None:
-        """Those that run finish their page. Their turns stay, as do those of the ones that wait."""
+        """Those that run finish their page. Their jobs stay, as do those of the ones that wait."""
         with self._change:
             self._closed = True
             self._change.notify_all()
@@ -112,16 +112,16 @@ class Dreams:
         process.shutdown()
 
     def _serve(self, name: str, process: ProcessPoolExecutor) -> None:
-        """The turn of a dream that does not reach its end stays, for the next server or batch."""
+        """The job of a dream that does not reach its end stays, for the next server or batch."""
         with open_database(self._settings) as connection:
             workspace = workspaces.find(connection, Name(name))
-        with turns.take(self._settings, workspace) as turn:
+        with queue.take(self._settings, workspace) as job:
             if self._closed:  # while it waited for a batch
                 return
             process.submit(_dream, name).result()
-            if turn:
+            if job:
                 with open_database(self._settings) as connection:
-                    turns.end(connection, turn)
+                    queue.end(connection, job)
 
     def _next(self) -> str | None:
         """None ends the worker, and frees its process's memory."""

@@ -16,8 +16,8 @@ SQL = queries_beside(__file__)
 
 _WORK_POOL_KEY = "work_pool"
 _DEPLOYED_KEY = "deployed"
-_OVERRIDES_KEY = "overrides"
-DEPLOYMENT_KEYS = (_WORK_POOL_KEY, _DEPLOYED_KEY, _OVERRIDES_KEY)
+_PAUSES_KEY = "pauses"
+DEPLOYMENT_KEYS = (_WORK_POOL_KEY, _DEPLOYED_KEY, _PAUSES_KEY)
 
 
 class WorkPool(Result):
@@ -26,32 +26,32 @@ class WorkPool(Result):
     """The Secret block that holds the database's URL, if the workers' environment does not."""
 
 
-class Overrides(Result):
+class Pauses(Result):
     """What a person has said in Prefect about the scheduled dreams, as slowwave last saw it there."""
 
     switched_off: bool = False
-    excused_until: datetime | None = None
+    skipped_until: datetime | None = None
     """No dream is owed for the time up to here: the schedule was off, or the dream was cancelled."""
     cancelled: list[datetime] = Field(default_factory=list)
     """Dreams that were still to come."""
 
-    def beside(self, other: "Overrides") -> "Overrides":
-        return Overrides(
+    def combined_with(self, other: "Pauses") -> "Pauses":
+        return Pauses(
             switched_off=self.switched_off or other.switched_off,
-            excused_until=max(filter(None, [self.excused_until, other.excused_until]), default=None),
+            skipped_until=max(filter(None, [self.skipped_until, other.skipped_until]), default=None),
             cancelled=self.cancelled + other.cancelled,
         )
 
-    def switched(self, *, off: bool) -> "Overrides":
+    def switched(self, *, off: bool) -> "Pauses":
         """The time for which it was off is not made up for."""
-        excused = datetime.now(UTC) if self.switched_off and not off else self.excused_until
-        return self.model_copy(update={"switched_off": off, "excused_until": excused})
+        skipped = datetime.now(UTC) if self.switched_off and not off else self.skipped_until
+        return self.model_copy(update={"switched_off": off, "skipped_until": skipped})
 
     def next_dream(self, policy: Policy, after: datetime) -> datetime | None:
         """None for a schedule that is switched off, or never comes round again."""
         if self.switched_off or not policy.enabled:
             return None
-        due = cron.next_time(policy.schedule, policy.zone, max(after, self.excused_until or after))
+        due = cron.next_time(policy.schedule, policy.zone, max(after, self.skipped_until or after))
         while due and due in self.cancelled:
             due = cron.next_time(policy.schedule, policy.zone, due)
         return due
@@ -61,7 +61,7 @@ class Fleet(Result):
     """One deployment serves every workspace."""
 
     work_pool: WorkPool | None
-    overrides: Overrides
+    pauses: Pauses
 
 
 def fleet_of(connection: Connection) -> Fleet | None:
@@ -74,32 +74,32 @@ def deploy_fleet(connection: Connection, pool: WorkPool | None) -> None:
     connection.execute(SQL["deploy_fleet"], {"work_pool": pool and as_json(pool)})
 
 
-def disband_fleet(connection: Connection) -> None:
-    connection.execute(SQL["disband_fleet"])
+def delete_fleet(connection: Connection) -> None:
+    connection.execute(SQL["delete_fleet"])
 
 
-def note_fleet_switch(connection: Connection, *, off: bool) -> None:
-    if (fleet := fleet_of(connection)) and fleet.overrides.switched_off != off:
-        connection.execute(SQL["set_fleet_overrides"], {"overrides": as_json(fleet.overrides.switched(off=off))})
+def save_fleet_switch(connection: Connection, *, off: bool) -> None:
+    if (fleet := fleet_of(connection)) and fleet.pauses.switched_off != off:
+        connection.execute(SQL["set_fleet_pauses"], {"pauses": as_json(fleet.pauses.switched(off=off))})
 
 
-def excuse(store: Store) -> None:
+def skip_due_dreams(store: Store) -> None:
     """From every dream that has fallen due."""
-    set_overrides(store, overrides(store).model_copy(update={"excused_until": datetime.now(UTC)}))
+    save_pauses(store, own_pauses(store).model_copy(update={"skipped_until": datetime.now(UTC)}))
 
 
-def overrides_in_force(store: Store) -> Overrides:
+def pauses_in_force(store: Store) -> Pauses:
     """The workspace's own, and the fleet's."""
     fleet = fleet_of(store.connection)
-    return overrides(store).beside(fleet.overrides) if fleet else overrides(store)
+    return own_pauses(store).combined_with(fleet.pauses) if fleet else own_pauses(store)
 
 
-def overrides(store: Store) -> Overrides:
-    return Overrides(**store.saved(_OVERRIDES_KEY) or {})
+def own_pauses(store: Store) -> Pauses:
+    return Pauses(**store.saved(_PAUSES_KEY) or {})
 
 
-def set_overrides(store: Store, seen: Overrides) -> None:
-    store.save(_OVERRIDES_KEY, None if seen == Overrides() else seen)
+def save_pauses(store: Store, seen: Pauses) -> None:
+    store.save(_PAUSES_KEY, None if seen == Pauses() else seen)
 
 
 def work_pool(store: Store) -> WorkPool | None:
@@ -114,7 +114,7 @@ def set_work_pool(store: Store, pool: WorkPool | None) -> None:
     store.save(_WORK_POOL_KEY, pool)
 
 
-def note_deployment(store: Store, pool: WorkPool | None) -> None:
+def save_deployment(store: Store, pool: WorkPool | None) -> None:
     set_work_pool(store, pool)
     store.save(_DEPLOYED_KEY, True)
 
@@ -125,7 +125,7 @@ def is_deployed(store: Store) -> bool:
 
 
 def next_dream(store: Store, policy: Policy, after: datetime) -> datetime | None:
-    return overrides_in_force(store).next_dream(policy, after)
+    return pauses_in_force(store).next_dream(policy, after)
 
 
 def missed_dream(store: Store, policy: Policy, now: datetime) -> datetime | None:
@@ -135,7 +135,7 @@ def missed_dream(store: Store, policy: Policy, now: datetime) -> datetime | None
     return due if due and due < now else None
 
 
-def take_turn(store: Store, due: datetime | None) -> bool:
+def wait_for_workspace(store: Store, due: datetime | None) -> bool:
     """Wait for the workspace, and hold it until the connection ends.
 
     False if another dream stands in for the one that fell `due`, so that missed nights cost one dream in all.

@@ -13,14 +13,14 @@ SELECT coalesce(
 SELECT verb = 'dream' AND status = 'running' FROM runs WHERE workspace_id = %(workspace)s ORDER BY number DESC LIMIT 1;
 
 -- name: fleet
-SELECT work_pool, overrides FROM fleet;
+SELECT work_pool, pauses FROM fleet;
 
 -- name: deploy_fleet
-INSERT INTO fleet (id, work_pool, overrides) VALUES (true, %(work_pool)s, '{}')
+INSERT INTO fleet (id, work_pool, pauses) VALUES (true, %(work_pool)s, '{}')
 ON CONFLICT (id) DO UPDATE SET work_pool = excluded.work_pool;
 
--- name: disband_fleet
+-- name: delete_fleet
 DELETE FROM fleet;
 
--- name: set_fleet_overrides
-UPDATE fleet SET overrides = %(overrides)s;
+-- name: set_fleet_pauses
+UPDATE fleet SET pauses = %(pauses)s;

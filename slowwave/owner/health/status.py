@@ -50,9 +50,9 @@ class FleetStatus(Result):
     switched_off: bool
     workspaces: int
     waiting: int
-    """Turns in the queue, with those that are in hand."""
+    """Jobs in the queue, including those that are running."""
     failed: int
-    """Workspaces whose last turn failed, and that have completed no dream since."""
+    """Workspaces whose last job failed, and that have completed no dream since."""
 
 
 class Status(Result):

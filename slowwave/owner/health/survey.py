@@ -11,7 +11,7 @@ from slowwave.errors import FileError, InputError
 from slowwave.hosts.openclaw.checks import check_openclaw
 from slowwave.owner.health import checks
 from slowwave.owner.health.connection import connection
-from slowwave.owner.health.schedule import next_dream, overrides_in_force, work_pool
+from slowwave.owner.health.schedule import next_dream, pauses_in_force, work_pool
 from slowwave.owner.health.status import Budget, FleetStatus, Status, WorkspaceStatus
 from slowwave.pipeline.ingest.notes import Scan
 from slowwave.pipeline.memory_file import layout
@@ -60,7 +60,7 @@ def examine_or_warn(workspace: Registration, now: datetime | None) -> WorkspaceS
     except (InputError, FileError) as error:
         warning = Notice(code="policy_invalid", message=printable(str(error)))
     with open_database() as database:
-        said = overrides_in_force(Store(database, workspace.id))
+        said = pauses_in_force(Store(database, workspace.id))
     return WorkspaceStatus(**dict(workspace.info), switched_off=said.switched_off, warnings=[warning])
 
 
@@ -81,7 +81,7 @@ def examine(dream: Dream) -> WorkspaceStatus:
     return WorkspaceStatus(
         **dict(workspace.info),
         enabled=policy.enabled,
-        switched_off=overrides_in_force(store).switched_off,
+        switched_off=pauses_in_force(store).switched_off,
         work_pool=pool.name if pool else None,
         last_success=store.value(SQL["last_success"]),
         next_run=next_dream(store, policy, session.now) if dreams else None,

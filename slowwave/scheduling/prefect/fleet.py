@@ -19,9 +19,9 @@ from prefect.utilities.annotations import quote
 from slowwave.dream import Dream
 from slowwave.errors import InputError, ServiceError, SlowwaveError
 from slowwave.owner.health.checks import slow_failures
-from slowwave.owner.health.schedule import note_fleet_switch
+from slowwave.owner.health.schedule import save_fleet_switch
 from slowwave.results import Notice, RunResult
-from slowwave.scheduling import turns
+from slowwave.scheduling import queue
 from slowwave.scheduling.batch import Batch
 from slowwave.scheduling.prefect.artifacts import delete_reports_of_secrets, report_of, show
 from slowwave.scheduling.prefect.deliveries import summary
@@ -30,7 +30,7 @@ from slowwave.scheduling.prefect.labels import TAG, untagged_tasks
 from slowwave.scheduling.prefect.notifications import conclude
 from slowwave.scheduling.prefect.privacy import WITHHELD
 from slowwave.scheduling.prefect.switches import is_switched_off, leave_one_waiting
-from slowwave.scheduling.turns import Turn
+from slowwave.scheduling.queue import Job
 from slowwave.settings import Settings
 from slowwave.store.access import open_database
 
@@ -55,20 +55,20 @@ class Switch:
         if time.monotonic() - self._looked > _SECONDS_BETWEEN_LOOKS:
             with get_client(sync_client=True) as client, open_database(self._settings) as connection:
                 self._is_off, self._looked = is_switched_off(_deployment(client, ROLL_CALL)), time.monotonic()
-                note_fleet_switch(connection, off=self._is_off)
+                save_fleet_switch(connection, off=self._is_off)
         return self._is_off
 
 
-def serve(batch: Batch, turn: Turn) -> RunResult | None:
+def run_as_task(batch: Batch, job: Job) -> RunResult | None:
     results: list[RunResult] = []
     with untagged_tasks():
-        state = _dream(task_name(turn.workspace), quote(batch), quote(turn), quote(results), return_state=True)
+        state = _dream(task_name(job.workspace), quote(batch), quote(job), quote(results), return_state=True)
     state.result(raise_on_failure=not results)  # A failed dream is a result. Any other failure is the batch's.
     return next(iter(results), None)
 
 
 @task(name="dream", task_run_name="{name}", cache_policy=NO_CACHE, persist_result=False)
-def _dream(name: str, batch: Batch, turn: Turn, results: list[RunResult]) -> State[Any]:
+def _dream(name: str, batch: Batch, job: Job, results: list[RunResult]) -> State[Any]:
     health: list[Notice] = []
 
     def tell(dream: Dream, result: RunResult) -> None:
@@ -80,7 +80,7 @@ def _dream(name: str, batch: Batch, turn: Turn, results: list[RunResult]) -> Sta
         except (HTTPError, ServiceError) as error:  # The pages have committed, so this is not the run's failure.
             health.append(Notice(code="artifacts_failed", message=f"Prefect does not show this run as it is: {error}"))
 
-    if (result := batch.serve(turn, tell)) is None:
+    if (result := batch.run(job, tell)) is None:
         return Completed(name="Passed", message="It needs no dream now, or a later task goes on with it.")
     results.append(conclude(result, batch.settings, health))
     if result.status == "completed":
@@ -95,14 +95,14 @@ def _dream(name: str, batch: Batch, turn: Turn, results: list[RunResult]) -> Sta
 
 
 def start_batches(settings: Settings, size: int, *, beyond: int = 0) -> int:
-    """Have two wait for a worker, if the queue has more turns than `beyond`. Returns how many it added.
+    """Have two wait for a worker, if the queue has more jobs than `beyond`. Returns how many it added.
 
     Each batch asks again as it starts, so their number grows until the workers are busy.
     """
     if size < 1:
         raise InputError(f"A batch of {size} dreams cannot be. Give a size of 1 or more.")
     with open_database(settings) as connection:
-        wanted = turns.count_waiting(connection, most=beyond + _WAITING_BATCHES) - beyond
+        wanted = queue.count_waiting(connection, most=beyond + _WAITING_BATCHES) - beyond
     if wanted <= 0:
         return 0
     with get_client(sync_client=True) as client:

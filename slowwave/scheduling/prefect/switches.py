@@ -14,7 +14,7 @@ from prefect.client.schemas.sorting import FlowRunSort
 from prefect.context import FlowRunContext
 from prefect.exceptions import ObjectNotFound
 
-from slowwave.owner.health.schedule import take_turn
+from slowwave.owner.health.schedule import wait_for_workspace
 from slowwave.scheduling.prefect.history import every
 from slowwave.scheduling.prefect.labels import CATCH_UP_TAG, DISABLED_TAG, TAG
 from slowwave.store.runs.run import Run
@@ -35,7 +35,7 @@ def reason_to_skip(store: Store, verb: str) -> str | None:
         return None
     unattended = awaits_its_schedule(flow_run, runs_so_far=1)
     due = flow_run.expected_start_time if unattended and verb == "dream" else None
-    if not take_turn(store, due):
+    if not wait_for_workspace(store, due):
         return "Another dream has done this one's work."
     return _overruled(flow_run.deployment_id, flow_run, verb) if unattended else None
 

@@ -10,7 +10,7 @@ from support import Agent, codes
 from slowwave import Workspace
 from slowwave.deployments.connection import prefect_connection
 from slowwave.errors import SlowwaveError
-from slowwave.scheduling import turns
+from slowwave.scheduling import queue
 
 
 @pytest.fixture
@@ -79,7 +79,7 @@ def test_a_night_shows_each_dream_as_a_task_and_a_failure_fails_only_its_batch(a
         assert (status.fleet.workspaces, status.fleet.waiting, status.fleet.failed) == (1, 0, 1)
         assert codes(status) == {"runner_down", "dream_overdue", "pages_failed"}
         with faulty.open() as dream:
-            turns.add(dream.store.connection, {dream.store.workspace_id: datetime.now(UTC)})
+            queue.add(dream.store.connection, {dream.store.workspace_id: datetime.now(UTC)})
         with faulty.fault("runs", "NEW.status = 'completed'"), pytest.raises(SlowwaveError, match=" 1 failed;"):
             batch()
         tasks = partial(api.find, "task_runs", task_runs={"name": {"like_": f"dream {faulty.folder.name} "}})

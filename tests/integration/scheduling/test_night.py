@@ -12,11 +12,11 @@ from operating import as_own_servers
 from support import Agent, codes
 
 from slowwave import Workspace
-from slowwave.owner.health.schedule import deploy_fleet, note_fleet_switch
+from slowwave.owner.health.schedule import deploy_fleet, save_fleet_switch
 from slowwave.pipeline.ingest import notes
-from slowwave.scheduling import batch, turns
+from slowwave.scheduling import batch, queue
 from slowwave.scheduling.batch import Batch
-from slowwave.scheduling.roll_call import call_roll
+from slowwave.scheduling.due import queue_due_dreams
 from slowwave.scheduling.status import suspects
 from slowwave.settings import load_settings
 from slowwave.store.access import open_database
@@ -51,13 +51,13 @@ def add(database, tmp_path, monkeypatch):
 
 def roll(**later):
     with open_database() as connection:
-        counts = sum(call_roll(connection, load_settings(), datetime.now(UTC) + timedelta(**later)), Counter())
+        counts = sum(queue_due_dreams(connection, load_settings(), datetime.now(UTC) + timedelta(**later)), Counter())
     return counts["quiet"], counts["queued"]
 
 
 def work(**options):
     own = Batch(load_settings(), **options)
-    return [(result.workspace, result.status) for turn in own.turns() if (result := own.serve(turn))]
+    return [(result.workspace, result.status) for job in own.jobs() if (result := own.run(job))]
 
 
 def statuses(agent):
@@ -96,7 +96,7 @@ def test_a_paused_workspace_or_fleet_is_neither_dreamt_nor_overdue_nor_caught_up
     assert roll() == (0, 0)
     assert not early.workspace.health().warnings and early.workspace.health().next_run
     with open_database() as connection:
-        note_fleet_switch(connection, off=True)
+        save_fleet_switch(connection, off=True)
     assert other.workspace.health().switched_off
 
 
@@ -130,7 +130,7 @@ def test_one_with_a_broken_policy_can_be_paused(add):
     assert not agent.workspace.resume().switched_off
 
 
-def test_a_dream_by_hand_makes_a_failed_turn_good(add):
+def test_a_dream_by_hand_makes_a_failed_job_good(add):
     agent = add("mended")
     roll()
     with agent.fault("lifecycle", "NEW.promoted"):
@@ -164,7 +164,7 @@ def test_a_busy_workspace_waits_for_a_later_batch_and_a_dream_from_elsewhere_ser
     roll()
     served.run()
     with open_database() as connection:
-        assert [each.name for each in turns.waiting(connection)] == ["held"]
+        assert [each.name for each in queue.waiting(connection)] == ["held"]
     with held.open(for_run=True) as dream:
         dream.store.try_lock(Lock.RUN)
         assert work() == []
@@ -176,7 +176,7 @@ def test_one_that_keeps_killing_its_worker_is_given_up_for_the_night(add):
     add("fatal")
     roll()
     for _ in range(4):
-        with turns.take_next(load_settings(), ()) as turn:
-            assert turn
+        with queue.take_next(load_settings(), ()) as job:
+            assert job
     assert work() == [("fatal", "failed")]
     assert (roll(), work()) == ((0, 0), [])

@@ -14,7 +14,7 @@ from prefect.client.schemas.sorting import DeploymentSort
 from prefect.exceptions import ObjectNotFound
 
 from slowwave.deployments.catalogue import NIGHTLY, nightly_name
-from slowwave.owner.health.schedule import Overrides, note_fleet_switch, overrides, set_overrides
+from slowwave.owner.health.schedule import Pauses, own_pauses, save_fleet_switch, save_pauses
 from slowwave.scheduling.prefect.fleet import ROLL_CALL
 from slowwave.scheduling.prefect.history import every
 from slowwave.scheduling.prefect.labels import TAG
@@ -25,9 +25,9 @@ from slowwave.store.store import Store
 from slowwave.store.workspaces import Registration
 
 
-def look_for_overrides(connection: Connection) -> None:
+def fetch_pauses(connection: Connection) -> None:
     with get_client(sync_client=True) as client:
-        note_overrides(client, connection, read_deployments(client))
+        copy_pauses(client, connection, read_deployments(client))
 
 
 def set_switch(workspace: Registration, *, on: bool) -> None:
@@ -45,10 +45,10 @@ def read_deployments(client: SyncPrefectClient) -> list[DeploymentResponse]:
     return list(every(client.read_deployments, deployment_filter=tagged, sort=DeploymentSort.CREATED_DESC))
 
 
-def note_overrides(client: SyncPrefectClient, connection: Connection, found: Sequence[DeploymentResponse]) -> None:
+def copy_pauses(client: SyncPrefectClient, connection: Connection, found: Sequence[DeploymentResponse]) -> None:
     """The store's copy serves while Prefect is down, and when a deployment has to be made anew."""
     if roll_call := next((deployment for deployment in found if deployment.entrypoint == ROLL_CALL), None):
-        note_fleet_switch(connection, off=is_switched_off(roll_call))
+        save_fleet_switch(connection, off=is_switched_off(roll_call))
     if not (deployments := {deployment.name: deployment for deployment in found if deployment.name.endswith(NIGHTLY)}):
         return
     cancelled: defaultdict[str, list[FlowRun]] = defaultdict(list)
@@ -57,19 +57,19 @@ def note_overrides(client: SyncPrefectClient, connection: Connection, found: Seq
     for workspace in workspaces.all_known(connection):
         if deployment := deployments.get(nightly_name(workspace)):
             store = Store(connection, workspace.id)
-            earlier = overrides(store)
+            earlier = own_pauses(store)
             if (current := _as_of_now(earlier, is_switched_off(deployment), cancelled[workspace.name])) != earlier:
-                set_overrides(store, current)
+                save_pauses(store, current)
 
 
-def _as_of_now(earlier: Overrides, switched_off: bool, cancelled: Sequence[FlowRun]) -> Overrides:
+def _as_of_now(earlier: Pauses, switched_off: bool, cancelled: Sequence[FlowRun]) -> Pauses:
     now = datetime.now(UTC)
-    excused, upcoming = [earlier.switched(off=switched_off).excused_until], set()
+    skipped, upcoming = [earlier.switched(off=switched_off).skipped_until], set()
     for flow_run in cancelled:
         if (due := flow_run.expected_start_time) and due > now:
             upcoming.add(due)
         else:  # It stood for every dream that had fallen due when it was cancelled.
-            excused += [due, flow_run.state.timestamp if flow_run.state else None]
-    return Overrides(
-        switched_off=switched_off, excused_until=max(filter(None, excused), default=None), cancelled=sorted(upcoming)
+            skipped += [due, flow_run.state.timestamp if flow_run.state else None]
+    return Pauses(
+        switched_off=switched_off, skipped_until=max(filter(None, skipped), default=None), cancelled=sorted(upcoming)
     )

@@ -23,9 +23,9 @@ from slowwave.deployments.catalogue import (
     nightly_deployment,
     nightly_name,
 )
-from slowwave.deployments.overrides import note_overrides, read_deployments
+from slowwave.deployments.pauses import copy_pauses, read_deployments
 from slowwave.errors import FileError, InputError
-from slowwave.owner.health.schedule import WorkPool, fleet_of, missed_dream, note_deployment, overrides
+from slowwave.owner.health.schedule import WorkPool, fleet_of, missed_dream, own_pauses, save_deployment
 from slowwave.policy import Policy
 from slowwave.results import Notice
 from slowwave.scheduling.prefect.fleet import NAME as FLEET
@@ -39,7 +39,7 @@ from slowwave.store.workspaces import Registration
 from slowwave.text import one_line
 
 
-class Keeper:
+class DeploymentSync:
     """It applies a deployment only when that has changed, so it can be asked every few seconds."""
 
     def __init__(self, client: SyncPrefectClient, apply: Callable[[RunnerDeployment], UUID]) -> None:
@@ -53,7 +53,7 @@ class Keeper:
     def synchronise(self, connection: Connection, pool: WorkPool | None) -> list[Notice]:
         """One workspace's fault is a warning, and holds up no other."""
         found = read_deployments(self._client)
-        note_overrides(self._client, connection, found)
+        copy_pauses(self._client, connection, found)
         fleet, manual = fleet_of(connection), manual_deployments(pool)
         added = [] if fleet else workspaces.all_added(connection)
         self._remove_all_but(found, {manual[0].name, *([FLEET] if fleet else map(nightly_name, added))}, pool)
@@ -62,8 +62,8 @@ class Keeper:
         if fleet:
             roll_call, batch = fleet_deployments(manual[0])
             self._ensure(batch)
-            if changed := self._ensure(roll_call, active=not fleet.overrides.switched_off):
-                self._catch_up(changed, None if fleet.overrides.switched_off else datetime.now(UTC))
+            if changed := self._ensure(roll_call, active=not fleet.pauses.switched_off):
+                self._catch_up(changed, None if fleet.pauses.switched_off else datetime.now(UTC))
         warnings: list[Notice] = []
         settings = load_settings()
         for workspace in added:
@@ -83,8 +83,8 @@ class Keeper:
             wanted = replace(wanted, schedules=kept, disabled=DISABLED_TAG in existing.tags)
         if existing:
             self._set_times(existing, wanted.schedules)
-        if changed := self._ensure(wanted, active=not overrides(store).switched_off):
-            note_deployment(store, wanted.pool)
+        if changed := self._ensure(wanted, active=not own_pauses(store).switched_off):
+            save_deployment(store, wanted.pool)
             missed = missed_dream(store, policy, datetime.now(UTC)) if policy and policy.enabled else None
             self._catch_up(changed, missed)
 

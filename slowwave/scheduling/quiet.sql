@@ -1,5 +1,5 @@
 -- name: begin
-INSERT INTO rests (scope_id, run_id, revision, inputs, since, until)
+INSERT INTO quiet_periods (scope_id, run_id, revision, inputs, since, until)
 SELECT id, %(run)s, revision, %(inputs)s, %(since)s, %(until)s FROM workspaces
 WHERE id = %(workspace)s AND revision = %(revision)s
 ON CONFLICT (scope_id) DO UPDATE
@@ -23,7 +23,7 @@ WHERE workspace_id = %(workspace)s AND kind = 'rejected' AND at > %(now)s - %(he
 -- name: untouched
 SELECT w.id, w.revision, r.inputs, r.since, r.until, whole.counts, whole.warnings
 FROM workspaces w
-JOIN rests r ON (r.scope_id, r.revision) = (w.id, w.revision)
+JOIN quiet_periods r ON (r.scope_id, r.revision) = (w.id, w.revision)
 JOIN runs whole ON (whole.workspace_id, whole.id) = (w.id, r.run_id)
 WHERE w.id = ANY(%(ids)s);
 

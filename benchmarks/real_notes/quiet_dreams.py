@@ -1,4 +1,4 @@
-"""Is a quiet dream ever wrong? `python -m benchmarks.real_notes.rests STORES WEIGHTS`.
+"""Is a quiet dream ever wrong? `python -m benchmarks.real_notes.quiet_dreams STORES WEIGHTS`.
 
 Each sample is left untouched for the two weeks after its last note, and for two weeks from day 175, when its memories
 fall due. On every night that is taken for quiet, a dry run of the whole dream must find nothing to change.
@@ -13,7 +13,7 @@ from pathlib import Path
 from benchmarks.real_notes import samples
 from benchmarks.real_notes.dreaming import trial
 from slowwave.dream import open_dream
-from slowwave.scheduling.rest import quiet_dreams, whole_dream
+from slowwave.scheduling.quiet import quiet_dreams, whole_dream
 from slowwave.store.runs.run import Run
 
 NIGHTS = (*range(14), *range(175, 189))

@@ -8,7 +8,7 @@ from support import codes
 
 from slowwave import Workspace
 from slowwave.pipeline.ingest import notes
-from slowwave.scheduling.rest import quiet_dreams, whole_dream
+from slowwave.scheduling.quiet import quiet_dreams, whole_dream
 from slowwave.store.runs.run import Run
 from slowwave.store.store import Lock
 

@@ -29,11 +29,11 @@ class Site:
         with prefect_connection(), open_database() as connection:
             from prefect import get_client
 
-            from slowwave.deployments.keeper import Keeper
             from slowwave.deployments.pools import apply
+            from slowwave.deployments.sync import DeploymentSync
 
             with get_client(sync_client=True) as client:
-                Keeper(client, apply).synchronise(connection, pool)
+                DeploymentSync(client, apply).synchronise(connection, pool)
 
     @property
     def deployment(self):
