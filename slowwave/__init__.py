@@ -13,7 +13,7 @@ __all__ = ["InputError", "Judge", "Judged", "Parts", "SlowwaveError", "Source", 
 
 
 def __getattr__(name: str) -> object:
-    """Import the database driver only for those who use it."""
+    """Import public names on first use, so that `import slowwave` does not load the database driver."""
     if name not in __all__:
         raise AttributeError(f"module 'slowwave' has no attribute {name!r}")
     return getattr(import_module("slowwave.workspace" if name == "Workspace" else "slowwave.model.protocols"), name)

@@ -1,4 +1,4 @@
-"""`python -m slowwave`."""
+"""Runs the command line for `python -m slowwave`."""
 
 from slowwave.interfaces.cli import main
 

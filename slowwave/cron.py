@@ -1,4 +1,4 @@
-"""What a policy's `schedule` means, said once for slowwave and for Prefect.
+"""Reads a policy's cron `schedule`, so that slowwave and Prefect agree on when it fires.
 
 cronsim reads it as Debian's cron does. Prefect reads shorthands in other ways, so it is given the plain values.
 """
@@ -22,11 +22,14 @@ class Cron:
 
     expression: str
     day_or: bool = True
-    """Whether the day of the month and the weekday are alternatives."""
+    """If true, a date need match only the day of the month or the weekday; if false, both."""
 
 
 def next_time(schedule: str, zone: ZoneInfo, after: datetime) -> datetime | None:
-    """As in Prefect, a time that the clocks skip comes as much later, and one that they repeat comes once."""
+    """Return when the schedule next fires after `after`, or None if it never does.
+
+    As in Prefect, a time that daylight saving skips is delayed by the gap, and a repeated time fires once.
+    """
     earliest = None
     for wall in CronSim(schedule, after.astimezone(zone).replace(tzinfo=None) - _LARGEST_CLOCK_CHANGE):
         time = wall.replace(tzinfo=zone).astimezone(UTC)
@@ -38,7 +41,7 @@ def next_time(schedule: str, zone: ZoneInfo, after: datetime) -> datetime | None
 
 
 def for_prefect(schedule: str) -> tuple[Cron, ...]:
-    """Together they fire when `next_time` says. Raises ValueError for a schedule that Prefect cannot follow."""
+    """Translate a schedule into Prefect cron schedules that fire at the same times, or raise ValueError."""
     typed = schedule.upper().split()
     if len(typed) != 5:
         raise ValueError(f"{len(typed)} fields")
@@ -60,7 +63,7 @@ def for_prefect(schedule: str) -> tuple[Cron, ...]:
         raise ValueError("A day that those months lack")
     on_weekdays = _field(typed[4], weekdays, 7)
     day_or = not read.day_and or on_weekdays == "*" or read.days == _EVERY_DAY
-    # Counting on to the 30th or 31st of February, Prefect would pass over the first days of March.
+    # Prefect skips the first days of March when it looks for 30 or 31 February, so those days get their own schedule.
     if 2 in read.months and min(possible) <= 2 and 29 not in possible and (late := possible & {30, 31}):
         return (
             Cron(f"{clock} {_listed(possible - late)} {months} {on_weekdays}", day_or),

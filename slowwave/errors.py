@@ -7,11 +7,11 @@ if TYPE_CHECKING:
 
 
 class SlowwaveError(Exception):
-    """The work could not be done."""
+    """The base class of slowwave's errors: the work could not be done."""
 
     exit_status = 1
     code = "failed"
-    """Stable, for programs; `--json` prints it."""
+    """A stable name for this kind of error, which `--json` prints for programs."""
 
 
 class InputError(SlowwaveError):
@@ -28,7 +28,7 @@ class NotFoundError(InputError):
 
 
 class UnfinishedMergeError(InputError):
-    """A file holds git's conflict markers, so what it says is undecided."""
+    """A file contains git's conflict markers, so it cannot be read until the merge is finished."""
 
     code = "unfinished_merge"
 
@@ -40,7 +40,7 @@ class ConflictError(SlowwaveError):
 
 
 class BusyError(SlowwaveError):
-    """Another run holds the workspace."""
+    """Another run has locked the workspace."""
 
     code = "busy"
 
@@ -70,22 +70,22 @@ class ModelUnavailableError(SlowwaveError):
 
 
 class PageError(SlowwaveError):
-    """One page rolled back. If the cause is transient, trying again may help."""
+    """One page (a batch of a run's work) failed and was rolled back. If `transient`, a retry may succeed."""
 
     def __init__(self, message: str, transient: bool = False, gist: str = "") -> None:
         super().__init__(message)
         self.transient = transient
         self.gist = gist
-        """As much of the cause as can quote no memory."""
+        """A short form of the cause that quotes no memory text, so it is safe to log."""
 
 
 class RunFailedError(SlowwaveError):
-    """A flow ended with failed pages, or was cancelled. Its other pages committed, as `result` tells."""
+    """A run had failed pages or was cancelled. Its other pages were committed, and `result` describes them."""
 
     def __init__(self, message: str, result: "RunResult | None" = None) -> None:
         super().__init__(message)
         self.result = result
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        # Prefect pickles a flow's exception to disk, and the result holds memory text.
+        # Leave the result out: it contains memory text, and Prefect pickles a flow's exception to disk.
         return type(self), self.args

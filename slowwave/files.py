@@ -1,4 +1,4 @@
-"""The one way in which slowwave reads, and writes, a file that its user can see."""
+"""Reads and writes the user's own files safely. All code that touches such files goes through here."""
 
 import errno
 import os
@@ -15,7 +15,7 @@ from slowwave.text import fold
 
 TEMPORARY_SUFFIX = ".slowwave-tmp"
 
-# Latin letters and line breaks in UTF-16 are valid UTF-8, with a zero byte beside each.
+# Latin text in UTF-16 also decodes as UTF-8, so it is recognised by the zero byte beside each letter.
 _UTF16 = re.compile(rb"\x00[^\x00]\x00[^\x00]\x00|\r\x00\n")
 _REMEDIES = {
     errno.ELOOP: "A link on its path leads back to itself. Remove that link, or point it at a file.",
@@ -24,9 +24,9 @@ _REMEDIES = {
 
 
 def read_bytes(path: Path) -> bytes | None:
-    """The file's content. Only "no such file" gives None."""
+    """Return the file's content, or None if it does not exist. Any other failure raises FileError."""
     try:
-        if path.is_fifo():  # It would wait for a writer, and hold up every workspace that comes after.
+        if path.is_fifo():  # Reading a pipe would wait for a writer, and block every later workspace.
             raise FileError(f"{path} is a named pipe, and no file. Move it away.")
         return path.read_bytes()
     except FileNotFoundError:
@@ -41,18 +41,18 @@ def unreadable(path: Path, error: OSError) -> FileError:
 
 
 def as_spelled(folder: Path, name: str) -> str:
-    """The name, or that of the file which a disk that ignores case would take it for."""
+    """Return the name of an existing file that differs from `name` only in letter case, or else `name`."""
     wanted = folder / name
     try:
         present = [path.name for path in wanted.parent.iterdir()]
     except OSError:
-        return name  # reading the file itself tells of any fault
+        return name  # Any fault is reported when the file itself is read.
     alike = sorted(other for other in present if fold(other) == fold(wanted.name))
     return name if wanted.name in alike or not alike else str(PurePosixPath(name).with_name(alike[0]))
 
 
 def decode(content: bytes, path: Path) -> str:
-    """Text that encodes back to the same bytes, byte-order mark included."""
+    """Decode a file as UTF-8, keeping any byte-order mark. Raises InputError for any other encoding."""
     try:
         text = content.decode()
     except UnicodeDecodeError as error:
@@ -68,7 +68,7 @@ def decode(content: bytes, path: Path) -> str:
 
 
 def write_file(path: Path, content: bytes, *, replacing: bytes | None) -> None:
-    """Give the file this content, wholly or not at all, if it still holds `replacing` (None: no file).
+    """Replace the file's content atomically, provided that it is still `replacing` (None means no file).
 
     Links, mode, owner and extended attributes are kept. Raises ConflictError if someone else wrote first.
     """
@@ -102,7 +102,7 @@ def write_file(path: Path, content: bytes, *, replacing: bytes | None) -> None:
 
 
 def remove_file(path: Path, *, holding: bytes) -> None:
-    """Remove the file if it still holds these bytes. A link to it stays."""
+    """Remove the file if its content is still `holding`, or raise ConflictError. A symbolic link to it stays."""
     target = Path(os.path.realpath(path))
     if read_bytes(target) != holding:
         raise _conflict(path)
@@ -113,7 +113,7 @@ def remove_file(path: Path, *, holding: bytes) -> None:
 
 
 def leftover_temporaries(folder: Path) -> list[Path]:
-    """What killed writers left in this folder."""
+    """Return the temporary files that interrupted writes left in this folder."""
     try:
         return sorted(folder.glob(f".*{TEMPORARY_SUFFIX}"))
     except OSError as error:
@@ -143,7 +143,7 @@ def _make_folder(folder: Path) -> None:
 
 
 def _follow_folder_owner(path: Path) -> None:
-    """What root makes in a user's folder must be that user's, or their agent could not read it."""
+    """When running as root, give a new path to its folder's owner, so that the owner's agent can read it."""
     if os.geteuid() == 0:
         folder = path.parent.stat()
         os.chown(path, folder.st_uid, folder.st_gid)
@@ -180,7 +180,7 @@ def _attribute_names(path: Path) -> list[str]:
 
 
 def _overwrite(target: Path, content: bytes, complete_copy: Path) -> None:
-    """A rename would cut the file from its hard links, so write in place. A crash leaves a whole copy."""
+    """Write in place, since a rename would break the file's hard links. After a crash, a full copy remains."""
     with target.open("r+b") as file:
         rescue = complete_copy.replace(complete_copy.with_suffix(".slowwave-rescue"))
         file.write(content)

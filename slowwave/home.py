@@ -1,4 +1,4 @@
-"""The folder that holds slowwave's state, who may enter it, and where its Prefect server listens."""
+"""The home: the private folder for slowwave's state, including the port of its local Prefect server."""
 
 import os
 import tempfile
@@ -7,11 +7,11 @@ from pathlib import Path
 
 from slowwave.errors import InputError
 
-# Left in a home that held nothing of anyone else's when slowwave first used it.
+# This file is created in a home that contained only slowwave's files when slowwave first used it.
 _MARKER = ".slowwave-home"
 _OWN_NAMES = {"settings.toml", "cache", "connections", "demo", "models", "postgres", "prefect", "programs", "services"}
 HOST = "127.0.0.1"
-# Exported beside PREFECT_API_URL, so that child processes know whose address they inherited.
+# This is exported beside PREFECT_API_URL, so that a child process can tell that the address is slowwave's own server.
 LOCAL_URL_VARIABLE = "SLOWWAVE_LOCAL_PREFECT_API_URL"
 
 
@@ -25,14 +25,14 @@ class Home:
 
     @property
     def services(self) -> Path:
-        """Pid files, locks, logs and the password."""
+        """Return the folder for the local servers' pid files, locks, logs and password."""
         return self.path / "services"
 
     @property
     def prefect_variables(self) -> dict[str, str]:
-        """The user's own profile is for another server. This one is built in."""
+        """Return the environment variables that keep Prefect in this home, away from the user's own profile."""
         folder = self.path / "prefect"
-        # Or a proxy would be sent the password, and would not find this machine's loopback.
+        # Bypass any proxy: it would be sent the password, and could not reach this machine's loopback address.
         unproxied = (os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or HOST).split(",")
         no_proxy = "*" if "*" in unproxied else ",".join(dict.fromkeys([*unproxied, HOST]))
         return {
@@ -44,7 +44,7 @@ class Home:
         }
 
     def is_slowwaves(self) -> bool:
-        """Whether its permissions are slowwave's to change."""
+        """Return whether slowwave may change the folder's permissions: this user owns it, and slowwave set it up."""
         if self.path.stat().st_uid != os.geteuid():
             return False
         names = {entry.name for entry in self.path.iterdir()}
@@ -72,7 +72,7 @@ class Home:
 
 
 def make_passable(folder: Path) -> None:
-    """Create what is missing of a path. Under root, PostgreSQL's account must pass, whatever the umask."""
+    """Create a folder and its missing parents. As root, make them mode 755 so PostgreSQL's account can enter."""
     for missing in reversed([step for step in (folder, *folder.parents) if not step.exists()]):
         missing.mkdir(exist_ok=True)
         if os.geteuid() == 0:
@@ -80,14 +80,14 @@ def make_passable(folder: Path) -> None:
 
 
 def write_state(path: Path, text: str) -> None:
-    """Replace a small private file, so that no reader sees half of it."""
+    """Replace a small private file atomically, so that no reader sees half of it."""
     with tempfile.NamedTemporaryFile("w", dir=path.parent, prefix=".", delete=False) as file:
         file.write(text)
     Path(file.name).replace(path)
 
 
 def read_state(path: Path) -> str:
-    """Empty when there is no such file."""
+    """Return the text of a state file, or an empty string if it does not exist."""
     try:
         return path.read_text(errors="replace")
     except FileNotFoundError:
@@ -114,7 +114,7 @@ def remember_port(home: Home, port: int) -> None:
 def is_local_api_url(home: Home, url: str) -> bool:
     if url == os.environ.get(LOCAL_URL_VARIABLE):
         return True
-    # People also export the address themselves, to use Prefect's own command line.
+    # Users also export this address themselves, to use Prefect's own command line.
     port = last_port(home) if os.access(_port_file(home), os.R_OK) else None
     return port is not None and url.rstrip("/") == api_url(port)
 

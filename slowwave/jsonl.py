@@ -1,4 +1,4 @@
-"""Streamed input: JSON Lines from a file or stdin, or the same records from Python."""
+"""Streams input records, given as JSON Lines in a file or on stdin, or as Python mappings."""
 
 import sys
 from codecs import BOM_UTF8
@@ -17,7 +17,7 @@ from slowwave.results import Failure, InputResult, Notice, Written
 from slowwave.validation import explain_faults
 
 Records = str | Path | Iterable[Mapping[str, Any]]
-"""A file's path, `-` for stdin, or the records themselves."""
+"""Input records, given as a file's path, as `-` for stdin, or as the mappings themselves."""
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -26,7 +26,7 @@ _SAMPLE_SIZE = 1000
 
 
 class Outcomes:
-    """What became of each line: exact counts, and bounded samples."""
+    """Collects what happened to each input line: exact counts, and up to 1,000 successes and 1,000 failures."""
 
     def __init__(self, records: Records, *names: str) -> None:
         self.origin = "stdin" if records == "-" else str(records) if isinstance(records, str | Path) else "input"
@@ -54,7 +54,7 @@ class Outcomes:
 
 
 def batches(records: Records, model: type[Model], size: int, outcomes: Outcomes) -> Iterator[list[tuple[int, Model]]]:
-    """The valid records with their line numbers. Each invalid one is reported, and the rest go on."""
+    """Yield batches of valid records with their line numbers. Invalid ones are noted in `outcomes` and skipped."""
     valid = _validate(records, model, outcomes)
     with progress(f"Reading {outcomes.origin}") as advance:
         while batch := list(islice(valid, size)):

@@ -27,10 +27,10 @@ from slowwave.validation import explain_faults
 
 FILE_NAME = "slowwave.toml"
 MOVED_NOTE = "moved-by-slowwave.md"
-"""In the notes folder. Queries know this name too."""
+"""The note, in the notes folder, that receives text moved out of the memory file. `fragments.sql` repeats the name."""
 DISABLED = f"The workspace is disabled, so nothing was read or stored. Set enabled = true in {FILE_NAME}."
 PATH_KEYS: dict[str, Any] = {"layout": True, "notes": True, "promotion": {"target", "loaded_beside"}}
-"""They mean nothing without a folder."""
+"""The policy keys that name paths, and so apply only to a workspace with a folder."""
 
 
 def _known_zone(name: str) -> str:
@@ -102,61 +102,63 @@ class Promotion(Section):
     """The `.md` file that holds the block. An existing `memory.md` serves for `MEMORY.md`. Like the notes folder, it
     must be inside the workspace, and only the default may be a link to elsewhere."""
     loaded_beside: list[Annotated[str, AfterValidator(_inside), AfterValidator(_markdown)]] = []
-    """Other files that the agent always loads. They are only read, and take no budget. As with your text in the target,
-    no entry repeats their lines, and a memory that contradicts one is a warning."""
+    """Other files that the agent always loads. They are only read, and use none of the budget. No entry repeats a
+    line of theirs, and a memory that contradicts one causes a warning."""
     risk_trust: bool = False
     """If true, dreams write to a `MEMORY.md` that OpenClaw will then stop loading after the agent's next edit."""
     budget_chars: Positive = 10_000
-    """Characters in the whole target, your text and the markers included. Entries are demoted until it fits."""
+    """The most characters in the whole target, including your text and the markers. Entries are demoted until it
+    fits."""
     budget_lines: Positive | None = None
-    """The same in lines, blank ones included. All budgets hold at once."""
+    """The most lines in the target, including blank ones. All budgets apply at once."""
     budget_bytes: Positive | None = None
-    """The same in bytes of UTF-8."""
+    """The most bytes of UTF-8 in the target."""
     max_per_run: Count = 100
-    """New entries in one run. The rest wait, and no entry leaves to make room for them."""
+    """The most new entries in one run. The rest wait, and no entry is demoted to make room for them."""
     min_recalls: Count = 0
-    """Recalls that a memory needs to be eligible."""
+    """How many times searches must have returned a memory before it can be promoted."""
     min_unique_queries: Count = 0
-    """Different queries that must have found it."""
+    """How many different queries must have returned a memory before it can be promoted."""
     min_probability: Annotated[float, Field(ge=0, le=1)] = 0.6
-    """What the judge must give a memory. A higher value means less junk, and fewer facts."""
+    """The probability that the judge must give a memory to promote it. Higher means less junk, and fewer facts."""
     judge_written: bool = False
     """Whether memories from `write` and `remember` must pass the judge too."""
     exclude_headings: list[Words] = []
-    """A line under a heading that contains one of these stays searchable, but is no entry unless pinned or approved."""
+    """A line under a heading that contains one of these stays searchable, but is promoted only if pinned or
+    approved."""
     exclude_patterns: list[Annotated[Words, AfterValidator(_pattern)]] = []
-    """The same for a line that matches one of these regular expressions, in any letter case."""
+    """A line that matches one of these regular expressions, in any letter case, is excluded in the same way."""
 
 
 class Retention(Section):
     half_life_days: Days = 60
-    """How fast an unused memory fades. It falls due after three half-lives."""
+    """How fast an unused memory fades. It is archived after three half-lives."""
     grace_days: Days = 30
-    """Days from quarantine to archive."""
+    """How many days a memory stays in quarantine before it is archived."""
     max_per_run: Count = 10_000
-    """Archivals in one run. The next run starts where this one stopped."""
+    """The most memories that one run archives. The next run starts where this one stopped."""
     max_seconds: Seconds = 600
-    """No page of a sweep starts after this long."""
+    """A sweep starts no new page after this many seconds."""
 
 
 class Evidence(Section):
     receipt_days: Days = 90
-    """How long a second delivery of an event or action is recognised. An older event is refused; raise this, or give
-    `--now`, to load older history."""
+    """For how many days a repeated event or action is recognised as a duplicate. An older event is refused; raise
+    this, or give `--now`, to load older history."""
     max_receipts: Positive = 1_000_000
-    """Beyond this number, a sweep prunes the oldest receipts."""
+    """The most receipts (records of delivered events) to keep. A sweep deletes the oldest beyond this number."""
 
 
 class Embedding(Section):
     max_seconds: Seconds = 3600
-    """No page of embeddings starts after this long."""
+    """A run starts no new page of embeddings after this many seconds."""
 
 
 class Consolidation(Section):
     max_per_run: Count = 1000
-    """Merges and supersessions in one run."""
+    """The most memories that one run merges or supersedes."""
     max_seconds: Seconds = 600
-    """No page of comparisons starts after this long."""
+    """A run starts no new page of comparisons after this many seconds."""
 
 
 class Tidy(Section):
@@ -173,8 +175,9 @@ class Report(Section):
 
 class History(Section):
     keep_days: Days = 365
-    """Each dream prunes older runs, decisions, dated reports and Prefect flow runs, so `undo` and `explain` reach no
-    further back. The last completed dream, runs with failed pages and inline reports stay."""
+    """For how many days history is kept. Each dream deletes older runs, decisions, dated reports and Prefect flow
+    runs, so `undo` and `explain` reach no further back. The last completed dream, runs with failed pages and inline
+    reports stay."""
 
 
 class Policy(Section):
@@ -188,11 +191,12 @@ class Policy(Section):
     timezone: Annotated[str, AfterValidator(_known_zone)] = Field(default_factory=lambda: get_localzone_name() or "UTC")
     """The zone of the schedule and of the workspace's days, such as `Europe/Madrid`. By default the machine's."""
     schedule: Annotated[str, AfterValidator(_cron)] = "0 3 * * *"
-    """Five cron fields, read as Debian's cron does. `L` serves only as the day with any weekday, and `#1` to `#4` only
-    on one weekday with any day. `W`, seconds and days that never come are refused."""
+    """When the dream runs, as five cron fields, read as Debian's cron does. `L` is allowed only as the day with any
+    weekday, and `#1` to `#4` only on one weekday with any day. `W`, seconds and days that never come are refused."""
     layout: Literal["notes", "claude-code"] | None = None
-    """By default it is recognised. In `claude-code`, for its auto memory, the notes are the files beside `MEMORY.md`,
-    the block goes to `.slowwave/context.md` with a budget of 4,000 characters, and no report is written."""
+    """How the folder is arranged; by default this is detected. In `claude-code`, for its auto memory, the notes are
+    the files beside `MEMORY.md`, the block goes to `.slowwave/context.md` with a budget of 4,000 characters, and no
+    report is written."""
     notes: Notes = Notes()
     promotion: Promotion = Promotion()
     retention: Retention = Retention()
@@ -213,18 +217,18 @@ class Policy(Section):
 
 
 def load_policy(folder: Path) -> Policy:
-    """The folder's policy; the default one without a policy file."""
+    """Load the folder's policy file, or the default policy if it has none."""
     policy = parse_policy(read_bytes(folder / FILE_NAME) or b"", folder / FILE_NAME)
     _refuse_escapes(policy, folder)
     if (place := _auto_memory_in(folder, policy)) is not None:
         return _for_auto_memory(policy, place)
-    # A `memory.md` that is there already is the target, rather than get a `MEMORY.md` beside it.
+    # Use an existing `memory.md` as the target, instead of creating a `MEMORY.md` beside it.
     promotion = policy.promotion.model_copy(update={"target": as_spelled(folder, policy.promotion.target)})
     return policy.model_copy(update={"promotion": promotion})
 
 
 def stored_policy(defaults: Mapping[str, Any], own: Mapping[str, Any]) -> Policy:
-    """For a workspace without a folder. A client may have chosen its `own` keys."""
+    """Build the policy of a workspace without a folder, laying its `own` keys (untrusted) over the defaults."""
     _refuse_unstorable(own)
     merged = {**defaults, **own}
     for key in defaults.keys() & own.keys():
@@ -245,7 +249,7 @@ def stored_policy(defaults: Mapping[str, Any], own: Mapping[str, Any]) -> Policy
 
 
 def _refuse_unstorable(own: Mapping[str, Any]) -> None:
-    # Before any pattern is compiled: that alone can take gigabytes, and has no time limit.
+    # Refuse patterns before compiling any, since compiling alone can take gigabytes and has no time limit.
     if isinstance(promotion := own.get("promotion"), dict) and promotion.get("exclude_patterns"):
         raise InputError(
             "A stored policy takes no 'promotion.exclude_patterns'. Use 'promotion.exclude_headings', "
@@ -260,7 +264,7 @@ def _refuse_unstorable(own: Mapping[str, Any]) -> None:
 
 
 def read_policy(path: Path) -> Policy:
-    """From a file that the user names."""
+    """Read a policy from a file that the user names. The file must exist."""
     if (content := read_bytes(path) if path.is_file() else None) is None:
         raise InputError(f"There is no policy file at {path}. Name a file in the form of {FILE_NAME}.")
     return parse_policy(content, path)
@@ -281,7 +285,7 @@ def parse_policy(content: bytes, path: Path) -> Policy:
 
 
 def _auto_memory_in(folder: Path, policy: Policy) -> str | None:
-    """The workspace is that folder itself, or the one above it."""
+    """Return the relative path of Claude Code's auto memory folder in this workspace, or None if it has none."""
     notes = policy.notes.folder
     is_below = "folder" in policy.notes.model_fields_set or os.path.lexists(folder / notes / layouts.INDEX)
     place = notes if is_below else "."
@@ -295,7 +299,7 @@ def _auto_memory_in(folder: Path, policy: Policy) -> str | None:
 
 
 def _for_auto_memory(policy: Policy, place: str) -> Policy:
-    """Claude Code takes any Markdown file in the folder for a memory, so reports stay out of it."""
+    """Adapt a policy to Claude Code's memory folder. Reports are off by default, as it would load them as memories."""
     index, own = str(PurePosixPath(place, layouts.INDEX)), policy.promotion.model_dump(exclude_unset=True)
     if own.get("target") in (index, layouts.INDEX):
         del own["target"]
@@ -312,7 +316,7 @@ def _for_auto_memory(policy: Policy, place: str) -> Policy:
 
 
 def _refuse_escapes(policy: Policy, folder: Path) -> None:
-    """The owner may link `memory` or `MEMORY.md` elsewhere; a path from the policy may not lead out."""
+    """Raise InputError if a policy path links outside the workspace. Only the two default paths may do so."""
     chosen = {policy.notes.folder, policy.promotion.target, *policy.promotion.loaded_beside}
     for path in sorted(chosen - {Notes().folder, Promotion().target}):
         ends = (os.path.realpath(folder / name) for name in (path, as_spelled(folder, path)))
@@ -323,7 +327,7 @@ def _refuse_escapes(policy: Policy, folder: Path) -> None:
 
 
 def _line_of(key: str, text: str) -> int:
-    """Where a dotted key stands; tomllib keeps no positions."""
+    """Return the line number of a dotted key in TOML text, since tomllib keeps no positions."""
     position = 0
     for part in key.split("."):
         pattern = re.compile(rf"(?m)(?:^|[.{{,])[ \t\[\"']*{re.escape(part)}[\"' \t]*[=\].]")

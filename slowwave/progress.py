@@ -1,4 +1,4 @@
-"""Progress bars, on stderr and only when a person is watching it."""
+"""Progress bars on stderr, shown only when it is a terminal."""
 
 import sys
 import threading
@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def progress(description: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
-    """Gives a function that advances the bar."""
+    """Show a progress bar, and yield a function that advances it."""
     if not sys.stderr.isatty() or threading.current_thread() is not threading.main_thread():
         yield lambda done: None
         return

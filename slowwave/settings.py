@@ -22,7 +22,7 @@ from slowwave.home import HOST, Home, is_local_api_url
 from slowwave.validation import explain_faults
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
-# Not Prefect's 4200, which a server of the user's own would want.
+# This avoids Prefect's default of 4200, which the user's own Prefect server may need.
 DEFAULT_PORT = 4217
 
 
@@ -34,7 +34,7 @@ def _web_address(url: str) -> str:
     try:
         parts = urlsplit(url)
         valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:  # Its message quotes the address, which may be secret.
+    except ValueError:  # The error's message quotes the address, which may be secret.
         valid = False
     if not valid:
         raise ValueError("should be an http:// or https:// address")
@@ -85,23 +85,25 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="SLOWWAVE_", env_ignore_empty=True, hide_input_in_errors=True)
 
     home: Folder = Field(default_factory=_default_home)
-    """Where state lives; a variable only. By default the platform's data folder, or `/var/lib/slowwave` for root."""
+    """The folder for slowwave's state, which only the variable can set. By default the platform's data folder, or
+    `/var/lib/slowwave` for root."""
     database_url: str | None = Field(default=None, repr=False)
-    """Your own PostgreSQL, as `postgresql://`, `postgres://` or `postgresql+psycopg://`."""
+    """The URL of your own PostgreSQL, as `postgresql://`, `postgres://` or `postgresql+psycopg://`."""
     port: int = Field(default=DEFAULT_PORT, ge=1, le=65535)
     """The local Prefect server's port, from its next start. If it is taken, a free one is chosen and remembered, unless
     you set this: then it is an error."""
     serve_host: str = HOST
-    """Where `serve` listens. It speaks plain HTTP, so put a proxy with TLS before any other address."""
+    """The address on which `serve` listens. It speaks plain HTTP, so put a TLS proxy in front of any but the
+    default."""
     serve_port: int = Field(default=4218, ge=1, le=65535)
     """The port of `serve`. If it is taken, `up` chooses a free one, unless you set this."""
     serve_requests_per_minute: int = Field(default=12_000, ge=1)
-    """For each token, from the server's next start."""
+    """How many requests each token may make in a minute. A change applies from the server's next start."""
     default_policy: Annotated[dict[str, Any], NoDecode, BeforeValidator(_from_json)] = Field(default_factory=dict)
-    """The policy of every workspace without a folder, under its own keys. A table in the file; JSON in the variable."""
+    """The default policy of workspaces without a folder. Give a table in the file, or JSON in the variable."""
     prefect_api_url: WebAddress | None = Field(default=None, repr=False)
-    """Your own Prefect, also read from `PREFECT_API_URL`. Credentials and certificates come from your Prefect variables
-    or profile."""
+    """The API URL of your own Prefect, also read from `PREFECT_API_URL`. Credentials and certificates come from your
+    Prefect variables or profile."""
     embedding_model: str = DEFAULT_MODEL
     """A fastembed model. The default (Apache-2.0) is pinned to one revision. After a change, dreams embed everything
     again; until then a memory is matched by its text, as vectors of two models are never compared."""
@@ -144,7 +146,8 @@ class Settings(BaseSettings):
     editor_page_tokens: int = Field(default=8000, ge=100)
     """About how many tokens of new memories one request holds. The file's present text comes on top."""
     editor_max_tokens: int = Field(default=100_000, ge=100)
-    """For one workspace and day, requests and answers together. What does not fit waits for the next night."""
+    """The most tokens that the editor may use for one workspace in a day, counting requests and answers. What does
+    not fit waits for the next night."""
     editor_max_drop_share: float = Field(default=0.5, ge=0, le=1)
     """The share of the entries that the editor may take out of the file in a day. It may take that share of the
     rest too, where it keeps as many new memories in their place."""
@@ -157,7 +160,7 @@ class Settings(BaseSettings):
 
     @property
     def cache_folder(self) -> Path:
-        """A folder that only its owner can enter, made on first use."""
+        """Return the private cache folder, creating it on first use."""
         return Home(self.home).private_folder("cache")
 
     @classmethod
@@ -179,7 +182,7 @@ class Settings(BaseSettings):
 
 
 def load_settings() -> Settings:
-    """Variables and file are read afresh. Checking them would be a tenth of a search, so that waits for a change."""
+    """Return the current settings. They are validated again only when a variable or the file has changed."""
     home = _home()
     variables = {name: os.environ[name] for name in os.environ if name.upper().startswith(("SLOWWAVE_", "HOME"))}
     inputs = home.settings_file, variables, _other_programs_variables(home), _read_file(home.settings_file)
@@ -191,7 +194,7 @@ def _checked(inputs: str) -> Settings:
     try:
         return Settings()
     except ValidationError as error:
-        # One fault also stops the defaults that are derived from other settings.
+        # Leave out the follow-on faults of defaults that are derived from a faulty setting.
         faults = [
             sentence
             for fault, (_, sentence) in zip(error.errors(), explain_faults(error, Settings), strict=True)

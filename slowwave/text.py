@@ -1,4 +1,4 @@
-"""What every job means by "the same text" and by "a word", in any script."""
+"""Text helpers for any script: splitting into words, normalising, hashing and making text safe to print."""
 
 import hashlib
 import unicodedata
@@ -7,7 +7,7 @@ import regex
 
 IDEOGRAPHS = r"\p{Han}\p{Hiragana}\p{Katakana}"
 UNSPACED = rf"{IDEOGRAPHS}\p{{Thai}}\p{{Lao}}\p{{Khmer}}\p{{Myanmar}}"
-"""Scripts written without spaces, for a character class. Each character stands as a word."""
+"""The scripts written without spaces, as part of a regex character class. Each character counts as a word."""
 IDEOGRAPH = regex.compile(f"[{IDEOGRAPHS}]")
 WORD = regex.compile(rf"(?V1)[{UNSPACED}]|[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]+")
 _TERM = regex.compile(rf"(?V1)([{UNSPACED}]+)|([[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]+)")
@@ -21,7 +21,7 @@ _STEM_LENGTH = 5
 
 
 def fold(text: str) -> str:
-    """Drop the differences of case and of character width."""
+    """Fold letter case and character width, so that texts can be compared."""
     return unicodedata.normalize("NFKC", text).casefold()
 
 
@@ -30,7 +30,7 @@ def words(text: str) -> list[str]:
 
 
 def terms(text: str) -> set[str]:
-    """Units for measuring overlap: the starts of words, and character pairs in unspaced scripts."""
+    """Return the terms used to measure overlap: each word's first five letters, or character pairs if unspaced."""
     found: set[str] = set()
     for run, word in _TERM.findall(fold(text)):
         if word:
@@ -41,18 +41,18 @@ def terms(text: str) -> set[str]:
 
 
 def size(text: str) -> float:
-    """The length in words, where two ideographs count as one."""
+    """Return the text's length in words, counting two ideographs as one word."""
     rest, ideographs = IDEOGRAPH.subn(" ", text)
     return sum(any(map(str.isalnum, word)) for word in rest.split()) + ideographs / 2
 
 
 def is_latin(text: str) -> bool:
-    """Whether the default embedding model can read it. A quoted foreign word does not count against it."""
+    """Return whether the text is almost all in Latin script, which the default embedding model can read."""
     return text.isascii() or len(_NOT_LATIN.findall(text)) * 20 < len(text)
 
 
 def normalise(text: str) -> str:
-    """The text without what a retyping would change: case, spacing, bold, the closing full stop."""
+    """Normalise a text for comparison, ignoring case, spacing, bold, backticks and closing punctuation."""
     return " ".join(_MARKUP.sub("", fold(text)).split()).rstrip(".。!;, ")
 
 
@@ -61,17 +61,17 @@ def digest(*parts: str) -> str:
 
 
 def body_hash(body: str) -> str:
-    """What a memory is found again by. Stored, so it may never change without a migration."""
+    """Return the hash by which a memory's text is looked up. It is stored, so changing it needs a migration."""
     return digest(normalise(body))
 
 
 def template_hash(body: str) -> str:
-    """Equal for lines that differ only in their numbers."""
+    """Return a hash that is equal for lines that differ only in their numbers."""
     return digest(_NUMBER.sub("0", normalise(body)))
 
 
 def printable(text: str) -> str:
-    """The text without the control characters that a terminal would obey or PostgreSQL refuse."""
+    """Remove the control characters that a terminal would obey or PostgreSQL would refuse."""
     return _CONTROL.sub("", text)
 
 

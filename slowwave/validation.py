@@ -1,4 +1,4 @@
-"""Pydantic's findings, in words for the person who wrote the file."""
+"""Turns Pydantic's validation errors into messages for the person who wrote the file."""
 
 from difflib import get_close_matches
 from typing import get_args
@@ -9,7 +9,7 @@ from slowwave.text import one_line
 
 
 def explain_faults(error: ValidationError, model: type[BaseModel] | None = None) -> list[tuple[str, str]]:
-    """Each fault's key and a sentence on it. Values are left out: they may be secret."""
+    """Return the key and a message for each validation error. Values are left out, since they may be secret."""
     faults = []
     for fault in error.errors(include_input=False):
         key = one_line(".".join(map(str, fault["loc"])))

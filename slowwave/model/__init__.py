@@ -1,1 +1,1 @@
-"""Value types, and the arithmetic on them."""
+"""Value types and pure functions on them, with no database or file access."""

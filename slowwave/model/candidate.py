@@ -1,4 +1,4 @@
-"""All that ranking knows about a memory."""
+"""A memory together with everything that ranking needs to know about it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -16,28 +16,28 @@ class Candidate:
     id: str
     fact: Fact
     day: date
-    """The day of its latest note, or the day that it was written through the API."""
+    """The date of the latest note that states it, or the date on which it was written through the API."""
     cues: tuple[str, ...] = ()
     tally: Tally = field(default_factory=Tally)
     confidence: float = 1.0
     written: bool = False
-    """Someone chose to store it, through `write` or by hand; it was not picked out of a note."""
+    """Whether someone stored it on purpose, through `write` or by hand, instead of its coming from a note."""
     promoted: bool = False
     pinned: bool = False
     template_notes: int = 0
-    """Other notes (counted up to 20) with a line that differs from this one only in its numbers."""
+    """How many other notes (up to 20) have a line that differs from this one only in its numbers."""
     embedding: NDArray[np.float32] | None = field(default=None, compare=False)
-    """Of unit length. Missing while the memory waits for the model, or if there is no model."""
+    """The text's unit-length vector, or None if the memory has not been embedded."""
     embedding_model: str = ""
     headings: tuple[str, ...] = ()
-    """What its line stands under, nearest first."""
+    """The headings above the memory's line in its note, nearest first."""
     approved: bool = False
     edit: str | None = None
-    """The editor's verdict, if it has one."""
+    """What the LLM editor decided to do with this memory, if anything."""
     grounds: Mapping[str, float] = field(default_factory=dict, compare=False)
-    """What speaks for and against its being worth an entry, in log-odds."""
+    """Named reasons for and against promoting this memory, each with its weight in log-odds."""
     teachers: tuple[str, ...] = ()
-    """The memories whose lessons bear on it most."""
+    """The ids of the memories on which the owner made the decisions that most affect this one's score."""
 
     @property
     def text(self) -> str:
@@ -45,5 +45,5 @@ class Candidate:
 
     @property
     def vouched(self) -> bool:
-        """A person or an application has spoken for it."""
+        """Return whether a person or an application wrote, pinned or approved it, or found it helpful."""
         return self.written or self.pinned or self.approved or self.tally.helpful > 0

@@ -11,7 +11,7 @@ from slowwave.model.tally import Tally
 from slowwave.policy import Policy
 
 RULE_VERSION = 1
-"""Of the arithmetic below. Rows carry it, and `fragments.sql` sets aside those with another."""
+"""The version of the decay formulas. A stored row with another version counts as faulty (see `fragments.sql`)."""
 
 STALE_BELOW = 1 / 8
 
@@ -22,7 +22,7 @@ _UNHELPFUL_LOSS = 0.25
 
 @dataclass(frozen=True, slots=True)
 class Rule:
-    """The part of a policy that due times depend on. Each row keeps the rule that it was computed under."""
+    """The policy settings that decide when a memory is archived. Each lifecycle row stores those that it used."""
 
     half_life_days: int
     grace_days: int
@@ -47,7 +47,7 @@ def parse_rule(stored: str) -> Rule | None:
 
 
 def half_life(tally: Tally, rule: Rule) -> timedelta:
-    """Recalls count by the day, so a burst of searches is worth no more than one."""
+    """Return a memory's half-life, which recalls and helpful feedback lengthen. Recalls count once per day."""
     gain = 1 + _SPACED_RECALL_GAIN * math.log1p(tally.recall_days) + _HELPFUL_GAIN * math.log1p(tally.helpful)
     loss = 1 + _UNHELPFUL_LOSS * math.log1p(tally.unhelpful)
     return timedelta(days=rule.half_life_days * gain / loss)
@@ -63,5 +63,5 @@ def strength(period_start: datetime, tally: Tally, rule: Rule, at: datetime) -> 
 
 
 def fades_at(period_start: datetime, tally: Tally, rule: Rule) -> datetime:
-    """When strength falls to `STALE_BELOW`."""
+    """Return the time at which the memory's strength falls to `STALE_BELOW`."""
     return anchor(period_start, tally) + half_life(tally, rule) * -math.log2(STALE_BELOW)

@@ -1,4 +1,4 @@
-"""Anyone's judge or target, held to its protocol, so that a fault is told by name and loses nothing."""
+"""Loads extensions and wraps their judges and targets, so that a faulty one raises an error that names it."""
 
 import math
 import pkgutil
@@ -18,7 +18,8 @@ def extend(parts: Parts, names: Iterable[str], workspace: WorkspaceInfo, notes_f
     for name in names:
         try:
             pkgutil.resolve_name(name)(workspace, parts)
-            for source in parts.sources:  # its documents would be taken for notes, or the notes for lost
+            # A source named like the notes folder would have its paths confused with those of the notes.
+            for source in parts.sources:
                 if not source or "/" in source or (workspace.folder and source == notes_folder.partition("/")[0]):
                     raise ValueError(f"a source needs a name without '/' that is not the notes folder's: '{source}'")
         except Exception as error:

@@ -1,4 +1,4 @@
-"""What a memory says, with its subject and its body held apart."""
+"""A memory's text, split into an optional subject and a body."""
 
 from typing import NamedTuple, Self
 
@@ -9,7 +9,7 @@ class Fact(NamedTuple):
 
     @classmethod
     def from_columns(cls, text: str, subject: str) -> Self:
-        """The store keeps the whole text. One that was reworded, and no longer opens with its subject, has none."""
+        """Split a stored text into body and subject. The subject is dropped if the text no longer starts with it."""
         body = text.removeprefix(f"{subject}: ") if subject else text
         return cls(body, subject if body != text else "")
 

@@ -1,4 +1,4 @@
-"""The three places to extend: a source gives statements, a judge scores them, and a target holds the context."""
+"""The three extension points: a source supplies notes, a judge scores their lines, and a target stores the result."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,58 +8,58 @@ from slowwave.model.candidate import Candidate
 from slowwave.model.statement import Statement
 
 Grounds = dict[str, float]
-"""What speaks for and against an entry, by name, in log-odds."""
+"""Named reasons for and against promoting a statement, each with its weight in log-odds."""
 
 
 @dataclass(frozen=True, slots=True)
 class Judged:
     statement: Statement
-    """With the subject that it needs."""
+    """The statement, with a subject added if it needs one to be understood alone."""
     grounds: Grounds
 
 
 class Source(Protocol):
-    """Documents that are read as notes are, and so pass the same gates."""
+    """Supplies extra documents, which are read and filtered exactly like notes."""
 
     def stamps(self) -> Mapping[str, str]:
-        """Each document's name, with something that changes whenever its text does."""
+        """Return each document's name, mapped to a value that changes whenever its text does."""
 
     def read(self, name: str) -> str:
-        """Its statements, in Markdown."""
+        """Return the document's text, in Markdown."""
 
 
 class Judge(Protocol):
     @property
     def version(self) -> str:
-        """When it changes, every note is judged again."""
+        """Return the judge's version. When it changes, every note is judged again."""
 
     def judge(self, path: str, statements: Sequence[Statement]) -> Sequence[Judged]:
-        """One for each statement of a note, in order."""
+        """Score the statements of one note, returning one result for each, in order."""
 
     def hindsight(self, candidate: Candidate) -> Grounds:
-        """Further grounds, from what has become known of a memory since its note was read.
+        """Return further reasons for or against a memory, from what was learned after its note was read.
 
-        They are kept until the candidate or the version changes.
+        The result is cached until the candidate or the judge's version changes.
         """
         return {}
 
 
 class Target(Protocol):
-    """A Markdown text with the block in it. Whoever edits the block there has the owner's word."""
+    """Stores the Markdown text that contains slowwave's block. Edits to the block there count as the owner's."""
 
     def read(self) -> str | None:
-        """None while there is no text."""
+        """Return the text, or None if there is none yet."""
 
     def write(self, text: str | None, *, replacing: str | None) -> None:
-        """Wholly or not at all. Raises ConflictError if it no longer holds `replacing`."""
+        """Replace the text atomically. Raises ConflictError if the current text is not `replacing`."""
 
 
 @dataclass(slots=True)
 class Parts:
-    """What an extension may replace, for one workspace."""
+    """The components of one workspace that an extension may replace."""
 
     judge: Judge
     target: Target | None
-    """With None, nothing is promoted."""
+    """Where promoted memories are written. If it is None, nothing is promoted."""
     sources: dict[str, Source] = field(default_factory=dict)
-    """Beside the notes folder. A document's path is NAME/DOCUMENT."""
+    """Sources to read besides the notes folder, by name. A document's path is NAME/DOCUMENT."""

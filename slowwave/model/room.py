@@ -1,4 +1,4 @@
-"""An amount of space in the memory file, in each unit that a budget can limit."""
+"""An amount of space in the memory file, measured in characters, lines and bytes."""
 
 from dataclasses import dataclass
 

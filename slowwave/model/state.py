@@ -1,4 +1,4 @@
-"""What becomes of a memory: every transition of the lifecycle, as a pure function."""
+"""A memory's lifecycle state, and each change to that state as a pure function."""
 
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, time, timedelta
@@ -54,21 +54,21 @@ class State:
     rule: Rule
     period_start: datetime
     since: datetime
-    """When it took its status."""
+    """The time at which the memory entered its current status."""
     status: Status = Status.ACTIVE
     reason: Reason | None = None
     promoted: bool = False
     pinned: bool = False
     rejected: bool = False
-    """A person does not want it in MEMORY.md."""
+    """Whether a person has said that the memory must not go into MEMORY.md."""
     needs_note: bool = False
     compared: bool = False
-    """Whether its restatements and corrections have been looked for."""
+    """Whether it has been compared with other memories, to find duplicates and corrections."""
     restored_at: datetime | None = None
     expires_on: date | None = None
     prior: float = 0.0
     revision: int = 1
-    # Read from its evidence and its sources; no transition changes them.
+    # These two are derived from the memory's evidence and sources, and no transition changes them.
     tally: Tally = field(default_factory=Tally)
     grounding: Grounding = Grounding.LIVE
 
@@ -78,7 +78,7 @@ class State:
 
 
 def due(state: State) -> Due | None:
-    """When a sweep will archive it, unless something happens first. Always a local midnight."""
+    """Return when (a local midnight) and why the memory is due to be archived, or None if it is not."""
     if state.status is Status.ARCHIVED or state.pinned:
         return None
     zone = state.rule.zone
@@ -99,11 +99,11 @@ def due(state: State) -> Due | None:
 
 
 def follow_notes(state: State, now: datetime) -> State:
-    """Quarantine it if its notes are lost, and bring it back if they returned. Follows every transition."""
+    """Quarantine a memory whose notes are gone, or reactivate it if they are back. Runs after every transition."""
     if not state.needs_note or state.grounding is Grounding.LIVE:
         lost = state.reason in (Reason.DANGLING, Reason.RETRACTED)
         return replace(_activate(state, now), period_start=now, compared=False) if lost else state
-    # People prune old notes because their gist was promoted; only taking the line back undoes that.
+    # People delete old notes once their gist is promoted, so only deleting the line itself demotes the memory.
     if state.grounding is Grounding.NOTE_GONE and (state.promoted or state.pinned):
         return _activate(state, now) if state.status is Status.QUARANTINED else state
     if state.status is not Status.ACTIVE:
@@ -119,7 +119,7 @@ def archive(state: State, reason: Reason, now: datetime) -> State:
 
 
 def restore(state: State, now: datetime) -> State:
-    """The one way out of a protected archive. It also lifts whatever would at once retire it again."""
+    """Make a memory active again, even a protected one, and clear whatever would retire it again at once."""
     expired = state.expires_on is not None and state.expires_on < now.astimezone(state.rule.zone).date()
     return replace(
         state if state.status is Status.ACTIVE else _activate(state, now),
@@ -132,12 +132,12 @@ def restore(state: State, now: datetime) -> State:
 
 
 def use(state: State, at: datetime, now: datetime) -> State:
-    """A recall or helpful feedback. One dated before the memory went stale shows that it was not."""
+    """Apply a recall or helpful feedback. It reactivates a stale memory if it happened before that went stale."""
     return _activate(state, now) if state.reason is Reason.STALE and at <= state.since else state
 
 
 def sight(state: State, now: datetime) -> State:
-    """It was written down again, so it may now be the later word in a correction."""
+    """Apply a new mention in a note: reactivate a stale or superseded memory, and have it compared again."""
     if state.reason in (Reason.STALE, Reason.SUPERSEDED):
         state = _activate(state, now)
     return replace(state, compared=False)
@@ -149,7 +149,7 @@ def invalidate(state: State, at: datetime, now: datetime) -> State:
 
 
 def rewrite(state: State, now: datetime) -> State:
-    """Someone wrote it through the API, so it needs no note and starts a new period."""
+    """Apply a write through the API: the memory no longer depends on a note, and its decay starts again."""
     if state.protected:
         return state
     return replace(sight(state, now), needs_note=False, period_start=max(now, state.period_start))

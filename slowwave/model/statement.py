@@ -1,4 +1,4 @@
-"""What reading a note gives."""
+"""The types that reading a note produces: statements, refused text and warnings."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -21,49 +21,49 @@ class Refused(StrEnum):
 
 class Role(StrEnum):
     LABEL = "label"
-    """The label with which its own paragraph starts, if it is a later sentence of that."""
+    """The label at the start of the statement's paragraph, when the statement is a later sentence of it."""
     PARENT = "parent"
     LEAD_IN = "lead_in"
     OPENER = "opener"
-    """The paragraph above a list or table, if it ends in no colon."""
+    """The paragraph above a list or table, when it does not end in a colon."""
     HEADING = "heading"
     FILE = "file"
 
 
 @dataclass(frozen=True, slots=True)
 class Title:
-    """Something that a statement stands under."""
+    """A piece of context above a statement, such as a heading, a parent list item or the file's name."""
 
     role: Role
     text: str
     line: int
     level: int = 0
-    """Of a heading."""
+    """The heading's level, or 0 if this is not a heading."""
 
 
 @dataclass(frozen=True, slots=True)
 class Statement:
-    """One fact as it stands in a note."""
+    """One fact, as it is written in a note."""
 
     text: str
-    """One line that reads correctly alone: the body, after its subject if it needs one."""
+    """One line that can be understood alone: the body, preceded by its subject if it needs one."""
     body: str
     """The author's own words, in the note's order, without subject, list marker or expiry."""
     subject: str
-    """The heading or lead-in that `text` borrowed, or nothing."""
+    """The heading or lead-in that was put before the body in `text`, or an empty string."""
     start_line: int
     end_line: int
     cues: tuple[str, ...] = ()
-    """Its place in the note's structure, such as `bullet` or `open_task`, for judging it later."""
+    """Tags for its place in the note's structure, such as `bullet` or `open_task`, which the judge uses."""
     expires: date | None = None
     titles: tuple[Title, ...] = ()
-    """What it stands under, nearest first."""
+    """The headings, parent items and lead-ins above the statement, nearest first."""
     markdown: str = ""
-    """How its block starts, with the bold that `body` has lost."""
+    """The start of the statement's Markdown block, including the bold markers that `body` lacks."""
     items: tuple["Statement", ...] = ()
-    """If it is a short list that was joined: what the items say one by one."""
+    """The separate items, if this statement is a short list that was joined into one line."""
     voice: str | None = None
-    """How it came into the note, if it is someone else's words."""
+    """How the text got into the note, if it is someone else's words; None if it is the author's own."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +77,7 @@ class Refusal:
 
 @dataclass(frozen=True, slots=True)
 class Remark:
-    """Something about a line that its author should hear of."""
+    """A warning about a line of a note, for the note's author."""
 
     code: str
     line: int
@@ -99,7 +99,7 @@ class Cue(StrEnum):
     OPENING = "opening"
     LATER = "later"
     LAST = "last"
-    """`OPENING`, `LATER` and `LAST` place it among several statements of one paragraph."""
+    """`OPENING`, `LATER` and `LAST` give the statement's position among several in one paragraph."""
     TABLE_ROW = "table_row"
     OPEN_TASK = "open_task"
     DONE_TASK = "done_task"
@@ -112,4 +112,4 @@ class Cue(StrEnum):
     JOINED_LIST = "joined_list"
     HAS_CHILDREN = "has_children"
     BESIDE_SNAPSHOT = "beside_snapshot"
-    """In an unbroken run of lines after a status snapshot."""
+    """The statement is in an unbroken run of lines that follows a status snapshot."""

@@ -1,4 +1,4 @@
-"""From a workspace's name or folder to its session and its policy."""
+"""Opens the database, and turns a workspace's name or folder into a session and a policy."""
 
 import os
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ from slowwave.store.workspaces import Registration
 
 @contextmanager
 def open_database(settings: Settings | None = None) -> Iterator[connections.Connection]:
-    """For what concerns no single workspace."""
+    """Yield a connection for work that is not tied to one workspace."""
     with (
         services.database(settings or load_settings()) as url,
         connections.explaining_errors(),
@@ -38,7 +38,10 @@ def open_session(
     dry: bool = False,
     settings: Settings | None = None,
 ) -> Iterator[tuple[Session, Policy]]:
-    """One that `changes` something makes its folder known. A `dry` one is on a private copy, and leaves nothing."""
+    """Yield a session and the policy for a workspace.
+
+    With `changes`, a new folder is registered. With `dry`, the session works on a private copy that is then discarded.
+    """
     now, settings = now or datetime.now(UTC), settings or load_settings()
     with (
         services.database(settings, stoppable=for_run) as url,
@@ -57,7 +60,7 @@ def open_session(
         if dry:
             stack.close()
             store = stack.enter_context(private_copy(store))
-        elif for_run:  # Its locks must end with it, so it borrows no connection.
+        elif for_run:  # A run gets its own connection, so that its locks end when it does.
             stack.close()
             store.connection = connections.connect(url)
             stack.callback(lambda: store.connection.close())
@@ -68,10 +71,10 @@ def open_session(
 
 
 def _label_folder(session: Session, policy: Policy, *, warns: bool) -> None:
-    """A folder that cannot take its id works all the same, so only a run tells of it, not every search."""
+    """Write the workspace's id file into its folder. A failure is harmless, so it is reported only if `warns`."""
     folder = session.workspace.folder
     if folder is None or not any(os.path.lexists(folder / p) for p in (policy.notes.folder, policy.promotion.target)):
-        return  # a folder that was named by mistake gets no file
+        return  # The folder may have been named by mistake, so it gets no file.
     try:
         folders.label(session.store, folder)
     except ConflictError:

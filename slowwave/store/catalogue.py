@@ -1,4 +1,4 @@
-"""Memories as people see them."""
+"""Looks up memories in the form in which they are shown to users."""
 
 from collections.abc import Iterator, Sequence
 
@@ -16,7 +16,7 @@ _BATCH = 5000
 
 
 def describe(store: Store, ids: Sequence[str]) -> list[Memory]:
-    """In the order of `ids`."""
+    """Return the memories with these ids, in the same order, skipping unknown ids."""
     rows = {row["id"]: row for row in store.rows(SQL["describe"], ids=list(ids))}
     if edited := [id for id, row in rows.items() if row.pop("was_edited")]:
         for changes in store.rows(SQL["as_edited"], ids=edited):
@@ -27,7 +27,8 @@ def describe(store: Store, ids: Sequence[str]) -> list[Memory]:
 def all_memories(
     store: Store, status: str | None = None, limit: int | None = None, offset: int = 0
 ) -> Iterator[Memory]:
-    """Oldest first, as they stood in the notes; then the suggestions, best first."""
+    """Yield the workspace's memories in the order of their notes, oldest first, and then the suggestions, best
+    first."""
     places = {row["id"]: place for place, row in enumerate(suggestions(store), 1)}
     ids = sorted(store.column(SQL["ids"], status=status), key=lambda id: places.get(id, 0))[offset:][:limit]
     for start in range(0, len(ids), _BATCH):
@@ -35,12 +36,12 @@ def all_memories(
 
 
 def suggestions(store: Store, limit: int | None = None) -> list[Row]:
-    """Best first, each with its id, text, probability and verdict."""
+    """Return the memories that await the owner's approval, best first, with id, text, probability and reason."""
     return store.rows(SQL["suggestions"], limit=limit)
 
 
 def resolve_id(store: Store, prefix: str) -> str:
-    """The one memory with this id, or else the one whose id starts this way."""
+    """Return the id of the memory that has this id or id prefix. Raises InputError if none or several do."""
     prefix = one_line(prefix)
     matches = store.rows(SQL["by_prefix"], prefix=prefix) if prefix else []
     if not matches:

@@ -33,7 +33,7 @@ CROSS JOIN LATERAL ({{tally}}) t
 WHERE l.workspace_id = %(workspace)s AND l.memory_id = ANY(%(ids)s);
 
 -- name: as_edited
--- What the editor's verdicts change in that. It is slow to plan, so only those that have one ask for it.
+-- The text and sources as the editor changed them. This is slow to plan, so it runs only for edited memories.
 SELECT
     m.id, coalesce(edit.wording, m.text) AS text, CASE WHEN edit.wording IS NOT NULL THEN m.text END AS original,
     ({{places}} AND s.memory_id = ANY(ARRAY({{entry_parts}}))) AS sources

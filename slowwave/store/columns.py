@@ -1,4 +1,4 @@
-"""The base of every table, and the kinds of column."""
+"""The base class of all tables, and helpers that declare their columns."""
 
 from typing import Any
 
@@ -9,11 +9,11 @@ from sqlmodel import Field, SQLModel
 
 
 class Table(SQLModel, registry=registry(metadata=MetaData())):
-    """Has its own registry, so that a user's SQLModel tables and ours never meet."""
+    """The base class of slowwave's tables. Its own registry keeps them apart from a user's SQLModel tables."""
 
 
 def key_column(**options: Any) -> Any:
-    """Compared bytewise: fast, and ordered as Python orders it."""
+    """Declare a text column that is compared bytewise, which is fast and sorts as Python does."""
     return Field(sa_type=Text(collation="C"), **options)
 
 

@@ -16,7 +16,7 @@ from slowwave.store.schema import ensure_schema
 Row = dict[str, Any]
 Connection = psycopg.Connection[Row]
 
-# No statement is prepared unasked: one plan cannot suit both a tiny workspace and a huge one.
+# Statements are not prepared by default, since one plan cannot suit both a tiny workspace and a huge one.
 _OPTIONS: dict[str, Any] = {
     "autocommit": True,
     "row_factory": dict_row,
@@ -30,7 +30,7 @@ _SETTINGS = """
     -- A session pooler may pass on a server connection with a dry run's tables or prepared statements still in it.
     DISCARD TEMP; DEALLOCATE ALL;
     SET TIME ZONE 'UTC'; SET jit = off; SET default_transaction_isolation = 'read committed';
-    -- So that the server soon notices a dead client, and frees its locks.
+    -- These make the server notice a dead client soon, and free its locks.
     SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3;
     SET client_connection_check_interval = '1s'
 """
@@ -40,7 +40,7 @@ _TRANSIENT_STATES = ("08", "40", "53300", "55P03", "57")
 
 
 def connect(url: str) -> Connection:
-    """A connection of one's own, for locks and temporary tables that must end with it."""
+    """Open an unpooled connection, for locks and temporary tables that must end when it closes."""
     connection: Connection = psycopg.connect(url, **_OPTIONS)
     _configure(connection)
     return connection
@@ -63,7 +63,7 @@ def explaining_errors() -> Iterator[None]:
 
 
 def describe(error: BaseException) -> str:
-    """The cause, without PostgreSQL's detail lines, which quote the rows."""
+    """Return an error's message without PostgreSQL's detail lines, which may quote memory text."""
     if isinstance(error, psycopg.Error):
         return error.diag.message_primary or " ".join(str(error).split())
     return str(error)
@@ -87,7 +87,7 @@ def _pool(url: str) -> ConnectionPool[Connection]:
         try:
             ConnectionPool.check_connection(connection)
         except psycopg.Error:
-            # After a restart all are dead, and the pool would wait twice as long after each that it tries.
+            # After a restart all pooled connections are dead. Check them all now, or the pool backs off after each one.
             pool.check()
             raise
 

@@ -1,6 +1,6 @@
-"""A private copy of a workspace, on which the real code can run and leave nothing behind.
+"""Makes a private copy of a workspace, on which a dry run executes the real code without changing anything.
 
-Temporary tables hide the real ones of the same name from this connection, and vanish with it.
+Temporary tables hide the real ones of the same name from this connection, and vanish when it closes.
 """
 
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ _HISTORY = {"runs", "pages", "decisions"}
 
 @contextmanager
 def private_copy(store: Store, *, empty: bool = False) -> Iterator[Store]:
-    """All of the workspace but its history, on a connection of its own."""
+    """Yield a store on a temporary copy of the workspace, without its run history, on a separate connection."""
     with closing(connections.connect(store.url)) as connection:
         copy = Store(connection, store.workspace_id, store.url, dry=True)
         with connection.transaction():

@@ -1,4 +1,4 @@
-"""The notes of a workspace without a folder, which are sent as text."""
+"""Stores the notes of a workspace without a folder, which clients send as text."""
 
 from dataclasses import dataclass
 
@@ -9,12 +9,12 @@ from slowwave.text import digest
 SQL = queries_beside(__file__)
 
 SOURCE = "notes"
-"""A document's path is notes/NAME."""
+"""The name of this source of notes. A document's path is notes/NAME."""
 
 
 @dataclass(frozen=True, slots=True)
 class Documents:
-    """A source."""
+    """A source of notes (see `Source`) that keeps their text in the database."""
 
     store: Store
 
@@ -22,7 +22,7 @@ class Documents:
         return {row["name"]: row["digest"] for row in self.store.rows(SQL["digests"])}
 
     def read(self, name: str) -> str:
-        """Empty if it was deleted since `stamps`."""
+        """Return a document's text, or an empty string if it has been deleted."""
         return self.store.value(SQL["text"], name=name) or ""
 
     def put(self, name: str, text: str) -> None:

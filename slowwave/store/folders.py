@@ -1,7 +1,7 @@
-"""A folder's own id, by which its workspace is known again after a move.
+"""Gives each workspace folder an id, so that the workspace is recognised after the folder is moved.
 
-It stands in a small file in the folder, and as a mark in the store. A copy has the same file, but its original
-is still there to claim the workspace.
+The id is kept in a small file in the folder, and in the store. A copied folder has the same file, but does not count as
+a move, because the original still exists.
 """
 
 import re
@@ -23,19 +23,19 @@ _ID = re.compile(rb"\b[0-9a-f]{32}\b")
 
 
 def moved_to(connection: Connection, folder: Path) -> Row | None:
-    """The workspace whose id this folder holds, if the folder that it had no longer does."""
+    """Return the workspace that has moved to this folder, if any: its id file is here and no longer in its old one."""
     try:
         id = _id_in(files.read_bytes(folder / FILE_NAME))
         left = (row for row in _holders(connection, id) if not _holds(Path(row["folder"]), id))
         return next(left, None)
     except FileError:
-        return None  # what cannot be read shows no move; `label` tells of it
+        return None  # An unreadable file counts as no move, and `label` reports it.
 
 
 def label(store: Store, folder: Path) -> None:
-    """See that the folder holds an id that is this workspace's alone."""
+    """Make sure that the folder's id file exists and has an id that no other workspace uses."""
     content = files.read_bytes(folder / FILE_NAME)
-    # An id from another store is adopted, so that two machines that share a folder leave the file in peace.
+    # An id from another store is adopted, so that two machines that share a folder do not keep rewriting the file.
     known = store.saved(_KEY)
     id = _id_in(content) or known
     if id is None or _holders(store.connection, id, but=store.workspace_id):

@@ -1,4 +1,4 @@
--- Pieces that several queries share. Each speaks of the lifecycle row `l`.
+-- Pieces that several queries share. Unless it says otherwise, each refers to the lifecycle row `l`.
 
 -- name: fault
 -- What is wrong with the row, or NULL.
@@ -40,7 +40,7 @@ FROM evidence e
 WHERE e.workspace_id = l.workspace_id AND e.memory_id = l.memory_id
 
 -- name: settled_grounding
--- Whether a note still holds the memory. A loss counts only once repair has settled it.
+-- Whether a note still states the memory. A lost line counts only once repair has processed it.
 SELECT CASE
     WHEN bool_or(s.state = 'live' OR (s.state <> 'echo' AND NOT s.settled)) THEN 'live'
     WHEN bool_or(s.state = 'removed') THEN 'retracted'
@@ -50,7 +50,7 @@ FROM sources s
 WHERE s.workspace_id = l.workspace_id AND s.memory_id = l.memory_id
 
 -- name: current_grounding
--- The same, as of the latest reading of the notes. An echo may be the line itself, moved.
+-- Whether a note stated the memory when last read. A copy of a MEMORY.md line counts, as it may be the original, moved.
 SELECT CASE
     WHEN NOT l.needs_note OR bool_or(s.state IN ('live', 'echo')) THEN 'live'
     WHEN bool_or(s.state = 'removed') THEN 'retracted'
@@ -60,11 +60,11 @@ FROM sources s
 WHERE s.workspace_id = l.workspace_id AND s.memory_id = l.memory_id
 
 -- name: is_moved
--- Of the source `s`: it stands in the note of the passages that were moved out of the file.
+-- Whether the source `s` is in the note that receives text moved out of the memory file.
 s.path LIKE '%%moved-by-slowwave.md'
 
 -- name: lesson_in_force
--- Of the lesson `w`. It lapses with the decision that taught it, as when a rejected memory is restored.
+-- Whether the lesson `w` still applies. It ends when its decision is reversed, as when a rejected memory is restored.
 NOT w.withdrawn AND CASE w.kind
     WHEN 'rejected' THEN l.rejected
     WHEN 'approved' THEN l.status = 'active' AND NOT l.rejected
@@ -72,13 +72,13 @@ NOT w.withdrawn AND CASE w.kind
 END
 
 -- name: best_source
--- The place in which the memory reads best.
+-- The note line on which the judge scored the memory highest, preferring lines that still exist.
 SELECT s.grounds, s.headings FROM sources s
 WHERE s.workspace_id = l.workspace_id AND s.memory_id = l.memory_id AND s.odds IS NOT NULL
 ORDER BY s.state <> 'live', s.odds DESC, s.path, s.start_line LIMIT 1
 
 -- name: places
--- Where the sources `s` stand, as JSON. A condition follows, which says whose they are.
+-- The paths and lines of the sources `s`, as JSON. The caller appends a condition that selects the memory.
 SELECT coalesce(
     json_agg(
         json_build_object('path', s.path, 'start_line', s.start_line, 'end_line', s.end_line)
@@ -95,7 +95,7 @@ WHERE v.workspace_id = l.workspace_id AND v.memory_id = l.memory_id
     AND l.status = 'active' AND NOT (l.promoted OR l.pinned OR l.rejected)
 
 -- name: voice
--- Of the memory `m`: how it came from outside, unless a note also says it in its own words, or someone wrote it.
+-- How the memory `m` was quoted from someone else. NULL if any note states it first-hand, or it came from no note.
 SELECT min(s.voice) FROM sources s
 WHERE (s.workspace_id, s.memory_id) = (m.workspace_id, m.id) AND m.origin = 'note' AND s.state IN ('live', 'missing')
 HAVING count(s.voice) = count(*)
@@ -126,14 +126,14 @@ SELECT m.id UNION SELECT memory_id FROM edits
 WHERE (workspace_id, number) = (edit.workspace_id, edit.number) AND edit.action = 'keep'
 
 -- name: job_done
--- Of the job `t`. A dream with failed pages has run to its end. One with an error of its own has not.
+-- Whether a dream ran to its end since the job `t` fell due. Failed pages are allowed, but not an error of the run.
 EXISTS (
     SELECT FROM runs WHERE workspace_id = t.scope_id AND verb = 'dream' AND started_at BETWEEN t.due_at AND now()
         AND status IN ('completed', 'failed') AND error IS NULL
 );
 
 -- name: job_failed
--- Of the job `t`. A dream that is quiet, or run by hand, needs no job, and still makes a failed one good.
+-- Whether the job `t` failed and no dream has completed since, including one that was run by hand or had no work.
 t.failed_in IS NOT NULL AND NOT EXISTS (
     SELECT FROM runs WHERE workspace_id = t.scope_id AND verb = 'dream' AND status = 'completed' AND started_at > t.ended_at
 );

@@ -1,6 +1,6 @@
-"""The one path by which a lifecycle row changes, the sweep's own statement aside.
+"""Changes memories' lifecycle rows. Apart from the sweep's bulk update, every change goes through here.
 
-Lock the row, apply a pure transition, compute the due time, and record the decision, in one transaction.
+A change locks the row, applies a pure transition, computes the due time and records the decision, in one transaction.
 """
 
 import math
@@ -31,12 +31,12 @@ _STATUS_ACTIONS = {Status.ACTIVE: "restored", Status.QUARANTINED: "quarantined",
 
 
 def lock(store: Store, ids: Collection[str]) -> None:
-    """Lock rows ahead of a change. Everyone locks in the order of the ids, so nobody deadlocks."""
+    """Lock these memories' lifecycle rows, always in id order so that transactions cannot deadlock."""
     store.execute(SQL["lock"], ids=list(ids))
 
 
 def read(store: Store, ids: Collection[str]) -> dict[str, State]:
-    """The sound rows among these."""
+    """Return the states of these memories by id, leaving out faulty rows."""
     states = map(_state, store.rows(SQL["read"], ids=list(ids)))
     return {state.memory_id: state for state in states if state}
 
@@ -52,14 +52,14 @@ def change(
 ) -> dict[str, State]:
     """Apply a transition to each memory and return the new states. Faulty rows are set aside instead.
 
-    `touched` says that its evidence or text changed, which makes a new revision even if its state stays.
+    `touched` means that the evidence or text changed, so the revision goes up even if the state stays the same.
     `action` names a decision to record in any case.
     """
     if not ids:
         return {}
     store = session.store
     lock(store, ids)
-    # A second statement, so that it sees whatever the previous holder of the lock committed.
+    # Read in a second statement, in order to see whatever the previous holder of the lock committed.
     earlier = read(store, ids)
     if len(earlier) < len(ids):
         set_aside(session, set(ids) - earlier.keys())
@@ -82,7 +82,7 @@ def change(
 
 
 def start(session: Session, states: Sequence[State], action: str, why: Mapping[str, str]) -> None:
-    """Give new memories their rows. Those with a reason in `why` get a decision."""
+    """Insert the lifecycle rows of new memories, and record a decision for each one that has a reason in `why`."""
     session.store.insert("lifecycle", [_row(state) for state in states])
     explained = [state for state in states if state.memory_id in why]
     session.store.insert("decisions", [_decision(session, s, action, why[s.memory_id]) for s in explained])
@@ -90,7 +90,7 @@ def start(session: Session, states: Sequence[State], action: str, why: Mapping[s
 
 
 def replace_faulty(store: Store, state: State) -> bool:
-    """Put a fresh state in the place of a row that was set aside, if it was."""
+    """Replace a memory's faulty row with a fresh state. Returns False if the row had not been set aside."""
     revision = store.value(SQL["clear_faulty"], id=state.memory_id)
     if revision is not None:
         fresh = replace(state, revision=max(revision, 0) + 1)
@@ -99,7 +99,7 @@ def replace_faulty(store: Store, state: State) -> bool:
 
 
 def set_aside(session: Session, ids: Collection[str]) -> None:
-    """Take faulty rows out of every sweep and ranking, and guess nothing about them."""
+    """Flag faulty rows so that sweeps and ranking skip them, and warn of each. Their status is left unchanged."""
     for row in session.store.rows(SQL["set_aside"], ids=list(ids), run=session.run_id, now=session.now):
         session.counts["set_aside"] += 1
         session.warn(

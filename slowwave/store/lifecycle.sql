@@ -1,5 +1,5 @@
 -- name: lock
--- NO KEY, so that it does not hold up whoever only refers to the row.
+-- NO KEY lets other transactions insert rows that refer to the locked one.
 SELECT FROM lifecycle
 WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s)
 ORDER BY memory_id FOR NO KEY UPDATE;

@@ -1,4 +1,4 @@
-"""Adding memories, and changing their text."""
+"""Adds memories to the store, looks them up and changes their text."""
 
 import secrets
 from collections.abc import Collection, Mapping, Sequence
@@ -43,7 +43,7 @@ class Draft:
 
 @dataclass(frozen=True, slots=True)
 class Known:
-    """A stored memory, as far as telling identities apart needs it."""
+    """The fields of a stored memory that are needed to decide whether a text is that same memory."""
 
     id: str
     body_hash: str
@@ -54,12 +54,12 @@ class Known:
 
     @property
     def holder_id(self) -> str:
-        """The memory that now speaks for it."""
+        """Return the id of the memory that this one was merged into, or else its own id."""
         return self.successor_id if self.reason == Reason.RESTATED and self.successor_id else self.id
 
 
 def by_body(store: Store, hashes: Collection[str]) -> dict[str, list[Known]]:
-    """Those not archived come first."""
+    """Return the stored memories for each of these body hashes, with archived ones last."""
     found: dict[str, list[Known]] = {}
     for row in store.rows(SQL["by_body"], hashes=list(hashes)):
         found.setdefault(row["body_hash"], []).append(Known(**row))
@@ -83,7 +83,7 @@ def texts(store: Store, ids: Collection[str]) -> dict[str, str]:
 
 
 def add(session: Session, drafts: Sequence[Draft], action: str, why: Mapping[str, str]) -> None:
-    """The caller holds the lock on identities."""
+    """Insert new memories and their lifecycle rows. The caller must have called `Store.lock_identities`."""
     rows = [
         {
             "id": draft.id,
@@ -120,7 +120,7 @@ def first_state(session: Session, draft: Draft) -> State:
 def reword(session: Session, id: str, text: str, origin: Literal["write", "hand"], why: str) -> None:
     """Give a memory new text. It keeps its id and its evidence.
 
-    The earlier text becomes a protected version and takes the sources, so that its note cannot bring it back.
+    The old text is archived as a separate memory, linked to its note lines, so that the note cannot bring it back.
     """
     store = session.store
     if store.value(SQL["body_hash"], id=id) != body_hash(text):
@@ -138,7 +138,7 @@ def reword(session: Session, id: str, text: str, origin: Literal["write", "hand"
 
 
 def set_text(store: Store, id: str, text: str, subject: str) -> None:
-    """Also drops what was derived from the earlier text."""
+    """Set a memory's text, and drop the embedding and the conflicts that were derived from the old text."""
     store.execute(SQL["set_text"], id=id, text=text, subject=subject)
 
 
@@ -151,5 +151,5 @@ def set_successor(store: Store, ids: Collection[str], successor_id: str | None) 
 
 
 def vector_of(sent: bytes | None) -> NDArray[np.float32] | None:
-    """From `vector_send`, pgvector's binary form: a header of four bytes, then big-endian floats."""
+    """Decode a vector from pgvector's binary form: a header of four bytes, then big-endian floats."""
     return None if sent is None else np.frombuffer(sent, ">f4", offset=4).astype(np.float32)

@@ -42,7 +42,7 @@ UPDATE memories SET body_hash = %(body_hash)s, template_hash = %(template_hash)s
 WHERE workspace_id = %(workspace)s AND id = %(id)s;
 
 -- name: set_text
--- Keys of the earlier text may stay in `pair_keys`: they only propose pairs.
+-- Keys of the old text may stay in `pair_keys`, since they only propose pairs to compare.
 WITH outdated AS (
     DELETE FROM pairs
     WHERE workspace_id = %(workspace)s AND (earlier_id = %(id)s OR later_id = %(id)s) AND relation = 'conflicts'

@@ -1,4 +1,4 @@
-"""Making two memories one, and two again."""
+"""Merges or supersedes memories, and reverses that."""
 
 from dataclasses import replace
 
@@ -12,7 +12,7 @@ SQL = queries_beside(__file__)
 
 
 def absorb(session: Session, keeper: State, restatement: State) -> None:
-    """The keeper takes the sources and the evidence, each of which remembers whose it was."""
+    """Merge a duplicate into `keeper`. Its sources and evidence move over but keep its id, so this can be undone."""
     id, keeper_id = restatement.memory_id, keeper.memory_id
     session.store.execute(SQL["hand_over"], id=id, keeper=keeper_id)
     lifecycle.change(session, [id], lambda s: states.archive(s, Reason.RESTATED, session.now), why=f"as {keeper_id}")
@@ -31,7 +31,8 @@ def supersede(session: Session, earlier_id: str, later_id: str) -> None:
 
 
 def separate(session: Session, id: str) -> None:
-    """Before a restore: give the memory back what was its own, and never pair it with the same ones again."""
+    """Undo a memory's merge: give it back its sources and evidence, and keep it from being paired the same way
+    again."""
     holders = set(session.store.column(SQL["take_back"], id=id))
     session.store.execute(SQL["dismiss_pairs"], id=id)
     memories.set_successor(session.store, [id], None)

@@ -1,5 +1,5 @@
 -- name: hand_over
--- Along with whatever the restatement had taken in before.
+-- Moves a duplicate's sources and evidence to the keeper, including those of memories merged into it earlier.
 WITH moved_sources AS (
     UPDATE sources SET memory_id = %(keeper)s WHERE workspace_id = %(workspace)s AND memory_id = %(id)s
 ),
@@ -14,7 +14,7 @@ WHERE workspace_id = %(workspace)s AND (
 );
 
 -- name: take_back
--- Gives the id of the memory that held them.
+-- Moves a merged memory's sources and evidence back to it, and returns the id of the memory that had them.
 WITH holder AS (
     SELECT m.successor_id AS id FROM memories m
     JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (m.workspace_id, m.id)

@@ -1,4 +1,4 @@
-"""Named queries, from the `.sql` file that stands beside a module."""
+"""Loads named SQL queries from the `.sql` file beside a module."""
 
 import re
 from pathlib import Path
@@ -13,7 +13,7 @@ _FRAGMENTS = _parse(Path(__file__).with_name("fragments.sql"))
 
 
 def queries_beside(module_file: str) -> dict[str, str]:
-    """Each query by its name, with every `{{fragment}}` from `fragments.sql` filled in."""
+    """Return a module's queries by name, with every `{{fragment}}` from `fragments.sql` filled in."""
     return {name: _filled(query) for name, query in _parse(Path(module_file).with_suffix(".sql")).items()}
 
 

@@ -1,4 +1,4 @@
-"""Plain reads and writes, as statements built from the tables. Set-based work stands in `.sql` files."""
+"""Builds simple SQL reads and writes from the table definitions. More complex queries are in `.sql` files."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -16,7 +16,7 @@ _DIALECT = PGDialect(paramstyle="pyformat")  # type: ignore[no-untyped-call]
 
 @dataclass(frozen=True, slots=True)
 class Rows:
-    """Some of one workspace's rows in one table. Values reach psycopg as they are, so JSON needs `as_json`."""
+    """A filtered view of one workspace's rows in one table. Wrap JSON values in `as_json`, as none is converted."""
 
     execute: Callable[..., psycopg.Cursor[Row]]
     table: Table
@@ -32,7 +32,7 @@ class Rows:
 
     @property
     def columns(self) -> list[str]:
-        """Less the workspace's id."""
+        """Return the names of the table's columns, except `workspace_id`."""
         return [column.name for column in self.table.c if column.name != "workspace_id"]
 
     @property
@@ -40,19 +40,19 @@ class Rows:
         return [name for name in self.columns if self[name].primary_key]
 
     def where(self, *conditions: ColumnElement[bool], **equal: Any) -> Self:
-        """A list stands for any of its values."""
+        """Narrow the view to rows that meet these conditions. A keyword with a list matches any of its values."""
         same = (self[name] == (any_(literal(it)) if isinstance(it, list) else it) for name, it in equal.items())
         return replace(self, conditions=(*self.conditions, *conditions, *same))
 
     def like(self, column: str, patterns: list[str]) -> Self:
-        """Any of them, whatever the case. JSON is matched as its text."""
+        """Narrow the view to rows whose column, cast to text, matches any of these LIKE patterns, ignoring case."""
         return self.where(self[column].cast(Text).ilike(any_(literal(patterns))))
 
     def read(self, *columns: str, order: str | ColumnElement[Any] | None = None, limit: int | None = None) -> list[Row]:
         return self._run(select(*self.table.c[columns]).order_by(order).limit(limit)).fetchall()
 
     def values(self, column: str, limit: int | None = None) -> list[Any]:
-        """Each once, in order."""
+        """Return the column's distinct values, sorted."""
         rows = self._run(select(self[column]).distinct().order_by(column).limit(limit))
         return [row[column] for row in rows]
 

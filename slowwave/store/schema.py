@@ -1,4 +1,4 @@
-"""Bringing a database to the schema that this release expects."""
+"""Checks a database and migrates it to the schema that this release expects."""
 
 from pathlib import Path
 
@@ -34,7 +34,7 @@ WORKSPACE_TABLES = (
     "pages",
     "decisions",
 )
-"""Every table with a `workspace_id` but the derived `memory_terms`, each after the tables that it refers to."""
+"""The tables with a workspace's data (except the derived `memory_terms`), each after those that it refers to."""
 
 
 def ensure_schema(url: str) -> None:
@@ -100,15 +100,18 @@ def _migrate(url: str) -> None:
 
 
 def refuse_transaction_pooler(url: str, connection: psycopg.Connection[TupleRow]) -> None:
-    """Behind one, a dry run's temporary tables would stay on a server connection and swallow others' writes."""
-    # A pooler makes up the process id that it announces, so a direct connection needs no trial.
+    """Raise InputError if the URL leads to a transaction pooler, such as PgBouncer in transaction mode.
+
+    There a dry run's temporary tables would stay on a shared connection and swallow other clients' writes.
+    """
+    # A pooler announces a made-up process id, so a matching id proves that the connection is direct.
     if connection.execute("SELECT pg_backend_pid()").fetchone() == (connection.info.backend_pid,):
         return
     with psycopg.connect(url, autocommit=True) as other:
         clients = {"first": connection, "second": other}
         for name, client in clients.items():
             client.execute("SELECT set_config('slowwave.client', %s, false)", [name])
-        # Twice each, as a pooler may hand out its server connections in turn.
+        # Ask each client twice, since a pooler may hand out its server connections in turn.
         if all(_name_of(client) == name for name, client in clients.items() for _ in range(2)):
             return
     raise InputError(

@@ -1,7 +1,7 @@
-"""The index of a workspace that has grown large: HNSW over its vectors, and the holders of each term.
+"""Builds the search index of a large workspace: HNSW over its vectors, and an inverted index of its terms.
 
-They are tables of its own, which triggers keep in step with `memories`. Partial indexes of that table would be weighed
-in planning every query of every workspace.
+Each workspace gets its own tables, which triggers keep in step with `memories`. Partial indexes on `memories` itself
+would slow the planning of every workspace's queries.
 """
 
 from slowwave.store.queries import queries_beside
@@ -10,7 +10,7 @@ from slowwave.store.store import Store
 SQL = queries_beside(__file__)
 
 EXACT_UP_TO = 5000
-"""In a workspace of this size, a scan is quick."""
+"""Up to this many embedded memories, an exact scan is quick and no index is built."""
 
 
 def is_wanted(store: Store, model: str) -> bool:
@@ -18,7 +18,7 @@ def is_wanted(store: Store, model: str) -> bool:
 
 
 def build(store: Store, model: str) -> None:
-    """Call in a transaction. The workspace's writers do not wait for HNSW, which takes most of the time."""
+    """Build the index if it is needed. Call this in a transaction; writers are not blocked by the slow HNSW step."""
     if (layout := _missing(store, model)) is None:
         return
 
@@ -46,7 +46,7 @@ def _drop(store: Store, tables: list[str]) -> None:
 
 
 def _missing(store: Store, model: str) -> dict[str, str] | None:
-    """The layout of the tables that the workspace has grown to need. A dry run's copy needs none."""
+    """Return the table names and vector type for an index that is needed but not built yet, or else None."""
     if store.dry or store.value(SQL["exists"], model=model):
         return None
     row = store.row(SQL["layout"], model=model, most=EXACT_UP_TO)

@@ -7,7 +7,7 @@ WHERE relname ~ ('^' || %(kind)s || '_' || %(workspace)s || '(_[0-9a-f]{8})?$') 
     AND relnamespace = (SELECT relnamespace FROM pg_class WHERE oid = 'memories'::regclass);
 
 -- name: layout
--- Half precision, which pgvector has since 0.7, halves the index. A score moves by some 0.0001.
+-- Half precision (pgvector 0.7 and later) halves the index, and changes a score by about 0.0001.
 SELECT vector_table(%(workspace)s, %(model)s) AS table, own_table('terms', %(workspace)s) AS terms,
     vector_dims(embedding) AS size, CASE WHEN to_regtype('halfvec') IS NULL THEN 'vector' ELSE 'halfvec' END AS type
 FROM (
@@ -42,7 +42,7 @@ WHERE v.embedding IS DISTINCT FROM (
 ANALYZE {table} (id);
 
 -- name: create_terms
--- A term's holders stand side by side, where `memory_terms` needs a page read for each.
+-- Rows are sorted by term, so one term's memories share disk pages. `memory_terms` needs a page read for each.
 CREATE TABLE {terms} AS
 SELECT DISTINCT unnest(terms) AS term, length, memory_id FROM memory_terms WHERE workspace_id = %(workspace)s
 ORDER BY term, length, memory_id;

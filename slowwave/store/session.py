@@ -1,4 +1,4 @@
-"""The account of what is done to one workspace: each change has one clock and one run, and is counted."""
+"""The context for work on one workspace: its store, a fixed current time, the run, and counts and warnings so far."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -21,21 +21,22 @@ class Session:
         self.store = store
         self.workspace = workspace
         self.rule = rule
-        """Under which new due times are computed. Its zone is the workspace's."""
+        """The retention settings used to compute new due times, including the workspace's time zone."""
         self.now = self.in_zone(now)
         self.run_id: str | None = None
         self.counts: Counter[str] = Counter()
         self.warnings: list[Notice] = []
         self.report: Path | None = None
         self.left_for_later = False
-        """A stage has seen input whose time has not come, so the next dream has work though nothing changes."""
+        """Whether a stage postponed input that is not yet due, so that the next dream must run even if nothing
+        changes."""
 
     @property
     def today(self) -> date:
         return self.local_day(self.now)
 
     def in_zone(self, time: datetime) -> datetime:
-        """A time without an offset is the workspace's own."""
+        """Convert a time to UTC. A time without an offset is taken to be in the workspace's zone."""
         return (time if time.tzinfo else time.replace(tzinfo=self.rule.zone)).astimezone(UTC)
 
     def local_day(self, time: datetime) -> date:
@@ -51,7 +52,7 @@ class Session:
 
     @contextmanager
     def transaction(self, *, frequent: bool = False) -> Iterator[None]:
-        """What was counted or warned of inside is taken back along with the rows."""
+        """Open a transaction. If it rolls back, so do the counts and warnings that were added inside it."""
         counts, warnings = self.counts.copy(), self.warnings.copy()
         try:
             with self.store.transaction(frequent=frequent):
@@ -62,7 +63,7 @@ class Session:
 
     @contextmanager
     def as_the_person(self) -> Iterator[None]:
-        """These decisions belong to no run, so no plan lists them and no undo takes them back."""
+        """Record the enclosed decisions as the owner's and not the run's, so that plans and undo leave them out."""
         run_id, counts, self.run_id = self.run_id, self.counts.copy(), None
         try:
             yield

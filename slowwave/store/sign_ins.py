@@ -1,4 +1,5 @@
-"""Sign-in links and browsers' sessions. They are stored among the tokens, but hashed apart, so none opens the API."""
+"""Sign-in links and browser sessions. They share the tokens table, but are hashed differently so the API refuses
+them."""
 
 import secrets
 from datetime import timedelta
@@ -16,13 +17,16 @@ _LINK, _SESSION = "sign-in link", "browser"
 
 
 def create_link(connection: Connection, server_url: str) -> str:
-    """The operator's. Its code stands in the fragment, which a browser sends to no server and no proxy."""
+    """Return a one-time operator sign-in link. Its code is in the URL's fragment, which browsers do not send."""
     code = _create(connection, _LINK, secrets.token_hex(6), None, timedelta(minutes=LINK_MINUTES))
     return f"{server_url}/sign-in#{code}"
 
 
 def begin(connection: Connection, code_or_token: str) -> str | None:
-    """Gives the session's secret. A link's code is used up; a token's sessions end when it is revoked."""
+    """Start a browser session from a sign-in code or a token, and return its secret, or None if that is invalid.
+
+    A code works only once. A session that was started from a token ends when the token is revoked.
+    """
     lasting = timedelta(days=SESSION_DAYS)
     if connection.execute(SQL["delete"], {"digest": digest(_LINK, code_or_token)}).rowcount:
         return _create(connection, _SESSION, secrets.token_hex(6), None, lasting)

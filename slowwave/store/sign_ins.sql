@@ -1,5 +1,5 @@
 -- name: insert
--- It reaches what its parent token does, and no longer. If that was revoked meanwhile, nothing is stored.
+-- A session gets its parent token's access and expires no later. If the token was just revoked, nothing is stored.
 WITH pruned AS (DELETE FROM tokens WHERE expires_at <= now())
 INSERT INTO tokens (id, digest, scope_id, label, created_at, expires_at)
 SELECT %(id)s, %(digest)s, parent.scope_id, %(label)s, now(), least(now() + %(lasting)s, parent.expires_at)

@@ -24,38 +24,39 @@ _USES_BEFORE_PREPARING = 2
 
 
 class Lock(IntEnum):
-    """Advisory locks, in the order in which they are taken. Lifecycle rows come after them, by id."""
+    """PostgreSQL advisory locks. To avoid deadlock, take them in this order, and lifecycle rows last."""
 
     FIND_DUE = 0x736C7706
     JOB = 0x736C7705
     RUN = 0x736C7701
     FILE = 0x736C7702
     EMBEDDING = 0x736C7704
-    """Among searches, so that they do not all embed the same memories."""
+    """Taken by searches, so that concurrent ones do not all embed the same memories."""
     IDENTITY = 0x736C7703
-    """Exclusive to decide which memory a text is; shared to rely on that."""
+    """Taken exclusively to decide which memory a text belongs to, and shared by code that relies on that mapping."""
 
 
 def as_json(value: object) -> Jsonb:
-    """A query parameter. Rows go to PostgreSQL in bulk as one array of objects."""
+    """Wrap a value as a JSON query parameter. Bulk writes pass their rows this way, as one array of objects."""
     return Jsonb(value, dumps=to_json)
 
 
 class Store:
-    """Runs queries with the workspace's id as `%(workspace)s`."""
+    """Runs queries for one workspace, passing its id as the parameter `%(workspace)s`."""
 
     def __init__(self, connection: Connection, workspace_id: int, url: str = "", *, dry: bool = False) -> None:
         self.connection = connection
         self.workspace_id = workspace_id
         self.url = url
-        """Where further connections come from."""
+        """The database's URL, for opening further connections."""
         self.dry = dry
-        """The tables are a dry run's private copies, which need no locks."""
+        """Whether the tables are a dry run's private copies, which need no locks."""
         self.own_revisions = 0
-        """How far its own transactions have advanced the workspace's revision."""
+        """How many times this object's own transactions have raised the workspace's revision number."""
 
     def execute(self, query: str, /, **parameters: object) -> psycopg.Cursor[Row]:
-        if self.connection.prepare_threshold is not None:  # so that each workspace has a plan that suits its size
+        # Inline the id, so that each workspace gets a plan that suits its size.
+        if self.connection.prepare_threshold is not None:
             query = query.replace("%(workspace)s", str(self.workspace_id))
         return self.connection.execute(query, {"workspace": self.workspace_id, **parameters})
 
@@ -72,7 +73,7 @@ class Store:
         return next(iter(self.column(query, **parameters)), None)
 
     def table(self, name: str) -> "Rows":
-        """Loads SQLModel, which is too slow for `list`, `status`, `runs`, `search`, `record`, `write` and `explain`."""
+        """Return this workspace's rows in a table. This imports SQLModel, so commands that must be fast avoid it."""
         from slowwave.store.rows import Rows
 
         return Rows.of_workspace(self.execute, name, self.workspace_id)
@@ -90,14 +91,15 @@ class Store:
 
     @contextmanager
     def transaction(self, *, frequent: bool = False) -> Iterator[None]:
-        """A transaction, or a savepoint inside one.
+        """Open a transaction (a savepoint if nested). One that writes raises the workspace's revision number.
 
-        A `frequent` one looks up a few rows, which takes less time than planning to, so its plans are kept.
+        Pass `frequent` for small, repeated lookups: their query plans are cached, as planning would take most of the
+        time.
         """
         outermost = self.connection.info.transaction_status is TransactionStatus.IDLE
         with self.connection.transaction(), self._keeping_plans() if frequent and outermost else nullcontext():
             yield
-            # Last of all, so that the workspace's row is locked only for the commit.
+            # This comes last, so that the workspace's row is locked only briefly before the commit.
             advanced = self.execute(SQL["advance_revision"]).rowcount if outermost else 0
         self.own_revisions += advanced
 
@@ -114,12 +116,13 @@ class Store:
         return int(self.value(SQL["revision"]) or 0)
 
     def lock_identities(self, *, shared: bool = False) -> None:
-        """Until the transaction ends."""
+        """Take the lock that guards which memory each text belongs to, until the transaction ends."""
         if not self.dry:
             self.execute(SQL["share_until_commit" if shared else "lock_until_commit"], lock=Lock.IDENTITY)
 
     def try_lock(self, lock: Lock) -> bool:
-        """Until the connection ends, so the lock dies with its holder."""
+        """Take a lock if it is free, and return whether it was. It lasts until `unlock` or the end of the
+        connection."""
         return self.dry or bool(self.value(SQL["try_lock"], lock=lock))
 
     def lock_until_commit(self, lock: Lock) -> None:
@@ -145,18 +148,18 @@ class Store:
         return self.value(SQL["mark"], name=name)
 
     def save(self, name: str, value: object) -> None:
-        """None removes the mark."""
+        """Save a small JSON value for this workspace under a name. Saving None deletes it."""
         self.execute(SQL["clear_mark" if value is None else "set_mark"], name=name, value=as_json(value))
 
     def refresh_statistics(self, batches_loaded: int) -> None:
-        """Call between the batches of a load: one that outruns autovacuum gets plans made for empty tables."""
+        """Run ANALYZE after batch 1, 2, 4, 8 and so on of a bulk load, which could otherwise outrun autovacuum."""
         if batches_loaded.bit_count() == 1:
             self.execute(SQL["analyze"])
 
     def introduce_to_planner(self) -> None:
-        """Call after a load. A workspace that the statistics lack is taken for one row, and joined in quadratic time.
+        """Run ANALYZE after a load if the planner still thinks that the workspace is almost empty.
 
-        Autovacuum does not see to it, since a small workspace hardly changes a large table.
+        Such an estimate leads to quadratic joins, and autovacuum overlooks a small workspace in a large table.
         """
         (explained,) = self.value(SQL["estimate_size"])
         if explained["Plan"]["Plan Rows"] < _FEW_ROWS and self.value(SQL["has_more_than"], rows=10 * _FEW_ROWS):

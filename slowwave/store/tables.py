@@ -1,7 +1,7 @@
-"""The tables of a workspace's data. A change here needs a migration; a test holds the two together.
+"""The tables of a workspace's data. A change here needs a migration, and a test checks that the two agree.
 
-A memory's content (`memories`) and its state (`lifecycle`) are separate rows, so that retention can never
-overwrite text, confidence or embedding, and a sweep reads narrow rows only.
+A memory's content (`memories`) and its state (`lifecycle`) are separate rows, so that retention can never overwrite
+text, confidence or embedding, and a sweep reads narrow rows only.
 """
 
 from datetime import date, datetime
@@ -16,7 +16,7 @@ from slowwave.store.columns import Table, json_column, key_column, text_column, 
 from slowwave.store.roster_tables import WorkspaceRow
 
 METADATA = WorkspaceRow.metadata
-"""Of these tables and the roster's."""
+"""SQLAlchemy's metadata for all tables, including those that are shared between workspaces."""
 
 
 def _of_memory(column: str = "memory_id") -> ForeignKeyConstraint:
@@ -32,7 +32,7 @@ class Scoped(Table):
 
 
 class MarkRow(Scoped, table=True):
-    """A small named value: a cursor, the block as last published, how far an import has come."""
+    """A small named value saved with `Store.save`, such as a cursor or the progress of an import."""
 
     __tablename__ = "marks"
     __table_args__ = (
@@ -45,7 +45,7 @@ class MarkRow(Scoped, table=True):
 
 
 class DocumentRow(Scoped, table=True):
-    """A note that was sent as text."""
+    """A note that a client sent as text, in a workspace without a folder."""
 
     __tablename__ = "documents"
     __table_args__ = (ForeignKeyConstraint(["workspace_id"], ["workspaces.id"]),)
@@ -92,19 +92,19 @@ class MemoryRow(Scoped, table=True):
     cues: list[str] = texts_column()
     confidence: float
     origin: str = text_column()
-    """note, write or hand."""
+    """Where the memory came from: `note`, `write` (the API) or `hand` (the owner typed it)."""
     day: date
     line: int
-    """With `day`, where it first stood; this fixes its place in MEMORY.md."""
+    """The line on which it first appeared. With `day`, this fixes its position in MEMORY.md."""
     successor_id: str | None = key_column()
     embedding: list[float] | None = Field(sa_type=VECTOR)
     embedding_model: str = key_column()
-    """Empty until it is embedded."""
+    """The model that made the embedding, or an empty string until the memory is embedded."""
     created_at: datetime = time_column()
 
 
 class TermsRow(Scoped, table=True):
-    """What search matches a memory by. A trigger derives it, so no export, dry run or import touches it."""
+    """A memory's search terms. A trigger derives them, so exports, imports and dry runs skip this table."""
 
     __tablename__ = "memory_terms"
     __table_args__ = (
@@ -142,9 +142,9 @@ class LifecycleRow(Scoped, table=True):
     due_at: datetime | None = time_column()
     due_reason: str | None = text_column()
     prior: float
-    """The worth of its text per character, before any evidence."""
+    """An estimate of the memory's value per character, before any evidence of use."""
     merit: float
-    """`prior` raised by evidence; the order in which promotion draws its shortlist."""
+    """`prior`, increased by evidence of use. Promotion considers candidates in this order."""
     revision: int
     rule_version: int
     rule: str = key_column()
@@ -161,18 +161,19 @@ class SourceRow(Scoped, table=True):
 
     path: str = key_column(primary_key=True)
     stated_id: str = key_column(primary_key=True)
-    """The memory whose words stand there. It differs from `memory_id` after a restatement was merged."""
+    """The memory whose own words are on this line. It differs from `memory_id` once it is merged into another."""
     start_line: int = Field(primary_key=True)
     end_line: int
     memory_id: str = key_column()
     body: str = text_column()
     expires_on: date | None
     state: str = text_column()
-    """live; cited (by a write); echo (a copy of a MEMORY.md line); missing (its note is); removed (its line is)."""
+    """One of: live (the line is in its note), cited (a write names the line), echo (the line copies MEMORY.md),
+    missing (the note is gone) and removed (the line is gone)."""
     settled: bool
-    """False from when ingest sees a loss or an echo until repair has drawn the consequences."""
+    """False from when ingest finds the line lost or copied until repair has updated the memory to match."""
     odds: float | None
-    """The sum of `grounds`. None where no judge has read the line in its place."""
+    """The judge's log-odds for this line, which is the sum of `grounds`. None if no judge has scored it."""
     grounds: dict[str, float] | None = json_column()
     headings: list[str] | None = json_column()
     voice: str | None = text_column()
@@ -209,7 +210,7 @@ class TombstoneRow(Scoped, table=True):
 
 
 class PairKeyRow(Scoped, table=True):
-    """An inverted index, from which pairs to compare are proposed."""
+    """An inverted index from keys to memories, used to find pairs that may be duplicates or corrections."""
 
     __tablename__ = "pair_keys"
 
@@ -225,43 +226,43 @@ class PairRow(Scoped, table=True):
     later_id: str = key_column(primary_key=True)
     relation: str = text_column()
     dismissed: bool
-    """A person reversed it, so it is never acted on again."""
+    """Whether a person undid the merge or correction, in which case the pair is never acted on again."""
 
 
 class VerdictRow(Scoped, table=True):
-    """Why the latest promotion passed a memory over."""
+    """The reason why the latest promotion did not promote a memory."""
 
     __tablename__ = "verdicts"
 
     memory_id: str = key_column(primary_key=True)
     verdict: dict[str, Any] = json_column()
     suggestion: float | None
-    """The judge's probability, if the memory is left to the owner."""
+    """The judge's probability, if the memory is suggested to the owner for approval."""
 
 
 class LessonRow(Scoped, table=True):
-    """The owner's latest word on a memory."""
+    """The owner's latest decision on a memory, from which the judge learns."""
 
     __tablename__ = "lessons"
     __table_args__ = (_of_memory(),)
 
     memory_id: str = key_column(primary_key=True)
     kind: str = text_column()
-    """rejected, reworded, pinned or approved."""
+    """What the owner did: rejected, reworded, pinned or approved."""
     at: datetime = time_column()
     withdrawn: bool
-    """It says nothing about other memories any more."""
+    """Whether the lesson was withdrawn, so that it no longer affects the scores of other memories."""
 
 
 class EditRow(Scoped, table=True):
-    """The editor's verdict on a memory. Rows are added and never rewritten, so an undo uncovers the one before."""
+    """The LLM editor's decision on a memory. Rows are only added, so an undo brings back the previous one."""
 
     __tablename__ = "edits"
     __table_args__ = (_of_memory(), Index("edits_by_number", "workspace_id", "number"))
 
     memory_id: str = key_column(primary_key=True)
     number: int = Field(primary_key=True)
-    """The memories of one entry share theirs."""
+    """The decision's number, shared by all memories that were merged into one entry."""
     action: str = text_column()
     """keep; merge (into the entry of `other_id`); drop; supersede (by `other_id`); hold (left to the owner); pass
     (left to the judge)."""
@@ -269,11 +270,11 @@ class EditRow(Scoped, table=True):
     wording: str | None = text_column()
     reason: str = text_column()
     body_hash: str = key_column()
-    """Of the text that the editor saw."""
+    """The hash of the memory's text as the editor saw it."""
     state: str = text_column()
-    """pending, applied or undone."""
+    """Whether the decision is pending, applied or undone."""
     run_id: str | None = key_column()
-    """The run that gave it that state."""
+    """The run that last set `state`."""
     at: datetime = time_column()
 
 
@@ -307,12 +308,12 @@ class PageRow(Scoped, table=True):
     status: str = text_column()
     size: int
     ids: list[str] = texts_column()
-    """Kept for failed pages only."""
+    """The ids of the items in the page. They are kept only if it failed, so that it can be retried."""
     error: str | None = text_column()
 
 
 class DecisionRow(Scoped, table=True):
-    """A memory's revision grows with each change, so it orders that memory's history."""
+    """One change to a memory, with its reason. `revision` orders the changes to each memory."""
 
     __tablename__ = "decisions"
     __table_args__ = (

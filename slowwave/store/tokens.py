@@ -1,4 +1,4 @@
-"""The tokens of the HTTP server. Each is long and random, so a plain hash keeps it safe."""
+"""API tokens for the HTTP server. Each is long and random, so it is safe to store as an unsalted hash."""
 
 import hashlib
 import secrets
@@ -17,11 +17,11 @@ SQL = queries_beside(__file__)
 
 @dataclass(frozen=True, slots=True)
 class Scope:
-    """What a token may reach."""
+    """The workspaces that a token gives access to."""
 
     token_id: str
     workspace: Name | None
-    """None for the operator, who reaches all."""
+    """The one workspace that the token can access, or None for an operator's token, which can access all."""
 
     def reaches(self, name: str) -> bool:
         return self.workspace in (None, name)
@@ -38,7 +38,7 @@ def create(
 
 
 def scope_of(connection: Connection, token: str) -> Scope | None:
-    """None if it is unknown, revoked or expired."""
+    """Return what a token can access, or None if it is unknown, revoked or expired."""
     return scope_by_digest(connection, _digest(token))
 
 

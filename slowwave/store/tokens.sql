@@ -8,14 +8,14 @@ FROM tokens t LEFT JOIN workspaces w ON w.id = t.scope_id
 WHERE t.digest = %(digest)s AND coalesce(t.expires_at > now(), true);
 
 -- name: valid
--- One, or all.
+-- The valid token with this id, or all valid tokens if the id is NULL.
 SELECT t.id, w.name AS workspace, t.label, t.created_at, t.expires_at
 FROM tokens t LEFT JOIN workspaces w ON w.id = t.scope_id
 WHERE t.id = coalesce(%(id)s, t.id) AND coalesce(t.expires_at > now(), true)
 ORDER BY t.created_at, t.id;
 
 -- name: delete
--- With the sessions that were begun with it.
+-- Also deletes the browser sessions that were started with the token.
 DELETE FROM tokens WHERE id = %(id)s OR starts_with(id, %(id)s || '-');
 
 -- name: prune

@@ -1,4 +1,4 @@
-"""Why the latest promotion passed each memory over, and which of them it suggests."""
+"""Stores why the latest promotion did not promote each memory, and which ones it suggests to the owner."""
 
 from slowwave.store.connections import Row
 from slowwave.store.queries import queries_beside

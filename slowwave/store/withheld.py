@@ -1,6 +1,6 @@
-"""Memories whose text is kept out of sight, because it seems to hold a secret.
+"""Hides the text of memories that seem to contain a secret.
 
-The text moves from the memory's row into a mark, so no listing, search or report has to know of this.
+The text moves from the memory's row into a saved value, so listings, searches and reports need no special handling.
 """
 
 from collections.abc import Collection
@@ -15,7 +15,7 @@ SQL = queries_beside(__file__)
 
 STAND_IN = "[withheld]"
 RELEASED = "released"
-"""The cue of a memory whose text the owner found harmless. A new wording loses it."""
+"""The tag on a memory whose text the owner has declared harmless. Rewording the memory removes it."""
 
 _KEY = "withheld:"
 
@@ -24,7 +24,7 @@ class Hidden(BaseModel):
     text: str
     subject: str
     wordings: list[str]
-    """All the forms in which it may stand elsewhere."""
+    """Every wording of the memory that may appear elsewhere."""
 
 
 def hide(store: Store, id: str, hidden: Hidden) -> None:
@@ -38,7 +38,7 @@ def all_hidden(store: Store) -> dict[str, Hidden]:
 
 
 def marks(store: Store) -> list[str]:
-    """Each holds a memory's own text, which only forgetting that memory may change."""
+    """Return the keys of the saved values that contain withheld text. Only forgetting a memory may change its value."""
     return [_KEY + id for id in all_hidden(store)]
 
 

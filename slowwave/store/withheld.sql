@@ -7,7 +7,7 @@ WITH words AS (DELETE FROM pair_keys WHERE workspace_id = %(workspace)s AND memo
 UPDATE sources SET body = %(text)s WHERE workspace_id = %(workspace)s AND stated_id = %(id)s;
 
 -- name: release
--- Its note's line stays refused, so from now on it stands without one. Its search keys must be made again.
+-- The note's line is still refused as a secret, so the memory stops depending on it. It must also be compared again.
 WITH freed AS (
     UPDATE lifecycle SET needs_note = false, compared = false WHERE workspace_id = %(workspace)s AND memory_id = %(id)s
 )

@@ -1,4 +1,4 @@
-"""Which workspaces exist."""
+"""Registers, finds and removes workspaces."""
 
 import os
 import re
@@ -24,14 +24,14 @@ from slowwave.text import digest, printable
 SQL = queries_beside(__file__)
 
 UNKNOWN = 0
-"""The id of a folder that is not known yet. No row has it, so every query comes back empty."""
+"""The id given to a folder that is not registered yet. No row has it, so every query comes back empty."""
 
 MAX_NAME_LENGTH = 256
 NAME_RULE = f"Use up to {MAX_NAME_LENGTH} printable characters that do not read as a path: no '/', and no '~' in front."
 
 
 class Name(str):
-    """Finds a registered workspace or nothing, and never a folder. Use it for a name that a client gave."""
+    """A workspace name that is never read as a folder's path. Use it for any name that a client gave."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,9 +42,9 @@ class Registration:
     scheduled: bool
     salt: str
     moved: bool = False
-    """Its row still names the folder that it left. `make_known` changes that."""
+    """Whether the folder has moved and the stored row still has the old path. `make_known` updates the row."""
     policy_keys: dict[str, Any] | None = field(default=None, hash=False)
-    """Those that were set, for one without a folder."""
+    """The policy keys that were set for this workspace, if it has no folder."""
 
     def policy(self, settings: Settings) -> Policy:
         if self.folder:
@@ -53,7 +53,7 @@ class Registration:
 
     @property
     def reference(self) -> str:
-        """What finds it again, from any working folder."""
+        """Return the name or absolute path that finds this workspace again from any working directory."""
         return str(self.folder) if self.id == UNKNOWN or self.moved else self.name
 
     @property
@@ -68,12 +68,12 @@ def is_name(name: str) -> bool:
 
 
 def in_shell(name: str, option: str = "") -> str:
-    """For a command in a message."""
+    """Quote a workspace's name, after an optional flag, for a shell command shown in a message."""
     return f"--workspace={shlex.quote(name)}" if name.startswith("-") else f"{option} {shlex.quote(name)}".lstrip()
 
 
 def find(connection: Connection, name_or_folder: str | Path) -> Registration:
-    """A registered name wins over a folder of that name. A Path is always a folder."""
+    """Find a workspace by name, or else by folder (always, for a Path). A new folder gets the id `UNKNOWN`."""
     if printable(str(name_or_folder)) != str(name_or_folder):
         raise InputError(f"{name_or_folder!r} holds control characters or is not UTF-8. Use another name.")
     if isinstance(name_or_folder, str) and (
@@ -94,7 +94,7 @@ def find(connection: Connection, name_or_folder: str | Path) -> Registration:
         return replace(registration(row), folder=folder, moved=True)
     salt = digest(str(folder))
     while connection.execute(SQL["salt_elsewhere"], {"salt": salt, "folder": str(folder)}).fetchone():
-        salt = digest(salt)  # a workspace that moved away from here took the earlier one along
+        salt = digest(salt)  # A workspace that moved away from this path still uses the earlier salt.
     stem = re.sub(r"[^\w.-]+", "-", folder.name).strip(".-")[:40] or "workspace"
     return Registration(UNKNOWN, f"{stem}-{salt[:8]}", folder, scheduled=False, salt=salt)
 
@@ -137,7 +137,7 @@ def add(connection: Connection, name: str, folder: Path | None, now: datetime) -
 
 
 def set_policy(connection: Connection, workspace: Registration, keys: Mapping[str, Any], settings: Settings) -> None:
-    """In place of the keys that were set before."""
+    """Replace the policy keys of a workspace without a folder, after validating them."""
     if workspace.folder:
         raise InputError(f"The workspace '{workspace.name}' has a folder. Its policy is the {FILE_NAME} there.")
     stored_policy(settings.default_policy, keys)
@@ -165,7 +165,7 @@ def remove(connection: Connection, workspace: Registration) -> None:
 
 
 def is_removed(store: Store) -> bool:
-    """Waits for a removal that is under way."""
+    """Return whether the workspace has been deleted, waiting for any deletion that is in progress."""
     return store.row(SQL["still_there"]) is None
 
 

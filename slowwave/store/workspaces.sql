@@ -13,7 +13,7 @@ WHERE (salt = %(salt)s OR right(name, 9) = '-' || left(%(salt)s, 8)) AND folder 
 SELECT * FROM workspaces ORDER BY name;
 
 -- name: insert
--- Two commands may meet a folder at once; both then use the row that won.
+-- Two commands may register a folder at once; both then use the row that was inserted first.
 INSERT INTO workspaces (name, folder, scheduled, salt, revision, created_at)
 VALUES (%(name)s, %(folder)s, false, %(salt)s, 0, %(now)s)
 ON CONFLICT DO NOTHING;

@@ -1,1 +1,1 @@
-"""Runs and their pages."""
+"""The stored record of runs, and of the pages (batches of work) in each."""

@@ -1,4 +1,4 @@
-"""Runs as they were recorded."""
+"""Reads the stored history of runs."""
 
 from collections.abc import Sequence
 
@@ -17,13 +17,13 @@ _SAMPLE_SIZE = 100
 
 
 def recent_runs(session: Session, limit: int) -> list[RunRecord]:
-    """Newest first."""
+    """Return the workspace's latest runs, newest first."""
     rows = session.store.rows(SQL["recent"], limit=limit)
     return [RunRecord(**row, failed_pages=failed_pages(session, row["id"])) for row in rows]
 
 
 def recorded_result(session: Session, run_id: str) -> tuple[RunResult, str | None]:
-    """As the run stands now, and the id of its flow run."""
+    """Return a run's result as currently stored, and the id of its Prefect flow run."""
     (row,) = session.store.table("runs").where(id=run_id).read("verb", "status", "counts", "warnings", "flow_run_id")
     flow_run_id = row.pop("flow_run_id")
     pages, decisions = failed_pages(session, run_id), sample_decisions(session.store, [run_id])
@@ -39,13 +39,13 @@ def failed_pages(session: Session, run_id: str, *, optional_too: bool = False) -
 
 
 def sample_decisions(store: Store, run_ids: Sequence[str]) -> list[Decision]:
-    """Up to a hundred of each action."""
+    """Return a sample of the decisions that these runs made: up to 100 for each kind of action."""
     rows = store.rows(SQL["sample"], runs=list(run_ids), actions=list(SAMPLED_ACTIONS), size=_SAMPLE_SIZE)
     return [Decision(**row) for row in rows]
 
 
 def resolve_run(session: Session, prefix: str) -> str:
-    """The id of the one run whose id starts this way."""
+    """Return the id of the run that has this id prefix. Raises InputError if none or several do."""
     runs = session.store.table("runs")
     alike = runs.where(runs["id"].startswith(one_line(prefix), autoescape=True))
     matches = alike.values("id", limit=10) if prefix else []
