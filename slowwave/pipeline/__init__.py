@@ -1,1 +1,1 @@
-"""The work of a dream: a folder for each link of the chain, and `memory_file`, which reads and writes the block."""
+"""The work of a dream: a folder for each step, plus `memory_file`, which reads and writes the block in MEMORY.md."""

@@ -1,1 +1,1 @@
-"""Merging restatements, and superseding what was corrected."""
+"""Merges memories that say the same thing, and retires those that a later one corrects."""

@@ -1,4 +1,4 @@
-"""Consolidation: look for the restatements and corrections of each new memory, once."""
+"""The consolidation stage, which compares each new memory with the others to find duplicates and corrections."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -30,7 +30,7 @@ _COMMON_ABOVE = 50
 _PROPOSALS_EACH = 8
 
 Allows = Callable[[str, str], bool]
-"""Whether the first memory may be retired in favour of the second."""
+"""A function that, given two memory ids, says whether the first may be retired in favour of the second."""
 
 
 class Pair(NamedTuple):
@@ -74,7 +74,7 @@ def _compare(session: Session, limits: Consolidation, allows: Allows, page: Page
     pairs = related(store, *_propose(store, page.ids))
     lifecycle.lock(store, [*page.ids, *(id for pair in pairs for id in (pair.earlier_id, pair.later_id))])
     unfinished = set()
-    # Corrections first: a merge may retire the very wording that a correction was matched with.
+    # Handle corrections first, since a merge may retire the wording that a correction was matched with.
     for earlier_id, later_id, relation in sorted(pairs, key=lambda pair: pair.relation is Relation.RESTATES):
         if _is_capped(session, limits) or not _act(session, earlier_id, later_id, relation, allows):
             unfinished |= {earlier_id, later_id}
@@ -82,7 +82,7 @@ def _compare(session: Session, limits: Consolidation, allows: Allows, page: Page
 
 
 def _propose(store: Store, ids: list[str]) -> tuple[set[tuple[str, str]], dict[str, int]]:
-    """For each memory, the few others with which it shares the most rare keys; and how rare each key is."""
+    """Pair each memory with the few that share the most rare keys. Also returns how many memories have each key."""
     keys = {id: pair_keys(text) for id, text in memories.texts(store, ids).items()}
     store.execute(SQL["index"], rows=as_json([{"key": key, "memory_id": id} for id in keys for key in keys[id]]))
     distinct = list({key for own in keys.values() for key in own})
@@ -100,7 +100,7 @@ def _propose(store: Store, ids: list[str]) -> tuple[set[tuple[str, str]], dict[s
 
 
 def _act(session: Session, earlier_id: str, later_id: str, relation: Relation, allows: Allows) -> bool:
-    """Whether the pair is settled."""
+    """Merge, supersede or record a conflict for one pair. Returns False if `allows` postponed the change."""
     found = lifecycle.read(session.store, [earlier_id, later_id])
     if sum(state.status is Status.ACTIVE for state in found.values()) < 2:
         return True
@@ -124,14 +124,14 @@ def _act(session: Session, earlier_id: str, later_id: str, relation: Relation, a
 
 
 def _claim_to_stay(state: State) -> tuple[bool, ...]:
-    """What a person decided about a wording must outlast the merge."""
+    """Return the sort key for choosing which duplicate to keep, so that a person's decision survives the merge."""
     return state.pinned, state.rejected, state.promoted, not state.needs_note
 
 
 def related(store: Store, proposals: Collection[tuple[str, str]], rarity: Mapping[str, int]) -> list[Pair]:
-    """Those of the proposed pairs, each given in either order, in which one memory bears on the other.
+    """Return the proposed pairs in which one memory repeats, corrects or contradicts the other.
 
-    Words from outside are never paired with a note's own, or a pasted mail could retire what the owner said.
+    Quoted text is never paired with a note's own words, or a pasted mail could retire what the owner said.
     """
     ids = list(set(chain(*proposals)))
     sides = {row["id"]: _side(row) for row in store.rows(SQL["sides"], ids=ids)}
@@ -155,7 +155,7 @@ def _side(row: Row) -> Row:
 def _judge(one: Row, other: Row, rarity: Mapping[str, int]) -> Pair:
     together = one["moment"] == other["moment"]
     if together and one["line"] == other["line"] and _changes(one, other) and not _changes(other, one):
-        one, other = other, one  # Written at one instant, so only the words tell the order.
+        one, other = other, one  # Both were written at the same instant, so only their wording shows which came later.
     relation = relate(one["fact"], other["fact"], _similarity(one, other), rarity=rarity, together=together)
     return Pair(one["id"], other["id"], relation)
 

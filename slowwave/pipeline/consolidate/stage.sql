@@ -12,14 +12,14 @@ SELECT %(workspace)s, key, memory_id FROM jsonb_populate_recordset(NULL::pair_ke
 ON CONFLICT DO NOTHING;
 
 -- name: holders
--- Reads no further into a common key than it takes to see that it is common.
+-- The memories that have each key, up to a limit that is enough to show that the key is common.
 SELECT wanted.key, ARRAY(
     SELECT k.memory_id FROM pair_keys k WHERE k.workspace_id = %(workspace)s AND k.key = wanted.key LIMIT %(most)s
 ) AS ids
 FROM unnest(%(keys)s::text[]) wanted (key);
 
 -- name: record_pair
--- Writing the earlier one down again turns a pair around.
+-- If the earlier memory was written down again, it is now the later one, so the reversed pair is replaced.
 WITH turned AS (
     DELETE FROM pairs WHERE workspace_id = %(workspace)s AND earlier_id = %(later)s AND later_id = %(earlier)s
 )
@@ -31,9 +31,8 @@ ON CONFLICT (workspace_id, earlier_id, later_id) DO UPDATE SET relation = exclud
 UPDATE lifecycle SET compared = true WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s);
 
 -- name: sides
--- Those of the memories that can be compared. Python pairs them, as the planner takes a workspace among many for a
--- few rows, and would do so in quadratic time.
--- A passage that was moved out of the file is older than any note, whenever it moved.
+-- The given memories that can be compared. Python pairs them, since the planner underestimates one workspace among many
+-- and would join in quadratic time. Text that was moved out of the memory file counts as older than any note.
 WITH sides AS MATERIALIZED (
     SELECT m.id, m.text, m.subject, m.line, m.embedding, m.embedding_model, ({{voice}}) IS NULL AS is_own,
         CASE WHEN (

@@ -1,1 +1,1 @@
-"""From the notes on disk to memories, sources and embeddings in the store."""
+"""Reads notes into the store as memories, with their source lines and embeddings."""

@@ -1,4 +1,4 @@
-"""Embedding the memories that have no vector from the current model."""
+"""Embeds the memories that have no vector from the current model."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -69,6 +69,6 @@ def embedding_stage(session: Session, policy: Policy, embedder: Embedder, option
 
 
 def index_stage(store: Store, embedder: Embedder) -> Stage:
-    """After the embeddings, as building an index at once is far quicker than adding to it."""
+    """Return the stage that builds the search index. It follows embedding, since a bulk build is far quicker."""
     is_wanted = partial(search_index.is_wanted, store, embedder.model)
     return Stage("index", lambda page: search_index.build(store, embedder.model), one_page_if(is_wanted))

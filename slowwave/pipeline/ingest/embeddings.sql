@@ -1,5 +1,5 @@
 -- name: other_models
--- The distinct models, by hopping along the index; the empty name stands for "not embedded".
+-- The other models in use, found by skipping along the index. The empty name stands for "not embedded".
 WITH RECURSIVE models (name) AS (
     SELECT min(embedding_model) FROM memories WHERE workspace_id = %(workspace)s
     UNION ALL

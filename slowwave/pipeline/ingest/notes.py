@@ -1,4 +1,4 @@
-"""Which notes a workspace has, on disk and in its further sources."""
+"""Lists and reads a workspace's notes, from its folder and from any extra sources."""
 
 import errno
 import os
@@ -22,7 +22,7 @@ from slowwave.notes.topic_file import TopicFile
 from slowwave.policy import Policy
 
 REPORTS_FOLDER = "dreaming"
-"""Under the notes folder. It holds generated reports, ours and OpenClaw's."""
+"""The subfolder of the notes folder for generated reports, both slowwave's and OpenClaw's."""
 
 # Installed packages come with Markdown files by the thousand, and none of them is a note.
 _PACKAGE_FOLDERS = {"node_modules", "site-packages"}
@@ -34,26 +34,26 @@ _SETTLING_NANOSECONDS = 2 * 10**9
 @dataclass(slots=True)
 class Scan:
     stamps: dict[str, str] = field(default_factory=dict)
-    """By the note's path within the workspace."""
+    """Each note's change stamp (see `stamp`), by its path within the workspace."""
     unreadable: list[str] = field(default_factory=list)
     """Notes and folders that the system refused to look at. Nothing in them counts as missing."""
     broken_links: list[str] = field(default_factory=list)
-    """Links that lead back to themselves, and links named like notes that lead to nothing."""
+    """Symbolic links that form a loop, or that are named like notes and have no target."""
     folder_missing: bool = False
     faults: dict[str, FileError] = field(default_factory=dict)
-    """Why a source is among the unreadable."""
+    """The error of each extra source that could not be read, by its name."""
 
     def is_missing(self, path: str) -> bool:
         return path not in self.stamps and not any(Path(path).is_relative_to(p) for p in self.unreadable)
 
 
 def stamp(status: os.stat_result) -> str:
-    """Changes whenever reading the note could give something else."""
+    """Return a string that changes whenever the note's file or the note reader's version does."""
     return f"{READER_VERSION} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 def _scan_folder(workspace: Path, policy: Policy) -> Scan:
-    """Follows links, and visits each folder once."""
+    """List the notes in the workspace's folder, following links and visiting each folder once."""
     scan = Scan()
     notes = Path(policy.notes.folder)
     visited: set[Path] = set()
@@ -76,7 +76,7 @@ def _scan_folder(workspace: Path, policy: Policy) -> Scan:
                 elif entry.name.lower().endswith((".md", ".markdown")) and stat.S_ISREG(entry.stat().st_mode):
                     scan.stamps[path] = stamp(entry.stat())
             except FileNotFoundError:
-                if entry.is_symlink():  # or else it was deleted since the listing; either way it is missing
+                if entry.is_symlink():  # Otherwise it was deleted since the listing. Either way it is missing.
                     scan.broken_links.append(path)
             except OSError as error:
                 (scan.broken_links if error.errno == errno.ELOOP else scan.unreadable).append(path)
@@ -94,11 +94,11 @@ def _scan_folder(workspace: Path, policy: Policy) -> Scan:
 @dataclass(slots=True)
 class Notebook:
     folder: Path | None
-    """The workspace's. Paths are relative to it."""
+    """The workspace's folder, to which all note paths are relative."""
     policy: Policy
     sources: Mapping[str, Source] = field(default_factory=dict)
     unread: set[str] = field(default_factory=set)
-    """Notes and folders that could not be read tonight, so that nothing new is promoted from them."""
+    """Notes and folders that could not be read in this run. Nothing new is promoted from them."""
 
     @property
     def notes_folder(self) -> Path | None:
@@ -115,7 +115,7 @@ class Notebook:
                 with blaming(f"The source '{name}' could not be read"):
                     marks = source.stamps().items()
                     scan.stamps |= {f"{name}/{document}": f"{READER_VERSION} {mark}" for document, mark in marks}
-            except FileError as error:  # the source's page fails on it
+            except FileError as error:  # The error is raised later, by the page that reads this source.
                 scan.unreadable.append(name)
                 scan.faults[name] = error
         return scan
@@ -134,11 +134,11 @@ class Notebook:
             return self.sources[name].read(document).encode()
 
     def text(self, path: str) -> str:
-        """Empty if there is no such note."""
+        """Return a note's text, or an empty string if there is no such note."""
         return files.decode(self.read(path) or b"", Path(self.folder or "", path)).removeprefix("\ufeff")
 
     def written_at(self, path: str, topic: TopicFile, now: datetime) -> datetime:
-        """By its front matter, its name, or else the disk, whose times a copy or a checkout changes."""
+        """Return when a note was written, going by its front matter, its name or, least reliably, its file time."""
         if topic.modified:
             return min(topic.modified, now)
         if day := note_day(path, now.date()).day:
@@ -149,7 +149,7 @@ class Notebook:
         return now
 
     def load(self, path: str, scanned: str) -> tuple[str, str] | None:
-        """Its text and the stamp that stands for that, or None if it was deleted since the scan."""
+        """Return a note's text and its change stamp, or None if it was deleted since the scan."""
         where = Path(self.folder or "", path)
         try:
             if self.is_on_disk(path):

@@ -1,4 +1,4 @@
-"""Notes that the host distrusts. Their lines count as words from outside: searchable, and the owner's to approve."""
+"""Treats notes that the host has quarantined as someone else's words: searchable, but promoted only if approved."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,12 +10,12 @@ from slowwave.store.store import Store
 SQL = queries_beside(__file__)
 
 Quarantined = Callable[[], list[str] | None]
-"""Gives their paths, or None if the host cannot be asked."""
+"""A function that returns the paths of the quarantined notes, or None if the host cannot be asked."""
 
 
 @contextmanager
 def keeping_quarantine(store: Store, quarantined: Quarantined) -> Iterator[None]:
-    """Around a change of sources. The host marks a note before it writes it, so ask it after reading."""
+    """Update quarantine flags after the enclosed work, since the host flags a note before it writes it."""
     known = store.column(SQL["held"], voice=Voice.QUARANTINE.value)
     yield
     paths = quarantined()

@@ -1,4 +1,4 @@
-"""Turning notes that were read into memories, sources, sightings and refusals."""
+"""Turns parsed notes into stored memories, their source lines, their sightings and records of refused text."""
 
 from collections import defaultdict
 from dataclasses import asdict, dataclass, replace
@@ -22,7 +22,7 @@ from slowwave.text import body_hash, digest, normalise
 
 SQL = queries_beside(__file__)
 
-# A line's odds shift a little whenever its note grows, and that is no new revision of its memory.
+# A line's score shifts whenever its note grows, so the stored prior changes only when it is off by this factor.
 _PRIOR_SLACK = 2
 
 
@@ -35,7 +35,7 @@ class ReadNote:
 
 
 def sync_sources(session: Session, file: MemoryFile, judge: Judge, notes: list[ReadNote], gone: list[str]) -> None:
-    """Losses are only marked: it is for repair to judge them, all together."""
+    """Store what these notes now say. Lines that vanished are only flagged, for repair to deal with together."""
     sync = _Sync(session, file, judge, notes, gone)
     for note in notes:
         sync.take(note)
@@ -128,7 +128,7 @@ class _Sync:
     def _draft(self, note: ReadNote, judged: Judged) -> Known:
         statement = judged.statement
         id = self._id_for(statement)
-        if id in self.taken:  # by a memory whose text or subject has changed since
+        if id in self.taken:  # It belongs to a memory whose text or subject has changed since.
             id = memories.new_id()
         self.taken.add(id)
         day = note.day or self.session.today
@@ -152,7 +152,7 @@ class _Sync:
         return digest(*parts)[:ID_LENGTH]
 
     def _claim(self, known: Known, statement: Statement) -> Known:
-        """A memory that stands nowhere else follows its line to a new subject."""
+        """Record that a memory has a line in a note. If it has no other, it takes this line's subject."""
         claimed = replace(known, has_source=True)
         if not known.has_source and known.subject != statement.subject and statement.subject:
             claimed = replace(claimed, subject=statement.subject)

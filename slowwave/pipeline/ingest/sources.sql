@@ -3,7 +3,7 @@ SELECT path, stated_id, state, expires_on FROM sources
 WHERE workspace_id = %(workspace)s AND path = ANY(%(paths)s) AND state <> 'cited';
 
 -- name: mark_lost
--- Every source in these notes is lost until it is found again.
+-- Flags every source line in these notes as lost. Those that are found again are then reset.
 WITH echoes AS (
     DELETE FROM sources WHERE workspace_id = %(workspace)s AND path = ANY(%(paths)s) AND state = 'echo'
 )
@@ -26,7 +26,7 @@ ON CONFLICT (workspace_id, path, stated_id, start_line) DO UPDATE SET
     odds = excluded.odds, grounds = excluded.grounds, headings = excluded.headings, voice = excluded.voice;
 
 -- name: drop_outlived
--- A loss no longer matters once the same note holds the memory again, or, if settled, once any note does.
+-- Deletes the record of a lost line once its note states the memory again or, after repair, once any note does.
 DELETE FROM sources lost
 WHERE lost.workspace_id = %(workspace)s AND lost.memory_id = ANY(%(ids)s) AND lost.state IN ('missing', 'removed')
     AND EXISTS (
@@ -39,7 +39,7 @@ WHERE lost.workspace_id = %(workspace)s AND lost.memory_id = ANY(%(ids)s) AND lo
 DELETE FROM refusals WHERE workspace_id = %(workspace)s AND path = ANY(%(paths)s);
 
 -- name: add_sightings
--- The note's day names the event, so a memory is sighted once for each.
+-- The note's date is the event's id, so a memory gets one sighting for each day.
 INSERT INTO evidence (workspace_id, stated_id, kind, event_id, memory_id, at, day, share, score)
 SELECT %(workspace)s, stated_id, 'sighting', to_char(day, 'YYYY-MM-DD'), memory_id, %(now)s, day, 1, 1
 FROM jsonb_populate_recordset(NULL::evidence, %(rows)s)

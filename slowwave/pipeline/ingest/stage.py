@@ -1,4 +1,4 @@
-"""Ingest: bring the store up to date with the notes that changed."""
+"""The ingest stage, which brings the store up to date with the notes that changed."""
 
 import hashlib
 import os
@@ -47,7 +47,7 @@ class Ingest:
         return Stage("ingest", self._ingest, self._pages_of_a_run, adds_rows=True)
 
     def catch_up(self) -> None:
-        """Ingest outside a run. An unreadable note is a warning here; it is the dream that fails on it."""
+        """Ingest changed notes outside a run, as before a search. An unreadable note only causes a warning."""
         for loaded, page in enumerate(self._pages()):
             try:
                 self.session.store.refresh_statistics(loaded)
@@ -59,7 +59,7 @@ class Ingest:
                 self.session.warn("note_unreadable", str(error))
 
     def edited_since_read(self) -> set[str]:
-        """Embedding can take an hour, and the agent may take a line back meanwhile."""
+        """Return the notes that changed since they were ingested, which can happen during a long run."""
         store, scan = self.session.store, self.notebook.scan()
 
         def is_intact(path: str, digest: str) -> bool:
@@ -74,7 +74,7 @@ class Ingest:
         }
 
     def _leave_for_next_run(self, counts: Counter[str], warnings: list[Notice]) -> None:
-        """Searches read most notes first, and nobody sees their output. The night's report should still tell."""
+        """Save the counts and warnings of an ingest outside a run, so that the next run's report includes them."""
         if counts["notes_read"]:
             earlier = self.session.store.saved(_UNREPORTED) or {"counts": {}, "warnings": []}
             counts = Counter({name: counts[name] for name in _READING_COUNTS}) + Counter(earlier["counts"])
@@ -117,7 +117,8 @@ class Ingest:
             else:
                 unreadable.append(path)
         self.notebook.unread.update(unreadable)
-        # Losses go first, so that a line that moved finds its memory free; unreadable notes fail alone.
+        # Deleted notes go first, so that a moved line finds its old memory unclaimed. Each unreadable note gets its own
+        # page.
         paths = sorted(filter(scan.is_missing, stored)) + changed
         yield from pages_of(paths, _NOTES_PER_PAGE, scan)
         yield from (Page([printable(path)]) for path in unreadable)
@@ -143,7 +144,7 @@ class Ingest:
             if digests.get(path) != digest:
                 note = self._read(path, text, first_time=path not in digests)
                 if any(remark.code == "note_too_long" for remark in note.reading.remarks):
-                    continue  # skipped, not emptied
+                    continue  # Skip the note, so that its memories are kept.
                 notes.append(note)
             rows.append({"path": path, "stamp": stamp, "digest": digest})
         store.execute(SQL["forget_notes"], paths=gone)
@@ -154,7 +155,7 @@ class Ingest:
         self.session.counts["notes_read"] += len(notes)
 
     def _load(self, scan: Scan, path: str) -> tuple[str, str] | None:
-        """None leaves the note's memories as they are."""
+        """Return a note's text and stamp, or None if it is gone or invalid. An invalid note keeps its memories."""
         try:
             return self.notebook.load(path, scan.stamps[path]) if path in scan.stamps else None
         except InputError as error:
@@ -178,7 +179,7 @@ class Ingest:
         return ReadNote(path, day, reading, empty=not text.strip())
 
     def _without_undecided(self, path: str, text: str, reading: Reading) -> Reading:
-        """Neither side of a conflict adds a memory, and none that the note held before is lost."""
+        """Drop the statements inside a git conflict, except those that the note already contained."""
         conflicts = find_conflicts(split_lines(text))
         undecided = {index + 1 for markers in conflicts for index in range(markers[0], markers[-1])}
         held = set(map(body_hash, self.session.store.column(SQL["bodies"], path=path)))

@@ -1,4 +1,5 @@
-"""A note's statements as the store takes them: judged, joined only where that is safe, and told apart."""
+"""Prepares a note's statements for storing: scores them, splits joined lists if needed, and matches them to
+memories."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -24,7 +25,7 @@ def judged_by_another(store: Store, judge: Judge) -> bool:
 
 
 def expire_judgements(session: Session, judge: Judge) -> None:
-    """After a change of judge, every note counts as changed."""
+    """Mark every note as changed if the judge's version has changed, so that all are scored again."""
     if judged_by_another(session.store, judge):
         with session.transaction():
             session.store.execute(SQL["expire"])
@@ -32,14 +33,14 @@ def expire_judgements(session: Session, judge: Judge) -> None:
 
 
 def judge_notes(store: Store, judge: Judge, notes: dict[str, Sequence[Statement]]) -> dict[str, Sequence[Judged]]:
-    """Call before the notes' earlier sources are marked as lost."""
+    """Score each note's statements with the judge. Call this before the notes' old source lines are flagged as lost."""
     store.save(_JUDGED_BY, judge.version)
     lists = [statement for statements in notes.values() for statement in statements if statement.items]
     hashes = {hash for joined in lists for hash in _part_hashes(joined)}
     apart = memories.forgotten(store, hashes) | set(store.column(SQL["decided"], hashes=list(hashes)))
 
     def parts(statement: Statement) -> Iterator[Statement]:
-        """Joining must not undo what was decided about an item, or about the list when it was shorter."""
+        """Yield the statement, or its parts if it is a joined list with a part that a person already decided on."""
         if apart.isdisjoint(_part_hashes(statement)):
             yield statement
         elif apart.isdisjoint(body_hash(item.body) for item in statement.items):
@@ -54,7 +55,7 @@ def judge_notes(store: Store, judge: Judge, notes: dict[str, Sequence[Statement]
 
 
 def forgotten_among(store: Store, statements: Sequence[Statement]) -> list[Statement]:
-    """Those that were forgotten, with the items in place of a joined list."""
+    """Return the statements that the owner has had forgotten. A joined list is returned as its separate items."""
     parts = [part for whole in statements for part in (whole, *_parts(whole))]
     hashes = [{body_hash(part.body), body_hash(part.text)} for part in parts]
     gone = memories.forgotten(store, set().union(*hashes))
@@ -62,7 +63,7 @@ def forgotten_among(store: Store, statements: Sequence[Statement]) -> list[State
 
 
 def _beyond(joined: Statement, apart: set[str]) -> Iterator[Statement]:
-    """The list as it was decided on, and the items that have been added around that."""
+    """Split a joined list into the shorter list that was decided on, and the items added around it since."""
     start, end = next(span for span in reversed(_spans(joined)) if body_hash(_shortened(joined, *span).body) in apart)
     yield from (*joined.items[:start], _shortened(joined, start, end), *joined.items[end:])
 
@@ -76,7 +77,7 @@ def _parts(joined: Statement) -> list[Statement]:
 
 
 def _spans(joined: Statement) -> list[tuple[int, int]]:
-    """Of the shorter lists within it, the longest last."""
+    """Return the (start, end) of every shorter run of two or more items in a joined list, the longest last."""
     count = len(joined.items)
     spans = [(start, end) for start, end in combinations(range(count + 1), 2) if 1 < end - start < count]
     return sorted(spans, key=lambda span: span[1] - span[0])
@@ -96,10 +97,10 @@ def identify(
     stood_here: Collection[str],
     subjects_here: Collection[str],
 ) -> Known | None:
-    """Equal bodies are one memory, unless their subjects differ.
+    """Return the stored memory that a statement is, or None. Equal bodies match unless their subjects differ.
 
-    `stood_here` are the ids that this note held before; `subjects_here` the normalised subjects under which
-    it has this body now.
+    `stood_here` has the ids of the memories that this note contained before. `subjects_here` has the normalised
+    subjects under which the note now has this body.
     """
     subject = normalise(statement.subject)
     for known in same_body:

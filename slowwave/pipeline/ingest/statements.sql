@@ -2,7 +2,8 @@
 UPDATE notes SET stamp = '', digest = '' WHERE workspace_id = %(workspace)s;
 
 -- name: decided
--- A source without odds was read by a release that joined no lists; its memory has evidence to lose.
+-- Texts that must not be joined into a list: those that a person decided on, and those stored by a release that joined
+-- no lists (their odds are NULL), which would lose their evidence.
 SELECT m.body_hash
 FROM memories m JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (m.workspace_id, m.id)
 WHERE m.workspace_id = %(workspace)s AND m.body_hash = ANY(%(hashes)s) AND (

@@ -1,1 +1,1 @@
-"""The block in MEMORY.md: reading it, laying it out, and writing it safely."""
+"""Reads, lays out and safely writes the block that slowwave manages in MEMORY.md."""

@@ -1,6 +1,6 @@
-"""Reading the lines of MEMORY.md as people and formatters leave them.
+"""Parses the entries of MEMORY.md, allowing for edits by people and formatters.
 
-It goes line by line, as a stray tag or fence must not make Markdown swallow the entries below it.
+It goes line by line, because a Markdown parser would let a stray tag or fence swallow the entries below it.
 """
 
 import re
@@ -31,11 +31,11 @@ _MARKDOWN = MarkdownIt()
 class Item:
     text: str
     lines: list[str]
-    """As they stand."""
+    """The item's lines, exactly as they are in the file."""
 
     @property
     def indent(self) -> int | None:
-        """None if it has no bullet."""
+        """Return the indentation of the item's bullet, or None if it has no bullet."""
         return _indent(self.lines[0])
 
 
@@ -43,7 +43,7 @@ class Item:
 class Block:
     items: list[Item] = field(default_factory=list)
     foreign: list[str] = field(default_factory=list)
-    """Lines that are no entries, such as a person's heading, comment or code. They are kept as they are."""
+    """The lines that are not entries, such as a person's heading, comment or code. They are kept as they are."""
 
     @property
     def texts(self) -> list[str]:
@@ -52,13 +52,16 @@ class Block:
 
 @lru_cache(maxsize=4096)
 def look(text: str) -> str:
-    """Equal for texts that differ only as a tool makes them: in escapes, emphasis, quotes, wrapping or Unicode form."""
+    """Return a key for comparing entries that ignores escapes, emphasis style, quotes, wrapping and Unicode form."""
     text = unicodedata.normalize("NFC", text).translate(_QUOTES)
     return _WRAP_IN_UNSPACED_TEXT.sub("", " ".join(_MARKDOWN.renderInline(text).split()))
 
 
 def read_block(lines: Sequence[str], written: Collection[str] | None = None) -> Block:
-    """For the managed block, give the texts that were `written` there: a typed sub-item then joins its entry."""
+    """Parse lines into entries and other lines.
+
+    For the managed block, pass the texts last `written` there; a nested item is then joined to the entry above it.
+    """
     known = {look(text) for text in written or ()}
     verbatim = _verbatim_lines(lines)
     block, current, index = Block(), None, 0
@@ -84,7 +87,7 @@ def read_block(lines: Sequence[str], written: Collection[str] | None = None) -> 
 
 
 def _bullet(line: str) -> re.Match[str] | None:
-    """Also behind a terminal's colour codes, or the entry would count as deleted."""
+    """Match a list bullet, even behind terminal colour codes, or else the entry would count as deleted."""
     return _BULLET.match(printable(line))
 
 
@@ -99,7 +102,7 @@ def _without_bullet(line: str) -> str:
 
 
 def _verbatim_lines(lines: Sequence[str]) -> set[int]:
-    """Code, closed comments and underlined titles."""
+    """Return the indexes of the lines in code fences, closed HTML comments and underlined titles."""
     found = fenced_lines(lines)
     for index, line in enumerate(lines):
         if index not in found and line.lstrip().startswith("<!--"):
@@ -112,7 +115,7 @@ def _verbatim_lines(lines: Sequence[str]) -> set[int]:
 
 
 def _written_entry(lines: Sequence[str], start: int, known: Collection[str]) -> Item | None:
-    """The entry that starts on this line and is as it was written, however it has been wrapped."""
+    """Return the known entry that starts on this line, however it has been wrapped, or None if there is none."""
     if not known or not _bullet(lines[start]):
         return None
     text, found = "", None
@@ -126,7 +129,7 @@ def _written_entry(lines: Sequence[str], start: int, known: Collection[str]) -> 
 
 
 def _joint(item: Item, line: str, known: Collection[str], *, nesting: bool) -> str | None:
-    """What joins the line to the item above it, if it belongs there."""
+    """Return the separator with which this line continues the item above, or None if it does not continue it."""
     unfinished = item.text[-1:].isalnum()
     if (indent := _indent(line)) is not None:
         is_nested = nesting and item.indent is not None and indent >= item.indent + 2

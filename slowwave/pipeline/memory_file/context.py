@@ -1,4 +1,4 @@
-"""The text that an agent should load."""
+"""Builds the context, which is the text that an agent should load."""
 
 from slowwave.pipeline.memory_file.block import look
 from slowwave.pipeline.memory_file.file import MemoryFile
@@ -8,7 +8,7 @@ from slowwave.store import catalogue
 
 
 def context(file: MemoryFile) -> Context:
-    """The block as it stands, without its markers."""
+    """Return the block's current text, without its markers, and the memories in it."""
     document, written = file.read(), written_entries(file.store)
     ids = {look(written[id]): id for id in promoted_ids(file.store) if id in written}
     standing = [ids[key] for key in map(look, file.block(document).texts) if key in ids]

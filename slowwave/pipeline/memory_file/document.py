@@ -25,36 +25,36 @@ REPORT_MARKERS = Markers("<!-- slowwave:report:start -->", "<!-- slowwave:report
 class Document:
     path: Path
     content: str | None
-    """As it was read; None if there was no file."""
+    """The file's whole text as it was read, or None if there was no file."""
     head: str
-    """Up to and with the start marker's line, which is added if the file had no block."""
+    """The text up to and including the start marker's line, which is added if the file had no block."""
     lines: tuple[str, ...]
     tail: str
     newline: str
     has_block: bool
     beside: Mapping[str, list[str]] = field(default_factory=dict)
-    """The lines of the other files that are loaded with it, by name."""
+    """The lines of the other files that the agent loads with this one, by file name."""
 
     def text_with(self, lines: Sequence[str]) -> str:
         return self.head + "".join(line + self.newline for line in lines) + self.tail
 
     def content_with(self, lines: Sequence[str]) -> str | None:
-        """A file gets no block, and is not made, for the sake of no lines."""
+        """Return the file's text with these lines in its block. No block or file is created just to be empty."""
         return self.content if tuple(lines) == self.lines else self.text_with(lines)
 
     @property
     def own_lines(self) -> list[str]:
-        """The lines outside the block."""
+        """Return the lines outside the block."""
         return split_lines(self.head)[:-1] + split_lines(self.tail)[1:]
 
     @property
     def hand_written(self) -> list[str]:
-        """Those, and the lines of the files beside it."""
+        """Return the lines outside the block, and the lines of the other files that the agent loads."""
         return [*self.own_lines, *(line for lines in self.beside.values() for line in lines)]
 
 
 def split_lines(text: str) -> list[str]:
-    """At the breaks that Markdown knows, which are fewer than `str.splitlines` does. Keeps them."""
+    """Split text at Markdown's line breaks, which are fewer than those of `str.splitlines`, and keep the breaks."""
     return StringIO(text, newline="").readlines()
 
 
@@ -72,7 +72,7 @@ def parse_document(path: Path, content: str | None, markers: Markers = MEMORY_MA
 
 
 def fenced_lines(lines: Sequence[str]) -> set[int]:
-    """The indexes of the lines in closed code fences."""
+    """Return the indexes of the lines in closed code fences."""
     text = "\n".join(line.rstrip("\r\n") for line in lines)
     if "```" not in text and "~~~" not in text:
         return set()
@@ -86,7 +86,7 @@ def fenced_lines(lines: Sequence[str]) -> set[int]:
 
 
 def _refuse_conflicts(path: Path, lines: list[str]) -> None:
-    """Outside the block too: whoever resolves the merge must find the file as git left it."""
+    """Raise an error if the file has git conflict markers anywhere, so that it stays as git left it."""
     for first, *_ in find_conflicts(lines):
         if first not in fenced_lines(lines):
             raise UnfinishedMergeError(
@@ -103,7 +103,7 @@ def _separator(lines: list[str], newline: str) -> str:
 
 
 def _find_block(path: Path, lines: list[str], markers: Markers) -> tuple[int, int] | None:
-    """A marker counts only on a line of its own, and not as an example in a code fence."""
+    """Return the line indexes of the two markers, or None. Each must be alone on its line, outside a code fence."""
     fenced = fenced_lines(lines)
     bare = [line.removeprefix("\ufeff").strip() for line in lines]
     found = [(index, line) for index, line in enumerate(bare) if line in markers and index not in fenced]

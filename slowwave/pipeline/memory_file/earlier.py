@@ -1,4 +1,4 @@
-"""The block as the latest runs found it, so that an undo can put it back byte for byte."""
+"""Saves the block as it was before each recent run, so that an undo can put it back byte for byte."""
 
 from collections.abc import Sequence
 
@@ -17,18 +17,18 @@ class EarlierBlock(BaseModel):
     run_id: str
     entries: dict[str, str]
     lines: list[str | int]
-    """A number stands for that foreign line, which may hold a secret and so is never stored."""
+    """The block's lines. Lines that are not entries may contain secrets, so only their index is stored."""
     had_file: bool
     separator: str | None
-    """What was put above the start marker, if there was no block."""
+    """The line breaks added above the start marker if the file had no block, or None if it had one."""
     left: str
-    """A digest of the lines that the run left."""
+    """A hash of the block's lines as the run left them."""
 
     def is_untouched(self, document: Document) -> bool:
         return document.has_block and digest(*document.lines) == self.left
 
     def put_back(self, document: Document, foreign: Sequence[str]) -> str | None:
-        """The file's content with this block, and the text around it as it is now. None: no file."""
+        """Return the file's current text with this earlier block put back, or None if there should be no file."""
         if self.separator is None:
             return document.content_with([foreign[line] if isinstance(line, int) else line for line in self.lines])
         *above, marker = split_lines(document.head)
@@ -41,7 +41,7 @@ class EarlierBlock(BaseModel):
 def remember_block(
     session: Session, document: Document, entries: dict[str, str], foreign: Sequence[str], left: Sequence[str]
 ) -> None:
-    """Before a run replaces the block with the lines `left`. A run that writes twice keeps what it first found."""
+    """Save the block before a run replaces it with the lines `left`. A run that writes twice keeps its first copy."""
     if session.run_id is None:
         return
     block = earlier_block(session.store, session.run_id)

@@ -1,7 +1,7 @@
-"""Writing the managed block, so that file and store agree whenever a crash comes.
+"""Writes the managed block so that the file and the store agree even after a crash.
 
-The store notes what is about to be written, the file is replaced, and then the store takes it in. Whoever
-finds such a note sees from the file whether the write happened.
+The store first records the intended write, then the file is replaced, and then the store is updated. A later run that
+finds an unfinished record checks the file to see whether the write happened.
 """
 
 import difflib
@@ -51,22 +51,22 @@ class Choice:
     why: Mapping[str, str] = field(default_factory=dict)
     """The reason for each promotion and demotion."""
     as_it_was: EarlierBlock | None = None
-    """A block with just these entries, to be put back instead of laying them out."""
+    """An earlier block with exactly these entries, to restore as it was instead of laying them out anew."""
 
 
 Chooser = Callable[[Document, list[str]], Choice]
-"""Given the file and the foreign lines in its block."""
+"""A function that chooses the entries, given the file and the lines in its block that are not entries."""
 
 
 class MemoryFile:
     def __init__(self, session: Session, limits: Promotion, target: Target | None) -> None:
         self.session, self.store, self.limits, self.target = session, session.store, limits, target
         self.writes: list[tuple[str | None, str | None]] = []
-        """Each text that it has replaced, and with what."""
+        """The text before and after each write that this object has made."""
 
     @property
     def path(self) -> Path:
-        """MEMORY.md, or what the policy names in its place."""
+        """Return the path of MEMORY.md, or of the file that the policy names instead."""
         return Path(self.session.workspace.folder or "", self.limits.target)
 
     def text(self) -> str | None:
@@ -76,7 +76,8 @@ class MemoryFile:
         return replace(parse_document(self.path, self.text()), beside=self.beside())
 
     def beside(self) -> dict[str, list[str]]:
-        """Without any block that was left in them. They are the agent's, so no flaw in them stops a dream."""
+        """Return the lines of the other files that the agent loads, minus any slowwave block. Bad UTF-8 is
+        tolerated."""
         folder, found = self.session.workspace.folder, {}
         for name in self.limits.loaded_beside:
             if folder and name != self.limits.target:
@@ -89,9 +90,9 @@ class MemoryFile:
         return read_block(document.lines, written_entries(self.store).values())
 
     def loaded_lines(self) -> set[str]:
-        """The body hashes of what the agent loads, and so may copy into its notes. Broken markers do no harm here.
+        """Return the hashes of the lines that the agent loads, so that copies of them in notes can be recognised.
 
-        A block that this store did not write is left out: the notes hold its originals, not its copies.
+        A block that this store did not write is left out, since the notes contain its originals and not copies.
         """
         lines = split_lines((self.text() or "").removeprefix("\ufeff"))
         bare = [line.strip() for line in lines]
@@ -100,12 +101,12 @@ class MemoryFile:
         return {body_hash(text) for each in (lines, *self.beside().values()) for text in read_block(each).texts}
 
     def dry_diff(self) -> str:
-        """What a dry run would have changed."""
+        """Return a unified diff of what a dry run would have changed in the file, with secrets hidden."""
         if not (isinstance(self.target, DryTarget) and self.target.is_written):
             return ""
         texts = (self.target.real.read(), self.target.read())
         before, after = ([line.rstrip("\r\n") for line in split_lines(text or "")] for text in texts)
-        # A diff is shown and kept in many places. It would quote the very entry that is being withheld.
+        # A diff is shown and stored in many places, so it must not quote a secret that is being removed.
         hidden = {lines[index] for lines in (before, after) for index in secret_lines(lines)}
         if secrets := withheld.wordings(self.store):
             hidden.update(filter(Traces(secrets).are_in, before))
@@ -113,7 +114,7 @@ class MemoryFile:
         return "\n".join(line[0] + withheld.STAND_IN if line[1:] in hidden else line for line in diff)
 
     def is_open(self) -> bool:
-        """Whether there is a file to keep up. One in the middle of a git merge is left alone, with a warning."""
+        """Return whether there is a file to maintain. One with an unfinished git merge is skipped, with a warning."""
         if self.target is None:
             return False
         try:
@@ -122,11 +123,11 @@ class MemoryFile:
             self.session.warn(error.code, str(error))
             return False
         except (InputError, FileError):
-            pass  # the write meets this fault again, and fails on it
+            pass  # The write will meet the same fault and report it.
         return True
 
     def publish(self, choose: Chooser) -> None:
-        """Make the block hold what `choose` says. If the file is edited meanwhile, it chooses again."""
+        """Write the entries that `choose` picks into the block. If the file is edited meanwhile, it picks again."""
         if self.target is None:
             return
         with self.store.holding(Lock.FILE):
@@ -140,7 +141,7 @@ class MemoryFile:
                         raise
 
     def withdraw(self) -> None:
-        """Bring the block in line with the store, and promote nothing. Leaves the file alone if they agree."""
+        """Update the block after memories were demoted or reworded, without promoting any."""
         written = published(self.store)
         entries = {entry.memory_id: entry.text for entry in self._entries(promoted_ids(self.store))}
         if (is_interrupted(self.store) or (written and written.entries != entries)) and self.is_open():
@@ -149,7 +150,7 @@ class MemoryFile:
     def amend(
         self, document: Document, foreign: list[str], entering: Mapping[str, str], leaving: Mapping[str, str]
     ) -> Choice:
-        """The entries as they are, less those `leaving`, and as many of those `entering` as fit, with reasons."""
+        """Choose the current entries minus `leaving`, plus as many of `entering` as fit. Both map ids to reasons."""
         budget = layout.budget(self.limits)
         staying = self._entries(set(promoted_ids(self.store)) - leaving.keys())
         why = {**entering, **leaving}
@@ -168,7 +169,7 @@ class MemoryFile:
         return Choice(ids, why)
 
     def _what_still_stands(self, document: Document, foreign: list[str]) -> Choice:
-        """An entry whose text changed may be longer now, so it waits for the next promotion's budget."""
+        """Choose the promoted memories, except any whose text grew, since it may no longer fit the budget."""
         written, ids, why = written_entries(self.store), [], {}
         for entry in self._entries(promoted_ids(self.store)):
             if len(entry.text.encode()) <= len(written.get(entry.memory_id, entry.text).encode()):
@@ -188,7 +189,7 @@ class MemoryFile:
         ]
 
     def catch_up(self) -> tuple[Document, list[str]]:
-        """Take in what happened to the file since it was written. Gives it and the foreign lines in its block."""
+        """Apply hand edits and any interrupted write to the store. Returns the file and its block's non-entry lines."""
         document = self.read()
         self._heal(document)
         return document, absorb_edits(self.session, document)
@@ -211,7 +212,7 @@ class MemoryFile:
         self._take_in(intent)
 
     def _content(self, document: Document, foreign: list[str], entries: list[Entry]) -> str | None:
-        """While its entries stay the same, the block keeps the order and the form that its owner gave it."""
+        """Return the file's new text. If the entries are unchanged, the owner's order and formatting are kept."""
         items = sift(self.store, document, written_entries(self.store)).items
         if (
             sorted(look(item.text) for item in items) == sorted(look(entry.text) for entry in entries)
@@ -226,7 +227,7 @@ class MemoryFile:
             return
         earlier, later = written_entries(self.store).values(), intent.entries.values()
         found = set(map(look, read_block(document.lines, [*earlier, *later]).texts))
-        # The file may have been edited since, so ask which of the two it is closer to.
+        # The file may have been edited since, so check whether it is closer to the old entries or the new.
         if len(found ^ set(map(look, later))) < len(found ^ set(map(look, earlier))):
             self._take_in(intent)
         else:

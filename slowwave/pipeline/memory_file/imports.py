@@ -1,4 +1,4 @@
-"""Claude Code takes `@path` outside backticks as an order to load that file, also in a file that it has imported."""
+"""Keeps entries from loading files: Claude Code imports any `@path` outside backticks, even in an imported file."""
 
 import re
 
@@ -14,6 +14,6 @@ def has_import(text: str) -> bool:
 def without_imports(line: str) -> str:
     if "@" not in line:
         return line
-    # Longer than any stray backtick, which would otherwise pair with the opening one.
+    # Use more backticks than any stray run in the line, which would otherwise pair with the opening ones.
     ticks = "`" * (1 + max(map(len, re.findall("`+", _CODE_OR_IMPORT.sub("", line))), default=0))
     return _CODE_OR_IMPORT.sub(lambda found: f"{ticks}{found[0]}{ticks}" if found["path"] else found[0], line)

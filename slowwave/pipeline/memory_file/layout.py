@@ -1,4 +1,4 @@
-"""How the managed block is laid out, and what it costs."""
+"""Lays out the managed block, and measures it against the size budget."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ _UNLIMITED = 10**12
 class Entry:
     memory_id: str
     text: str
-    """As it stands after the bullet."""
+    """The entry's text, as it appears after the bullet."""
     place: tuple[date, int] = (date.min, 0)
 
 
@@ -31,7 +31,7 @@ def entry_text(text: str, day: date, *, typed: bool) -> str:
 
 
 def lay_out(entries: Sequence[Entry], foreign: Sequence[str], document: Document, limits: Promotion) -> list[str]:
-    """The same entries always give the same lines, so a diff shows only real changes."""
+    """Return the block's lines. The same entries always give the same lines, so a diff shows only real changes."""
     ordered = sorted(entries, key=lambda e: (TOPICS.index(topic_of(e.text)), e.place, e.text))
     if len(ordered) >= _FEWEST_TO_GROUP:
         grouped = [
@@ -45,7 +45,7 @@ def lay_out(entries: Sequence[Entry], foreign: Sequence[str], document: Document
 
 
 def room_for_entries(document: Document, fixed_lines: Sequence[str], limits: Promotion) -> Room:
-    """What the budget leaves. A small room is spent on entries alone, not on headings."""
+    """Return the space that the budget leaves for entries. Space for topic headings is reserved only if it is ample."""
     room = budget(limits) - size_of(document.text_with(fixed_lines))
     if _SMALLEST_ROOM_TO_GROUP.fits_in(room):
         room -= size_of("".join(heading + document.newline for heading in HEADINGS))

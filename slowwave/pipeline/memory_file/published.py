@@ -1,4 +1,4 @@
-"""What the store remembers of MEMORY.md: the block as last written, and any write that is under way."""
+"""The store's record of MEMORY.md: the block as last written, and any write that is in progress."""
 
 from collections.abc import Collection
 from datetime import timedelta
@@ -19,7 +19,7 @@ class Published(BaseModel):
     entries: dict[str, str]
     """The text of each entry, by its memory's id."""
     why: dict[str, str] = {}
-    """For a write that is under way: the reason for each promotion and demotion."""
+    """The reason for each promotion and demotion. It is set only while a write is in progress."""
 
 
 def published(store: Store, mark: str = PUBLISHED) -> Published | None:
@@ -31,13 +31,13 @@ def is_interrupted(store: Store) -> bool:
 
 
 def kept_rooms(session: Session) -> dict[str, str]:
-    """The entries whose demotion a person refused or undid, each with the last day on which it keeps its room."""
+    """Return the entries whose demotion a person refused or undid, each with the last day of its protection."""
     today = session.today.isoformat()
     return {id: day for id, day in (session.store.saved(_KEPT_ROOMS) or {}).items() if day >= today}
 
 
 def keep_rooms(session: Session, ids: Collection[str]) -> None:
-    """For one half-life, ranking treats these entries as it does pinned ones."""
+    """Protect these entries from demotion for one half-life, as if they were pinned."""
     last_day = session.today + timedelta(days=session.rule.half_life_days)
     session.store.save(_KEPT_ROOMS, kept_rooms(session) | dict.fromkeys(ids, last_day.isoformat()) or None)
 
@@ -47,5 +47,5 @@ def promoted_ids(store: Store) -> list[str]:
 
 
 def written_entries(store: Store) -> dict[str, str]:
-    """The block as it was last written: each entry's text, by its memory's id."""
+    """Return the entries of the block as it was last written, as texts by memory id."""
     return written.entries if (written := published(store)) else {}

@@ -1,4 +1,4 @@
-"""The targets that slowwave brings: a file, the store, and a dry run's stand-in for any."""
+"""The built-in places to write the block: a file, the store, and an in-memory one for dry runs."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,7 +27,7 @@ class FileTarget:
 
 @dataclass(frozen=True, slots=True)
 class StoredTarget:
-    """For a workspace without a folder. Only slowwave writes it, under the file's lock, so no write conflicts."""
+    """Keeps the text in the store, for a workspace without a folder. Only slowwave writes it, so nothing conflicts."""
 
     store: Store
 
@@ -41,7 +41,7 @@ class StoredTarget:
 
 
 class DryTarget:
-    """Reads the real one until it is written to, and never changes that."""
+    """Wraps a target for a dry run: writes stay in memory, and the real target is only read."""
 
     def __init__(self, real: Target) -> None:
         self.real = real

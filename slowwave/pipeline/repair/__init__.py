@@ -1,1 +1,1 @@
-"""Finding and fixing dangling sources, invalid rows and leftovers."""
+"""Finds and fixes lost source lines, invalid rows, stored secrets and leftover files."""

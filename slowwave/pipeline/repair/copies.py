@@ -1,4 +1,4 @@
-"""Taking a text out of the files that slowwave wrote, and finding it in those that it did not."""
+"""Removes a text from the files that slowwave wrote, and finds it in the user's own files."""
 
 import html
 import re
@@ -25,8 +25,9 @@ _THEME = re.compile(r"- `+ ?(.+?) ?`+: \d+ memories, in ")
 def scrub_files(
     session: Session, notebook: Notebook, file: MemoryFile, cache: Path, traces: Traces, *, copies: bool = True
 ) -> None:
-    """Reports and copies are redacted. What can be made again, such as the cache, is deleted."""
-    if not isinstance(file.target, StoredTarget):  # left by an import, or from before an extension's target
+    """Redact a text from reports and backup copies, and delete the cache and other files that can be rebuilt."""
+    # An import or an earlier target may have left a stored context behind.
+    if not isinstance(file.target, StoredTarget):
         session.store.save(CONTEXT, None)
     try:
         if cache.exists():
@@ -50,14 +51,14 @@ def scrub_files(
 
 
 def shows_in_artifact(traces: Traces, data: object) -> bool:
-    """A table's data is JSON in a string, in which the letters of other scripts are escaped."""
+    """Return whether a Prefect artifact's data contains the text, even in HTML or JSON escapes."""
     text = re.sub(r"(?:\\u[0-9a-f]{4})+", lambda found: _unescaped(found[0]), html.unescape(str(data)))
     lines = split_lines(text)
     return traces.are_cut_to(text) or _scrubbed(lines, traces) != lines
 
 
 def places_left(session: Session, notebook: Notebook, file: MemoryFile, traces: Traces) -> list[Place]:
-    """Where the notes, the sources, the target and the Markdown files beside it still hold the text."""
+    """Return the lines that still contain the text, in notes, the memory file and top-level Markdown files."""
     folder, scan = session.workspace.folder, notebook.scan()
     beside = {path.name for path in folder.glob("*.md") if path.is_file()} if folder else set()
     places = []
@@ -104,7 +105,7 @@ def _scrubbed(lines: Iterable[str], traces: Traces) -> list[str]:
 
 
 def _without_themes(lines: Iterable[str], traces: Traces) -> Iterator[str]:
-    """A theme is named with words of its memories."""
+    """Drop the report lines whose theme name occurs in the text, since themes are named with memories' words."""
     for line in lines:
         theme = _THEME.match(line)
         if not (theme and any(fold(theme[1]) in fold(text) for text in traces.texts)):

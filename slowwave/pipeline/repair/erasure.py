@@ -1,4 +1,4 @@
-"""Taking memories, and every mention of their text, out of the tables."""
+"""Deletes memories, and every mention of their text, from the database."""
 
 from collections.abc import Iterable
 
@@ -16,7 +16,7 @@ from slowwave.store.store import Store, as_json
 
 SQL = queries_beside(__file__)
 
-# Where people's own words may quote a memory.
+# The free-text columns that may quote a memory, as (table, column).
 _FREE_TEXT = (
     ("decisions", "reason"),
     ("edits", "reason"),
@@ -29,7 +29,7 @@ _FREE_TEXT = (
 
 
 def erase(store: Store, ids: list[str], traces: Traces) -> list[str]:
-    """Returns the memories that stay although they quote the text, or were merged from it."""
+    """Delete these memories. Returns the ids of the remaining ones that quote the text or were merged from it."""
     lifecycle.lock(store, ids)
     discard_about(store, ids)
     discard_earlier_blocks(store)
@@ -58,7 +58,11 @@ def redact_mentions(store: Store, traces: Traces) -> None:
 
 
 def blanked(note: str, places: Iterable[tuple[int, int]], traces: Traces) -> str:
-    """`places` are first and last lines that state the text. Where markup hides its wording, those whole lines go."""
+    """Return a note with the text blanked out.
+
+    `places` gives the first and last line of each occurrence. Where markup hides the wording, those whole lines are
+    emptied.
+    """
     lines = split_lines(note)
     for first, last in places:
         if not traces.are_in("".join(stated := lines[first - 1 : last])):
@@ -67,7 +71,7 @@ def blanked(note: str, places: Iterable[tuple[int, int]], traces: Traces) -> str
 
 
 def _blank_documents(store: Store, ids: list[str], traces: Traces) -> None:
-    """Notes that were sent as text are slowwave's to edit."""
+    """Blank the text out of the notes that are kept in the store, which unlike files are slowwave's to edit."""
     documents = Documents(store)
     stated = store.table("sources").where(stated_id=ids, state=["live", "echo"])
     for name in documents.stamps():
@@ -85,7 +89,7 @@ def _redact(store: Store, table: str, column: str, traces: Traces) -> None:
 
 
 def _redact_marks(store: Store, traces: Traces) -> None:
-    """The block's own marks must go on matching the file, from which the entries have been withdrawn."""
+    """Redact the text from saved values, except withheld texts and the block's records, which must match the file."""
     spared = {CONTEXT, PUBLISHED, PENDING, *withheld.marks(store)}
     for mark in store.table("marks").read("name", "value"):
         if mark["name"] not in spared:

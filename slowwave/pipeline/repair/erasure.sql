@@ -1,5 +1,5 @@
 -- name: heirs
--- The memories that stay, and took the place of one that goes.
+-- The remaining memories that had replaced one of those being deleted.
 SELECT heir.id, heir.text, m.text AS earlier_text, l.reason
 FROM memories m
 JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (m.workspace_id, m.id)
@@ -7,7 +7,7 @@ JOIN memories heir ON (heir.workspace_id, heir.id) = (m.workspace_id, m.successo
 WHERE m.workspace_id = %(workspace)s AND m.id = ANY(%(ids)s) AND heir.id <> ALL(%(ids)s);
 
 -- name: reread_notes
--- So that the next ingest records these lines as refused.
+-- Marks the notes as changed, so that the next ingest records these lines as refused.
 UPDATE notes SET stamp = '', digest = ''
 WHERE workspace_id = %(workspace)s
     AND path IN (SELECT path FROM sources WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s));

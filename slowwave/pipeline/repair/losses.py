@@ -1,4 +1,4 @@
-"""Telling an unmounted disk or a bad sync from ordinary pruning."""
+"""Detects a mass loss of notes, as from an unmounted disk or a bad sync, so that it is not taken for deletion."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,8 @@ _FEWEST_LINES = 10
 
 @dataclass(frozen=True, slots=True)
 class Losses:
-    """What has vanished since the last repair, and what is left. Lines that only moved are not lost."""
+    """Counts of the notes and lines that vanished since the last repair, and of those left. Moved lines are not
+    lost."""
 
     notes: int
     lines: int
@@ -30,9 +31,9 @@ class Losses:
 
 
 def losses_are_suspect(session: Session, notebook: Notebook) -> bool:
-    """If so, this warns, and nothing may be retired for them."""
+    """Return whether the loss of notes looks like an accident, and warn if so. Nothing may then be retired for it."""
     if notebook.folder is None and notebook.sources.keys() <= {documents.SOURCE}:
-        return False  # A stored note goes only when it is told to.
+        return False  # Notes in the store vanish only when a client deletes them.
     lost = session.store.rows(SQL["lost"])[0]
     if not lost["lines"]:
         return False

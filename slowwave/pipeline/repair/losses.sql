@@ -1,6 +1,6 @@
 -- name: lost
--- A note with nothing but refused text has no source, so its loss is counted neither here nor below.
--- Nor is a moved passage lost that goes back to its file.
+-- A note with nothing but refused text has no source lines, so neither query counts it. Text that was moved out of the
+-- memory file and then put back does not count as lost.
 SELECT count(DISTINCT s.path) FILTER (WHERE s.state = 'missing') AS notes, count(*) AS lines
 FROM sources s
 WHERE s.workspace_id = %(workspace)s AND NOT s.settled AND s.state IN ('missing', 'removed') AND NOT {{is_moved}}

@@ -1,6 +1,6 @@
-"""Withhold the secrets that were stored before slowwave could recognise them, until their owner decides.
+"""Hides secrets that were stored before slowwave could recognise them, until their owner decides.
 
-As in `forget`, the text goes last, because it is needed to find its copies. So a page that fails can be redone.
+As in `forget`, the stored text is removed last, because it is needed to find copies if a failed page is retried.
 """
 
 from collections.abc import Callable, Iterator
@@ -32,11 +32,11 @@ SQL = queries_beside(__file__)
 _BATCH = 5000
 _WHY = "it seems to hold a secret"
 _CHECKED = "secrets_checked"
-"""The reader's version that last found no stored secret. Every way in is screened, so only new rules find more."""
+"""The key for the reader version that last found no stored secret. Input is screened, so only new rules find more."""
 
 
 def stored_secrets(store: Store, notebook: Notebook, among: list[str] | None = None) -> list[str]:
-    """The memories that seem to hold a secret, and are neither withheld nor released."""
+    """Return the ids of the memories that seem to contain a secret, and are neither withheld nor released."""
     found = set(_refused_since(store, notebook, among))
     if store.saved(_CHECKED) != READER_VERSION:
         found.update(_telling_one(store, among))
@@ -44,7 +44,7 @@ def stored_secrets(store: Store, notebook: Notebook, among: list[str] | None = N
 
 
 def withhold_imported(session: Session, notebook: Notebook, file: MemoryFile, cache: Path) -> None:
-    """An export may be older than the rules, and must open all the same."""
+    """Withhold any secrets in a freshly imported export, which may predate the rules. A failure is only a warning."""
     if ids := list(_telling_one(session.store, None)):
         session.store.save(_CHECKED, None)
         try:
@@ -62,13 +62,13 @@ def _telling_one(store: Store, among: list[str] | None) -> Iterator[str]:
 
 
 def _refused_since(store: Store, notebook: Notebook, among: list[str] | None) -> Iterator[str]:
-    """A list item may give itself away only by its heading. Its note's latest reading has refused that line."""
+    """Yield the ids of memories whose line is now refused as a secret, perhaps only because of its heading."""
     rows = store.rows(SQL["beside_secrets"], among=among, released=withheld.RELEASED, text=withheld.STAND_IN)
     for path, lost in groupby(rows, key=lambda row: row["path"]):
         try:
             lines = split_lines((notebook.read(path) or b"").decode(errors="replace"))
         except FileError:
-            continue  # ingest tells of it, and the next run looks again
+            continue  # Ingest reports the error, and the next run looks again.
         for row in lost:
             if any(Traces([row["body"]]).are_in("".join(lines[start - 1 : end])) for start, end in row["refused"]):
                 yield row["stated_id"]
@@ -96,7 +96,7 @@ def _withhold(session: Session, notebook: Notebook, file: MemoryFile, cache: Pat
     store = session.store
     if not (ids := stored_secrets(store, notebook, page.ids)):
         return
-    # So that no plan proposes it, and no undo puts the secret back.
+    # Record this as the owner's decision, so that no plan proposes it and no undo puts the secret back.
     with session.as_the_person():
         with session.transaction():
             store.lock_identities()
@@ -138,7 +138,7 @@ def _as_stored(store: Store, ids: list[str]) -> dict[str, withheld.Hidden]:
 
 
 def withholding_stage(session: Session, notebook: Notebook, file: MemoryFile, cache: Callable[[], Path]) -> Stage:
-    """Asking for the `cache` makes a folder in the home, so only a page that has work asks."""
+    """Return the stage that withholds stored secrets. `cache` creates a folder, so it is called only when needed."""
     return Stage(
         "withhold",
         lambda page: _withhold(session, notebook, file, cache(), page),

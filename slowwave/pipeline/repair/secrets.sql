@@ -5,7 +5,7 @@ WHERE workspace_id = %(workspace)s AND id > %(after)s AND %(released)s <> ALL(cu
 ORDER BY id LIMIT %(size)s;
 
 -- name: beside_secrets
--- Lines that are gone from a note, with the ranges that this note has had refused for a secret.
+-- Source lines that are gone from a note, each with the note's line ranges that were refused as secrets.
 SELECT s.path, s.stated_id, s.body, secrets.refused
 FROM (
     SELECT path, array_agg(ARRAY[start_line, end_line]) AS refused

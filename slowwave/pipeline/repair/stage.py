@@ -1,4 +1,4 @@
-"""Repair: draw the consequences of lost sources, and take invalid rows out of play."""
+"""The repair stages, which update memories whose notes are gone, retire invalid rows and remove leftover files."""
 
 import os
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ _PAGE_SIZE = 1000
 
 
 def invalid_ids(store: Store) -> list[str]:
-    """Rows that are faulty, or hold a placeholder, and are still in play."""
+    """Return the ids of the faulty rows and placeholder memories that are not yet set aside or archived."""
     suspects = store.rows(SQL["placeholder_suspects"])
     placeholders = [row["id"] for row in suspects if is_placeholder(row["text"])]
     return sorted({*store.column(SQL["faulty"]), *placeholders})

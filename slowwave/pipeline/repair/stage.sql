@@ -3,7 +3,7 @@ SELECT l.memory_id FROM lifecycle l
 WHERE l.workspace_id = %(workspace)s AND l.set_aside IS NULL AND ({{fault}}) IS NOT NULL;
 
 -- name: placeholder_suspects
--- Narrows the field only; the predicate itself is Python's. Every placeholder starts with a marker or is empty.
+-- A cheap first filter, since no placeholder starts with a letter. Python makes the real test.
 SELECT m.id, m.text
 FROM memories m
 JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (m.workspace_id, m.id)
@@ -16,7 +16,7 @@ WHERE workspace_id = %(workspace)s AND NOT settled AND memory_id > %(after)s
 ORDER BY memory_id LIMIT %(size)s;
 
 -- name: take_moved_lines
--- A copy that appeared as the last source vanished is no echo: the line moved.
+-- A copy of a MEMORY.md line that appeared just as the memory's last source vanished is that line, moved.
 WITH moved AS (
     UPDATE sources echo SET state = 'live', settled = true
     WHERE echo.workspace_id = %(workspace)s AND echo.memory_id = ANY(%(ids)s) AND echo.state = 'echo'
@@ -30,7 +30,7 @@ DELETE FROM refusals r USING moved
 WHERE r.workspace_id = %(workspace)s AND (r.path, r.start_line, r.reason) = (moved.path, moved.start_line, 'echo');
 
 -- name: drop_spare_sources
--- Echoes, and the losses of memories that still stand elsewhere.
+-- Deletes copies of MEMORY.md lines, and the lost lines of memories that a note still states elsewhere.
 DELETE FROM sources spare
 WHERE spare.workspace_id = %(workspace)s AND spare.memory_id = ANY(%(ids)s) AND NOT spare.settled
     AND (
@@ -46,7 +46,7 @@ WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s) AND NOT settled
 RETURNING memory_id;
 
 -- name: superseded_by_retracted
--- Back along each chain of corrections, to the latest fact that a note still holds.
+-- Follows each retracted memory back along its chain of corrections, to the latest one that a note still states.
 WITH RECURSIVE chain (id, stands) AS (
     SELECT memory_id, false FROM lifecycle
     WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s) AND reason = 'retracted'

@@ -1,1 +1,1 @@
-"""What a run tells."""
+"""Reports of what a run did."""

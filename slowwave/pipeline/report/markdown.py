@@ -1,4 +1,4 @@
-"""Reports in Markdown: of one run, for Prefect, and of a day's dreams, for the workspace's folder."""
+"""Builds Markdown reports: one per run for Prefect, and one per day for the workspace's folder."""
 
 import re
 from collections import Counter
@@ -59,21 +59,21 @@ _MOST_CHANGED_LINES = 500
 
 
 def inert(text: str) -> str:
-    """As a code span, in which no link, image or HTML comes alive."""
+    """Wrap text in a Markdown code span, so that no link, image or HTML in it is rendered."""
     text = one_line(text)
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
 
 
 def _message(text: str) -> str:
-    """The backticks around a command would show within a code span."""
+    """Format a message as a code span, turning the backticks around any command in it into quotes."""
     return inert(re.sub(r"`(slowwave [^`]*)`", r"'\1'", text))
 
 
 def report_lines(
     session: Session, policy: Policy, run: RunResult | None = None, *, with_text: bool = True
 ) -> list[str]:
-    """Of the run, or else of today's dreams. Without text it holds counts, ids and warning codes only."""
+    """Return the report of a run, or else of today's dreams. Without `with_text`, it quotes no memory or message."""
     told = run or _todays_dreams(session, policy)
     counts = Counter(told.counts)
     dropped = [f"- {n.removeprefix('dropped_')}: {c:,}" for n, c in sorted(counts.items()) if n.startswith("dropped_")]
@@ -116,7 +116,7 @@ def failed_page_lines(run: RunResult, *, with_text: bool) -> list[str]:
 
 
 def _todays_dreams(session: Session, policy: Policy) -> RunResult:
-    """Taken together, so that a second, idle dream leaves the day's file as it is."""
+    """Add today's dreams up into one result, so that a second dream with no work leaves the day's report as it is."""
     midnight = datetime.combine(session.today, time(), policy.zone)
     others = session.store.rows(SQL["dreams"], start=midnight, end=midnight + timedelta(days=1), run=session.run_id)
     counts = sum((Counter(run["counts"]) for run in others), Counter(session.counts))
@@ -140,7 +140,7 @@ def _title(run: RunResult) -> list[str]:
 
 
 def _changes(diff: str) -> list[str]:
-    """A list, which wraps where a code block would not. The diff's unchanged lines may be the owner's own."""
+    """List a diff's changed lines as bullets. Unchanged lines are left out, since they may be the owner's own text."""
     changed = [line for line in diff.split("\n")[2:] if line.startswith(("+", "-")) and one_line(line[1:])]
     lines = [
         f"- {'Added' if line[0] == '+' else 'Removed'}: {'a secret' if holds_secret(line) else inert(line[1:])}"

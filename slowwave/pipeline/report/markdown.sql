@@ -21,7 +21,7 @@ WHERE p.workspace_id = %(workspace)s AND p.relation = 'conflicts' AND NOT p.dism
 ORDER BY y.day DESC, y.text, x.text LIMIT 50;
 
 -- name: theme_material
--- The best of the active memories, less those that ranking found to be of passing interest.
+-- The top active memories, except those that ranking judged to be of passing interest.
 SELECT m.text, ARRAY(
     SELECT s.path FROM sources s WHERE (s.workspace_id, s.memory_id) = (m.workspace_id, m.id) AND s.state = 'live'
 ) AS paths

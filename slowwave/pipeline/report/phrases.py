@@ -1,4 +1,4 @@
-"""The plain words for slowwave's codes. `explain` and the report share them."""
+"""Plain-language phrases for slowwave's codes, shared by `explain` and the report."""
 
 from slowwave.pipeline.rank.eligibility import OWNERS_TO_DECIDE
 from slowwave.results import Verdict
@@ -57,7 +57,7 @@ CHECKS = {
 }
 
 FAILED_CHECKS = {"placeholder": "it says nothing", "rejected": "a person rejected it"}
-"""For the checks whose words above hold only when they pass."""
+"""Phrases for failed checks, where the phrase in `CHECKS` is true only of a pass."""
 
 _VERDICTS = {
     "placeholder": "it is a placeholder that says nothing",
@@ -128,7 +128,7 @@ def _value(value: float | str | None) -> str:
 
 
 def standing_of(suggestion: Row) -> str:
-    """Its probability, and what the owner should know before approving it."""
+    """Format a suggestion's probability, with any caution that the owner should see before approving it."""
     verdict = Verdict(**suggestion["verdict"])
     caution = f"; {verdict_in_words(verdict)}" if verdict.rule in OWNERS_TO_DECIDE else ""
     return f"{suggestion['probability']:.2f}{caution}"

@@ -1,1 +1,1 @@
-"""Retiring what is due: memories, and old history."""
+"""Archives the memories that are due, and deletes old history."""

@@ -1,4 +1,4 @@
-"""Bounded history: runs, their pages, decisions and reports go once `history.keep_days` have passed."""
+"""Deletes runs, with their pages, decisions and reports, once they are older than `history.keep_days`."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -35,16 +35,16 @@ def _pages(session: Session, cutoff: datetime) -> Iterator[Page]:
     if store.dry:
         return
     decisions = store.table("decisions")
-    of_no_run = decisions.where(decisions["at"] < cutoff, run_id=None)  # those by hand, and by `write`
+    of_no_run = decisions.where(decisions["at"] < cutoff, run_id=None)  # These were made by hand or by `write`.
     while store.saved(_PRUNED_RUNS) or store.column(SQL["old_runs"], cutoff=cutoff, size=1) or of_no_run.exist():
         before = session.counts.total(), store.saved(_PRUNED_RUNS)
         yield Page([])
-        if (session.counts.total(), store.saved(_PRUNED_RUNS)) == before:  # the page failed
+        if (session.counts.total(), store.saved(_PRUNED_RUNS)) == before:  # Nothing changed, so the page failed.
             return
 
 
 def _prune(session: Session, cutoff: datetime, size: int, page: Page) -> None:
-    """A run's own row goes first, so that `undo` never meets a run with half of its decisions."""
+    """Delete one batch of old history. A run's row goes before its decisions, so `undo` never finds half a run."""
     store = session.store
     if not (runs := store.saved(_PRUNED_RUNS)):
         runs = store.column(SQL["old_runs"], cutoff=cutoff, size=_RUNS_PER_PAGE)
@@ -57,7 +57,7 @@ def _prune(session: Session, cutoff: datetime, size: int, page: Page) -> None:
 
 
 def _old_reports(session: Session, policy: Policy, notebook: Notebook) -> list[Path]:
-    """Only files that are named, and begin, as slowwave's own do."""
+    """Return the expired daily reports, taking only files with slowwave's own name pattern and first line."""
     if session.store.dry or (folder := notebook.reports_folder) is None:
         return []
     first_kept = str(session.local_day(_cutoff(session, policy)))

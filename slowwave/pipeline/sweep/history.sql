@@ -1,5 +1,5 @@
 -- name: old_runs
--- Spares the last completed dream, which `status` reports, and runs that `retry` could still mend.
+-- Keeps the last completed dream, which `status` reports, and runs with failed pages, which `retry` could still redo.
 SELECT id FROM runs r
 WHERE workspace_id = %(workspace)s AND started_at < %(cutoff)s AND status <> 'running'
     AND number IS DISTINCT FROM (

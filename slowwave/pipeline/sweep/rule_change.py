@@ -1,4 +1,4 @@
-"""After the policy's retention rule changed: rows keep their old one until the operator accepts the new."""
+"""Handles changed retention settings: memories keep their old due times until the operator accepts the change."""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""The sweep: archive what is due. It compares stored due times, and computes none."""
+"""The sweep, which archives every memory whose stored due time has passed."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -23,7 +23,7 @@ CURSOR_KEY = "sweep_cursor"
 class Cursor(BaseModel, frozen=True):
     version: Literal[1] = 1
     scope: str
-    """The salt of the workspace that it belongs to."""
+    """The salt of the workspace that this cursor belongs to, which identifies that workspace."""
     due_at: AwareDatetime = datetime.min.replace(tzinfo=UTC)
     memory_id: str = ""
 
@@ -54,7 +54,7 @@ def _pages(session: Session, limits: Retention, options: Options) -> Iterator[Pa
 
 
 def _due_pages(session: Session, limits: Retention, options: Options) -> Iterator[Page]:
-    """From the saved cursor to the end, then from the start to the cursor, so that nothing due is left behind."""
+    """Yield pages of due memories, from the saved cursor to the end and then from the start to the cursor."""
     start = Cursor(scope=session.workspace.salt)
     end = Cursor(scope=start.scope, due_at=session.now, memory_id=chr(0x10FFFF))
     saved = saved_cursor(session)
@@ -80,7 +80,7 @@ def _due_pages(session: Session, limits: Retention, options: Options) -> Iterato
 def _archive(session: Session, page: Page) -> None:
     store = session.store
     missed_some = True
-    while missed_some:  # at most twice, as the rows stay locked
+    while missed_some:  # This runs at most twice, since the rows stay locked.
         outcome = store.rows(SQL["archive"], ids="\n".join(page.ids), now=session.now, run=session.run_id)[0]
         session.counts["archived"] += outcome["archived"]
         session.counts["demoted"] += outcome["demoted"]

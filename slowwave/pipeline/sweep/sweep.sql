@@ -13,8 +13,8 @@ FROM (
 HAVING count(*) > 0;
 
 -- name: archive
--- Locks the rows and looks at them again as they are then, so whatever committed first wins.
--- The update finds them by their place, and so misses one that changed while this waited for it.
+-- Locks the rows and checks them again, so any change that committed first wins. The update finds rows by `ctid`, so it
+-- misses one that changed while it waited for the lock, and reports that in `missed_some`.
 WITH locked AS (
     SELECT l.ctid, l.memory_id, l.status, l.reason, l.promoted, l.due_at <= %(now)s AND l.set_aside IS NULL AS due,
         {{fault}} AS fault

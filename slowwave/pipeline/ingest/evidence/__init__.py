@@ -1,1 +1,1 @@
-"""Recalls and feedback: receiving them once, and crediting the right memories."""
+"""Records recalls and feedback exactly once, and credits them to the right memories."""

@@ -1,4 +1,4 @@
-"""Which memories a search hit holds, and how much of the credit each deserves."""
+"""Works out which memories a search hit contains, and what share of the credit each gets."""
 
 import math
 from collections import Counter
@@ -11,7 +11,7 @@ from slowwave.text import WORD, fold, terms
 _SMALLEST_SHARE = 1 / 3
 _SHORTEST_CUT = 40
 
-# Between two words: something that ends a statement, or the marker of the next one in squashed text.
+# Matches what separates two statements: closing punctuation, or a list marker where line breaks were removed.
 _BREAK = regex.compile(r"[\n.!?。;:|\]>#]|\s[-*+•]\s|\((?=expires)|\s\($")
 _LIST_NUMBER = regex.compile(r"\d+[.)]\s")
 
@@ -19,7 +19,7 @@ Words = tuple[str, ...]
 
 
 class HitText:
-    """A hit may be one line or a whole chunk, with its line breaks or squashed."""
+    """The text of a search hit, indexed by word. It may be one line or a long passage, with or without line breaks."""
 
     def __init__(self, text: str) -> None:
         self._text = fold(text)
@@ -29,11 +29,11 @@ class HitText:
         self._places: dict[str, list[int]] = {}
         for place, word in enumerate(self._words):
             self._places.setdefault(word, []).append(place)
-        # Squashing leaves no mark between a heading and the prose below it.
+        # When line breaks are removed, nothing separates a heading from the prose below it.
         self._hides_breaks = "\n" not in self._text.strip() and "# " in self._text
 
     def holds(self, body: Words) -> bool:
-        """Whether these words stand in it as a whole statement, and not as a piece of a longer one."""
+        """Return whether the hit contains these words as a whole statement, and not as part of a longer one."""
         return (
             bool(body)
             and self._vocabulary.issuperset(body)
@@ -41,7 +41,7 @@ class HitText:
         )
 
     def is_cut_from(self, body: Words) -> bool:
-        """Whether it is the start of this statement, cut short by the search engine."""
+        """Return whether the hit is the start of this statement, truncated by the search engine."""
         whole = self._words[:-1]
         return (
             len(self._text) >= _SHORTEST_CUT
@@ -66,13 +66,13 @@ class HitText:
 
 
 def share_credit(query: str, texts: Mapping[str, str]) -> dict[str, float]:
-    """Shares that add up to 1, by overlap with the query. Bystanders in a chunk get none."""
+    """Split a hit's credit (1 in total) among its memories by overlap with the query. Unrelated ones get none."""
     if len(texts) == 1:
         return dict.fromkeys(texts, 1.0)
     asked = terms(query)
     shared = {id: terms(text) & asked for id, text in texts.items()}
     holders = Counter(term for overlap in shared.values() for term in overlap)
-    # A term tells more the longer it is, and the fewer of the chunk's memories have it.
+    # A term weighs more the longer it is, and the fewer of the hit's memories contain it.
     overlap = {id: math.fsum(len(term.encode()) / holders[term] for term in found) for id, found in shared.items()}
     best = max(overlap.values(), default=0)
     weights = {id: weight or 1 for id, weight in overlap.items() if weight >= _SMALLEST_SHARE * best}

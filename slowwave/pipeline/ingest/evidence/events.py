@@ -1,4 +1,4 @@
-"""The events that `record` takes."""
+"""The input format of `record`: searches with their hits, and feedback."""
 
 from typing import Annotated, Literal, Self
 
@@ -13,23 +13,23 @@ Printable = Annotated[str, AfterValidator(printable)]
 
 
 class Hit(BaseModel):
-    """Search engines add keys of their own, so unknown ones are ignored. Line numbers go stale; the text counts."""
+    """One search result. It is matched by its text, since line numbers go stale. Unknown keys are ignored."""
 
     model_config = ConfigDict(frozen=True)
 
     id: Printable | None = None
     """A memory's id, if the search was slowwave's own."""
     path: Printable = ""
-    """The note, from the workspace's folder."""
+    """The note's path, relative to the workspace's folder."""
     start_line: int | None = None
-    """Where the text began in it."""
+    """The line of the note on which the text began."""
     end_line: int | None = None
-    """Where it ended."""
+    """The line on which the text ended."""
     text: str = ""
-    """What was found. The memories in a whole chunk share the credit by their overlap with the query. A hit that holds
-    only refused text is counted as `hits_refused`."""
+    """The text that was found. If it contains several memories, they share the credit by their overlap with the
+    query. A hit that contains only refused text is counted as `hits_refused`."""
     score: Annotated[float, Field(allow_inf_nan=False), AfterValidator(lambda x: min(max(x, 0), 1))] = 1.0
-    """Held within 0 to 1."""
+    """The search engine's score, which is clamped to between 0 and 1."""
 
 
 class Event(BaseModel):
@@ -38,15 +38,15 @@ class Event(BaseModel):
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
     id: str | None = None
-    """The producer's own. Without one, the content tells a second delivery."""
+    """The sender's id for the event, used to detect duplicates. Without one, the event's content is used."""
     time: AwareDatetime
-    """With an offset; age counts from it. One that is over five seconds ahead is refused as `future_time`."""
+    """When the event happened, with a UTC offset. A time over five seconds ahead is refused as `future_time`."""
     query: Annotated[str, Field(max_length=MAX_QUERY_LENGTH)] = ""
-    """Up to 10,000 characters. Only its hash is stored."""
+    """The search query, up to 10,000 characters. Only its hash is stored."""
     hits: list[Hit] | None = None
     """What the search found."""
     feedback: Feedback | None = None
-    """`invalid` archives a memory until a `restore`, and does not undo a `restore` that is dated later."""
+    """The kind of feedback. `invalid` archives a memory until a `restore`, and does not undo a later `restore`."""
     ids: list[Printable] = []
     """The memories that the feedback is about."""
 

@@ -1,4 +1,4 @@
-"""Finding the stored memories that search hits refer to, by their text."""
+"""Finds the stored memories that search hits refer to, by matching their text."""
 
 import posixpath
 from collections import defaultdict
@@ -19,7 +19,7 @@ SQL = queries_beside(__file__)
 
 
 class Stated(NamedTuple):
-    """A memory as one hit has it."""
+    """A memory found in a hit. `stated_id` has the wording; `memory_id` differs if that was merged into another."""
 
     stated_id: str
     memory_id: str
@@ -28,12 +28,12 @@ class Stated(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def _words(body: str) -> Words:
-    """Search after search leads to the same notes."""
+    """Split a body into words. The result is cached, since many searches lead to the same notes."""
     return tuple(words(body))
 
 
 class HitFinder:
-    """For one batch of hits. A hit's path only selects stored sources; no file is opened for it."""
+    """Finds the memories in one batch of search hits. It uses only stored data, and opens no file that a hit names."""
 
     def __init__(self, session: Session, hits: Sequence[Hit]) -> None:
         self._session = session
@@ -48,7 +48,7 @@ class HitFinder:
             self._by_id = {row["stated_id"]: Stated(**row) for row in rows}
 
     def find(self, hit: Hit) -> list[Stated] | None:
-        """An empty list if its facts are in no note; None if it holds nothing that could be a memory."""
+        """Return the memories in a hit: an empty list if none is stored, or None if its text could not be a memory."""
         key = (hit.id, hit.path, hit.text)
         if key not in self._found:
             self._found[key] = self._search(hit)
@@ -59,7 +59,7 @@ class HitFinder:
             return [self._by_id[hit.id]]
         text = HitText(hit.text)
         nearby = self._in_note[self._path(hit)]
-        # First, since a heading squashed together with its prose looks like a lone heading.
+        # This comes first, since a heading joined to its prose on one line would be taken for a placeholder.
         if held := [stated for body, stated in nearby if text.holds(body)]:
             return held
         if is_placeholder(hit.text):
@@ -68,12 +68,12 @@ class HitFinder:
         return None if found == [] and self._was_refused(hit) else found
 
     def _was_refused(self, hit: Hit) -> bool:
-        """A piece cut from a transcript or a code fence no longer looks like one, but its place tells."""
+        """Return whether the hit's lines overlap text that was refused at ingest, such as code or a transcript."""
         first, last = hit.start_line or 0, hit.end_line or 0
         return bool(self._session.store.value(SQL["refused"], path=self._path(hit), first=first, last=last))
 
     def _anywhere(self, hit: Hit) -> list[Stated] | None:
-        """The note was renamed, the line moved, or the hit is from MEMORY.md."""
+        """Match the hit against all memories, in case its note was renamed, its line moved or it is from MEMORY.md."""
         statements = read_note(hit.text).statements
         if not statements:
             return None

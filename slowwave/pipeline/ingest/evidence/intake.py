@@ -1,4 +1,4 @@
-"""Counting each recall and each piece of feedback once, for the memories that it is about."""
+"""Records each recall and each piece of feedback once, as evidence for the memories that it is about."""
 
 import uuid
 from collections import defaultdict
@@ -48,7 +48,7 @@ def give_feedback(
 def record_batch(
     session: Session, policy: Policy, batch: Sequence[tuple[int, Event]], outcomes: Outcomes, *, any_age: bool = False
 ) -> None:
-    """In the caller's transaction. `any_age` is for an importer that keeps its own account of what it sent."""
+    """Record a batch of events in the caller's transaction. `any_age` is for importers that never send one twice."""
     session.store.lock_identities(shared=True)
     hits = [hit for _, event in batch for hit in event.hits or [Hit(id=id) for id in event.ids]]
     finder = HitFinder(session, hits)
@@ -111,7 +111,7 @@ def _evidence(session: Session, line: int, event: Event, finder: HitFinder, outc
 
 
 def add_evidence(session: Session, rows: list[Row]) -> None:
-    """Store the rows, and apply them to their memories' states."""
+    """Store evidence rows, and update the states of their memories to match."""
     events: dict[str, list[Row]] = defaultdict(list)
     for row in rows:
         events[row["memory_id"]].append(row)

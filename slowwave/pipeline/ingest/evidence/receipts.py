@@ -1,4 +1,4 @@
-"""Receipts tell a second delivery from a first. They are bounded by age and by number."""
+"""Keeps a receipt for each event, so that a second delivery is recognised. Old and surplus receipts are pruned."""
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
@@ -17,20 +17,20 @@ _PAGE_SIZE = 50_000
 
 
 def floor(session: Session, limits: Evidence) -> datetime:
-    """An event at or before this time might have lost its receipt, so it cannot be counted."""
+    """Return the time up to which receipts may have been pruned. Events that old could count twice, so are refused."""
     by_age = session.now - timedelta(days=limits.receipt_days)
     pruned = session.store.saved(_FLOOR)
     return max(by_age, datetime.fromisoformat(pruned)) if pruned else by_age
 
 
 def issue(store: Store, times: Mapping[str, datetime]) -> set[str]:
-    """The keys that had no receipt yet. Whoever delivers the same event meanwhile waits for this transaction."""
+    """Store receipts, and return the keys that were new. A concurrent duplicate waits for this transaction."""
     rows = [{"key": key, "at": at} for key, at in times.items()]
     return set(store.column(SQL["issue"], rows=as_json(rows)))
 
 
 def _cutoff(session: Session, limits: Evidence) -> datetime | None:
-    """The time up to which the next page of receipts goes."""
+    """Return the time up to which the next page should delete receipts, or None if none is due."""
     cutoff: datetime | None = session.store.value(
         SQL["cutoff"], floor=floor(session, limits), capacity=limits.max_receipts, size=_PAGE_SIZE
     )
@@ -39,7 +39,7 @@ def _cutoff(session: Session, limits: Evidence) -> datetime | None:
 
 def _pages(session: Session, limits: Evidence) -> Iterator[Page]:
     previous = None
-    while (cutoff := _cutoff(session, limits)) and cutoff != previous:  # unchanged, if the page failed
+    while (cutoff := _cutoff(session, limits)) and cutoff != previous:  # The cutoff stays the same if the page failed.
         yield Page([])
         previous = cutoff
 
