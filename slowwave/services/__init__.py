@@ -1,4 +1,4 @@
-"""The private PostgreSQL and Prefect servers."""
+"""Starts, finds and stops the local services: PostgreSQL, Prefect, the runner and the HTTP server."""
 
 from slowwave.services.access import (
     Addresses,

@@ -1,4 +1,4 @@
-"""What a verb asks of the services, whether they are local or the user's own."""
+"""How commands reach PostgreSQL and Prefect, whether those are slowwave's local servers or the user's own."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _SECONDS_TO_COME_BACK = 6
 
 @dataclass(frozen=True)
 class Addresses:
-    """Safe to show: passwords are left out."""
+    """The services' addresses and whether each is running. It has no passwords, so it is safe to show."""
 
     database_url: str
     prefect_api_url: str
@@ -38,7 +38,8 @@ class Addresses:
 
 @contextmanager
 def database(settings: Settings, *, stoppable: bool = False) -> Iterator[str]:
-    """The libpq URL of a running database. `down` sends SIGTERM to a process that is `stoppable`."""
+    """Yield the database's URL, starting the local server if needed. If `stoppable`, `down` sends this process
+    SIGTERM."""
     home = Home(settings.home)
     url = own_servers.libpq_url(settings.database_url) if settings.database_url else None
     with _in_use(settings, stoppable=stoppable):
@@ -53,7 +54,7 @@ def database(settings: Settings, *, stoppable: bool = False) -> Iterator[str]:
 
 @contextmanager
 def prefect(settings: Settings, *, stoppable: bool = False) -> Iterator[dict[str, str]]:
-    """The environment variables that a client of the running Prefect server needs."""
+    """Yield the environment variables that a Prefect client needs, starting the local server if needed."""
     with _in_use(settings, stoppable=stoppable):
         if settings.prefect_api_url:
             own_servers.check_prefect(settings.prefect_api_url)
@@ -63,7 +64,7 @@ def prefect(settings: Settings, *, stoppable: bool = False) -> Iterator[dict[str
 
 
 def regain_prefect(settings: Settings, api_url: str) -> None:
-    """For a server that went silent while in use. The local one is started again, unless `down` has stopped it."""
+    """Wait for a Prefect server that stopped answering. The local one is restarted, unless `down` stopped it."""
     if settings.prefect_api_url:
         own_servers.check_prefect(api_url, patience=_SECONDS_TO_COME_BACK)
     elif not wait_until(PrefectServer(Home(settings.home)).daemon.pid_file.exists, _SECONDS_TO_COME_BACK):
@@ -73,12 +74,12 @@ def regain_prefect(settings: Settings, api_url: str) -> None:
 
 
 def has_prefect(settings: Settings) -> bool:
-    """False while the local server has never been started."""
+    """Return whether the user has set a Prefect server, or the local one has ever been started."""
     return bool(settings.prefect_api_url or last_port(Home(settings.home)))
 
 
 def addresses(settings: Settings) -> Addresses:
-    """Starts nothing."""
+    """Return the services' addresses and whether each is running, without starting any."""
     home = Home(settings.home)
     with _explaining_system_errors():
         if settings.database_url:
@@ -102,7 +103,7 @@ def addresses(settings: Settings) -> Addresses:
 
 
 def keep_up(settings: Settings) -> None:
-    """No idle stop until `down`."""
+    """Keep the local servers running until `down`, even when they are idle."""
     with _in_use(settings, stoppable=False), _explaining_system_errors():
         Usage(Home(settings.home)).kept_up.touch(mode=0o600)
 
@@ -116,7 +117,7 @@ def up(settings: Settings) -> None:
 
 
 def down(settings: Settings, *, patience: float = 60) -> list[str]:
-    """Give running verbs `patience` seconds to finish their page, then stop everything. Names what ran."""
+    """Stop all services and return their names. Running commands get `patience` seconds to finish their page."""
     home = Home(settings.home)
     with _explaining_system_errors():
         if not home.services.exists():
@@ -144,7 +145,7 @@ def _port_is_fixed(settings: Settings) -> bool:
 @contextmanager
 def _in_use(settings: Settings, *, stoppable: bool) -> Iterator[None]:
     with ExitStack() as stack:
-        # Only around the entry: an OSError from the caller's block is not the services' fault.
+        # Only the entry is wrapped, since an OSError from the caller's block is not the services' fault.
         with _explaining_system_errors():
             stack.enter_context(Usage(Home(settings.home)).hold(settings.idle_minutes * 60, stoppable=stoppable))
         yield

@@ -1,4 +1,4 @@
-"""The unprivileged account that runs PostgreSQL for root, which it refuses to run as."""
+"""Chooses the system account that runs PostgreSQL, which refuses to run as root."""
 
 import os
 import pwd
@@ -10,7 +10,7 @@ from typing import Any
 
 from slowwave.errors import InputError, ServiceError
 
-# The fewer programs share the account, the better.
+# In order of preference: an account that fewer other programs share is safer.
 _CANDIDATES = ("slowwave", "postgres", "nobody")
 
 
@@ -25,7 +25,7 @@ class Account:
         return self.uid != os.geteuid()
 
     def process_options(self) -> dict[str, Any]:
-        """What `subprocess` needs to run a program as this account."""
+        """Return the arguments that `subprocess` needs to run a program as this account."""
         return {"user": self.uid, "group": self.gid, "extra_groups": []} if self.is_borrowed else {}
 
     def give(self, path: Path) -> None:
@@ -33,7 +33,7 @@ class Account:
             os.chown(path, self.uid, self.gid, follow_symlinks=False)
 
     def admit(self, path: Path) -> None:
-        """Let this account, and no other, pass through a folder or read a file."""
+        """Restrict a path to its owner, but let this account pass through it (a folder) or read it (a file)."""
         private, shared = (0o700, 0o710) if path.is_dir() else (0o600, 0o640)
         if self.is_borrowed:
             os.chown(path, -1, self.gid)

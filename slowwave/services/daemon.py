@@ -14,7 +14,7 @@ from slowwave.home import Home, read_state, write_state
 from slowwave.services import processes
 from slowwave.services.account import Account
 
-# The shell ends at once, so the daemon is no child of the caller and is never stopped as one.
+# The shell exits at once, so the daemon is not the caller's child and is not stopped along with it.
 _DETACH = ["/bin/sh", "-c", '"$@" >&2 & echo $!', "sh"]
 
 
@@ -32,7 +32,7 @@ class Daemon:
         return Home(self.home).services / f"{self.name}.pid"
 
     def process(self) -> psutil.Process | None:
-        """None also when the pid file is stale, or its pid now belongs to another process."""
+        """Return the running process, or None if it has ended or its pid now belongs to another process."""
         return processes.find(read_state(self.pid_file))
 
     def is_running(self) -> bool:
@@ -44,7 +44,7 @@ class Daemon:
         environment: Mapping[str, str] | None = None,
         account: Account | None = None,
     ) -> None:
-        """Returns at once. Callers that may race hold `one_at_a_time` around `is_running` and this."""
+        """Start the process and return at once. To avoid a race, hold `one_at_a_time` around `is_running` and this."""
         Home(self.home).private_folder("services")
         with suppress(FileNotFoundError):
             self.log_file.replace(self.log_file.with_suffix(".previous.log"))
@@ -68,7 +68,7 @@ class Daemon:
         write_state(self.pid_file, processes.identify(process))
 
     def stop(self, request: signal.Signals = signal.SIGTERM, patience: float = 30) -> bool:
-        """Stop it with its children, by force after `patience` seconds. False if it was not running."""
+        """Stop the process and its children, by force after `patience` seconds. Returns False if it was not running."""
         process = self.process()
         if process:
             processes.stop_with_children(process, request, patience)
@@ -76,6 +76,6 @@ class Daemon:
         return process is not None
 
     def last_words(self) -> str:
-        """The end of its log, for an error message."""
+        """Return the last lines of the process's log, for an error message."""
         lines = read_state(self.log_file).strip().splitlines()[-5:]
         return "\n".join([f"The end of {self.log_file}:", *lines])

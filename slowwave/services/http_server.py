@@ -1,4 +1,4 @@
-"""Starting the HTTP server in the background, and where it listens."""
+"""Starts the HTTP server in the background, and records its address."""
 
 import socket
 import sys
@@ -22,7 +22,7 @@ _START_SECONDS = 300
 
 @contextmanager
 def starting(home: Path, environment: Mapping[str, str]) -> Iterator[None]:
-    """It starts while the block runs, unless one is running already, also in the foreground."""
+    """Start the HTTP server unless one is running, and wait for it to be ready once the enclosed block has ended."""
     daemon = Daemon(home, SERVER)
     with one_at_a_time(Home(home).services / f"{SERVER}.lock"):
         if not (url(home) or daemon.is_running()):
@@ -35,13 +35,13 @@ def starting(home: Path, environment: Mapping[str, str]) -> Iterator[None]:
 
 
 def url(home: Path) -> str | None:
-    """None while no server is running."""
+    """Return the running HTTP server's URL, or None if there is none."""
     identity, _, address = read_state(_address_file(home)).partition("\n")
     return address if processes.find(identity) else None
 
 
 def listen(home: Path, host: str, port: int, *, or_any: bool = False) -> socket.socket:
-    """With `or_any`, a port that is taken gives way to the one chosen last time, or else to a free one."""
+    """Open a listening socket. With `or_any`, a taken port falls back to the last one used, or else a free one."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     if or_any:
         for choice in (urlsplit(read_state(_address_file(home)).partition("\n")[2]).port or 0, 0):
@@ -56,7 +56,7 @@ def listen(home: Path, host: str, port: int, *, or_any: bool = False) -> socket.
 
 
 def announce(home: Path, listener: socket.socket) -> str:
-    """Called by the server itself. Gives its address."""
+    """Record the address of this server process, so that other commands can find it, and return it."""
     host, port = listener.getsockname()[:2]
     host = {"0.0.0.0": HOST, "::": "::1"}.get(host, host)
     address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

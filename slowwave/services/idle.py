@@ -39,7 +39,7 @@ def main() -> None:
                 time.sleep(1)
     except FileNotFoundError:
         pass
-    # The home was deleted, and with it the pid files by which `down` would find these.
+    # The home was deleted along with its pid files, so `down` could no longer find these servers. Stop them now.
     for daemon in daemons:
         if daemon in seen:
             request = signal.SIGINT if daemon.name == "postgres" else signal.SIGTERM
@@ -50,11 +50,11 @@ def _stop_if_idle(home: Home, watch: Daemon, daemons: list[Daemon]) -> bool:
     usage = Usage(home)
     with lock_file(usage.lock) as descriptor:
         if not try_exclusive(descriptor):
-            os.utime(descriptor)  # A user that is killed cannot say when it left.
+            os.utime(descriptor)  # Record the use here, since a command that is killed cannot record when it left.
             return False
         if any(daemon.is_running() for daemon in daemons) and not usage.idle_time_is_up():
             return False
         stop_servers(home)
-        # While the lock is held, so that the next command starts a watch of its own.
+        # Do this while the lock is held, so that the next command starts a new watcher.
         watch.pid_file.unlink(missing_ok=True)
         return True

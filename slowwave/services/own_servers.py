@@ -1,4 +1,4 @@
-"""Servers that the user runs: checking their addresses, and showing them without passwords."""
+"""Checks the addresses of servers that the user runs, and formats them without passwords."""
 
 import re
 import time
@@ -31,7 +31,7 @@ def libpq_url(url: str) -> str:
 
 
 def _parses(url: str) -> bool:
-    """libpq's own messages would quote the password, or the part of it that was taken for a host."""
+    """Return whether a database URL is well formed. libpq's own error is discarded, as it may quote the password."""
     from psycopg import ProgrammingError
     from psycopg.conninfo import conninfo_to_dict
 
@@ -40,7 +40,7 @@ def _parses(url: str) -> bool:
     except (ProgrammingError, UnicodeError):
         return False
     host, port, database = (str(parts.get(name, "")) for name in ("host", "port", "dbname"))
-    # A leading @ names an abstract socket. Any other shows a password that ended too early.
+    # A leading @ names an abstract socket. Any other @ means that the password had an unescaped character.
     return "@" not in host[1:] + database and bool(re.fullmatch(r"[\d,]*", port))
 
 
@@ -67,7 +67,7 @@ def prefect_ui_url(api_url: str) -> str:
 
 
 def prefect_fault(api_url: str) -> str | None:
-    """Why the server cannot be reached. Credentials and certificates are left to Prefect's client."""
+    """Return why the Prefect server cannot be reached, or None if it can. Credentials are not checked."""
     health = re.sub(r"://[^/]*@", "://", without_password(api_url), count=1).rstrip("/") + "/health"
     try:
         with urlopen(health, timeout=10) as response:
@@ -77,7 +77,7 @@ def prefect_fault(api_url: str) -> str | None:
         return f"it answered with status {error.code}" if error.code == 404 or error.code >= 500 else None
     except (OSError, HTTPException, UnicodeError) as error:
         cause = getattr(error, "reason", error)
-        # It is there, and the user's profile may name the authority that signed its certificate.
+        # A certificate error shows that the server is there, and the user's Prefect profile may trust its signer.
         return None if isinstance(cause, SSLCertVerificationError) else str(cause)
     return "it answered with a web page, not as an API" if is_page else None
 

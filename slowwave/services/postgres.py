@@ -28,7 +28,7 @@ _SOCKET = f".s.PGSQL.{_PORT}"
 _USABLE_SOCKET_FOLDER = re.compile(r"[A-Za-z0-9_./-]{1,85}")
 _RECOVERY_SECONDS = 600
 
-# Given on the command line, where no configuration file overrides them.
+# These are given on the command line, where no configuration file overrides them.
 _PRIVACY = {
     "listen_addresses": "",
     "unix_socket_permissions": "0700",
@@ -153,7 +153,8 @@ class Postgres:
         account.give(self.socket_folder)
 
     def _write_access_rules(self, account: Account) -> dict[str, Path]:
-        """The kernel vouches for the caller, so the owner needs no password and nobody else gets in."""
+        """Write the rules that admit only the home's owner, by peer authentication, and return their paths by
+        option."""
         rules = {
             "hba_file": "local all all peer map=owner\n",
             "ident_file": f'owner "{own_account().name}" {ROLE}\n',
@@ -165,7 +166,7 @@ class Postgres:
         return files
 
     def _adopt_stray_server(self) -> None:
-        """Find a server whose pid file was lost, or never written, by PostgreSQL's own."""
+        """Use PostgreSQL's own pid file to find a running server for which slowwave has no pid file."""
         with suppress(ValueError, psutil.NoSuchProcess, psutil.AccessDenied):
             process = psutil.Process(int(self._postmaster_line(0)))
             if processes.is_alive(process) and f" -D {self.data_folder} " in " ".join(process.cmdline()):
@@ -183,7 +184,7 @@ class Postgres:
 
 
 def create_cluster(data_folder: Path, binaries: Path, account: Account) -> None:
-    """Built aside and renamed, so a data folder that exists is complete."""
+    """Create the data folder under a temporary name and then rename it, so that one that exists is complete."""
     for interrupted in data_folder.parent.glob("unfinished-*"):
         shutil.rmtree(interrupted, ignore_errors=True)  # Its initdb may still be writing.
     draft = Path(tempfile.mkdtemp(prefix="unfinished-", dir=data_folder.parent))

@@ -51,7 +51,7 @@ class PrefectServer:
         return port is not None and self.daemon.is_running() and self._answers(port)
 
     def needs_postgres(self, *, own_database: bool) -> bool:
-        """Beside a user's own database, Prefect's history goes to SQLite, and no PostgreSQL is installed."""
+        """Return whether Prefect keeps its data in the local PostgreSQL. With a user's own database, it uses SQLite."""
         if self.daemon.is_running():
             return read_state(self._database_file) == "postgres"
         return not own_database
@@ -105,7 +105,7 @@ class PrefectServer:
             # By default Prefect copies its UI within site-packages, which may be read-only.
             "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(self.home.private_folder("prefect") / "ui"),
             "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
-            # The memo would outlive a database that was replaced.
+            # Prefect's record of registered blocks would outlive a database that was replaced.
             "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",
         }
         if postgres:
@@ -123,14 +123,14 @@ class PrefectServer:
         return process is not None
 
     def _has_been_ready(self) -> bool:
-        """If so, its silence is not that of a slow start."""
+        """Return whether the running server has answered before, so that its silence now is not a slow start."""
         return processes.find(read_state(self._ready_file)) is not None
 
     def _auth_string(self) -> str:
         return f"{USER}:{read_state(self.password_file).strip()}"
 
     def _answers(self, port: int) -> bool:
-        """Asks what needs the password, so another home's server on this port is not taken for ours."""
+        """Return whether our server answers on this port. The request needs the password, so another home's fails."""
         headers = {"Authorization": f"Basic {b64encode(self._auth_string().encode()).decode()}"}
         try:
             with closing(HTTPConnection(HOST, port, timeout=10)) as connection:

@@ -1,4 +1,4 @@
-"""Other processes: recognising one again, ending it, and waiting for it or its lock."""
+"""Helpers for identifying, stopping and waiting for other processes, and for file locks."""
 
 import fcntl
 import os
@@ -15,7 +15,7 @@ _BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
 
 
 def identify(process: psutil.Process) -> str:
-    """Its pid and when it began, since pids are used again."""
+    """Return a string that identifies a process by its pid and start time, since pids are reused."""
     if _BOOT_ID.exists():
         # Linux derives the creation time from the boot time, which moves whenever the clock is set.
         since_boot = process.create_time() - psutil.boot_time()
@@ -32,7 +32,7 @@ def find(identity: str) -> psutil.Process | None:
 
 
 def is_alive(process: psutil.Process) -> bool:
-    # In a container with no init, the dead stay zombies for ever.
+    # In a container with no init process, dead processes stay zombies for ever.
     try:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
@@ -46,7 +46,7 @@ def send(processes: Sequence[psutil.Process], request: signal.Signals) -> None:
 
 
 def stop_with_children(process: psutil.Process, request: signal.Signals, patience: float) -> None:
-    """Ask the process, then the children that it left behind; kill whatever outlasts the patience."""
+    """Signal a process to stop, then its remaining children, and kill any that outlast `patience` seconds."""
     family = [process]
 
     def parent_ended() -> bool:
@@ -83,7 +83,7 @@ def wait_until(condition: Callable[[], object], seconds: float) -> bool:
 
 @contextmanager
 def lock_file(path: Path) -> Iterator[int]:
-    """A descriptor to `flock`. The kernel drops the lock when its holder dies, so it is never stale."""
+    """Open a file for `flock`, and yield its descriptor. The kernel drops the lock if its holder dies."""
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:
         yield descriptor

@@ -1,4 +1,4 @@
-"""Installing PostgreSQL and pgvector from conda-forge."""
+"""Installs PostgreSQL and pgvector from conda-forge."""
 
 import os
 import shutil
@@ -13,13 +13,13 @@ from slowwave.services.processes import one_at_a_time, say
 _VERSION = 17
 # Packages have room for a path of 255 bytes in their binaries.
 _LONGEST_PREFIX = 255
-# For a longer one. PostgreSQL finds its files beside its binary only if the built-in path keeps its
+# This replaces a longer install path. PostgreSQL finds its files beside its binary only if the built-in path keeps its
 # length. Time zones then come from the system's /usr/share.
 _STAND_IN_PREFIX = "/usr".rjust(_LONGEST_PREFIX, "/")
 
 
 def ensure_installed(programs_folder: Path) -> Path:
-    """The folder of PostgreSQL's programs. Several homes may share one installation."""
+    """Install PostgreSQL if it is missing, and return its `bin` folder. Several homes may share one installation."""
     prefix = programs_folder / f"postgresql-{_VERSION}"
     complete = prefix / ".complete"
     if not complete.exists():
@@ -35,7 +35,7 @@ def _install_afresh(prefix: Path, lock: int) -> None:
     say(f"Installing PostgreSQL {_VERSION} and pgvector from conda-forge in {prefix} (about 40 MB)...")
     if prefix.exists():
         shutil.rmtree(prefix)
-    # A process of its own has its own umask, and holds the lock for as long as it writes.
+    # A separate process has its own umask, and holds the lock for as long as it writes.
     installer = subprocess.run(
         [sys.executable, "-P", "-c", f"from {__name__} import main; main()", prefix],
         stdin=subprocess.DEVNULL,

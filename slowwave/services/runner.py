@@ -1,4 +1,4 @@
-"""Starting the background process that carries out scheduled runs, and staying with it."""
+"""Starts and watches the runner, the background process that carries out scheduled runs."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ def ensure_running(settings: Settings, client_environment: Mapping[str, str]) ->
 
 
 def say_ready(home: Path) -> None:
-    """Called by the runner itself."""
+    """Record that this process, the runner, has finished starting."""
     write_state(_ready_file(home), processes.identify(psutil.Process()))
 
 
@@ -57,13 +57,13 @@ def follow(home: Path) -> None:
 
 
 def portable_environment(settings: Settings) -> dict[str, str]:
-    """A daemon works in another folder, so paths must be absolute."""
+    """Return the environment with slowwave's path variables made absolute, since a daemon runs in another folder."""
     folders = {f"SLOWWAVE_{name.upper()}": str(value) for name, value in settings if isinstance(value, Path)}
     return {**os.environ, **{name: path for name, path in folders.items() if name in os.environ}}
 
 
 def _environment(settings: Settings) -> dict[str, str]:
-    """Unlike a command, the runner logs aloud."""
+    """Return the runner's environment, which unlike a command's has Prefect's console log switched on."""
     # Prefect makes `runner_storage` in the temporary folder. In a shared one, the first user would shut out the rest.
     private = str(Home(settings.home).services.absolute())
     aloud = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "INFO", "PREFECT_INTERNAL_LOGGING_LEVEL": "ERROR"}

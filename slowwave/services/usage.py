@@ -1,6 +1,6 @@
-"""Who is using the services, and stopping them without cutting a page short.
+"""Tracks who is using the services, and stops them without cutting a transaction short.
 
-Every user shares one lock; whoever stops the services takes it alone.
+Each command that uses them holds a shared file lock; stopping them takes that lock exclusively.
 """
 
 import fcntl
@@ -29,7 +29,7 @@ IDLE_WATCH = "idle-watch"
 class Usage:
     def __init__(self, home: Home) -> None:
         self.home = home
-        # It holds the idle seconds that its last user allows, and its time stamp says when that user left.
+        # The lock file contains the idle time-out of the last command, and its modification time says when that left.
         self.lock: Path = home.services / "usage.lock"
         self.kept_up: Path = home.services / "kept-up"
 
@@ -87,6 +87,6 @@ def shut_down(home: Home, patience: float) -> list[str]:
 
 
 def stop_servers(home: Home) -> list[str]:
-    """Prefect first: it keeps its state in PostgreSQL."""
+    """Stop Prefect and then PostgreSQL, in which Prefect keeps its state. Returns the names of those that ran."""
     stopped = ["Prefect"] if PrefectServer(home).daemon.stop(patience=15) else []
     return [*stopped, "PostgreSQL"] if Postgres(home).stop() else stopped

@@ -1,1 +1,1 @@
-"""Finding memories by meaning and by text."""
+"""Searches memories by meaning and by exact words."""

@@ -1,4 +1,4 @@
-"""Which results a later memory contradicts, whether or not a dream has compared them yet."""
+"""Finds the search results that a later memory contradicts, even if no dream has compared them yet."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -15,14 +15,14 @@ from slowwave.store.store import Store
 SQL = queries_beside(__file__)
 
 COMPARED = 40
-"""A result is compared with so many of the best matches."""
+"""Each result is compared with this many of the best matches."""
 
 Doubts = Mapping[str, Sequence[str]]
-"""For a memory, the later ones that seem to correct it."""
+"""Maps a memory's id to the ids of the later memories that seem to correct it."""
 
 
 def find_doubts(store: Store, ids: Sequence[str], limit: int) -> Doubts:
-    """Of the first `limit` of the matches `ids`, and of those that go ahead of them. Nothing is stored."""
+    """Find the later memories that correct the first `limit` matches, and any that correct those. Stores nothing."""
     best, later = list(ids[:COMPARED]), defaultdict[str, set[str]](set)
     (open_questions,) = store.rows(SQL["open_questions"], ids=list(ids), best=best)
     if open_questions["has_conflicts"]:
@@ -39,7 +39,7 @@ def find_doubts(store: Store, ids: Sequence[str], limit: int) -> Doubts:
 
 
 class _Comparison:
-    """Does for the best matches what the dream has not done yet."""
+    """Looks for corrections among the best matches, covering the memories that no dream has compared yet."""
 
     def __init__(self, store: Store, ids: list[str], waiting: set[str]) -> None:
         self._store, self._waiting = store, waiting
@@ -48,7 +48,7 @@ class _Comparison:
         self._keys = {row["id"]: _keys_of(row["text"]) for row in rows}
 
     def corrections_of(self, ids: Collection[str]) -> list[tuple[str, str]]:
-        """The words rule out most pairs, so the store is seldom asked which of two is the later."""
+        """Return the (earlier, later) id pairs of corrections that involve these memories."""
         facts, keys, waiting = self._facts, self._keys, self._waiting
         proposals = {
             (min(id, other), max(id, other))
@@ -66,7 +66,7 @@ def _keys_of(text: str) -> frozenset[str]:
 
 
 def newer_first(scores: Mapping[str, float], doubts: Doubts) -> dict[str, float]:
-    """A match that corrects a better one goes just ahead of it, and takes its score, as it answers the same."""
+    """Reorder results so that a correction comes just before the better match that it corrects, with its score."""
     ordered: dict[str, float] = {}
     seen: set[str] = set()
 

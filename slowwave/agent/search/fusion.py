@@ -1,4 +1,4 @@
-"""The memories among which a search looks, and one ranking of them from its two halves."""
+"""Combines word search and vector search into one ranking, and defines which memories are searched."""
 
 from collections.abc import Collection, Sequence
 from statistics import fmean
@@ -18,15 +18,15 @@ class Half(Protocol):
     def best(self, count: int) -> list[str]: ...
 
     def scores(self, ids: Collection[str]) -> dict[str, float]:
-        """Asked after `best`."""
+        """Return this search method's scores for these memories. Call `best` first."""
 
 
 def fuse(halves: Sequence[Half], limit: int) -> dict[str, float]:
-    """The best ids with their scores, best first.
+    """Return the best memories' ids with their scores, best first.
 
-    Each half proposes candidates, and each scores them all. A memory gets the mean of the scores that it has, so
-    one that waits for its embedding competes by its words. Scores rather than ranks are fused: they keep how far
-    an exact identifier is ahead, and they tell ranking whether a recall was a good match or the best of a bad lot.
+    Each search method proposes candidates, and each scores them all. A memory gets the mean of its scores, so one with
+    no embedding yet competes on its words. Scores are averaged instead of ranks, because they show how far ahead an
+    exact identifier is, and whether a result was a good match or only the best of a bad lot.
     """
     candidates = {id for half in halves for id in half.best(max(limit, _MIN_CANDIDATES))}
     scores = [half.scores(candidates) for half in halves]
@@ -38,14 +38,14 @@ class Scope:
     def __init__(self, store: Store, *, archived: bool = False) -> None:
         self.store = store
         self.size = int(store.value(SQL["size"], most=_COUNTED_UP_TO))
-        """Of the whole workspace. Past 10,000 the number changes nothing, so counting stops there."""
+        """The number of memories in the workspace, counted only up to 10,000 because more makes no difference."""
         is_large = self.size > search_index.EXACT_UP_TO
         self.term_table: str | None = store.value(SQL["term_table"]) if is_large else None
-        """Its own, once a dream has indexed it."""
+        """The name of the workspace's own term index table, if a dream has built one."""
         self._visible = "true" if archived else f"({SQL['visible']})"
 
     def applied_to(self, query: str) -> str:
-        """In the query, `{visible}` stands for the condition that the memory `m` is within the scope."""
+        """Replace `{visible}` in a query with the SQL condition that the memory `m` may be returned."""
         return query.replace("{visible}", self._visible)
 
     def ids(self, query: str, /, **parameters: object) -> list[str]:

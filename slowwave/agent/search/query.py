@@ -1,4 +1,4 @@
-"""A search from start to end: catch up, look, and record what was returned."""
+"""Runs one search: reads changed notes, finds the best memories, and records them as recalled."""
 
 import uuid
 from collections.abc import Iterator, Sequence
@@ -36,7 +36,7 @@ _PATIENCE = "10s"
 
 
 def checked(query: str, limit: int) -> str:
-    """The query as it is searched for."""
+    """Return the query as one clean line. Raises InputError if the query or the limit is out of range."""
     query = one_line(query)
     if not query:
         raise InputError("The query is empty. Give a question or a few words.")
@@ -86,7 +86,7 @@ def _embed_query(session: Session, embedder: Embedder, query: str) -> Sequence[f
 
 
 def _embed_pending(session: Session, embedder: Embedder) -> None:
-    """One search does it at a time. The others wait for a few memories, and not for a backlog."""
+    """Embed a batch of new memories. If another search is already doing so, wait for it only if the batch is small."""
     store = session.store
     if (page := _next_to_embed(store, embedder)) is None:
         return
@@ -104,7 +104,7 @@ def _embed_pending(session: Session, embedder: Embedder) -> None:
 
 
 def _next_to_embed(store: Store, embedder: Embedder) -> Page | None:
-    """The newest first, so that a backlog does not hide what was written a moment ago."""
+    """Return the next memories to embed, newest first, so that a backlog does not hide what was just written."""
     if (page := next(pending_pages(store, embedder, EMBEDDED_PER_SEARCH), None)) is None:
         return None
     ids = store.column(SQL["newest_pending"], count=EMBEDDED_PER_SEARCH)
@@ -120,7 +120,7 @@ def _record(session: Session, policy: Policy, query: str, scores: dict[str, floa
 
 @contextmanager
 def _side_work(session: Session, code: str, consequence: str) -> Iterator[None]:
-    """The agent waits for an answer, so a write that fails or is held up becomes a warning."""
+    """Run optional work with a lock time-out, and turn its failure into a warning so that the search still answers."""
     session.store.execute(SQL["wait_at_most"], time=_PATIENCE)
     try:
         yield

@@ -1,4 +1,4 @@
-"""The half of search that matches words. What counts as a term is up to the SQL function `search_terms`."""
+"""Search by words. The SQL function `search_terms` decides what counts as a term."""
 
 from collections.abc import Collection
 
@@ -9,11 +9,11 @@ from slowwave.store.queries import queries_beside
 SQL = queries_beside(__file__)
 
 COMMON = 2000
-"""A term that so many memories hold is not followed further, which bounds the work in a large workspace."""
+"""At most this many memories are read for each term, which bounds the work in a large workspace."""
 
 # A text of this many characters scores half of what a very short one with the same terms would.
 _HALVING_LENGTH = 1000.0
-# Only so many times the wanted number are put in order, unless too few of them are visible.
+# Only this many times the wanted number of results are sorted, unless too few of them are visible.
 _DEPTH = 3
 
 
@@ -24,19 +24,20 @@ class ByWording:
         self._known: dict[str, float] = {}
 
     def best(self, count: int) -> list[str]:
-        """Candidates, for `scores` to put in their final order. The same look-up weighs the terms."""
+        """Return the ids of the best candidates, and store each query term's weight for `scores` to use."""
         found = self._look_up(count, most=COMMON, depth=_DEPTH * count)
         self._weights, holders, best = found["weights"], found["holders"], found["scores"]
         is_cut = COMMON in holders.values()
-        if len(best) < count and (is_cut or sum(holders.values()) > _DEPTH * count):  # most are archived
+        # Most are archived, so look further.
+        if len(best) < count and (is_cut or sum(holders.values()) > _DEPTH * count):
             return list(self._look_up(count, most=None, depth=None)["scores"])
-        if is_cut:  # so the best may hold more than was seen
+        if is_cut:  # A common term's list was cut short, so also fetch the memories that have every term.
             return [*dict.fromkeys([*self._scope.ids(SQL["holding_all"], terms=[*holders], count=count), *best])]
         self._known = best
         return list(best)
 
     def scores(self, ids: Collection[str]) -> dict[str, float]:
-        """The share of the query that a memory holds, rare terms weighing most."""
+        """Score each memory by the share of the query's terms that it contains, with rare terms weighing most."""
         terms, weights, unknown = [*self._weights], [*self._weights.values()], list(set(ids) - self._known.keys())
         rows = self._scope.store.rows(SQL["scores"], ids=unknown, terms=terms, weights=weights, halving=_HALVING_LENGTH)
         held, total = self._known | {row["id"]: row["score"] for row in rows}, sum(weights) or 1

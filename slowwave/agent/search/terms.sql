@@ -1,6 +1,6 @@
 -- name: look_up
--- Each term's weight and number of holders, and the best memories. A term starts with the workspace's id.
--- A weight is BM25's inverse document frequency, scaled to a whole number, so that sums are alike in any order.
+-- Each query term's weight and number of memories, and the best memories. A term starts with the workspace's id. A
+-- weight is BM25's inverse document frequency, scaled to a whole number so that sums are the same in any order.
 WITH found AS MATERIALIZED (
     SELECT term, held.*, round(1e9 * ln(1 + (greatest(%(size)s - count, 0)::float8 + 0.5) / (count + 0.5))) AS weight
     FROM (SELECT DISTINCT unnest(search_terms(%(workspace)s, %(query)s)) AS term) wanted

@@ -1,4 +1,4 @@
-"""The half of search that compares vectors."""
+"""Search by meaning, which compares embedding vectors."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -27,7 +27,7 @@ class ByMeaning:
     def best(self, count: int) -> list[str]:
         if self.scope.size > search_index.EXACT_UP_TO and len(ids := self.from_index(count)) == count:
             return ids
-        # No dream has built the index yet, or its scan, which is bounded, met mostly retired memories.
+        # Either no dream has built the index yet, or its bounded scan found mostly retired memories.
         return self.from_scan(count)
 
     def from_index(self, count: int) -> list[str]:
@@ -35,19 +35,19 @@ class ByMeaning:
         table = self.scope.store.value(SQL["open_index"], model=self.model, breadth=breadth)
         try:
             return self._ids(SQL["from_index"].replace("{table}", table), count=count) if table else []
-        except UndefinedTable:  # dropped just now, for another model's or with the workspace
+        except UndefinedTable:  # It was just dropped, after a change of model or with its workspace.
             return []
 
     def from_scan(self, count: int) -> list[str]:
         return self._ids(SQL["from_scan"], count=count)
 
     def scores(self, ids: Collection[str]) -> dict[str, float]:
-        """Cosine similarity, from 0. A memory without a vector from this model has none."""
+        """Score each memory by cosine similarity, floored at 0. Those with no vector from this model are left out."""
         self._ids(SQL["distances"], ids=list(set(ids) - self._distances.keys()))
         return {id: max(1 - self._distances[id], 0) for id in ids if id in self._distances}
 
     def _ids(self, query: str, **parameters: object) -> list[str]:
-        """Their distances are kept, so that `scores` need not read the vectors again."""
+        """Run a query and return its ids, caching their distances so that `scores` need not read the vectors again."""
         rows = self.scope.store.rows(self.scope.applied_to(query), model=self.model, vector=self._literal, **parameters)
         self._distances.update((row["id"], row["distance"]) for row in rows if row["distance"] is not None)
         return [row["id"] for row in rows]

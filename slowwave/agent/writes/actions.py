@@ -1,4 +1,4 @@
-"""The actions that `write` takes."""
+"""The input format of `write`: actions that create, update, merge or archive memories."""
 
 from datetime import date
 from typing import Annotated, Literal, Self
@@ -25,7 +25,7 @@ _TAKES = {
 
 
 class Refusal(Exception):
-    """One action cannot be carried out; the others go on."""
+    """Raised when one action cannot be carried out. The other actions continue."""
 
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)
@@ -41,7 +41,7 @@ class Citation(BaseModel):
 
 
 class Action(BaseModel):
-    """One line for `write`.
+    """One action for `write`, given as one line of JSON.
 
     No action changes a protected archive or stores its text again, though an `update` may return to an earlier wording.
     A failure's code is `malformed`, `too_long`, `placeholder`, `secret`, `forgotten`, `not_found`, `source_not_found`,
@@ -51,29 +51,30 @@ class Action(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
     action: Literal["create", "update", "merge", "archive"]
-    """`create` needs `text`, and gives the memory that has this text already, if any. `update` needs `id`, and keeps
-    the evidence; the earlier text becomes a protected version. `merge` needs `ids` and `text`, and archives its inputs
-    in favour of a new memory without evidence. `archive` needs `id`, and protects."""
+    """What to do. `create` needs `text`, and returns the existing memory if one has that text. `update` needs `id`,
+    and keeps the evidence; the earlier text becomes a protected version. `merge` needs `ids` and `text`, and
+    archives its inputs in favour of a new memory without evidence. `archive` needs `id`, and lasts until a
+    `restore`."""
     rationale: Annotated[Line, Field(min_length=1)]
-    """Stored with the decision."""
+    """The reason for the action, which is stored in the memory's history."""
     action_id: str | None = None
-    """Makes a second delivery harmless, for as long as its receipt is kept."""
+    """A unique id that makes sending the action twice harmless, for as long as its receipt is kept."""
     id: Id | None = None
-    """Up to 128 letters, digits and `_.:@/-`. A `create` with the id of an existing memory is an update."""
+    """The memory's id: up to 128 letters, digits and `_.:@/-`. A `create` with an existing id is an update."""
     ids: tuple[Id, ...] | None = None
-    """The inputs of a `merge`, at least two."""
+    """The ids of the memories to `merge`, at least two."""
     text: Annotated[str, Field(max_length=MAX_TEXT_LENGTH)] | None = None
-    """Up to 4,000 characters, stored as one line. Placeholders and secrets are refused."""
+    """The memory's text: up to 4,000 characters, stored as one line. Placeholders and secrets are refused."""
     confidence: Annotated[float, Field(ge=0, le=1)] | None = None
-    """From 0 to 1. A new memory has 1."""
+    """How sure the writer is, from 0 to 1. The default for a new memory is 1."""
     expires: date | str | None = None
-    """The last local day on which it holds. One that is no ISO date is left out, with a warning."""
+    """The last local day on which the memory is true. A value that is not an ISO date is ignored, with a warning."""
     sources: tuple[Citation, ...] | None = None
-    """For `create`: the note lines that it rests on, each with `path`, `start_line` and `end_line`."""
+    """For `create`: the note lines that support the memory, each with `path`, `start_line` and `end_line`."""
     expected_revision: int | None = None
-    """Fails with `conflict` unless the memory is at this revision. Evidence raises the revision too."""
+    """The action fails with `conflict` unless the memory is at this revision. New evidence also raises the revision."""
     expected_revisions: dict[Id, int] | None = None
-    """The same for the inputs of a `merge`, by id."""
+    """For `merge`: the expected revision of each input memory, by id."""
 
     @model_validator(mode="after")
     def _suits_its_kind(self) -> Self:
@@ -92,12 +93,12 @@ class Action(BaseModel):
 
     @property
     def line(self) -> str:
-        """Its text as a memory holds it."""
+        """Return the action's text as it will be stored: one clean line, without a bullet."""
         return defused(one_line(self.text or "").removeprefix("- "))
 
 
 def screen(action: Action) -> None:
-    """The filters that every way into the store has."""
+    """Raise Refusal if the action's text is a placeholder, or if its text or rationale seems to contain a secret."""
     if action.text is not None and is_placeholder(action.text):
         raise Refusal("placeholder", "its text is only a placeholder. Write the fact itself.")
     if holds_secret(action.text or "") or holds_secret(action.rationale):

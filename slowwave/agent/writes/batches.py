@@ -1,4 +1,4 @@
-"""Carrying out a stream of actions, each wholly or not at all."""
+"""Carries out a stream of write actions in batches. Each action succeeds or fails as a whole."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -37,7 +37,7 @@ def write(
             ingest.catch_up()
         with session.transaction():
             _Batch(session, notebook, batch, outcomes).write()
-    # An action that is sent again finds the store changed, but its first delivery may have died before the file was.
+    # The first delivery of a repeated action may have crashed after updating the store but before updating the file.
     resent = any(outcomes.counts[outcome] for outcome in ("duplicate", "unchanged", "updated"))
     if session.counts["demoted"] or session.counts["versioned"] or resent:
         file.withdraw()
@@ -45,7 +45,8 @@ def write(
 
 
 class _Batch:
-    """One transaction. Runs of plain, new memories go in together; every other action goes alone."""
+    """Writes a batch of actions in one transaction. Consecutive simple creates are inserted in bulk, the rest
+    singly."""
 
     def __init__(self, session: Session, notebook: Notebook, batch: Sequence[Numbered], outcomes: Outcomes) -> None:
         self.session, self.notebook, self.outcomes = session, notebook, outcomes
@@ -84,7 +85,7 @@ class _Batch:
         return unseen and action.action == "create" and not action.sources and not action.expected_revision
 
     def _create_together(self, numbered: list[Numbered]) -> bool:
-        """False if the database refuses one of them: then each goes alone, and the faulty one is reported."""
+        """Insert new memories in bulk. Returns False if the database refuses, so that they can be tried one by one."""
         drafts = [draft_of(self.session, action) for _, action in numbered]
         pairs = [(action, draft.id) for (_, action), draft in zip(numbered, drafts, strict=True)]
         try:

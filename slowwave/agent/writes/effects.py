@@ -1,4 +1,4 @@
-"""What each action does. The caller holds the lock on identities, and gives each action its own savepoint."""
+"""Applies single write actions. The caller must hold the identity lock, and give each action its own savepoint."""
 
 from datetime import date
 
@@ -20,7 +20,7 @@ SQL = queries_beside(__file__)
 
 
 def apply(session: Session, notebook: Notebook, action: Action) -> tuple[str, str]:
-    """The outcome, and the id of the memory that it is about."""
+    """Apply one action, and return its outcome (such as `created`) and the id of the memory concerned."""
     if action.action == "archive":
         return _archive(session, action)
     if action.action == "merge":
@@ -133,7 +133,7 @@ def _writable(store: Store, id: str | None, expected_revision: int | None) -> St
 
 
 def _twin(store: Store, action: Action, own_id: str | None = None) -> Known | None:
-    """The memory that already has this text. Text that was retired on purpose may not come back this way."""
+    """Return the memory that already has this text, if any. Refuses text that was forgotten or archived on purpose."""
     body = body_hash(action.line)
     if memories.forgotten(store, [body]):
         raise Refusal("forgotten", "that text was forgotten on purpose, and cannot be stored again.")
@@ -169,7 +169,7 @@ def _expiry(session: Session, action: Action) -> date | None:
 
 
 def _cite(store: Store, notebook: Notebook, memory_id: str, citation: Citation) -> None:
-    """Only a note that ingest has read can be cited, so the path cannot lead out of the workspace."""
+    """Link a memory to lines of a note. Only ingested notes are accepted, so the path cannot leave the workspace."""
     place = f"{citation.path}:{citation.start_line}-{citation.end_line}"
     if not store.value(SQL["is_note"], path=citation.path):
         raise Refusal("source_not_found", f"{citation.path} is not a note of this workspace. Correct the path.")

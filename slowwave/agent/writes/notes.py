@@ -1,4 +1,4 @@
-"""Notes that are sent as text. They are stored and read at once."""
+"""Stores and removes the notes that clients send as text, and ingests the change at once."""
 
 from slowwave.errors import InputError, NotFoundError
 from slowwave.notes.language.traces import Traces
@@ -42,7 +42,7 @@ def remove_note(ingest: Ingest, name: str) -> NoteResult:
 
 
 def without_secrets(text: str) -> tuple[str, list[int]]:
-    """As it is stored, and the numbers of the lines that were blanked. The others keep their numbers."""
+    """Return the text with each line that contains a secret made blank, and the numbers of those lines."""
     lines = [printable(line.rstrip("\r\n")) for line in split_lines(text.removeprefix("\ufeff"))]
     secrets = set(secret_lines(lines))
     kept = ("" if index in secrets else line for index, line in enumerate(lines))

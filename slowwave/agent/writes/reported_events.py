@@ -1,4 +1,4 @@
-"""Searches and feedback that are reported from outside. An entry that they retire leaves the file at once."""
+"""Records searches and feedback from clients. An entry that the feedback retires leaves the memory file at once."""
 
 from datetime import datetime
 
@@ -28,6 +28,6 @@ def give_feedback(
 
 
 def _withdraw_demoted(file: MemoryFile, *, maybe_resent: bool) -> None:
-    """A first delivery may have died between the store and the file."""
+    """Update the memory file after a demotion, or after a repeated event whose first delivery may have crashed."""
     if file.session.counts["demoted"] or maybe_resent:
         file.withdraw()

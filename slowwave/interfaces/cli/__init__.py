@@ -5,12 +5,12 @@ import sys
 
 
 def main() -> None:
-    """Loading the commands takes a second or more, which an MCP client's first message need not wait for."""
+    """Run the command line. For `mcp`, answer the client's first message before the slow import of the commands."""
     if sys.argv[1:2] == ["mcp"] and {"-h", "--help", "--version"}.isdisjoint(sys.argv):
         from slowwave.interfaces.mcp.greeting import greet
 
         greet()
-    gc.disable()  # Modules leave no garbage, and looking for it is a fifth of the time that they take to load.
+    gc.disable()  # Imports leave no garbage, yet collecting takes a fifth of their time.
     from slowwave.interfaces.cli import commands
 
     gc.freeze()

@@ -1,4 +1,4 @@
-"""The app, and the options that its commands share."""
+"""The Cyclopts application, and the options that its commands share."""
 
 from dataclasses import dataclass
 from datetime import datetime

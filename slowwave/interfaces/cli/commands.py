@@ -1,4 +1,4 @@
-"""Carrying out a command. Each module under `verbs` adds its commands to the app."""
+"""Runs a command and turns its errors into exit statuses. Each module under `verbs` adds its commands to the app."""
 
 import io
 import os
@@ -18,7 +18,7 @@ from slowwave.interfaces.cli.app import app
 from slowwave.interfaces.cli.output import complain, show_error
 from slowwave.settings import load_settings
 
-# Runs explain themselves here, and the full log is in Prefect's UI.
+# These silence library logs: commands print their own summary, and the full log is in Prefect's UI.
 _QUIET_LIBRARIES = {
     "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
     "PREFECT_INTERNAL_LOGGING_LEVEL": "CRITICAL",
@@ -34,7 +34,7 @@ def run(arguments: list[str]) -> int:
     """Carry out one command, and return its exit status."""
     try:
         return int(app(arguments, exit_on_error=False, result_action="return_value") or 0)
-    except CycloptsError as error:  # which has already explained itself
+    except CycloptsError as error:  # Cyclopts has already printed it.
         failure: SlowwaveError = InputError(str(error))
     except SlowwaveError as error:
         complain(str(error))
@@ -45,14 +45,14 @@ def run(arguments: list[str]) -> int:
 
 
 def _asks_for_json(arguments: list[str]) -> bool:
-    """From the words themselves, as a command that does not parse has no options."""
+    """Return whether `--json` was given. It reads the raw arguments, since the command may have failed to parse."""
     options = takewhile(lambda argument: argument != "--", arguments)
     return any(option.lower() in ("--json", "--json=true", "--json=yes", "--json=1") for option in options)
 
 
 def _keep_prefect_at_home() -> None:
-    """On import it makes a folder, and reads the user's profile. Neither is wanted with slowwave's own server."""
-    with suppress(InputError):  # the verb tells of a bad setting
+    """Point Prefect at slowwave's home before it is imported, since importing it makes a folder and reads a profile."""
+    with suppress(InputError):  # The command itself reports a bad setting.
         if not (settings := load_settings()).prefect_api_url:
             os.environ.update(Home(settings.home).prefect_variables)
 
@@ -61,12 +61,12 @@ def main() -> None:
     for name, value in _QUIET_LIBRARIES.items():
         os.environ.setdefault(name, value)
     _keep_prefect_at_home()
-    if isinstance(sys.stdout, io.TextIOWrapper):  # as stderr does, in a locale that lacks a character
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Escape characters that the locale lacks, as stderr does.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = run(sys.argv[1:])
         sys.stdout.flush()
-    except BrokenPipeError:  # as with `| head`; Python would try to flush once more at exit
+    except BrokenPipeError:  # The reader left, as with `| head`. Python would try to flush again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 0
     if server_lost.is_set():

@@ -1,4 +1,4 @@
-"""Printing. Users' text is never read as markup, and never carries control codes to the terminal."""
+"""Prints results. Users' text is never read as markup, and never carries control codes to the terminal."""
 
 import sys
 from collections.abc import Callable, Iterable, Sequence
@@ -31,7 +31,7 @@ def warn(warnings: Iterable[Notice]) -> None:
 
 
 def show(value: Value, as_json: bool, in_words: Callable[[Value], Iterable[str]]) -> None:
-    """The result on stdout, and its warnings, if it has any, on stderr."""
+    """Print a result on stdout, as JSON or as text, and its warnings on stderr."""
     if as_json:
         print(to_json(value, ensure_ascii=True).decode())
     else:
@@ -42,19 +42,19 @@ def show(value: Value, as_json: bool, in_words: Callable[[Value], Iterable[str]]
 
 
 def show_error(error: SlowwaveError) -> None:
-    """With `--json`, this stands in for the result."""
+    """Print an error on stdout as JSON, in place of the result."""
     show({"error": {"code": error.code, "message": printable(str(error))}}, True, lambda _: ())
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> list[str]:
-    """Aligned columns. The last is left as long as it is, so that nothing is cut and `grep` works."""
+    """Format rows as aligned columns. The last column is never padded or cut, so that `grep` works."""
     cells = [list(header), *([str(cell) for cell in row] for row in rows)]
     widths = [max(len(row[column]) for row in cells) for column in range(len(header) - 1)]
     return ["  ".join([*map(str.ljust, row, widths), row[-1]]).rstrip() for row in cells]
 
 
 def confirm(question: str, yes: bool) -> None:
-    """For what cannot be undone."""
+    """Ask the user to confirm, unless `yes` is set, and raise InputError if they decline."""
     if yes:
         return
     print(printable(f"{question} [y/N] "), end="", file=sys.stderr, flush=True)

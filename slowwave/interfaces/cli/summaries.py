@@ -1,4 +1,4 @@
-"""Results in a few plain lines: what changed, and what to do next."""
+"""Summarises results for the terminal: what changed, and what to do next."""
 
 import shlex
 from collections.abc import Iterator, Mapping
@@ -54,13 +54,13 @@ _DECISIONS_SHOWN = 5
 
 
 def show_run(result: RunResult, as_json: bool, plan: Path | None = None) -> int:
-    """Returns the exit status."""
+    """Print a run's result, and return the command's exit status."""
     show(result, as_json, lambda result: run_lines(result, plan))
     return report_failures(result)
 
 
 def show_runs(results: list[RunResult], as_json: bool) -> int:
-    """Returns the exit status."""
+    """Print the result of a `write` or `record`, and return the command's exit status."""
     show(results, as_json, lambda results: [line for result in results for line in run_lines(result)])
     if not results:
         remark("No workspace has been added. `slowwave workspace add NAME FOLDER` adds one.")
@@ -117,7 +117,7 @@ def run_lines(result: RunResult, plan: Path | None = None) -> Iterator[str]:
 
 
 def show_input(result: InputResult, as_json: bool) -> int:
-    """Returns the exit status."""
+    """Print the results of several runs, and return the command's exit status."""
     show(result, as_json, _input_lines)
     for failure in result.failures[:20]:
         complain(failure.message)

@@ -1,4 +1,4 @@
-"""Answering `initialize` at once. Loading the SDK and opening the database take longer than some clients wait."""
+"""Answers an MCP client's `initialize` request at once, since some clients time out before the SDK has loaded."""
 
 import json
 import os
@@ -23,13 +23,13 @@ _CAPABILITIES = {
 @dataclass(frozen=True, slots=True)
 class Greeting:
     line: str
-    """The client's first, which the SDK must see too."""
+    """The client's first line of input, which must also be passed on to the SDK."""
     is_answered: bool = False
 
 
 @cache
 def greet() -> Greeting:
-    """Any first line but a plain `initialize` is left to the SDK."""
+    """Read the client's first line, and answer it if it is a plain `initialize` request."""
     if sys.stdin.isatty():
         return Greeting("")
     with os.fdopen(0, "rb", buffering=0, closefd=False) as stdin:  # unbuffered, so that it takes no second line

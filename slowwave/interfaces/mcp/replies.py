@@ -1,4 +1,4 @@
-"""What the tools return: only the fields that are worth their room in an agent's context."""
+"""The MCP tools' replies, cut down to the fields that are worth space in an agent's context."""
 
 from typing import Self
 
@@ -28,7 +28,7 @@ class Found(Result):
 class Remembered(Result):
     id: str
     outcome: str
-    """created, or unchanged if it was known."""
+    """`created`, or `unchanged` if the memory already existed."""
     warnings: list[Notice]
 
 

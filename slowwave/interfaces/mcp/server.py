@@ -1,6 +1,6 @@
-"""The MCP server: a few of a workspace's verbs as an agent's tools.
+"""The MCP server, which offers a few of a workspace's operations as an agent's tools.
 
-No tool forgets, restores or names the memory that it writes, so all that an agent does here can be undone.
+No tool can forget or restore a memory, or choose the id that it writes to, so all that an agent does can be undone.
 """
 
 import inspect
@@ -35,14 +35,14 @@ _RETIRES = ToolAnnotations(read_only_hint=False, destructive_hint=True, open_wor
 
 @dataclass(slots=True)
 class Round:
-    """One round of editing, by memories' ids. What the agent left without a verdict waits for the next round."""
+    """Tracks which memories an agent has been shown in one round of editing, so that none is offered twice in it."""
 
     on_page: set[str] = field(default_factory=set)
     answered: set[str] = field(default_factory=set)
 
 
 class Tools:
-    """Each method's docstring is what the agent reads."""
+    """The MCP tools. Each method's docstring is the description that the agent reads."""
 
     def __init__(self, workspace: Workspace, round: Round | None = None) -> None:
         self._workspace = workspace
@@ -144,7 +144,8 @@ class Tools:
 
     @contextmanager
     def _call(self) -> Iterator[None]:
-        """Calls come on threads. They take turns, so that the model loads once and nothing is embedded twice."""
+        """Run one tool call at a time, so that the model loads only once, and pass slowwave's errors on as
+        ToolError."""
         with self._turn:
             try:
                 yield
@@ -154,7 +155,7 @@ class Tools:
 
 class _Server(MCPServer):
     async def call_tool(self, name: str, *arguments: Any, **options: Any) -> Any:
-        """The SDK would pass on Pydantic's own report, which quotes the values and links to Pydantic's manual."""
+        """Call a tool, replacing Pydantic's report on bad arguments with a short message that quotes no values."""
         try:
             return await super().call_tool(name, *arguments, **options)
         except ToolError as error:

@@ -1,4 +1,4 @@
-"""Serving over stdin and stdout, from after the greeting."""
+"""Serves MCP over stdin and stdout, taking over after `greeting` has handled the first line."""
 
 import sys
 from collections.abc import AsyncIterator
@@ -18,15 +18,15 @@ from slowwave.workspace import Workspace
 
 
 def serve(workspace: Workspace) -> None:
-    """Until stdin closes. Meanwhile the SDK sends whatever else is printed to stderr."""
+    """Serve MCP until stdin closes. Meanwhile the SDK sends anything else that is printed to stderr."""
     greeting = greet()
-    with suppress(ServiceError):  # each call tells of it, until the database is back
-        workspace.info()  # A wrong -w stops the start, where a person sees it, rather than each call.
+    with suppress(ServiceError):  # If the database is down, each tool call reports that.
+        workspace.info()  # A wrong -w fails here, where a person sees it, and not on each call.
     anyio.run(_serve, server_for(workspace), greeting)
 
 
 async def _serve(server: MCPServer, greeting: Greeting) -> None:
-    """The SDK gets the first line again, to set up its session, and its own answer to that is dropped."""
+    """Run the SDK's server. It is given the first line again, and its answer is dropped if one was already sent."""
     send, replies = anyio.create_memory_object_stream[SessionMessage]()
     stdin = cast(Any, _lines(greeting))  # the SDK only iterates over it
     async with stdio_server(stdin) as (incoming, outgoing), anyio.create_task_group() as jobs:

@@ -1,4 +1,4 @@
-"""From a token to a workspace. No request reaches one in any other way."""
+"""Checks API tokens and resolves them to workspaces. No request reaches a workspace in any other way."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -35,7 +35,7 @@ class _ClientsWorkspace(Workspace):
 
 @contextmanager
 def database_for_anyone(settings: Settings | None = None) -> Iterator[Connection]:
-    """Before a token is known, a fault's particulars go only to the log."""
+    """Open the database for an unauthenticated request. The details of any error go only to the log."""
     try:
         with open_database(settings) as connection:
             yield connection
@@ -56,7 +56,7 @@ def scope_of(token: str | None, settings: Settings | None = None) -> Scope:
 
 
 def workspace_for(scope: Scope, name: str) -> Workspace:
-    """One that the token does not reach is refused exactly as one that does not exist."""
+    """Return the named workspace. If the token lacks access, the error is the same as if it did not exist."""
     if not scope.reaches(name):
         raise no_such_name(name)
     return _ClientsWorkspace(Name(name))
@@ -68,7 +68,7 @@ def require_operator(scope: Scope) -> None:
 
 
 class Gate:
-    """Asks for a token before a route is chosen or a body is read."""
+    """Middleware that requires a valid token for the API and metrics, before routing or reading the body."""
 
     def __init__(self, app: types.ASGIApp, settings: Settings) -> None:
         self.app, self._settings = app, settings

@@ -1,4 +1,4 @@
-"""The routes of one workspace. Each is the verb of the same name, and none takes a path."""
+"""The API routes for one workspace. Each calls a `Workspace` method, and none takes a file path."""
 
 import json
 import tempfile
@@ -82,19 +82,19 @@ class Note(Sent):
 
 @router.get("")
 def info(workspace: Reached) -> WorkspaceInfo:
-    """Its name, and whether it is scheduled."""
+    """Get the workspace's name, and whether it is scheduled."""
     return workspace.info()
 
 
 @router.get("/policy")
 def policy(workspace: Reached) -> dict[str, Any]:
-    """Every key, with the value that holds now."""
+    """Get every policy key with its current value."""
     return workspace.policy()
 
 
 @router.get("/status")
 def status(workspace: Reached) -> WorkspaceStatus:
-    """Its health, budget and counts."""
+    """Get the workspace's health, budget and counts."""
     return workspace.health()
 
 
@@ -104,7 +104,7 @@ def write(
     actions: Annotated[list[SkipValidation[Action]], _BATCH],
     idempotency_key: Annotated[str | None, Header(description="Stands in for each missing `action_id`.")] = None,
 ) -> InputResult:
-    """An array of actions. One that fails is in `failures`, and the others are done."""
+    """Apply an array of write actions. Any that fail are listed in `failures`, and the others are applied."""
     require_small(len(actions))
     sent: list[Any] = actions
     for line, action in enumerate(sent, 1):
@@ -115,7 +115,7 @@ def write(
 
 @router.post("/record")
 def record(workspace: Reached, events: Annotated[list[SkipValidation[Event]], _BATCH]) -> InputResult:
-    """An array of searches and feedback. Each counts once, however often it is sent."""
+    """Record an array of searches and feedback. Each counts once, however often it is sent."""
     require_small(len(events))
     sent: list[Any] = events
     return workspace.record(sent)
@@ -123,13 +123,13 @@ def record(workspace: Reached, events: Annotated[list[SkipValidation[Event]], _B
 
 @router.put("/notes/{note}")
 def put_note(workspace: Reached, note: str, sent: Note) -> NoteResult:
-    """Store or replace a note, and read it. A date in its name is its day."""
+    """Store or replace a note, and ingest it. A date in its name is taken as the note's date."""
     return workspace.put_note(note, sent.text)
 
 
 @router.delete("/notes/{note}")
 def remove_note(workspace: Reached, note: str) -> NoteResult:
-    """Its memories fare as those of a deleted file do, so entries stay."""
+    """Delete a note. As with a deleted file, its promoted memories stay."""
     return workspace.remove_note(note)
 
 
@@ -142,7 +142,7 @@ def search(
     archived: bool = False,
     record: bool = True,
 ) -> list[ScoredMemory]:
-    """Best first. The header `Slowwave-Warnings` has the codes of any warnings."""
+    """Search the memories, best first. The header `Slowwave-Warnings` has the codes of any warnings."""
     found = workspace.search(query, limit=limit, archived=archived, record=record)
     if found.warnings:
         response.headers["Slowwave-Warnings"] = ", ".join(sorted({warning.code for warning in found.warnings}))
@@ -151,39 +151,39 @@ def search(
 
 @router.get("/memories")
 def memories(workspace: Reached, pager: Paged, status: Status | None = None) -> list[Memory]:
-    """Oldest first, then the suggestions."""
+    """List the memories, oldest first, with the suggestions last."""
     return pager.trim(workspace.list(status=status and status.value, limit=pager.limit + 1, offset=pager.offset))
 
 
 @router.get("/context")
 def context(workspace: Reached) -> Context:
-    """The text to put in a prompt."""
+    """Get the text to put in an agent's prompt."""
     return workspace.context()
 
 
 @router.get("/explain")
 def explain(workspace: Reached, query: Words) -> Explanation | Matches:
-    """Takes an id, a text or a place such as `notes/car.md:7`."""
+    """Explain a memory, given its id, its text or a place such as `notes/car.md:7`."""
     return workspace.explain(query)
 
 
 @router.post("/dream", status_code=202)
 def dream(workspace: Reached, request: Request) -> DreamState:
-    """Starts a dream and returns at once."""
+    """Start a dream, and return at once."""
     state: DreamState = request.app.state.dreams.start(workspace.info().name)
     return state
 
 
 @router.get("/dream")
 def dream_state(workspace: Reached, request: Request) -> DreamState:
-    """Whether that dream has ended."""
+    """Get the state of the requested dream, to see whether it has ended."""
     state: DreamState = request.app.state.dreams.state(workspace.info().name)
     return state
 
 
 @router.get("/runs")
 def runs(workspace: Reached, pager: Paged) -> list[RunRecord]:
-    """Newest first."""
+    """List the runs, newest first."""
     return pager.page(workspace.runs(limit=pager.reach))
 
 
@@ -205,13 +205,13 @@ def feedback(
 
 @router.post("/pin")
 def pin(workspace: Reached, memory: OneMemory) -> ChangeResult:
-    """Keep a memory from falling due, and give it room first."""
+    """Pin a memory, so that it is promoted first and never falls due."""
     return workspace.pin(memory.id)
 
 
 @router.post("/unpin")
 def unpin(workspace: Reached, memory: OneMemory) -> ChangeResult:
-    """Let it age again."""
+    """Unpin a memory, so that it can fade again."""
     return workspace.unpin(memory.id)
 
 
@@ -223,25 +223,25 @@ def archive(workspace: Reached, memory: OneMemory) -> ChangeResult:
 
 @router.post("/restore")
 def restore(workspace: Reached, memory: OneMemory) -> ChangeResult:
-    """Make it active again."""
+    """Make an archived or quarantined memory active again."""
     return workspace.restore(memory.id)
 
 
 @router.get("/suggestions")
 def suggestions(workspace: Reached, pager: Paged) -> list[Change]:
-    """What the latest dream was unsure of, best first."""
+    """List the memories that the latest dream suggests for approval, best first."""
     return pager.page(workspace.suggestions(limit=pager.reach))
 
 
 @router.get("/proposals")
 def proposals(workspace: Reached, pager: Paged) -> list[Change]:
-    """What it proposed, while the policy asks for review."""
+    """List the changes that await review, if the policy asks for review."""
     return pager.page(workspace.proposals())
 
 
 @router.post("/review")
 def review(workspace: Reached, verdicts: Verdicts) -> RunResult:
-    """The owner's verdicts on proposals and suggestions."""
+    """Approve or reject proposals and suggestions."""
     return workspace.review(approve=verdicts.approve, reject=verdicts.reject, approve_all=verdicts.approve_all)
 
 
@@ -270,8 +270,8 @@ class JsonLines(StreamingResponse):
 
 @router.get("/export", response_class=JsonLines, status_code=200)
 def export(workspace: Reached) -> JsonLines:
-    """All that is stored, but no token."""
-    # Spooled, so that a slow client holds no transaction open.
+    """Export everything that is stored for the workspace, except its tokens."""
+    # Write to a temporary file first, so that a slow client holds no transaction open.
     spool = tempfile.TemporaryFile()  # noqa: SIM115 (the reply closes it)
     workspace.export(spool)
     return JsonLines(_drained(spool))

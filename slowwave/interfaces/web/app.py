@@ -1,4 +1,4 @@
-"""The app: its routers, and what holds for all of them."""
+"""Builds the FastAPI application from its routers and middleware."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -44,7 +44,7 @@ def create_app() -> FastAPI:
         app.include_router(routes.router, responses=_REFUSALS)
     for routes in (entrance, pages):
         app.include_router(routes.router)
-    # A request meets these from the last to the first.
+    # A request passes through these from the last to the first.
     app.add_middleware(Gate, settings=settings)
     app.add_middleware(BodyLimit)
     app.add_middleware(RateLimit, per_minute=settings.serve_requests_per_minute)

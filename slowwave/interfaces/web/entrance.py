@@ -1,4 +1,4 @@
-"""The pages that belong to no one workspace."""
+"""The routes that are not about one workspace: signing in and out, the list of workspaces, and static files."""
 
 from typing import Annotated
 
@@ -49,7 +49,7 @@ def sign_out(request: Request) -> Response:
 
 @router.get("/")
 def start(session: SignedIn) -> Response:
-    """Whoever has one workspace is taken to it."""
+    """Redirect to the user's only workspace, or else to the list of workspaces."""
     names = [session.scope.workspace] if session.scope.workspace else [each.name for each in Workspace.all()]
     return RedirectResponse(address_of(names[0]) if len(names) == 1 else "/workspaces", 303)
 

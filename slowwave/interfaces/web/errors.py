@@ -1,4 +1,4 @@
-"""The one shape of every refusal, which is also what `--json` prints."""
+"""Turns every API error into one JSON shape, the same that `--json` prints."""
 
 from collections.abc import Mapping
 
@@ -35,7 +35,7 @@ class Failed(Result):
 
 
 class RefusedError(SlowwaveError):
-    """For the codes that only the server has."""
+    """An error with a code that only the HTTP server uses, such as `unauthorized`."""
 
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)

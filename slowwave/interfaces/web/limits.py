@@ -1,4 +1,4 @@
-"""How much a client may ask. Past a limit it gets the status 413 or 429, before any work is done."""
+"""Limits on the size and rate of requests. Past a limit, a client gets status 413 or 429 before any work is done."""
 
 import math
 import time
@@ -20,7 +20,7 @@ _TOO_LARGE = f"The body has more than {MAX_BODY_BYTES:,} bytes"
 
 
 class BodyLimit:
-    """Starlette's own answers in plain text."""
+    """Middleware that refuses oversized bodies. Starlette's own limit would answer in plain text, not JSON."""
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
@@ -43,7 +43,8 @@ class BodyLimit:
 
 
 class RateLimit:
-    """Counts by token, or by address where there is none. It runs on the event loop, so it needs no lock."""
+    """Middleware that limits requests per token, or else per address. It runs on the event loop, so it needs no
+    lock."""
 
     def __init__(self, app: ASGIApp, per_minute: int) -> None:
         self.app, self._per_minute = app, per_minute

@@ -1,4 +1,4 @@
-"""The routes that only the operator's token opens."""
+"""The API routes that need an operator's token."""
 
 from typing import Any
 
@@ -30,19 +30,19 @@ class TokenWish(Sent):
 
 @router.get("/workspaces")
 def workspaces(pager: Paged) -> list[WorkspaceInfo]:
-    """By name."""
+    """List all workspaces, sorted by name."""
     return pager.page(Workspace.all())
 
 
 @router.put("/workspaces/{name}")
 def put_workspace(name: str, setup: Setup | None = None) -> WorkspaceInfo:
-    """Create one without a folder, or set its policy."""
+    """Create a workspace without a folder, or set its policy."""
     return Workspace.add(name, policy=setup.policy if setup else None).info()
 
 
 @router.delete("/workspaces/{name}")
 def remove_workspace(workspace: Reached, request: Request) -> WorkspaceInfo:
-    """Delete all that is stored for it, its tokens, and its runs in Prefect."""
+    """Delete a workspace: its stored data, its tokens, and its runs in Prefect."""
     info = workspace.info()
     request.app.state.dreams.withdraw(info.name)
     workspace.remove()
@@ -51,12 +51,12 @@ def remove_workspace(workspace: Reached, request: Request) -> WorkspaceInfo:
 
 @router.post("/workspaces/{name}/tokens")
 def create_token(workspace: Reached, wish: TokenWish | None = None) -> NewToken:
-    """A token for this workspace, shown once."""
+    """Create a token for this workspace. It is shown only once."""
     return workspace.create_token(label=wish.label if wish else "")
 
 
 @router.delete("/tokens/{id}")
 def revoke_token(id: str) -> Token:
-    """End a token at once."""
+    """Revoke a token at once."""
     with open_database() as connection:
         return tokens.revoke(connection, id)

@@ -1,4 +1,4 @@
-"""A list is an array, as on the command line. A `Link` header leads to its next page."""
+"""Paginates API lists. Each page is a plain JSON array, and a `Link` header leads to the next."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ class Pager:
 
     @property
     def reach(self) -> int:
-        """How many from the start tell whether there is a next page."""
+        """Return how many items to fetch from the start in order to fill this page and detect a next one."""
         return self.offset + self.limit + 1
 
     def page(self, from_the_start: Sequence[Item]) -> list[Item]:

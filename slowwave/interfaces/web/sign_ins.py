@@ -1,4 +1,4 @@
-"""Who a browser is, and whether a form is one that this server gave it."""
+"""Browser sign-in cookies, and protection against cross-site request forgery."""
 
 import hmac
 from dataclasses import dataclass
@@ -62,12 +62,12 @@ OWN_FORM = Depends(_require_own_form)
 
 
 def _require_same_origin(request: Request) -> None:
-    """Browsers send the first header only over TLS and to the loopback address."""
+    """Refuse a request from another site. It falls back on `Origin`, as plain HTTP may lack `Sec-Fetch-Site`."""
     site, origin = request.headers.get("sec-fetch-site"), request.headers.get("origin")
     if not (site == "same-origin" if site else origin is None or urlsplit(origin).netloc == request.url.netloc):
         raise RefusedError("forbidden", "That form came from another site, so nothing was changed. Reload the page.")
 
 
 def _cookie(request: Request) -> str:
-    """A host's ports share their cookies, so two servers on it need two names."""
+    """Return this server's cookie name, which differs by port because all ports of a host share their cookies."""
     return f"slowwave-{digest(request.url.netloc)[:8]}"

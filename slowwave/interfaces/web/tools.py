@@ -1,4 +1,4 @@
-"""MCP over HTTP. It keeps no session, so each request shows its token."""
+"""Serves MCP over HTTP. It keeps no session, so each request must carry its token."""
 
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -17,7 +17,7 @@ router = APIRouter()
 
 
 class _Exchange(Response):
-    """The SDK reads the request and writes the reply."""
+    """A response that hands the whole HTTP exchange to the MCP SDK."""
 
     def __init__(self, server: "MCPServer") -> None:
         from mcp.server.transport_security import TransportSecuritySettings
@@ -42,7 +42,7 @@ def mcp(workspace: Reached, request: Request, name: str) -> Response:
 
 @lru_cache(maxsize=1024)
 def _round_of(token_id: str, name: str) -> "Round":
-    """It outlasts the request, or an agent that leaves a memory without a verdict would get that page for ever."""
+    """Return a client's editing round, kept between requests so that it is not offered the same page for ever."""
     from slowwave.interfaces.mcp.server import Round
 
     return Round()

@@ -1,4 +1,4 @@
-"""From a template to a reply, with the headers that every page has."""
+"""Renders HTML pages from templates, with the security headers that every page has."""
 
 from collections.abc import Callable, Coroutine
 from pathlib import Path
@@ -40,7 +40,7 @@ def render(request: Request, template: str, status: int = 200, /, **values: Any)
 
 
 class PageRoute(APIRoute):
-    """Its refusals are pages too."""
+    """A route that serves HTML: it adds the security headers, and renders errors as pages too."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()

@@ -1,4 +1,4 @@
-"""What waits for the owner, and the block as it stands."""
+"""Gathers what the owner has to review: the latest dream's changes, proposals, suggestions and conflicts."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -18,13 +18,13 @@ SQL = queries_beside(__file__)
 
 class Item(Result):
     action: str
-    """As in a plan, or `conflict`."""
+    """The kind of change, named as in a plan, or `conflict`."""
     reason: str
     memory: SourcedMemory
     other: SourcedMemory | None
-    """The memory that takes it in, supersedes it or seems to correct it."""
+    """The memory that this one is merged into, or that supersedes or seems to correct it."""
     wording: str | None
-    """What the editor proposes in its place."""
+    """The new wording that the editor proposes for the memory."""
 
 
 class Section(Result):
@@ -44,7 +44,7 @@ class Agenda(Result):
     night: Night | None
     """The latest dream."""
     changes: Section
-    """Those of its changes on which nothing has been decided since."""
+    """The latest dream's changes on which nothing has been decided since."""
     proposals: Section
     suggestions: Section
     conflicts: Section

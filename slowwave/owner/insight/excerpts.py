@@ -1,4 +1,4 @@
-"""Memories beside the lines that they came from."""
+"""Looks up memories together with the note lines that they came from."""
 
 import re
 from collections import defaultdict
@@ -25,24 +25,24 @@ class NoteLine(Result):
     number: int
     text: str
     own: bool
-    """False for one that only stands near."""
+    """Whether this is the memory's own line, and not a neighbouring one shown for context."""
 
 
 class Excerpt(Result):
     path: str
     headings: list[str]
-    """Nearest first."""
+    """The headings above the lines, nearest first."""
     lines: list[NoteLine]
 
 
 class SourcedMemory(Memory):
     rejected: bool
     lesson: str | None
-    """The kind of the lesson that it teaches."""
+    """The owner's decision on this memory that the judge learns from, such as `approved`, if any."""
     originals: list[str]
-    """The words that the editor made `text` from, if it did."""
+    """The original texts from which the editor made `text`, if it did."""
     excerpts: list[Excerpt]
-    """One place for each of those, or for the memory itself."""
+    """One excerpt of a note for each original text, or else for the memory itself."""
 
 
 def with_sources(session: Session, notebook: Notebook, ids: Sequence[str]) -> list[SourcedMemory]:
@@ -71,7 +71,7 @@ def with_sources(session: Session, notebook: Notebook, ids: Sequence[str]) -> li
 
 
 def _excerpt(source: Row, note: list[str]) -> Excerpt:
-    """A line is quoted only if the store has all its words, so never one with a secret or with forgotten text."""
+    """Build a note excerpt, quoting only lines whose words are all stored, so no secret or forgotten text shows."""
     stored = defaultdict(set)
     for statement in source["statements"] or []:
         for number in range(statement["start_line"], statement["end_line"] + 1):

@@ -1,5 +1,5 @@
 -- name: parts
--- A row for each memory that an entry speaks for, with its best place and the statements around that.
+-- A row for each memory that an entry was made from, with its best source line and the statements around that.
 SELECT m.id, l.rejected, part.text, place.*,
     (
         SELECT w.kind FROM lessons w

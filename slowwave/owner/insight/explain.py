@@ -1,4 +1,4 @@
-"""Why a memory stands where it does. Every verdict comes from the code that a dream runs."""
+"""Explains why a memory is or is not promoted, by running the same code as a dream."""
 
 from datetime import timedelta
 from typing import Any
@@ -26,13 +26,13 @@ from slowwave.text import one_line
 SQL = queries_beside(__file__)
 
 MOST_TO_COPY = 20_000
-"""Copying a workspace with more memories takes too long for one question."""
+"""Above this many memories, `explain` avoids a dry run, because copying the workspace takes too long."""
 
 _MATCHES_LISTED = 20
 
 
 def explain(stored: Dream, query: str) -> Explanation | Matches:
-    """If the files have moved on since the last dream, the next one is run dry up to its ranking."""
+    """Explain a memory. If the files changed since the last dream, a dry run first takes the changes in."""
     if not one_line(query):
         raise InputError("There is nothing to explain. Give a memory's id, some of its text, or NOTE:LINE.")
     if not (stored.is_enabled() and _is_behind(stored)):
@@ -142,7 +142,7 @@ def _judge(dream: Dream, id: str) -> dict[str, Any]:
 
 
 def _fading(session: Session, id: str) -> Fading | None:
-    """None for a row that cannot be trusted."""
+    """Return how far a memory has faded, or None if its lifecycle row is faulty."""
     if (state := lifecycle.read(session.store, [id]).get(id)) is None:
         return None
     falls_due = due(state)

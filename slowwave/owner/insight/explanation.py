@@ -1,4 +1,4 @@
-"""What `explain` answers, and the same in plain lines."""
+"""The result types of `explain`, and their rendering as text."""
 
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime
@@ -48,7 +48,7 @@ _RIVALS = {
 
 class Place(Source):
     state: str
-    """live, cited, echo, missing or removed."""
+    """The state of the source line: live, cited, echo, missing or removed."""
 
 
 class Event(Result):
@@ -62,7 +62,7 @@ class Event(Result):
 
 class EditorsVerdict(Event):
     made_from: dict[str, str]
-    """The original words of each memory in its entry, by id."""
+    """The original text of each memory that the entry was made from, by id."""
 
 
 class Fading(Result):
@@ -71,46 +71,46 @@ class Fading(Result):
     stale_below: float
     due_reason: str | None
     overdue: bool
-    """Its due time has passed, and no sweep has run since."""
+    """Whether its due time has passed, with no sweep since."""
 
 
 class Explanation(Memory):
-    """One memory. Its status is the stored one; its score and verdict are those of a dream that ran now."""
+    """The explanation of one memory: its stored status, and the score and outcome that a dream would give it now."""
 
     stored: bool
-    """False if it stands in a note that has not been read yet."""
+    """Whether the memory is in the store. False if it is in a note that has not been ingested yet."""
     origin: str
     created_at: datetime
     places: list[Place]
-    """Its sources, with the lost ones and the echoes."""
+    """The note lines that state it, including lost lines and copies of its entry."""
     evidence: Tally
     score: float | None
-    """None unless it is active."""
+    """Its ranking score, or None if it is not active."""
     parts: dict[str, float]
     probability: float | None = None
-    """Of its being worth an entry. None unless it is active."""
+    """The probability that it is worth promoting, or None if it is not active."""
     grounds: dict[str, float] = Field(default_factory=dict)
-    """What that is made of, in log-odds."""
+    """The named reasons that add up to that probability, in log-odds."""
     telling_words: dict[str, float] = Field(default_factory=dict)
-    """The words of its line that weigh most, for it and against it."""
+    """The words in its text that weigh most for or against it, with their weights."""
     taught_by: list[str] = Field(default_factory=list)
-    """The memories whose lessons bear on it most."""
+    """The ids of the memories on which the owner made the decisions that most affect its score."""
     edit: EditorsVerdict | None = None
     checks: list[Check]
     eligible: bool
     chosen: bool
     verdict: Verdict | None
     last_verdict: Verdict | None
-    """Why the latest promotion passed it over."""
+    """Why the latest promotion did not promote it."""
     fading: Fading | None
     history: list[Event]
     upcoming: list[Event]
-    """What the next dream will decide before it ranks."""
+    """The changes that the next dream will make to it before ranking."""
     others: dict[str, str]
     """The text of each other memory that is named here, by its id."""
     target: str | None
     in_review: bool
-    """Dreams only propose."""
+    """Whether the policy asks for review, so that dreams only propose changes."""
     timezone: str
     warnings: list[Notice]
 
@@ -122,16 +122,16 @@ class Explanation(Memory):
 class RefusedLine(Source):
     reason: str
     excerpt: str
-    """Empty wherever it could hold a secret."""
+    """The start of the refused text, or an empty string if it could contain a secret."""
 
 
 class Matches(Result):
-    """The answer when the text is not that of one memory: it fits several, or was refused or forgotten."""
+    """The answer of `explain` when the query fits several memories, or text that was refused or forgotten."""
 
     memories: list[Memory]
     refused: list[RefusedLine]
     more: int
-    """Matches that are not listed."""
+    """How many further matches are not listed."""
     forgotten: bool
     warnings: list[Notice]
 
@@ -149,7 +149,7 @@ def explanation_lines(memory: Explanation) -> Iterator[str]:
 
 
 def sections(memory: Explanation) -> list[tuple[str, list[str]]]:
-    """Each title with its lines, less those that have none."""
+    """Return the explanation's non-empty sections, as titles with their lines."""
     return [(title, listed) for title, lines in _sections(memory) if (listed := list(lines))]
 
 

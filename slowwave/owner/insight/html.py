@@ -1,4 +1,4 @@
-"""The templates that the offline report and the review page share."""
+"""Sets up the Jinja templates that the offline report and the review page share."""
 
 from pathlib import Path
 
@@ -25,7 +25,7 @@ def templates(*more_folders: Path) -> Environment:
 
 
 def _prose(message: str) -> Markup:
-    """One of slowwave's own messages, in which backticks enclose code."""
+    """Render one of slowwave's messages as HTML, turning its backticks into code elements."""
     parts = message.split("`")
     if len(parts) % 2 == 0:
         parts[-2:] = ["`".join(parts[-2:])]

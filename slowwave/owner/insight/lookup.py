@@ -1,4 +1,4 @@
-"""Which memories and refused lines a person means by an id, a text or a place in a note."""
+"""Finds the memories and refused lines that a person means by an id, a text or a place in a note."""
 
 import os
 import re
@@ -37,7 +37,7 @@ class Found:
 
 
 def look_up(dream: Dream, query: str) -> Found:
-    """An id wins, then a place, then a whole text, then a fragment."""
+    """Find what a query refers to, trying it as an id, a NOTE:LINE place, a whole text and then a fragment."""
     store, query = dream.store, one_line(query)
     if memories.any_id_starts_with(store, query):
         return Found([catalogue.resolve_id(store, query)])
@@ -60,19 +60,19 @@ def look_up(dream: Dream, query: str) -> Found:
     holders = in_entries | dict(_memories_with(store, fragment))
     if ids := [id for id, whole in holders.items() if whole == fragment]:
         return Found(ids)
-    # An echo is told with its memory, so it is no second match.
+    # A copy of an entry is shown with its memory, so it is not a second match.
     refused = _refusals_with(dream.session, dream.notebook, fragment)
     return Found(list(holders), [line for line in refused if not (holders and line.reason == "echo")])
 
 
 def is_absolute_place(query: str) -> bool:
-    """Only for such a query is a path resolved on the disk."""
+    """Return whether the query is PATH:LINE with an absolute path, the only kind that is resolved on disk."""
     place = _PLACE.fullmatch(one_line(query))
     return place is not None and Path(place[1]).is_absolute()
 
 
 def _at_place(session: Session, policy: Policy, file: MemoryFile, name: str, line: int) -> Found:
-    """The path may be as an editor or grep prints it, or leave out the notes folder."""
+    """Find what is on a line of a note or of the memory file. The path may be absolute, or omit the notes folder."""
     path, folder = Path(name), session.workspace.folder
     if folder and path.is_absolute():
         roots = (root for root in path.parents if Path(os.path.realpath(root)) == folder.resolve())
@@ -102,7 +102,7 @@ def _at_line(store: Store, path: str, line: int) -> Found:
 
 
 def _memories_with(store: Store, fragment: str) -> Iterator[tuple[str, str]]:
-    """Compared here, since PostgreSQL folds case only as far as its locale goes."""
+    """Yield the memories that contain a fragment. Python compares, as PostgreSQL's case folding varies by locale."""
     after = ""
     while rows := store.rows(SQL["texts"], after=after):
         yield from ((row["id"], text) for row in rows if fragment in (text := normalise(row["text"])))
@@ -110,7 +110,7 @@ def _memories_with(store: Store, fragment: str) -> Iterator[tuple[str, str]]:
 
 
 def _refusals_with(session: Session, notebook: Notebook, fragment: str) -> Iterator[RefusedLine]:
-    """An excerpt is short, and empty for secrets, code and transcripts, so the note's own lines are searched too."""
+    """Yield the refused lines that contain a fragment. The notes are searched too, as stored excerpts are partial."""
     for path, rows in groupby(session.store.rows(SQL["refusals"], path=None), key=lambda row: row["path"]):
         lines = _note_lines(session, notebook, path)
         for row in rows:

@@ -1,4 +1,4 @@
-"""What `replay` answers."""
+"""The result types of `replay`, and their rendering as text."""
 
 from collections.abc import Iterator
 from datetime import date
@@ -19,20 +19,20 @@ class Night(Result):
     chars: int
     archived: int
     recalls: int
-    """In the next seven days, of the memories known by this night."""
+    """How many recalls in the next seven days were of memories known by this night."""
     held: int
-    """Those of `recalls` whose memory stood in MEMORY.md."""
+    """How many of those recalls were of a memory that was in MEMORY.md."""
     churn: float | None
-    """The share of the previous night's entries that left, by their length. None if there were none."""
+    """The share, by length, of the previous night's entries that were removed. None if there were no entries."""
     newest_first_held: int
     newest_first_churn: float | None
 
 
 class Measures(Result):
     held_share: float | None
-    """None without recalls."""
+    """The share of recalls whose memory was already in MEMORY.md, or None if there were no recalls."""
     churn: float | None
-    """The mean over the nights."""
+    """The share of the entries that were removed in a night, averaged over the nights."""
 
 
 class WantedAgain(Result):
@@ -50,12 +50,12 @@ class Replay(Result):
     newest_first: Measures
     archived: int
     wanted_again: list[WantedAgain]
-    """Memories that the policy had archived when a recall or helpful feedback came."""
+    """The memories that the policy archived, and that were later recalled or found helpful."""
     nights: list[Night]
     warnings: list[Notice]
 
     def frame(self) -> pd.DataFrame:
-        """A row for each night."""
+        """Return a pandas frame with a row for each night."""
         return frame_of(self.nights)
 
     def lines(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""A workspace's history, handed to a private copy one night at a time and never early."""
+"""Feeds a workspace's history into a replay one night at a time, so that the replay never sees the future."""
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -42,7 +42,8 @@ _BY_HAND: dict[str, Callable[[Session, str], None]] = {
 
 
 class Past:
-    """`stored` is only read. `dry` starts empty, with an empty folder, and its clock says what is past."""
+    """Copies notes and events from the real workspace (`stored`) to an empty one (`dry`) as the copy's clock
+    advances."""
 
     def __init__(self, stored: Dream, dry: Dream) -> None:
         self._stored, self._copy, self._model = stored.session, dry.session, dry.embedder.model
@@ -52,11 +53,14 @@ class Past:
             for name in ("wordings", "decisions_by_hand", "evidence")
         )
         self.unplaced: list[Row] = []
-        """Past evidence about memories that have not entered."""
+        """Evidence that is due, but whose memory is not in the copy yet."""
         dry.store.insert("tombstones", stored.store.table("tombstones").read("body_hash"))
 
     def days(self) -> list[date]:
-        """On which something is still to happen. An undated note prolongs a history little, as a copy moves its day."""
+        """Return the days that have notes or events left to replay.
+
+        Undated notes extend the range by a week at most, since copying a file changes its date.
+        """
         days = {self._copy.local_day(event["at"]) for event in chain(self._wordings, self._evidence)}
         days |= {day for day, path in self._notes if note_day(path, date.max).day}
         undated = {day for day, _ in self._notes} - days
@@ -90,7 +94,7 @@ class Past:
             _BY_HAND[row["action"]](self._copy, id)
 
     def take_evidence(self) -> list[Row]:
-        """What is past and has not been given yet, as rows for the copy."""
+        """Return the evidence that has come due since the last call, as rows for the copy."""
         rows, self.unplaced = [*self.unplaced, *self._until_now(self._evidence)], []
         return [
             row | {"stated_id": id, "memory_id": holder_id, "day": self._copy.local_day(row["at"])}
@@ -98,7 +102,8 @@ class Past:
         ]
 
     def recalls_before(self, end: datetime) -> list[str]:
-        """The memory of each recall from now until then, among those that have entered. For measuring only."""
+        """Return the memory id of each recall from now until `end`, if the copy knows the memory. This only
+        measures."""
         rows = [row for row in takewhile(lambda row: row["at"] < end, self._evidence) if row["kind"] == "recall"]
         return [holder_id for _, (_, holder_id) in self._identify(rows, unknown=[])]
 
@@ -109,7 +114,8 @@ class Past:
             store.execute(embeddings.SQL["store"], rows=as_json(rows), ids=page.ids, model=model)
 
     def _dated_notes(self, policy: Policy) -> Iterator[tuple[date, str]]:
-        """An undated note enters on the day that it was last saved, since any line of it may be that new."""
+        """Yield each note's date and path. An undated note gets the day it was last saved, as any line may be that
+        new."""
         folder = self._stored.workspace.folder
         if folder is None:
             return
@@ -131,7 +137,8 @@ class Past:
         return Draft(text, text, row["origin"], day, row["id"], confidence=row["confidence"], expires=row["expires_on"])
 
     def _identify(self, rows: Sequence[Row], unknown: list[Row]) -> Iterator[tuple[Row, tuple[str, str]]]:
-        """Each row with its memory's id in the copy, and the id of the memory that speaks for that one."""
+        """Match rows to memories in the copy, yielding each with its memory's id and the id of any it was merged
+        into."""
         store = self._copy.store
         by_body = memories.by_body(store, {row["body_hash"] for row in rows})
         same_id = memories.taken(store, {row["id"] for row in rows})
@@ -142,7 +149,7 @@ class Past:
             )
             if known:
                 yield row, (known.id, known.holder_id)
-            elif row["id"] in same_id:  # under an earlier wording
+            elif row["id"] in same_id:  # The copy has it under an earlier wording.
                 yield row, (row["id"], row["id"])
             else:
                 unknown.append(row)

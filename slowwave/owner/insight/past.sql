@@ -6,7 +6,8 @@ WHERE e.workspace_id = %(workspace)s AND e.kind <> 'sighting' AND e.at <= %(now)
 ORDER BY e.at, e.event_id, e.stated_id;
 
 -- name: wordings
--- Each wording that was written or typed, with the time from which it held. A version is made when its wording ends.
+-- Each wording that was written or typed, with the time when it took effect. An old wording's row is created when it is
+-- replaced.
 SELECT * FROM (
     SELECT owner.id, m.text, m.origin, m.confidence, ol.expires_on,
         coalesce(lag(m.created_at) OVER in_turn, owner.created_at) AS at

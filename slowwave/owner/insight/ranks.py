@@ -1,4 +1,4 @@
-"""The whole ranking, for people to read."""
+"""Builds the full ranking of a workspace's memories, for people to read."""
 
 from collections.abc import Iterable
 
@@ -15,21 +15,21 @@ BEYOND_SHORTLIST = Verdict(rule="shortlist", threshold=SHORTLIST_SIZE)
 
 
 def ranking_of(dream: Dream) -> Ranking:
-    """Only a dry copy takes in hand edits first."""
+    """Rank the memories as a dream would. Hand edits are applied first only on a dry run's copy."""
     document = dream.file.read()
     foreign = absorb_edits(dream.session, document) if dream.store.dry else dream.file.block(document).foreign
     return rank(dream.session, dream.policy, dream.notebook, dream.judge, document, foreign)
 
 
 def score_the_rest(dream: Dream, ranking: Ranking, batch: Iterable[str]) -> dict[str, tuple[Standing, Score]]:
-    """Those of a batch that missed the shortlist, scored among themselves."""
+    """Score the memories in a batch that missed the shortlist, comparing them only with each other."""
     rest = shortlist.standings(dream.session, dream.judge, [id for id in batch if id not in ranking.scores])
     scores = score([standing.candidate for standing in rest]) if rest else []
     return {pair[0].candidate.id: pair for pair in zip(rest, scores, strict=True)}
 
 
 def ranked_memories(dream: Dream) -> list[RankedMemory]:
-    """Every active memory: the eligible ones first, best first."""
+    """Return every active memory with its score, the eligible ones first, best first."""
     ranking = ranking_of(dream)
     scores, verdicts, chosen = dict(ranking.scores), dict(ranking.verdicts), set(ranking.chosen)
     for batch in shortlist.by_merit(dream.store):

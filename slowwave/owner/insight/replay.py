@@ -1,4 +1,4 @@
-"""A workspace's own history, dreamt again night by night on a private copy."""
+"""Replays a workspace's history night by night on a private copy, to measure a policy."""
 
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -79,7 +79,7 @@ def _policy_from(path: Path, timezone: str) -> Policy:
 
 @contextmanager
 def _blank_copy(stored: Dream, policy: Policy) -> Iterator[Dream]:
-    """Empty, but for the hand-written text of MEMORY.md, which takes the room that it takes today."""
+    """Yield an empty copy of the workspace, keeping only MEMORY.md's hand-written text, which uses up budget."""
     policy = policy.model_copy(update={"enabled": True, "review": False})
     with tempfile.TemporaryDirectory(prefix="slowwave-") as folder, private_copy(stored.store, empty=True) as store:
         workspace = replace(stored.session.workspace, folder=Path(folder))
@@ -90,7 +90,7 @@ def _blank_copy(stored: Dream, policy: Policy) -> Iterator[Dream]:
 
 
 def _days(eventful: list[date], most: int) -> list[date]:
-    """The latest ones. What happened before them enters on the first."""
+    """Return the consecutive days to replay: at most `most` of them, ending on the last day with events."""
     count = min((eventful[-1] - eventful[0]).days + 1, most) if eventful else 0
     return [eventful[-1] - timedelta(days=back) for back in reversed(range(count))]
 
@@ -146,7 +146,7 @@ class _Dreamer:
         return night
 
     def _newest_first(self) -> Iterator[tuple[str, str]]:
-        """The baseline: the latest memories that fit the same room, with no judgement."""
+        """Yield the entries of the baseline, which simply fills the same budget with the newest memories."""
         document = self.dry.file.read()
         room = layout.budget(self.dry.file.limits) - layout.size_of(document.text_with([]))
         for row in self.dry.store.rows(SQL["newest"], limit=max(room.chars, 0) // _SHORTEST_ENTRY_CHARS):

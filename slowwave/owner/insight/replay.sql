@@ -5,7 +5,7 @@ WHERE m.workspace_id = %(workspace)s AND coalesce(l.reason, '') NOT IN ('restate
 ORDER BY m.day DESC, m.line DESC, m.text COLLATE "C" LIMIT %(limit)s;
 
 -- name: retired
--- By the policy, not by a person.
+-- The memories that the policy archived, as opposed to a person.
 SELECT m.id, m.text, l.reason, l.since FROM lifecycle l
 JOIN memories m ON (m.workspace_id, m.id) = (l.workspace_id, l.memory_id)
 WHERE l.workspace_id = %(workspace)s AND l.memory_id = ANY(%(ids)s)

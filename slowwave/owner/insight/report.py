@@ -1,4 +1,4 @@
-"""One HTML page about a workspace. It loads nothing and runs no script."""
+"""Writes a self-contained HTML report about a workspace. The page loads nothing and runs no script."""
 
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
@@ -53,7 +53,7 @@ class _Ranked:
 
 def write_report(dream: Dream, out: Path | None) -> ReportResult:
     path = out.absolute() if out else _default_path(dream.notebook)
-    # Under the lock, so that the page cannot bring back what `forget` removes meanwhile.
+    # The lock keeps the page from bringing back text that `forget` removes meanwhile.
     with dream.store.holding(Lock.FILE):
         earlier = _earlier_report(path)
         files.write_file(path, render(dream).encode(errors="replace"), replacing=earlier)
@@ -111,7 +111,7 @@ def _best(store: Store, ranking: Ranking, ids: list[str], most: int) -> list[_Ra
 
 
 def _default_path(notebook: Notebook) -> Path:
-    """A missing notes folder is never made for it: that would hide the loss from the next dream."""
+    """Return the report's default path. The notes folder must exist, since creating it would hide its loss."""
     folder = notebook.reports_folder
     if folder is None or not folder.parent.parent.is_dir():
         raise InputError("The workspace has no notes folder to keep the report in. Name a file with --out FILE.")

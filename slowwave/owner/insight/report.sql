@@ -10,7 +10,7 @@ LEFT JOIN memories successor ON (successor.workspace_id, successor.id) = (m.work
 ORDER BY d.at DESC, d.action, m.day, m.line;
 
 -- name: refused
--- The latest of each reason, so that a flood of one kind hides no other.
+-- The latest refusals for each reason, so that a flood of one kind hides no other.
 SELECT path, start_line, end_line, reason, excerpt, total FROM (
     SELECT *, count(*) OVER () AS total, row_number() OVER (PARTITION BY reason ORDER BY path DESC, position) AS rank
     FROM refusals WHERE workspace_id = %(workspace)s

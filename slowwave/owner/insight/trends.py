@@ -1,4 +1,4 @@
-"""A workspace over time: frames with a row for each local day, and their plots as SVG for light and dark pages."""
+"""Daily trends of a workspace, as pandas frames and as SVG plots that suit light and dark pages."""
 
 import base64
 from collections.abc import Callable
@@ -43,12 +43,12 @@ def status_counts(store: Store) -> dict[str, int]:
 
 
 def statuses_by_day(session: Session, policy: Policy) -> pd.DataFrame:
-    """At the end of each day. Counted back from the present, so that pruned decisions do no harm."""
+    """Return how many memories had each status at the end of each day, counting back from the present."""
     first = session.store.table("memories").read("created_at", order="created_at", limit=1)
     if not first:
         return pd.DataFrame()
     start = min(max(session.local_day(first[0]["created_at"]), _earliest_day(session, policy)), session.today)
-    # One more than is shown: it takes whatever lies after today, as it may under --now.
+    # One extra day collects any changes after today, which can exist under --now.
     days = _days_from(start, (session.today - start).days + 2)
     midnights = _midnights(session, days)
     rows = session.store.rows(SQL["status_changes"], since=midnights[0], midnights=midnights)
@@ -58,7 +58,7 @@ def statuses_by_day(session: Session, policy: Policy) -> pd.DataFrame:
 
 
 def budget_by_day(session: Session, policy: Policy, used_now: int) -> pd.DataFrame:
-    """The size of MEMORY.md and its budget, after each day's last promotion and now."""
+    """Return the size of MEMORY.md and its budget after each day's last promotion, and now."""
     (since,) = _midnights(session, [_earliest_day(session, policy)])
     rows = session.store.rows(SQL["file_sizes"], since=since, now=session.now)
     sizes = {session.local_day(row["started_at"]): (row["used"], row["budget"]) for row in rows}
@@ -68,7 +68,7 @@ def budget_by_day(session: Session, policy: Policy, used_now: int) -> pd.DataFra
 
 
 def due_by_day(session: Session) -> pd.DataFrame:
-    """From today through the next `DAYS_AHEAD` days, with a column for each reason."""
+    """Return how many memories fall due on each of the coming days, with a column for each reason."""
     *days, after = _days_from(session.today, DAYS_AHEAD + 2)
     *midnights, end = _midnights(session, [*days, after])
     return _by_day(session.store.rows(SQL["due"], midnights=midnights, end=end), days, "reason", "count")
@@ -87,7 +87,7 @@ def _midnights(session: Session, days: list[date]) -> list[datetime]:
 
 
 def _by_day(rows: list[Row], days: list[date], column: str, value: str) -> pd.DataFrame:
-    """Each row's `day` is a position in `days`."""
+    """Pivot rows into a frame indexed by date. Each row's `day` is an index into `days`."""
     table = pd.DataFrame(rows, columns=["day", column, value]).pivot(index="day", columns=column, values=value)
     return table.reindex(range(len(days))).fillna(0).astype(int).set_axis(pd.DatetimeIndex(days))
 
@@ -122,7 +122,7 @@ def due_plot(due: pd.DataFrame) -> str | None:
 
 
 def _as_steps(days: pd.DataFrame) -> pd.DataFrame:
-    """With the last day's end, so that it too has a width."""
+    """Repeat the last row one day later, so that the last step of a plot has a width."""
     return days.reindex(days.index.union([days.index[-1] + _DAY]), method="ffill")
 
 

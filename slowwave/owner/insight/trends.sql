@@ -2,7 +2,7 @@
 SELECT status, count(*) FROM lifecycle WHERE workspace_id = %(workspace)s GROUP BY status;
 
 -- name: status_changes
--- How many memories each status gained or lost on each day after `since`. An earlier wording is born archived.
+-- How many memories each status gained or lost on each day after `since`. A replaced wording starts out archived.
 WITH moves AS (
     SELECT at, before ->> 'status' AS left_status, CASE action WHEN 'restored' THEN 'active' ELSE action END AS status
     FROM decisions

@@ -1,1 +1,1 @@
-"""The commands, a group to each module."""
+"""The commands, with one module for each group of them."""

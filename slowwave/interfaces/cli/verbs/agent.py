@@ -32,13 +32,13 @@ def search(
 
 @app.command(group=EVIDENCE)
 def context(*, common: Common = DEFAULTS) -> None:
-    """Print the text that an agent should load: the block, whether or not there is a file."""
+    """Print the promoted memories as the text that an agent should load, even if there is no file."""
     show(common.workspace.context(), common.json, lambda found: found.text.splitlines())
 
 
 @app.command(group=SERVICES)
 def mcp(*, common: Common = DEFAULTS) -> None:
-    """Serve search, remember, feedback and explain to an agent, over stdio."""
+    """Serve the memory tools to an agent, as an MCP server over stdio."""
     from slowwave.interfaces.mcp.stdio import serve
 
     serve(common.workspace)
@@ -61,7 +61,7 @@ def _match_lines(matches: SearchResults) -> Iterator[str]:
 
 @app.command(group=EVIDENCE)
 def record(file: File, /, *, common: Common = DEFAULTS) -> int:
-    """Count an agent's searches and feedback."""
+    """Record an agent's searches and feedback, as evidence of which memories are useful."""
     return show_input(common.workspace.record(file), common.json)
 
 

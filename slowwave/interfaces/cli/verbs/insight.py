@@ -1,4 +1,4 @@
-"""The commands that list things and show why. They change nothing."""
+"""The commands that list and explain memories and runs. They change nothing."""
 
 import sys
 from collections.abc import Iterator
@@ -141,5 +141,5 @@ def replay(
     nights: Annotated[int, Parameter(help="How many of the latest nights, at most; 365 by default.")] = 365,
     common: Common = DEFAULTS,
 ) -> None:
-    """Dream the workspace's history again, to measure a policy. Changes nothing."""
+    """Replay the workspace's history night by night, to measure a policy. Changes nothing."""
     show(common.workspace.replay(policy, nights=nights), common.json, lambda outcome: outcome.lines())

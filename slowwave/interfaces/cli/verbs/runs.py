@@ -65,7 +65,7 @@ def repair(
 def promote(
     *, dry_run: DryRun = False, refresh: Refresh = False, skip_review: SkipReview = False, common: Common = DEFAULTS
 ) -> int:
-    """Fill MEMORY.md with the memories that earn their room."""
+    """Fill MEMORY.md with the best memories that fit its budget."""
     return show_run(common.workspace.promote(dry_run=dry_run, refresh=refresh, skip_review=skip_review), common.json)
 
 
@@ -107,7 +107,7 @@ def retry(
 
 @app.command(group=RUN)
 def demo(*, json: Json = False) -> int:
-    """Dream on a copy of an example workspace."""
+    """Run a dream on a copy of an example workspace."""
     folder = Path(tempfile.mkdtemp(prefix="slowwave-")) / "demo"
     with as_file(files("slowwave")) as package:
         shutil.copytree(package / "example", folder, copy_function=shutil.copyfile)

@@ -1,4 +1,4 @@
-"""The commands about services and health."""
+"""The commands that start and stop the services, and show their health."""
 
 import shlex
 import signal
@@ -46,7 +46,8 @@ def up(
         show(Workspace.up(), json, _status_lines)
         remark("They stay up until `slowwave down`.")
         return
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Told to stop while starting, it leaves nothing.
+    # A stop signal during start-up must also shut down cleanly.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with suppress(KeyboardInterrupt):
             show(Workspace.up(), json, _status_lines)

@@ -43,7 +43,7 @@ def list_tokens(*, json: Json = False) -> None:
 
 @token.command
 def revoke(id: Annotated[str, Parameter(help="Its id, or the token itself.")], /, *, json: Json = False) -> None:
-    """End a token at once."""
+    """Revoke a token at once."""
     with open_database() as connection:
         show(tokens.revoke(connection, id), json, lambda ended: [f"Revoked {ended.id}, for {_reach(ended)}."])
 

@@ -30,7 +30,7 @@ def add(
     json: Json = False,
     now: Annotated[str | None, Parameter(help="The clock, for replays.")] = None,
 ) -> None:
-    """Name a workspace, and schedule its dream."""
+    """Register a workspace under a name, and schedule its nightly dream."""
     keys = read_policy(policy).model_dump(exclude_unset=True) if policy else None
     added = Workspace.add(name, folder, policy=keys, now=Common(now=now).clock).info()
     show(
@@ -42,7 +42,7 @@ def add(
 
 @workspace.command(name="list")
 def list_workspaces(*, json: Json = False) -> None:
-    """List the workspaces that were added, and the folders that are merely known."""
+    """List the workspaces that were added, and the other folders that slowwave has been run on."""
     show(Workspace.all(), json, _lines)
 
 
@@ -54,7 +54,7 @@ def pause(name: Named, /, *, json: Json = False) -> None:
 
 @workspace.command
 def resume(name: Named, /, *, json: Json = False) -> None:
-    """Switch them on again."""
+    """Switch a paused workspace's scheduled dreams on again."""
     show(Workspace(name).resume(), json, lambda found: [f"{found.name} is no longer paused."])
 
 
