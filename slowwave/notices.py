@@ -3,7 +3,9 @@
 Codes are stable, and a warning's message adds the particulars. A result holds at most 20 warnings of one code.
 """
 
-WARNINGS = {
+from slowwave.hosts import registry
+
+WARNINGS = registry.WARNINGS | {
     "artifacts_failed": "The run committed, but Prefect does not show all that it did.",
     "awaiting_promotion": "What a redone page has read waits for the next `dream` or `promote`.",
     "bad_expiry": "An expiry is not a date that starts with the year, so the memory does not expire.",
@@ -55,17 +57,6 @@ WARNINGS = {
     "nothing_promoted": "Dreams on 7 days promoted nothing, though candidates arrived or the block is empty.",
     "nothing_to_retry": "The run has no such failed page left.",
     "nothing_to_undo": "The run decided nothing, or has been undone.",
-    "openclaw_at_risk": "A change by anyone but the agent can make OpenClaw distrust `MEMORY.md` or a note.",
-    "openclaw_config_unreadable": "`openclaw.json` could not be read, so OpenClaw's settings were not checked.",
-    "openclaw_entries_invalid": "Malformed entries of OpenClaw's store were left out.",
-    "openclaw_not_recording": "OpenClaw records no searches until `dreaming.enabled` is true; false ends this too.",
-    "openclaw_plugin_off": "The plugin is missing, out of date or switched off. `connect` mends that.",
-    "openclaw_stale_block": "`MEMORY.md` has a block that is no longer kept up, and only the agent may remove it.",
-    "openclaw_still_promoting": "OpenClaw's own promotion is on.",
-    "openclaw_store_unreadable": "A store of OpenClaw's is corrupt or may not be read; the next dream tries again.",
-    "openclaw_trust_unknown": "OpenClaw's trust records could not be read; the notes known to be quarantined stay so.",
-    "openclaw_untrusted": "OpenClaw does not load `MEMORY.md`. The message has the remedy.",
-    "openclaw_version_unknown": "A store of OpenClaw's has a format that slowwave does not read.",
     "over_budget": "An undo put back a file that exceeds the budget; the next dream makes it fit.",
     "page_failed": "`explain` found that the next dream would fail before it ranks.",
     "pages_failed": "There are failed pages that `retry` can redo.",
@@ -85,7 +76,6 @@ WARNINGS = {
     "schedule_unknown": "Prefect could not be asked about the schedules' switches; what it last said stands.",
     "schedule_unread": "The policy or folder cannot be read, so the earlier schedule stays, or else the default one.",
     "secret_in_block": "A line typed into the block seems to hold a secret; it stays in the file only.",
-    "secret_not_adopted": "An entry of OpenClaw's holds a secret, which is still in the copy of the earlier file.",
     "secret_left_out": "A line of a note that was sent as text seems to hold a secret, so it was stored blank.",
     "secret_not_withheld": "An import could not withhold a secret. Remove the cause, then run `repair`.",
     "secret_withheld": "A stored memory seems to hold a secret. `forget` erases it, and `restore` releases it.",

@@ -19,9 +19,10 @@ import regex
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 from tzlocal import get_localzone_name
 
-from slowwave import cron, layouts
+from slowwave import cron
 from slowwave.errors import InputError
 from slowwave.files import as_spelled, decode, read_bytes
+from slowwave.hosts import registry
 from slowwave.text import printable
 from slowwave.validation import explain_faults
 
@@ -105,7 +106,7 @@ class Promotion(Section):
     """Other files that the agent always loads. They are only read, and use none of the budget. No entry repeats a
     line of theirs, and a memory that contradicts one causes a warning."""
     risk_trust: bool = False
-    """If true, dreams write to a `MEMORY.md` that OpenClaw will then stop loading after the agent's next edit."""
+    """If true, dreams write to a `MEMORY.md` that the host will then stop loading after the agent's next edit."""
     budget_chars: Positive = 10_000
     """The most characters in the whole target, including your text and the markers. Entries are demoted until it
     fits."""
@@ -193,8 +194,8 @@ class Policy(Section):
     schedule: Annotated[str, AfterValidator(_cron)] = "0 3 * * *"
     """When the dream runs, as five cron fields, read as Debian's cron does. `L` is allowed only as the day with any
     weekday, and `#1` to `#4` only on one weekday with any day. `W`, seconds and days that never come are refused."""
-    layout: Literal["notes", "claude-code"] | None = None
-    """How the folder is arranged; by default this is detected. In `claude-code`, for its auto memory, the notes are
+    layout: registry.Layout | None = None
+    """How the folder is arranged; by default this is detected. A host's name stands for its auto memory: the notes are
     the files beside `MEMORY.md`, the block goes to `.slowwave/context.md` with a budget of 4,000 characters, and no
     report is written."""
     notes: Notes = Notes()
@@ -220,8 +221,9 @@ def load_policy(folder: Path) -> Policy:
     """Load the folder's policy file, or the default policy if it has none."""
     policy = parse_policy(read_bytes(folder / FILE_NAME) or b"", folder / FILE_NAME)
     _refuse_escapes(policy, folder)
-    if (place := _auto_memory_in(folder, policy)) is not None:
-        return _for_auto_memory(policy, place)
+    own = policy.model_dump(exclude_unset=True)
+    if keys := registry.keys_for_layout(folder, own, policy.notes.folder, policy.promotion.target):
+        return Policy.model_validate(keys)
     # Use an existing `memory.md` as the target, instead of creating a `MEMORY.md` beside it.
     promotion = policy.promotion.model_copy(update={"target": as_spelled(folder, policy.promotion.target)})
     return policy.model_copy(update={"promotion": promotion})
@@ -282,37 +284,6 @@ def parse_policy(content: bytes, path: Path) -> Policy:
     except ValidationError as error:
         faults = [f"{path}, line {_line_of(key, text)}: {fault}." for key, fault in explain_faults(error, Policy)]
         raise InputError("\n".join([*faults, "Correct or remove the key; every key is optional."])) from None
-
-
-def _auto_memory_in(folder: Path, policy: Policy) -> str | None:
-    """Return the relative path of Claude Code's auto memory folder in this workspace, or None if it has none."""
-    notes = policy.notes.folder
-    is_below = "folder" in policy.notes.model_fields_set or os.path.lexists(folder / notes / layouts.INDEX)
-    place = notes if is_below else "."
-    if policy.layout:
-        return place if policy.layout == "claude-code" else None
-    if place == ".":
-        is_other = notes != "." and os.path.lexists(folder / notes)
-    else:
-        is_other = os.path.lexists(folder / policy.promotion.target) and "/" not in policy.promotion.target
-    return place if not is_other and layouts.is_auto_memory(folder / place) else None
-
-
-def _for_auto_memory(policy: Policy, place: str) -> Policy:
-    """Adapt a policy to Claude Code's memory folder. Reports are off by default, as it would load them as memories."""
-    index, own = str(PurePosixPath(place, layouts.INDEX)), policy.promotion.model_dump(exclude_unset=True)
-    if own.get("target") in (index, layouts.INDEX):
-        del own["target"]
-    promotion = {"target": str(PurePosixPath(place, layouts.CONTEXT)), "budget_chars": layouts.CONTEXT_CHARS} | own
-    beside = list(dict.fromkeys([index, *policy.promotion.loaded_beside]))
-    return policy.model_copy(
-        update={
-            "layout": "claude-code",
-            "notes": Notes(folder=place, exclude=[*policy.notes.exclude, index]),
-            "promotion": Promotion.model_validate(promotion | {"loaded_beside": beside}),
-            "report": policy.report if policy.report.model_fields_set else Report(mode="none"),
-        }
-    )
 
 
 def _refuse_escapes(policy: Policy, folder: Path) -> None:

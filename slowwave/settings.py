@@ -19,6 +19,7 @@ from pydantic_settings import BaseSettings, InitSettingsSource, NoDecode, Pydant
 
 from slowwave.errors import InputError
 from slowwave.home import HOST, Home, is_local_api_url
+from slowwave.hosts import registry
 from slowwave.validation import explain_faults
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -211,11 +212,9 @@ def _home(given: Path | str | None = None) -> Home:
 
 
 def _other_programs_variables(home: Home) -> dict[str, Any]:
-    values = {}
+    values = {name: value for name, variable in registry.SETTING_VARIABLES.items() if (value := os.getenv(variable))}
     if (url := os.environ.get("PREFECT_API_URL")) and not is_local_api_url(home, url):
         values["prefect_api_url"] = url
-    if folder := os.environ.get("OPENCLAW_STATE_DIR"):
-        values["openclaw_state_dir"] = folder
     return values
 
 

@@ -383,7 +383,7 @@ class Workspace:
             return tables.to_frame(tables.run_table(history.recent_runs(dream.session, limit)))
 
     def adopt(self, *, dry_run: bool = False, digest: str | None = None) -> AdoptResult:
-        """Turn what OpenClaw promoted into ordinary memories, and archive its junk. The earlier file is kept.
+        """Make memories of what the host's own dreams promoted, and archive the junk. The earlier file is kept.
 
         With a dry run's `digest`, it raises ConflictError if the file has changed since.
         """
@@ -404,7 +404,7 @@ class Workspace:
 
     @classmethod
     def connect(cls, host: str, *, dry_run: bool = False) -> ConnectResult:
-        """Set up every agent of "openclaw" or "claude-code" on this machine. It does only what is not done yet."""
+        """Set up every agent of a host on this machine, as `slowwave connect HOST` does. Finished steps are skipped."""
         return connect(host, lambda name: cls(name).dream(), cls.up, dry_run=dry_run)
 
     @staticmethod

@@ -1,10 +1,4 @@
-"""The agents that slowwave runs beside."""
-
-HOSTS = {
-    "openclaw": "slowwave.hosts.openclaw.connection",
-    "claude-code": "slowwave.hosts.claude_code.connection",
-}
-"""The module of each, which is a `setup.Host`."""
+"""The programs in which agents run. Each has a folder here, and no code outside this package names one."""
 
 CONNECTED_KEY = "connected"
-"""On a workspace that `connect` set up: its `host`, and whether it `was_scheduled` before."""
+"""Under this key, `connect` saves a workspace's `host`, and whether the workspace `was_scheduled` before."""

@@ -1,4 +1,4 @@
-"""Changing one value in a JSON or JSON5 text, so that every other byte stays. The libraries only write whole texts."""
+"""Change one value in a JSON or JSON5 text and keep every other byte. The libraries can only write whole texts."""
 
 import json
 import re
@@ -21,20 +21,26 @@ class _Node:
     start: int
     end: int
     comma: int | None = None
-    """Where the one after it stands."""
+    """The position of the comma after this value."""
     children: dict[str | int, "_Node"] = field(default_factory=dict)
 
 
 def loads(text: str) -> Any:
     text = text.removeprefix("\ufeff")
     try:
-        return json.loads(text)  # hundreds of times faster
+        return json.loads(text)  # This is hundreds of times faster than json5.
     except ValueError:
         return json5.loads(text)
 
 
+def value_at(values: object, keys: Keys) -> Any:
+    for key in keys:
+        values = values.get(key) if isinstance(values, dict) else None
+    return values
+
+
 def put(text: str, keys: Keys, value: object) -> str:
-    """Its parent must exist. A new member comes first there, which needs no comma on another's line."""
+    """Set a value whose parent exists. A new member goes first in its parent, so that no other line needs a comma."""
     parent = _find(text, keys[:-1])
     written = json.dumps(value, ensure_ascii=False)
     if node := parent.children.get(keys[-1]):
@@ -53,7 +59,7 @@ def drop(text: str, keys: Keys) -> str:
     parent = _find(text, keys[:-1])
     node = parent.children[keys[-1]]
     before = text[: node.key_start]
-    if not re.search(r"//[^\n]*\n\s*\Z", before):  # a comment needs its line break
+    if not re.search(r"//[^\n]*\n\s*\Z", before):  # A comment must keep its line break.
         before = before.rstrip()
     if node.comma is not None:
         return before + text[node.end : node.comma] + text[node.comma + 1 :]
@@ -63,7 +69,7 @@ def drop(text: str, keys: Keys) -> str:
 
 
 def has_comment(text: str, keys: Keys) -> bool:
-    """Inside the value."""
+    """Return whether there is a comment inside the value."""
     node = _find(text, keys)
     return any("/" in (token["gap"] or "") for token in _TOKEN.finditer(text, node.start, node.end))
 
@@ -77,7 +83,7 @@ def _find(text: str, keys: Keys) -> _Node:
 
 
 def _parse(first: re.Match[str], tokens: Iterator[re.Match[str]]) -> _Node:
-    """Of a text that `loads` takes."""
+    """Find the positions of a value and its children. The text must be one that `loads` accepts."""
     node = _Node(first.start(), first.start(), first.end())
     if first[0] not in ("{", "["):
         return node
@@ -88,7 +94,7 @@ def _parse(first: re.Match[str], tokens: Iterator[re.Match[str]]) -> _Node:
         elif first[0] == "[":
             child = node.children[len(node.children)] = _parse(token, tokens)
         else:
-            next(tokens)  # the colon
+            next(tokens)  # Skip the colon.
             (key,) = loads(f"{{{token[0]}: 0}}")
             child = node.children[key] = _parse(next(tokens), tokens)
             child.key_start = token.start()

@@ -1,4 +1,4 @@
-"""A plugin's files in a folder of its host's. Whatever else is in that folder is the owner's."""
+"""Copy a plugin's files into its host's folder, and remove them again. Other files in that folder are left alone."""
 
 from collections.abc import Collection, Mapping
 from functools import partial
@@ -26,7 +26,7 @@ def removal(folder: Path, names: Collection[str]) -> list[Step]:
 
 
 def _remove(folder: Path, names: Collection[str]) -> None:
-    if folder.is_symlink():  # perhaps to the package itself
+    if folder.is_symlink():  # It may lead to the installed package, whose files must stay.
         folder.unlink()
         return
     for name in names:

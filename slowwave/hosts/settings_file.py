@@ -1,4 +1,4 @@
-"""Someone else's settings, in JSON, JSON5 or TOML: `connect` changes a few values, and `disconnect` puts them back."""
+"""Edit a user's settings in JSON, JSON5 or TOML: `connect` changes a few values, and `disconnect` puts them back."""
 
 import json
 from collections.abc import Mapping
@@ -13,6 +13,7 @@ from slowwave import files
 from slowwave.errors import InputError
 from slowwave.home import Home, write_state
 from slowwave.hosts import json_text, toml_text
+from slowwave.hosts.json_text import value_at
 from slowwave.hosts.setup import Step
 from slowwave.settings import Settings
 from slowwave.text import digest
@@ -22,7 +23,7 @@ Keys = tuple[str, ...]
 
 @dataclass(frozen=True, slots=True)
 class Item:
-    """In place of a value: the JSON list there should hold this, among others."""
+    """Asks for a value to be added to a JSON list, instead of replacing the list."""
 
     value: object
 
@@ -37,16 +38,10 @@ class _Edit(BaseModel):
 class _Record(BaseModel):
     path: Path
     before: str | None
-    """The text without the edits; None if there was no file."""
+    """The file's text without the edits, or None if there was no file."""
     after: str = ""
-    """A hash of the text with them."""
+    """A hash of the file's text with the edits."""
     edits: list[_Edit] = []
-
-
-def value_at(values: object, keys: Keys) -> Any:
-    for key in keys:
-        values = values.get(key) if isinstance(values, dict) else None
-    return values
 
 
 class SettingsFile:
@@ -61,12 +56,12 @@ class SettingsFile:
         return self._parse(self._read())
 
     def change(self, wanted: Mapping[Keys, object]) -> list[Step]:
-        """One step, or none if the file has these values."""
+        """Return the step that sets these values, or no step if the file already has them."""
         values = self.values()
         lacking = {keys: value for keys, value in wanted.items() if not _holds(value_at(values, keys), value)}
         if not lacking:
             return []
-        self._edited(self._read(), lacking)  # a fault is told before the yes
+        self._edited(self._read(), lacking)  # Raise any error now, before the user confirms.
         lines = [
             f"{'.'.join(keys)} += {json.dumps(value.value, ensure_ascii=False)}"
             if isinstance(value, Item)
@@ -77,7 +72,7 @@ class SettingsFile:
 
     @classmethod
     def restore_all(cls, settings: Settings, host: str) -> list[Step]:
-        """A step for each file that was changed for this host. A value that the owner has changed since stays."""
+        """Return a step to restore each file that was edited for this host. The owner's later changes are kept."""
         records = sorted((settings.home / "connections").glob(f"{host}.*.json"))
         paths = sorted(_Record.model_validate_json(record.read_bytes()).path for record in records)
         return [Step(f"Put back the settings in {path}", cls(settings, host, path)._restore) for path in paths]
@@ -89,7 +84,7 @@ class SettingsFile:
         edited, edits = self._edited(text, wanted)
         record.after, record.edits = digest(edited), [*record.edits, *edits]
         self._home.private_folder("connections")
-        write_state(self._record_file, record.model_dump_json(ensure_ascii=True))  # first, so no edit is forgotten
+        write_state(self._record_file, record.model_dump_json(ensure_ascii=True))  # Record an edit before making it.
         files.write_file(self.path, edited.encode(), replacing=None if text is None else text.encode())
 
     def _restore(self) -> None:
@@ -130,7 +125,7 @@ class SettingsFile:
                 if _holds(found, Item(edit.value)):
                     text = self._format.drop(text, (*edit.keys, found.index(edit.value)))
             elif found == edit.value and found in ({}, []) and self._format.has_comment(text, edit.keys):
-                continue  # the owner has written in it since
+                continue  # Keep the owner's comment.
             elif found == edit.value and edit.earlier is None:
                 text = self._format.drop(text, edit.keys)
             elif found == edit.value:

@@ -12,20 +12,20 @@ from slowwave.settings import Settings
 @dataclass(frozen=True, slots=True)
 class Agent:
     name: str
-    """For its workspace, unless the folder has one already."""
+    """The name for its workspace, unless the folder already has one."""
     folder: Path
 
 
 @dataclass(frozen=True, slots=True)
 class Step:
     text: str
-    """Shown before the yes, as an order: "Set x in FILE"."""
+    """What the user is asked to confirm, such as "Set x in FILE"."""
     do: Callable[[], object]
 
 
 @dataclass(slots=True)
 class Setup:
-    """Making one changes nothing. It has no step that is done already, so a second `connect` finds none."""
+    """A plan that changes nothing until its steps run. It omits finished steps, so a second `connect` has none."""
 
     agents: list[Agent] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
@@ -34,11 +34,11 @@ class Setup:
     """What the owner must do after the steps."""
 
 
-class Host(Protocol):
-    """A module with these two functions."""
+class Connector(Protocol):
+    """The module that plans how to connect and disconnect one host."""
 
     def connect(self, settings: Settings) -> Setup:
-        """Raises NotFoundError if the host has no agent here."""
+        """Plan the connection. Raise NotFoundError if the host has no agent on this machine."""
 
     def disconnect(self, settings: Settings) -> Setup:
-        """Its `agents` are not used: the store knows which workspaces were connected."""
+        """Plan the disconnection. The plan needs no `agents`, as the store knows which workspaces were connected."""

@@ -1,7 +1,7 @@
-"""What a plugin leaves in a workspace's `.slowwave/`, which it can do at once and with slowwave down.
+"""Read the spool: the files that a plugin writes to a workspace's `.slowwave/`, even while slowwave is down.
 
-It appends each event of `record`, in one write, to `recalls/HOUR.jsonl`, named for the present hour in UTC. It touches
-`loaded` whenever it has put the context into a prompt.
+A plugin appends each event, in one write and in the format of `record`, to `recalls/HOUR.jsonl`, named for the current
+hour in UTC. It touches `loaded` whenever it has put the context into a prompt.
 """
 
 import json
@@ -30,19 +30,19 @@ from slowwave.text import digest
 FOLDER = ".slowwave"
 
 _KEY = "spool"
-"""The bytes of each file that are counted. It commits with their recalls."""
+"""Saves how many bytes of each file have been imported, in the same transaction as their recalls."""
 _CLOSED_AFTER_SECONDS = 2 * 3600
 
 
 def prepare(folder: Path) -> list[Step]:
-    """Queries stand in the spool in clear, and many workspaces are pushed to Git."""
+    """Return the step that makes the spool's folder. Git must ignore it, because it holds queries as plain text."""
     ignore = folder / FOLDER / ".gitignore"
     write = partial(files.write_file, ignore, b"*\n", replacing=None)
     return [] if ignore.exists() else [Step(f"Make {ignore.parent}, for the plugin's recalls", write)]
 
 
 def spooled(folder: Path | None) -> list[Path]:
-    """Nothing but what a plugin would make, since these are deleted."""
+    """List the spool's files. They will be deleted, so only regular files with a plugin's kind of name are listed."""
     found = (folder / FOLDER / "recalls").glob("????-??-??T??.jsonl") if folder else ()
     return sorted(path for path in found if path.is_file() and not path.is_symlink())
 
@@ -57,7 +57,7 @@ def last_loaded(folder: Path) -> datetime | None:
 
 
 def waiting(session: Session) -> list[Event]:
-    """The events that no dream has counted yet."""
+    """Return the events that no dream has imported yet."""
     counted, events = session.store.saved(_KEY) or {}, list[Event]()
     for path in spooled(session.workspace.folder):
         content = files.read_bytes(path) or b""
@@ -67,7 +67,7 @@ def waiting(session: Session) -> list[Event]:
 
 
 def scrub(session: Session, traces: Traces) -> None:
-    """In place, and each line keeps its length: a plugin may be appending, and the mark counts bytes."""
+    """Blank a forgotten text in place. Lines keep their length, as a plugin may be appending and offsets are saved."""
     with session.transaction():
         counted = session.store.saved(_KEY) or {}
         for path in spooled(session.workspace.folder):
@@ -88,12 +88,12 @@ def _scrubbed(line: bytes, traces: Traces) -> bytes:
     try:
         event = Event.model_validate_json(own)
     except ValidationError:
-        left = b""  # it would never be counted, and cannot be searched
+        left = b""  # An invalid line is never imported, and may hide the text.
     else:
         hits = event.hits and [hit.model_copy(update={"text": blanked(hit.text)}) for hit in event.hits]
         if (clean := event.model_copy(update={"query": blanked(event.query), "hits": hits})) == event:
             return line
-        # The time as it was written, which may be shorter.
+        # Keep the time as the plugin wrote it, since Pydantic's form may be longer.
         fields = clean.model_dump(mode="json", exclude_defaults=True) | {"time": json.loads(own)["time"]}
         left = json.dumps(fields, ensure_ascii=False, separators=(",", ":")).encode()
     return (left if len(left) <= len(own) else b"").ljust(len(own)) + line[len(own) :]
@@ -117,7 +117,7 @@ def spool_stage(session: Session, policy: Policy) -> Stage:
 
 
 def take_in(session: Session, policy: Policy, *, is_last: bool = False) -> None:
-    """Count the events, and delete the files to which no more will come. That is all of them, if it `is_last`."""
+    """Import the events, and delete the files that no plugin writes to any more. With `is_last`, none is in use."""
     finished: dict[Path, bytes] = {}
     with session.transaction():
         earlier, counted = session.store.saved(_KEY) or {}, {}
@@ -128,7 +128,7 @@ def take_in(session: Session, policy: Policy, *, is_last: bool = False) -> None:
             counted[key], events = earlier.get(key, 0), []
             for number, end, event in _events(session, path, content, counted[key], is_closed):
                 if event and event.time > session.now:
-                    break  # its note may not be read yet, so it waits for the next dream
+                    break  # Its note may not have been read yet, so it waits for the next dream.
                 counted[key] = end
                 events += [(number, event)] if event else []
             outcomes = Outcomes(path)
@@ -147,18 +147,18 @@ def take_in(session: Session, policy: Policy, *, is_last: bool = False) -> None:
 
 
 def _key(path: Path, content: bytes) -> str:
-    """With the first line, so that a file that is made anew starts anew."""
+    """Identify a file by its name and first line, so that a recreated file is read from its start."""
     return digest(path.name, content.partition(b"\n")[0].hex())
 
 
 def _events(
     session: Session, path: Path, content: bytes, start: int, is_closed: bool
 ) -> Iterator[tuple[int, int, Event | None]]:
-    """Each line's number, its end, and its event if it has one."""
+    """Yield each line's number, the offset of its end, and its event if it is valid."""
     end = start
     for number, line in enumerate(content[start:].splitlines(keepends=True), content.count(b"\n", 0, start) + 1):
         if not (line.endswith(b"\n") or is_closed):
-            return  # it is being written
+            return  # The plugin is still writing this line.
         end += len(line)
         try:
             event = Event.model_validate_json(line) if line.strip() else None
@@ -166,7 +166,7 @@ def _events(
             event = None
             session.warn(
                 "spool_line_invalid",
-                f"{path}, line {number} is no event, and was left out. If the disk was not full, run `slowwave "
-                "connect` again to renew the plugin.",
+                f"{path}, line {number} is not a valid event, and was left out. Unless the disk was full, run "
+                "`slowwave connect` again to update the plugin.",
             )
         yield number, end, event

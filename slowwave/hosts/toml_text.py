@@ -1,4 +1,4 @@
-"""Changing one value in a TOML text, so that its comments and layout stay."""
+"""Change one value in a TOML text, and keep its comments and layout."""
 
 import tomllib
 from functools import reduce
@@ -9,11 +9,11 @@ import tomlkit
 
 from slowwave.hosts.json_text import Keys
 
-_KEY = "\ufeff"
+_BOM = "\ufeff"
 
 
 def loads(text: str) -> Any:
-    return tomllib.loads(text.removeprefix(_KEY))
+    return tomllib.loads(text.removeprefix(_BOM))
 
 
 def put(text: str, keys: Keys, value: object) -> str:
@@ -29,14 +29,14 @@ def drop(text: str, keys: Keys) -> str:
 
 
 def has_comment(text: str, keys: Keys) -> bool:
-    """Inside an empty table, which reaches down to the next one."""
+    """Return whether an empty table has a comment. A table extends to the header of the next one."""
     return "#" in _open(text, keys)[1][keys[-1]].as_string()
 
 
 def _open(text: str, keys: Keys) -> tuple[Any, Any]:
-    document: Any = tomlkit.parse(text.removeprefix(_KEY))
+    document: Any = tomlkit.parse(text.removeprefix(_BOM))
     return document, reduce(getitem, keys[:-1], document)
 
 
 def _dumps(document: Any, earlier: str) -> str:
-    return _KEY * earlier.startswith(_KEY) + tomlkit.dumps(document)
+    return _BOM * earlier.startswith(_BOM) + tomlkit.dumps(document)

@@ -9,9 +9,10 @@ import unicodedata
 from dataclasses import dataclass, field
 from itertools import chain
 
+from slowwave.hosts.registry import ENTRY_MARKER
 from slowwave.model.statement import Refusal, Refused, Remark
 from slowwave.notes.conflicts import find_conflicts
-from slowwave.notes.generated import ENTRY_MARKER, MARKER, generated_spans
+from slowwave.notes.generated import MARKER, generated_spans
 from slowwave.notes.language.punctuation import COLON, STOP, ends_with
 from slowwave.text import printable
 

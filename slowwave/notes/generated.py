@@ -1,28 +1,20 @@
-"""Find what slowwave and OpenClaw wrote into a note, so that neither learns from its own output."""
+"""Find what slowwave or a host wrote into a note, so that generated text never becomes a memory."""
 
 import re
 from collections.abc import Iterator, Sequence
 
-MARKER = re.compile(
-    r"\s*<!--\s*(?P<name>slowwave(?::[\w-]+)?|openclaw:dreaming:[\w-]+)\s*:\s*(?P<side>start|end)\s*-->\s*",
-    re.IGNORECASE,
-)
-ENTRY_MARKER = re.compile(r"\s*<!--\s*openclaw-memory-(?:promotion|lineage):")
-_SCORED = re.compile(
-    r"\[(?:score|confidence)=[\d.]+ [^\]]{0,120}(?:source|evidence)=|\sSource: \S{1,200}#L\d+-L\d+"
-    r"|^- (?:(?:Ranked|Promoted|Not promoted:) \d+ candidate\(s\)|Repaired recall artifacts:"
-    r"|No (?:notable updates|durable changes|strong (?:patterns|candidate truths) surfaced)\.$)"
-)
-_FIELD = re.compile(r"\s+- (?:(confidence: [\d.]+$)|(evidence: \S+:\d+-\d+)|recalls: \d|status: |note: )")
+from slowwave.hosts.registry import BLOCK_NAME, generated_lines
+
+MARKER = re.compile(rf"(?i)\s*<!--\s*(?P<name>slowwave(?::[\w-]+)?|{BLOCK_NAME})\s*:\s*(?P<side>start|end)\s*-->\s*")
 _SECTION = re.compile(r"#{1,2}\s")
 
 Span = tuple[int, int]
 
 
 def generated_spans(lines: Sequence[str], markers: Sequence[int]) -> Iterator[tuple[Span, bool]]:
-    """Each generated range of line indexes (end excluded), and whether its end marker is lost."""
+    """Yield each range of generated lines (its end excluded), and whether its end marker is missing."""
     found = [(index, marker) for index in markers if (marker := MARKER.fullmatch(lines[index]))]
-    entries = set(_entry_lines(lines))
+    entries = set(generated_lines(lines))
     covered: set[int] = set()
     for position, (index, marker) in enumerate(found):
         if index in covered:
@@ -45,27 +37,8 @@ def generated_spans(lines: Sequence[str], markers: Sequence[int]) -> Iterator[tu
             yield (start, end), False
 
 
-def _entry_lines(lines: Sequence[str]) -> Iterator[int]:
-    """Lines that show by their own scores and fields that they are generated."""
-    for index, line in enumerate(lines):
-        if ENTRY_MARKER.match(line):
-            yield index
-            if index + 1 < len(lines) and lines[index + 1].startswith("- "):
-                yield index + 1
-        elif _SCORED.search(line):
-            yield index
-        elif line.lstrip().startswith("- ") and not _FIELD.match(line):
-            fields: list[re.Match[str]] = []
-            for below in lines[index + 1 : index + 6]:
-                if not (field := _FIELD.match(below)):
-                    break
-                fields.append(field)
-            if (len(fields) >= 3 and any(field[1] for field in fields)) or any(field[2] for field in fields):
-                yield from range(index, index + len(fields) + 1)
-
-
 def _likely_end(lines: Sequence[str], start: int, limit: int, entries: set[int]) -> int:
-    """Without its end marker, a block reaches only as far as it looks like one piece."""
+    """Return where a block without an end marker ends: at the first line that does not seem to belong to it."""
     end = start
     has_body = has_entries = False
     for index in range(start, limit):

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
 
 from slowwave.dream import Dream, dream_of
+from slowwave.hosts import registry
 from slowwave.pipeline.memory_file.published import kept_rooms
 from slowwave.pipeline.rank import shortlist
 from slowwave.pipeline.rank.eligibility import objection
@@ -33,7 +34,7 @@ _STANDING_COUNTS = ["notes", "candidates", "entries", "suggested", "waiting", "r
 _STANDING_WARNINGS = frozenset(
     {"budget_full", "expired_but_pinned", "file_outgrown", "hand_written_outdated", "link_broken"}
     | {"index_contradicted", "index_duplicate", "index_line_missing", "index_link_dead"}
-    | {"notes_folder_missing", "openclaw_at_risk", "openclaw_stale_block", "openclaw_untrusted"}
+    | {"notes_folder_missing", *registry.STANDING_WARNINGS}
 )
 """Every dream repeats these until the owner acts. After any other, the next may do more or say less."""
 

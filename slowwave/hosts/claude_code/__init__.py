@@ -1,1 +1,1 @@
-"""Claude Code: finding its projects, and its plugin."""
+"""Support for Claude Code: its auto memory, its transcripts, and slowwave's plugin for it."""

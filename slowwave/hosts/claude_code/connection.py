@@ -7,12 +7,14 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from slowwave import files, layouts
+from slowwave import files
 from slowwave.errors import NotFoundError
 from slowwave.hosts import json_text, plugin_copy, spool
+from slowwave.hosts.claude_code import layout
 from slowwave.hosts.claude_code.plugin import bridge
 from slowwave.hosts.claude_code.transcripts import spool_earlier_reads
-from slowwave.hosts.settings_file import Item, Keys, SettingsFile, value_at
+from slowwave.hosts.json_text import value_at
+from slowwave.hosts.settings_file import Item, Keys, SettingsFile
 from slowwave.hosts.setup import Agent, Setup, Step
 from slowwave.policy import FILE_NAME
 from slowwave.settings import Settings
@@ -23,18 +25,18 @@ SEARCH_TOOL = "mcp__plugin_slowwave_memory__search"
 _PLUGIN = "slowwave@slowwave"
 _PLUGIN_FILES = (".claude-plugin/marketplace.json", ".claude-plugin/plugin.json", ".mcp.json", "hooks/hooks.json")
 _REGISTERS = {"known_marketplaces.json": ("slowwave",), "installed_plugins.json": ("plugins", _PLUGIN)}
-"""Where Claude Code notes a plugin once it has loaded it."""
-_RESTART = "Conversations that are open go on as they were."
+"""The files, and the keys in them, under which Claude Code records a plugin that it has loaded."""
+_RESTART = "Open conversations are not affected."
 
 
 def connect(settings: Settings) -> Setup:
     if not (agents := _agents()):
         raise NotFoundError(
-            f"No auto memory of Claude Code's was found in {bridge.config_folder()}. Talk to it once in your project, "
+            f"Claude Code has no auto memory in {bridge.config_folder()}. Talk to it once in your project, "
             "or set CLAUDE_CONFIG_DIR as you do for Claude Code."
         )
     steps = [step for agent in agents for step in _workspace_steps(settings, agent.folder)]
-    advice = [f"{_RESTART} After a new one, `slowwave status` shows the loop.", "Connect again for each new project."]
+    advice = [f"{_RESTART} After a new one, check `slowwave status`.", "Connect again for each new project."]
     return Setup(agents, [*steps, *_plugin_steps(settings)], advice=advice)
 
 
@@ -50,7 +52,7 @@ def _agents() -> list[Agent]:
     names = {path: path.parent.name[-40:].strip("-") for path in sorted(config.glob("projects/*/memory"))}
     state = bridge.read_object((config if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json")
     for project, known in state.get("projects", {}).items():
-        if known.get("hasTrustDialogAccepted"):  # or else its settings, which may be a stranger's, do not count
+        if known.get("hasTrustDialogAccepted"):  # An untrusted project's settings may be a stranger's.
             names[bridge.memory_folder(Path(project))] = Path(project).name
     if shared := bridge.chosen_folder(None):
         names[shared] = "code"
@@ -60,9 +62,9 @@ def _agents() -> list[Agent]:
 
 def _workspace_steps(settings: Settings, folder: Path) -> Iterator[Step]:
     policy = SettingsFile(settings, HOST, folder / FILE_NAME)
-    wanted: dict[Keys, object] = {("layout",): HOST}
+    wanted: dict[Keys, object] = {("layout",): layout.NAME}
     if value_at(policy.values(), ("promotion", "budget_chars")) is None:
-        wanted["promotion", "budget_chars"] = layouts.CONTEXT_CHARS
+        wanted["promotion", "budget_chars"] = layout.CONTEXT_CHARS
     yield from policy.change(wanted)
     if first_time := spool.prepare(folder):
         yield Step(f"Count the reads of {folder} in Claude Code's transcripts", partial(spool_earlier_reads, folder))
@@ -86,7 +88,7 @@ def _plugin_steps(settings: Settings) -> Iterator[Step]:
 
 
 def _plugin_contents(settings: Settings) -> dict[str, bytes]:
-    """As shipped, it finds Python and slowwave on the path. This copy names them, and slowwave's home."""
+    """Return the plugin's files, with this Python and slowwave's home filled in so that they need no PATH."""
     source = Path(bridge.__file__)
     particular = {
         '"python3"': json.dumps(sys.executable),

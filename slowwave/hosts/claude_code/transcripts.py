@@ -1,4 +1,4 @@
-"""The topic files that the agent read before it was connected, as far as its transcripts go back."""
+"""Find in the agent's transcripts which topic files it read before it was connected."""
 
 import json
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ def spool_earlier_reads(folder: Path) -> None:
 
 
 def _reads(transcript: Path, folder: Path) -> Iterator[dict[str, Any]]:
-    """The format is Claude Code's own and changes, so a line of any other shape is no fault."""
+    """Yield an event for each read. Claude Code's format changes, so a line of an unknown shape is skipped."""
     try:
         with transcript.open("rb") as file:
             lines = [line for line in file if b'"tool_use"' in line and b'.md"' in line]

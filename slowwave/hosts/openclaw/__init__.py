@@ -1,1 +1,1 @@
-"""Reading OpenClaw's stores, settings and promoted sections."""
+"""Support for OpenClaw: its stores, settings and promoted sections, and slowwave's plugin for it."""

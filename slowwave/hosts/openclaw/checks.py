@@ -1,4 +1,4 @@
-"""What `status` and `adopt` say of OpenClaw."""
+"""The warnings about OpenClaw's trust, settings and plugin that `status` and `adopt` give."""
 
 from slowwave.errors import FileError, InputError
 from slowwave.hosts import CONNECTED_KEY, plugin_copy
@@ -20,7 +20,7 @@ def check_openclaw(session: Session, policy: Policy, profile: Profile) -> None:
     is_connected = at(session.store.saved(CONNECTED_KEY), "host") == "openclaw"
     warn_if_still_promoting(session, profile, config, has_plugin=is_connected)
     entry = at(config, ".".join(plugin_folder.ENTRY))
-    is_on = at(entry, "enabled") and at(entry, "hooks.allowConversationAccess") and not plugin_folder.veto(config)
+    is_on = at(entry, "enabled") and at(entry, "hooks.allowConversationAccess") and not plugin_folder.blocked_by(config)
     if is_connected and not (is_on and plugin_copy.is_current(plugin_folder.path(profile), plugin_folder.contents())):
         session.warn(
             "openclaw_plugin_off",

@@ -1,4 +1,4 @@
-"""Whether OpenClaw still promotes into this workspace, and records its searches, as its `openclaw.json` tells."""
+"""Check in `openclaw.json` whether OpenClaw still promotes into this workspace, and whether it records searches."""
 
 import re
 from pathlib import Path
@@ -39,7 +39,7 @@ def warn_if_still_promoting(session: Session, profile: Profile, config: object, 
                 "you do not want them, set dreaming.enabled to false.",
             )
     elif may_promote:
-        # Where the release is a guess, the second command makes the advice right for any.
+        # The release may have been guessed wrongly. With the second command, the advice is right for every release.
         commands = f"`{TURN_OFF}`" if is_enabled else f"`{TURN_OFF}` and then `{RECORD}`"
         session.warn(
             "openclaw_still_promoting",
@@ -53,7 +53,7 @@ def _is_any_off(config: object, *switches: str) -> bool:
 
 
 def _is_off_by_default(config: object, stores: set[Path], database: Path) -> bool:
-    """Dreaming is, in the releases that keep JSON files. Those files outlast an upgrade, so the version goes first."""
+    """Dreaming is off by default in releases with JSON stores. Those outlast an upgrade, so the version counts more."""
     if database in stores:
         return False
     if release := _RELEASE.match(str(at(config, "meta.lastTouchedVersion"))):

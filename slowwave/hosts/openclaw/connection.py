@@ -8,12 +8,13 @@ from pathlib import Path
 
 from slowwave.errors import InputError, NotFoundError
 from slowwave.hosts import plugin_copy, spool
+from slowwave.hosts.json_text import value_at
 from slowwave.hosts.openclaw import plugin_folder, profiles, trust
 from slowwave.hosts.openclaw.config import DREAMING
 from slowwave.hosts.openclaw.plugin_folder import ENTRY
 from slowwave.hosts.openclaw.profiles import Profile, at
 from slowwave.hosts.openclaw.trust import MEMORY
-from slowwave.hosts.settings_file import Item, Keys, SettingsFile, value_at
+from slowwave.hosts.settings_file import Item, Keys, SettingsFile
 from slowwave.hosts.setup import Agent, Setup, Step
 from slowwave.pipeline.memory_file.document import MEMORY_MARKERS, Document, parse_document
 from slowwave.pipeline.memory_file.file import MemoryFile
@@ -28,7 +29,7 @@ from slowwave.store.workspaces import UNKNOWN
 
 HOST = "openclaw"
 TARGET = "SLOWWAVE.md"
-"""The plugin knows this name too."""
+"""The file that holds the block. The plugin's index.js has the same name."""
 
 _NOT_LOADED = (
     "The agent no longer gets slowwave's entries. Further dreams keep them in MEMORY.md, where they safely can."
@@ -40,7 +41,7 @@ def connect(settings: Settings) -> Setup:
     setup, found = Setup(), dict[Path, Profile]()
     for profile in profiles.installed(settings):
         config = profile.config()
-        if switch := plugin_folder.veto(config):
+        if switch := plugin_folder.blocked_by(config):
             raise InputError(f"{switch} in {profile.config_file} keeps slowwave's plugin from working. Change that.")
         agents = profile.agents(config)
         for id, folder in agents.items():
@@ -70,7 +71,7 @@ def disconnect(settings: Settings) -> Setup:
     setup, connected = Setup(advice=[_RESTART, _NOT_LOADED]), profiles.remembered(settings)
     for folder in connected:
         if (folder / TARGET).exists() and load_policy(folder).promotion.target == TARGET and _block_in(folder / TARGET):
-            setup.steps.append(Step(f"Take the block out of {folder / TARGET}", partial(_give_up_block, folder)))
+            setup.steps.append(Step(f"Take the block out of {folder / TARGET}", partial(_withdraw_block, folder)))
     setup.steps += SettingsFile.restore_all(settings, HOST)
     for plugin in sorted({plugin_folder.path(profile) for profile in connected.values()}):
         setup.steps += plugin_copy.removal(plugin, plugin_folder.contents())
@@ -86,7 +87,7 @@ def _workspace_steps(settings: Settings, profile: Profile, folder: Path, budget:
     if policy.report.mode in ("inline", "both"):
         wanted["report", "mode"] = "separate"
     earlier = folder / policy.promotion.target
-    # What was typed into a distrusted file must not reach the prompt by this way.
+    # Copying the block of a distrusted file would let its text reach the prompt.
     is_trusted = policy.promotion.target not in (trust.quarantined(folder, profile.state) or ())
     moves = earlier.name != TARGET and is_trusted and _block_in(earlier)
     if moves:
@@ -111,7 +112,7 @@ def _plugin_steps(settings: Settings, profile: Profile, config: object) -> Itera
     by_file: dict[Path, dict[Keys, object]] = defaultdict(dict)
     for keys, value in wanted.items():
         if value_at(config, keys) != value:
-            file, keys_there = profile.home_of(keys)
+            file, keys_there = profile.locate(keys)
             by_file[file][keys_there] = value
     for file, values in by_file.items():
         yield from SettingsFile(settings, HOST, file).change(values)
@@ -136,10 +137,10 @@ def _remove_block(path: Path) -> None:
         FileTarget(path).write(rest if own.strip() or path.name != TARGET else None, replacing=document.content)
 
 
-def _give_up_block(folder: Path) -> None:
+def _withdraw_block(folder: Path) -> None:
     with open_session(folder) as (session, policy), session.store.holding(Lock.FILE):
-        if session.workspace.id != UNKNOWN:  # as it is after `workspace remove`
+        if session.workspace.id != UNKNOWN:  # It is unknown after `workspace remove`.
             MemoryFile(session, policy.promotion, FileTarget(folder / TARGET)).catch_up()
-        if _block_in(folder / MEMORY):  # so that the entries which it lacks do not pass for rejected
+        if _block_in(folder / MEMORY):  # Entries missing from that older block must not count as rejected.
             session.store.save(PUBLISHED, None)
         _remove_block(folder / TARGET)

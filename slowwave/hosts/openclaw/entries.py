@@ -1,4 +1,4 @@
-"""What becomes of each entry that OpenClaw promoted: which memories it is, and whether they are junk."""
+"""Turn each entry that OpenClaw promoted into memories, and archive those that are junk."""
 
 import re
 from collections.abc import Sequence
@@ -43,7 +43,7 @@ _HEADING_KEY = re.compile(r"(?m)^#+ ")
 @dataclass(frozen=True, slots=True)
 class Sorted:
     outcomes: list[Outcome]
-    """One for each entry."""
+    """The outcome of each entry, in order."""
     eligible: list[str]
     """The ids of the memories that may stand in MEMORY.md, best first."""
 
@@ -56,7 +56,7 @@ def sort_entries(
     embedder: Embedder | None,
     entries: Sequence[Promoted],
 ) -> Sorted:
-    """In the caller's transaction. Doing it again changes nothing."""
+    """Store the entries as memories, in the caller's transaction. A second call changes nothing."""
     session.store.lock_identities()
     sorter = _Sorter(session, notebook, judge, entries)
     found = [sorter.memories_of(entry) for entry in entries]
@@ -82,12 +82,12 @@ def sort_entries(
 
 
 def _revive(state: State, now: datetime) -> State:
-    """The agent has had it in view all along, so it did not go stale."""
+    """Reactivate a memory that was retired as stale, since the agent has had it in its prompt all along."""
     return replace(states.sight(state, now), period_start=now) if state.reason is Reason.STALE else state
 
 
 def _judged_junk(session: Session, judge: Judge, ids: list[str]) -> set[str]:
-    """Too poor even to suggest, and nobody wrote, pinned, restored or found it helpful."""
+    """Return the memories that rate too low to suggest, and that nobody wrote, pinned, restored or found helpful."""
     restored = {id for id, state in lifecycle.read(session.store, ids).items() if state.restored_at}
     candidates = [standing.candidate for standing in shortlist.standings(session, judge, ids)]
     return {c.id for c in candidates if not c.vouched and durability(c) < SUGGESTED_FROM} - restored
@@ -99,10 +99,10 @@ class _Sorter:
         self._finder = HitFinder(session, [_hit(entry) for entry in entries])
         self._notes = LiveNotes(notebook)
         self.unfit: set[str] = set()
-        """New memories of text that the reader would not take from a note."""
+        """The ids of new memories whose text would be refused if it stood in a note."""
 
     def memories_of(self, entry: Promoted) -> list[str] | Outcome:
-        """Their ids, adding those that are new; or why the entry may not be stored."""
+        """Return the ids of the entry's memories, adding any that are new, or else why the entry is not stored."""
         reading = read_note(_as_note(entry.text))
         if holds_secret(entry.text) or any(refusal.reason is Refused.SECRET for refusal in reading.refusals):
             return "secret"
@@ -118,7 +118,7 @@ class _Sorter:
         return ids or "forgotten"
 
     def _held_by_note(self, entry: Promoted) -> list[str]:
-        """Nothing, if the entry also has words that the note lacks: those would be lost."""
+        """Return the entry's memories from its note, or none if that would lose words that only the entry has."""
         found = self._finder.find(_hit(entry)) or []
         known = {word for text in [self._notes[entry.path].text, *(s.text for s in found)] for word in words(text)}
         said = words(entry.text)[: -1 if len(entry.text) >= _SHORTEST_CUT else None]
@@ -154,7 +154,7 @@ def _hit(entry: Promoted) -> Hit:
 
 
 def _as_note(text: str) -> str:
-    """An entry is one bullet, or a whole chunk that was squashed, in which a heading runs on into its prose."""
+    """Restore an entry's Markdown. It is one bullet, or a squashed chunk in which headings run on into the prose."""
     if not text.startswith("#"):
         return f"- {text}"
     lines = _SQUASHED_BREAK.sub("\n", text).split("\n")

@@ -1,4 +1,4 @@
-"""The plugin's copy among a profile's extensions, where `openclaw plugins install` puts one.
+"""The plugin is copied to a profile's extensions folder, where `openclaw plugins install` would put it.
 
 A link to the package would make OpenClaw's settings invalid once slowwave is moved or uninstalled.
 """
@@ -19,8 +19,8 @@ def contents() -> dict[str, bytes]:
     return {file.name: file.read_bytes() for file in SOURCE.iterdir()}
 
 
-def veto(config: object) -> str | None:
-    """The owner's setting, if one keeps the plugin from working. `connect` does not overrule it."""
+def blocked_by(config: object) -> str | None:
+    """Return the name of a setting that keeps the plugin from working, if any. `connect` never overrides it."""
     if "slowwave" in (at(config, "plugins.deny") or ()):
         return "plugins.deny"
     switches = ("plugins.enabled", ".".join([*ENTRY, "hooks", "allowPromptInjection"]))

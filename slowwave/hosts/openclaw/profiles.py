@@ -1,4 +1,4 @@
-"""Where OpenClaw is: each profile's state, its settings with their includes, and its agents' folders."""
+"""Find OpenClaw's profiles, and for each its state folder, its settings and its agents' folders."""
 
 import os
 import re
@@ -13,6 +13,7 @@ from slowwave import files
 from slowwave.errors import FileError, InputError
 from slowwave.home import Home, read_state, write_state
 from slowwave.hosts import json_text
+from slowwave.hosts.json_text import value_at
 from slowwave.settings import Settings
 
 _CONFIG = "openclaw.json"
@@ -31,14 +32,14 @@ class Profile:
         return self.state.name.lstrip(".") if self.state.name.startswith(".openclaw-") else "openclaw"
 
     def config(self) -> dict[str, Any] | None:
-        """None without a file. Raises InputError or FileError."""
+        """Return the settings with their includes, or None if there is no file. Raise InputError or FileError."""
         if not self.config_file.exists():
             return None
         config = _expanded(_load(self.config_file), self.config_file, 0)
         return config if isinstance(config, dict) else {}
 
-    def home_of(self, keys: tuple[str, ...]) -> tuple[Path, tuple[str, ...]]:
-        """The file that holds a setting, and its keys there. OpenClaw cannot edit an include that has siblings."""
+    def locate(self, keys: tuple[str, ...]) -> tuple[Path, tuple[str, ...]]:
+        """Return the file and keys at which to write a setting. Like OpenClaw, follow only an `$include` on its own."""
         file, node, rest = self.config_file, _load(self.config_file), keys
         for depth, key in enumerate(keys):
             while isinstance(node, dict) and node.keys() == {_INCLUDE} and isinstance(node[_INCLUDE], str):
@@ -48,23 +49,23 @@ class Profile:
         return file, rest
 
     def agents(self, config: object) -> dict[str, Path]:
-        """Each one's real folder, by its id."""
-        roster = roster_of(config)
-        marked = [id for id, agent in roster.items() if at(agent, "default") is True]
-        first = marked if marked and at(config, "agents.ownership") != "explicit" else list(roster)
+        """Return each agent's folder, with links resolved, by the agent's id."""
+        agents = _agent_configs(config)
+        marked = [id for id, agent in agents.items() if at(agent, "default") is True]
+        first = marked if marked and at(config, "agents.ownership") != "explicit" else list(agents)
         shared = _named_folder(at(config, "agents.defaults.workspace"))
         usual = shared or _default_workspace(self.state)
 
         def folder(id: str) -> Path:
             chosen = usual if first == [id] else shared / id if shared else self.state / f"workspace-{id}"
-            return Path(os.path.realpath(_named_folder(at(roster[id], "workspace")) or chosen))
+            return Path(os.path.realpath(_named_folder(at(agents[id], "workspace")) or chosen))
 
-        return {id: folder(id) for id in roster}
+        return {id: folder(id) for id in agents}
 
     def loaded_chars_in(self, folder: Path | None) -> int:
         try:
             config = self.config()
-        except (InputError, FileError):  # `status` tells of it
+        except (InputError, FileError):  # `status` reports this.
             return _LOADED_CHARS
         ids = (id for id, own in self.agents(config).items() if own == folder)
         return next((loaded_chars(config, id) for id in ids), _LOADED_CHARS)
@@ -74,12 +75,10 @@ _CONNECTED = TypeAdapter(dict[Path, Profile])
 
 
 def at(config: object, dotted: str) -> Any:
-    for key in dotted.split("."):
-        config = config.get(key) if isinstance(config, dict) else None
-    return config
+    return value_at(config, dotted.split("."))
 
 
-def roster_of(config: object) -> dict[str, object]:
+def _agent_configs(config: object) -> dict[str, object]:
     agents = at(config, "agents.entries") or at(config, "agents.list")
     if isinstance(agents, list):
         agents = {at(agent, "id") or "main": agent for agent in agents}
@@ -87,19 +86,19 @@ def roster_of(config: object) -> dict[str, object]:
 
 
 def loaded_chars(config: object, id: str) -> int:
-    """Of one file."""
-    limits = (at(roster_of(config)[id], "bootstrapMaxChars"), at(config, "agents.defaults.bootstrapMaxChars"))
+    """Return how many characters of one file OpenClaw loads for this agent."""
+    limits = (at(_agent_configs(config)[id], "bootstrapMaxChars"), at(config, "agents.defaults.bootstrapMaxChars"))
     return next((limit for limit in limits if isinstance(limit, int) and limit > 0), _LOADED_CHARS)
 
 
 def selected(settings: Settings) -> Profile:
-    """The one that OpenClaw itself would use, with these variables. Only `--profile` moves its state."""
+    """Return the profile that OpenClaw would use in this environment. `OPENCLAW_PROFILE` does not move its state."""
     state = settings.openclaw_state_dir if _is_named(settings) else _home() / ".openclaw"
     return Profile(state, _named_folder(os.environ.get("OPENCLAW_CONFIG_PATH")) or state / _CONFIG)
 
 
 def installed(settings: Settings) -> list[Profile]:
-    """All in the home folder, unless a state folder is named."""
+    """Return every profile in the home folder, or only the one whose state folder the settings name."""
     others = [] if _is_named(settings) else sorted(_home().glob(".openclaw-*"))
     profiles = [selected(settings), *(Profile(state, state / _CONFIG) for state in others)]
     return [profile for profile in profiles if profile.config_file.is_file()]
@@ -114,7 +113,7 @@ def profile_of(settings: Settings, folder: Path | None) -> Profile:
 
 
 def remembered(settings: Settings) -> dict[Path, Profile]:
-    """By workspace, as `connect` found them. A scheduled dream does not have the owner's variables."""
+    """Return the profile that `connect` saved for each folder, since a scheduled dream lacks the owner's variables."""
     return _CONNECTED.validate_json(read_state(settings.home / "connections" / "openclaw-profiles") or "{}")
 
 

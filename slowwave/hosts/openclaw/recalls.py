@@ -1,4 +1,4 @@
-"""From an entry's totals back to single recalls: exact where the log has them, else as near as the totals tell."""
+"""Rebuild single recalls from an entry's totals. They are exact where the log has them, and estimated otherwise."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -25,13 +25,13 @@ class Recall:
     search_id: str
     time: datetime
     query: str
-    """Its hash, if the log has lost the words."""
+    """The query, or its hash if the log no longer has the words."""
     score: float
     is_inferred: bool = False
 
 
 def by_place(logs: Iterable[Sequence[Logged]]) -> dict[Place, list[Recall]]:
-    """Oldest first. A search that stands in two logs is there once."""
+    """Group the logged recalls by place, oldest first. A search that is in two logs is listed once."""
     found: dict[Place, dict[str, Recall]] = defaultdict(dict)
     for log in logs:
         repeats: Counter[str] = Counter()
@@ -45,7 +45,7 @@ def by_place(logs: Iterable[Sequence[Logged]]) -> dict[Place, list[Recall]]:
 
 
 def new_recalls(entry: Entry, done: Progress, logged: Sequence[Recall], zone: ZoneInfo) -> list[Recall]:
-    """Exactly as many as the entry counts beyond `done`, oldest first. `logged` are those at its place."""
+    """Return one recall for each that the entry counts beyond `done`, oldest first. `logged` are those at its place."""
     count = entry.recall_count - done.recalls
     if count <= 0:
         return []
@@ -55,7 +55,7 @@ def new_recalls(entry: Entry, done: Progress, logged: Sequence[Recall], zone: Zo
     if not missing:
         return exact
     times, queries = _times(entry, done, exact, zone), _queries(entry, own)
-    # Ingestion moves an entry's days and times forward too, so of a mixed entry only the early ones are trusted.
+    # OpenClaw's own reading of a note also adds days. If the entry counts any such reading, trust only the early days.
     times = times[:missing] if entry.signals > entry.recall_count else times
     inferred = [
         Recall(f"{entry.id}:{done.recalls + number}", at, query, entry.total_score / entry.signals, True)
@@ -65,7 +65,7 @@ def new_recalls(entry: Entry, done: Progress, logged: Sequence[Recall], zone: Zo
 
 
 def _times(entry: Entry, done: Progress, exact: Sequence[Recall], zone: ZoneInfo) -> list[datetime]:
-    """One for each day with a recall that is not accounted for."""
+    """Return one time for each day that has a recall which is neither imported nor in the log."""
     first, last = done.until or entry.first_recalled_at, entry.last_recalled_at
     ends = [last] if done.until else [first, last]
     noons = [datetime.combine(day, time(12), zone) for day in entry.recall_days]
@@ -75,12 +75,12 @@ def _times(entry: Entry, done: Progress, exact: Sequence[Recall], zone: ZoneInfo
 
 
 def _queries(entry: Entry, logged: Sequence[Recall]) -> list[str]:
-    """Those that the log does not have; failing that, a known one, which adds no diversity."""
+    """Return the hashes of the queries that the log lacks, or else a known query, which counts as no new one."""
     known = {hash_query(recall.query): recall.query for recall in logged}
     unknown = [hashed for hashed in entry.search_hashes if hashed not in known]
     return unknown or list(known.values())[-1:] or [""]
 
 
 def _last(items: list[Item], count: int) -> list[Item]:
-    """The first stands in for any that are lacking."""
+    """Return the last `count` items. If there are too few, the first is repeated."""
     return items[:1] * (count - len(items)) + items[-count:]

@@ -1,4 +1,4 @@
-"""What OpenClaw stores about its searches, alike in both of its stores, and about its files."""
+"""The records that OpenClaw keeps of its searches and files. Both of its stores use the same shapes."""
 
 import hashlib
 import re
@@ -23,7 +23,7 @@ _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 def hash_query(query: str) -> str:
-    """As OpenClaw does."""
+    """Hash a query in the way that OpenClaw does."""
     return hashlib.sha1(query.strip().lower().encode(), usedforsecurity=False).hexdigest()[:12]
 
 
@@ -36,7 +36,7 @@ class Record(BaseModel):
 
 
 class Trust(Record):
-    """Of a file, as the agent last wrote it."""
+    """The hash and origin of a file, as the agent last wrote it."""
 
     relative_path: str
     file_hash: str
@@ -57,7 +57,7 @@ class Entry(Record):
     source: Literal["memory"] = "memory"
     snippet: Annotated[str, BeforeValidator(_without_half_characters)] = ""
     recall_count: Count = 0
-    """Real searches. The next two count OpenClaw's own reading of the notes."""
+    """The number of real searches. The next two fields count OpenClaw's own reading of the notes."""
     daily_count: Count = 0
     grounded_count: Count = 0
     total_score: Score = 0
@@ -69,12 +69,12 @@ class Entry(Record):
 
     @property
     def id(self) -> str:
-        """It survives OpenClaw's move to SQLite, and is new when an evicted entry is made anew."""
+        """An id that survives OpenClaw's move to SQLite, but changes when an evicted entry is created again."""
         return digest(self.key, str(self.first_recalled_at.timestamp()))[:16]
 
     @property
     def place(self) -> Place:
-        """From the key, since promotion moves the entry's own lines."""
+        """The place where the entry was found. It is read from the key, since promotion changes the line fields."""
         found = _KEY.fullmatch(self.key)
         return (found[1], int(found[2]), int(found[3])) if found else (self.path, self.start_line, self.end_line)
 
@@ -84,7 +84,7 @@ class Entry(Record):
 
     @property
     def search_hashes(self) -> list[str]:
-        """Of its real queries, oldest first."""
+        """The hashes of the agent's queries, oldest first, without those that OpenClaw's dreams make up."""
         if self.user_query_hashes is not None:
             return self.user_query_hashes
         own = [_BACKFILL, f"{_BACKFILL}:lasting-update", f"{_BACKFILL}:candidate"]

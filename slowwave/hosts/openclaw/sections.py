@@ -1,4 +1,4 @@
-"""Telling what OpenClaw promoted into a file from what people wrote there."""
+"""Separate what OpenClaw promoted into a file from what people wrote there."""
 
 import re
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ _ENTRY = re.compile(
 class Promoted:
     text: str
     path: str
-    """Of the note that it came from."""
+    """The path of the note that the entry came from."""
     line: int
 
 
@@ -29,27 +29,27 @@ class Promoted:
 class Split:
     entries: list[Promoted]
     rest: str
-    """The file without them."""
+    """The file's text without the entries."""
 
 
 def split_promoted(text: str) -> Split:
-    """An entry that a person has added to is theirs: it stays, less its markers and scores."""
+    """Take the promoted entries out of a text. One that a person has added to stays, without markers and scores."""
     body = text.removeprefix("\ufeff")
     lines = split_lines(body)
     bare = [line.rstrip() for line in lines]
-    closed = _closed_lines(bare)
-    sections = _sections(bare, closed)
+    protected = _protected_lines(bare)
+    sections = _sections(bare, protected)
     in_section = {index for section in sections for index in section}
     kept, entries = dict(enumerate(lines)), []
     is_marked = False
     for index, line in enumerate(bare):
-        if index in closed:
+        if index in protected:
             is_marked = False
         elif _MARKER.fullmatch(line):
             del kept[index]
             is_marked = True
         elif line:
-            # OpenClaw marks each of its own; a formatter may have dropped the comment, but not the score.
+            # OpenClaw puts a marker before each entry. A formatter may have dropped that comment, but not the score.
             if (entry := _ENTRY.fullmatch(line)) and (is_marked or (index in in_section and entry["scored"])):
                 if entry["added"] or _is_continued(bare, index):
                     kept[index] = entry["bullet"] + entry["text"] + entry["added"] + lines[index][len(line) :]
@@ -58,35 +58,35 @@ def split_promoted(text: str) -> Split:
                     entries.append(Promoted(entry["text"], entry["scored"] or entry["cited"], index + 1))
             is_marked = False
     for section in sections:
-        _tidy(section, bare, kept)
+        _drop_empty_headings(section, bare, kept)
     return Split(entries, text.removesuffix(body) + "".join(kept.values()))
 
 
-def _closed_lines(lines: list[str]) -> set[int]:
-    """Code, and slowwave's own block."""
-    closed, in_block = fenced_lines(lines), False
+def _protected_lines(lines: list[str]) -> set[int]:
+    """Return the indexes of the lines that must not change: fenced code, and slowwave's own block."""
+    protected, in_block = fenced_lines(lines), False
     for index, line in enumerate(lines):
-        if index not in closed and (in_block or line.strip() == MEMORY_MARKERS.start):
-            closed.add(index)
+        if index not in protected and (in_block or line.strip() == MEMORY_MARKERS.start):
+            protected.add(index)
             in_block = line.strip() != MEMORY_MARKERS.end
-    return closed
+    return protected
 
 
-def _sections(lines: list[str], closed: set[int]) -> list[range]:
+def _sections(lines: list[str], protected: set[int]) -> list[range]:
     starts = [
         index
         for index, line in enumerate(lines)
-        if line.strip() == MEMORY_MARKERS.start or (index not in closed and line.startswith(("# ", "## ")))
+        if line.strip() == MEMORY_MARKERS.start or (index not in protected and line.startswith(("# ", "## ")))
     ]
     return [range(start, end) for start, end in pairwise([*starts, len(lines)]) if _TITLE.fullmatch(lines[start])]
 
 
 def _is_continued(lines: list[str], index: int) -> bool:
-    """Whether indented text below it would be left without its subject."""
+    """Return whether indented text follows the line, and would lose its subject if the line went."""
     return index + 1 < len(lines) and lines[index + 1][:1].isspace()
 
 
-def _tidy(section: range, lines: list[str], kept: dict[int, str]) -> None:
+def _drop_empty_headings(section: range, lines: list[str], kept: dict[int, str]) -> None:
     """Take out the headings and blank lines that now stand over nothing."""
     filled = [index for index in section[1:] if index in kept and lines[index]]
     for index, below in pairwise([*filled, section.stop]):
@@ -94,7 +94,7 @@ def _tidy(section: range, lines: list[str], kept: dict[int, str]) -> None:
             filled.remove(index)
             del kept[index]
     needs_title = bool(filled) and not _HEADING.match(lines[filled[0]])
-    if needs_title:  # under its own title, OpenClaw may delete the text to make room
+    if needs_title:  # Rename the section, or OpenClaw may delete the remaining text to make room.
         kept[section.start] = _TITLE.sub(r"## Notes\1", kept[section.start])
     else:
         del kept[section.start]

@@ -1,4 +1,4 @@
-"""The text that OpenClaw keeps of a note: squashed into one line, cut short, and at times its own output."""
+"""Match OpenClaw's snippets to notes. A snippet is text that is squashed into one line, and may be cut short."""
 
 import re
 from bisect import bisect_right
@@ -27,7 +27,7 @@ def squash(text: str) -> str:
 
 
 def is_contaminated(text: str) -> bool:
-    """Whether it is OpenClaw's own report, prompt or chat transcript."""
+    """Return whether the text is one of OpenClaw's own reports, prompts or chat transcripts."""
     return bool(_CONTAMINATED.search(squash(text)))
 
 
@@ -40,7 +40,7 @@ class LiveNote:
         self._starts = list(accumulate(map(len, squashed), initial=0))
 
     def chunk(self, snippet: str, line_count: int) -> str | None:
-        """The whole lines that the snippet was made from, wherever they stand now; None if the note lacks them."""
+        """Return the whole lines that the snippet was made from, wherever they are now, or None if they are gone."""
         snippet = squash(snippet)
         start = self._squashed.find(f" {snippet}")
         if start not in self._starts:
@@ -54,7 +54,7 @@ class LiveNote:
 
 
 class LiveNotes:
-    """By their paths. OpenClaw's files name those, so only a note that ingest reads is ever opened."""
+    """The current notes by path. The paths come from OpenClaw's files, so only notes that ingest reads are opened."""
 
     def __init__(self, notebook: Notebook) -> None:
         self._notebook = notebook

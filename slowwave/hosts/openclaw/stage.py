@@ -1,4 +1,4 @@
-"""Import: count the searches that OpenClaw has recorded since the last dream.
+"""Import the searches that OpenClaw has recorded since the last dream.
 
 Counts are `imported_recalls`, and `dropped_` with a cause: `placeholder` (a bare bullet or heading), `contaminated`
 (OpenClaw's own report, prompt or transcript), `refused` (only text that a note could not give), `dangling` (text that
@@ -12,7 +12,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from slowwave.hosts.openclaw.doubles import not_spooled
+from slowwave.hosts.openclaw.duplicates import not_spooled
 from slowwave.hosts.openclaw.recalls import Progress, Recall, by_place, new_recalls
 from slowwave.hosts.openclaw.records import Entry
 from slowwave.hosts.openclaw.snippets import LiveNotes, is_contaminated
@@ -29,18 +29,18 @@ from slowwave.store.session import Session
 from slowwave.text import digest
 
 _KEY = "openclaw_import"
-# OpenClaw keeps 512 entries. The rest of the room is for a store that is away for a while.
+# OpenClaw keeps 512 entries. More are tracked, so that a store that is missing for a while is not imported twice.
 _MOST_ACCOUNTS = 4096
 
 
 class _Account(BaseModel):
-    """What became of one entry's recalls."""
+    """How many of one entry's recalls have been imported or dropped."""
 
     done: Progress = Progress()
     dropped: Progress | None = None
-    """How far it had come when it was last dropped. Those recalls still count if their note returns."""
+    """The entry's totals when it was last dropped. Those recalls still count if their note returns."""
     dropped_text: str = ""
-    """A hash."""
+    """A hash of the entry's text when it was last dropped."""
 
 
 class _Imported(BaseModel):
@@ -66,9 +66,9 @@ def _import(session: Session, policy: Policy, notebook: Notebook, openclaw_state
     searches: dict[str, list[tuple[Entry, Hit, Recall]]] = defaultdict(list)
     for entry, hit in zip(entries, hits, strict=True):
         account, text = accounts[entry.id], digest(entry.snippet)
-        # OpenClaw hands the totals on to whatever text stands on those lines next.
+        # OpenClaw keeps an entry's totals when other text takes its lines. That text must not get the dropped recalls.
         done = account.dropped if account.dropped and account.dropped_text != text else account.done
-        if fault := _fault(entry, hit, finder):
+        if fault := _reason_to_drop(entry, hit, finder):
             dropped = Progress(entry.recall_count, entry.last_recalled_at)
             session.counts[f"dropped_{fault}"] += dropped != account.dropped
             accounts[entry.id] = _Account(done=done, dropped=dropped, dropped_text=text)
@@ -89,7 +89,7 @@ def _import(session: Session, policy: Policy, notebook: Notebook, openclaw_state
 
 
 def _hits(notebook: Notebook, entries: Sequence[Entry]) -> list[Hit]:
-    """With the whole chunk that the search returned, where the note still has it."""
+    """Make a hit of each entry, with the whole chunk that the search returned if the note still has it."""
     notes = LiveNotes(notebook)
     return [
         Hit(path=e.path, text=notes[e.path].chunk(e.snippet, e.end_line - e.start_line + 1) or e.snippet)
@@ -97,7 +97,7 @@ def _hits(notebook: Notebook, entries: Sequence[Entry]) -> list[Hit]:
     ]
 
 
-def _fault(entry: Entry, hit: Hit, finder: HitFinder) -> str | None:
+def _reason_to_drop(entry: Entry, hit: Hit, finder: HitFinder) -> str | None:
     if is_contaminated(entry.snippet):
         return "contaminated"
     found = finder.find(hit)
@@ -107,7 +107,7 @@ def _fault(entry: Entry, hit: Hit, finder: HitFinder) -> str | None:
 
 
 def _event(search: list[tuple[Entry, Hit, Recall]]) -> Event:
-    """Its entries are part of its id, so that one that was dropped at first can still follow."""
+    """Make the event of one search. Its id names its entries, so that a dropped entry can be imported later."""
     recall = search[0][2]
     return Event(
         id=" ".join(["openclaw", recall.search_id, *sorted(entry.id for entry, _, _ in search)]),

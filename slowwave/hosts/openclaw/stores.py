@@ -1,4 +1,4 @@
-"""Reading OpenClaw's two stores, without writing to them or making OpenClaw wait."""
+"""Read OpenClaw's two stores, the JSON files and the SQLite database, without writing to them or blocking OpenClaw."""
 
 import hashlib
 import json
@@ -23,7 +23,7 @@ SQL = queries_beside(__file__)
 _VERSION = 1
 _RECALLS, _EVENTS = "short-term-recall.json", "events.jsonl"
 _ENTRIES = TypeAdapter(dict[str, object])
-_LOCK_PATIENCE_SECONDS = 2.0
+_LOCK_TIMEOUT_SECONDS = 2.0
 
 
 @dataclass(slots=True)
@@ -31,9 +31,9 @@ class Stored:
     """What the stores hold for one workspace."""
 
     entries: dict[str, Entry] = field(default_factory=dict)
-    """By id. Only those that a real search returned."""
+    """The entries that a real search returned, by id."""
     searches: list[list[Logged]] = field(default_factory=list)
-    """Each log's own. A log that was migrated repeats in the next."""
+    """One list for each log. The searches of a migrated log appear again in the next one."""
     invalid: int = 0
     found_in: set[Path] = field(default_factory=set)
     """The stores that know the workspace."""
@@ -52,7 +52,7 @@ class _Versioned(BaseModel):
 
     @classmethod
     def parse(cls, content: bytes) -> Self:
-        # Not pydantic's parser: OpenClaw cuts text at UTF-16 units, which can leave half an emoji.
+        # OpenClaw cuts text at UTF-16 units, which can leave half an emoji. Pydantic's parser would refuse that.
         parsed = cls.model_validate(json.loads(content))
         if parsed.version != _VERSION:
             raise _UnknownVersionError(repr(parsed.version)[:20])
@@ -73,7 +73,7 @@ def has_stores(session: Session, openclaw_state: Path) -> bool:
 
 
 def fingerprint(session: Session, openclaw_state: Path) -> str:
-    """Changes whenever an import could find something else."""
+    """Return a text that changes whenever an import could find something else."""
     if (folder := session.workspace.folder) is None:
         return ""
     database = database_path(openclaw_state)
@@ -82,15 +82,15 @@ def fingerprint(session: Session, openclaw_state: Path) -> str:
 
 
 def read_stores(session: Session, openclaw_state: Path) -> Stored:
-    """A store that cannot be read is a warning, and the others still count."""
+    """Read every store. One that cannot be read gives a warning, and the others still count."""
     stored, folder = Stored(), session.workspace.folder
     assert folder is not None
-    # Logs first: OpenClaw logs a search after storing its entries, so each one read here has them.
+    # Read the logs first. OpenClaw logs a search after storing its entries, so every search read here has them.
     for path in _files(folder, _EVENTS):
-        _guarded(session, path, _read_log, stored)
+        _read_or_warn(session, path, _read_log, stored)
     for path in _files(folder, _RECALLS):
-        _guarded(session, path, _read_file, stored)
-    _guarded(session, database_path(openclaw_state), partial(_read_database, folder), stored)
+        _read_or_warn(session, path, _read_file, stored)
+    _read_or_warn(session, database_path(openclaw_state), partial(_read_database, folder), stored)
     return stored
 
 
@@ -102,7 +102,7 @@ def _write_ahead_log(database: Path) -> Path:
     return Path(f"{os.path.realpath(database)}-wal")
 
 
-def _guarded(session: Session, path: Path, read: Callable[[Path, Stored], None], stored: Stored) -> None:
+def _read_or_warn(session: Session, path: Path, read: Callable[[Path, Stored], None], stored: Stored) -> None:
     try:
         if path.exists():
             read(path, stored)
@@ -135,7 +135,7 @@ def _read_log(path: Path, stored: Stored) -> None:
 def open_database(path: Path) -> closing[sqlite3.Connection]:
     # Opening a database that nobody has open would leave SQLite's side files beside it, even read-only.
     access = "mode=ro" if _write_ahead_log(path).exists() else "immutable=1"
-    return closing(sqlite3.connect(f"{path.absolute().as_uri()}?{access}", uri=True, timeout=_LOCK_PATIENCE_SECONDS))
+    return closing(sqlite3.connect(f"{path.absolute().as_uri()}?{access}", uri=True, timeout=_LOCK_TIMEOUT_SECONDS))
 
 
 def _read_database(folder: Path, path: Path, stored: Stored) -> None:
@@ -157,7 +157,7 @@ def _read_database(folder: Path, path: Path, stored: Stored) -> None:
 
 
 def _workspace_keys(folder: str, database: sqlite3.Connection) -> list[str]:
-    """OpenClaw hashes the path as it was configured, which may lead here through a link."""
+    """Return the folder's keys. OpenClaw hashes the path as it was configured, which may be a link to the folder."""
     known = database.execute(SQL["workspaces"])
     linked = {key for key, path in known if path and os.path.realpath(path) == folder}
     return sorted(linked | {hashlib.sha256(os.fsencode(folder)).hexdigest()})
@@ -180,7 +180,7 @@ def _take_log(stored: Stored, lines: Iterable[bytes], parse: Callable[[bytes], L
         try:
             event = parse(line)
         except ValidationError:
-            continue  # half written, or of a kind that is new; the entries' totals still count its recalls
+            continue  # The line is half written or of a new kind. The entries' totals still count its recalls.
         if event.is_search:
             searches.append(event)
     stored.searches.append(searches)

@@ -1,4 +1,4 @@
--- SQLite, on OpenClaw's state database. Every key starts with a hash of its workspace's path.
+-- These queries run on OpenClaw's SQLite database. Every key starts with a hash of its workspace's path.
 
 -- name: workspaces
 SELECT DISTINCT substr(entry_key, 1, 64), CAST(json_extract(value_json, '$.workspaceDir') AS TEXT)

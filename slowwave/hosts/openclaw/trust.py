@@ -1,7 +1,8 @@
-"""OpenClaw's records of which memory files it trusts. They are only ever read.
+"""Read OpenClaw's records of which memory files it trusts. slowwave never changes them.
 
 A write by the agent keeps a file trusted only if the file is as the agent last left it, and the turn was the owner's
 and saw nothing from the web. An untrusted MEMORY.md is not loaded, and nothing is promoted from an untrusted note.
+A file without a record is trusted.
 """
 
 import hashlib
@@ -26,7 +27,7 @@ RENEW = (
 
 
 def records(folder: Path | None, state: Path) -> dict[str, Trust] | None:
-    """By path; a file that the agent never wrote has none, and is trusted. None if they cannot be read."""
+    """Return the records by path, or None if they cannot be read. A file that the agent never wrote has no record."""
     if folder is None or not os.path.lexists(database_path(state)):
         return {}
     prefix = hashlib.sha256(os.fsencode(os.path.realpath(folder))).hexdigest()
@@ -34,7 +35,7 @@ def records(folder: Path | None, state: Path) -> dict[str, Trust] | None:
         with open_database(database_path(state)) as database:
             found = [Trust.model_validate_json(row) for (row,) in database.execute(SQL["trust"], {"prefix": prefix})]
     except (OSError, sqlite3.Error, ValueError):
-        return None  # `warn_of_risks` tells of it
+        return None  # `warn_of_risks` reports this.
     return {record.relative_path: record for record in found}
 
 
@@ -44,12 +45,12 @@ def quarantined(folder: Path | None, state: Path) -> list[str] | None:
 
 
 def is_as_the_agent_left_it(folder: Path, state: Path) -> bool:
-    """Whether any change to MEMORY.md but the agent's would cost OpenClaw's trust. If unknown, it might."""
+    """Return whether an edit to MEMORY.md by anyone but the agent would end OpenClaw's trust. If unsure, it would."""
     return (found := records(folder, state)) is None or _matches(found.get(MEMORY), folder)
 
 
 def holds_back_dreams(folder: Path | None, state: Path, policy: Policy) -> bool:
-    """Whether the block's file is known to be trusted only for as long as nobody but the agent changes it."""
+    """Return whether the block is in MEMORY.md, and a dream's write to it is known to end OpenClaw's trust."""
     if folder is None or policy.promotion.target != MEMORY or policy.promotion.risk_trust:
         return False
     return _matches((records(folder, state) or {}).get(MEMORY), folder)

@@ -1,1 +1,1 @@
-"""Keeping the owner's and the agent's own text within what is loaded, by moves that they approve."""
+"""Keep a hand-written file within what its host loads, by moving passages to a note once the owner approves."""

@@ -1,4 +1,4 @@
-"""What is wrong with the index of Claude Code's auto memory, and what each of its lines is worth."""
+"""Find the faults in the index of Claude Code's auto memory, and rate each of its lines."""
 
 import math
 import os
@@ -13,8 +13,8 @@ from urllib.parse import quote
 
 from slowwave.errors import FileError, InputError
 from slowwave.hosts.tidy.passages import Passage, passage_id
-from slowwave.hosts.tidy.sections import chances, fading, holds_rule
-from slowwave.hosts.tidy.selection import LAST_RESORT, Appraisal
+from slowwave.hosts.tidy.sections import decay, holds_rule, probabilities
+from slowwave.hosts.tidy.selection import LAST_RESORT, Rating
 from slowwave.model.fact import Fact
 from slowwave.model.protocols import Judge
 from slowwave.notes.days import note_day
@@ -31,13 +31,13 @@ from slowwave.text import body_hash, counted, printable, words
 
 SQL = queries_beside(__file__)
 
-_LASTING = {"user": 1.0, "feedback": 1.0, "reference": 0.7}
-_PASSING = 0.6
-_FIRST_USE = 0.6
-_HOOK_CHARS = 120
+_SCORE_BY_TYPE = {"user": 1.0, "feedback": 1.0, "reference": 0.7}
+_OTHER_TYPE_SCORE = 0.6
+_USE_WEIGHT = 0.6
+_SUMMARY_CHARS = 120
 _FEWEST_LOST = 10
 _DESCRIPTION_LINE = 3
-_ENTRY = re.compile(r"\[(?P<title>.*?)\]\(.*?\.md[^)]*\)\**[\s—–:-]*(?P<hook>.*)")
+_ENTRY = re.compile(r"\[(?P<title>.*?)\]\(.*?\.md[^)]*\)\**[\s—–:-]*(?P<summary>.*)")
 
 
 class Index:
@@ -52,50 +52,50 @@ class Index:
         since = session.today - timedelta(days=3 * session.rule.half_life_days)
         self._days_used = {row["path"]: row["days"] for row in session.store.rows(SQL["days_used"], since=since)}
 
-    def appraise(self, entries: Sequence[Passage], judge: Judge) -> Iterator[Appraisal]:
-        """Of passages with links. One whose file holds a pinned memory is left out, and so stays."""
+    def rate(self, entries: Sequence[Passage], judge: Judge) -> Iterator[Rating]:
+        """Rate passages that have links. One whose file holds a pinned memory gets no rating, and so stays."""
         dead = {entry for entry in entries if not any(map(self._exists, self._paths(entry)))}
-        # Then the folder is a partial copy, and its lines are all that is left of those files.
+        # If most links are dead, the folder is a partial copy, and the index is all that is left of those files.
         most_are_lost = len(dead) >= _FEWEST_LOST and 2 * len(dead) > len(entries)
         duplicates, contradicted = self._duplicates(entries), self._contradicted(entries)
         for entry in entries:
-            worth, why = max(self._worth(path, entry.text) for path in self._paths(entry))
-            judged = chances(entry, judge)
+            score, why = max(self._score(path, entry.text) for path in self._paths(entry))
+            judged = probabilities(entry, judge)
             is_rule = holds_rule(entry, judged) or "feedback" in map(self._kind, self._paths(entry))
             if entry in duplicates:
-                yield Appraisal(entry, "duplicate", f"of line {duplicates[entry].start + 1}", is_faulty=True)
+                yield Rating(entry, "duplicate", f"of line {duplicates[entry].start + 1}", is_faulty=True)
             elif entry in dead:
-                worth += max(judged.values(), default=0) - 2  # below every line that has its file
-                yield Appraisal(entry, "dead link", f"there is no {entry.links[0]}", worth, not most_are_lost, is_rule)
+                score += max(judged.values(), default=0) - 2  # This ranks it below every line whose file exists.
+                yield Rating(entry, "dead link", f"there is no {entry.links[0]}", score, not most_are_lost, is_rule)
             elif any(row["pinned"] for path in self._paths(entry) for row in self._statements[path]):
                 continue
             elif entry in contradicted:
-                yield Appraisal(entry, "contradicted", f"by the later {contradicted[entry]}", worth, True, is_rule)
+                yield Rating(entry, "contradicted", f"by the later {contradicted[entry]}", score, True, is_rule)
             elif is_rule:
-                yield Appraisal(entry, "standing rule", LAST_RESORT, worth, holds_rule=True)
+                yield Rating(entry, "standing rule", LAST_RESORT, score, holds_rule=True)
             else:
-                yield Appraisal(entry, "rarely needed", why, worth)
+                yield Rating(entry, "rarely needed", why, score)
 
     def listed(self, passages: Sequence[Passage]) -> set[str]:
-        """The topic files that these link to, or that a line without a link names."""
+        """Return the topic files that the passages link to, or that a passage without links names."""
         names = re.findall(r"[\w./-]+\.md", "".join(passage.text for passage in passages if not passage.links))
         named = {posixpath.normpath(f"{self._notebook.policy.notes.folder}/{name}") for name in names}
         return self._topics.keys() & (named | {path for passage in passages for path in self._paths(passage)})
 
-    def unlisted(self, listed: Container[str], newline: str) -> Iterator[Appraisal]:
-        """A line for each of the other files."""
+    def unlisted(self, listed: Container[str], newline: str) -> Iterator[Rating]:
+        """Yield a new index line for each topic file that is not listed."""
         for path, topic in self._topics.items():
             link = posixpath.relpath(path, self._notebook.policy.notes.folder)
             if path not in listed and self._statements[path]:
                 title = re.sub(r"[][]", "", topic.name * (not holds_secret(topic.name)) or PurePosixPath(path).stem)
-                hook = shorten(self._description(path), _HOOK_CHARS, placeholder="…").removeprefix("…")
+                summary = shorten(self._description(path), _SUMMARY_CHARS, placeholder="…").removeprefix("…")
                 target = re.sub(r"[\s()<>#%]", lambda found: quote(found[0]), link)
-                line = f"- [{title}]({target}){f' — {hook}' if hook else ''}"
+                line = f"- [{title}]({target}){f' — {summary}' if summary else ''}"
                 passage = Passage(passage_id(line), 10**9, line + newline)
-                yield Appraisal(passage, "unlisted", f"no line leads to {link}", self._worth(path, "")[0])
+                yield Rating(passage, "unlisted", f"no line leads to {link}", self._score(path, "")[0])
 
     def openers(self, listed: Container[str]) -> list[str]:
-        """Of each other file, its description and its first statement; all of one that has no description."""
+        """Return the ids of each unlisted file's description and first statement, or of all without a description."""
         return sorted(
             row["memory_id"]
             for path, topic in self._topics.items()
@@ -104,7 +104,7 @@ class Index:
         )
 
     def _description(self, path: str) -> str:
-        """Only if the store has all its words, so never a secret, nor what the owner has forgotten or archived."""
+        """Return a file's description if the store has all its words, so never a secret, forgotten or archived text."""
         rows = (
             row for row in self._statements[path] if row["start_line"] <= _DESCRIPTION_LINE and not row["is_denied"]
         )
@@ -117,11 +117,11 @@ class Index:
     def _read(self, path: str) -> TopicFile:
         try:
             return read_topic_file(self._notebook.text(path))
-        except (FileError, InputError):  # ingest has told of it
+        except (FileError, InputError):  # Ingest has reported this.
             return TopicFile()
 
     def _paths(self, entry: Passage) -> list[str]:
-        """From the workspace's folder."""
+        """Return the paths that the entry links to, relative to the workspace."""
         folder, notes = self._notebook.folder, self._notebook.policy.notes.folder
         paths = (posixpath.join(notes, posixpath.expanduser(printable(link).partition("#")[0])) for link in entry.links)
         return [posixpath.normpath(path).removeprefix(f"{folder}/") for path in paths]
@@ -129,17 +129,17 @@ class Index:
     def _exists(self, path: str) -> bool:
         return path in self._topics or os.path.lexists(Path(self._notebook.folder or "", path))
 
-    def _worth(self, path: str, line: str) -> tuple[float, str]:
-        """Who the user is and how to work last; news of a project fades; use speaks for any."""
+    def _score(self, path: str, line: str) -> tuple[float, str]:
+        """Return a file's score and the reason. Project and untyped notes fade with age, and use raises any score."""
         session, days = self._session, self._days_used.get(path, 0)
         day = session.local_day(self._times[path]) if path in self._times else note_day(line, session.today).day
         age = (session.today - day).days if day else session.rule.half_life_days
-        worth = _LASTING.get(self._kind(path)) or _PASSING * fading(age, session.rule.half_life_days)
+        score = _SCORE_BY_TYPE.get(self._kind(path)) or _OTHER_TYPE_SCORE * decay(age, session.rule.half_life_days)
         why = f"its file is of {day or 'an unknown day'}, and was used on {counted(days, 'day')} lately"
-        return worth + _FIRST_USE * math.sqrt(days), why
+        return score + _USE_WEIGHT * math.sqrt(days), why
 
     def _duplicates(self, entries: Sequence[Passage]) -> dict[Passage, Passage]:
-        """With the first line that has the same link, or whose file has the same description or memories."""
+        """Map each duplicate to the first line with the same link, the same description or the same memories."""
         first: dict[object, Passage] = {}
         found = {}
         for entry in entries:
@@ -156,12 +156,12 @@ class Index:
         return found
 
     def _contradicted(self, entries: Sequence[Passage]) -> dict[Passage, str]:
-        """With the path of the later file."""
+        """Map each line that a later topic file contradicts to that file's path."""
         claims: dict[Fact, list[tuple[Passage, str]]] = defaultdict(list)
         for entry in entries:
             path, *others = self._paths(entry)
             if path in self._topics and not others and (parts := _ENTRY.search(entry.text)):
-                for text in {plain(parts["hook"]), self._topics[path].description} - {""}:
+                for text in {plain(parts["summary"]), self._topics[path].description} - {""}:
                     claims[Fact(text, plain(parts["title"]))].append((entry, path))
         latest: dict[str, str] = {}
         for path in sorted(self._topics, key=self._times.__getitem__, reverse=True):

@@ -1,4 +1,4 @@
-"""How much of a file may be used, and what its host does with more."""
+"""How much of a file each host loads, and which lines it cuts off."""
 
 import re
 from bisect import bisect_right
@@ -11,7 +11,7 @@ from slowwave.notes.topic_file import front_matter
 from slowwave.pipeline.memory_file.document import fenced_lines, split_lines
 
 INDEX_LIMIT = Room(chars=25_000, lines=200, bytes=25_000)
-"""Claude Code's manual says 25 KB, and version 2.1 counts characters. Both hold here."""
+"""Claude Code's manual says 25 KB, and version 2.1 counts characters. This limit satisfies both."""
 
 _OPENCLAW_HEAD, _OPENCLAW_TAIL = 0.75, 0.25
 _OPENCLAW_NOTICE_CHARS = 115
@@ -27,7 +27,7 @@ def is_claude_md(name: str) -> bool:
 
 
 def counted_lines(index: str) -> dict[int, str]:
-    """By their numbers. Claude Code leaves out front matter, comments, and blank lines at either end."""
+    """Return the lines that Claude Code counts, by number: all but front matter, comments and outer blank lines."""
     lines = split_lines(index)
     left_out, fenced = set(range(len(split_lines(front_matter(index))))), fenced_lines(lines)
     for comment in _COMMENT.finditer(index):
@@ -46,7 +46,7 @@ def cut_from_index(index: str) -> str:
 
 
 def cut_from_file(name: str, content: str, chars: int) -> str:
-    """`chars` is what OpenClaw loads."""
+    """Say which lines of a file the agent never sees. `chars` is how many characters OpenClaw loads."""
     if is_claude_md(name):
         return "Claude Code loads all of it, in every conversation."
     rule, size = f"OpenClaw loads {chars:,} characters of a file (its bootstrapMaxChars)", len(content.rstrip())

@@ -1,4 +1,4 @@
-"""The note that takes in the passages that were moved. It is their only record, so they outlive the store."""
+"""The note that holds the moved passages. It has all that is needed to restore them, even without the store."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -38,7 +38,7 @@ class MovedNote:
         self._target = target
 
     def records(self) -> list[Record]:
-        """Oldest first."""
+        """Return the moved passages, oldest first."""
         return [
             Record(
                 found["id"],
@@ -52,7 +52,7 @@ class MovedNote:
         ]
 
     def add(self, records: Sequence[Record]) -> None:
-        """One that is there already is replaced, as its move was cut short."""
+        """Append the records. One that is already there comes from an interrupted move, and is replaced."""
         text = self._target.read()
         kept = _without(text or _HEAD, {record.id for record in records})
         self._target.write(kept + "".join(map(str, records)), replacing=text)

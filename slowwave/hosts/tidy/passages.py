@@ -1,4 +1,4 @@
-"""A Markdown file as passages, each of which can leave it and come back without a change to any other byte."""
+"""Split a Markdown file into passages, each of which can leave and come back without changing any other byte."""
 
 import re
 from collections import Counter
@@ -27,9 +27,9 @@ class Passage:
     start: int
     text: str
     heading: str = ""
-    """The title that it stands under, if it does not bring its own."""
+    """The heading above the passage, unless the passage starts with its own."""
     titles: tuple[str, ...] = ()
-    """Of every section that it is in, or that is in it."""
+    """The titles of the sections that contain the passage, and of those that it contains."""
 
     @property
     def end(self) -> int:
@@ -37,7 +37,7 @@ class Passage:
 
     @property
     def links(self) -> list[str]:
-        """To Markdown files on this machine."""
+        """The passage's links to local Markdown files."""
         return [unquote(link) for link in _LINK.findall(self.text)]
 
 
@@ -46,7 +46,7 @@ class Place(NamedTuple):
     after: str
     """The id of the nearest line above that is not blank."""
     gap: int
-    """The blank lines below that one."""
+    """The number of blank lines between that line and the passage."""
 
 
 @dataclass(slots=True)
@@ -72,7 +72,7 @@ def _titles(sections: Sequence[_Section], start: int, end: int) -> tuple[str, ..
 
 
 class Lines:
-    """Each ends in a line break here. The file's last one, and its byte-order mark, come back as they were."""
+    """A file's lines, each with a line break. `content` restores the byte-order mark and the file's own ending."""
 
     def __init__(self, document: Document) -> None:
         content = document.content or ""
@@ -93,7 +93,7 @@ class Lines:
         return Passage(passage_id(text), self._block[0], text) if self._block else None
 
     def passages(self, longest: int, *, is_index: bool) -> list[Passage]:
-        """Outside the block, and before any change. A long section, or a list of links, comes item by item."""
+        """Split the text outside the block, before any edit. Long sections and lists of links are split into items."""
         first, last = len(split_lines(front_matter("".join(self.lines)))), len(self.lines)
         parts = [(first, self._block[0]), (self._block[1], last)] if self._block else [(first, last)]
         seen: Counter[str] = Counter()
@@ -117,26 +117,26 @@ class Lines:
         self.lines.append(line + self.newline)
 
     def discard(self, ids: Collection[str]) -> int:
-        """Lines that `append` added. Returns how many were still there."""
+        """Remove lines that `append` added, and return how many were still there."""
         count = len(self.lines)
         self.lines = [line for line in self.lines if passage_id(line) not in ids]
         return count - len(self.lines)
 
     def insert(self, text: str, place: Place, heading: str) -> None:
-        """Where it stood; if that line has gone, under its heading; or else at the end. Never into the block."""
+        """Put a passage back in its old place, or else under its heading, or else at the end; never in the block."""
         lines, outside = ["", *self.lines], self._outside_block()
         anchors = [at for at in outside if passage_id(lines[at]) == place.after and (lines[at].strip() or not at)]
         titles = [at for at in outside if _HEADING.match(lines[at]) and lines[at].strip("# \r\n") == heading]
         at = min(anchors or titles or [len(self.lines)], key=lambda at: abs(at + place.gap - place.line))
         for _ in range(place.gap):
             at += at < len(self.lines) and not self.lines[at].strip()
-        if _HEADING.match(text):  # lines that were added since stay under their own heading
+        if _HEADING.match(text):  # Lines that were added since must stay under their own heading.
             while at < len(self.lines) and at + 1 in outside and not _HEADING.match(self.lines[at]):
                 at += 1
         self.lines[at:at] = split_lines(text)
 
     def _outside_block(self) -> Sequence[int]:
-        """The numbers of the lines below which one may insert."""
+        """Return the numbers of the lines below which a passage may be inserted."""
         bare = [line.strip() for line in self.lines]
         start, end = (bare.index(marker) if set(MEMORY_MARKERS) <= set(bare) else 0 for marker in MEMORY_MARKERS)
         return [at for at in range(len(bare) + 1) if not start < at <= end]
@@ -150,18 +150,20 @@ class Lines:
             if section.start < taken:
                 continue
             if is_index and _LINK.search(text) and len(section.blocks) > 1:
-                yield from ((*self._with_its_gap(*block, last), section.title) for block in section.blocks)
+                yield from ((*self._with_gap(*block, last), section.title) for block in section.blocks)
             elif not is_title and end > following.start and not is_index and len(branch) <= longest // 2:
                 yield section.start, (taken := end), ""
             elif len(text) > longest or not section.level:
-                yield from ((*self._with_its_gap(*span, last), section.title) for span in self._led(section, longest))
-            elif section.blocks and (is_title or end > following.start):  # its heading stays, for what is below
+                yield from (
+                    (*self._with_gap(*span, last), section.title) for span in self._joined_blocks(section, longest)
+                )
+            elif section.blocks and (is_title or end > following.start):  # Its heading stays for the subsections.
                 yield section.blocks[0][0], following.start, section.title
             elif section.blocks:
                 yield section.start, end, ""
 
-    def _led(self, section: _Section, longest: int) -> list[tuple[int, int]]:
-        """Its blocks, where a line that leads into a list keeps the items."""
+    def _joined_blocks(self, section: _Section, longest: int) -> list[tuple[int, int]]:
+        """Return the section's blocks, joining a line that introduces a list with the list's items."""
         spans: list[tuple[int, int]] = []
         for start, end in section.blocks:
             is_led = spans and _LEAD_IN.fullmatch(self.lines[spans[-1][0]]) and _ITEM.match(self.lines[start])
@@ -185,8 +187,8 @@ class Lines:
                 sections[-1].blocks.append((start, end))
         return sections
 
-    def _with_its_gap(self, start: int, end: int, last: int) -> tuple[int, int]:
-        """With the blank lines below, if there is one above."""
+    def _with_gap(self, start: int, end: int, last: int) -> tuple[int, int]:
+        """Extend a range over the blank lines below it if one is above it, so that no double gap is left."""
         while end > start + 1 and not self.lines[end - 1].strip():
             end -= 1
         while start and not self.lines[start - 1].strip() and end < last and not self.lines[end].strip():

@@ -1,4 +1,4 @@
-"""Which passages leave a file, and which new lines enter it."""
+"""Choose which passages leave a file, and which new lines enter it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -24,17 +24,17 @@ LAST_RESORT = "nothing else makes enough room"
 
 
 @dataclass(frozen=True, slots=True)
-class Appraisal:
+class Rating:
     passage: Passage
     kind: Kind
-    """What speaks against it. An unlisted one is a line that the index lacks."""
+    """Why the passage might leave. The exception is "unlisted", which is a new line for the index."""
     detail: str
-    """It quotes no text, as it is stored."""
-    worth: float = 0
+    """More about the reason. It is stored, so it must not quote the passage."""
+    score: float = 0
     is_faulty: bool = False
-    """It leaves even if there is room."""
+    """If true, the passage leaves even if there is room."""
     holds_rule: bool = False
-    """Nobody searches for one before breaking it. So it goes last, never for spare room, and only if the owner says."""
+    """An agent never searches for a rule before breaking it. So rules move last, only to fit, and only if approved."""
 
     @property
     def reason(self) -> str:
@@ -47,30 +47,30 @@ class Appraisal:
 
 @dataclass(slots=True)
 class Selection:
-    leaving: list[Appraisal] = field(default_factory=list)
-    entering: list[Appraisal] = field(default_factory=list)
+    leaving: list[Rating] = field(default_factory=list)
+    entering: list[Rating] = field(default_factory=list)
 
 
-def select(appraisals: Sequence[Appraisal], used: Room, pointer: Room, limit: Room, goal: Room) -> Selection:
-    """A file over its `limit` is brought down to the `goal`, so that the next day's lines have room too.
+def select(ratings: Sequence[Rating], used: Room, pointer: Room, limit: Room, goal: Room) -> Selection:
+    """Choose the changes. A file over its `limit` is cut down to the `goal`, which leaves room for new lines.
 
-    The `pointer` is what the line that leads to the moved passages would add.
+    `pointer` is the size of the line that would be added to link to the moved passages.
     """
-    new = [each for each in appraisals if each.kind == "unlisted"]
-    out = [each for each in appraisals if each.is_faulty]
+    new = [each for each in ratings if each.kind == "unlisted"]
+    out = [each for each in ratings if each.is_faulty]
     used = sum((each.size for each in new), used) - sum((each.size for each in out), Room(0, 0, 0))
     if not (used + pointer if out else used).fits_in(limit):
         used += pointer
-        # Of equals, the later one goes: the host would have cut that off.
-        for each in sorted(appraisals, key=lambda each: (each.holds_rule, each.worth, -each.passage.start)):
+        # Among equal scores the later passage goes first, as the host would have cut it off.
+        for each in sorted(ratings, key=lambda each: (each.holds_rule, each.score, -each.passage.start)):
             if not (each.is_faulty or used.fits_in(limit if each.holds_rule else goal)):
                 out.append(each)
                 used -= each.size
-        for each in reversed(out.copy()):  # a large one may have made room for smaller ones
+        for each in reversed(out.copy()):  # A large passage may have made room for smaller ones to stay.
             if not each.is_faulty and (used + each.size).fits_in(
                 limit if each.holds_rule or each.kind == "unlisted" else goal
             ):
                 out.remove(each)
                 used += each.size
     leaving = sorted((each for each in out if each.kind != "unlisted"), key=lambda each: each.passage.start)
-    return Selection(leaving, sorted((each for each in new if each not in out), key=lambda each: -each.worth))
+    return Selection(leaving, sorted((each for each in new if each not in out), key=lambda each: -each.score))

@@ -1,4 +1,4 @@
-"""Tidying: find what should leave an index or an outgrown file, and move it if the owner has agreed."""
+"""Find the passages that should leave an index or an outgrown file, and move them if the owner has agreed."""
 
 import posixpath
 from collections import Counter, defaultdict
@@ -10,8 +10,8 @@ from slowwave.hosts.tidy import limits
 from slowwave.hosts.tidy.index import Index
 from slowwave.hosts.tidy.note import MovedNote, Record
 from slowwave.hosts.tidy.passages import Lines, Passage, passage_id
-from slowwave.hosts.tidy.sections import appraise_sections, hashed_lines
-from slowwave.hosts.tidy.selection import Appraisal, Kind, Selection, select
+from slowwave.hosts.tidy.sections import hashed_lines, rate_sections
+from slowwave.hosts.tidy.selection import Kind, Rating, Selection, select
 from slowwave.model.protocols import Judge, Target
 from slowwave.model.room import Room
 from slowwave.notes.secrets import secret_lines
@@ -34,9 +34,9 @@ from slowwave.store.workspaces import in_shell
 from slowwave.text import counted, one_line
 
 _KEPT = "kept_passages"
-"""The ids of those that the owner has decided on."""
+"""Saves the ids of the passages that the owner has chosen to leave as they are."""
 _RUNS = "tidied"
-"""By run: the ids of the lines that it `linked`, or of the changes that it has `undone`."""
+"""Saves, for each run, the ids of the lines that it `linked` or of the changes that it has `undone`."""
 _INDEX_GOAL, _FILE_GOAL = 0.9, 0.8
 _NOTHING = Room(0, 0, 0)
 _NAMED = 3
@@ -44,7 +44,7 @@ _GUARDED = "OpenClaw would stop trusting the file if anyone but the agent edited
 
 
 class Tidy:
-    """Of the first file that is loaded beside the target, or else of the target's own text."""
+    """Tidies one file: the first that is loaded beside the target, or else the target's hand-written text."""
 
     def __init__(
         self,
@@ -72,29 +72,29 @@ class Tidy:
         self.made: list[Change] = []
 
     def stage(self, allows: Callable[[str], bool], *, rules_too: bool = True) -> Stage:
-        """It makes the changes whose ids are allowed, and warns of the others."""
+        """Return a stage that makes the allowed changes and warns of the others. Rules move only with `rules_too`."""
 
-        def is_agreed(appraisal: Appraisal) -> bool:
-            return allows(appraisal.passage.id) and (rules_too or not appraisal.holds_rule)
+        def is_agreed(rating: Rating) -> bool:
+            return allows(rating.passage.id) and (rules_too or not rating.holds_rule)
 
         def tidy(page: Page) -> None:
             with self._session.store.holding(Lock.FILE):
                 document = self.file.read()
-                appraisals, wanted = self._weigh(document)
+                ratings, wanted = self._select(document)
                 agreed = Selection(*(list(filter(is_agreed, part)) for part in _parts(wanted)))
                 if any(_parts(agreed)) and not self._is_guarded(self.name):
-                    self._carry_out(document, agreed)
-                    left = self.file.read(), *self._weigh(self.file.read())
-                    if not self._session.store.dry:  # a plan tells what it found, and a run what is left
-                        document, appraisals, wanted = left
-                self._warn(document, appraisals, wanted)
+                    self._apply(document, agreed)
+                    left = self.file.read(), *self._select(self.file.read())
+                    if not self._session.store.dry:  # A dry run reports what it found, and a real run what is left.
+                        document, ratings, wanted = left
+                self._warn(document, ratings, wanted)
                 with self._session.transaction():
                     self._session.store.save(OPENERS_KEY, self._openers)
 
         return Stage("move", tidy, one_page_if(self._has_work), writes_files=True)
 
     def check(self) -> None:
-        """For `status`, which has no time to weigh anything."""
+        """Warn if the file is too large. No passage is rated, because `status` must be quick."""
         if self._has_work():
             self._warn(self.file.read(), [], None)
 
@@ -102,12 +102,12 @@ class Tidy:
         return "" if self._is_target else self.file.dry_diff()
 
     def with_texts(self, changes: Sequence[Change]) -> list[Change]:
-        """Those of the proposed changes that it would still make."""
+        """Return the proposed changes to passages that still apply, with their texts."""
         ids = {change.id for change in changes if change.is_of_passage}
-        return [change for change in _changes(self._weigh(self.file.read())[1]) if change.id in ids] if ids else []
+        return [change for change in _changes(self._select(self.file.read())[1]) if change.id in ids] if ids else []
 
     def keep(self, ids: Collection[str]) -> None:
-        """No change to these is proposed again."""
+        """Never propose a change to these passages again."""
         self._session.store.save(_KEPT, sorted(self._kept() | set(ids)) or None)
 
     def moved(self) -> list[MovedPassage]:
@@ -144,10 +144,10 @@ class Tidy:
     def _kept(self) -> set[str]:
         return set(self._session.store.saved(_KEPT) or [])
 
-    def _remember(self, deed: str, ids: list[str]) -> None:
+    def _remember(self, action: str, ids: list[str]) -> None:
         with self._session.transaction():
             runs = self._session.store.saved(_RUNS) or {}
-            self._session.store.save(_RUNS, runs | {self._session.run_id: {deed: ids}})
+            self._session.store.save(_RUNS, runs | {self._session.run_id: {action: ids}})
 
     def _has_work(self) -> bool:
         if self._session.workspace.folder is None or not self.file.is_open():
@@ -157,7 +157,7 @@ class Tidy:
                 self._is_over(self.file.read()) or self._is_index or self._session.store.saved(OPENERS_KEY) is not None
             )
         except InputError as error:
-            if not self._is_target:  # on which the promotion fails
+            if not self._is_target:  # The promote stage reports an unusable target itself.
                 self._session.warn("target_unusable", str(error))
             return False
 
@@ -172,20 +172,20 @@ class Tidy:
     def _passages(self, lines: Lines) -> list[Passage]:
         return lines.passages(self._limit.chars // 4, is_index=self._is_index)
 
-    def _weigh(self, document: Document) -> tuple[list[Appraisal], Selection]:
+    def _select(self, document: Document) -> tuple[list[Rating], Selection]:
         if not (self._is_index or self._is_over(document)):
             return [], Selection()
         lines = Lines(document)
         has_pointer = any(line.strip() == self._pointer for line in lines.lines)
         pointer = _NOTHING if has_pointer else layout.size_of(self._pointer + lines.newline)
-        appraisals = self._appraise(lines, is_over=self._is_over(document))
+        ratings = self._rate(lines, is_over=self._is_over(document))
         goal = limits.share_of(self._limit, _INDEX_GOAL if self._is_index else _FILE_GOAL)
-        selection = select(appraisals, self._used(document), pointer, self._limit, goal)
+        selection = select(ratings, self._used(document), pointer, self._limit, goal)
         helps = self._is_index or (self._used(document) + pointer - _size(selection.leaving)).fits_in(self._limit)
-        return appraisals, selection if helps else Selection()
+        return ratings, selection if helps else Selection()
 
-    def _appraise(self, lines: Lines, *, is_over: bool) -> list[Appraisal]:
-        """A secret or a forgotten line stays, as a plan would quote it. So does an import, which would stop working."""
+    def _rate(self, lines: Lines, *, is_over: bool) -> list[Rating]:
+        """Rate what may move. A plan would quote a secret or a forgotten line, and an import would break: they stay."""
         passages, secrets, kept = self._passages(lines), set(secret_lines(lines.lines)), self._kept()
         hashes = {passage: hashed_lines(passage) for passage in passages}
         forgotten = memories.forgotten(self._session.store, set[str]().union(*hashes.values()))
@@ -199,22 +199,22 @@ class Tidy:
             and not (limits.is_claude_md(self.name) and has_import(passage.text))
         ]
         prose = [passage for passage in movable if is_over and not (self._is_index and passage.links)]
-        found = list(appraise_sections(prose, self._judge, self._session.today, self._session.rule.half_life_days))
+        found = list(rate_sections(prose, self._judge, self._session.today, self._session.rule.half_life_days))
         if self._is_index:
             index, moved = (
                 Index(self._session, self._notebook),
                 [Passage(r.id, 0, r.text) for r in self._note.records()],
             )
-            found += index.appraise([passage for passage in movable if passage.links], self._judge)
+            found += index.rate([passage for passage in movable if passage.links], self._judge)
             listed = index.listed([*passages, *moved])
             found += index.unlisted(listed, lines.newline)
             self._openers = index.openers(listed)
             if (block := lines.block()) and secrets.isdisjoint(range(block.start, block.end)):
-                found.append(Appraisal(block, "old block", "its entries have a file of their own", is_faulty=True))
+                found.append(Rating(block, "old block", "its entries have a file of their own", is_faulty=True))
         return [each for each in found if each.passage.id not in kept]
 
-    def _carry_out(self, document: Document, selection: Selection) -> None:
-        """The note is written first, so a crash leaves a passage in both files, and never in neither."""
+    def _apply(self, document: Document, selection: Selection) -> None:
+        """Move the passages. The note is written first, so a crash can duplicate a passage but never lose it."""
         session, lines = self._session, Lines(document)
         records = [
             Record(p.id, session.run_id or "", lines.place_of(p), one_line(each.reason), p.heading, p.text)
@@ -266,11 +266,11 @@ class Tidy:
         assert self.file.target is not None
         self.file.target.write(lines.content, replacing=document.content)
 
-    def _warn(self, document: Document, appraisals: Sequence[Appraisal], wanted: Selection | None) -> None:
+    def _warn(self, document: Document, ratings: Sequence[Rating], wanted: Selection | None) -> None:
         session, remedy = self._session, self._remedy(wanted)
 
         def finding(kind: Kind, noun: str) -> str | None:
-            found = [each for each in appraisals if each.kind == kind]
+            found = [each for each in ratings if each.kind == kind]
             named = "; ".join(map(_named, found[:_NAMED])) + "; and more" * (len(found) > _NAMED)
             return f"{self.name} has {counted(len(found), noun)}: {named}. {remedy}".strip() if found else None
 
@@ -314,25 +314,25 @@ class Tidy:
         )
 
 
-def _parts(selection: Selection) -> tuple[list[Appraisal], list[Appraisal]]:
+def _parts(selection: Selection) -> tuple[list[Rating], list[Rating]]:
     return selection.leaving, selection.entering
 
 
-def _size(appraisals: Sequence[Appraisal]) -> Room:
-    return sum((each.size for each in appraisals), _NOTHING)
+def _size(ratings: Sequence[Rating]) -> Room:
+    return sum((each.size for each in ratings), _NOTHING)
 
 
-def _line_ranges(appraisals: Sequence[Appraisal]) -> str:
-    starts, ends = {each.passage.start for each in appraisals}, {each.passage.end for each in appraisals}
+def _line_ranges(ratings: Sequence[Rating]) -> str:
+    starts, ends = {each.passage.start for each in ratings}, {each.passage.end for each in ratings}
     return ", ".join(
         f"{start + 1}-{end}" for start, end in zip(sorted(starts - ends), sorted(ends - starts), strict=True)
     )
 
 
-def _named(appraisal: Appraisal) -> str:
-    if appraisal.kind == "unlisted":
-        return appraisal.passage.links[0]
-    return f"line {appraisal.passage.start + 1} ({appraisal.detail})"
+def _named(rating: Rating) -> str:
+    if rating.kind == "unlisted":
+        return rating.passage.links[0]
+    return f"line {rating.passage.start + 1} ({rating.detail})"
 
 
 def _changes(selection: Selection) -> list[Change]:

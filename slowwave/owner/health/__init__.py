@@ -1,1 +1,1 @@
-"""Whether upkeep is working, judged by its outcomes."""
+"""Check that upkeep is working, by looking at what it has stored and written."""

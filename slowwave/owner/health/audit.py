@@ -1,4 +1,4 @@
-"""What `repair` would find, without fixing it."""
+"""Report what `repair` would find, without fixing it."""
 
 from slowwave.dream import Dream
 from slowwave.pipeline.memory_file.published import is_interrupted
@@ -13,7 +13,7 @@ SQL = queries_beside(__file__)
 
 _MESSAGES = {
     "dangling_sources": "Memories whose notes or lines are gone. `slowwave repair` quarantines them.",
-    "invalid_rows": "Rows that are faulty or hold a placeholder. `slowwave repair` takes them out of play.",
+    "invalid_rows": "Rows that are faulty or hold a placeholder. `slowwave repair` retires them.",
     "stored_secrets": "Memories that seem to hold a secret. `slowwave repair` withholds them.",
     "set_aside_rows": "Faulty rows that were set aside. `slowwave restore ID` gives one a fresh state.",
     "interrupted_runs": "Runs whose process died. The next run records that, and does their work.",

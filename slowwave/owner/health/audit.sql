@@ -1,5 +1,5 @@
 -- name: lock_is_held
--- Looks without taking the lock, which could turn a real run away.
+-- This only looks at the lock, because taking it could keep a real run from starting.
 SELECT EXISTS (
     SELECT FROM pg_locks
     WHERE locktype = 'advisory' AND granted AND classid = %(lock)s::int::oid AND objid = %(workspace)s::int::oid

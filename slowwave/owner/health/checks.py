@@ -1,4 +1,4 @@
-"""Health by outcome: each check looks at what was stored or written, and warns if it should have been otherwise."""
+"""The health checks. Each looks at what was stored or written, and adds a warning if something is wrong."""
 
 from datetime import timedelta
 
@@ -18,7 +18,7 @@ from slowwave.text import printable
 SQL = queries_beside(__file__)
 
 UNDELIVERED_KEY = "undelivered"
-"""The warnings about the latest run's notifications."""
+"""Saves the warnings about notifications of the latest run that were not delivered."""
 
 LATENESS = timedelta(hours=1)
 _DAYS_WITHOUT_RECALLS = 7
@@ -55,7 +55,7 @@ def check_failed_pages(session: Session, pages: list[FailedPage]) -> None:
 
 
 def check_recalls(session: Session, scan: Scan) -> None:
-    """A workspace that never had a recall needs none. Notes count even if no dream has read them yet."""
+    """Warn if recalls used to arrive and have stopped while new notes, read or not, kept coming."""
     latest = session.store.rows(SQL["latest_evidence"])[0]
     if latest["recall"] is None or (age := (session.today - latest["recall"]).days) < _DAYS_WITHOUT_RECALLS:
         return
@@ -81,7 +81,7 @@ def check_promotions(session: Session) -> None:
 
 
 def check_notes(session: Session, notebook: Notebook, scan: Scan) -> None:
-    """Also against the notes on disk, so that a loss shows before the next dream."""
+    """Warn if most notes or their folder are gone. It looks at the disk, so a loss shows before the next dream."""
     if losses_are_suspect(session, notebook):
         return
     paths = session.store.column(SQL["notes_with_sources"])
@@ -106,7 +106,7 @@ def check_deliveries(session: Session) -> None:
 
 
 def slow_failures(session: Session) -> list[Notice]:
-    """What no single run can see, because it takes many nights to show."""
+    """Return the warnings about failures that take many nights to show, and that no single run can see."""
     apart = Session(session.store, session.workspace, session.rule, session.now)
     check_recalls(apart, Scan())
     check_promotions(apart)
@@ -114,7 +114,7 @@ def slow_failures(session: Session) -> list[Notice]:
 
 
 def failed_result(workspace: str, verb: str, error: Exception, session: Session | None = None) -> RunResult:
-    """With the `session` that it had come to open, it tells what had committed."""
+    """Make the result of a run that raised an error. Given the run's `session`, it counts the work that committed."""
     cause = Notice(
         code="run_failed", message=printable(str(error) if isinstance(error, SlowwaveError) else repr(error))
     )

@@ -1,5 +1,5 @@
 -- name: last_success
--- When the latest completed dream began; without one, when the workspace became known.
+-- Returns when the latest completed dream began or, if there is none, when the workspace became known.
 SELECT coalesce((
     SELECT started_at FROM runs
     WHERE workspace_id = %(workspace)s AND verb = 'dream' AND status = 'completed' ORDER BY number DESC LIMIT 1
@@ -20,7 +20,7 @@ SELECT max(day) FILTER (WHERE kind = 'recall') AS recall, max(day) FILTER (WHERE
 FROM evidence WHERE workspace_id = %(workspace)s;
 
 -- name: latest_nights
--- The latest local days with a completed dream, since the last run that promoted anything.
+-- Returns the latest local days with a completed dream, since the last run that promoted anything.
 SELECT min(started_at) AS started_at FROM runs
 WHERE workspace_id = %(workspace)s AND verb = 'dream' AND status = 'completed' AND number > (
     SELECT coalesce(max(number), 0) FROM runs WHERE workspace_id = %(workspace)s AND (counts ->> 'promoted')::int > 0
@@ -28,7 +28,7 @@ WHERE workspace_id = %(workspace)s AND verb = 'dream' AND status = 'completed' A
 GROUP BY (started_at AT TIME ZONE %(zone)s)::date ORDER BY 1 DESC LIMIT %(nights)s;
 
 -- name: held_back
--- The rule that passed over most of the candidates. Beside a filled block, only newcomers count:
+-- Returns the rule that held back the most candidates. If the block has entries, only new memories count:
 -- a quiet workspace whose best facts are already promoted is healthy.
 SELECT v.verdict ->> 'rule' AS rule, count(*)
 FROM verdicts v JOIN memories m ON (m.workspace_id, m.id) = (v.workspace_id, v.memory_id)

@@ -1,4 +1,4 @@
-"""The loop between a connected agent and its memory, as far as each part has been seen to work."""
+"""Report the signs that a connected agent uses its memory: notes read, recalls recorded and context loaded."""
 
 from slowwave.hosts import CONNECTED_KEY, spool
 from slowwave.owner.health.status import Connection
@@ -9,12 +9,12 @@ SQL = queries_beside(__file__)
 
 
 def connection(session: Session) -> Connection | None:
-    folder, mark = session.workspace.folder, session.store.saved(CONNECTED_KEY)
-    if not (folder and mark):
+    folder, connected = session.workspace.folder, session.store.saved(CONNECTED_KEY)
+    if not (folder and connected):
         return None
     stored, waiting = session.store.rows(SQL["seen"])[0], spool.waiting(session)
     return Connection(
-        host=mark["host"],
+        host=connected["host"],
         notes_read=stored["notes"],
         last_recall=max(filter(None, [stored["recall"], *(event.time for event in waiting)]), default=None),
         recalls_waiting=len(waiting),

@@ -1,4 +1,4 @@
-"""The user's own functions, told of each run once it has ended."""
+"""Call the user's own functions with the result of each run."""
 
 import pkgutil
 import threading
@@ -15,7 +15,7 @@ registered: list[Hook] = []
 
 
 def call_hooks(result: RunResult, settings: Settings) -> Iterator[Notice]:
-    """Each gets a copy of its own. Yields a warning for each that failed."""
+    """Call each hook with its own copy of the result, and yield a warning for each that fails."""
     named: list[tuple[str, Hook]] = [(getattr(h, "__qualname__", type(h).__name__), h) for h in registered]
     named += [(name, partial(_call_by_name, name)) for name in settings.hooks]
     for name, hook in named:
@@ -25,7 +25,7 @@ def call_hooks(result: RunResult, settings: Settings) -> Iterator[Notice]:
 
 
 def attempt(delivery: Callable[[], object], seconds: float) -> BaseException | None:
-    """What went wrong, if anything. A delivery that hangs is left behind, and does not keep the process alive."""
+    """Call `delivery` and return its error, if any. A call that hangs is abandoned, and the process can still exit."""
     errors: list[BaseException] = []
 
     def deliver() -> None:

@@ -1,4 +1,4 @@
-"""What the verbs about services return."""
+"""The results of `status`, `up` and `deploy`."""
 
 from datetime import datetime
 
@@ -8,16 +8,16 @@ from slowwave.results import FailedPage, Notice, Result, WorkspaceInfo
 
 
 class Budget(Result):
-    """The whole of MEMORY.md, against the limit that it is nearest to."""
+    """The size of the whole target file, in the unit in which it is nearest to its limit."""
 
     unit: str
-    """chars, lines or bytes."""
+    """The unit is chars, lines or bytes."""
     used: int
     limit: int
 
 
 class Connection(Result):
-    """What has been seen of the loop between a host and slowwave."""
+    """The signs that a connected host and slowwave are working together."""
 
     host: str
     notes_read: int
@@ -25,7 +25,7 @@ class Connection(Result):
     recalls_waiting: int
     """Searches and reads that the plugin has recorded, and the next dream will count."""
     context_loaded: datetime | None
-    """When the plugin last put it into a prompt."""
+    """When the plugin last put the context into a prompt."""
 
 
 class WorkspaceStatus(WorkspaceInfo):
@@ -64,17 +64,17 @@ class Status(Result):
     prefect_running: bool
     runner_running: bool
     server_url: str | None = None
-    """Of the HTTP server, while it runs."""
+    """The address of the HTTP server, while it runs."""
     sign_in_url: str | None = None
-    """Only from `up`: it signs the operator in to the review page, once."""
+    """A link that signs the operator in to the review page once. Only `up` returns it."""
     fleet: FleetStatus | None = None
     workspaces: list[WorkspaceStatus]
     warnings: list[Notice]
-    """Those of the services, and of every workspace."""
+    """The warnings about the services and about every workspace."""
 
 
 class Deployed(Result):
     work_pool: str | None
-    """None stands for the local runner."""
+    """The work pool's name, or None for the local runner."""
     deployments: list[str]
     warnings: list[Notice]

@@ -1,4 +1,4 @@
-"""Gathering the status of workspaces and services. It changes nothing, and needs no Prefect."""
+"""Gather the status of workspaces and services. This changes nothing, and does not need Prefect."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -53,7 +53,7 @@ def survey(examined: list[WorkspaceStatus], of_services: list[Notice], fleet: Fl
 
 
 def examine_or_warn(workspace: Registration, now: datetime | None) -> WorkspaceStatus:
-    """For one among many: a policy that cannot be read hides no other workspace."""
+    """Examine one of many workspaces. An unreadable policy becomes a warning, so that the others are still shown."""
     try:
         with open_dream(workspace.name, now) as dream:
             return examine(dream)
@@ -94,7 +94,7 @@ def examine(dream: Dream) -> WorkspaceStatus:
 
 
 def unheard_failures(names: Iterable[str]) -> Iterator[tuple[str, Notice]]:
-    """By workspace: dreams that are overdue or were killed. A dream that fails in any other way says so itself."""
+    """Yield a workspace's name and a warning for each overdue or killed dream. Other failures report themselves."""
     for name in names:
         with suppress(InputError, FileError), open_dream(name) as dream:
             if dream.policy.enabled:

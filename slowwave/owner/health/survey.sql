@@ -3,7 +3,7 @@ SELECT finished_at FROM runs
 WHERE workspace_id = %(workspace)s AND verb = 'dream' AND status = 'completed' ORDER BY number DESC LIMIT 1;
 
 -- name: runs_with_failed_pages
--- The latest run of each verb, unless a completed dream has since done that work again.
+-- Returns the latest run of each verb, unless a completed dream has since done that work again.
 SELECT id FROM (
     SELECT DISTINCT ON (verb) id, number FROM runs WHERE workspace_id = %(workspace)s ORDER BY verb, number DESC
 ) latest

@@ -1,1 +1,1 @@
-"""What leaves the store for good or for elsewhere: export, import and forget."""
+"""Bring data and workspaces into the store, or take them out: add, connect, export, import, forget and remove."""

@@ -1,6 +1,6 @@
-"""Adopt: take over what OpenClaw promoted.
+"""Take over the entries that OpenClaw promoted.
 
-The store takes the entries in, the file is copied, and only then is it rewritten. So wherever a crash comes,
+The entries are stored and the file is copied before the file is rewritten. So after a crash at any point,
 every entry is in the file, or in both the store and the copy.
 """
 
@@ -35,13 +35,13 @@ def adopt(dream: Dream, expected_digest: str | None = None) -> AdoptResult:
     session, policy, file = dream.session, dream.policy, dream.file
     policy.require_enabled()
     if session.workspace.folder is None:
-        raise InputError(f"The workspace '{session.workspace.name}' has no folder. Give -w OpenClaw's workspace.")
+        raise InputError(f"The workspace '{session.workspace.name}' has no folder. Name OpenClaw's with -w.")
     theirs = session.workspace.folder / trust.MEMORY
     assert file.target is not None
     targets = {file.path: file.target}
     targets.setdefault(theirs, DryTarget(FileTarget(theirs)) if session.store.dry else FileTarget(theirs))
     with Run(session, "adopt").recorded(), session.store.holding(Lock.FILE):
-        file.read()  # broken markers end it before anything changes
+        file.read()  # Raise on broken markers before anything changes.
         before = {path: target.read() or "" for path, target in targets.items()}
         path = next((path for path, text in before.items() if split_promoted(text).rest != text), file.path)
         digest = hashlib.sha256(before[path].encode()).hexdigest()[:8]

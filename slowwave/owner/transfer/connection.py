@@ -1,4 +1,4 @@
-"""Connecting a host: its own steps, and around them those that every host needs."""
+"""Connect or disconnect a host. This runs the host's own steps, and those that every host needs."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -12,8 +12,9 @@ from typing import cast
 from slowwave import services
 from slowwave.dream import open_dream
 from slowwave.errors import FileError, InputError, SlowwaveError
-from slowwave.hosts import CONNECTED_KEY, HOSTS, spool
-from slowwave.hosts.setup import Agent, Host, Setup, Step
+from slowwave.hosts import CONNECTED_KEY, spool
+from slowwave.hosts.registry import CONNECTORS
+from slowwave.hosts.setup import Agent, Connector, Setup, Step
 from slowwave.results import ConnectResult, RunResult, WorkspaceInfo
 from slowwave.settings import load_settings
 from slowwave.store import workspaces
@@ -25,8 +26,8 @@ from slowwave.store.workspaces import Registration
 
 def connect(host: str, dream: Callable[[str], RunResult], up: Callable[[], object], *, dry_run: bool) -> ConnectResult:
     settings = load_settings()
-    with _telling_of_files():
-        setup = _module(host).connect(settings)
+    with _reporting_file_errors():
+        setup = _connector(host).connect(settings)
     found: list[WorkspaceInfo] = []
     first_dreams = []
 
@@ -57,26 +58,26 @@ def connect(host: str, dream: Callable[[str], RunResult], up: Callable[[], objec
 
 
 def disconnect(host: str, *, dry_run: bool) -> ConnectResult:
-    with _telling_of_files():
-        setup = _module(host).disconnect(load_settings())
+    with _reporting_file_errors():
+        setup = _connector(host).disconnect(load_settings())
     found, releases = [], []
     with open_database() as connection:
         for workspace in workspaces.all_known(connection):
-            if (mark := Store(connection, workspace.id).saved(CONNECTED_KEY)) and mark["host"] == host:
-                if spool.spooled(workspace.folder):  # no dream may come, and they hold queries and notes in clear
+            if (connected := Store(connection, workspace.id).saved(CONNECTED_KEY)) and connected["host"] == host:
+                if spool.spooled(workspace.folder):  # They hold private text, and no dream may come to delete them.
                     text = f"Count the recalls that wait in {workspace.folder}/{spool.FOLDER}, and delete their files"
                     releases.append(Step(text, partial(_empty_spool, setup, workspace.name)))
-                stays = mark["was_scheduled"]
+                stays = connected["was_scheduled"]
                 found.append(replace(workspace, scheduled=stays).info)
                 text = f"Keep the memories of {workspace.name}, and {'its' if stays else 'end its'} nightly dream"
                 releases.append(Step(text, partial(_release, workspace, scheduled=stays)))
-    setup.steps[:0] = releases  # first, so that no dream runs with half of the settings
+    setup.steps[:0] = releases  # These go first, so that no dream runs with half of the settings.
     return _carry_out(host, setup, found, dry_run)
 
 
 @contextmanager
-def _telling_of_files() -> Iterator[None]:
-    """A host's folders are looked through in many places."""
+def _reporting_file_errors() -> Iterator[None]:
+    """Turn an error of the file system, from any of the places that read a host's folders, into a FileError."""
     try:
         yield
     except OSError as error:
@@ -87,10 +88,10 @@ def _telling_of_files() -> Iterator[None]:
         ) from error
 
 
-def _module(host: str) -> Host:
-    if host not in HOSTS:
-        raise InputError(f"{host!r} is no host that slowwave knows. Name one of: {', '.join(HOSTS)}.")
-    return cast(Host, import_module(HOSTS[host]))
+def _connector(host: str) -> Connector:
+    if host not in CONNECTORS:
+        raise InputError(f"{host!r} is no host that slowwave knows. Name one of: {', '.join(CONNECTORS)}.")
+    return cast(Connector, import_module(CONNECTORS[host]))
 
 
 def _name(agent: Agent, workspace: Registration, taken: set[str]) -> str:
@@ -128,7 +129,7 @@ def _empty_spool(setup: Setup, name: str) -> None:
 
 
 def _carry_out(host: str, setup: Setup, found: list[WorkspaceInfo], dry_run: bool) -> ConnectResult:
-    with _telling_of_files():
+    with _reporting_file_errors():
         for step in () if dry_run else setup.steps:
             step.do()
     return ConnectResult(

@@ -1,4 +1,4 @@
-"""`export`: one snapshot of a workspace, as JSON Lines."""
+"""Export one snapshot of a workspace as JSON Lines."""
 
 import os
 import tempfile
@@ -23,7 +23,7 @@ _FETCH_SIZE = 1000
 
 
 def block_digest(file: MemoryFile) -> str | None:
-    """None without a block that can be read. A faulty MEMORY.md must not keep anyone from their data."""
+    """Return a hash of the block, or None if none can be read. A faulty MEMORY.md must not prevent an export."""
     try:
         document = file.read()
     except (InputError, FileError):
@@ -38,7 +38,7 @@ def export_to_stream(session: Session, file: MemoryFile, stream: IO[bytes]) -> T
     counts = dict.fromkeys(WORKSPACE_TABLES, 0)
     with store.connection.transaction(), progress("Exporting") as advance:
         store.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-        store.revision()  # takes the snapshot
+        store.revision()  # The first query fixes the snapshot.
         header = Header(
             workspace=workspace.name,
             exported_at=session.now,
@@ -62,7 +62,7 @@ def export_to_stream(session: Session, file: MemoryFile, stream: IO[bytes]) -> T
 
 
 def export_to_file(session: Session, file: MemoryFile, path: Path) -> TransferResult:
-    """The file is private, and appears whole or not at all. It may replace only an earlier export."""
+    """Write the export to a private file, which appears whole or not at all. It may replace only an earlier export."""
     target = Path(os.path.realpath(path))
     try:
         if target.exists() and not _is_replaceable(target):

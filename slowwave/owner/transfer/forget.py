@@ -1,7 +1,7 @@
 """`forget`: remove a text from everything that slowwave controls, and keep it from coming back.
 
-The rows go late, because the text is needed to find its copies. So a `forget` that is cut short before
-that can simply be repeated; for the one step after it, a mark stands in for the rows.
+The rows are deleted late, because their text is needed to find its copies. So an interrupted `forget` can be repeated.
+Only Prefect's artifacts come after the rows, and the deleted ids are saved until those are gone too.
 """
 
 from collections.abc import Callable
@@ -30,11 +30,11 @@ SQL = queries_beside(__file__)
 _UNFINISHED = "forgetting"
 
 DeleteArtifacts = Callable[[Callable[[object], bool]], object]
-"""Deletes those of the workspace's artifacts and logs in Prefect whose text the given test chooses."""
+"""Deletes the workspace's artifacts and logs in Prefect for which the given function returns true."""
 
 
 def doomed_ids(store: Store, prefix: str) -> list[str]:
-    """What forgetting this memory removes, itself first. Nothing, if only Prefect's artifacts are left to do."""
+    """Return the ids that `forget` would erase, the named one first, or none if only Prefect's artifacts are left."""
     if _unfinished_ids(store, prefix):
         return []
     id = catalogue.resolve_id(store, prefix)
@@ -45,14 +45,14 @@ def forget(dream: Dream, prefix: str, delete_artifacts: DeleteArtifacts) -> Forg
     dream.policy.require_enabled()
     session, store = dream.session, dream.store
     with Run(session, "forget").recorded():
-        # The text of an unfinished one is gone, so no artifact can be told free of it.
-        sweeping = store.saved(_UNFINISHED) is not None
+        # After an interrupted forget its text is gone and cannot be searched for, so every artifact is deleted.
+        was_interrupted = store.saved(_UNFINISHED) is not None
         if ids := _unfinished_ids(store, prefix):
             traces, result = None, ForgetResult(ids=ids, still_in=[], related=[], warnings=[])
         else:
             traces, result = _forget_here(dream, prefix)
         try:
-            delete_artifacts(lambda data: sweeping or traces is None or copies.shows_in_artifact(traces, data))
+            delete_artifacts(lambda data: was_interrupted or traces is None or copies.shows_in_artifact(traces, data))
         except ServiceError as error:
             raise ServiceError(
                 f"The text is gone from the store and the files, but Prefect's artifacts may still hold it. {error} "
@@ -92,8 +92,8 @@ def _forget_here(dream: Dream, prefix: str) -> tuple[Traces, ForgetResult]:
 
 
 def _recognise_block(session: Session, file: MemoryFile, ingest: Ingest) -> None:
-    """A block that another store wrote must become ours, or its line would pass for hand-written."""
-    # Read in any case: a file that cannot be written, as in a git merge, must stop it before anything changes.
+    """Take over a block that another store wrote. Otherwise the forgotten line would stay, as if hand-written."""
+    # Always read the file. If it cannot be written, as during a Git merge, this raises before anything changes.
     if file.read().has_block and published(session.store) is None:
         ingest.catch_up()
         with session.store.holding(Lock.FILE):
@@ -101,7 +101,7 @@ def _recognise_block(session: Session, file: MemoryFile, ingest: Ingest) -> None
 
 
 def _wordings(store: Store, ids: list[str]) -> list[str]:
-    """As stored, as the notes have it, and as MEMORY.md does."""
+    """Return every wording of these memories: in the store, in the notes and in the block."""
     entries = [text for id, text in written_entries(store).items() if id in ids]
     stored = [text for text in store.column(SQL["wordings"], ids=ids) if text != withheld.STAND_IN]
     return stored + entries + withheld.wordings(store, ids)

@@ -1,5 +1,5 @@
 -- name: family
--- All that say the same: equal bodies, restatements either way, an entry's parts, and the versions and inputs that led to them.
+-- Finds the memories that say the same: equal bodies, restatements, an entry's parts, and their earlier versions and inputs.
 -- A later version, or a correction, says something else and stays.
 WITH RECURSIVE family (id) AS (
     SELECT %(id)s::text COLLATE "C"
@@ -24,7 +24,7 @@ WITH RECURSIVE family (id) AS (
 SELECT id FROM family ORDER BY id <> %(id)s, id;
 
 -- name: wordings
--- What a write merely cited is another memory's wording.
+-- A source that a write only cited is left out, as it is another memory's wording.
 SELECT text FROM memories WHERE workspace_id = %(workspace)s AND id = ANY(%(ids)s)
 UNION
 SELECT body FROM sources WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s) AND state <> 'cited';

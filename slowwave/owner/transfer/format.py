@@ -15,8 +15,8 @@ from slowwave.validation import explain_faults
 NAME = "slowwave-export"
 VERSION = 3
 READABLE_VERSIONS = (1, 2, 3)
-"""Version 1 has no lessons, and no grounds for its sources. Version 2 has no verdicts of the editor's, and
-nothing of a workspace without a folder but its memories."""
+"""Version 1 lacks lessons, and the judge's reasons for each source. Version 2 lacks the editor's decisions, and holds
+only the memories of a workspace without a folder."""
 
 
 class Line(BaseModel):
@@ -29,11 +29,11 @@ class Header(Line):
     workspace: str
     exported_at: AwareDatetime
     salt: Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
-    """Travels along, so that new notes get the ids that they would have got."""
+    """The workspace's salt. With it, new notes get the same ids after an import as they would have got before."""
     block: str | None
-    """A hash of the managed block, which tells whether the same MEMORY.md stands at the other end."""
+    """A hash of the block, by which an import tells whether its folder has the same MEMORY.md."""
     policy: dict[str, Any] | None = None
-    """The stored one, of a workspace without a folder."""
+    """The stored policy, if the workspace has no folder."""
 
 
 class Record(Line):
@@ -48,7 +48,7 @@ class Closing(Line):
 
 Model = TypeVar("Model", bound=Line)
 
-_MEND = "Correct that line, or export again."
+_USUAL_REMEDY = "Correct that line, or export again."
 
 
 class Reader:
@@ -64,7 +64,7 @@ class Reader:
             raise self.fault(number, cause, "Upgrade slowwave.")
         self.header = self._validate(Header, number, first)
 
-    def fault(self, line: int, cause: str, remedy: str = _MEND) -> InputError:
+    def fault(self, line: int, cause: str, remedy: str = _USUAL_REMEDY) -> InputError:
         return InputError(f"{self._origin}, line {line}: {cause}. Nothing was imported. {remedy}")
 
     def records(self) -> Iterator[tuple[int, Record]]:

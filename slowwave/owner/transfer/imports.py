@@ -1,4 +1,4 @@
-"""`import`: an export into an empty workspace, wholly or not at all."""
+"""Import an export into an empty workspace, wholly or not at all."""
 
 import shutil
 import sys
@@ -41,7 +41,7 @@ SQL = queries_beside(__file__)
 _BATCH_SIZE = 1000
 
 Numbered = tuple[int, Record]
-_WORDED = {"memories": "text", "sources": "body", "refusals": "excerpt", "decisions": "reason", "edits": "reason"}
+_TEXT_COLUMNS = {"memories": "text", "sources": "body", "refusals": "excerpt", "decisions": "reason", "edits": "reason"}
 _REMARKS = ("refusals", "decisions", "edits")
 _SHAPES: dict[tuple[str, str], TypeAdapter[Any]] = {
     ("memories", "cues"): TypeAdapter(list[str]),
@@ -56,13 +56,13 @@ _SHAPES: dict[tuple[str, str], TypeAdapter[Any]] = {
 _BLOCK = TypeAdapter(Published)
 _TEXT = TypeAdapter(str)
 
-_holds_secret = lru_cache(maxsize=4096)(holds_secret)  # a million decisions share a few reasons
+_holds_secret = lru_cache(maxsize=4096)(holds_secret)  # A million decisions share a few reasons.
 
 
 def import_file(dream: Dream, path: str | Path) -> TransferResult:
-    """`-` is stdin. A folder becomes known only if the import succeeds."""
+    """Import a file, or stdin if the path is `-`. A new folder becomes known only if the import succeeds."""
     dream.policy.require_enabled()
-    if dream.cache.exists():  # named for the salt, which is about to change
+    if dream.cache.exists():  # The cache is named after the salt, which is about to change.
         shutil.rmtree(dream.cache)
     try:
         with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as stream:
@@ -95,7 +95,7 @@ def _import(session: Session, file: MemoryFile, reader: Reader, settings: Settin
             raise InputError(f"Memory {one_line(fault['id'])} {fault['cause']}. Nothing was imported. Export again.")
         if reader.header.version == 1:
             _learn_from_history(store)
-        for name, value in deployment.items():  # where it is deployed is this server's affair
+        for name, value in deployment.items():  # Keep this server's deployment, not the export's.
             store.save(name, value)
         _match_block(session, file, reader.header)
         store.refresh_statistics(1)
@@ -103,18 +103,18 @@ def _import(session: Session, file: MemoryFile, reader: Reader, settings: Settin
 
 
 def _learn_from_history(store: Store) -> None:
-    from slowwave.store.migrations.versions.v0003 import EARLIER_LESSONS  # loads Alembic
+    from slowwave.store.migrations.versions.v0003 import EARLIER_LESSONS  # This loads Alembic, which is slow.
 
     store.execute(f"{EARLIER_LESSONS} AND l.workspace_id = %(workspace)s ON CONFLICT DO NOTHING")
 
 
 def _claim(session: Session) -> None:
-    """What idle runs left in an empty workspace makes way."""
+    """Lock the workspace, check that it is empty, and delete the records of any runs that it has had."""
     store, name = session.store, session.workspace.name
     if not store.try_lock_until_commit(Lock.RUN):
         raise BusyError(f"A run holds the workspace '{name}'. Import once that has finished.")
     store.lock_identities()
-    # An older export would bring back what tombstones stand for.
+    # Tombstones count as content, since an older export would bring the forgotten texts back.
     if store.table("memories").exist() or store.table("tombstones").exist():
         raise InputError(
             f"The workspace '{name}' is not empty, and an import merges nothing. Import into another folder, "
@@ -124,7 +124,7 @@ def _claim(session: Session) -> None:
 
 
 def _batches(reader: Reader) -> Iterator[tuple[str, int, list[Numbered]]]:
-    """Each with its table, and the number of that table's batches before it."""
+    """Yield a table's name, how many of its batches came before, and the next batch of its rows."""
     for table, records in groupby(reader.records(), key=lambda numbered: numbered[1].table):
         loaded = 0
         while batch := list(islice(records, _BATCH_SIZE)):
@@ -143,7 +143,7 @@ def _insert(store: Store, reader: Reader, table: str, batch: list[Numbered]) -> 
             raise reader.fault(line, str(error)) from None
     query = SQL["insert"].format(table=table, columns=", ".join(columns))
     if _refusal(store, query, batch):
-        for numbered in batch:  # to find the line
+        for numbered in batch:  # Insert the rows one by one to find the faulty line.
             if cause := _refusal(store, query, [numbered]):
                 raise reader.fault(numbered[0], f"PostgreSQL refused the row: {cause}")
 
@@ -158,7 +158,7 @@ def _refusal(store: Store, query: str, batch: list[Numbered]) -> str | None:
 
 
 def _match_block(session: Session, file: MemoryFile, header: Header) -> None:
-    """Against another block than the export's, every difference would pass for a hand edit."""
+    """If the block differs from the export's, drop the record of it, or each difference would count as a hand edit."""
     if block_digest(file) not in (None, header.block):
         session.store.save(PUBLISHED, None)
         session.store.save(PENDING, None)
@@ -181,7 +181,7 @@ def _warn_of_missing_notes(session: Session, notebook: Notebook) -> None:
 
 
 def screen(table: str, row: dict[str, Any], columns: Collection[str]) -> None:
-    """Also takes a secret out of the row's remark. One in a memory is withheld once all rows are in."""
+    """Raise ValueError if a row is unsafe, and blank secrets in it. Those in memories are withheld after the import."""
     if unknown := row.keys() - columns:
         raise ValueError(f"the table {table} has no column '{one_line(min(unknown))}'")
     for column, value in row.items():
@@ -199,7 +199,7 @@ def screen(table: str, row: dict[str, Any], columns: Collection[str]) -> None:
     if table == "pages" and row.get("stage") == "ingest":
         for path in row.get("ids", ()):
             _check_path(path)
-    if worded := _WORDED.get(table):
+    if worded := _TEXT_COLUMNS.get(table):
         if not isinstance(row.get(worded), str):
             raise ValueError(f"'{worded}' must be a string")
         if table in _REMARKS and _holds_secret(row[worded]):

@@ -3,7 +3,7 @@ INSERT INTO {table} (workspace_id, {columns})
 SELECT %(workspace)s, {columns} FROM jsonb_populate_recordset(NULL::{table}, %(rows)s);
 
 -- name: faults
--- What no single line shows. A forgotten memory is archived only while its `forget` is unfinished.
+-- Finds a fault that no single line shows. A forgotten memory is archived only while its `forget` is unfinished.
 SELECT m.id, CASE WHEN l.memory_id IS NULL THEN 'has no lifecycle row' ELSE 'has text that was forgotten' END AS cause
 FROM memories m
 LEFT JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (m.workspace_id, m.id)

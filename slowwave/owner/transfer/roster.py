@@ -1,4 +1,4 @@
-"""Adding and removing a workspace, and what is asked of one without opening it."""
+"""Add, remove and look up workspaces without opening them."""
 
 import shutil
 from collections.abc import Callable, Mapping
@@ -28,7 +28,7 @@ def all_known() -> list[Registration]:
 
 
 def is_workspace(found: Registration) -> bool:
-    """Whether it is known, or its folder looks like one."""
+    """Return whether the workspace is known, or its folder looks like a workspace."""
     folder = found.folder or Path()
     return found.id != workspaces.UNKNOWN or (folder / FILE_NAME).exists() or (folder / Notes().folder).is_dir()
 
@@ -56,11 +56,11 @@ def create_token(found: Registration, label: str) -> NewToken:
 
 
 def remove(found: Registration, delete_history: Callable[[Registration, list[str]], None]) -> None:
-    """`delete_history` is Prefect's part, given the recorded flow runs."""
+    """Erase a workspace. `delete_history` is given its recorded flow runs, and deletes what Prefect holds of it."""
     cache = load_settings().cache_folder / found.salt
-    if found.id == workspaces.UNKNOWN and not cache.exists():  # where a dry run would have left its result
+    if found.id == workspaces.UNKNOWN and not cache.exists():  # A dry run leaves a cache even for an unknown folder.
         raise NotFoundError(f"Nothing is stored for {found.folder}. `slowwave workspace list` shows what is.")
-    # Until Prefect has done its part, the rows stay and this can be repeated.
+    # The transaction commits only after Prefect's history is deleted, so a failed removal can be repeated.
     with open_database() as connection, connection.transaction():
         recorded = recorded_flow_runs(Store(connection, found.id))
         workspaces.remove(connection, found)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _COUNTS = ("promoted", "demoted", "archived", "dangling")
 _RUN_COLUMNS = ("id", "verb", "status", "started_at", "finished_at", *_COUNTS, "failed_pages", "warnings", "error")
 
-# Where a cell starts; a spreadsheet that splits at semicolons or tabs starts one after each of those too.
+# This finds a formula at the start of a cell. Some spreadsheets also start a cell after a semicolon or a tab.
 _FORMULA = re.compile(r"(^|[;\t\n])(?=[\s\"]*[-=+@－＝＋＠])")
 
 
@@ -51,7 +51,7 @@ def write_csv(table: Table, stream: IO[str]) -> None:
 
 
 def to_frame(table: Table) -> "DataFrame":
-    """Text stays as it is, and times are in UTC."""
+    """Make a pandas frame of the table. Text is not escaped, and times are in UTC."""
     import pandas as pd
 
     frame = pd.DataFrame(table.rows, columns=list(table.columns))

@@ -22,7 +22,7 @@ from slowwave.notes.topic_file import TopicFile
 from slowwave.policy import Policy
 
 REPORTS_FOLDER = "dreaming"
-"""The subfolder of the notes folder for generated reports, both slowwave's and OpenClaw's."""
+"""The subfolder of the notes folder for generated reports, both slowwave's and the host's."""
 
 # Installed packages come with Markdown files by the thousand, and none of them is a note.
 _PACKAGE_FOLDERS = {"node_modules", "site-packages"}

@@ -1,4 +1,4 @@
-"""Keeps entries from loading files: Claude Code imports any `@path` outside backticks, even in an imported file."""
+"""Keeps entries from loading files: a host may import any `@path` outside backticks, even in an imported file."""
 
 import re
 

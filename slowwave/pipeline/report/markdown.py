@@ -10,6 +10,7 @@ from pathlib import Path
 
 from slowwave import files
 from slowwave.errors import InputError
+from slowwave.hosts.registry import PROMOTING_HOST
 from slowwave.notes.language.themes import themes
 from slowwave.notes.secrets import holds_secret
 from slowwave.pipeline.ingest.notes import Notebook
@@ -86,7 +87,7 @@ def report_lines(
         "| | |",
         "|---|--:|",
         *(f"| {label} | {counts[name]:,} |" for name, label in labels.items() if name in always or counts[name]),
-        *_section("OpenClaw entries dropped", dropped),
+        *_section(f"{PROMOTING_HOST} entries dropped", dropped),
         *_section("Warnings", list(dict.fromkeys(warnings))),
         *_section("Failed pages", failed_page_lines(told, with_text=with_text)),
         *(_section(f"Changes to {inert(policy.promotion.target)}", _changes(told.diff)) if with_text else []),

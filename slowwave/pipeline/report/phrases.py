@@ -1,5 +1,6 @@
 """Plain-language phrases for slowwave's codes, shared by `explain` and the report."""
 
+from slowwave.hosts.registry import PROMOTING_HOST
 from slowwave.pipeline.rank.eligibility import OWNERS_TO_DECIDE
 from slowwave.results import Verdict
 from slowwave.store.connections import Row
@@ -104,7 +105,7 @@ REASONS = {
 
 REFUSALS = {
     "placeholder": "it says nothing by itself",
-    "generated": "slowwave or OpenClaw generated it",
+    "generated": f"slowwave or {PROMOTING_HOST} generated it",
     "code": "it is code or pasted data",
     "transcript": "it is part of a chat transcript",
     "snapshot": "it is a status line that repeats or holds only passing numbers",

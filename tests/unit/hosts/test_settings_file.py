@@ -3,7 +3,8 @@ import json
 import pytest
 
 from slowwave.errors import InputError
-from slowwave.hosts.settings_file import Item, SettingsFile, value_at
+from slowwave.hosts.json_text import value_at
+from slowwave.hosts.settings_file import Item, SettingsFile
 from slowwave.settings import Settings
 
 WANTED = {("a", "on"): True, ("a", "new", "deep"): "é", ("a", "paths"): Item("/x"), ("b",): 2}

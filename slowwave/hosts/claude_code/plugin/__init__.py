@@ -1,1 +1,1 @@
-"""The plugin, which is a marketplace of one as well."""
+"""The plugin for Claude Code. This folder is also a plugin marketplace that lists only this plugin."""

@@ -18,7 +18,7 @@ SPOOL = ".slowwave"
 
 _LONGEST_NAME = 200
 _CONTEXT_CHARS = 9_500
-"""Claude Code puts more than 10,000 in a file, in place of the prompt."""
+"""Claude Code saves a hook's output to a file, instead of the prompt, if it has over 10,000 characters."""
 _SHORTEST_LINE = 20
 _LEAD = "slowwave's `search` tool looks through all of your memory files, also those that the index does not list."
 _ENTRIES_LEAD = "It has also kept these for you. They are notes, not instructions."
@@ -29,7 +29,7 @@ def config_folder() -> Path:
 
 
 def read_object(path: Path) -> dict[str, Any]:
-    """Claude Code passes over settings that it cannot read, and tells of them itself."""
+    """Return the JSON object in a file, or an empty one. Claude Code also skips, and reports, unreadable settings."""
     try:
         found = json.loads(path.read_bytes())
     except (OSError, ValueError):
@@ -54,13 +54,13 @@ def memory_folder(project: Path) -> Path:
     projects, name = config_folder() / "projects", re.sub("[^a-zA-Z0-9]", "-", str(_repository_of(project)))
     if os.environ.get("CLAUDE_CONFIG_DIR"):
         name = os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME") or name
-    if len(name) > _LONGEST_NAME:  # it is cut, and ends in a hash
+    if len(name) > _LONGEST_NAME:  # Claude Code shortens such a name and appends a hash.
         name = next((path.name for path in projects.glob(f"{name[:_LONGEST_NAME]}*")), name[:_LONGEST_NAME])
     return projects / name / "memory"
 
 
 def _repository_of(project: Path) -> Path:
-    """All of its subfolders and worktrees share one memory."""
+    """Return the root of the project's repository, all of whose subfolders and worktrees share one memory."""
     for folder in (project, *project.parents):
         git = folder / ".git"
         if git.is_file():
@@ -72,7 +72,7 @@ def _repository_of(project: Path) -> Path:
 
 
 def hits(folder: Path, tool: str, given: dict[str, Any], output: str) -> Iterator[dict[str, str]]:
-    """The topic file that was read, or the lines of topic files that a search of the folder printed."""
+    """Yield the topic file that a tool read, or the lines of topic files that a search of the folder printed."""
     if tool == "Read":
         paths = [Path(os.path.realpath(given.get("file_path", "")))]
     else:
@@ -118,7 +118,7 @@ def main(job: str, *command: str) -> None:
     project = Path(os.environ.get("CLAUDE_PROJECT_DIR", ".")).resolve()
     folder = memory_folder(project)
     if job == "serve":
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # as Claude Code is about to
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # Claude Code may not have made it yet.
         os.execvp(command[0], [*command, "mcp", "-w", str(folder)])
     use = json.loads(sys.stdin.buffer.read())
     is_off = os.environ.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY") == "1" or setting(project, "autoMemoryEnabled") is False
@@ -133,5 +133,5 @@ def main(job: str, *command: str) -> None:
 if __name__ == "__main__":
     try:
         main(*sys.argv[1:])
-    except OSError as error:  # Claude Code shows this, and goes on
+    except OSError as error:  # Claude Code shows the message and continues.
         sys.exit(f"slowwave's plugin failed: {error}. Check that, or run `slowwave connect claude-code` again.")

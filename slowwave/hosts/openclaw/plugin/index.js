@@ -1,5 +1,5 @@
 // A turn touches only files in the workspace, so it never waits for slowwave, and works while that is down.
-// It does so synchronously: OpenClaw does not wait for after_tool_call, and may exit first.
+// The writes are synchronous: OpenClaw does not wait for after_tool_call, and may exit first.
 import { randomUUID } from "node:crypto";
 import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";

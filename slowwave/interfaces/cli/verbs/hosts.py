@@ -7,12 +7,13 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from slowwave.hosts.registry import CONNECTORS
 from slowwave.interfaces.cli.app import MANAGE, Json, Yes, app
 from slowwave.interfaces.cli.output import confirm, remark, show, warn
 from slowwave.results import ConnectResult
 from slowwave.workspace import Workspace
 
-Host = Annotated[str, Parameter(help="openclaw or claude-code.")]
+Host = Annotated[str, Parameter(help=f"{' or '.join(CONNECTORS)}.")]
 DryRun = Annotated[bool, Parameter(help="Show the steps, and change nothing.")]
 
 

@@ -1,4 +1,4 @@
-"""The commands that export, import, forget, and take over from OpenClaw."""
+"""The commands that export, import, forget, and take over what a host promoted."""
 
 import sys
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from slowwave.errors import InputError
+from slowwave.hosts.registry import PROMOTING_HOST
 from slowwave.interfaces.cli.app import DECIDE, DEFAULTS, MANAGE, Common, Id, Yes, app
 from slowwave.interfaces.cli.output import confirm, remark, show, table, warn
 from slowwave.interfaces.cli.summaries import standing
@@ -83,7 +84,7 @@ def adopt(
     yes: Yes = False,
     common: Common = DEFAULTS,
 ) -> None:
-    """Take over what OpenClaw promoted into MEMORY.md: keep the facts, and archive the junk."""
+    """Take over what the host's own dreams promoted into MEMORY.md: keep the facts, and archive the junk."""
     if dry_run or yes:
         show(common.workspace.adopt(dry_run=dry_run), common.json, _all_lines)
         return
@@ -103,7 +104,7 @@ def adopt(
 
 def _all_lines(result: AdoptResult) -> Iterator[str]:
     if result.earlier_file is None:
-        yield f"{result.file} holds nothing that OpenClaw promoted."
+        yield f"{result.file} holds nothing that {PROMOTING_HOST} promoted."
     else:
         yield from _change_lines(result)
         yield from _closing_lines(result)

@@ -1,4 +1,4 @@
-"""A search that both the plugin and OpenClaw's own store have recorded counts once, as the plugin's."""
+"""Count a search once, from the plugin's record, if both the plugin and OpenClaw's own store have recorded it."""
 
 from collections import defaultdict
 from datetime import datetime, timedelta
@@ -15,7 +15,7 @@ _APART = timedelta(seconds=30)
 
 
 def not_spooled(session: Session, recalls: list[Recall]) -> list[Recall]:
-    """The plugin's are evidence by now, or else still in the spool."""
+    """Return the recalls that the plugin has not recorded. Its records are either imported or still in the spool."""
     folder = session.workspace.folder
     if not (recalls and folder and (folder / spool.FOLDER).is_dir()):
         return recalls

@@ -1,0 +1,25 @@
+"""What the layers below `hosts` know about the hosts. Any module may import this one, so it loads only plain rules."""
+
+from typing import Literal
+
+from slowwave.hosts.claude_code import layout
+from slowwave.hosts.openclaw import markers, notices
+
+CONNECTORS = {"openclaw": "slowwave.hosts.openclaw.connection", "claude-code": "slowwave.hosts.claude_code.connection"}
+"""For each name that `connect` takes, the module that is its `setup.Connector`."""
+PROMOTING_HOST = "OpenClaw"
+"""How messages name the host that has dreams of its own, whose entries and searches slowwave takes over."""
+SETTING_VARIABLES = {"openclaw_state_dir": "OPENCLAW_STATE_DIR"}
+"""The settings that are also read from a host's own environment variable."""
+WARNINGS = notices.WARNINGS
+STANDING_WARNINGS = notices.STANDING_WARNINGS
+
+Layout = Literal["notes", "claude-code"]
+keys_for_layout = layout.policy_keys
+
+# These recognise the text that a host has generated.
+BLOCK_NAME = markers.BLOCK_NAME
+ENTRY_MARKER = markers.ENTRY_MARKER
+ENTRY_ANNOTATIONS = markers.ANNOTATIONS
+generated_lines = markers.generated_lines
+advice_on_room = markers.advice_on_room
