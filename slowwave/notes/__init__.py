@@ -1,1 +1,1 @@
-"""From the bytes of a Markdown note to statements that read correctly alone."""
+"""Reads Markdown notes into statements that can be understood alone, and scores them."""

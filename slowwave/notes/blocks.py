@@ -1,4 +1,4 @@
-"""A note's Markdown as a flat list of blocks, each of which knows what it stands under."""
+"""Parses a note's Markdown into a flat list of blocks, each linked to the heading and list item above it."""
 
 import re
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from slowwave.notes.language.punctuation import COLON, STOP, ends_with
 from slowwave.notes.markup import BOLD_LABEL, LABEL, TURN, plain, without_comments
 from slowwave.notes.placeholder import is_underlined_title
 
-# Indented code is told apart below, so that a list which is indented by accident is still a list.
+# Indented code is detected below and not by the parser, so that a list indented by accident is still a list.
 _PARSER = (
     MarkdownIt("commonmark", {"html": False, "maxNesting": 2 * MAX_INDENT_COLUMNS})
     .enable("table")
@@ -36,22 +36,22 @@ class Kind(Enum):
 class Block:
     kind: Kind
     start: int
-    """The number of its first line."""
+    """The number of the block's first line in the note."""
     lines: list[str]
-    """Its lines without list markers and quote marks; for a table row, one line with all cells."""
+    """The block's lines without list markers and quote marks. A table row is one line with all its cells."""
     heading: "Block | None" = None
     parent: "Block | None" = None
-    """The list item that it is nested in."""
+    """The list item that this block is nested in."""
     lead_in: "Block | None" = None
-    """The paragraph that introduces its list or table."""
+    """The paragraph, ending in a colon, that introduces this block's list or table."""
     opener: "Block | None" = None
-    """The paragraph above its list or table, if that ends in no colon."""
+    """The paragraph above this block's list or table, if it does not end in a colon."""
     level: int = 0
     numbered: bool = False
     quoted: bool = False
     children: list["Block"] = field(default_factory=list)
     cells: list[tuple[str, str]] = field(default_factory=list)
-    """A table row's headers and values."""
+    """For a table row, each cell's column header and value."""
     text: str = field(init=False)
 
     def __post_init__(self) -> None:
@@ -163,7 +163,7 @@ class _Walk:
 
 
 def _split_at_labels(lines: list[str], *, is_form: bool) -> list[list[str]]:
-    """Markdown runs `**Label:** value` lines and chat turns into one paragraph; their author did not."""
+    """Split a paragraph at `**Label:** value` lines and chat turns, which Markdown would run together."""
     parts = [[lines[0]]]
     for line in lines[1:]:
         if is_form or BOLD_LABEL.match(line.strip()) or TURN.match(line.strip()):

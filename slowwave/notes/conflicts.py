@@ -1,4 +1,4 @@
-"""The marks that an unfinished git merge leaves in a file."""
+"""Finds the conflict markers that an unfinished git merge leaves in a file."""
 
 import re
 from collections.abc import Sequence
@@ -8,12 +8,12 @@ _DIVIDER = "=" * 7
 
 
 def find_conflicts(lines: Sequence[str]) -> list[list[int]]:
-    """For each conflict, also one that is half resolved: the indexes of its marker lines, in order."""
+    """Return the indexes of the marker lines of each conflict, including a half-resolved one."""
     conflicts: list[list[int]] = []
     is_open = False
     divider: list[int] = []
     for index, line in enumerate(lines):
-        # Alone, a divider underlines a title. It counts only beside another marker.
+        # On its own, ======= underlines a title, so it counts only next to another marker.
         if line.rstrip() == _DIVIDER:
             divider = [index]
             if is_open:

@@ -1,10 +1,10 @@
-"""The day that a note's name claims, and whether to believe it."""
+"""Reads a note's date from its path, and warns if that date is doubtful."""
 
 import re
 from dataclasses import dataclass
 from datetime import date
 
-# One separator throughout, or a folder's: in `5 Nov 2026 10.30`, the time is no month and day.
+# A date must use one separator throughout, or a folder's slash, so that `5 Nov 2026 10.30` is not 30 October.
 _SPELLINGS = re.compile(
     r"(?<!\d)((?:19|2\d)\d\d)(?:"
     r"(?=/|.\d\d?/|-\d\d?-|_\d\d?_|\.\d\d?\.| \d\d? )[-_./ ](\d\d?)[-_./ ](\d\d?)(?!\d)"
@@ -23,7 +23,7 @@ class NoteDay:
 
 
 def note_day(path: str, today: date) -> NoteDay:
-    """The date in the file's name or, failing that, in its folders."""
+    """Return the date in a note's file name, or else in its folders' names, with any doubt about it."""
     ambiguous = _YEAR_LAST.search(path)
     path = _YEAR_LAST.sub("?", path).replace("\\", "/")
     name = path.rpartition("/")[2]

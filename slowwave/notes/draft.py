@@ -1,7 +1,7 @@
-"""Prepare a note as people really save it for the Markdown parser, keeping every line's number.
+"""Repairs a note's sloppy Markdown before parsing, keeping every line's number.
 
-By the letter of CommonMark, one unclosed fence or comment hides the rest of a note. Here such a range
-gets a likely end, and whatever is set aside becomes blank lines.
+In strict CommonMark, one unclosed fence or comment hides the rest of a note. Here such a range gets a likely end, and
+whatever is skipped becomes blank lines.
 """
 
 import re
@@ -18,7 +18,7 @@ from slowwave.text import printable
 
 MAX_LINE_CHARS = 100_000
 MAX_INDENT_COLUMNS = 80
-"""The limit on nesting: the width of a line's indentation, quote marks and list markers."""
+"""The widest that a line's indentation, quote marks and list markers may be, which limits nesting."""
 MAX_MARKERS = 10
 """How many quote marks and list markers may open one line."""
 
@@ -36,7 +36,7 @@ _LONGEST_FENCE = 8
 
 @dataclass(slots=True)
 class Draft:
-    """A note's lines on their way to the parser."""
+    """A note's lines while they are prepared for the parser, with the refusals and warnings so far."""
 
     original: list[str]
     lines: list[str]
@@ -72,7 +72,7 @@ def mend(text: str) -> Draft:
         _mend_line(draft, index, line)
     markers = _close_open_ranges(draft)
     for first, *_ in conflicts:
-        if first not in draft.fenced:  # where it is an example
+        if first not in draft.fenced:  # Inside a code fence it is only an example.
             message = "A git merge is unfinished here. Until you resolve it, neither side adds a memory."
             draft.remark("unfinished_merge", first, message)
     for (start, end), lost in list(generated_spans(draft.lines, markers)):
@@ -115,7 +115,7 @@ def _mend_line(draft: Draft, index: int, line: str) -> None:
 
 
 def _close_open_ranges(draft: Draft) -> list[int]:
-    """Set comments and unclosed fences aside. Returns the lines that hold a generated block's marker."""
+    """Blank out comments and unclosed code fences. Returns the indexes of the lines that mark generated blocks."""
     lines = draft.lines
     markers: list[int] = []
     never_closed: set[str] = set()
@@ -151,7 +151,7 @@ def _fence_end(lines: list[str], start: int, opening: re.Match[str], never_close
 
 
 def _opens_next_block(lines: list[str], start: int, index: int) -> bool:
-    """Whether a bare fence stands as an opening one does, in a later section than the fence at `start`."""
+    """Return whether the bare fence at `index` looks like the opening of a later code block, not a closing one."""
     above, below = lines[index - 1].strip(), "".join(lines[index + 1 : index + 2]).strip()
     return (
         bool(below)
@@ -161,7 +161,7 @@ def _opens_next_block(lines: list[str], start: int, index: int) -> bool:
 
 
 def _likely_fence_end(lines: list[str], start: int) -> int:
-    """Code ends at the first gap after which a heading, a list or a sentence begins."""
+    """Guess where an unclosed code block ends: at the first gap that a heading, a list or a sentence follows."""
     end = start + 1
     for index in range(start + 1, len(lines)):
         line = lines[index]

@@ -1,4 +1,4 @@
-"""The embedding model."""
+"""Downloads, loads and runs the embedding model."""
 
 import os
 import threading
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
-"""Stored vectors are labelled with the model's name alone, so other weights must never take that name."""
+"""The default model's pinned revision. Stored vectors record only the model's name, so its weights must not change."""
 PAUSE_MINUTES = 15
 
 _MAX_THREADS = 8
@@ -45,13 +45,13 @@ class Embedder:
         load(self.model, self.folder)
 
     def allow_download(self) -> None:
-        """End the pause after a failed download, for a caller that nobody waits for."""
+        """Allow another download at once, though one failed recently. Dreams do this, as nobody waits for them."""
         with suppress(OSError):
             _failure_file(self.model, self.folder).unlink()
 
 
 def embed(texts: Sequence[str], model: str, cache_folder: Path) -> NDArray[np.float32]:
-    """One vector of unit length for each text. A text past the model's window gets the mean of its parts."""
+    """Return a unit-length vector for each text. A text too long for the model gets the mean of its parts."""
     with _loading:  # A server's threads share one copy.
         embedder = load(model, cache_folder)
     # The default model is too small to gain from several cores on one text, so each core takes a text of its own.
@@ -71,7 +71,7 @@ def load(model: str, cache_folder: Path) -> "TextEmbedding":
     except Exception as error:  # fastembed, the hub and ONNX Runtime share no narrower class
         cause = failure or one_line(str(error))
         if failure is None:
-            with suppress(OSError):  # the cause is told below; without the file, the next call only waits again
+            with suppress(OSError):  # The cause is raised below. Without the file, the next call only tries again.
                 cache_folder.mkdir(parents=True, exist_ok=True)
                 _failure_file(model, cache_folder).write_text(cause, encoding="utf-8")
         raise ModelUnavailableError(
@@ -97,7 +97,7 @@ def _unit(vectors: NDArray[Any]) -> NDArray[Any]:
 
 
 def _windows(model: Any, text: str) -> Iterator[str]:
-    """The tokenizer cuts a text short without a word, so go on from where it stopped."""
+    """Split a text into parts that fit the model, since the tokenizer would silently drop the rest."""
     window = model.tokenizer.truncation["max_length"]
     while len((tokens := model.tokenizer.encode(text)).ids) >= window:
         end = max(end for _, end in tokens.offsets)
@@ -131,7 +131,7 @@ def _open(model: str, cache_folder: Path, *, offline: bool) -> "TextEmbedding":
 
 
 def _pinned_file(name: str, cache_folder: Path, *, offline: bool) -> str:
-    """fastembed itself takes no revision. The download function calls the hub even for a file that is there."""
+    """Return the path of a default model's file at the pinned revision, contacting the hub only if it is not cached."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     if isinstance(path := try_to_load_from_cache(DEFAULT_MODEL, name, cache_folder, DEFAULT_REVISION), str):

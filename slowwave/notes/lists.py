@@ -1,4 +1,4 @@
-"""A label with its values, or a short list under a lead-in, is one statement."""
+"""Joins a label and the short list of values under it into one statement."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -36,7 +36,7 @@ def join_short_lists(statements: Sequence[Statement], blocks: Sequence[Block]) -
 
 
 def _lists(blocks: Sequence[Block]) -> dict[Block, list[Block]]:
-    """What stands directly under each label."""
+    """Return the blocks that are directly under each label, by label."""
     members = defaultdict(list)
     for block in blocks:
         label = block.parent or block.lead_in or block.heading
@@ -52,7 +52,7 @@ def _is_label(block: Block) -> bool:
 
 
 def _is_value(item: Statement) -> bool:
-    """Too little to be a fact of its own. Tasks, and lines that expire, each go their own way."""
+    """Return whether a list item is too short to be a fact by itself. Tasks and lines that expire never count."""
     return (
         Cue.BULLET in item.cues
         and {Cue.OPEN_TASK, Cue.DONE_TASK, Cue.HAS_CHILDREN}.isdisjoint(item.cues)

@@ -1,4 +1,4 @@
-"""Inline Markdown: what is dropped from an author's words, and the small shapes that rules look for."""
+"""Strips inline Markdown from text, and defines patterns for labels, times and expiry dates."""
 
 import regex
 
@@ -20,7 +20,7 @@ TURN = regex.compile(
     rf"\**(?: ?[(\[][^)\]]{{1,30}}[)\]])?\** ?[{COLON}]",
     regex.IGNORECASE,
 )
-"""The start of a turn in a chat."""
+"""Matches the start of a turn in a chat, such as `User:`."""
 EXPIRY = regex.compile(r"\(expires:?\s([^()]{1,40})\)([.。]?)$", regex.IGNORECASE)
 
 _CODE_SPAN = r"(?<!`)(?P<ticks>`{1,3})(?!`).+?(?<!`)(?P=ticks)(?!`)"
@@ -37,17 +37,17 @@ _COMMENT_OPENING = regex.compile(r"<!--(?=\s*slowwave)", regex.IGNORECASE)
 
 
 def plain(markdown: str) -> str:
-    """One printable line without bold, struck-out words, comments and layout tags. Code spans and links stay."""
+    """Return Markdown as one printable line without bold, struck-out words, comments and tags. Code and links stay."""
     return defused(one_line(_DECORATION.sub(_undecorated, one_line(markdown))))
 
 
 def defused(text: str) -> str:
-    """A marker that an author merely mentions must not act as one when it is written to MEMORY.md."""
+    """Break up any slowwave marker in a text, so that it cannot act as one when written to MEMORY.md."""
     return _COMMENT_OPENING.sub("<! --", text)
 
 
 def without_comments(lines: list[str]) -> list[str]:
-    """The same number of lines, less the comments that run across several of them."""
+    """Remove HTML comments from lines, even those that span several, keeping the number of lines."""
     text = _COMMENT.sub(lambda found: found["code"] or "\n" * found[0].count("\n"), "\n".join(lines))
     return text.split("\n")
 

@@ -1,4 +1,4 @@
-"""Find what was pasted and not written: status snapshots, logs, data and chats. In doubt, a line is none of these."""
+"""Detects pasted material in a note: status snapshots, logs, data and chats. In doubt, a line counts as written."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -52,7 +52,7 @@ def is_timed(heading: Block | None) -> bool:
 
 
 def repeated_lines(blocks: Sequence[Block]) -> set[int]:
-    """The numbers of lines that one section says many times over, or logs with only new numbers."""
+    """Return the numbers of the lines that a section repeats many times, or logs with only their numbers changed."""
     places: defaultdict[object, list[int]] = defaultdict(list)
     for block in blocks:
         if block.kind not in (Kind.PARAGRAPH, Kind.ITEM):
@@ -94,20 +94,20 @@ def snapshot_blocks(blocks: Sequence[Block]) -> set[Block]:
 
 
 def _section_title(block: Block) -> Block | None:
-    """The nearest thing above that holds a time, short of the note's own title; else the heading."""
+    """Return the nearest title above a block that contains a time, short of the note's title, or else its heading."""
     outer = block.heading and block.heading.heading
     above = (block.parent, block.lead_in, block.heading, outer if outer and outer.level > 1 else None)
     return next(filter(is_timed, above), block.heading)
 
 
 def _recurring(sections: list[list[Block]], *, timed: bool) -> list[Block]:
-    """The lines that make up the shape which these sections share."""
+    """Return the lines that recur across these similar sections, if they look like a series of status snapshots."""
     alike: defaultdict[str, list[Block]] = defaultdict(list)
     for section in sections:
         templates = {block: template_hash(block.text) for block in section}
         counts = Counter(templates.values())
         for block, template in templates.items():
-            # Siblings that differ only in numbers are a list of facts, wherever it stands.
+            # Lines of one section that differ only in numbers are a list of facts, and not a snapshot.
             if counts[template] <= 2:
                 alike[template].append(block)
     shared = [group for group in alike.values() if len(group) > 1]
@@ -137,7 +137,7 @@ def _readings(section: list[Block]) -> list[Block]:
 
 
 def _is_reading(text: str) -> bool:
-    """A row of short measurements, such as `web: load 0.4, memory 61%`."""
+    """Return whether a text is a row of short measurements, such as `web: load 0.4, memory 61%`."""
     label = LABEL.match(text)
     clauses = _CLAUSES.split(text[label.end() :] if label else text)
     measured = sum(bool(_MEASURE.search(clause)) for clause in clauses)
@@ -167,7 +167,7 @@ def _session_metadata(blocks: Sequence[Block]) -> Iterator[Block]:
 
 
 def _saved_session(blocks: Sequence[Block]) -> Sequence[Block]:
-    """A saved session runs from its first turn to the heading after its last: replies have headings too."""
+    """Return the blocks of a saved chat: from its first turn to the first main heading after its last turn."""
     turns = [at for at, block in enumerate(blocks) if block.kind is Kind.PARAGRAPH and _side(block)]
     if not turns:
         return ()
@@ -178,7 +178,7 @@ def _saved_session(blocks: Sequence[Block]) -> Sequence[Block]:
 
 
 def _pasted_exchange(section: list[Block]) -> Sequence[Block]:
-    """`User: Ana` and `Bot: @helper` are facts. A conversation has two sides that say something."""
+    """Return the blocks of a chat pasted into a section. Fields such as `User: Ana` do not count as one."""
     turns = [at for at, block in enumerate(section) if _side(block)]
     logged = [section[at] for at in turns if _LOGGED_TURN.match(section[at].text)]
     is_talk = logged or len(turns) >= _FEWEST_TURNS or any(section[at].kind is Kind.PARAGRAPH for at in turns)
@@ -188,7 +188,7 @@ def _pasted_exchange(section: list[Block]) -> Sequence[Block]:
 
 
 def _timed_chat(section: list[Block]) -> list[Block]:
-    """Lines such as `[10:15] Ana: hello`, among a few people who each speak again."""
+    """Return the blocks of a chat with lines like `[10:15] Ana: hello`, among a few people who speak repeatedly."""
     turns = [
         (block, turn["name"])
         for block in section

@@ -1,4 +1,4 @@
-"""The one test for text that has the form of a note and no content."""
+"""Detects placeholders: text that has the form of a note but no content."""
 
 import regex
 
@@ -13,7 +13,7 @@ _CONTENT = regex.compile(r"[\p{L}\p{N}]")
 
 
 def is_placeholder(text: str) -> bool:
-    """Whether the text is only list markers, empty check boxes, rules, comments and lone headings."""
+    """Return whether a text has only list markers, empty check boxes, rules, comments and lone headings."""
     if text[:1].isalpha() and "\n" not in text:
         return False
     lines = _COMMENT.sub("", text).splitlines()
@@ -24,14 +24,14 @@ def is_placeholder(text: str) -> bool:
 
 
 def is_underlined_title(line: str, below: str) -> bool:
-    """A sentence or a list item that happens to stand above a rule is no title."""
+    """Return whether a line is a title underlined by the next. A sentence or a list item above a rule is not."""
     return bool(
         _UNDERLINE.fullmatch(below) and _without_markers(line) == line.lstrip().lstrip("*") and not is_sentence(line)
     )
 
 
 def heading_item(heading: str) -> tuple[str, str]:
-    """Split `Notes - real content` into the title and the item that it carries, if any."""
+    """Split a heading such as `Notes - real content` into its title and the list item inside it, if any."""
     title, *item = _INLINE_ITEM.split(heading, maxsplit=1)
     return title.strip(), "".join(item).strip()
 

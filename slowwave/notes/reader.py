@@ -1,4 +1,4 @@
-"""Read a note: its statements, what was refused and why, and remarks for its author."""
+"""Reads a note into its statements, the text that was refused and why, and warnings for its author."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -23,7 +23,7 @@ from slowwave.notes.voices import voice_within, voices
 from slowwave.text import size
 
 READER_VERSION = 6
-"""Raised whenever the same note would read differently, so that unchanged notes are read again."""
+"""Increase this whenever the same note would be read differently, so that unchanged notes are read again."""
 MAX_NOTE_BYTES = 2 * 1024 * 1024
 MAX_NOTE_LINES = 100_000
 MAX_STATEMENT_CHARS = 1_200
@@ -36,7 +36,7 @@ _ISO_DAY = regex.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
 
 
 def read_note(text: str) -> Reading:
-    """Read a decoded note. What cannot be read is refused with a reason."""
+    """Read a note's text into statements. Whatever cannot become one is refused with a reason."""
     lines = max(text.count("\n"), text.count("\r")) + (not text.endswith(("\n", "\r")))
     if lines > MAX_NOTE_LINES or len(text.encode(errors="replace")) > MAX_NOTE_BYTES:
         limits = f"{MAX_NOTE_BYTES // 2**20} MiB or {MAX_NOTE_LINES:,} lines"
@@ -62,7 +62,7 @@ class _Reader:
         self.lead_ins = {block.lead_in for block in self.blocks}
         for block in self.blocks:
             if self._touches_secret(block.start, block.end):
-                # What stands under this block may not borrow its words.
+                # Hide the text, so that the lines below it cannot take a secret as their subject.
                 block.text = "" if block.kind is Kind.HEADING else "…"
 
     def read(self) -> Reading:
@@ -204,7 +204,7 @@ class _Reader:
 
 
 def _carries_item(title: str, item: str) -> bool:
-    """Above a section, `Budget - second draft` and `2026-03-01 - Site visit` are only titles."""
+    """Return whether the text after a heading's dash is a fact, and not a subtitle as in `Budget - second draft`."""
     return is_sentence(item) or size(item) > _TITLE_WORDS or (title.isalpha() and is_generic(title))
 
 

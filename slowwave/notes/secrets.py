@@ -1,4 +1,4 @@
-"""Recognise passwords, tokens and keys: by their own form, by the words around them, or by what they stand under."""
+"""Recognises passwords, tokens and keys by their own form, the words around them, or the heading above them."""
 
 import re
 import unicodedata
@@ -19,14 +19,14 @@ _LONGEST_LABEL_CHARS = 80
 
 
 def holds_secret(text: str) -> bool:
-    """Whether one line, or a range of Markdown, gives a secret's value away."""
+    """Return whether a line, or several lines of Markdown, reveal a secret's value."""
     if "\n" not in text:
         return _line_holds_secret(_unadorned(text), Sign.NONE)
     return next(secret_lines(text.splitlines()), None) is not None
 
 
 def secret_lines(lines: Sequence[str]) -> Iterator[int]:
-    """The index of each line that holds a secret, also where its label stands on an earlier line."""
+    """Yield the index of each line that contains a secret, even if its label is on an earlier line."""
     section_level, section = 0, Sign.NONE
     lead_indent, lead = 0, Sign.NONE
     columns: list[Sign] = []
@@ -68,7 +68,7 @@ def secret_lines(lines: Sequence[str]) -> Iterator[int]:
 
 
 def _unadorned(line: str) -> str:
-    """Without full-width forms, invisible characters and Markdown's escapes."""
+    """Normalise full-width characters, and remove invisible ones and Markdown's escapes."""
     return _INVISIBLE.sub("", unicodedata.normalize("NFKC", line))
 
 
@@ -77,7 +77,7 @@ def _line_holds_secret(line: str, above: Sign) -> bool:
 
 
 def _announces(text: str) -> Sign:
-    """What a short line such as `## API keys` or `Wi-Fi password:` says will follow."""
+    """Return the kinds of secret that a short line such as `## API keys` or `Wi-Fi password:` says will follow."""
     signs = Sign.NONE
     bare = text.strip("#*_`- \t:")
     is_title = text.rstrip("*_ ").endswith(":") or text.startswith("#")
@@ -92,7 +92,7 @@ def _announces(text: str) -> Sign:
 
 
 def _continues_label(previous: str, content: str) -> bool:
-    """Whether the line before breaks off between a label and its value."""
+    """Return whether this line starts with a secret whose label is at the end of the line before."""
     tail = previous.rstrip()[-60:]
     if not tail or tail.startswith("#") or tail[-1] in ".!?。|" or ": " in content:
         return False
@@ -105,7 +105,7 @@ def _continues_label(previous: str, content: str) -> bool:
 
 
 def _lists_value(content: str, above: Sign) -> bool:
-    """Whether a line under a label is `value` or `name: value`, where the value may be a plain word."""
+    """Return whether a line under a password or seed phrase label gives one, as `value` or `name: value`."""
     if Sign.PHRASE in above and (content.isalpha() or is_word_list(content)):
         return True
     if Sign.PASSWORD not in above:

@@ -1,4 +1,4 @@
-"""Cut prose into the smallest runs of sentences that still read correctly alone."""
+"""Splits prose into the shortest runs of sentences that can be understood alone."""
 
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -42,7 +42,7 @@ _FEWEST_WORDS_ALONE = 4
 class Passage:
     text: str
     first: int
-    """The offset of its first line within the block."""
+    """The offset of the passage's first line within its block."""
     last: int
 
 
@@ -63,7 +63,7 @@ def sentences(lines: list[str]) -> list[Passage]:
 
 
 def passages(parts: list[Passage]) -> list[Passage]:
-    """Join each sentence that leans on the one before it to that one, while the result stays short."""
+    """Join each sentence that depends on the one before it to that one, as long as the result stays short."""
     joined: list[Passage] = []
     for part in parts:
         if joined and _belong_together(joined[-1], part):
@@ -106,7 +106,7 @@ def _ends_sentence(before: str, stop: str, after: str) -> bool:
 
 
 def _ends_line(line: str, after: str) -> bool:
-    """Whether the author ended this line, and not an editor's wrapping."""
+    """Return whether the author ended this line on purpose, as opposed to a text editor wrapping it."""
     if ends_with(line, COMMA + SEMICOLON + COLON) or grammar.UNFINISHED.search(line):
         return False
     return len(line) < _WRAPPED_LINE_CHARS or after[:1].isupper()

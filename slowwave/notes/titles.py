@@ -1,4 +1,4 @@
-"""The headings, lead-ins and parent items that a statement stands under."""
+"""Finds the headings, lead-ins and parent items above a statement."""
 
 from collections.abc import Iterator
 from pathlib import PurePosixPath
@@ -28,7 +28,7 @@ _SUBJECT_WORDS = 8
 
 
 def titles_of(block: Block, *, later: bool = False) -> tuple[Title, ...]:
-    """Nearest first. `later` asks for those of a sentence that is not the block's first."""
+    """Return the titles above a block, nearest first. With `later`, the block's own opening label comes first."""
     found = [Title(Role.LABEL, label[0], block.start)] if later and (label := LABEL.match(block.text)) else []
     found += [
         Title(role, last_sentence(above) if role is Role.LEAD_IN else _start(above), above.start, above.level)
@@ -38,13 +38,13 @@ def titles_of(block: Block, *, later: bool = False) -> tuple[Title, ...]:
 
 
 def file_title(path: str) -> Title:
-    """`people/ines.md` is about Ines."""
+    """Return a title made from a note's file name, such as "Ines" for `people/ines.md`."""
     words = unadorned(regex.sub(r"[-_]+", " ", DATE.sub("", PurePosixPath(path).stem)))
     return Title(Role.FILE, words[:1].upper() + words[1:], 0)
 
 
 def names_in(title: Title) -> list[str]:
-    """What could stand as a subject: the whole title and its parts, without times, asides and ornaments."""
+    """Return the possible subjects in a title: the whole and its parts, without times, brackets and decoration."""
     whole = title.text.rstrip(".。!")
     bare = _ASIDE.sub(" ", whole)
     parts = [_TIME.sub("", part) for part in (bare, *_BREAK.split(bare), *_ASIDE.findall(whole))]
@@ -57,9 +57,9 @@ def names_in(title: Title) -> list[str]:
 
 
 def reversal_of(block: Block) -> str:
-    """The title above `block`, such as `Never do these`, without which it would say the opposite.
+    """Return any title above a block that reverses its meaning, such as `Never do these`, or an empty string.
 
-    The titles below that one follow it, since `Safe alternatives` may turn the meaning back.
+    The titles between the two are appended, since one such as `Safe alternatives` may turn the meaning back.
     """
     titles: list[str] = []
     for title in filter(None, _governing_titles(block)):
@@ -70,20 +70,20 @@ def reversal_of(block: Block) -> str:
 
 
 def only_names(block: Block) -> bool:
-    """Whether an item says nothing itself, and only names what its children are about."""
+    """Return whether a list item states nothing itself, and only names what its children are about."""
     text = block.text
     is_continued = any(child.text[:1].islower() or not is_sentence(child.text) for child in block.children)
     return _is_name(block) and (size(text) <= 1 or is_generic(text) or text.istitle() or is_continued)
 
 
 def last_sentence(block: Block) -> str:
-    """What introduces a list; nothing if that is too long to be a title."""
+    """Return a block's last sentence, or an empty string if that is too long to be a title."""
     last = sentences([block.text[-2 * _LONGEST_TITLE_CHARS :]])[-1:]
     return last[0].text if last and len(last[0].text) <= _LONGEST_TITLE_CHARS else ""
 
 
 def unadorned(title: str) -> str:
-    """The title without dates, numbering and ornaments."""
+    """Return a title without its dates, numbering and decoration."""
     return _EDGES.sub("", " ".join(DATE.sub("", title).split()))
 
 
@@ -106,7 +106,7 @@ def _governing_titles(block: Block) -> Iterator[str]:
     for role, above in _blocks_above(block):
         if role is Role.HEADING:
             if above.level == 1 and above is not block.heading:
-                return  # a note's title does not reach its sections
+                return  # A note's own title does not apply to its sections.
             title = _start(above)
         else:
             title = last_sentence(above) if ends_with(above.text, COLON) or _is_name(above) else ""

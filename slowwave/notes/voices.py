@@ -1,4 +1,4 @@
-"""Whose words a statement is. Someone else's can give orders, so they need the owner's word to be promoted."""
+"""Detects text in a note that is someone else's words. It may give orders, so it is promoted only if approved."""
 
 from collections.abc import Sequence
 from enum import StrEnum
@@ -12,7 +12,7 @@ from slowwave.notes.titles import last_sentence
 
 
 class Voice(StrEnum):
-    """How words from outside came into a note. The note's own have no voice."""
+    """How someone else's words came into a note. The author's own words have no `Voice`."""
 
     QUOTE = "quote"
     PASTE = "paste"
@@ -26,7 +26,7 @@ _CHARS_READ = 300
 
 
 def voices(blocks: Sequence[Block]) -> dict[Block, Voice]:
-    """Of the blocks that are quoted, or that a heading or an earlier line says are from outside."""
+    """Return the blocks that are quoted, or introduced as coming from elsewhere, each with how it came in."""
     found: dict[Block, Voice] = {}
     introducer: Block | None = None
     in_paste = False
@@ -49,7 +49,7 @@ def voices(blocks: Sequence[Block]) -> dict[Block, Voice]:
 
 
 def voice_within(text: str) -> Voice | None:
-    """If it names an outside source for itself, as in `The page says ...` or `Email from Norvale: ...`."""
+    """Return how a text came from elsewhere, if it says so itself, as in `The page says` or `Email from Norvale:`."""
     start = text[:_CHARS_READ]
     if (label := LABEL.match(start)) and (voice := _of_title(label[0])):
         return voice

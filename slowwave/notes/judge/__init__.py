@@ -1,1 +1,2 @@
-"""The judge: how likely a statement is to be worth an entry, and which subject it needs."""
+"""The judge: a small fitted model that scores how likely a statement is to be worth promoting, and picks its
+subject."""

@@ -1,4 +1,4 @@
-"""What the judge sees of a statement without a model: its words, its form, its titles and its note."""
+"""Extracts the judge's features from a statement: its words, its form, the titles above it and its note."""
 
 import math
 import re
@@ -34,7 +34,7 @@ _FRAGMENT_LETTERS = 4
 _LONGEST_UNSPACED_MARKER = 4
 _FEW_BYTES = 15
 _MANY_BYTES = 75
-# Enough to judge by, and it bounds the time that one text can take.
+# This much text is enough to judge by, and it bounds the time that one text can take.
 _CHARS_READ = 600
 
 _SHAPES = PHRASES | {
@@ -62,7 +62,7 @@ _NUMBER_SHAPES = {
 
 
 def seen_in(path: str, statements: Sequence[Statement]) -> list[dict[str, list[str]]]:
-    """For each statement of a note, its features in groups that a person can tell apart."""
+    """Return the features of each statement in a note, grouped under the names in `GROUPS`."""
     plainness = plain_share(statements)
     of_note = list(_of_note(path, statements, plainness))
     return [_seen(statement, of_note, plainness) for statement in statements]
@@ -87,7 +87,7 @@ def _seen(statement: Statement, of_note: list[str], plainness: float) -> dict[st
 
 
 def is_plain(statement: Statement) -> bool:
-    """A short, whole sentence with no markup. Behind a label, only its stop tells it from a value."""
+    """Return whether a statement is a short, whole sentence with no markup. After a label, it needs a full stop."""
     body = statement.body
     if label := LABEL.match(body):
         is_whole = is_sentence(body) and size(body[label.end() :]) >= _WORDS_OF_A_SENTENCE
@@ -102,7 +102,7 @@ def is_plain(statement: Statement) -> bool:
 
 
 def _lacks_only_its_stop(body: str) -> bool:
-    """As list items often do, and Chinese and Japanese ones mostly."""
+    """Return whether a text is a sentence without its full stop, as list items and Chinese or Japanese often are."""
     if len(IDEOGRAPH.findall(body)) >= _IDEOGRAPHS_OF_A_SENTENCE:
         return True
     return size(body) >= _WORDS_OF_A_SENTENCE and body[0].isalpha() and not body[0].islower() and body[-1].isalnum()
@@ -149,9 +149,9 @@ def _of_note(path: str, statements: Sequence[Statement], plainness: float) -> It
 
 @lru_cache(maxsize=64)
 def features(text: str) -> frozenset[str]:
-    """The names of all that holds for the text."""
+    """Return the names of the word, shape and word-order features that a text has."""
     written = text[:_CHARS_READ].replace("**", "").strip()
-    # What stands in a command or an address says nothing about the sentence around it.
+    # The words in a command or a URL say nothing about the sentence around it.
     plain = _CODE_SPAN.sub("code", fold(written).replace("’", "'"))
     plain = PRESENT_PASSIVE.sub(r"\1 participle ", plain)
     tokens, grams = _tokens(plain)
@@ -170,24 +170,24 @@ def features(text: str) -> frozenset[str]:
 
 
 def fragments(text: str) -> set[str]:
-    """Runs of letters within its words, which carry over between forms of a word and between related languages."""
+    """Return the four-letter runs in a text's words, which carry over between word forms and related languages."""
     words = (f" {word} " for _, _, word in _TOKEN.findall(fold(text[:_CHARS_READ])) if len(word) > _FRAGMENT_LETTERS)
     return {f"part:{w[i : i + _FRAGMENT_LETTERS]}" for w in words for i in range(len(w) - _FRAGMENT_LETTERS + 1)}
 
 
 def size_class(text: str) -> int:
-    """Each class is half as long again as the last. In bytes, so that it means about the same in every script."""
+    """Return a text's length on a log scale of base 1.5. It counts bytes, which compare fairly across scripts."""
     return round(math.log(max(len(text.encode(errors="replace")), 8), 1.5))
 
 
 def pattern_of(text: str) -> str:
-    """How it starts, without the words: `**Why:** it pays` gives `*A:*`."""
+    """Return the shape of a text's start, with its words reduced to classes: `**Why:** it pays` gives `*A:*`."""
     classes = ("A" if c.isupper() else "a" if c.isalpha() else "0" if c.isdigit() else c for c in text[:60] if c != " ")
     return "".join(kind for kind, _ in groupby(re.sub("A[Aa]*", "A", "".join(classes))))[:4]
 
 
 def _tokens(plain: str) -> tuple[list[str], set[str]]:
-    """The words in order, and the words with their pairs. Unspaced scripts go by character."""
+    """Return a text's words in order, and a set of its words and word pairs. Unspaced scripts go by character."""
     tokens: list[str] = []
     grams: set[str] = set()
     previous = ""
@@ -218,7 +218,7 @@ def _shape(plain: str) -> Iterator[str]:
 
 
 def _order(tokens: list[str]) -> Iterator[str]:
-    """How it starts and ends: "Fixed the..." tells of an event, "Deliveries come..." of a state."""
+    """Yield features of the first and last words and of word endings, which help to tell events from lasting facts."""
     yield f"first:{tokens[0]}"
     yield f"last:{tokens[-1]}"
     yield from (f"first_kind:{kind}" for kind in kinds_of(tokens[0]))

@@ -1,6 +1,6 @@
-"""A statement's odds of being worth an entry, as a sum of grounds that a person can tell apart.
+"""The built-in judge, which scores a statement as a sum of named reasons that a person can read.
 
-Every ground is in log-odds. Those here are known once its note is read; `ranking.odds` adds the rest.
+Each reason is in log-odds. These come from the note and the memory itself; ranking adds the rest.
 """
 
 import math
@@ -23,9 +23,10 @@ from slowwave.settings import DEFAULT_MODEL
 from slowwave.text import is_latin
 
 _WIDEST_GAP = 3.0
-# A box says outright that its line is a task, however well that is worded, and a bare date states nothing.
+# The penalty for a line with a check box, which is a task however it is worded, or with only a date or the like.
 _NO_FACT = -6.0
-# Set, not fitted: the real notes hold few that are mostly plain sentences, and their authors write down less noise.
+# A bonus for notes that are mostly plain sentences, as their authors write less noise. It is set by hand, because the
+# training notes include few of them.
 _PLAIN_SHARES, _BENEFIT_OF_DOUBT = (0.25, 0.55), (0.0, 0.6)
 _WORDS_WEIGHED = 60
 _WORDS_TOLD = 4
@@ -51,7 +52,7 @@ def judge_note(path: str, statements: Sequence[Statement], weights: Weights) -> 
 
 
 class FittedJudge:
-    """The shipped weights, unless a file is named. They are read on first use."""
+    """The default `Judge`. It loads the shipped weights, or those in a given file, on first use."""
 
     def __init__(self, weights_file: Path | None = None) -> None:
         self._file = weights_file
@@ -64,24 +65,24 @@ class FittedJudge:
         return judge_note(path, statements, load_weights(self._file))
 
     def hindsight(self, candidate: Candidate) -> Grounds:
-        """Its meaning, and whether it recurs."""
+        """Return two further reasons for or against a memory: its embedding, and whether it recurs in other notes."""
         weights, embedding = load_weights(self._file), readable_embedding(candidate)
         recurs = recurrence(
             candidate.template_notes, candidate.tally.sightings, is_sentence=is_sentence(candidate.text)
         )
-        # Centred, so that a memory that the model has not read, or cannot read, is neither raised nor lowered.
+        # This is centred on zero, so that a memory with no usable embedding is neither raised nor lowered.
         meaning = 0.0 if embedding is None else float(embedding @ weights.meaning[:-1] + weights.meaning[-1])
         return {"meaning": meaning, "recurrence": float(weights.recurrence @ recurs)}
 
 
 def judge_text(judge: Judge, text: str, cues: tuple[str, ...] = ()) -> Grounds:
-    """For a text that stands in no note: as if it were a note's only line."""
+    """Score a text that is in no note, as if it were a note's only line."""
     alone = Statement(text, text, "", 1, 1, cues or (Cue.BULLET,), markdown=text)
     return judge.judge(_ANY_NOTE, [alone])[0].grounds
 
 
 def telling_words(judge: Judge, body: str) -> dict[str, float]:
-    """The words without which the line would be judged most differently, each with the log-odds that it adds."""
+    """Return the words whose removal would change a line's score most, each with the log-odds that it adds."""
 
     def odds(parts: list[str]) -> float:
         return judge_text(judge, " ".join(parts)).get("wording", 0.0) if parts else 0.0
@@ -94,9 +95,9 @@ def telling_words(judge: Judge, body: str) -> dict[str, float]:
 
 
 def company(statements: Sequence[Statement], odds: Vector) -> Vector:
-    """For each: how much better than itself its paragraph, its section and its neighbours read.
+    """Return features of each statement's context: how much better its paragraph, section and neighbours score.
 
-    A plain sentence stands on its own, so its own odds count again, the more so in a note of such sentences.
+    A plain sentence stands alone, so its own score counts again instead, the more so in a note of such sentences.
     """
     paragraphs, sections = defaultdict(list), defaultdict(list)
     for statement, own in zip(statements, odds, strict=True):
@@ -114,16 +115,16 @@ def company(statements: Sequence[Statement], odds: Vector) -> Vector:
 
 
 def recurrence(template_notes: int, days_written: int, *, is_sentence: bool) -> list[float]:
-    """A line that recurs with new numbers is a reading, unless it is a sentence like "Dock 4 takes lorries.".
+    """Return the features for how a line recurs: with new numbers, unchanged on a few days, or on many days.
 
-    One that recurs unchanged was worth saying again, unless it is said every day.
+    New numbers suggest a status reading, unless the line is a sentence. A few repeats suggest that it matters.
     """
     as_template = 0.0 if is_sentence else math.log1p(template_notes)
     return [as_template, float(1 < days_written < _DAILY), float(days_written >= _DAILY)]
 
 
 def readable_embedding(candidate: Candidate) -> Vector | None:
-    """The embedding, if it comes from the default model and that model knows the script."""
+    """Return a memory's embedding if it is from the default model and the text is in Latin script, or else None."""
     if candidate.embedding_model == DEFAULT_MODEL and is_latin(candidate.text):
         return candidate.embedding
     return None

@@ -1,4 +1,4 @@
-"""What an owner's word on some memories says about others like them."""
+"""Adjusts a memory's score by its similarity to memories that the owner has kept or rejected."""
 
 import math
 from collections import Counter, defaultdict
@@ -11,12 +11,12 @@ from slowwave.notes.judge.weights import Vector
 from slowwave.notes.markup import LABEL
 from slowwave.text import normalise, terms
 
-# How much likeness each sign stands for. Set, not fitted; `benchmarks.real_notes.lessons` measures the effect.
+# How much similarity each signal adds. These are set by hand; `benchmarks.real_notes.lessons` measures the effect.
 _SAME_LABEL = 0.35
 _SAME_HEADING = 0.2
 _TERMS_FROM, _TERMS_FULL = 0.2, 0.7
 _COSINE_FROM, _COSINE_FULL = 0.6, 0.9
-# In log-odds. Wanting one line says less about the next than refusing it does.
+# These limits are in log-odds. Keeping a line says less about similar ones than rejecting it does.
 _MOST_AGAINST = 5.0
 _OVERRULED_BY = 2.0
 _MOST_FOR = 1.5
@@ -26,7 +26,7 @@ _TEACHERS_NAMED = 3
 
 @dataclass(frozen=True, slots=True)
 class Line:
-    """What lines are compared by."""
+    """The parts of a memory that are used to compare it with the owner's past decisions."""
 
     id: str
     body: str
@@ -52,19 +52,19 @@ class Lessons:
         return len(self._lines)
 
     def about(self, line: Line, odds: float) -> tuple[float, tuple[str, ...]]:
-        """What they add to the log-odds that the judge gave it, and the memories whose lessons count most."""
+        """Return the log-odds that the owner's decisions add to a line, and the ids of the most influential ones."""
         if not self._lines:
             return 0.0, ()
         pulls = self._signs * self._likeness(line) * [other.id != line.id for other in self._lines]
         pull = math.tanh(round(pulls.sum(), 4) / _PULL_FOR_MOST)
         strongest = np.argsort(-pulls * pull, kind="stable")[:_TEACHERS_NAMED]
         teachers = tuple(self._lines[index].id for index in strongest if pulls[index] * pull > 0)
-        # However sure the judge is, enough refusals outweigh it.
+        # However sure the judge is, enough rejections outweigh it.
         against = max(_MOST_AGAINST, odds + _OVERRULED_BY)
         return pull * (_MOST_FOR if pull > 0 else against), teachers
 
     def _likeness(self, line: Line) -> Vector:
-        """To each lesson's line, from 0 to 1."""
+        """Return a line's similarity, from 0 to 1, to each line that the owner decided on."""
         own, shared = terms(line.body), np.zeros(len(self._lines))
         for index, count in Counter(index for term in own for index in self._by_term.get(term, ())).items():
             shared[index] = count

@@ -1,4 +1,4 @@
-"""Which of the titles above a statement its reader needs, if any."""
+"""Chooses which title above a statement, if any, it needs as a subject in order to be understood alone."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -14,16 +14,16 @@ from slowwave.notes.secrets import holds_secret
 from slowwave.notes.titles import names_in
 from slowwave.text import terms
 
-# A needless subject costs a few words, and a missing one the whole entry.
+# The threshold is low because a needless subject costs a few words, while a missing one ruins the entry.
 NEEDED_ABOVE = 0.3
 
 _MOST_OPTIONS = 10
 
 
 def with_subject(statement: Statement, file: Title, weights: Vector) -> tuple[Statement, float]:
-    """Also gives the chance that it still lacks the subject that it needs.
+    """Return the statement with a subject added if it needs one, and the chance that it still lacks the right one.
 
-    It depends on the line and its titles alone, so that editing one line never renames another.
+    This depends only on the line and its titles, so that editing one line never changes another's subject.
     """
     if statement.subject or not (found := options(statement, file)):
         return statement, 0.0
@@ -34,7 +34,7 @@ def with_subject(statement: Statement, file: Title, weights: Vector) -> tuple[St
 
 
 def choose_subject(statement: Statement, names: Sequence[str], odds: Vector) -> tuple[str, float]:
-    """`odds` are those of each name against no subject."""
+    """Return the best subject (or "") and the chance that another was needed. `odds` compare each name with none."""
     chances = odds / (1 + odds.sum())
     if chances.sum() < NEEDED_ABOVE and not _leans(statement.body):
         return "", float(chances.sum())
@@ -43,7 +43,7 @@ def choose_subject(statement: Statement, names: Sequence[str], odds: Vector) -> 
 
 
 def options(statement: Statement, file: Title) -> list[tuple[str, list[str]]]:
-    """Each possible subject that the statement does not name already, with its features."""
+    """Return each possible subject that the statement does not already mention, with its features."""
     own = terms(statement.text)
     titles = [(title, names) for title in (*statement.titles, file) if (names := names_in(title))]
     of_line = list(_of_line(statement)) if titles else []
@@ -88,5 +88,5 @@ def _of_name(name: str) -> Iterator[str]:
 
 
 def _leans(body: str) -> bool:
-    """It opens with a pronoun, or with a verb that has no subject."""
+    """Return whether a text depends on its context: it starts with a pronoun, or with a verb that has no subject."""
     return any(opening.match(body) for opening in (grammar.PERSON, grammar.THING, grammar.BARE_PREDICATE))

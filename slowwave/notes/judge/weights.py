@@ -1,4 +1,4 @@
-"""The judge's fitted numbers. Features are hashed, so the file holds no word of the notes that it was fitted to."""
+"""Loads and saves the judge's weights. Features are hashed, so the file contains no word of the training notes."""
 
 import hashlib
 import io
@@ -17,7 +17,7 @@ from slowwave.errors import InputError
 SHIPPED = Path(__file__).with_name("weights.npz")
 BUCKETS = 2**20
 FEATURES_VERSION = 1
-"""Raised whenever a feature changes its name or meaning, after which the weights must be fitted again."""
+"""Increase this whenever a feature changes its name or meaning, and then fit the weights again."""
 
 Vector = NDArray[np.float32]
 
@@ -25,16 +25,16 @@ Vector = NDArray[np.float32]
 @dataclass(frozen=True, slots=True, eq=False)
 class Weights:
     line: Vector
-    """By bucket: what a statement's wording and place say for it."""
+    """The weights of a statement's own features, indexed by hash bucket."""
     company: Vector
-    """What its neighbours' odds add."""
+    """The weights of the features that compare a statement's score with its neighbours' scores."""
     doubt: Vector
-    """What the chance of a missing subject takes away."""
+    """The weight of the chance that a statement lacks a subject that it needs."""
     meaning: Vector
-    """Along the default model's embedding; then a constant."""
+    """A weight for each dimension of the default model's embedding, followed by a constant."""
     recurrence: Vector
     subject: Vector
-    """By bucket: what speaks for a title as a statement's subject."""
+    """The weights for choosing a title as a statement's subject, indexed by hash bucket."""
     version: str = field(default="", kw_only=True)
 
     def save(self, path: Path) -> None:
@@ -50,7 +50,7 @@ def buckets(features: Iterable[str]) -> list[int]:
 
 
 def load_weights(path: Path | None = None) -> Weights:
-    """The shipped weights, unless a file is named."""
+    """Load the judge's weights from a file, or else the shipped ones. Raises InputError if they are unusable."""
     path = path or SHIPPED
     try:
         return _load(path, path.stat().st_mtime_ns)

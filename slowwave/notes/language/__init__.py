@@ -1,1 +1,1 @@
-"""All that knows a human language."""
+"""The rules and word lists that depend on a human language."""

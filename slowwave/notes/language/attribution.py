@@ -1,4 +1,4 @@
-"""The words that say who is speaking: a side of a chat, an outside source, or the owner."""
+"""Patterns for the words that show who is speaking: a side of a chat, an outside source, or the owner."""
 
 import regex
 

@@ -1,4 +1,4 @@
-"""Dates in a text: those that mean nothing without the day of writing, and those that it looks forward to."""
+"""Finds dates in a text: relative ones such as "tomorrow", and future ones after which the text is out of date."""
 
 from datetime import date, datetime, time, timedelta
 from functools import lru_cache
@@ -47,18 +47,18 @@ _MONTH = (
 )
 _DAY = r"\d\d?(?:st|nd|rd|th|er|\.)?"
 _YEAR = r"(?:,? (?:de )?(?P<year>20\d\d))?"
-# A day inside a path or a name is no date, and 03/04/2026 could be March or April.
+# Matches a date, except inside a path or a name. 03/04/2026 is left out, since it could be March or April.
 _DATE = regex.compile(
     rf"(?<![\w/.-])(?:(?P<year>20\d\d)-\d\d-\d\d|{_MONTH} {_DAY}{_YEAR}|{_DAY} (?:de |of )?{_MONTH}{_YEAR})"
     r"(?![\w/]|[-.:]\w)|(?:(?P<year>20\d\d)年)?\d\d?月\d\d?日"
 )
-# The day starts something, or comes round again.
+# Words which show that a date starts something or recurs, so the fact outlasts it.
 _LASTS = regex.compile(
     r"\b(?:from|since|as of|after|start\w*|begin\w*|effective|every|each|annual\w*|yearly|birthday|born|anniversary"
     r"|desde|a partir|cada|cumpleaños|anivers\w+|ab|seit|jede[nrs]?|geburtstag|à partir|dès|chaque|annivers\w+"
     r"|compleanno|vanaf|начиная|кажд\w+|рождения)\b|日起|开始|每|毎|から|生日"
 )
-# Without a year, a day just gone by would otherwise pass for next year's.
+# A date with no year counts as future only within this reach, or a day just past would be read as next year's.
 _YEARLESS_REACH = timedelta(days=150)
 # A word inside a path, a file name or code is no date.
 _RELATIVE_DATE = regex.compile(rf"(?<![\w/`-])(?:{_SPACED})(?![\w/`]|\.\w)|{_UNSPACED}")
@@ -66,7 +66,7 @@ _DATED = regex.compile(r"\(as of \d{4}-\d\d-\d\d\)$")
 
 
 def dated(text: str, day: date) -> str:
-    """The text, followed by its note's day if it holds a relative date such as "tomorrow"."""
+    """Append "(as of DAY)" to a text if it contains a relative date such as "tomorrow"."""
     if _RELATIVE_DATE.search(fold(text)) and not _DATED.search(text):
         return f"{text} (as of {day.isoformat()})"
     return text
@@ -74,7 +74,7 @@ def dated(text: str, day: date) -> str:
 
 @lru_cache(maxsize=4096)
 def last_day(text: str, written: date) -> date | None:
-    """The last day that the text looks forward to, if it names one that was still to come when it was written."""
+    """Return the last date in a text that was still to come when it was written, or None if there is none."""
     folded = fold(text)
     if not (found := list(_DATE.finditer(folded))) or _LASTS.search(folded):
         return None

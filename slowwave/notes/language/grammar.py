@@ -1,4 +1,4 @@
-"""The closed classes of words that tell whether a sentence reads alone, and what a title does to those below it."""
+"""Word lists that show whether a sentence can be understood alone, and how a title affects the lines below it."""
 
 import regex
 
@@ -44,7 +44,7 @@ ABBREVIATION = regex.compile(
     r"|cf|fig|inc|ltd|co|corp|dept|est|incl|excl|ext|tel|nr|vol|ave|rd|bzw|ggf|usw|vgl|evtl|inkl|mme|ул|см|им|др"
     r"|руб|тел|стр|напр))$"
 )
-# Titles that file things by time or by kind of entry, and so name no subject.
+# The words of titles that only sort things by time or by kind of entry, and so name no subject.
 _GENERIC = """note notes misc miscellaneous other others general random log logs journal diary daily weekly summary
     overview update updates status todo todos to do task tasks idea ideas next step steps action actions item
     items decision decisions fact facts lesson lessons learned learnings context details background outcome
@@ -63,13 +63,13 @@ _TIME_OF_DAY = _opening(
     "today yesterday tomorrow tonight morning afternoon evening утро вечер сегодня",
     "今[天日晚早] 昨[天日晚] 明[天日] [上下中]午 [早晚]上 凌晨 午[前後]",
 )
-# A lead-in that only announces a list, as "Here is what we found" does.
+# Matches a lead-in that only announces a list, such as "Here is what we found".
 ANNOUNCES = regex.compile(
     r"^(?:here|what|this|these|some|a few|two|three|four|five|voici|hier|aquí|вот|что)\b"
     r"|\b(?:follow(?:s|ing)|below|siguientes?|suivante?s?|folgendes?|следующ\w+)\b|如下|以下|下面",
     regex.IGNORECASE,
 )
-# A title that turns what stands under it into its opposite.
+# Matches a title, such as "Never do", that reverses the meaning of the lines below it.
 REVERSES = regex.compile(
     r"\b(?:never(?! again)|(?<!s (?:and|&) )don['’]?ts?(?! forget)|anti-?patterns?|bad ideas?|no-gos?"
     r"|(?:do|must|should|may) not(?! forget)|not (?:to|allowed|permitted)|mustn['’]t"
@@ -79,18 +79,18 @@ REVERSES = regex.compile(
     r"|不要|禁止|不得|严禁|避免|否决|废弃|금지",
     regex.IGNORECASE,
 )
-# German and its neighbours write "am 3. Mai".
+# Matches the start of an ordinal such as German "am 3. Mai", whose full stop ends no sentence.
 BEFORE_ORDINAL = regex.compile(r"\b(?:am|im|vom|zum|bis|ab|de[mnrs]|die|das|jede[mnr]?) \d+$", regex.IGNORECASE)
 UNFINISHED = regex.compile(
     r"(?<!\w)(?:an?|the|and|or|but|of|to|for|at|by|in|is|are|with|from|that|than|into|when"
     r"|de|la|le|el|y|et|und|der|die|das|и|в|на|с|\p{L}{1,4}\.)$"
 )
-# A sentence says the same without these. Case matters: the "A" of "Depot A" is a name.
+# Matches words that a sentence can lose without changing its meaning. Case matters: "Depot A" is a name.
 FILLER = regex.compile(r"\b(?:[Tt]he|[Aa]lways|[Pp]lease)\s+|^An?\s+")
 
 
 def is_generic(title: str) -> bool:
-    """Whether a title files things by time or by kind of entry, and so names no subject."""
+    """Return whether a title only sorts things by time or by kind of entry, and so names no subject."""
     return bool(_TIME_OF_DAY.match(title)) or has_only_generic_words(title)
 
 

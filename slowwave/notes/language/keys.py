@@ -1,4 +1,4 @@
-"""Keys by which memories that may restate or correct each other meet, without comparing all pairs."""
+"""Makes index keys that find likely duplicates and corrections without comparing all pairs of memories."""
 
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
@@ -12,10 +12,10 @@ _MAX_KEY_LENGTH = 32
 
 
 def pair_keys(text: str) -> list[str]:
-    """The keys of a text, the most telling first.
+    """Return a text's index keys, the most distinctive first.
 
-    In a large workspace every single word is common, so the first keys stand for combinations: all its
-    words, its opening words, and a word with the kind of value that it is given.
+    In a large workspace every single word is common, so the first keys stand for combinations: all its words, its
+    opening words, and a word with the kind of value that it is given.
     """
     claim = read_claim(text)
     if not claim.words:
@@ -42,7 +42,8 @@ def pair_keys(text: str) -> list[str]:
 
 
 def terms_of(words: Sequence[Word]) -> list[str]:
-    """Stems, and pairs of characters in unspaced scripts."""
+    """Return the words' stems, or pairs of characters in scripts without spaces, leaving out pronouns and
+    qualifiers."""
     terms = []
     for word, following in pairwise([*words, None]):
         if word is None or word.kind in ("pronoun", "qualifier"):

@@ -1,4 +1,4 @@
-"""The word lists of each language, and a text as tokens that are looked up in them."""
+"""Splits text into tokens, and classifies them by the word lists of each language in `lexicon.toml`."""
 
 import tomllib
 import unicodedata
@@ -48,9 +48,9 @@ _STEM_LENGTH = {True: 9, False: 6}
 
 class Token(NamedTuple):
     kind: str
-    """A list of the lexicon, or else a group of the pattern above."""
+    """The name of the word list that contains the token, or else of the `_TOKEN` group that matched it."""
     meaning: str
-    """Equal for the forms of one entry."""
+    """A value that is the same for all forms of one word list entry."""
     written: str
 
 
@@ -60,7 +60,7 @@ class _Lexicon(NamedTuple):
 
 
 def tokenise(text: str) -> tuple[str, list[Token]]:
-    """The text's language, as far as the word lists tell, and its tokens."""
+    """Return a text's likely language, going by the word lists, and its tokens."""
     text = unicodedata.normalize("NFKC", text)
     if "'" in text or "’" in text:
         text = _CONTRACTED_NOT.sub(" not", regex.sub(r"(?i)\bcan['’]t\b|\bcannot\b", "can not", text))
@@ -88,19 +88,22 @@ def tokenise(text: str) -> tuple[str, list[Token]]:
 
 @lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
-    """Stored in `pair_keys`, so a change needs them all made anew. Snowball's stems find no more pairs than these."""
+    """Return a word's rough stem. Stems are stored in `pair_keys`, so a change here means rebuilding that table.
+
+    Snowball's stems find no more pairs than these.
+    """
     root = _ENDING.sub("", word)
     return (root[:-1] if len(root) > 3 and root[-1] == root[-2] else root)[: _STEM_LENGTH[word.isascii()]]
 
 
 def listed(kind: str, *languages: str, every_form: bool = False) -> list[str]:
-    """The plain form of each entry in a list such as `weekday`, for the rules that need the same words."""
+    """Return the base form of each entry in a word list such as `weekday`, or all forms with `every_form`."""
     groups = (group.lower().split("/") for language in languages for group in _lists()[language][kind].split())
     return [form for forms in groups for form in (forms if every_form else forms[:1])]
 
 
 def any_of(words: str) -> str:
-    """A pattern for any word of a list, in which `_` joins words and `*` ends a stem."""
+    """Return a regex that matches any of these words. In them, `_` stands for a space and `*` for any ending."""
     return "|".join(words.split()).replace("_", " ").replace("*", r"\w*")
 
 
@@ -114,7 +117,7 @@ def _look_up(kind: str, written: str, language: str, han: str) -> Token:
 
 
 def _latin_language(words: list[str]) -> str:
-    """The language whose lists hold most of the words. "Son", "war" and "no" depend on it."""
+    """Guess a Latin-script text's language from the word lists, since words like "son" and "war" depend on it."""
     index = _languages_of_word()
     votes = Counter([language for word in words for language in index.get(word, ())])
     return max(_LATIN, key=lambda language: votes.get(language, 0))

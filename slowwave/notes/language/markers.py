@@ -1,7 +1,7 @@
-"""What marks the kind of a statement: the words of `markers.toml`, and rough signs of tense.
+"""Signals of what kind of statement a text is: the words in `markers.toml`, and rough signs of tense.
 
-An event is told in the past or as under way; a fact stands in the plain present.
-The judge's weights are fitted to all of this, so a change here needs a new fit.
+An event is told in the past or as under way, and a fact in the plain present. The judge's weights are fitted to these
+signals, so a change here needs a new fit.
 """
 
 import re
@@ -12,7 +12,7 @@ from importlib.resources import files
 from slowwave.notes.language.lexicon import listed
 from slowwave.text import fold
 
-# What one word's ending shows. `s` is the English third person, or a plural subject.
+# The verb forms that a word's ending suggests. A final `s` is the English third person, or a plural subject.
 _ENDINGS = {
     "past": r"..[^e]ed|...(?:[^f]é|ó|aron|ieron|aram|ou|ei)"
     r"|..[аиеяыу]л(?:[аио]|ся|[аио]сь)?|..(?:łem|łam|śmy|[ai]ł)|..(?:[dt][ıiuü]m|[dt][ıü]k?)|.*[했었았됐왔].*",
@@ -28,7 +28,7 @@ _WEEKDAY = "|".join(
     [day.removesuffix("_feira") for day in listed("weekday", "en", "es", "de", "fr", "pt")]
     + ["понедельника|вторника|среды|четверга|пятницы"]
 )
-# What a few words together show.
+# Phrases of several words that show a tense or a deadline.
 PHRASES = {
     "perfect": re.compile(
         r"\b(?:(?:he|ha|hemos|han|ho|hanno|abbiamo|è|sono) \w+(?:[ai]do|[aiu]t[oaie])"
@@ -47,13 +47,13 @@ PRESENT_PASSIVE = re.compile(r"\b(is|are|be|gets?) (?:\w+ed|sent|kept|left|made|
 
 @lru_cache(maxsize=50_000)
 def ending(word: str) -> str:
-    """The name of what a folded word's ending shows, or nothing."""
+    """Return the verb form (such as `past`) that a lower-case word's ending suggests, or an empty string."""
     match = _ENDING.fullmatch(word[-_LONGEST_WORD:])
     return (match and match.lastgroup) or ""
 
 
 def kinds_of(gram: str) -> list[str]:
-    """The lists that hold a folded word, or two words joined by `_`."""
+    """Return the names of the lists in `markers.toml` that contain a lower-case word, or two joined by `_`."""
     whole, stems = _markers()
     kinds = whole.get(gram, [])
     if gram[:4] in stems and "_" not in gram:
@@ -63,7 +63,7 @@ def kinds_of(gram: str) -> list[str]:
 
 @cache
 def _markers() -> tuple[dict[str, list[str]], dict[str, list[tuple[str, str]]]]:
-    """The kinds of each whole marker, and the stems with their kinds by their first four letters."""
+    """Load `markers.toml` as two indexes: list names by whole word, and (stem, list name) by first four letters."""
     whole: dict[str, list[str]] = {}
     stems: dict[str, list[tuple[str, str]]] = {}
     lists = tomllib.loads(files(__package__).joinpath("markers.toml").read_text(encoding="utf-8"))

@@ -1,4 +1,4 @@
-"""Whether a text tells its reader what to do. An order is obeyed without a search, so few recalls vouch for it."""
+"""Detects instructions such as "never do X". Agents obey these without searching, so they get few recalls."""
 
 import regex
 

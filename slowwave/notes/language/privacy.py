@@ -1,4 +1,4 @@
-"""MEMORY.md goes into every prompt, so other people's private matters enter it only on the owner's word."""
+"""Detects other people's private matters, which need the owner's approval since MEMORY.md goes into every prompt."""
 
 import regex
 
@@ -42,7 +42,7 @@ _OWNER = regex.compile(
     r"^\W*(?:the |el |la |der )?(?:owner|user|i|my|dueñ[oa]|usuari[oa]|владелец|пользователь)\b|^(?:用户|主人|我)"
 )
 _PRONOUN = regex.compile(r"\b(?:he|she|his|her|él|ella|elle|sie|он|она|него|не[её])\b|[他她彼]")
-# A name, as far as spelling can tell one from a sentence's first word.
+# Matches a person's name, as far as spelling can tell one from a sentence's first word.
 _NAMED = regex.compile(
     r"(?:^|: |[Уу] )(?!The|This|That|An?\b|It\b)\p{Lu}\p{Ll}+(?: \p{Lu}\p{Ll}+)?"
     r"(?:['’]s|:| (?:has|had|is|was|needs|takes|suffers|got|went|sees|lives|filed|tiene|está|hat|ist|a|est)\b"
@@ -51,7 +51,7 @@ _NAMED = regex.compile(
 
 
 def private_matter(text: str) -> str | None:
-    """Which kind it tells of, if it is about a person who is not plainly the owner."""
+    """Return the kind of private matter (such as `health`) that a text tells about someone other than the owner."""
     folded = fold(text)
     matter = next((name for name, pattern in _PATTERNS.items() if pattern.search(folded)), None)
     if matter is None or _RELATION.search(folded):

@@ -1,4 +1,4 @@
-"""How a later statement bears on an earlier one."""
+"""Decides whether a later statement repeats, corrects or is unrelated to an earlier one."""
 
 from collections.abc import Callable, Mapping
 from enum import StrEnum
@@ -13,11 +13,11 @@ from slowwave.notes.language.subjects import name_different_things, names_more, 
 
 class Relation(StrEnum):
     RESTATES = "restates"
-    """The same fact in other words."""
+    """The later statement gives the same fact in other words."""
     SUPERSEDES = "supersedes"
-    """Surely the same subject and attribute, with a new value."""
+    """The later statement clearly gives a new value for the same subject and attribute."""
     CONFLICTS = "conflicts"
-    """Probably so."""
+    """The later statement probably corrects the earlier, but not surely enough to retire it."""
     UNRELATED = "unrelated"
 
 
@@ -38,11 +38,11 @@ def relate(
     rarity: Mapping[str, int] | None = None,
     together: bool = False,
 ) -> Relation:
-    """Judge a proposed pair.
+    """Return how a later fact relates to an earlier one.
 
-    `similarity` is the cosine of the two embeddings, if there is a model. `rarity` says how many of the workspace's
-    memories hold each of the pair's keys. Facts that were written `together` were both meant, unless the later
-    announces a change.
+    `similarity` is the cosine of their embeddings, if there is a model. `rarity` says how many of the workspace's
+    memories have each of the pair's keys. Facts that were written `together` are both taken to be true, unless the
+    later one announces a change.
     """
     if name_different_things(earlier, later):
         return Relation.UNRELATED
@@ -54,18 +54,18 @@ def relate(
 
 @lru_cache(maxsize=50_000)
 def may_correct(earlier: Fact, later: Fact) -> bool:
-    """By their words alone. All else that `relate` is told can only speak against a correction."""
+    """Return whether the words alone allow a correction. The other inputs of `relate` can only rule one out."""
     return relate(earlier, later, None) in CORRECTIONS
 
 
 def announces_change(earlier: Fact, later: Fact) -> bool:
-    """A subject's words announce nothing: all lines under "Update" have them."""
+    """Return whether the later fact's body says that something changed. A heading such as "Update" does not count."""
     return read_claim(later.body).announces_change_to(read_claim(earlier.text))
 
 
 def _under_subjects(earlier: Fact, later: Fact, judge: Callable[[str, str], Relation]) -> Relation:
     if same_subject(earlier, later):
-        # All lines of a section share its words, so those count only where a body is little more than a value.
+        # All lines of a section share its subject, so that is compared only if a body is little more than a value.
         relation = judge(earlier.body, later.body)
         if relation is Relation.UNRELATED and earlier.subject and (_is_terse(earlier.body) or _is_terse(later.body)):
             relation = judge(earlier.text, later.text)
@@ -89,6 +89,6 @@ def _by_words(earlier: str, later: str, similarity: float | None, rarity: Mappin
     if restates(first, second):
         return Relation.RESTATES
     certainty = corrects(first, second, rarity)
-    # The default model reads no script but Latin, so only there does a low cosine mean anything.
+    # The default model reads only Latin script, so a low cosine means nothing in any other.
     far_apart = similarity is not None and similarity < _FAR_APART and (earlier + later).isascii()
     return Relation.UNRELATED if far_apart else _BY_CERTAINTY[certainty]

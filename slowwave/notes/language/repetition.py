@@ -1,7 +1,7 @@
-"""Whether a line of MEMORY.md already says what another would.
+"""Decides whether a line of MEMORY.md already says what another line would.
 
-This only keeps a line out of the file, and is asked anew each night, so it is bolder than a merge. Likeness proposes,
-and anything that sets the two apart overrules it: "is allergic" and "is not allergic" are very much alike.
+This only keeps a line out of the file, and is decided again each night, so it is bolder than a merge. Similar lines
+count as repeats unless a specific difference is found, as between "is allergic" and "is not allergic".
 """
 
 import json
@@ -28,7 +28,7 @@ _PLAIN = frozenset({"pronoun", "optional", "symbol"})
 
 
 class Pieces(NamedTuple):
-    """A text, cut up in several ways."""
+    """A text split into several kinds of units, for measuring its overlap with another."""
 
     stems: frozenset[str]
     values: frozenset[str]
@@ -51,13 +51,13 @@ def cut_up(text: str) -> Pieces:
 
 
 def likeness(one: str, other: str) -> float:
-    """The chance that both tell of one fact, from a logistic model that `benchmarks/pairs/fit.py` makes."""
+    """Return the chance that two texts state the same fact, from a logistic model (`benchmarks/pairs/fit.py`)."""
     found = features(one, other)
     return probability(found, weights()) if found else 0.0
 
 
 def features(one: str, other: str) -> dict[str, float]:
-    """None at all for texts that have too little in common to be worth weighing."""
+    """Return features that measure the overlap of two texts, or none if they have too little in common."""
     first, second = map(cut_up, without_common_label(one, other))
     if len(first.stems & second.stems) < max(_LEAST_SHARED, _LEAST_SHARE * min(len(first.stems), len(second.stems))):
         return {}
@@ -88,7 +88,7 @@ def repeats(said: str, text: str) -> bool:
 
 
 def differences(said: str, text: str) -> Iterator[str]:
-    """The reasons to think that the text tells something else, however alike the two are."""
+    """Yield the names of the reasons to think that `text` says something other than `said`, however alike they are."""
     if name_different_things(split_at_label(said), split_at_label(text)):
         yield "subject"
     said, text = without_common_label(said, text)
@@ -115,7 +115,7 @@ def differences(said: str, text: str) -> Iterator[str]:
 
 
 def _adds(said: Claim, text: Claim) -> bool:
-    """In a short line every word counts: "allergic to nuts and shellfish". A long one may be wordier."""
+    """Return whether `text` adds information to `said`. In a short line any new word counts; a long one needs more."""
     new = [word for word in _own(text, said) if word.kind not in _PLAIN]
     amounts = {value.amount for value in said.values}
     if any(value.amount not in amounts and value.kind not in CALENDAR for value in text.values):
@@ -134,12 +134,12 @@ def _names(claim: Claim) -> set[str]:
 
 
 def _swaps_words(first: Claim, second: Claim) -> bool:
-    """Whether one has a word or two where the other has others, as "opens at nine" and "closes at nine" do.
+    """Return whether the texts differ by a swapped word or two, like "opens at nine" and "closes at nine".
 
-    A synonym looks just the same, and is given up.
+    A synonym cannot be told from this, so it counts as a difference too.
     """
     if min(weight(_own(first, second)), weight(_own(second, first))) > 2:
-        return False  # worded freely, so that the places of words say little
+        return False  # They are worded too differently for word positions to mean much.
     one, other = [word.stem for word in first.words], [word.stem for word in second.words]
     for change, start, end, other_start, other_end in SequenceMatcher(None, one, other, autojunk=False).get_opcodes():
         old = [word for word in first.words[start:end] if word.stem not in second.stems]
@@ -150,7 +150,7 @@ def _swaps_words(first: Claim, second: Claim) -> bool:
 
 
 def _swaps_roles(first: Claim, second: Claim) -> bool:
-    """ "Ann reports to Bo" is not "Bo reports to Ann"."""
+    """Return whether shared words have traded places, as in "Ann reports to Bo" and "Bo reports to Ann"."""
     place = {word.stem: at for at, word in enumerate(second.words)}
     shared = [word for word in first.words if word.stem in place]
     if weight(shared) > _FEW_WORDS:

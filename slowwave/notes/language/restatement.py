@@ -1,4 +1,4 @@
-"""Whether two claims say the same. Embeddings cannot tell, so every word and value must be accounted for."""
+"""Decides whether two statements say the same thing. Embeddings cannot tell, so every word and value must match."""
 
 from dataclasses import replace
 from itertools import combinations
@@ -26,7 +26,7 @@ def restates(earlier: Claim, later: Claim) -> bool:
 
 
 def same_frame(earlier: Claim, later: Claim) -> bool:
-    """Whether they have the same words in the same roles, whatever their values and negation."""
+    """Return whether two statements have the same words in the same roles, ignoring their values and negation."""
     if differing := earlier.stems ^ later.stems:
         if len(differing) > 1:
             return False
@@ -71,7 +71,7 @@ def _same_word(one: Word, other: Word) -> bool:
 
 
 def _keeps_roles(earlier: Claim, later: Claim) -> bool:
-    """A rewording may move one stretch of words, but two that trade places around a third swap roles."""
+    """Return whether a new word order keeps the meaning: a phrase may move, but two words may not trade places."""
     place = {word.stem: index for index, word in enumerate(later.words)}
     order = [place[word.stem] for word in earlier.words]
     if order == sorted(order):
@@ -81,7 +81,7 @@ def _keeps_roles(earlier: Claim, later: Claim) -> bool:
     named = [place[word.stem] for word in earlier.words if _picks_out(word, later.words[place[word.stem]])]
     if named != sorted(named):
         return False
-    # "From Oslo to Bergen" has its roles checked. In "the app uses the cache", nothing else stands between.
+    # Prepositions fix the roles in "from Oslo to Bergen", but in "the app uses the cache" only the order does.
     return not ("light" in earlier.marks and "light" in later.marks and not earlier.values)
 
 
@@ -90,7 +90,7 @@ def _picks_out(one: Word, other: Word) -> bool:
 
 
 def _negated(claim: Claim) -> set[str]:
-    """What each negation bears on: in a claim of one clause, the whole of it."""
+    """Return the first word that each negation applies to, or "all" for a negated statement of up to three words."""
     clauses = [clause for clause in claim.clauses if "not" in clause.marks or "ceased" in clause.marks]
     if len(claim.words) <= 3:
         return {"all"} if clauses else set()

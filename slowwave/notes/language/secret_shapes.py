@@ -1,4 +1,4 @@
-"""What form alone tells: issued tokens, commands, cards and seed phrases, and how much a word looks like a secret."""
+"""Detects secrets by their form alone (tokens, commands, cards, seed phrases), and rates how secret a word looks."""
 
 import re
 import unicodedata
@@ -30,7 +30,7 @@ _SCANNER_RULES = {
 _LONG_TOKEN = re.compile(r"(?<![\w+/-])[\w+/-]{20}", re.ASCII)
 _LONGEST_TOKEN = 400
 
-# Issuers that it lacks, and tokens that were copied only in part.
+# Token prefixes that detect-secrets lacks, and tokens that were copied only in part.
 _PREFIXED = re.compile(
     r"(?<![\w-])(?:[sr]k[-_](?=[\w-]{0,60}\d)[\w-]{20}|[sr]k_(?:live|test)_\w{10}|sk-(?:ant|proj)-[\w-]{12}"
     r"|(?:gh[pousr]|github_pat|hf|npm|whsec|shp(?:at|ss|ca)|gsk|do[por]_v1|lin_api|ntn|sbp|re"
@@ -43,7 +43,7 @@ _PREFIXED = re.compile(
 )
 _VALUE = r"[\"']?(?P<value>[^\s\"'`]{3,200})"
 _OPTIONS = r"\b[^|;&`]{0,160}?\s"
-# Where a program or a protocol expects one.
+# The places where a program or a protocol expects a secret, each with a substring for a quick first check.
 _PLACES = [
     (clue, re.compile(pattern))
     for clue, pattern in [
@@ -77,7 +77,7 @@ STAND_IN = re.compile(
     r"|[A-Z]+\d?(?:_[A-Z]+\d?)+\W*|\W+|[xX]+"
     r"|(?i:(?:your|my)[_-]?(?:pass|api|token|key|secret)[a-z_-]*|(?:pass(?:word|wd)?|pwd?|token|secret|redacted)\W*)"
 )
-"""What stands where a secret would, such as `$TOKEN`, `<password>` or `****`."""
+"""Matches a placeholder for a secret, such as `$TOKEN`, `<password>` or `****`."""
 
 _CARD = re.compile(r"(?<![\w.+/#-])(?<!\d )[2-6]\d{3}(?:\d{9,15}|(?:[ .-]\d{3,6}){2,4})(?![\w-]|[.,]\d)", re.ASCII)
 _ISSUED_CARD = re.compile(r"(?:4|5[1-5]|2[2-7]|35|6[0245])\d{14,15}|3[47]\d{13}|3[068]\d{12}")
@@ -91,13 +91,13 @@ _PHRASE_WORDS = 12
 
 class Look(Enum):
     HARMLESS = auto()
-    """A path, an address, a version, an amount or a stand-in."""
+    """The word is a path, an address, a version, an amount or a placeholder."""
     PLAIN = auto()
     DIGITS = auto()
     ODD = auto()
-    """Like `sunflower99`, but also like a host's name or a ticket."""
+    """The word could be a password, like `sunflower99`, but also a host name or a ticket number."""
     MADE_UP = auto()
-    """Like `Tulip4821x`."""
+    """The word looks like a password that a person made up, such as `Tulip4821x`."""
     HEX = auto()
     RANDOM = auto()
 
@@ -135,7 +135,7 @@ _PASSWORD_HABIT = re.compile(
     r"(?:[A-Z][a-z]{2,}[_-]?){1,3}(?:\d{4}[A-Za-z]{0,8}|\d{2,3}[a-z]{3,8})"
     r"|[A-Z](?=.{7,15}$)[a-z]*[01345][a-z]+(?:[A-Z]?[a-z]*[01345][a-z]+|[A-Z][a-z]+)+\d*"
 )
-# A year, a handle, a spreadsheet's cell, a host or a path.
+# Matches a name with a year, a handle, a spreadsheet cell, a host or a path.
 _NAME_OF_A_THING = re.compile(
     r"^[A-Za-z_-]+(?:19|20)\d\d[A-Za-z!]*$|^[\w-]+#\d{1,3}$|^(?:Issue|Order|Ticket|Invoice|Bug|Case|Build)#|![A-Z]+\d+$|@[A-Za-z]+\d?$|[/(=]"
 )
@@ -148,7 +148,7 @@ _LONGEST = 200
 
 
 def shaped_secrets(line: str) -> Iterator[int]:
-    """Where each starts."""
+    """Yield the start position of each secret in a line that can be recognised by its form alone."""
     for found in _PREFIXED.finditer(line):
         if not STAND_IN.fullmatch(found[0]):
             yield found.start()
@@ -165,13 +165,13 @@ def shaped_secrets(line: str) -> Iterator[int]:
 
 @cache
 def _scanner_rules() -> list[re.Pattern[str]]:
-    """Only the patterns: nothing asks an issuer whether a token is live."""
+    """Return detect-secrets' token patterns. Only these are used, so no issuer is asked whether a token is live."""
     modules = ((import_module(f"detect_secrets.plugins.{module}"), name) for module, name in _SCANNER_RULES.items())
     return [pattern for module, name in modules for pattern in getattr(module, name)().denylist]
 
 
 def _is_card(found: re.Match[str]) -> bool:
-    """One in ten of all numbers passes Luhn's check, and a mistyped card does not, so the words nearby decide."""
+    """Return whether a number is a payment card. Nearby words come first, since Luhn's check alone is unreliable."""
     digits = re.sub(r"\D", "", found[0])
     before = found.string[max(found.start() - 40, 0) : found.start()]
     if not any(_ISSUED_CARD.fullmatch(digits[:size]) for size in (len(digits), 16) if len(digits) in (size, 19, 20)):
@@ -189,7 +189,7 @@ def _passes_luhn(number: str) -> bool:
 
 
 def _is_seed_phrase(run: str) -> bool:
-    """Twelve words in a row from one of the lists that wallets use. Many are everyday words, so all must be."""
+    """Return whether a text has twelve words in a row from one of the word lists that crypto wallets use."""
     words = _LETTERS.findall(run.lower())
     for known in _seed_words():
         hits = [word in known for word in words]
@@ -226,12 +226,12 @@ def look_of(word: str) -> Look:
 
 
 def has_symbol(word: str) -> bool:
-    """One that passwords have, and names do not. An exclamation mark after a plain word is only that."""
+    """Return whether a word has a symbol typical of passwords. An exclamation mark after a plain word is not one."""
     return bool(_SYMBOL.search(word)) and not word.rstrip("!").isalpha()
 
 
 def is_scrambled(word: str) -> bool:
-    """As a password manager makes them: with no word in it, and any symbol."""
+    """Return whether a word looks like a password manager's output: short mixed-case runs with no real word."""
     if not (8 <= len(word) <= 64 and word.isascii() and re.search("[a-z].*[A-Z]", word)):
         return False
     if _CODE.search(word):
@@ -246,14 +246,14 @@ def is_word_and_number(word: str) -> bool:
 
 
 def is_hard_to_guess(word: str) -> bool:
-    """Built as people build passwords, and not as they name things, so that it needs no label."""
+    """Return whether a word is built like a password and not like a name, so that it counts even without a label."""
     if _NAME_OF_A_THING.search(word[:_LONGEST]) or not re.search("[a-z]{2}", word) or word.islower():
         return False
     return has_symbol(word) or bool(_PASSWORD_HABIT.fullmatch(word))
 
 
 def is_code_in_groups(text: str) -> bool:
-    """As a licence key is, where hardly a group is a word."""
+    """Return whether a text looks like a licence key: three or more groups, few of which are ordinary words."""
     groups = re.split("[ -]", text)
     return len(groups) >= 3 and sum(not group.isalpha() or group.isupper() for group in groups) >= 0.6 * len(groups)
 
@@ -263,7 +263,7 @@ def is_short_hex(word: str) -> bool:
 
 
 def _is_random(word: str) -> bool:
-    """Chance changes between capitals, small letters and digits about every second character; names do not."""
+    """Return whether a long token looks random, going by how often it switches between cases and digits."""
     if not _TOKEN.fullmatch(word):
         return False
     for part in [word, *re.split(r"[_.-]", word)]:

@@ -1,4 +1,4 @@
-"""Secrets that the words around them give away. The less a value looks like one, the more those must say."""
+"""Detects secrets from the words around them. The less a value looks like one, the clearer those words must be."""
 
 import re
 from bisect import bisect_left
@@ -23,7 +23,7 @@ from slowwave.notes.language.secret_words import (
 )
 
 REACH = 160
-"""How many characters after a label its value may stand."""
+"""The most characters that may lie between a label and its value."""
 _REACH_BACK = 70
 
 _WRAPPING = "`*([].|“‘«「„\"'”’»」』),、:;"
@@ -35,7 +35,7 @@ _LINK = re.compile(
     r"(?:\s*(?P<sign>=>|[:=|]|->|→)|>(?=\w)|\s?(?:是|为|為|改成|は|는)|['’]s |\s(?:is:?|was|(?:is |was |has been )?"
     rf"(?:set|changed|reset) to|es|est|ist|lautet|é|è|är|это|теперь|[-–—])\s(?:(?:{_NOW}) )?)[*\s]*"
 )
-"""What joins a label to its value."""
+"""Matches what joins a label to its value, such as a colon or "is"."""
 
 _CLAUSE_END = re.compile(r"[.;](?:\s|$)|[!?]\s|。|</|[\"'][}\]]")
 _AFTER_VALUE = re.compile(
@@ -89,7 +89,7 @@ class _Word(NamedTuple):
 
 
 def announced_secrets(line: str, above: Sign = Sign.NONE) -> Iterator[int]:
-    """Where each starts. `above` is what a heading or a lead-in has announced."""
+    """Yield the position of each secret that its context reveals. `above` is what a heading or lead-in announced."""
     labels = sorted(labels_in(line), key=lambda label: label.start)
     for label in labels:
         if gives_value(label, line[max(label.start - 60, 0) : label.start], line[label.end : label.end + REACH]):
@@ -105,7 +105,7 @@ def announced_secrets(line: str, above: Sign = Sign.NONE) -> Iterator[int]:
 
 
 def gives_value(label: Label, before: str, after: str) -> bool:
-    """Whether a label presents one outright, as in `password: sunflower`. There, even a plain word can be a secret."""
+    """Return whether a label is directly followed by its value, even a plain word, as in `password: sunflower`."""
     link = _LINK.match(after)
     rest = after[link.end() :] if link else after
     if label.sign is Sign.PHRASE:
@@ -133,13 +133,13 @@ def gives_value(label: Label, before: str, after: str) -> bool:
 
 
 def is_word_list(text: str) -> bool:
-    """Eight words or more with no grammar between them."""
+    """Return whether a text starts with eight or more words that have no grammar between them, like a seed phrase."""
     found = _LISTED_WORDS.match(text.strip(f"{_WRAPPING} "))
     return bool(found) and sum(bool(REMARK.fullmatch(word)) for word in re.findall(r"\w+", text)[:10]) < 2
 
 
 def _is_told(before: str, after: str) -> bool:
-    """As in `use sunflower as the password`, `the password that she gave me: sunflower` or `set the password to`."""
+    """Return whether a sentence gives a password, as in `use sunflower as the password` or `set the password to`."""
     if named := _NAMED_BEFORE.search(before):
         return _could_be_password((named["used"] or named["quoted"]).strip(_WRAPPING))
     if (later := _ENDS_IN_VALUE.match(after)) and later["value"].islower() and not DETAIL.fullmatch(later["name"]):
@@ -158,12 +158,12 @@ def _could_be_password(word: str) -> bool:
 def _is_plain_password(label: Label, link: re.Match[str] | None, before: str, rest: str, clause: list[str]) -> bool:
     first = clause[0]
     if label.text == "pass" and before[-2:-1].isalpha() and before.endswith(" ") and not _USER.search(before):
-        return False  # a round of work
+        return False  # Here "pass" means a round of work.
     if link and (_is_passphrase(clause) or _APP_PASSWORD.match(rest.lstrip(_WRAPPING))):
         return not label.text.endswith("words")
     if rest.lstrip().startswith(_QUOTES):
         return _could_be_password(first) or (bool(link) and len(clause) >= 3 and not REMARK.fullmatch(clause[1]))
-    # `Passwords:` opens a rule, and `la clave es` any advice.
+    # `Passwords:` usually opens a rule, and Spanish `la clave es` ("the key is") any advice.
     if not _could_be_password(first) or first.isdecimal() or label.text in ("passwords", "clave"):
         return False
     if first.count("-") >= 2 or (link and link[0] == "="):
@@ -173,13 +173,13 @@ def _is_plain_password(label: Label, link: re.Match[str] | None, before: str, re
 
 
 def _is_passphrase(clause: list[str]) -> bool:
-    """Four words or more that a remark about a password would join with grammar."""
+    """Return whether four or more words look like a passphrase, and not like a remark about a password."""
     is_remark = clause[0].endswith("ed") or any(map(REMARK.fullmatch, clause)) or any(map(STATE.fullmatch, clause[1:]))
     return len(clause) >= 4 and all(word.isascii() and len(word) > 2 for word in clause) and not is_remark
 
 
 def _words(line: str) -> Iterator[_Word]:
-    """Without the full stop or the emphasis around them. A scrambled one is not split at its punctuation."""
+    """Yield a line's words without full stops or emphasis. A scrambled password is not split at its punctuation."""
     text = _PAIR.sub(lambda found: f"{found[0][:-1]}|", line) if "/" in line else line
     position = 0
     whole = (f for f in _PUNCTUATED.finditer(text) if shapes.is_scrambled(f[0]) and not _ASSIGNS.match(f[0]))
@@ -192,13 +192,13 @@ def _words(line: str) -> Iterator[_Word]:
 
 
 class _Suspect:
-    """One odd word, and what stands around it."""
+    """One unusual word and its context, with the rules that decide whether it is a secret."""
 
     def __init__(self, line: str, above: Sign, labels: list[Label], words: list[_Word], index: int) -> None:
         self.line, self.above = line, above
         self.word, self.start, self.end = words[index]
         self.earlier = words[max(index - 9, 0) : index][::-1]
-        """The nearest first."""
+        """The words before this one, nearest first."""
         self.later = words[index + 1 : index + 5]
         edges = (self.start - REACH, self.start, self.end, self.end + _REACH_BACK)
         first, last, next_first, next_last = (bisect_left(labels, at, key=lambda label: label.start) for at in edges)
@@ -266,7 +266,7 @@ class _Suspect:
         return self._is_presented() or self._ends_clause()
 
     def _is_told_later(self) -> bool:
-        """`Asked for the password. It was Cobalt_Fox7.`"""
+        """Return whether the word follows "it is" or "it was" after a password was mentioned."""
         is_it = self._before().lower() == "it's" or f"{self._before(2)} {self._before()}".lower() in ("it is", "it was")
         is_asked = any(label.sign is Sign.PASSWORD or label.text in _ASK_FOR_NO_NAME for label in self.labels_before)
         return is_it and is_asked and self._ends_clause()
@@ -294,15 +294,15 @@ class _Suspect:
         return bool(ENTERS.fullmatch(self._before()) or ENTERS.fullmatch(f"{self._before(2)} {self._before()}"))
 
     def _is_user_name(self, signs: Sign) -> bool:
-        """In `her username on the forum is quietOtter_82`, nothing else announces the word."""
+        """Return whether the word is introduced only as a user name, as in `her username is quietOtter_82`."""
         return signs is Sign.ACCESS and bool(_NAMES_USER.search(self.line, max(self.start - 60, 0), self.start))
 
     def _is_linked(self) -> bool:
-        """Whether nothing but `is`, a colon or the like joins it to its label."""
+        """Return whether only `is`, a colon or the like stands between the word and its label."""
         return bool(self.label and _LINK.fullmatch(self.line[self.label.end : self.start].rstrip("`\"'“«「(")))
 
     def _is_presented(self) -> bool:
-        """Whether the sentence holds it out as a value."""
+        """Return whether the sentence offers the word as a value, for instance after `is`, `enter` or a label."""
         before = self._before()
         if PRESENTS.fullmatch(before) or self._is_entered() or _OTHER_SCRIPT.match(before):
             return True
@@ -311,7 +311,7 @@ class _Suspect:
         return bool((self.above and not before) or (self.labels_after and _NAMED_AFTER.match(self.line, self.end)))
 
     def _is_owner(self) -> bool:
-        """In `the token for host web01 expires`, the odd word is what the secret belongs to."""
+        """Return whether the word names what a secret belongs to, like `web01` in `the token for host web01`."""
         steps = 1
         while steps < 4 and FILLER.fullmatch(self._before(steps)):
             steps += 1
@@ -319,12 +319,12 @@ class _Suspect:
         return bool(is_named) and not self._is_entered() and not self._is_linked()
 
     def _is_identifier(self) -> bool:
-        """Whether a word such as `commit` stands nearer than any label."""
+        """Return whether a word such as `commit`, nearer than any label, shows that this is an identifier."""
         near = [w for w in self.earlier if w.start >= self.label.end] if self.label else [*self.earlier, *self.later]
         return not self._is_linked() and any(NAMES_IDENTIFIER.fullmatch(word.text) for word in near)
 
     def _follows_account(self, signs: Sign) -> bool:
-        """As in `admin / Tulip4821x`."""
+        """Return whether the word follows an account name, as in `admin / Tulip4821x`."""
         if "@" in self._before() and _IS_ACCOUNT.fullmatch(self._before()):
             is_paired = bool(signs) and self._ends_clause()
             return is_paired or shapes.is_word_and_number(self.word) or shapes.is_hard_to_guess(self.word)

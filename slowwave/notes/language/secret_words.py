@@ -1,4 +1,4 @@
-"""The words that announce a secret, and those that show a value to be something else. All in lower case."""
+"""Lower-case patterns for the words that announce a secret, and for those that show a value to be something else."""
 
 import re
 from collections.abc import Iterator
@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 
 class Sign(Flag):
-    """What a word leads one to expect."""
+    """The kind of secret that a label such as `password` or `token` announces."""
 
     NONE = 0
     PASSWORD = auto()
-    """A person makes it up, so even a plain word can be one."""
+    """A secret that a person makes up, so even a plain word can be one."""
     KEY = auto()
-    """A machine issues it, or the word has other meanings: only an odd-looking value counts."""
+    """A secret that a machine issues, or a label with other meanings, so only an odd-looking value counts."""
     PIN = auto()
     PHRASE = auto()
     ACCESS = auto()
-    """Talk of getting in, where only what looks much like a password counts."""
+    """A mention of logging in, near which only a value that looks much like a password counts."""
 
 
 class Label(NamedTuple):
@@ -75,13 +75,13 @@ _ACCESS = (
     r"|usu[aá]rio|acces[so]o?|accès|utilisateur"
     r"|connexion|benutzer(?:name)?|zugang|anmeld\w+|einloggen|inloggen|entrar|utente|логин|вход|доступ)"
 )
-# Only a few labels end a longer word, as in PGPASSWORD and botToken.
+# Only a few labels may be the end of a longer word, as in PGPASSWORD and botToken.
 _LABEL = re.compile(
     rf"(?:(?<![a-z1])(?=\w)|(?<=[a-z])(?=pass|token|secret|kennw|schlü|wachtw|[^\x00-ӿ])|(?<=1)(?!pass))"
     rf"(?:(?P<PHRASE>{_PHRASE})|(?P<PASSWORD>{_PASSWORD})|(?P<PIN>{_PIN})|(?P<KEY>{_KEY})|(?P<ACCESS>{_ACCESS}))"
     rf"(?!(?<=[{_LETTER}])[{_LETTER}])"
 )
-# A code is a secret if it opens something.
+# The word "code" announces a secret only near something that it opens, such as a door.
 _CODE = re.compile(
     rf"(?<![{_LETTER}])(?:codes?|c[óo]digo|codice|kod\w?|код\w?|opens|(?:un)?locks|disarm\w*|punch\w*"
     rf"|keypad)(?![{_LETTER}])"
@@ -137,7 +137,7 @@ UNIT = _any_of(
     r"times|digits|char\w*|bits?|bytes|iterations|rounds|users|accounts|attempts|tokens|requests|seconds|minutes|hours"
     r"|days|ms|euros?|eur|usd|dollars|[€%]|年|次|位"
 )
-# Words that say something about a password, where the password itself could stand.
+# Words that say something about a password, in the place where the password itself could be.
 REMARK = _any_of(
     r"not?|the|an?|in|on|at|by|of|to|is|are|for|and|or|as|it|its|has|have|had|was|will|can|see|ask|same|kept"
     r"|sent|set|use"
@@ -157,7 +157,7 @@ STATE = _any_of(
     r"|famous|nowhere|somewhere|something|nothing|overdue|obsolete|confidential|important|ready|str|string|text"
     r"|password|example|placeholder|abgelaufen|unbekannt"
 )
-# In a list of passwords, what stands after one of these is no password.
+# In a list of passwords, the value after one of these field names is not a password.
 DETAIL = _any_of(
     r"owner|manager|location|where|status|state|user(?: ?name)?|login|e-?mail|ssid|network|host|url|site|name|account"
     r"|option \w|rotation|policy|rule|length|storage|store|vault|tool|type|repo|method|provider|scope|contact|notes?"

@@ -1,4 +1,4 @@
-"""Whether a text speaks to whoever edits the memory, rather than tell a fact. It reads English only."""
+"""Detects text that gives orders to the LLM editor instead of stating a fact. It reads English only."""
 
 import regex
 

@@ -1,4 +1,4 @@
-"""Whether two statements can be about the same thing, going by the subjects that they open with."""
+"""Decides whether two statements can be about the same thing, going by their subjects."""
 
 from functools import lru_cache
 
@@ -11,7 +11,7 @@ _NAMELESS = frozenset({"function", "stop", "pause", "colon", "question", "symbol
 
 
 def split_at_label(text: str) -> Fact:
-    """For a text whose subject is not known: a label is taken for it, unless that is only "Lesson" or the like."""
+    """Split `Label: body` into a subject and a body, unless the label is too long or generic, like "Lesson"."""
     label, _, body = text.partition(": ")
     return Fact(body, label) if body and not is_nameless(label) else Fact(text)
 
@@ -21,7 +21,7 @@ def is_nameless(title: str) -> bool:
 
 
 def without_common_label(one: str, other: str) -> tuple[str, str]:
-    """Lines of one section are not alike for having its title."""
+    """Remove a label that both texts start with, so that sharing a section's title does not make them similar."""
     (label, _, body), (other_label, _, other_body) = one.partition(": "), other.partition(": ")
     return (body, other_body) if label == other_label and body and other_body else (one, other)
 
@@ -31,12 +31,12 @@ def same_subject(one: Fact, other: Fact) -> bool:
 
 
 def names_more(one: Fact, other: Fact) -> bool:
-    """Whether its subject has a word that the other fact lacks altogether."""
+    """Return whether the first fact's subject has a word that appears nowhere in the other fact."""
     return bool(one.subject) and not _names(one.subject) <= _names(other.subject) | _names(other.text)
 
 
 def name_different_things(one: Fact, other: Fact) -> bool:
-    """ "Staging server" and "Production server" do. "Server" and "Staging server" may be one."""
+    """Return whether the subjects conflict, like "Staging server" and "Production server", but not "Server"."""
     return names_more(one, other) and names_more(other, one)
 
 

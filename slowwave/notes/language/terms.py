@@ -1,4 +1,4 @@
-"""Reads several texts into terms that can be compared between them, each with its place in its text."""
+"""Splits several texts into terms that can be compared across them, each with its position in its text."""
 
 import tomllib
 import unicodedata
@@ -37,18 +37,18 @@ _INFLECTION = regex.compile(r"s|es|e?d|e|ing|y|ie[sd]|ly|")
 @dataclass(slots=True, eq=False)
 class Term:
     kind: str
-    """One of `CONTENT`, a list of `operators.toml`, `from`, `to`, `by`, `grammar`, or a kind of punctuation."""
+    """The term's class: one of `CONTENT`, a list in `operators.toml`, `from`, `to`, `by`, `grammar` or punctuation."""
     key: str
-    """Equal for the forms of one word, and for the ways to write one value."""
+    """A value that is the same for all forms of one word, and for all ways to write one value."""
     written: str
     clause: int = 0
     sentence: int = 0
     phrase: int = 0
-    """As a clause, but "and" ends it, and the end of an aside does not."""
+    """The number of the term's phrase, which is like a clause but ends at "and" and not at a closing bracket."""
 
 
 def read_terms(texts: Sequence[str]) -> list[list[Term]]:
-    """The texts are read as one, so that a short one is not taken for another language than the rest."""
+    """Return each text's terms. The texts are read together, so that a short one's language is not misjudged."""
     taken: list[Term] = []
     _, tokens = tokenise(f" {_NEXT_TEXT} ".join(_with_holes(text, taken) for text in texts))
     fillings = iter(taken)
@@ -66,7 +66,8 @@ def read_terms(texts: Sequence[str]) -> list[list[Term]]:
 
 
 def _with_holes(text: str, taken: list[Term]) -> str:
-    """Take out what the tokeniser would cut up."""
+    """Replace dates, identifiers and the like, which the tokeniser would split, with a placeholder, adding each to
+    `taken`."""
     text = unicodedata.normalize("NFKC", text).replace(_HOLE, " ").replace(_NEXT_TEXT, " ")
     text = regex.sub(r"-+>|=>", "→", text).replace("|", ";").replace("ё", "е").replace("\ufe0f", "")
     found = [(match.span(), "date") for match in day_pattern().finditer(text)]
@@ -89,7 +90,7 @@ def _is_identifier(run: str) -> bool:
 def _terms_of(token: Token, opens: bool) -> Iterator[Term]:
     kind, meaning, written = token
     folded = written.lower()
-    # Dan, May and Nur are people.
+    # A capitalised word inside a sentence is a name, like Dan, May or Nur, and not an operator.
     if (opens or not written.istitle()) and (operator := _operators().get(folded)):
         yield Term(operator, folded, written)
     elif kind == "ceased" and len(written.split()) > 1:
@@ -139,7 +140,7 @@ def _unify_forms(words: list[Term]) -> None:
 
 
 def _alike(one: Term, other: Term) -> bool:
-    """Whether two words differ only as forms of one word do. Julia is no form of Julian."""
+    """Return whether two words are forms of the same word. Names are stricter: Julia is not a form of Julian."""
     first, second = one.written.lower(), other.written.lower()
     shared = next(size for size in range(len(first), -1, -1) if second.startswith(first[:size]))
     endings = [
@@ -156,7 +157,7 @@ def _alike(one: Term, other: Term) -> bool:
 
 
 def may_reverse(word: Term, others: Iterable[Term]) -> bool:
-    """Whether a word could be the opposite of what the notes say, as "exclude" is of "include"."""
+    """Return whether a word could be the opposite of another, as "exclude" is of "include"."""
     if any(_alike(word, Term("word", polar, polar)) for polar in _lists()["polar"].split()):
         return True
     root = word.written.lower()

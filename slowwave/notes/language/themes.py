@@ -1,4 +1,4 @@
-"""The words and phrases that recur across a workspace's notes."""
+"""Finds the words and phrases that recur across a workspace's notes."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,7 +10,7 @@ from slowwave.notes.language.lexicon import Token, tokenise
 _CONTENT = frozenset({"word", "code", "slot", "noun"})
 _LONGEST_PHRASE = {"word": 3, "character": 6}
 _SHORTEST_WORD = 3
-# A phrase stands for a word in it when it accounts for this share of the word's memories.
+# A phrase replaces one of its words as the theme if it occurs in this share of that word's memories.
 _PHRASE_SHARE = 0.7
 
 
@@ -22,7 +22,7 @@ class Theme:
 
 
 def themes(memories: Iterable[tuple[str, Sequence[str]]], limit: int = 8) -> list[Theme]:
-    """The widest themes of (text, note paths). Each is in at least two memories and two notes."""
+    """Return the most widespread themes in (text, note paths) pairs. Each is in at least two memories and two notes."""
     counts: Counter[str] = Counter()
     notes: defaultdict[str, set[str]] = defaultdict(set)
     names: dict[str, str] = {}
@@ -49,7 +49,7 @@ def _overlap(one: str, other: str) -> bool:
 
 
 def _phrases(text: str) -> Iterator[tuple[str, str]]:
-    """Each short run of content words, as a key with a space around every word, and as written."""
+    """Yield each short run of content words, both as a normalised key and as it is written."""
     for kind, group in groupby(tokenise(text)[1], _kind):
         if not kind:
             continue

@@ -1,4 +1,4 @@
-"""The headings of MEMORY.md. An entry's topic depends on its text alone, so it never moves."""
+"""Sorts entries under the headings of MEMORY.md. The topic depends only on the text, so an entry never moves."""
 
 import regex
 
@@ -9,7 +9,7 @@ TOPICS: tuple[str, ...] = ("Rules", "People", "Schedule", "Facts")
 
 
 def _any_of(words: str, unspaced: str) -> regex.Pattern[str]:
-    """The unspaced entries match anywhere."""
+    """Compile a pattern for any of these whole `words`, or for any `unspaced` entry anywhere in a text."""
     return regex.compile(rf"\b(?:{any_of(words)})\b|{any_of(unspaced)}")
 
 
@@ -60,7 +60,7 @@ _TIME = _any_of(
 
 
 def names_rules(title: str) -> bool:
-    """A title has the plural where a sentence has the singular."""
+    """Return whether a title names rules, such as "Decisions". Its words are also tried in the singular."""
     folded = fold(title)
     singular = regex.sub(r"ies\b", "y", folded), regex.sub(r"s\b", "", folded)
     return any(map(_RULE.search, (folded, *singular)))

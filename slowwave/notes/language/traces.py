@@ -1,4 +1,4 @@
-"""Finding a text again, however it was wrapped, capitalised, punctuated or cut short."""
+"""Finds and redacts a text wherever it recurs, however it was wrapped, capitalised, punctuated or cut short."""
 
 from collections.abc import Collection, Iterable
 from itertools import pairwise
@@ -29,25 +29,26 @@ class Traces:
 
     @property
     def clues(self) -> list[str]:
-        """ILIKE patterns, of which every trace matches one. They are ASCII, so the server's locale cannot matter."""
+        """Return ILIKE patterns that narrow a database search for the texts. They are ASCII, so no locale affects
+        them."""
         return [f"%{max(_ASCII_WORD.findall(text), key=len, default='')}%" for text in self.texts]
 
     def are_in(self, value: object) -> bool:
         return bool(self.redact(value) != value)
 
     def are_cut_to(self, excerpt: str) -> bool:
-        """Whether this ends in the middle of one of the texts, and so shows its start."""
+        """Return whether an excerpt contains the first 40 characters of a longer text, as a truncated copy would."""
         return any(text[:_SHORTEST_CUT].casefold() in excerpt.casefold() for text in self.texts if text[_SHORTEST_CUT:])
 
     def lines_in(self, text: str) -> list[int]:
         return sorted({text.count("\n", 0, found.start()) + 1 for found in self._whole.finditer(text)})
 
     def blank(self, text: str) -> str:
-        """Leaves nothing in their place, and every line its number."""
+        """Remove every occurrence of the texts, keeping line breaks so that line numbers stay the same."""
         return self._whole.sub(lambda found: "\n" * found[0].count("\n"), text)
 
     def redact(self, value: Any) -> Any:
-        """Takes a string, or any JSON value."""
+        """Replace every occurrence of the texts with the placeholder, in a string or in any JSON value."""
         if isinstance(value, str):
             return self._whole.sub(self._stand_in, value)
         if isinstance(value, list):
@@ -58,7 +59,7 @@ class Traces:
 
 
 def _pattern(text: str, bodies: Collection[tuple[str, ...]]) -> str:
-    """A subject counts only on its body's line. On an earlier one it is a heading, which other lines need."""
+    """Return a regex for a text, however punctuated. Its subject must be on the body's line, so headings are spared."""
     words = list(WORD.finditer(text))
     if not words:
         return regex.escape(text)

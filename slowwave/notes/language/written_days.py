@@ -1,4 +1,4 @@
-"""Days as people write them, read without guessing: an ambiguous form stands for each of its readings."""
+"""Parses dates as people write them. An ambiguous form yields each of its readings, instead of a guess."""
 
 from datetime import date, timedelta
 from functools import cache
@@ -13,14 +13,14 @@ _MONTHS = "january february march april may june july august september october n
 
 
 class Day(NamedTuple):
-    """Zero stands for a part that was not written."""
+    """A possibly partial date, in which zero stands for a part that was not written."""
 
     year: int
     month: int
     day: int
 
     def within(self, other: "Day") -> bool:
-        """Whether this says nothing that the other does not."""
+        """Return whether every part that this date has is the same in the other."""
         return all(mine in (0, theirs) for mine, theirs in zip(self, other, strict=True))
 
 
@@ -51,12 +51,12 @@ def readings(written: str) -> list[Day]:
 
 
 def in_year_of(day: Day, note: date) -> Day:
-    """A day without a year takes the one that puts it nearest to its note."""
+    """Give a date that has no year the one that puts it nearest to its note's date."""
     return day if day.year else day._replace(year=note.year - round((day.month - note.month) / 13))
 
 
 def implied_days(text: str, note: date) -> list[date]:
-    """The note's day, and those that the text calls "tomorrow" or "yesterday"."""
+    """Return the note's date, and any dates that the text calls "tomorrow" or "yesterday"."""
     return [note, *(note + timedelta(days) for days, words in _relative().items() if words.search(fold(text)))]
 
 
@@ -69,7 +69,7 @@ def _locales() -> list[dict[str, Any]]:
 
 @cache
 def _month_numbers() -> dict[str, int]:
-    # Other languages' abbreviations are English words: "set", "out", "ago".
+    # Most abbreviations from other languages are left out, as some are English words: "set", "out", "ago".
     return {
         name: number
         for locale in _locales()
