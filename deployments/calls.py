@@ -84,6 +84,15 @@ def _dream_or_fail(name: str, *, dry_run: bool, refresh: bool, now: datetime | N
         return failed_result(name, "dream", error).model_copy(update={"dry_run": dry_run})
 
 
+def was_cancelled(session: Session, result: RunResult) -> bool:
+    """Whether a person has cancelled the flow run that gave this result."""
+    (flow_run_id,) = session.store.table("runs").where(id=result.run_id).values("flow_run_id")
+    with prefect_connection():
+        from slowwave.scheduling.prefect.switches import is_cancelled
+
+        return is_cancelled(flow_run_id)
+
+
 def deploy(pool: WorkPool | None, as_fleet: bool | None) -> Deployed:
     with open_database() as connection:
         as_fleet = bool(fleet_of(connection)) if as_fleet is None else as_fleet

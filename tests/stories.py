@@ -121,7 +121,7 @@ def fleet(folder, patch):
         own = batch.Batch(settings)
         statuses = {result.status for job in own.jobs() if (result := own.run(job))}
         with open_database() as connection:
-            return statuses <= {"completed"} and not queue.count_waiting(connection, most=1)
+            return statuses <= {"completed"} and not queue.count(connection, most=1)
 
     def check():
         dreams = [

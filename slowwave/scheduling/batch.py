@@ -1,15 +1,16 @@
-"""A batch: one process that takes jobs from the queue, and dreams for each."""
+"""A batch takes jobs from the queue, one at a time, and runs the dream of each."""
 
+import logging
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from itertools import takewhile
+from dataclasses import dataclass
+from typing import ClassVar
 
 from slowwave.dream import Dream, open_dream
 from slowwave.errors import BusyError, NotFoundError, PageError, ServiceError, SlowwaveError
 from slowwave.owner.health.checks import failed_result
 from slowwave.owner.health.schedule import pauses_in_force, skip_due_dreams
-from slowwave.results import RunResult
+from slowwave.results import Notice, RunResult
 from slowwave.scheduling import queue
 from slowwave.scheduling.queue import Job
 from slowwave.scheduling.quiet import whole_dream
@@ -18,84 +19,112 @@ from slowwave.store.access import open_database
 from slowwave.store.runs.run import RETRY_SECONDS, Run, Work
 from slowwave.store.session import Session
 from slowwave.store.store import Store
+from slowwave.text import printable
 
 SIZE = 1000
+POLL_SECONDS = 0.25
 
 _LONGEST_SECONDS = 600
-"""Then it frees its place on the worker, for which a roll call or a person's run may be waiting."""
+"""A batch ends after this long, since other flow runs may be waiting for its place on the worker."""
 _FIRST_TRY_SECONDS = 30
-_MOST_TRIES = 4
+"""On its first try, a dream stops after this long if other jobs have not been tried yet."""
+_MOST_TRIES = len(RETRY_SECONDS) + 1
 
 
-@dataclass(slots=True)
+@dataclass
 class Batch:
+    only_requested: ClassVar[bool] = False
+
     settings: Settings
     size: int = SIZE
     id: str = ""
-    """Its flow run's."""
+    """The id of the batch's flow run, if it has one."""
     stop_requested: bool = False
-    """Set from a signal handler. The current page finishes, and its job stays in the queue."""
+    """Set by a signal handler. The current page finishes, and its job stays in the queue."""
     is_full: bool = False
-    _passed: set[int] = field(default_factory=set)
+    """Whether the batch ended at its limit of jobs or time, so that jobs may be left."""
+    _last_retry_at: float = 0
 
     def jobs(self) -> Iterator[Job]:
-        """Each is this batch's alone until the next is asked for."""
-        end = time.monotonic() + _LONGEST_SECONDS
-        for _ in takewhile(lambda _: time.monotonic() < end, range(self.size)):
-            with queue.take_next(self.settings, self._passed) as job:
-                if job is None:
-                    return
-                yield job
-            if self.stop_requested:
+        """Yield jobs, each locked until the next is asked for. It waits for those that this batch has postponed."""
+        taken, end = 0, time.monotonic() + _LONGEST_SECONDS
+        while not self.stop_requested:
+            if taken >= self.size or time.monotonic() > end:
+                self.is_full = True
                 return
-        self.is_full = True
+            awaits_retry = time.monotonic() < self._last_retry_at
+            with queue.take(self.settings, requested=self.only_requested) as job:
+                if job:
+                    taken += 1
+                    yield job
+                elif awaits_retry:
+                    time.sleep(POLL_SECONDS)
+                else:
+                    return
 
-    def run(self, job: Job, tell: Callable[[Dream, RunResult], object] | None = None) -> RunResult | None:
-        """None if no dream was needed, or it has not ended. `tell` hears of one that has, while it is still open."""
-        session, result = None, None
+    def run(self, job: Job, report: Callable[[Dream, RunResult], object] | None = None) -> RunResult | None:
+        """Run the job's dream, and record the outcome in the queue.
+
+        Returns None if no dream was needed, or if the job stays in the queue. `report` is called with a dream that ran
+        to its end, while that is still open.
+        """
+        session, result, failure = None, None, None
         try:
             if job.tries > _MOST_TRIES:
                 raise SlowwaveError(
-                    f"Its dream broke off {_MOST_TRIES} times, so it waits for its next time. It may need more memory "
-                    "than the worker has; `slowwave dream` shows how far it gets."
+                    f"The dream broke off {_MOST_TRIES} times, so it was given up until it is next due or asked for. "
+                    "It may need more memory than the worker has; `slowwave dream` shows how far it gets."
                 )
             with open_dream(job.workspace.name, changes=True, for_run=True) as dream:
                 session = dream.session
                 if _is_wanted(dream, job):
-                    result = whole_dream(dream, _RunInBatch(session, self, job))
-                    if tell and result.status != "stopped":
-                        tell(dream, result)
-        except (BusyError, NotFoundError):  # Another run holds it, or it has just been removed or renamed.
-            self._put_back(job)
-            return None
+                    result = self.dream(dream, job)
+                    if report and result.status != "stopped":
+                        report(dream, result)
         except Exception as error:
-            if isinstance(error, ServiceError) and job.tries < _MOST_TRIES:
+            # Another run may have just begun in the workspace, or it may have just been renamed or removed.
+            is_race = isinstance(error, BusyError | NotFoundError)
+            if job.tries < _MOST_TRIES and (is_race or isinstance(error, ServiceError)):
+                self._postpone(job)
                 return None
-            result = failed_result(job.workspace.name, "dream", error, session)
-        if result and result.status == "stopped":
-            if self.stop_requested:
-                self._put_back(job)
-            return None
+            result, failure = failed_result(job.workspace.name, "dream", error, session), _notice_of(error)
         with open_database(self.settings) as connection:
-            queue.end(connection, job, failed_in=self.id if result and result.status == "failed" else None)
+            if result and result.status == "stopped":
+                if self.stop_requested:
+                    queue.put_back(connection, job)
+                return None
+            failed_in = self.id if result and result.status == "failed" else None
+            queue.finish(connection, job, failed_in=failed_in, error=failure)
         return result
 
+    def dream(self, dream: Dream, job: Job) -> RunResult:
+        return whole_dream(dream, _RunInBatch(dream.session, self, job))
+
     def cancel(self, job: Job) -> None:
-        """A person has cancelled its dream, which is then neither made up for nor overdue."""
+        """Finish a job whose dream a person has cancelled. That dream is neither caught up nor overdue."""
         with open_database(self.settings) as connection, connection.transaction():
             skip_due_dreams(Store(connection, job.workspace.id))
-            queue.end(connection, job)
+            queue.finish(connection, job)
 
-    def _put_back(self, job: Job) -> None:
-        """For a later batch."""
-        self._passed.add(job.workspace.id)
+    def _postpone(self, job: Job) -> None:
+        seconds = RETRY_SECONDS[job.tries - 1]
         with open_database(self.settings) as connection:
-            queue.put_back(connection, job)
+            queue.postpone(connection, job, seconds)
+        self._last_retry_at = max(self._last_retry_at, time.monotonic() + seconds)
 
 
 def _is_wanted(dream: Dream, job: Job) -> bool:
-    store = dream.store
-    return dream.policy.enabled and not pauses_in_force(store).switched_off and not queue.is_done(store, job)
+    """Whether the job still needs a dream. A pause stops only the scheduled dreams, not the requested ones."""
+    is_paused = not job.requested and pauses_in_force(dream.store).switched_off
+    return dream.policy.enabled and not is_paused and not queue.is_done(dream.store, job)
+
+
+def _notice_of(error: Exception) -> Notice:
+    """Describe the error for a client of the HTTP server. The details of an unforeseen one go only to the log."""
+    if not isinstance(error, SlowwaveError):
+        logging.getLogger(__name__).error("A dream broke off.", exc_info=error)
+        error = SlowwaveError("The dream broke off. Ask for it again; the worker's log has the cause.")
+    return Notice(code=error.code, message=printable(str(error)))
 
 
 class _RunInBatch(Run):
@@ -120,6 +149,6 @@ class _RunInBatch(Run):
         if self._batch.stop_requested:
             return "on request"
         is_long = self._gives_way_at is not None and time.monotonic() > self._gives_way_at
-        if is_long and queue.count_waiting(self.session.store.connection, most=1, untried=True):
+        if is_long and queue.count(self.session.store.connection, most=1, untried=True):
             return "to let other workspaces go first"
         return None

@@ -1,20 +1,20 @@
 -- name: page
-SELECT w.*, t.schedule_hash, t.next_at, saved.value AS pauses
+SELECT w.*, j.schedule_hash, j.next_at, saved.value AS pauses
 FROM workspaces w
-LEFT JOIN jobs t ON t.scope_id = w.id
+LEFT JOIN jobs j ON j.scope_id = w.id
 LEFT JOIN marks saved ON (saved.workspace_id, saved.name) = (w.id, 'pauses')
 WHERE w.id > %(after)s AND w.scheduled
 ORDER BY w.id LIMIT %(size)s;
 
 -- name: last_served
 -- A job that waits, or that ended without a run, counts too.
-SELECT asked.id, greatest(w.created_at, t.ended_at, CASE WHEN t.due_at IS NOT NULL THEN %(now)s END, (
+SELECT asked.id, greatest(w.created_at, j.ended_at, CASE WHEN j.due_at IS NOT NULL THEN %(now)s END, (
     SELECT max(started_at) FROM runs
     WHERE workspace_id = w.id AND verb = 'dream' AND status IN ('completed', 'failed') AND started_at <= %(now)s
 ), CASE WHEN w.id IS NULL THEN %(now)s END) AS at
 FROM unnest(%(ids)s::int[]) asked (id)
 LEFT JOIN workspaces w ON w.id = asked.id
-LEFT JOIN jobs t ON t.scope_id = w.id;
+LEFT JOIN jobs j ON j.scope_id = w.id;
 
 -- name: note
 INSERT INTO jobs (scope_id, schedule_hash, next_at, tries, requested)

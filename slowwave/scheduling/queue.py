@@ -1,17 +1,20 @@
-"""The queue of dreams that are due. It is in PostgreSQL, so that any worker on any machine can take the next.
+"""The one queue of dreams. It is in PostgreSQL, so that any worker on any machine can take the next job.
 
-A job stays in the queue until it has ended. Whoever takes it holds a lock that dies with its process, so a killed
-job is free again at once, and no two workers ever have the same.
+A workspace has at most one job, which stays in the queue until it is finished. The worker that takes a job holds a lock
+that ends with its process. So no two workers have the same job, and a killed worker's job is free again at once.
 """
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Literal
 
 import psycopg
 
 from slowwave import services
+from slowwave.results import Notice, Result
+from slowwave.services.processes import wait_until
 from slowwave.settings import Settings
 from slowwave.store import connections
 from slowwave.store.connections import Connection
@@ -27,71 +30,91 @@ class Job:
     workspace: Registration
     due_at: datetime
     tries: int
-    """Including this one."""
+    """How often the job has been taken, including this time."""
+    requested: bool
+    """Whether a client of the HTTP server asked for it. If not, a fleet's schedule did."""
 
 
-def add(connection: Connection, due_times: Mapping[int, datetime]) -> None:
-    """By the workspace's id. A dream that begins at that time or later serves the job."""
+class DreamState(Result):
+    state: Literal["waiting", "running", "idle"]
+    """Where the workspace's dream stands in the queue. `runs` has its outcome, and dreams that were never queued."""
+    error: Notice | None = None
+    """Why the latest queued dream could not be carried out."""
+
+
+def add(connection: Connection, due_times: Mapping[int, datetime], *, requested: bool = False) -> None:
+    """Queue a job for each workspace id. Any dream that begins at the due time or later does the job's work."""
     rows = [{"scope_id": id, "due_at": due_at} for id, due_at in due_times.items()]
-    connection.execute(SQL["add"], {"rows": as_json(rows)})
+    connection.execute(SQL["add"], {"rows": as_json(rows), "requested": requested})
 
 
-def count_waiting(connection: Connection, *, most: int, untried: bool = False) -> int:
-    """With those that are in hand."""
-    (row,) = connection.execute(SQL["count_waiting"], {"most": most, "untried": untried})
+def count(connection: Connection, *, most: int, untried: bool = False, requested: bool = False) -> int:
+    """Count up to `most` jobs, including those that are running. Each flag narrows the count to such jobs."""
+    (row,) = connection.execute(SQL["count"], {"most": most, "untried": untried, "requested": requested})
     return int(row["count"])
 
 
-def waiting(connection: Connection, name: str | None = None) -> list[Registration]:
-    """All that have a job, earliest first, or only the one with this name. With those that are in hand."""
-    return [registration(row) for row in connection.execute(SQL["waiting"], {"name": name})]
+def state(store: Store) -> DreamState:
+    return DreamState(**store.row(SQL["state"], job_lock=Lock.JOB) or {"state": "idle"})
 
 
 @contextmanager
-def take_next(settings: Settings, passed: Collection[int]) -> Iterator[Job | None]:
-    """Those that were tried before come last, so that a workspace which is slow or kills its worker delays no other."""
+def take(settings: Settings, *, requested: bool = False) -> Iterator[Job | None]:
+    """Lock the next job until the block ends, or give None. With `requested`, only such jobs are considered.
+
+    Jobs that were tried before come last, so that a workspace which is slow or kills its worker delays no other.
+    """
     with _own_connection(settings) as connection:
-        row, parameters = None, {"passed": list(passed), "lock": Lock.JOB}
+        row, parameters = None, {"requested": requested, "job_lock": Lock.JOB, "run_lock": Lock.RUN}
         while row is None and (free := connection.execute(SQL["lock_next"], parameters).fetchone()):
-            row = Store(connection, free["scope_id"]).row(SQL["begin"])  # None if it has just ended
-        yield Job(registration(row), row["due_at"], row["tries"]) if row else None
+            if (row := Store(connection, free["scope_id"]).row(SQL["begin"])) is None:
+                connection.execute(SQL["unlock"])
+        yield Job(registration(row), row["due_at"], row["tries"], row["requested"]) if row else None
 
 
 @contextmanager
-def take(settings: Settings, workspace: Registration) -> Iterator[Job | None]:
-    """Waits for whoever has it in hand. None if it has ended."""
+def blocked(settings: Settings, workspace_id: int, seconds: float) -> Iterator[None]:
+    """Wait up to `seconds` for the workspace's running job, then keep workers from its jobs until the block ends."""
     with _own_connection(settings) as connection:
-        store = Store(connection, workspace.id)
-        store.execute(SQL["lock"], lock=Lock.JOB)
-        row = store.row(SQL["begin"])
-        yield Job(registration(row), row["due_at"], row["tries"]) if row else None
+        wait_until(lambda: Store(connection, workspace_id).try_lock(Lock.JOB), seconds)
+        yield
+
+
+def is_done(store: Store, job: Job) -> bool:
+    """Whether a dream has already done the job's work, such as one by hand, or one whose worker was then killed."""
+    return bool(store.value(SQL["is_done"], due_at=job.due_at))
+
+
+def finish(connection: Connection, job: Job, *, failed_in: str | None = None, error: Notice | None = None) -> None:
+    """Remove the job from the queue. If its dream failed, `failed_in` is the id of the batch."""
+    Store(connection, job.workspace.id).execute(
+        SQL["finish"], due_at=job.due_at, now=datetime.now(UTC), batch=failed_in, error=error and as_json(error)
+    )
+
+
+def postpone(connection: Connection, job: Job, seconds: float) -> None:
+    """Leave the job in the queue, where no worker takes it for that long."""
+    Store(connection, job.workspace.id).execute(SQL["postpone"], seconds=seconds)
+
+
+def put_back(connection: Connection, job: Job) -> None:
+    """Leave the job in the queue, and do not count this try."""
+    Store(connection, job.workspace.id).execute(SQL["put_back"])
+
+
+def repeat_failures(connection: Connection, batch: str) -> None:
+    """Queue again the jobs that failed in that batch."""
+    connection.execute(SQL["repeat_failures"], {"batch": batch, "now": datetime.now(UTC)})
 
 
 @contextmanager
 def _own_connection(settings: Settings) -> Iterator[Connection]:
+    """Open a connection outside the pool, whose locks end with the block."""
     with (
         services.database(settings, stoppable=True) as url,
         connections.explaining_errors(),
         closing(connections.connect(url)) as connection,
     ):
         yield connection
-        with suppress(psycopg.OperationalError):  # The lock has gone with the connection.
-            connection.execute(SQL["unlock"])  # Closing would free it only a moment later.
-
-
-def is_done(store: Store, job: Job) -> bool:
-    """By a dream from elsewhere, or by a worker that was killed before it could end the job."""
-    return bool(store.value(SQL["is_done"], due_at=job.due_at))
-
-
-def end(connection: Connection, job: Job, *, failed_in: str | None = None) -> None:
-    Store(connection, job.workspace.id).execute(SQL["end"], due_at=job.due_at, now=datetime.now(UTC), batch=failed_in)
-
-
-def put_back(connection: Connection, job: Job) -> None:
-    """As if it had not been tried."""
-    Store(connection, job.workspace.id).execute(SQL["put_back"])
-
-
-def repeat_failures(connection: Connection, batch: str) -> None:
-    connection.execute(SQL["repeat_failures"], {"batch": batch, "now": datetime.now(UTC)})
+        with suppress(psycopg.OperationalError):  # If the connection was lost, so were its locks.
+            connection.execute(SQL["unlock"])  # Closing would free them only a moment later.

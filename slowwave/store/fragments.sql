@@ -125,15 +125,24 @@ SELECT e.* FROM (
 SELECT m.id UNION SELECT memory_id FROM edits
 WHERE (workspace_id, number) = (edit.workspace_id, edit.number) AND edit.action = 'keep'
 
+-- name: held_locks
+-- The advisory locks that any connection holds on a workspace. Looking at them takes none.
+SELECT classid::int AS lock, objid::int AS workspace_id FROM pg_locks
+WHERE locktype = 'advisory' AND objsubid = 2 AND granted
+    AND database = (SELECT oid FROM pg_database WHERE datname = current_database());
+
+-- name: running_jobs
+SELECT workspace_id FROM ({{held_locks}}) held WHERE lock = %(job_lock)s;
+
 -- name: job_done
--- Whether a dream ran to its end since the job `t` fell due. Failed pages are allowed, but not an error of the run.
+-- Whether a dream has run to its end, with or without failed pages, since the job `j` fell due.
 EXISTS (
-    SELECT FROM runs WHERE workspace_id = t.scope_id AND verb = 'dream' AND started_at BETWEEN t.due_at AND now()
+    SELECT FROM runs WHERE workspace_id = j.scope_id AND verb = 'dream' AND started_at BETWEEN j.due_at AND now()
         AND status IN ('completed', 'failed') AND error IS NULL
 );
 
 -- name: job_failed
--- Whether the job `t` failed and no dream has completed since, including one that was run by hand or had no work.
-t.failed_in IS NOT NULL AND NOT EXISTS (
-    SELECT FROM runs WHERE workspace_id = t.scope_id AND verb = 'dream' AND status = 'completed' AND started_at > t.ended_at
+-- Whether the job `j` failed, and no dream has completed since. Quiet dreams and those run by hand count too.
+j.failed_in IS NOT NULL AND NOT EXISTS (
+    SELECT FROM runs WHERE workspace_id = j.scope_id AND verb = 'dream' AND status = 'completed' AND started_at > j.ended_at
 );

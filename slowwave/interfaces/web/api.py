@@ -14,8 +14,8 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 from slowwave.agent.search.query import MAX_LIMIT, MAX_QUERY_LENGTH
 from slowwave.agent.writes.actions import Action
 from slowwave.editor.answer import Proposal
+from slowwave.interfaces.web import dreams
 from slowwave.interfaces.web.access import Reached
-from slowwave.interfaces.web.dreams import DreamState
 from slowwave.interfaces.web.limits import MAX_BATCH, require_small
 from slowwave.interfaces.web.pagination import Paged
 from slowwave.model.state import Status
@@ -36,6 +36,7 @@ from slowwave.results import (
     ScoredMemory,
     WorkspaceInfo,
 )
+from slowwave.scheduling.queue import DreamState
 from slowwave.store.runs.changes import Change
 from slowwave.workspace import DEFAULT_LIMIT
 
@@ -170,15 +171,15 @@ def explain(workspace: Reached, query: Words) -> Explanation | Matches:
 @router.post("/dream", status_code=202)
 def dream(workspace: Reached, request: Request) -> DreamState:
     """Start a dream, and return at once."""
-    state: DreamState = request.app.state.dreams.start(workspace.info().name)
-    return state
+    dreams.add(workspace)
+    request.app.state.job_added.set()
+    return dreams.state(workspace)
 
 
 @router.get("/dream")
-def dream_state(workspace: Reached, request: Request) -> DreamState:
+def dream_state(workspace: Reached) -> DreamState:
     """Get the state of the requested dream, to see whether it has ended."""
-    state: DreamState = request.app.state.dreams.state(workspace.info().name)
-    return state
+    return dreams.state(workspace)
 
 
 @router.get("/runs")

@@ -8,9 +8,9 @@ from typing import Any
 from anyio.to_thread import current_default_thread_limiter
 from fastapi import FastAPI
 
+from slowwave.deployments.requested import supervising
 from slowwave.interfaces.web import api, entrance, metrics, operator, pages, tools
 from slowwave.interfaces.web.access import Gate
-from slowwave.interfaces.web.dreams import Dreams
 from slowwave.interfaces.web.errors import Failed, answer_errors
 from slowwave.interfaces.web.limits import MAX_BATCH, MAX_BODY_BYTES, BodyLimit, RateLimit
 from slowwave.settings import load_settings
@@ -38,7 +38,6 @@ def create_app() -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         lifespan=_lifespan,
     )
-    app.state.dreams = Dreams(settings)
     answer_errors(app)
     for routes in (api, operator, metrics, tools):
         app.include_router(routes.router, responses=_REFUSALS)
@@ -55,6 +54,5 @@ def create_app() -> FastAPI:
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     current_default_thread_limiter().total_tokens = _THREADS
-    app.state.dreams.resume()
-    yield
-    app.state.dreams.close()
+    with supervising(load_settings()) as app.state.job_added:
+        yield

@@ -1,9 +1,9 @@
-"""Health, and figures for Prometheus. No label names a workspace."""
+"""The health check, and the metrics for Prometheus. No label names a workspace."""
 
 import time
 from collections.abc import Iterator
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, REGISTRY, Histogram, generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
@@ -11,9 +11,9 @@ from prometheus_client.registry import Collector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from slowwave.interfaces.web.access import OPERATOR, database_for_anyone
-from slowwave.interfaces.web.dreams import Dreams
 from slowwave.store.access import open_database
 from slowwave.store.queries import queries_beside
+from slowwave.store.store import Lock
 
 SQL = queries_beside(__file__)
 
@@ -23,6 +23,8 @@ _SECONDS = Histogram("slowwave_request_seconds", "Time until a reply starts.", [
 
 
 class Stopwatch:
+    """Middleware that measures how long each request waits for its reply."""
+
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
 
@@ -39,34 +41,33 @@ class Stopwatch:
 
         try:
             await self.app(scope, receive, timed)
-        except Exception:  # answered further out
+        except Exception:  # The outermost handler sends the reply.
             observe(500)
             raise
 
 
 class _Levels(Collector):
-    def __init__(self, dreams: Dreams) -> None:
-        self._dreams = dreams
+    """The process's own metrics, and gauges that are read from the database on each request."""
 
     def collect(self) -> Iterator[Metric]:
         yield from REGISTRY.collect()
-        yield GaugeMetricFamily("slowwave_dreams_waiting", "In this server's queue.", len(self._dreams.waiting))
-        yield GaugeMetricFamily("slowwave_dreams_running", "Started by this server.", len(self._dreams.running))
         with open_database() as connection:
-            (levels,) = connection.execute(SQL["levels"])
+            (levels,) = connection.execute(SQL["levels"], {"job_lock": Lock.JOB})
         for name, meaning in (
-            ("workspaces", "All that are known."),
-            ("memories", "The active ones."),
-            ("recent_dreams", "Those that completed in the last 24 hours."),
-            ("failed_pages", "Those that wait for a retry."),
+            ("dreams_waiting", "Dreams that wait in the queue."),
+            ("dreams_running", "Dreams that a worker has taken from the queue."),
+            ("workspaces", "Known workspaces."),
+            ("memories", "Active memories."),
+            ("recent_dreams", "Dreams that completed in the last 24 hours."),
+            ("failed_pages", "Failed pages that wait for a retry."),
         ):
             yield GaugeMetricFamily(f"slowwave_{name}", meaning, levels[name])
 
 
 @router.get("/metrics", dependencies=[OPERATOR], response_class=PlainTextResponse)
-def metrics(request: Request) -> PlainTextResponse:
-    """In Prometheus's format. The operator's token only."""
-    return PlainTextResponse(generate_latest(_Levels(request.app.state.dreams)), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+def metrics() -> PlainTextResponse:
+    """The metrics in Prometheus's format. It needs the operator's token."""
+    return PlainTextResponse(generate_latest(_Levels()), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 @router.get("/health")

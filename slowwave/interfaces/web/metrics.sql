@@ -1,5 +1,7 @@
 -- name: levels
 SELECT
+    (SELECT count(*) FROM jobs WHERE due_at IS NOT NULL AND scope_id NOT IN ({{running_jobs}})) AS dreams_waiting,
+    (SELECT count(*) FROM jobs WHERE scope_id IN ({{running_jobs}})) AS dreams_running,
     (SELECT count(*) FROM workspaces) AS workspaces,
     (SELECT count(*) FROM lifecycle WHERE status = 'active') AS memories,
     (

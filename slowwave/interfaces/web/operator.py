@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter
 from pydantic import Field
 
 from slowwave.interfaces.web.access import OPERATOR, Reached
 from slowwave.interfaces.web.api import Sent
+from slowwave.interfaces.web.dreams import remove_after_dream
 from slowwave.interfaces.web.pagination import Paged
 from slowwave.results import NewToken, Token, WorkspaceInfo
 from slowwave.store import tokens
@@ -41,11 +42,10 @@ def put_workspace(name: str, setup: Setup | None = None) -> WorkspaceInfo:
 
 
 @router.delete("/workspaces/{name}")
-def remove_workspace(workspace: Reached, request: Request) -> WorkspaceInfo:
+def remove_workspace(workspace: Reached) -> WorkspaceInfo:
     """Delete a workspace: its stored data, its tokens, and its runs in Prefect."""
     info = workspace.info()
-    request.app.state.dreams.withdraw(info.name)
-    workspace.remove()
+    remove_after_dream(workspace)
     return info
 
 

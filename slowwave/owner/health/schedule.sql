@@ -20,6 +20,8 @@ INSERT INTO fleet (id, work_pool, pauses) VALUES (true, %(work_pool)s, '{}')
 ON CONFLICT (id) DO UPDATE SET work_pool = excluded.work_pool;
 
 -- name: delete_fleet
+-- No batch will take the scheduled jobs. Each workspace's own deployment catches up instead.
+WITH dropped AS (UPDATE jobs SET due_at = NULL, tries = 0 WHERE due_at IS NOT NULL AND NOT requested)
 DELETE FROM fleet;
 
 -- name: set_fleet_pauses

@@ -71,7 +71,7 @@ def run_as_task(batch: Batch, job: Job) -> RunResult | None:
 def _dream(name: str, batch: Batch, job: Job, results: list[RunResult]) -> State[Any]:
     health: list[Notice] = []
 
-    def tell(dream: Dream, result: RunResult) -> None:
+    def report(dream: Dream, result: RunResult) -> None:
         health.extend(slow_failures(dream.session))
         try:
             delete_reports_of_secrets(dream.session)
@@ -80,7 +80,7 @@ def _dream(name: str, batch: Batch, job: Job, results: list[RunResult]) -> State
         except (HTTPError, ServiceError) as error:  # The pages have committed, so this is not the run's failure.
             health.append(Notice(code="artifacts_failed", message=f"Prefect does not show this run as it is: {error}"))
 
-    if (result := batch.run(job, tell)) is None:
+    if (result := batch.run(job, report)) is None:
         return Completed(name="Passed", message="It needs no dream now, or a later task goes on with it.")
     results.append(conclude(result, batch.settings, health))
     if result.status == "completed":
@@ -102,7 +102,7 @@ def start_batches(settings: Settings, size: int, *, beyond: int = 0) -> int:
     if size < 1:
         raise InputError(f"A batch of {size} dreams cannot be. Give a size of 1 or more.")
     with open_database(settings) as connection:
-        wanted = queue.count_waiting(connection, most=beyond + _WAITING_BATCHES) - beyond
+        wanted = queue.count(connection, most=beyond + _WAITING_BATCHES) - beyond
     if wanted <= 0:
         return 0
     with get_client(sync_client=True) as client:

@@ -5,6 +5,7 @@ import shutil
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
+from unittest.mock import Mock
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -12,7 +13,10 @@ from operating import as_own_servers
 from support import Agent, codes
 
 from slowwave import Workspace
-from slowwave.owner.health.schedule import deploy_fleet, save_fleet_switch
+from slowwave.errors import ServiceError
+from slowwave.interfaces.web import dreams
+from slowwave.interfaces.web.errors import RefusedError
+from slowwave.owner.health.schedule import delete_fleet, deploy_fleet, save_fleet_switch
 from slowwave.pipeline.ingest import notes
 from slowwave.scheduling import batch, queue
 from slowwave.scheduling.batch import Batch
@@ -58,6 +62,10 @@ def roll(**later):
 def work(**options):
     own = Batch(load_settings(), **options)
     return [(result.workspace, result.status) for job in own.jobs() if (result := own.run(job))]
+
+
+def state(agent):
+    return dreams.state(agent.workspace)
 
 
 def statuses(agent):
@@ -163,8 +171,7 @@ def test_a_busy_workspace_waits_for_a_later_batch_and_a_dream_from_elsewhere_ser
     held, served = add("held"), add("served")
     roll()
     served.run()
-    with open_database() as connection:
-        assert [each.name for each in queue.waiting(connection)] == ["held"]
+    assert [state(held).state, state(served).state] == ["waiting", "idle"]
     with held.open(for_run=True) as dream:
         dream.store.try_lock(Lock.RUN)
         assert work() == []
@@ -176,7 +183,58 @@ def test_one_that_keeps_killing_its_worker_is_given_up_for_the_night(add):
     add("fatal")
     roll()
     for _ in range(4):
-        with queue.take_next(load_settings(), ()) as job:
+        with queue.take(load_settings()) as job:
             assert job
     assert work() == [("fatal", "failed")]
     assert (roll(), work()) == ((0, 0), [])
+
+
+def test_a_job_that_met_a_passing_fault_is_not_taken_before_its_delay(add, monkeypatch):
+    agent, own = add("unlucky"), Batch(load_settings())
+    roll()
+    monkeypatch.setattr(batch, "RETRY_SECONDS", [3600] * 3)
+    monkeypatch.setattr(Batch, "dream", Mock(side_effect=ServiceError("PostgreSQL is restarting.")))
+    with queue.take(own.settings) as job:
+        assert own.run(job) is None
+    with queue.take(own.settings) as job:
+        assert job is None
+    assert state(agent).model_dump() == {"state": "waiting", "error": None}
+
+
+def test_a_batch_waits_for_its_retries_and_keeps_the_last_error_until_a_dream_completes(add, monkeypatch):
+    agent, failing = add("unlucky"), Mock(side_effect=ServiceError("PostgreSQL is restarting."))
+    roll()
+    monkeypatch.setattr(batch, "RETRY_SECONDS", [0.1] * 3)
+    monkeypatch.setattr(Batch, "dream", failing)
+    assert work() == [("unlucky", "failed")]
+    assert failing.call_count == 4
+    assert (state(agent).state, state(agent).error.code) == ("idle", "service_unavailable")
+    agent.run()
+    assert state(agent).error is None
+
+
+def test_a_request_during_a_dream_gets_another_even_if_the_workspace_is_paused(add):
+    agent, own = add("asked"), Batch(load_settings())
+    agent.workspace.pause()
+    dreams.add(agent.workspace)
+    with queue.take(own.settings) as job:
+        assert state(agent).state == "running"
+        own.run(job, lambda *_: dreams.add(agent.workspace))
+    assert state(agent).state == "waiting"
+    assert work() == [("asked", "completed")]
+    assert (state(agent).state, statuses(agent)) == ("idle", ["completed"] * 2)
+
+
+def test_scheduled_jobs_are_not_the_servers_to_limit_or_to_take_and_end_with_the_fleet(add, monkeypatch):
+    scheduled, first, second = add("scheduled"), add("first", hours_ago=-5), add("second", hours_ago=-5)
+    roll()
+    monkeypatch.setattr(dreams, "MAX_WAITING_DREAMS", 1)
+    dreams.add(first.workspace)
+    dreams.add(first.workspace)
+    with pytest.raises(RefusedError, match="dreams are waiting"):
+        dreams.add(second.workspace)
+    with queue.take(load_settings(), requested=True) as job:
+        assert job.workspace.name == "first"
+    with open_database() as connection:
+        delete_fleet(connection)
+    assert [state(agent).state for agent in (scheduled, first, second)] == ["idle", "waiting", "idle"]

@@ -1,0 +1,91 @@
+"""The worker processes that the HTTP server starts for the jobs that its clients have requested.
+
+A dream keeps a core busy, so in one of the server's threads it would slow down every request.
+"""
+
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from multiprocessing.process import BaseProcess
+
+from slowwave.deployments import calls
+from slowwave.dream import Dream
+from slowwave.errors import ServiceError, SlowwaveError
+from slowwave.results import RunResult
+from slowwave.scheduling import queue
+from slowwave.scheduling.batch import POLL_SECONDS, Batch
+from slowwave.settings import Settings, load_settings
+from slowwave.store.access import open_database
+from slowwave.store.workspaces import Name
+
+_IDLE_SECONDS = 60
+"""A worker that has had no job for this long exits, which frees its memory."""
+
+
+class _RequestedDreams(Batch):
+    """A batch in which each dream is a flow run of its own, as with `slowwave dream`."""
+
+    only_requested = True
+
+    def dream(self, dream: Dream, job: queue.Job) -> RunResult:
+        result = calls.check_and_run_flow("dream", Name(job.workspace.name), None)
+        if result.status == "stopped":
+            if calls.was_cancelled(dream.session, result):
+                raise SlowwaveError("The dream was cancelled in Prefect. Ask for it again.")
+            self.stop_requested = True  # The flow has caught a SIGTERM.
+        return result
+
+
+@contextmanager
+def supervising(settings: Settings) -> Iterator[threading.Event]:
+    """Keep a worker for each requested job, up to `concurrency`. Set the event after adding a job.
+
+    When the block ends, the workers finish their current page, and their jobs stay in the queue.
+    """
+    added, ended = threading.Event(), threading.Event()
+
+    def supervise() -> None:
+        workers: list[BaseProcess] = []
+        while not ended.is_set():
+            wanted, workers = 1, [worker for worker in workers if worker.is_alive()]
+            with suppress(ServiceError), open_database(settings) as connection:  # If it is down, look again soon.
+                wanted = queue.count(connection, most=settings.concurrency, requested=True)
+                while len(workers) < wanted:
+                    workers.append(multiprocessing.get_context("spawn").Process(target=_work))
+                    workers[-1].start()
+            if added.wait(1 if wanted else _IDLE_SECONDS):
+                added.clear()
+        while workers := [worker for worker in workers if worker.is_alive()]:
+            for worker in workers:  # A dream that is past its last page ignores the signal, so it is repeated.
+                worker.terminate()
+            time.sleep(POLL_SECONDS)
+
+    threading.Thread(target=supervise).start()
+    try:
+        yield added
+    finally:
+        ended.set()
+        added.set()
+
+
+def _work() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the worker too, and would break off its page.
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    batch, last_job = _RequestedDreams(load_settings()), time.monotonic()
+    with suppress(ServiceError):  # The supervisor starts another worker once the database is back.
+        while not batch.stop_requested and time.monotonic() < last_job + _IDLE_SECONDS:
+            for job in batch.jobs():
+                batch.run(job)
+                last_job = time.monotonic()
+            time.sleep(POLL_SECONDS)
+
+
+def _exit_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(1)
