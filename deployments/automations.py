@@ -59,7 +59,7 @@ _RESUME_CRASHED_RUNS = AutomationCore(
 
 
 def ensure_automations(*, deployed: bool) -> None:
-    """One that exists is left as it is, so that the operator can tune or disable it."""
+    """Create the automations that are missing. Others are left alone, so that an operator can tune or disable them."""
     wanted = [_END_KILLED_RUNS, *([_REQUEUE_UNSTARTED_RUNS, _RESUME_CRASHED_RUNS] if deployed else [])]
     with get_client(sync_client=True) as client:
         for automation in wanted:

@@ -27,7 +27,7 @@ from slowwave.store.workspaces import Name, Registration, all_added
 
 
 def check_and_run_flow(verb: str, name_or_folder: str | Path, now: datetime | None, **parameters: Any) -> RunResult:
-    """Bad input is refused, and a quiet dream is done, without the wait for Prefect."""
+    """Run the verb's flow. Bad input is refused first, and a quiet dream is recorded, without loading Prefect."""
     if (page_size := parameters.get("page_size")) is not None and page_size < 1:
         raise InputError(f"A page of {page_size} memories cannot be. Give a page size of 1 or more.")
     with open_dream(name_or_folder, now, changes=not parameters.get("dry_run")) as dream:
@@ -38,12 +38,12 @@ def check_and_run_flow(verb: str, name_or_folder: str | Path, now: datetime | No
 
 
 def run_flow(verb: str, workspace: str, **parameters: Any) -> RunResult:
-    """A run with failed pages still returns."""
+    """Run the verb's flow in this process, and return its result even if pages failed."""
     with prefect_connection():
         from slowwave import flows
 
         flow = getattr(flows, verb)
-        if isinstance(workspace, Name):  # which validation would turn into a string that may also mean a folder
+        if isinstance(workspace, Name):  # Validation would make it a plain string, which may also mean a folder.
             flow = flow.with_options(validate_parameters=False)
         try:
             result: RunResult = flow(workspace, **parameters)
@@ -108,12 +108,12 @@ def deploy(pool: WorkPool | None, as_fleet: bool | None) -> Deployed:
 
 
 def switch(workspace: Registration, now: datetime | None, *, on: bool) -> WorkspaceStatus:
-    """A fleet reads the switch in the store. A workspace's own deployment has it in Prefect, and the store a copy."""
+    """Switch the workspace's schedule on or off in the store, and in Prefect if it has its own deployment there."""
     if not workspace.scheduled:
         raise InputError(f"{workspace.name} has no schedule. `slowwave workspace add NAME FOLDER` gives it one.")
     with open_database() as connection:
         store = Store(connection, workspace.id)
-        # Not `is_deployed`: an earlier release left no mark, and the switch of its deployment would undo this one.
+        # Not `is_deployed`: an earlier release did not record it, and the switch of its deployment would undo this one.
         if services.has_prefect(load_settings()) and not fleet_of(connection):
             with prefect_connection():
                 from slowwave.deployments.pauses import set_switch
@@ -124,7 +124,7 @@ def switch(workspace: Registration, now: datetime | None, *, on: bool) -> Worksp
 
 
 def refresh_pauses(among: Sequence[Registration] | None = None) -> list[Notice]:
-    """A Prefect that is down is not started for this, and what it said last stands. None asks about the fleet."""
+    """Copy the pauses from Prefect if it is running, and if these workspaces, or with None the fleet, are deployed."""
     with open_database() as connection:
         is_fleet = bool(fleet_of(connection))
         scheduled = (Store(connection, each.id) for each in among or () if each.scheduled)

@@ -20,11 +20,13 @@ from slowwave.scheduling.prefect.labels import DISABLED_TAG, label_of
 from slowwave.store.workspaces import Registration
 
 NIGHTLY = "-nightly"
-"""Ends the name of each workspace's own deployment."""
+"""The suffix in the name of each workspace's own deployment."""
 
 
 @dataclass(frozen=True)
 class Wanted:
+    """A deployment as it should be. Two that are equal need not be applied again."""
+
     entrypoint: str
     name: str
     description: str
@@ -40,7 +42,7 @@ class Wanted:
         return f"{pkgutil.resolve_name(self.entrypoint).name}/{self.name}"
 
     def deployment(self, *, active: bool, paused: bool) -> RunnerDeployment:
-        """The two switches are as a person left them."""
+        """Build Prefect's deployment. `active` and `paused` are its two switches, as a person left them."""
         deployment = pkgutil.resolve_name(self.entrypoint).to_deployment(
             self.name,
             description=self.description,
@@ -57,7 +59,7 @@ class Wanted:
 
 
 def manual_deployments(pool: WorkPool | None) -> list[Wanted]:
-    """The dream comes first."""
+    """Return the deployments of prefect.yaml. The first is the dream."""
     entries = yaml.safe_load(files(__package__).joinpath("prefect.yaml").read_text(encoding="utf-8"))["deployments"]
     # Only the block's name is stored; the worker looks its value up for each run.
     secret = pool and pool.database_secret
@@ -76,7 +78,7 @@ def manual_deployments(pool: WorkPool | None) -> list[Wanted]:
 
 
 def fleet_deployments(dream: Wanted) -> tuple[Wanted, Wanted]:
-    """The roll call, and the batch. Every time zone's hours begin on a quarter of UTC's."""
+    """Return the `roll-call` and `batch` deployments. Quarter hours suit every time zone's offset from UTC."""
     return (
         replace(
             dream,
@@ -85,7 +87,12 @@ def fleet_deployments(dream: Wanted) -> tuple[Wanted, Wanted]:
             description="Finds the workspaces whose dream is due. Switch the whole fleet off or on here.",
             schedules=[CronSchedule(cron="*/15 * * * *", timezone="UTC")],
         ),
-        replace(dream, entrypoint=fleet.BATCH, name=fleet.NAME, description="The roll call starts these."),
+        replace(
+            dream,
+            entrypoint=fleet.BATCH,
+            name=fleet.NAME,
+            description="Runs the queued dreams. `roll-call/fleet` starts it.",
+        ),
     )
 
 

@@ -22,12 +22,12 @@ _SETTING = re.compile("PREFECT_(?!PROFILE)")
 _NO_ANSWER = (502, 503, 504)  # from a proxy
 
 server_lost = threading.Event()
-"""Once set, Prefect would spend seconds at exit on each event that is still queued."""
+"""Set when the server is gone for good. Prefect would then spend seconds at exit on each event that is still queued."""
 
 
 @contextmanager
 def prefect_connection() -> Iterator[None]:
-    """Import Prefect only inside this block. Within a flow of the caller's own, that flow's server is used."""
+    """Connect Prefect to slowwave's server, or within the caller's own flow to that flow's. Import it only inside."""
     if "prefect" in sys.modules:
         from prefect.context import FlowRunContext
 
@@ -45,7 +45,7 @@ def prefect_connection() -> Iterator[None]:
 
         given: dict[Any, str] = {name: value for name, value in environment.items() if _SETTING.match(name)}
         context = SettingsContext(profile=get_settings_context().profile, settings=Settings().copy_with_update(given))
-        _turn_to(environment["PREFECT_API_URL"], environment.get("PREFECT_API_AUTH_STRING"))
+        _switch_server(environment["PREFECT_API_URL"], environment.get("PREFECT_API_AUTH_STRING"))
         regain = partial(services.regain_prefect, settings, environment["PREFECT_API_URL"])
         try:
             with context, tags(TAG), _shared_client(regain):
@@ -60,10 +60,10 @@ def prefect_connection() -> Iterator[None]:
 
 
 @lru_cache(maxsize=1)
-def _turn_to(url: str, login: str | None) -> None:
-    """Acts when the server is another than the last call's, as when the local one has come back on a new port.
+def _switch_server(url: str, login: str | None) -> None:
+    """End Prefect's senders of events and logs, which would stay with the server that they first saw.
 
-    Prefect's senders of events and logs stay with the server that they first saw, so those are retired.
+    The cache makes this run only when the server has changed, as when the local one has come back on a new port.
     """
     from prefect.events.worker import EventsWorker
 
@@ -74,13 +74,13 @@ def _turn_to(url: str, login: str | None) -> None:
 
 @contextmanager
 def _shared_client(regain: Callable[[], None]) -> Iterator[None]:
-    """Prefect's engine and `get_client` both use this one."""
+    """Open one client, which both Prefect's engine and `get_client` use."""
     from prefect.context import SyncClientContext
 
     context = SyncClientContext()
     with ExitStack() as stack:
         # Hooks that are given through `httpx_settings` would make `get_client` pass this client over.
-        stack.enter_context(_lifeline(context.client._client, regain))
+        stack.enter_context(_failing_fast(context.client._client, regain))
         try:
             stack.enter_context(context)
         except RuntimeError as error:  # from its check of the server's version
@@ -90,7 +90,7 @@ def _shared_client(regain: Callable[[], None]) -> Iterator[None]:
 
 
 @contextmanager
-def _lifeline(client: httpx.Client, regain: Callable[[], None]) -> Iterator[None]:
+def _failing_fast(client: httpx.Client, regain: Callable[[], None]) -> Iterator[None]:
     """After a request that got no answer, `regain` the server. If that fails, so does every later request, at once.
 
     Left alone, Prefect's client tries each request for a minute, and a flow makes five or more before it gives up.

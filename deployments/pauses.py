@@ -1,4 +1,4 @@
-"""Reading from Prefect what a person has said there about each workspace's scheduled dreams."""
+"""Copying from Prefect to the store which scheduled dreams a person has switched off or cancelled."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -31,7 +31,7 @@ def fetch_pauses(connection: Connection) -> None:
 
 
 def set_switch(workspace: Registration, *, on: bool) -> None:
-    """That of the workspace's own deployment, if it has one."""
+    """Switch the workspace's own deployment on or off, if it has one."""
     with get_client(sync_client=True) as client, suppress(ObjectNotFound):
         deployment = client.read_deployment_by_name(f"dream/{nightly_name(workspace)}")
         for schedule in deployment.schedules:
@@ -46,7 +46,7 @@ def read_deployments(client: SyncPrefectClient) -> list[DeploymentResponse]:
 
 
 def copy_pauses(client: SyncPrefectClient, connection: Connection, found: Sequence[DeploymentResponse]) -> None:
-    """The store's copy serves while Prefect is down, and when a deployment has to be made anew."""
+    """Save the deployments' pauses in the store, for when Prefect is down or a deployment has to be made anew."""
     if roll_call := next((deployment for deployment in found if deployment.entrypoint == ROLL_CALL), None):
         save_fleet_switch(connection, off=is_switched_off(roll_call))
     if not (deployments := {deployment.name: deployment for deployment in found if deployment.name.endswith(NIGHTLY)}):
@@ -68,7 +68,7 @@ def _as_of_now(earlier: Pauses, switched_off: bool, cancelled: Sequence[FlowRun]
     for flow_run in cancelled:
         if (due := flow_run.expected_start_time) and due > now:
             upcoming.add(due)
-        else:  # It stood for every dream that had fallen due when it was cancelled.
+        else:  # This run stood for every dream that had fallen due when it was cancelled.
             skipped += [due, flow_run.state.timestamp if flow_run.state else None]
     return Pauses(
         switched_off=switched_off, skipped_until=max(filter(None, skipped), default=None), cancelled=sorted(upcoming)

@@ -19,11 +19,11 @@ from slowwave.store.store import Store
 
 
 def deploy(pool: WorkPool | None, *, as_fleet: bool) -> Deployed:
-    """Without a pool, they wait for the local runner."""
+    """Create or update every deployment, for the work pool or, without one, for the local runner."""
     with get_client(sync_client=True) as client, open_database() as connection:
         if pool:
             _require(client, pool)
-        # First, or a local runner would take the deployments back as they are made.
+        # This is saved first, or a local runner would take the deployments back as they are made.
         with connection.transaction():
             if as_fleet:
                 deploy_fleet(connection, pool)

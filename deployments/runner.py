@@ -30,12 +30,14 @@ from slowwave.store.connections import Connection
 from slowwave.store.store import Store
 
 _POLL_SECONDS = 5
-_TURNS_BETWEEN_WATCHES = 12
+_POLLS_BETWEEN_WATCHES = 12
 
 _logger = logging.getLogger("prefect.slowwave")
 
 
 class Upkeep:
+    """Keeps the deployments up to date while the runner lives, and watches for dreams that did not happen."""
+
     def __init__(self, runner: Runner) -> None:
         self._runner = runner
         self._settings = load_settings()
@@ -44,14 +46,14 @@ class Upkeep:
         self._announced: set[tuple[str, Notice]] = set()
 
     def once(self) -> None:
-        """Asking for the servers also starts one that has died."""
+        """Bring the deployments up to date. This also starts a local server again if it has died."""
         with services.prefect(self._settings), open_database() as connection:
             warnings = self._sync.synchronise(connection, _work_pool(connection))
         self._log(warning for warning in warnings if warning not in self._logged)
         self._logged = set(warnings)
 
     def watch(self) -> None:
-        """A dream that never ran, or was killed, cannot say so itself."""
+        """Announce overdue and killed dreams, which cannot announce themselves."""
         with open_database() as connection:
             watched = (
                 suspects(connection, datetime.now(UTC)) if fleet_of(connection) else workspaces.all_added(connection)
@@ -62,11 +64,11 @@ class Upkeep:
         self._announced = unheard
 
     async def forever(self) -> None:
-        for turn in count(1):
+        for poll in count(1):
             await asyncio.sleep(_POLL_SECONDS)
             try:
                 await asyncio.to_thread(self.once)
-                if turn % _TURNS_BETWEEN_WATCHES == 0:
+                if poll % _POLLS_BETWEEN_WATCHES == 0:
                     await asyncio.to_thread(self.watch)
             except Exception:
                 _logger.exception("The deployments could not be brought up to date. Trying again.")
@@ -84,13 +86,13 @@ class Upkeep:
 def _work_pool(connection: Connection) -> WorkPool | None:
     if fleet := fleet_of(connection):
         return fleet.work_pool
-    marked = (work_pool(Store(connection, workspace.id)) for workspace in workspaces.all_added(connection))
-    return next(filter(None, marked), None)
+    pools_in_use = (work_pool(Store(connection, workspace.id)) for workspace in workspaces.all_added(connection))
+    return next(filter(None, pools_in_use), None)
 
 
 async def _serve(runner: Runner, upkeep: Upkeep, home: Path) -> None:
     async def keep_up_once_started() -> None:
-        while not runner.started:  # Prefect offers no event for it
+        while not runner.started:  # Prefect offers no event to wait for.
             await asyncio.sleep(0.05)
         say_ready(home)
         await upkeep.forever()

@@ -1,6 +1,6 @@
 """Keeping Prefect's deployments in step with the workspaces and their policies.
 
-The policy says when a workspace dreams. The switches, and each run's state, are Prefect's, and are never set back.
+The policy decides when a workspace dreams. What a person switches off or cancels in Prefect is never set back.
 """
 
 from collections.abc import Callable, Sequence
@@ -40,18 +40,18 @@ from slowwave.text import one_line
 
 
 class DeploymentSync:
-    """It applies a deployment only when that has changed, so it can be asked every few seconds."""
+    """Creates, updates and deletes deployments. It applies only what has changed, so it can run every few seconds."""
 
     def __init__(self, client: SyncPrefectClient, apply: Callable[[RunnerDeployment], UUID]) -> None:
         self.applied: dict[str, tuple[UUID, Wanted]] = {}
-        """By FLOW/NAME."""
+        """The deployments that this process has applied, by FLOW/NAME."""
         self._client = client
         self._apply = apply
         self._existing: dict[tuple[str | None, str], DeploymentResponse] = {}
-        """By entrypoint and name."""
+        """The deployments that Prefect has, by entrypoint and name."""
 
     def synchronise(self, connection: Connection, pool: WorkPool | None) -> list[Notice]:
-        """One workspace's fault is a warning, and holds up no other."""
+        """Bring every deployment up to date. A fault in one workspace is returned as a warning, and stops no other."""
         found = read_deployments(self._client)
         copy_pauses(self._client, connection, found)
         fleet, manual = fleet_of(connection), manual_deployments(pool)
@@ -69,16 +69,16 @@ class DeploymentSync:
         for workspace in added:
             try:
                 policy = _policy_of(workspace, settings, warnings)
-                self._keep_nightly(manual[0], workspace, Store(connection, workspace.id), policy)
+                self._ensure_nightly(manual[0], workspace, Store(connection, workspace.id), policy)
             except (ValueError, DeploymentApplyError) as error:
                 message = one_line(f"{workspace.name}: Prefect refuses its schedule. Correct slowwave.toml. {error}")
                 warnings.append(Notice(code="schedule_refused", message=message))
         return warnings
 
-    def _keep_nightly(self, dream: Wanted, workspace: Registration, store: Store, policy: Policy | None) -> None:
+    def _ensure_nightly(self, dream: Wanted, workspace: Registration, store: Store, policy: Policy | None) -> None:
         existing = self._existing.get((dream.entrypoint, nightly_name(workspace)))
         wanted = nightly_deployment(dream, workspace, policy or Policy())
-        if policy is None and existing:  # Its dream then fails loudly, and on time.
+        if policy is None and existing:  # Keep the earlier schedule, so that the dream fails on time.
             kept = _five_field_schedules(existing) or wanted.schedules
             wanted = replace(wanted, schedules=kept, disabled=DISABLED_TAG in existing.tags)
         if existing:
@@ -89,7 +89,7 @@ class DeploymentSync:
             self._catch_up(changed, missed)
 
     def _remove_all_but(self, found: Sequence[DeploymentResponse], names: set[str], pool: WorkPool | None) -> None:
-        """One that moves between runner and work pool is made anew, so that the earlier owner lets go of it."""
+        """Delete unwanted deployments. One that moves to or from a work pool goes too, so that its runner drops it."""
         self._existing = {}
         for deployment in found:
             ours = deployment.name in names or deployment.name == FLEET or deployment.name.endswith(NIGHTLY)
@@ -101,7 +101,7 @@ class DeploymentSync:
         self.applied = {name: pair for name, pair in self.applied.items() if pair[0] in ids}
 
     def _ensure(self, wanted: Wanted, *, active: bool = True) -> UUID | None:
-        """Its id, if it had to be applied. `active` is for the schedules of a new one."""
+        """Apply the deployment if it has changed, and then return its id. `active` sets a new one's schedules."""
         if (earlier := self.applied.get(wanted.full_name)) and earlier[1] == wanted:
             return None
         existing = self._existing.get((wanted.entrypoint, wanted.name))
@@ -115,7 +115,7 @@ class DeploymentSync:
         return id
 
     def _set_times(self, existing: DeploymentResponse, wanted: Sequence[CronSchedule]) -> None:
-        """The switch stays as it is. A schedule that was deleted comes back switched off."""
+        """Replace schedules that differ, and keep their switch. A schedule that was deleted comes back switched off."""
         found = [schedule.schedule for schedule in existing.schedules]
         if len(found) != len(wanted) or any(schedule not in found for schedule in wanted):
             active = any(schedule.active for schedule in existing.schedules)
@@ -145,6 +145,6 @@ def _policy_of(workspace: Registration, settings: Settings, warnings: list[Notic
 
 
 def _five_field_schedules(deployment: DeploymentResponse) -> list[CronSchedule]:
-    """With a sixth field, Prefect may run it every second."""
+    """Return the deployment's cron schedules, except those with a sixth field, which may fire every second."""
     found = (schedule.schedule for schedule in deployment.schedules)
     return [schedule for schedule in found if isinstance(schedule, CronSchedule) and len(schedule.cron.split()) == 5]

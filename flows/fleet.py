@@ -1,4 +1,4 @@
-"""The two flows of a fleet. Deployments store these paths."""
+"""A fleet's two flows: one queues the due dreams, and the other runs them. Deployments store their import paths."""
 
 from collections import Counter
 from datetime import UTC, datetime
@@ -23,7 +23,7 @@ Counts = dict[str, int]
 
 _SWITCHED_OFF = "The fleet is switched off."
 _WORTH_A_PROCESS = 50
-"""Jobs, which take about as long as another batch does to start."""
+"""A batch starts more batches only beyond this many jobs, which take about as long as a new process needs to start."""
 
 
 @flow(name="roll-call", flow_run_name="roll call", persist_result=False)
@@ -31,7 +31,7 @@ def roll_call(batch_size: int = SIZE) -> Counts:
     """Find the workspaces whose dream is due, and start batches for those that have something to do.
 
     Args:
-        batch_size: Dreams for one process.
+        batch_size: The most dreams that one batch runs.
     """
     settings, counts = load_settings(), Counter(workspaces=0, quiet=0, queued=0)
     try:
@@ -39,7 +39,7 @@ def roll_call(batch_size: int = SIZE) -> Counts:
             return cast(Counts, Completed(name="Skipped", message=_SWITCHED_OFF, data=dict(counts)))
         with open_database(settings) as connection:
             for page in queue_due_dreams(connection, settings, datetime.now(UTC)):
-                if page["queued"] and not counts["queued"]:  # They need not wait for the end of a long roll.
+                if page["queued"] and not counts["queued"]:  # The first jobs need not wait for the last page.
                     counts["batches"] += start_batches(settings, batch_size)
                 counts.update(page)
         counts["batches"] += start_batches(settings, batch_size)
@@ -54,15 +54,15 @@ def roll_call(batch_size: int = SIZE) -> Counts:
 
 @flow(name="batch", flow_run_name="batch of dreams", persist_result=False)
 def batch(size: int = SIZE) -> Counts:
-    """Dream for the workspaces that wait, each as a task. Retry dreams again for those that failed.
+    """Take jobs from the queue, and run each dream as a task. The Retry button repeats those that failed.
 
     Args:
-        size: How many at most, before another batch goes on.
+        size: The most dreams that it runs before another batch takes over.
     """
     try:
         return _work_through(Batch(load_settings(), size, str(flow_run.get_id())))
     except SlowwaveError as error:
-        return cast(Counts, Failed(message=f"{error} The next roll call goes on from here.", data=error))
+        return cast(Counts, Failed(message=f"{error} The jobs stay in the queue for a later batch.", data=error))
 
 
 def _work_through(own: Batch) -> Counts:
@@ -87,7 +87,7 @@ def _work_through(own: Batch) -> Counts:
 
 def _outcome(own: Batch, counts: Counts) -> Counts:
     message = f"{counted(counts.get('completed', 0), 'dream')} completed."
-    if own.stop_requested and is_cancelled(own.id):  # Prefect takes no other end for it.
+    if own.stop_requested and is_cancelled(own.id):  # Prefect accepts no other final state now.
         return cast(Counts, Cancelled(message=f"Cancelled. {message}", data=SlowwaveError(message)))
     if failed := counts.get("failed"):
         message += f" {failed:,} failed; their tasks say why."

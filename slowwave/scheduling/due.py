@@ -1,4 +1,4 @@
-"""Finding the workspaces whose dream is due. The quiet ones are done on the spot, and the others get a job."""
+"""Finding a fleet's workspaces whose dream is due. Quiet dreams are recorded at once, and the others are queued."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -24,9 +24,9 @@ SQL = queries_beside(__file__)
 
 
 def queue_due_dreams(connection: Connection, settings: Settings, now: datetime) -> Iterator[Counter[str]]:
-    """Yields the counts of each page of workspaces, once that has committed."""
+    """Go through the scheduled workspaces a page at a time, and yield each page's counts once it has committed."""
     fleet = fleet_of(connection)
-    shared = Pauses(skipped_until=fleet.pauses.skipped_until) if fleet else Pauses()
+    fleet_pauses = Pauses(skipped_until=fleet.pauses.skipped_until) if fleet else Pauses()
     after = UNKNOWN
     while True:
         with connection.transaction():
@@ -34,37 +34,39 @@ def queue_due_dreams(connection: Connection, settings: Settings, now: datetime) 
             rows = connection.execute(SQL["page"], {"after": after, "size": AT_ONCE}).fetchall()
             if not rows:
                 return
-            counts = _call(connection, rows, shared, settings, now)
+            counts = _queue_page(connection, rows, fleet_pauses, settings, now)
         after = rows[-1]["id"]
         yield counts
 
 
-def _call(connection: Connection, rows: list[Row], shared: Pauses, settings: Settings, now: datetime) -> Counter[str]:
-    common = f"{settings.default_policy} {get_localzone_name()} {shared}"
+def _queue_page(
+    connection: Connection, rows: list[Row], fleet_pauses: Pauses, settings: Settings, now: datetime
+) -> Counter[str]:
+    common = f"{settings.default_policy} {get_localzone_name()} {fleet_pauses}"
     hashes = {row["id"]: _schedule_hash(row, common) for row in rows}
-    # The policy is read only if its time has come, or it may have changed.
-    check = [
+    # A policy is read only if the stored time of its next dream has come, or may be out of date.
+    stale = [
         row for row in rows if row["schedule_hash"] != hashes[row["id"]] or (row["next_at"] and row["next_at"] <= now)
     ]
-    ids = [row["id"] for row in check]
-    served = {row["id"]: row["at"] for row in connection.execute(SQL["last_served"], {"ids": ids, "now": now})}
-    due, noted = {}, []
-    for row in check:
-        said, policy = Pauses(**row["pauses"] or {}).combined_with(shared), _policy(row, settings)
-        next_at = said.next_dream(policy or Policy(), served[row["id"]])
-        if policy is None and next_at and row["next_at"]:  # Its dream then fails loudly, and on time.
+    ids = [row["id"] for row in stale]
+    last_dream = {row["id"]: row["at"] for row in connection.execute(SQL["last_dream"], {"ids": ids, "now": now})}
+    due, next_times = {}, []
+    for row in stale:
+        pauses, policy = Pauses(**row["pauses"] or {}).combined_with(fleet_pauses), _policy(row, settings)
+        next_at = pauses.next_dream(policy or Policy(), last_dream[row["id"]])
+        if policy is None and next_at and row["next_at"]:  # Keep the earlier time, so that the dream fails on time.
             next_at = row["next_at"]
         if next_at and next_at <= now:
-            due[row["id"]], next_at = next_at, said.next_dream(policy or Policy(), now)
-        noted.append({"scope_id": row["id"], "schedule_hash": hashes[row["id"]], "next_at": next_at})
-    quiet = quiet_dreams(connection, [registration(row) for row in check if row["id"] in due], settings, now)
-    connection.execute(SQL["note"], {"rows": as_json(noted)})
+            due[row["id"]], next_at = next_at, pauses.next_dream(policy or Policy(), now)
+        next_times.append({"scope_id": row["id"], "schedule_hash": hashes[row["id"]], "next_at": next_at})
+    quiet = quiet_dreams(connection, [registration(row) for row in stale if row["id"] in due], settings, now)
+    connection.execute(SQL["save_next_times"], {"rows": as_json(next_times)})
     queue.add(connection, {id: due_at for id, due_at in due.items() if id not in quiet})
     return Counter(workspaces=len(rows), quiet=len(quiet), queued=len(due) - len(quiet))
 
 
 def _schedule_hash(row: Row, common: str) -> str:
-    """Changes whenever the workspace's times could."""
+    """Return a hash that changes whenever the times of the workspace's dreams may have changed."""
     own = row["policy"]
     if row["folder"]:
         with suppress(OSError):  # It has no policy file, or its dream will tell what is wrong.
@@ -73,7 +75,7 @@ def _schedule_hash(row: Row, common: str) -> str:
 
 
 def _policy(row: Row, settings: Settings) -> Policy | None:
-    """None if it cannot be read. Its dream then fails, and tells why."""
+    """Return the workspace's policy, or None if it cannot be read. The dream will then fail and say why."""
     workspace = registration(row)
     with suppress(Exception):
         if workspace.folder is None or workspace.folder.is_dir():

@@ -1,7 +1,7 @@
-"""Knowing that a dream would have nothing to do, without running it.
+"""Quiet dreams: knowing that a dream would have nothing to do, without running it.
 
-A whole dream that leaves no work behind puts its workspace to rest. Until the store, the files or the calendar bring
-something new, each further dream is quiet: a row among the runs, and nothing else.
+A whole dream that leaves no work behind begins a quiet period. Until the store, the files or the calendar bring
+something new, each further dream only adds a row to the runs.
 """
 
 import secrets
@@ -26,17 +26,17 @@ from slowwave.text import digest
 SQL = queries_beside(__file__)
 
 AT_ONCE = 500
-"""Each takes a lock until the commit, and PostgreSQL has room for a few thousand."""
+"""The most workspaces in one transaction. Each takes a lock, and PostgreSQL has room for only a few thousand."""
 
 _LONGEST_DAYS = 7
-"""For all that merely ages, such as old history, and as a net under what no file time shows."""
+"""The longest quiet period. It bounds the wait for changes that nothing here detects, such as history growing old."""
 _STANDING_COUNTS = ["notes", "candidates", "entries", "suggested", "waiting", "remaining", "file_chars", "budget_chars"]
 _STANDING_WARNINGS = frozenset(
     {"budget_full", "expired_but_pinned", "file_outgrown", "hand_written_outdated", "link_broken"}
     | {"index_contradicted", "index_duplicate", "index_line_missing", "index_link_dead"}
     | {"notes_folder_missing", *registry.STANDING_WARNINGS}
 )
-"""Every dream repeats these until the owner acts. After any other, the next may do more or say less."""
+"""Warnings that every dream repeats until the owner acts. After any other warning, the next dream is a whole one."""
 
 
 def whole_dream(dream: Dream, run: Run) -> RunResult:
@@ -62,25 +62,33 @@ def whole_dream(dream: Dream, run: Run) -> RunResult:
 def quiet_dreams(
     connection: Connection, among: Sequence[Registration], settings: Settings, now: datetime | None
 ) -> dict[int, RunResult]:
-    """Record a dream for each that is at rest, of up to `AT_ONCE`. The results are by the workspace's id."""
-    rests = {row["id"]: row for row in connection.execute(SQL["untouched"], {"ids": [each.id for each in among]})}
+    """Record a quiet dream for each workspace that is in a quiet period, and return the results by workspace id.
+
+    Give it at most `AT_ONCE` workspaces.
+    """
+    periods = {
+        row["id"]: row for row in connection.execute(SQL["current_periods"], {"ids": [each.id for each in among]})
+    }
     results, rows = {}, []
     for workspace in among:
-        rest = rests.get(workspace.id)
-        if rest and (dream := _open(connection, workspace, settings, now)) and _holds(rest, dream):
-            results[workspace.id] = result = _quiet_result(workspace, rest, secrets.token_hex(4))
-            rows.append({**rest, **dict(result), "started_at": dream.session.now})
+        period = periods.get(workspace.id)
+        if period and (dream := _open(connection, workspace, settings, now)) and _still_quiet(period, dream):
+            results[workspace.id] = result = _quiet_result(workspace, period, secrets.token_hex(4))
+            rows.append({**period, **dict(result), "started_at": dream.session.now})
     return {id: results[id] for id in _record(connection, rows)}
 
 
 def dry_quiet_dream(dream: Dream) -> RunResult | None:
-    """What `quiet_dreams` would record, if anything."""
-    rest = dream.store.row(SQL["untouched"], ids=[dream.store.workspace_id])
-    return _quiet_result(dream.session.workspace, rest, None) if rest and _holds(rest, dream) else None
+    """Return the result that `quiet_dreams` would record, or None if a whole dream is needed."""
+    period = dream.store.row(SQL["current_periods"], ids=[dream.store.workspace_id])
+    return _quiet_result(dream.session.workspace, period, None) if period and _still_quiet(period, dream) else None
 
 
 def _look(dream: Dream) -> tuple[str, str | None] | None:
-    """What it reads outside the store, and the target's text. None on a fault, which the stages meet too, and tell."""
+    """Return a fingerprint of what a dream reads outside the store, and the text of the memory file.
+
+    Returns None if they cannot be read. A whole dream then meets the same fault, and reports it.
+    """
     folder = dream.session.workspace.folder
     try:
         if _is_all_stored(dream):
@@ -109,7 +117,7 @@ def _left_no_work(dream: Dream, result: RunResult) -> bool:
 
 
 def _waking_time(dream: Dream) -> datetime:
-    """When a memory falls due, or an entry or a hold on its room lapses, if that comes before the longest rest ends."""
+    """Return when the quiet period ends: when a memory falls due, an entry lapses, or reserved room becomes free."""
     session, policy, store = dream.session, dream.policy, dream.store
     entries = shortlist.standings(session, dream.judge, shortlist.held_ids(store))
     *sooner, last = (session.today + timedelta(n + 1) for n in range(min(_LONGEST_DAYS, policy.history.keep_days)))
@@ -125,18 +133,18 @@ def _open(connection: Connection, workspace: Registration, settings: Settings, n
     try:
         policy = workspace.policy(settings)
         return dream_of(session_of(Store(connection, workspace.id), workspace, policy, now), policy, settings)
-    except Exception:  # Its dream fails on this, and tells. No other workspace may wait for that.
+    except Exception:  # Its whole dream will report this. It must not stop the other workspaces.
         return None
 
 
-def _holds(rest: Row, dream: Dream) -> bool:
-    seen = _look(dream) if rest["since"] <= dream.session.now < rest["until"] else None
-    return seen is not None and _digest(*seen) == rest["inputs"]
+def _still_quiet(period: Row, dream: Dream) -> bool:
+    seen = _look(dream) if period["since"] <= dream.session.now < period["until"] else None
+    return seen is not None and _digest(*seen) == period["inputs"]
 
 
-def _quiet_result(workspace: Registration, rest: Row, run_id: str | None) -> RunResult:
-    """It repeats what still holds of the last whole dream."""
-    standing = {name: count for name, count in rest["counts"].items() if name in _STANDING_COUNTS}
+def _quiet_result(workspace: Registration, period: Row, run_id: str | None) -> RunResult:
+    """Build a result that repeats those counts and warnings of the last whole dream that are still true."""
+    standing = {name: count for name, count in period["counts"].items() if name in _STANDING_COUNTS}
     return RunResult(
         run_id=run_id,
         verb="dream",
@@ -144,15 +152,15 @@ def _quiet_result(workspace: Registration, rest: Row, run_id: str | None) -> Run
         status="completed",
         dry_run=run_id is None,
         counts=dict.fromkeys(ALWAYS_COUNTED, 0) | standing | {"quiet": 1},
-        warnings=rest["warnings"],
+        warnings=period["warnings"],
     )
 
 
 def _record(connection: Connection, rows: list[Row]) -> list[int]:
-    """Of the workspaces that no run holds, and that are still untouched."""
+    """Store the runs, except in workspaces that are busy or have changed since. Returns the ids of the others."""
     if not rows:
         return []
     with connection.transaction():
-        held = connection.execute(SQL["hold"], {"ids": [row["id"] for row in rows], "lock": Lock.RUN})
-        parameters = {"rows": as_json(rows), "held": [row["id"] for row in held]}
+        locked = connection.execute(SQL["lock_idle"], {"ids": [row["id"] for row in rows], "lock": Lock.RUN})
+        parameters = {"rows": as_json(rows), "locked": [row["id"] for row in locked]}
         return [row["workspace_id"] for row in connection.execute(SQL["record"], parameters)]

@@ -18,7 +18,7 @@ _MOST_SUSPECTS = 100
 
 
 def fleet_status(of_services: list[Notice], now: datetime | None) -> Status:
-    """It lists only workspaces with a warning."""
+    """Return the fleet's counts, and only those workspaces that have a warning."""
     with open_database() as connection:
         fleet, doubtful = _overview(connection), suspects(connection, now or datetime.now(UTC))
     if fleet is None:
@@ -30,7 +30,7 @@ def fleet_status(of_services: list[Notice], now: datetime | None) -> Status:
 
 
 def suspects(connection: Connection, now: datetime) -> list[Registration]:
-    """The first of those that may be overdue, or whose last job failed. Examining all would take too long."""
+    """Return the first workspaces that may be overdue, or whose last job failed. Examining all would take too long."""
     return [
         registration(row)
         for row in connection.execute(SQL["suspects"], {"before": now - LATENESS, "most": _MOST_SUSPECTS})

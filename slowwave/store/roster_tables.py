@@ -1,4 +1,4 @@
-"""The tables about workspaces, as against those that hold one's data."""
+"""The tables that list and schedule the workspaces. A workspace's own data is in `tables.py`."""
 
 from datetime import datetime
 from typing import Any
@@ -26,7 +26,7 @@ class WorkspaceRow(Table, table=True):
     """Grows with every transaction that changes the workspace."""
     created_at: datetime = time_column()
     policy: dict[str, Any] | None = json_column()
-    """Of one without a folder: the keys that were set."""
+    """The policy keys that were set, for a workspace without a folder."""
 
 
 class TokenRow(Table, table=True):
@@ -36,14 +36,14 @@ class TokenRow(Table, table=True):
     id: str = key_column(primary_key=True)
     digest: str = key_column(unique=True)
     scope_id: int | None
-    """The workspace that it reaches; None for the operator's."""
+    """The workspace that the token gives access to, or None for an operator's token."""
     label: str = text_column()
     created_at: datetime = time_column()
     expires_at: datetime | None = time_column()
 
 
 class QuietPeriodRow(Table, table=True):
-    """How the last whole dream left a workspace."""
+    """The state in which the last whole dream left a workspace. While it lasts, further dreams are quiet."""
 
     __tablename__ = "quiet_periods"
     __table_args__ = (_gone_with_workspace(),)
@@ -52,12 +52,14 @@ class QuietPeriodRow(Table, table=True):
     run_id: str = key_column()
     revision: int = Field(sa_type=BigInteger)
     inputs: str = text_column()
-    """A hash of all that it read outside the store."""
+    """A hash of all that the dream read outside the store."""
     since: datetime = time_column()
     until: datetime = time_column()
 
 
 class JobRow(Table, table=True):
+    """A workspace's place in the queue, and the outcome of its last job. The row stays between jobs."""
+
     __tablename__ = "jobs"
     __table_args__ = (
         _gone_with_workspace(),
@@ -68,8 +70,9 @@ class JobRow(Table, table=True):
     schedule_hash: str | None = text_column()
     """A hash of what `next_at` was worked out from."""
     next_at: datetime | None = time_column()
+    """When the next scheduled dream falls due, in a fleet."""
     due_at: datetime | None = time_column()
-    """Set while it is in the queue."""
+    """When the job fell due, or None if the workspace has no job in the queue."""
     tries: int
     ended_at: datetime | None = time_column()
     requested: bool
@@ -79,11 +82,11 @@ class JobRow(Table, table=True):
     error: dict[str, Any] | None = json_column()
     """Why the last job could not be carried out."""
     failed_in: str | None = text_column()
-    """The batch's flow run."""
+    """The id of the batch in which the last job failed, or None if it did not fail."""
 
 
 class FleetRow(Table, table=True):
-    """There is one while a single deployment serves every workspace."""
+    """This table has one row while the workspaces are deployed as a fleet, and none otherwise."""
 
     __tablename__ = "fleet"
 

@@ -1,4 +1,4 @@
-"""When a workspace's dream falls due, and who carries it out."""
+"""When a workspace's next dream is due, given its pauses, and where the workspace is deployed."""
 
 import time
 from datetime import UTC, datetime
@@ -27,13 +27,13 @@ class WorkPool(Result):
 
 
 class Pauses(Result):
-    """What a person has said in Prefect about the scheduled dreams, as slowwave last saw it there."""
+    """The scheduled dreams that a person has switched off or cancelled. The store keeps a copy of Prefect's state."""
 
     switched_off: bool = False
     skipped_until: datetime | None = None
-    """No dream is owed for the time up to here: the schedule was off, or the dream was cancelled."""
+    """Dreams that fell due up to this time are not caught up, as the schedule was off or the dream was cancelled."""
     cancelled: list[datetime] = Field(default_factory=list)
-    """Dreams that were still to come."""
+    """The times of future dreams that were cancelled."""
 
     def combined_with(self, other: "Pauses") -> "Pauses":
         return Pauses(
@@ -43,12 +43,12 @@ class Pauses(Result):
         )
 
     def switched(self, *, off: bool) -> "Pauses":
-        """The time for which it was off is not made up for."""
+        """Return a copy with the switch set. Switching on skips the dreams that fell due while it was off."""
         skipped = datetime.now(UTC) if self.switched_off and not off else self.skipped_until
         return self.model_copy(update={"switched_off": off, "skipped_until": skipped})
 
     def next_dream(self, policy: Policy, after: datetime) -> datetime | None:
-        """None for a schedule that is switched off, or never comes round again."""
+        """Return when the next dream is due, or None if the schedule is switched off or has no further time."""
         if self.switched_off or not policy.enabled:
             return None
         due = cron.next_time(policy.schedule, policy.zone, max(after, self.skipped_until or after))
@@ -58,14 +58,14 @@ class Pauses(Result):
 
 
 class Fleet(Result):
-    """One deployment serves every workspace."""
+    """The deployment of all workspaces under one shared schedule."""
 
     work_pool: WorkPool | None
     pauses: Pauses
 
 
 def fleet_of(connection: Connection) -> Fleet | None:
-    """None while each workspace has a deployment of its own."""
+    """Return the fleet, or None if each workspace has a deployment of its own."""
     row = connection.execute(SQL["fleet"]).fetchone()
     return Fleet(**row) if row else None
 
@@ -84,12 +84,12 @@ def save_fleet_switch(connection: Connection, *, off: bool) -> None:
 
 
 def skip_due_dreams(store: Store) -> None:
-    """From every dream that has fallen due."""
+    """Skip every dream that has fallen due so far, so that none is caught up or reported as overdue."""
     save_pauses(store, own_pauses(store).model_copy(update={"skipped_until": datetime.now(UTC)}))
 
 
 def pauses_in_force(store: Store) -> Pauses:
-    """The workspace's own, and the fleet's."""
+    """Return the workspace's own pauses, combined with the fleet's."""
     fleet = fleet_of(store.connection)
     return own_pauses(store).combined_with(fleet.pauses) if fleet else own_pauses(store)
 
@@ -98,16 +98,16 @@ def own_pauses(store: Store) -> Pauses:
     return Pauses(**store.saved(_PAUSES_KEY) or {})
 
 
-def save_pauses(store: Store, seen: Pauses) -> None:
-    store.save(_PAUSES_KEY, None if seen == Pauses() else seen)
+def save_pauses(store: Store, pauses: Pauses) -> None:
+    store.save(_PAUSES_KEY, None if pauses == Pauses() else pauses)
 
 
 def work_pool(store: Store) -> WorkPool | None:
-    """Where the workspace was deployed. None stands for the local runner."""
+    """Return the work pool to which the workspace was deployed, or None for the local runner."""
     if fleet := fleet_of(store.connection):
         return fleet.work_pool
-    mark = store.saved(_WORK_POOL_KEY)
-    return WorkPool(**mark) if mark else None
+    saved = store.saved(_WORK_POOL_KEY)
+    return WorkPool(**saved) if saved else None
 
 
 def set_work_pool(store: Store, pool: WorkPool | None) -> None:
@@ -120,7 +120,7 @@ def save_deployment(store: Store, pool: WorkPool | None) -> None:
 
 
 def is_deployed(store: Store) -> bool:
-    """Whether it has ever been deployed, so that Prefect may have a switch for it."""
+    """Whether the workspace has ever been deployed, so that Prefect may have a switch for it."""
     return bool(store.saved(_DEPLOYED_KEY) or work_pool(store))
 
 
@@ -129,16 +129,16 @@ def next_dream(store: Store, policy: Policy, after: datetime) -> datetime | None
 
 
 def missed_dream(store: Store, policy: Policy, now: datetime) -> datetime | None:
-    """The first time at which a dream fell due and was not seen through."""
+    """Return when the first missed dream fell due, or None if every due dream has run to its end."""
     since = store.value(SQL["last_attempt"], now=now)  # None if the workspace was removed a moment ago
     due = next_dream(store, policy, since) if since else None
     return due if due and due < now else None
 
 
 def wait_for_workspace(store: Store, due: datetime | None) -> bool:
-    """Wait for the workspace, and hold it until the connection ends.
+    """Wait for the workspace's run lock, and keep it until the connection ends.
 
-    False if another dream stands in for the one that fell `due`, so that missed nights cost one dream in all.
+    Returns False if another dream does the work of the one that fell `due`, so that many missed nights cost one dream.
     """
     while not store.try_lock(Lock.RUN):
         if due and store.value(SQL["is_dreaming"]):

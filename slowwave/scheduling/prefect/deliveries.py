@@ -23,13 +23,13 @@ def facts_of(result: RunResult) -> dict[str, object]:
 
 
 def deliver(result: RunResult, settings: Settings, health: Sequence[Notice] = ()) -> list[Notice]:
-    """Returns a warning for each delivery that failed."""
+    """Send the result to the webhook and the hooks. Returns a warning for each delivery that failed."""
     text, warnings = f"{result.workspace}: {summary(result)}", [*result.warnings, *health]
     return [*post(settings, text, facts_of(result), warnings), *call_hooks(result, settings)]
 
 
 def deliver_quiet(result: RunResult, settings: Settings, now: datetime | None) -> RunResult:
-    """Of a dream that had no flow. It comes back with a warning for each delivery that failed."""
+    """Deliver the result of a quiet dream, and return it with a warning for each delivery that failed."""
     if not (settings.webhook_url or settings.hooks or registered):
         return result
     with open_session(Name(result.workspace), now, settings=settings) as (session, _):
@@ -54,7 +54,7 @@ def post(settings: Settings, text: str, facts: dict[str, object], warnings: Sequ
     if warnings:
         text += f" Warnings: {', '.join(dict.fromkeys(warning.code for warning in warnings))}."
     values = {"text": f"slowwave, {text}", **facts, "warnings": [warning.model_dump() for warning in warnings]}
-    # Never saved, so its address stays out of Prefect. As secrets, the values are not read as templates.
+    # The block is never saved, so its address stays out of Prefect. As secrets, the values are not read as templates.
     block = CustomWebhookNotificationBlock(
         name="slowwave",
         url="{{address}}",
@@ -72,7 +72,7 @@ def post(settings: Settings, text: str, facts: dict[str, object], warnings: Sequ
 
 
 def _fault(error: BaseException) -> str:
-    """Not the error's own message: that quotes the address, which is often a secret."""
+    """Describe the error without its own message, which quotes the address. That address is often a secret."""
     from httpx import HTTPStatusError, TimeoutException
 
     if isinstance(error, HTTPStatusError):

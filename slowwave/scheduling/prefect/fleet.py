@@ -35,18 +35,18 @@ from slowwave.settings import Settings
 from slowwave.store.access import open_database
 
 NAME = "fleet"
-"""Of both deployments."""
+"""The name of both deployments."""
 ROLL_CALL, BATCH = "slowwave.flows.fleet.roll_call", "slowwave.flows.fleet.batch"
 
 _WAITING_BATCHES = 2
-"""So that one long dream holds up no other."""
+"""With two batches, one long dream delays no other."""
 _SECONDS_BETWEEN_LOOKS = 5
 _KEPT = timedelta(days=30)
 _UNSTARTED = [StateType.SCHEDULED, StateType.PENDING]
 
 
 class Switch:
-    """The one on the roll call's deployment."""
+    """The fleet's on/off switch, which is that of the `roll-call` deployment. It is read every few seconds at most."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings, self._is_off, self._looked = settings, False, -math.inf
@@ -60,6 +60,7 @@ class Switch:
 
 
 def run_as_task(batch: Batch, job: Job) -> RunResult | None:
+    """Run the job in a Prefect task named for its workspace, and return what `Batch.run` returns."""
     results: list[RunResult] = []
     with untagged_tasks():
         state = _dream(task_name(job.workspace), quote(batch), quote(job), quote(results), return_state=True)
@@ -95,12 +96,12 @@ def _dream(name: str, batch: Batch, job: Job, results: list[RunResult]) -> State
 
 
 def start_batches(settings: Settings, size: int, *, beyond: int = 0) -> int:
-    """Have two wait for a worker, if the queue has more jobs than `beyond`. Returns how many it added.
+    """If the queue has more than `beyond` jobs, see that two batches wait for a worker. Returns how many it added.
 
     Each batch asks again as it starts, so their number grows until the workers are busy.
     """
     if size < 1:
-        raise InputError(f"A batch of {size} dreams cannot be. Give a size of 1 or more.")
+        raise InputError(f"A batch cannot have {size} dreams. Give a size of 1 or more.")
     with open_database(settings) as connection:
         wanted = queue.count(connection, most=beyond + _WAITING_BATCHES) - beyond
     if wanted <= 0:
@@ -114,7 +115,7 @@ def start_batches(settings: Settings, size: int, *, beyond: int = 0) -> int:
 
 
 def tidy_flow_runs() -> None:
-    """Roll calls pile up while no worker is alive, and the one that runs does the work of all."""
+    """Delete the fleet's old flow runs, and the `roll-call` runs that piled up while no worker was alive."""
     with get_client(sync_client=True) as client:
         roll_call, batch = (_deployment(client, entrypoint).id for entrypoint in (ROLL_CALL, BATCH))
         leave_one_waiting(client, roll_call)

@@ -27,7 +27,7 @@ from slowwave.store.workspaces import UNKNOWN, Registration
 from slowwave.text import digest
 
 OWNER = "slowwave_workspace"
-"""The key in an artifact's metadata. It outlives the flow run, and with it the tags."""
+"""The key in an artifact's metadata that names its workspace. An artifact can outlive its tagged flow run."""
 
 _MOST_PRUNED = 1000
 _IDS_IN_A_QUERY = 1000
@@ -37,12 +37,12 @@ Item = TypeVar("Item")
 
 
 def tag_of(workspace: Registration) -> str:
-    """Outlasts a new name or folder, and, unlike the salt alone, is not shared with an imported copy."""
+    """Return the tag of the workspace's flow runs. It survives a rename or a move, and an imported copy has another."""
     return _tag_of_place(workspace) if workspace.id == UNKNOWN else _tag(workspace.salt, str(workspace.id))
 
 
 def task_name(workspace: Registration) -> str:
-    """Of its dream in a batch. The tag makes it the workspace's own."""
+    """Return the name of the workspace's task in a batch. It includes the tag, so no other workspace has the same."""
     return f"dream {workspace.name} ({tag_of(workspace)})"
 
 
@@ -82,7 +82,10 @@ def clear_artifacts(client: SyncPrefectClient, flow_runs: Collection[UUID]) -> N
 
 
 def delete_quotations(workspace: Registration, recorded: Collection[str], quotes: Callable[[object], bool]) -> None:
-    """Delete the workspace's artifacts that quote a text, and the flow runs whose logs do: a log goes no other way."""
+    """Delete the workspace's artifacts that quote a text, and the flow runs whose logs do.
+
+    Prefect can delete a log only with its flow run.
+    """
     with get_client(sync_client=True) as client:
         ours = _ids(client, runs_of(workspace))
         _delete_artifacts(client, (a for a in _artifacts_of(client, workspace, ours, recorded) if quotes(a.data)))
@@ -110,7 +113,7 @@ def _tag_of_place(workspace: Registration) -> str:
 
 
 def _tags_of(workspace: Registration) -> list[str]:
-    """Its dry runs may be older than its id."""
+    """Return both of the workspace's tags. Dry runs from before it had an id are tagged by its folder or name."""
     return [tag_of(workspace), _tag_of_place(workspace)]
 
 
@@ -121,7 +124,7 @@ def _ids(client: SyncPrefectClient, runs: FlowRunFilter) -> set[UUID]:
 def _artifacts_of(
     client: SyncPrefectClient, workspace: Registration, ours: set[UUID], recorded: Collection[str]
 ) -> Iterator[Artifact]:
-    """Prefect cannot search by metadata, so the server's are all looked at."""
+    """Yield the workspace's artifacts. Prefect cannot search by metadata, so this reads all that the server has."""
     # An imported copy has recorded the original's flow runs too, so only those that are gone count as its own.
     gone = set(map(UUID, recorded)) - ours
     for part in _in_parts(gone):
@@ -144,8 +147,8 @@ def _delete_artifacts(client: SyncPrefectClient, artifacts: Iterable[Artifact]) 
 
 
 def _delete_flow_runs(client: SyncPrefectClient, ids: Collection[UUID | None]) -> None:
-    """The server deletes their logs in the background, which `slowwave down` would cut short."""
-    APILogHandler().flush()  # or those that this process has yet to send would arrive after the deletion
+    """Delete the flow runs, and wait for their logs to go. The server deletes those later, and `down` may stop it."""
+    APILogHandler().flush()  # Otherwise, logs that this process has yet to send would arrive after the deletion.
     doomed = set(filter(None, ids))
     clearing = list(_log_filters(doomed, logging.NOTSET))
     for part in _in_parts(doomed):
@@ -167,12 +170,12 @@ def _in_parts(ids: Collection[UUID]) -> list[list[UUID]]:
 
 def _delete_each(delete: Callable[[UUID], None], ids: Iterable[UUID]) -> None:
     for id in ids:
-        with suppress(ObjectNotFound):  # someone else was quicker
+        with suppress(ObjectNotFound):  # Another process has deleted it.
             delete(id)
 
 
 def every(read: Callable[..., Sequence[Item]], **query: Any) -> Iterator[Item]:
-    """The server chooses the page's size, as it refuses one above its own limit. Delete nothing while reading."""
+    """Yield the items of every page of a query, at the server's own page size. Delete nothing while reading."""
     offset = 0
     while page := read(offset=offset, **query):
         yield from page

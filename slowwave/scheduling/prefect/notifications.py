@@ -1,4 +1,4 @@
-"""Telling the world how a run ended: Prefect events, the webhook and Python hooks. None of them can fail it."""
+"""Announcing how a run ended, through Prefect events, the webhook and Python hooks. None of them can fail the run."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ from slowwave.settings import Settings
 
 
 def announce(result: RunResult, settings: Settings, health: Sequence[Notice] = ()) -> list[Notice]:
-    """Returns a warning for each delivery that failed."""
+    """Send the result to all three channels. Returns a warning for each delivery that failed."""
     facts, codes = facts_of(result), list(dict.fromkeys(warning.code for warning in [*result.warnings, *health]))
     emit_event(
         f"slowwave.{result.verb}.{result.status}", _resource(result.workspace), payload=facts | {"warnings": codes}
@@ -27,7 +27,7 @@ def announce(result: RunResult, settings: Settings, health: Sequence[Notice] = (
 
 
 def announce_warnings(workspace: str, warnings: Sequence[Notice], settings: Settings) -> list[Notice]:
-    """For what goes wrong between runs."""
+    """Announce warnings that belong to no run, such as an overdue dream. Returns a warning if the webhook failed."""
     _emit_warnings(workspace, None, warnings, settings)
     return list(post(settings, f"{workspace} needs attention.", {"workspace": workspace}, warnings))
 
@@ -37,14 +37,14 @@ def _resource(workspace: str) -> dict[str, str]:
 
 
 def _emit_warnings(workspace: str, run_id: str | None, warnings: Sequence[Notice], settings: Settings) -> None:
-    """One event for each code."""
+    """Emit one event for each warning code."""
     for code, warning in {warning.code: warning for warning in reversed(warnings)}.items():
         payload = {"run_id": run_id, "code": code} | ({"message": warning.message} if settings.text_in_prefect else {})
         emit_event(f"slowwave.warning.{code}", _resource(workspace), payload=payload)
 
 
 def conclude(result: RunResult, settings: Settings, health: Sequence[Notice] = ()) -> RunResult:
-    """Log and announce the result. It comes back with a warning for each delivery that failed."""
+    """Log and announce the result, and return it with a warning for each delivery that failed."""
     undelivered = announce(result, settings, health)
     logger = get_run_logger()
     logger.info(f"Run {result.run_id}: {summary(result)}" if result.run_id else summary(result))

@@ -1,4 +1,4 @@
-"""Whether a run goes ahead, and goes on: what a person switched off or cancelled in Prefect does neither."""
+"""Reading what a person has switched off or cancelled in Prefect, so that such runs are skipped or stopped."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -29,18 +29,18 @@ def is_deployed() -> bool:
 
 
 def reason_to_skip(store: Store, verb: str) -> str | None:
-    """A deployment's run waits here for a busy workspace."""
+    """Return why a deployment's run should be skipped, or None. It first waits until the workspace is free."""
     context = FlowRunContext.get()
     if context is None or (flow_run := context.flow_run) is None or flow_run.deployment_id is None:
         return None
-    unattended = awaits_its_schedule(flow_run, runs_so_far=1)
+    unattended = is_automatic(flow_run, runs_so_far=1)
     due = flow_run.expected_start_time if unattended and verb == "dream" else None
     if not wait_for_workspace(store, due):
         return "Another dream has done this one's work."
-    return _overruled(flow_run.deployment_id, flow_run, verb) if unattended else None
+    return _switched_off_or_cancelled(flow_run.deployment_id, flow_run, verb) if unattended else None
 
 
-def _overruled(deployment_id: UUID, flow_run: FlowRun, verb: str) -> str | None:
+def _switched_off_or_cancelled(deployment_id: UUID, flow_run: FlowRun, verb: str) -> str | None:
     with get_client(sync_client=True) as client:
         # Prefect leaves a run that is already late in place when its schedule is switched off.
         with suppress(ObjectNotFound):  # The deployment has just moved to a work pool, or from one.
@@ -53,8 +53,8 @@ def _overruled(deployment_id: UUID, flow_run: FlowRun, verb: str) -> str | None:
     return None
 
 
-def awaits_its_schedule(flow_run: FlowRun, runs_so_far: int = 0) -> bool:
-    """False for a run that a person started or retried."""
+def is_automatic(flow_run: FlowRun, runs_so_far: int = 0) -> bool:
+    """Whether a schedule or a catch-up made the run, and no person has started or retried it."""
     return (flow_run.auto_scheduled or CATCH_UP_TAG in flow_run.tags) and flow_run.run_count <= runs_so_far
 
 
@@ -63,7 +63,7 @@ def is_paused_by_hand(deployment: DeploymentResponse) -> bool:
 
 
 def is_switched_off(deployment: DeploymentResponse) -> bool:
-    """The UI has a switch on the deployment and one on its schedule, and can delete the schedule."""
+    """Whether a person has paused the deployment, or has switched off or deleted its schedule."""
     return is_paused_by_hand(deployment) or not any(schedule.active for schedule in deployment.schedules)
 
 
@@ -78,7 +78,7 @@ def cancelled_dreams(client: SyncPrefectClient) -> Iterator[FlowRun]:
 
 
 def leave_one_waiting(client: SyncPrefectClient, deployment_id: UUID) -> bool:
-    """Of the scheduled runs that are late. False if there is none."""
+    """Delete all but the newest of the deployment's late scheduled runs. Returns False if there is none."""
     late = FlowRunFilter.model_validate(
         {
             "deployment_id": {"any_": [deployment_id]},
@@ -87,9 +87,9 @@ def leave_one_waiting(client: SyncPrefectClient, deployment_id: UUID) -> bool:
         }
     )
     runs = every(client.read_flow_runs, flow_run_filter=late, sort=FlowRunSort.EXPECTED_START_TIME_DESC)
-    waiting = list(filter(awaits_its_schedule, runs))
+    waiting = list(filter(is_automatic, runs))
     for run in waiting[1:]:
-        with suppress(ObjectNotFound):  # someone else was quicker
+        with suppress(ObjectNotFound):  # Another process has deleted it.
             client.delete_flow_run(run.id)
     return bool(waiting)
 
@@ -101,6 +101,6 @@ def is_cancelled(flow_run_id: str | None) -> bool:
 
 
 def heed_cancellation(run: Run) -> None:
-    """Prefect signals only the runs of a runner or worker."""
+    """Stop the run if its flow run was cancelled. Prefect itself signals only the runs of a runner or worker."""
     if not run.cancelled and is_cancelled(run.flow_run_id):
         run.cancelled = run.stop_requested = True
