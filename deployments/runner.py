@@ -22,7 +22,7 @@ from slowwave.owner.health.schedule import WorkPool, fleet_of, work_pool
 from slowwave.results import Notice
 from slowwave.scheduling.prefect.notifications import announce_warnings
 from slowwave.scheduling.status import suspects
-from slowwave.services.runner import say_ready
+from slowwave.services.runner import record_ready
 from slowwave.settings import load_settings
 from slowwave.store import workspaces
 from slowwave.store.access import open_database
@@ -94,7 +94,7 @@ async def _serve(runner: Runner, upkeep: Upkeep, home: Path) -> None:
     async def keep_up_once_started() -> None:
         while not runner.started:  # Prefect offers no event to wait for.
             await asyncio.sleep(0.05)
-        say_ready(home)
+        record_ready(home)
         await upkeep.forever()
 
     keeping = asyncio.create_task(keep_up_once_started())

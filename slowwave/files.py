@@ -27,7 +27,7 @@ def read_bytes(path: Path) -> bytes | None:
     """Return the file's content, or None if it does not exist. Any other failure raises FileError."""
     try:
         if path.is_fifo():  # Reading a pipe would wait for a writer, and block every later workspace.
-            raise FileError(f"{path} is a named pipe, and no file. Move it away.")
+            raise FileError(f"{path} is a named pipe, not a file. Move it away.")
         return path.read_bytes()
     except FileNotFoundError:
         return None
@@ -40,7 +40,7 @@ def unreadable(path: Path, error: OSError) -> FileError:
     return FileError(f"{path} could not be read: {error.strerror}. {remedy}")
 
 
-def as_spelled(folder: Path, name: str) -> str:
+def name_on_disk(folder: Path, name: str) -> str:
     """Return the name of an existing file that differs from `name` only in letter case, or else `name`."""
     wanted = folder / name
     try:

@@ -43,7 +43,7 @@ class Home:
             "PREFECT_PROFILES_PATH": str(folder / "profiles.toml"),
         }
 
-    def is_slowwaves(self) -> bool:
+    def is_managed(self) -> bool:
         """Return whether slowwave may change the folder's permissions: this user owns it, and slowwave set it up."""
         if self.path.stat().st_uid != os.geteuid():
             return False
@@ -54,9 +54,9 @@ class Home:
         folder = self.path / name
         try:
             if not folder.is_dir():
-                make_passable(self.path.parent)
+                make_traversable(self.path.parent)
                 self.path.mkdir(mode=0o700, exist_ok=True)
-                if self.is_slowwaves():
+                if self.is_managed():
                     (self.path / _MARKER).touch(mode=0o600)
                 folder.mkdir(mode=0o700, exist_ok=True)
             owner = folder.stat().st_uid
@@ -71,7 +71,7 @@ class Home:
         return folder
 
 
-def make_passable(folder: Path) -> None:
+def make_traversable(folder: Path) -> None:
     """Create a folder and its missing parents. As root, make them mode 755 so PostgreSQL's account can enter."""
     for missing in reversed([step for step in (folder, *folder.parents) if not step.exists()]):
         missing.mkdir(exist_ok=True)

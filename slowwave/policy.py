@@ -21,7 +21,7 @@ from tzlocal import get_localzone_name
 
 from slowwave import cron
 from slowwave.errors import InputError
-from slowwave.files import as_spelled, decode, read_bytes
+from slowwave.files import decode, name_on_disk, read_bytes
 from slowwave.hosts import registry
 from slowwave.text import printable
 from slowwave.validation import explain_faults
@@ -225,7 +225,7 @@ def load_policy(folder: Path) -> Policy:
     if keys := registry.keys_for_layout(folder, own, policy.notes.folder, policy.promotion.target):
         return Policy.model_validate(keys)
     # Use an existing `memory.md` as the target, instead of creating a `MEMORY.md` beside it.
-    promotion = policy.promotion.model_copy(update={"target": as_spelled(folder, policy.promotion.target)})
+    promotion = policy.promotion.model_copy(update={"target": name_on_disk(folder, policy.promotion.target)})
     return policy.model_copy(update={"promotion": promotion})
 
 
@@ -290,7 +290,7 @@ def _refuse_escapes(policy: Policy, folder: Path) -> None:
     """Raise InputError if a policy path links outside the workspace. Only the two default paths may do so."""
     chosen = {policy.notes.folder, policy.promotion.target, *policy.promotion.loaded_beside}
     for path in sorted(chosen - {Notes().folder, Promotion().target}):
-        ends = (os.path.realpath(folder / name) for name in (path, as_spelled(folder, path)))
+        ends = (os.path.realpath(folder / name) for name in (path, name_on_disk(folder, path)))
         if not all(Path(end).is_relative_to(folder.resolve()) for end in ends):
             raise InputError(
                 f"{folder / FILE_NAME}: {path!r} is a link that leads out of the workspace. Name a path inside it."

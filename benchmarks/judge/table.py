@@ -11,7 +11,7 @@ from benchmarks.real_notes import scoring
 from benchmarks.real_notes.samples import FOLDS, Sample, fold_of
 from slowwave.model.statement import Statement
 from slowwave.notes.embedding import embed
-from slowwave.notes.judge.features import seen_in
+from slowwave.notes.judge.features import note_features
 from slowwave.notes.judge.fitted import recurrence
 from slowwave.notes.judge.subjects import options
 from slowwave.notes.language.punctuation import is_sentence
@@ -83,7 +83,7 @@ def _notes(kind: str, sample: Sample, fold: int) -> list[list[Row]]:
         return Row(kind, sample, fold, path, statement, seen, titles, recurs, worth, needed)
 
     return [
-        [row(path, *each) for each in zip(statements, seen_in(path, statements), strict=True)]
+        [row(path, *each) for each in zip(statements, note_features(path, statements), strict=True)]
         for path, statements in notes.items()
     ]
 

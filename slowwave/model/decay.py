@@ -53,15 +53,15 @@ def half_life(tally: Tally, rule: Rule) -> timedelta:
     return timedelta(days=rule.half_life_days * gain / loss)
 
 
-def anchor(period_start: datetime, tally: Tally) -> datetime:
+def last_use(period_start: datetime, tally: Tally) -> datetime:
     uses = (tally.last_sighted_at, tally.last_recalled_at, tally.last_helpful_at)
     return max([period_start, *filter(None, uses)])
 
 
 def strength(period_start: datetime, tally: Tally, rule: Rule, at: datetime) -> float:
-    return math.pow(0.5, max((at - anchor(period_start, tally)) / half_life(tally, rule), 0))
+    return math.pow(0.5, max((at - last_use(period_start, tally)) / half_life(tally, rule), 0))
 
 
 def fades_at(period_start: datetime, tally: Tally, rule: Rule) -> datetime:
     """Return the time at which the memory's strength falls to `STALE_BELOW`."""
-    return anchor(period_start, tally) + half_life(tally, rule) * -math.log2(STALE_BELOW)
+    return last_use(period_start, tally) + half_life(tally, rule) * -math.log2(STALE_BELOW)

@@ -60,7 +60,7 @@ class Draft:
         self.remark(code, index, message)
 
 
-def mend(text: str) -> Draft:
+def prepare_note(text: str) -> Draft:
     text = unicodedata.normalize("NFC", text)
     lines = [printable(_ODD_SPACE.sub(" ", line)).lstrip("\ufeff") for line in _LINE_BREAK.split(text)]
     draft = Draft(lines, list(lines))
@@ -69,7 +69,7 @@ def mend(text: str) -> Draft:
         draft.blank(index, index + 1)
     _blank_front_matter(draft)
     for index, line in enumerate(draft.lines):
-        _mend_line(draft, index, line)
+        _prepare_line(draft, index, line)
     markers = _close_open_ranges(draft)
     for first, *_ in conflicts:
         if first not in draft.fenced:  # Inside a code fence it is only an example.
@@ -97,7 +97,7 @@ def _blank_front_matter(draft: Draft) -> None:
                 return
 
 
-def _mend_line(draft: Draft, index: int, line: str) -> None:
+def _prepare_line(draft: Draft, index: int, line: str) -> None:
     if len(line) > MAX_LINE_CHARS:
         draft.refuse_line("line_too_long", index, f"This line is over {MAX_LINE_CHARS:,} characters. Split it.")
         return

@@ -9,7 +9,7 @@ import regex
 
 from slowwave.model.statement import Cue, Reading, Refusal, Refused, Remark, Statement
 from slowwave.notes.blocks import BOLD_TITLE_LEVEL, Block, Kind, parse_blocks
-from slowwave.notes.draft import mend
+from slowwave.notes.draft import prepare_note
 from slowwave.notes.language.grammar import is_generic
 from slowwave.notes.language.punctuation import COLON, ends_with, is_sentence
 from slowwave.notes.lists import join_short_lists
@@ -47,7 +47,7 @@ def read_note(text: str) -> Reading:
 
 class _Reader:
     def __init__(self, text: str) -> None:
-        draft = mend(text)
+        draft = prepare_note(text)
         self.statements: list[Statement] = []
         self.refusals = draft.refusals
         self.remarks = draft.remarks

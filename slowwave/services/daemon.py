@@ -75,7 +75,7 @@ class Daemon:
         self.pid_file.unlink(missing_ok=True)
         return process is not None
 
-    def last_words(self) -> str:
+    def log_tail(self) -> str:
         """Return the last lines of the process's log, for an error message."""
         lines = read_state(self.log_file).strip().splitlines()[-5:]
         return "\n".join([f"The end of {self.log_file}:", *lines])

@@ -31,7 +31,7 @@ def starting(home: Path, environment: Mapping[str, str]) -> Iterator[None]:
         wait_until(lambda: url(home) or not daemon.is_running(), _START_SECONDS)
         if not url(home):
             daemon.stop()
-            raise ServiceError(f"The HTTP server did not start. {daemon.last_words()}")
+            raise ServiceError(f"The HTTP server did not start. {daemon.log_tail()}")
 
 
 def url(home: Path) -> str | None:

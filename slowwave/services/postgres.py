@@ -126,21 +126,21 @@ class Postgres:
             if self._await_ready():
                 return
             # The sessions of a killed server take a moment to notice.
-            if "pre-existing shared memory block" not in self.daemon.last_words():
+            if "pre-existing shared memory block" not in self.daemon.log_tail():
                 break
             time.sleep(0.5)
-        raise ServiceError(f"PostgreSQL did not start. {self.daemon.last_words()}")
+        raise ServiceError(f"PostgreSQL did not start. {self.daemon.log_tail()}")
 
     def _await_ready(self) -> bool:
         def settled() -> bool:
             return not self.daemon.is_running() or self._status() == "ready"
 
         if not wait_until(settled, _RECOVERY_SECONDS):
-            raise ServiceError(f"PostgreSQL is not ready yet; try again later. {self.daemon.last_words()}")
+            raise ServiceError(f"PostgreSQL is not ready yet; try again later. {self.daemon.log_tail()}")
         return self.is_ready()
 
     def _prepare_folders(self, account: Account) -> None:
-        if self.home.is_slowwaves():
+        if self.home.is_managed():
             account.admit(self.home.path)
         account.check_reaches(self.home.path, "SLOWWAVE_HOME")
         account.admit(self.home.private_folder(self.folder.name))
@@ -213,5 +213,5 @@ def _run(command: list[str | Path], account: Account, script: str = "") -> None:
     if result.returncode != 0:
         raise ServiceError(
             f"Could not create the PostgreSQL cluster:\n{result.stderr.strip()}\n"
-            "Mend that and run this again, or set SLOWWAVE_DATABASE_URL to a server of your own."
+            "Fix that and run this again, or set SLOWWAVE_DATABASE_URL to a server of your own."
         )

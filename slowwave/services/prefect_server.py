@@ -75,7 +75,7 @@ class PrefectServer:
                     return
                 if _is_free(chosen):
                     break
-            raise ServiceError(f"The Prefect server did not start. {self.daemon.last_words()}")
+            raise ServiceError(f"The Prefect server did not start. {self.daemon.log_tail()}")
 
     def client_environment(self) -> dict[str, str]:
         port = last_port(self.home)
@@ -116,7 +116,7 @@ class PrefectServer:
     def _await_ready(self) -> bool:
         if not wait_until(lambda: not self.daemon.is_running() or self.is_ready(), _START_SECONDS):
             raise ServiceError(
-                "The Prefect server does not answer. Run `slowwave down`, then this again. " + self.daemon.last_words()
+                "The Prefect server does not answer. Run `slowwave down`, then this again. " + self.daemon.log_tail()
             )
         if process := self.daemon.process():
             write_state(self._ready_file, processes.identify(process))

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from slowwave.errors import ServiceError
-from slowwave.home import make_passable
+from slowwave.home import make_traversable
 from slowwave.services.processes import one_at_a_time, say
 
 _VERSION = 17
@@ -23,7 +23,7 @@ def ensure_installed(programs_folder: Path) -> Path:
     prefix = programs_folder / f"postgresql-{_VERSION}"
     complete = prefix / ".complete"
     if not complete.exists():
-        make_passable(programs_folder)
+        make_traversable(programs_folder)
         with one_at_a_time(programs_folder / ".install.lock") as lock:
             if not complete.exists():
                 _install_afresh(prefix, lock)

@@ -35,10 +35,10 @@ def ensure_running(settings: Settings, client_environment: Mapping[str, str]) ->
         wait_until(lambda: not daemon.is_running() or _is_ready(settings.home), _START_SECONDS)
         if not _is_ready(settings.home):
             daemon.stop()
-            raise ServiceError(f"The runner did not start. {daemon.last_words()}")
+            raise ServiceError(f"The runner did not start. {daemon.log_tail()}")
 
 
-def say_ready(home: Path) -> None:
+def record_ready(home: Path) -> None:
     """Record that this process, the runner, has finished starting."""
     write_state(_ready_file(home), processes.identify(psutil.Process()))
 
@@ -53,7 +53,7 @@ def follow(home: Path) -> None:
             print(log.read(), end="", file=sys.stderr, flush=True)
     # `down` removes the pid file; a runner that died leaves it.
     if not ending.is_set() and not wait_until(lambda: not daemon.pid_file.exists(), 5):
-        raise ServiceError(f"The runner died. {daemon.last_words()}")
+        raise ServiceError(f"The runner died. {daemon.log_tail()}")
 
 
 def portable_environment(settings: Settings) -> dict[str, str]:

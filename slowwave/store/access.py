@@ -55,7 +55,7 @@ def open_session(
         policy = workspace.policy(settings)
         changes = changes and policy.enabled and not dry
         if changes:
-            workspace = workspaces.make_known(connection, workspace, now)
+            workspace = workspaces.register(connection, workspace, now)
         store = Store(connection, workspace.id, url)
         if dry:
             stack.close()

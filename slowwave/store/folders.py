@@ -59,5 +59,5 @@ def _holds(folder: Path, id: str | None) -> bool:
 
 
 def _holders(connection: Connection, id: str | None, *, but: int | None = None) -> list[Row]:
-    parameters = {"mark": _KEY, "id": as_json(id), "workspace": but}
+    parameters = {"key": _KEY, "id": as_json(id), "workspace": but}
     return connection.execute(SQL["other_holders"], parameters).fetchall() if id else []

@@ -53,7 +53,7 @@ class Known:
     has_source: bool
 
     @property
-    def holder_id(self) -> str:
+    def survivor_id(self) -> str:
         """Return the id of the memory that this one was merged into, or else its own id."""
         return self.successor_id if self.reason == Reason.RESTATED and self.successor_id else self.id
 

@@ -62,7 +62,7 @@ class Session:
             raise
 
     @contextmanager
-    def as_the_person(self) -> Iterator[None]:
+    def as_owner(self) -> Iterator[None]:
         """Record the enclosed decisions as the owner's and not the run's, so that plans and undo leave them out."""
         run_id, counts, self.run_id = self.run_id, self.counts.copy(), None
         try:

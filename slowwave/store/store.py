@@ -145,11 +145,11 @@ class Store:
             self.execute(SQL["unlock"], lock=lock)
 
     def saved(self, name: str) -> Any:
-        return self.value(SQL["mark"], name=name)
+        return self.value(SQL["saved_value"], name=name)
 
     def save(self, name: str, value: object) -> None:
         """Save a small JSON value for this workspace under a name. Saving None deletes it."""
-        self.execute(SQL["clear_mark" if value is None else "set_mark"], name=name, value=as_json(value))
+        self.execute(SQL["delete_value" if value is None else "save_value"], name=name, value=as_json(value))
 
     def refresh_statistics(self, batches_loaded: int) -> None:
         """Run ANALYZE after batch 1, 2, 4, 8 and so on of a bulk load, which could otherwise outrun autovacuum."""

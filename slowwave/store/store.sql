@@ -27,14 +27,14 @@ SELECT pg_advisory_lock(%(lock)s::int, %(workspace)s::int);
 -- name: unlock
 SELECT pg_advisory_unlock(%(lock)s::int, %(workspace)s::int);
 
--- name: mark
+-- name: saved_value
 SELECT value FROM marks WHERE workspace_id = %(workspace)s AND name = %(name)s;
 
--- name: set_mark
+-- name: save_value
 INSERT INTO marks (workspace_id, name, value) VALUES (%(workspace)s, %(name)s, %(value)s)
 ON CONFLICT (workspace_id, name) DO UPDATE SET value = excluded.value WHERE marks.value <> excluded.value;
 
--- name: clear_mark
+-- name: delete_value
 DELETE FROM marks WHERE workspace_id = %(workspace)s AND name = %(name)s;
 
 -- name: analyze

@@ -37,7 +37,7 @@ def all_hidden(store: Store) -> dict[str, Hidden]:
     return {row["id"]: Hidden.model_validate(row["value"]) for row in store.rows(SQL["hidden"], prefix=_KEY)}
 
 
-def marks(store: Store) -> list[str]:
+def saved_keys(store: Store) -> list[str]:
     """Return the keys of the saved values that contain withheld text. Only forgetting a memory may change its value."""
     return [_KEY + id for id in all_hidden(store)]
 

@@ -42,7 +42,7 @@ class Registration:
     scheduled: bool
     salt: str
     moved: bool = False
-    """Whether the folder has moved and the stored row still has the old path. `make_known` updates the row."""
+    """Whether the folder has moved and the stored row still has the old path. `register` updates the row."""
     policy_keys: dict[str, Any] | None = field(default=None, hash=False)
     """The policy keys that were set for this workspace, if it has no folder."""
 
@@ -103,7 +103,7 @@ def no_such_name(name: str) -> NotFoundError:
     return NotFoundError(f"There is no workspace named '{name}'. Check the name, or have the operator create it.")
 
 
-def make_known(connection: Connection, workspace: Registration, now: datetime) -> Registration:
+def register(connection: Connection, workspace: Registration, now: datetime) -> Registration:
     folder = workspace.folder and str(workspace.folder)
     if workspace.moved:
         connection.execute(SQL["move"], {"workspace": workspace.id, "folder": folder})
@@ -127,7 +127,7 @@ def add(connection: Connection, name: str, folder: Path | None, now: datetime) -
         raise InputError(f"{workspace.folder} is already the workspace '{workspace.name}'. Use that name.")
     try:
         with connection.transaction():
-            workspace = make_known(connection, workspace, now)
+            workspace = register(connection, workspace, now)
             if (workspace.folder is None) != (folder is None):
                 raise taken
             Store(connection, workspace.id).table("workspaces").update(name=name, scheduled=True)
@@ -157,7 +157,7 @@ def remove(connection: Connection, workspace: Registration) -> None:
     store = Store(connection, workspace.id)
     with connection.transaction():
         if not store.try_lock_until_commit(Lock.RUN):
-            raise BusyError(f"A run holds the workspace '{workspace.name}'. Remove it once that has finished.")
+            raise BusyError(f"A run is using the workspace '{workspace.name}'. Remove it once that has finished.")
         store.lock_identities()
         search_index.drop(store)
         store.clear()

@@ -17,11 +17,11 @@ SQL = queries_beside(__file__)
 COMPARED = 40
 """Each result is compared with this many of the best matches."""
 
-Doubts = Mapping[str, Sequence[str]]
+Corrections = Mapping[str, Sequence[str]]
 """Maps a memory's id to the ids of the later memories that seem to correct it."""
 
 
-def find_doubts(store: Store, ids: Sequence[str], limit: int) -> Doubts:
+def find_corrections(store: Store, ids: Sequence[str], limit: int) -> Corrections:
     """Find the later memories that correct the first `limit` matches, and any that correct those. Stores nothing."""
     best, later = list(ids[:COMPARED]), defaultdict[str, set[str]](set)
     (open_questions,) = store.rows(SQL["open_questions"], ids=list(ids), best=best)
@@ -65,7 +65,7 @@ def _keys_of(text: str) -> frozenset[str]:
     return frozenset(pair_keys(text))
 
 
-def newer_first(scores: Mapping[str, float], doubts: Doubts) -> dict[str, float]:
+def newer_first(scores: Mapping[str, float], doubts: Corrections) -> dict[str, float]:
     """Reorder results so that a correction comes just before the better match that it corrects, with its score."""
     ordered: dict[str, float] = {}
     seen: set[str] = set()

@@ -14,22 +14,22 @@ _MIN_CANDIDATES = 40
 _COUNTED_UP_TO = 10_000
 
 
-class Half(Protocol):
+class Retriever(Protocol):
     def best(self, count: int) -> list[str]: ...
 
     def scores(self, ids: Collection[str]) -> dict[str, float]:
         """Return this search method's scores for these memories. Call `best` first."""
 
 
-def fuse(halves: Sequence[Half], limit: int) -> dict[str, float]:
+def fuse(retrievers: Sequence[Retriever], limit: int) -> dict[str, float]:
     """Return the best memories' ids with their scores, best first.
 
     Each search method proposes candidates, and each scores them all. A memory gets the mean of its scores, so one with
     no embedding yet competes on its words. Scores are averaged instead of ranks, because they show how far ahead an
     exact identifier is, and whether a result was a good match or only the best of a bad lot.
     """
-    candidates = {id for half in halves for id in half.best(max(limit, _MIN_CANDIDATES))}
-    scores = [half.scores(candidates) for half in halves]
+    candidates = {id for retriever in retrievers for id in retriever.best(max(limit, _MIN_CANDIDATES))}
+    scores = [retriever.scores(candidates) for retriever in retrievers]
     fused = {id: fmean(of[id] for of in scores if id in of) for id in set().union(*scores)}
     return {id: fused[id] for id in sorted(fused, key=lambda id: (-fused[id], id))[:limit]}
 

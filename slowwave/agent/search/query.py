@@ -7,8 +7,8 @@ from itertools import islice
 
 import psycopg
 
-from slowwave.agent.search.doubts import COMPARED, find_doubts, newer_first
-from slowwave.agent.search.fusion import Half, Scope, fuse
+from slowwave.agent.search.doubts import COMPARED, find_corrections, newer_first
+from slowwave.agent.search.fusion import Retriever, Scope, fuse
 from slowwave.agent.search.terms import ByWording
 from slowwave.agent.search.vectors import ByMeaning
 from slowwave.errors import InputError, ModelUnavailableError, SlowwaveError
@@ -58,18 +58,18 @@ def search(
     archived: bool,
     record: bool,
 ) -> SearchResults:
-    with _side_work(session, "notes_not_read", "Changed notes were not read"):
+    with _best_effort(session, "notes_not_read", "Changed notes were not read"):
         ingest.catch_up()
     scope = Scope(session.store, archived=archived)
-    halves: list[Half] = [ByWording(scope, query)]
+    retrievers: list[Retriever] = [ByWording(scope, query)]
     if scope.size and (vector := _embed_query(session, embedder, query)):
         _embed_pending(session, embedder)
-        halves.append(ByMeaning(scope, embedder.model, vector))
-    matches = fuse(halves, max(limit, COMPARED))
-    doubts = find_doubts(session.store, list(matches), limit)
+        retrievers.append(ByMeaning(scope, embedder.model, vector))
+    matches = fuse(retrievers, max(limit, COMPARED))
+    doubts = find_corrections(session.store, list(matches), limit)
     scores = {id: round(min(score, 1), 4) for id, score in islice(newer_first(matches, doubts).items(), limit)}
     if record and scores:
-        with _side_work(session, "recall_not_recorded", "These results were not recorded as recalls"):
+        with _best_effort(session, "recall_not_recorded", "These results were not recorded as recalls"):
             _record(session, policy, query, scores)
     memories = catalogue.describe(session.store, list(scores))
     results = (ScoredMemory(**dict(m), score=scores[m.id], doubted_by=list(doubts.get(m.id, ()))) for m in memories)
@@ -90,7 +90,7 @@ def _embed_pending(session: Session, embedder: Embedder) -> None:
     store = session.store
     if (page := _next_to_embed(store, embedder)) is None:
         return
-    with _side_work(session, "embedding_failed", "New embeddings were not stored"), session.transaction():
+    with _best_effort(session, "embedding_failed", "New embeddings were not stored"), session.transaction():
         if len(page.ids) <= _WORTH_WAITING_FOR:
             store.lock_until_commit(Lock.EMBEDDING)
         if store.try_lock_until_commit(Lock.EMBEDDING) and (page := _next_to_embed(store, embedder)):
@@ -119,7 +119,7 @@ def _record(session: Session, policy: Policy, query: str, scores: dict[str, floa
 
 
 @contextmanager
-def _side_work(session: Session, code: str, consequence: str) -> Iterator[None]:
+def _best_effort(session: Session, code: str, consequence: str) -> Iterator[None]:
     """Run optional work with a lock time-out, and turn its failure into a warning so that the search still answers."""
     session.store.execute(SQL["wait_at_most"], time=_PATIENCE)
     try:

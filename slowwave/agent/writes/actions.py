@@ -77,7 +77,7 @@ class Action(BaseModel):
     """For `merge`: the expected revision of each input memory, by id."""
 
     @model_validator(mode="after")
-    def _suits_its_kind(self) -> Self:
+    def _has_fields_of_its_kind(self) -> Self:
         given = {name for name in self.model_fields_set if getattr(self, name) is not None}
         if missing := _NEEDS[self.action] - given:
             raise ValueError(f"{self.action} needs '{min(missing)}'")

@@ -59,11 +59,11 @@ class _Batch:
         self.bodies = {line: body_hash(action.line) for line, action in self.batch}
         twins = memories.by_body(store, self.bodies.values())
         named = memories.taken(store, [id for action in actions for id in (action.id, *(action.ids or ())) if id])
-        lifecycle.lock(store, named | {known.holder_id for same in twins.values() for known in same})
+        lifecycle.lock(store, named | {known.survivor_id for same in twins.values() for known in same})
         self.seen = {*self.receipts, *twins, *named, *memories.forgotten(store, self.bodies.values())}
 
     def write(self) -> None:
-        for together, run in groupby(self.batch, key=self._is_plainly_new):
+        for together, run in groupby(self.batch, key=self._is_simple_create):
             numbered = list(run)
             if not (together and self._create_together(numbered)):
                 for line, action in numbered:
@@ -77,7 +77,7 @@ class _Batch:
             return False
         return True
 
-    def _is_plainly_new(self, numbered: Numbered) -> bool:
+    def _is_simple_create(self, numbered: Numbered) -> bool:
         line, action = numbered
         names = set(filter(None, (action.id, action.receipt_key, self.bodies[line])))
         unseen = self.seen.isdisjoint(names)

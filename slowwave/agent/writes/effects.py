@@ -50,10 +50,10 @@ def draft_of(session: Session, action: Action) -> Draft:
 def _create(session: Session, action: Action) -> tuple[str, str]:
     if action.expected_revision:
         raise Refusal("conflict", f"no memory has the id {action.id!r}, yet a revision was expected. Leave it out.")
-    twin = _twin(session.store, action)
+    twin = _memory_with_same_text(session.store, action)
     if twin and action.id is None:
-        _renew(session, action, twin.holder_id)
-        return "unchanged", twin.holder_id
+        _renew(session, action, twin.survivor_id)
+        return "unchanged", twin.survivor_id
     draft = draft_of(session, action)
     memories.add(session, [draft], "created", {draft.id: action.rationale})
     return "created", draft.id
@@ -63,7 +63,7 @@ def _update(session: Session, action: Action) -> tuple[str, str]:
     id = _writable(session.store, action.id, action.expected_revision).memory_id
     reworded = action.text is not None and action.line != memories.texts(session.store, [id])[id]
     if reworded:
-        _twin(session.store, action, own_id=id)
+        _memory_with_same_text(session.store, action, own_id=id)
         memories.reword(session, id, action.line, "write", action.rationale)
     if not reworded or action.confidence is not None or action.expires is not None:
         _renew(session, action, id)
@@ -90,7 +90,7 @@ def _merge(session: Session, action: Action) -> tuple[str, str]:
     inputs = [_writable(session.store, id, (action.expected_revisions or {}).get(id)) for id in ids]
     if action.id and memories.taken(session.store, [action.id]):
         raise Refusal("conflict", f"the id {action.id!r} is taken. A merge makes a new memory; choose a new id.")
-    _twin(session.store, action)
+    _memory_with_same_text(session.store, action)
     draft = draft_of(session, action)
     memories.add(session, [draft], "created", {draft.id: action.rationale})
     if any(state.pinned for state in inputs):
@@ -132,7 +132,7 @@ def _writable(store: Store, id: str | None, expected_revision: int | None) -> St
     return state
 
 
-def _twin(store: Store, action: Action, own_id: str | None = None) -> Known | None:
+def _memory_with_same_text(store: Store, action: Action, own_id: str | None = None) -> Known | None:
     """Return the memory that already has this text, if any. Refuses text that was forgotten or archived on purpose."""
     body = body_hash(action.line)
     if memories.forgotten(store, [body]):
@@ -143,9 +143,9 @@ def _twin(store: Store, action: Action, own_id: str | None = None) -> Known | No
         if not (own_id and own_id in (known.id, known.successor_id))
     ]
     if twins and twins[0].reason in PROTECTED:
-        holder = lifecycle.read(store, [twins[0].holder_id]).get(twins[0].holder_id)
+        holder = lifecycle.read(store, [twins[0].survivor_id]).get(twins[0].survivor_id)
         if holder is None or holder.protected:
-            raise _protected(twins[0].holder_id, twins[0].reason)
+            raise _protected(twins[0].survivor_id, twins[0].reason)
     return twins[0] if twins else None
 
 
@@ -180,6 +180,6 @@ def _cite(store: Store, notebook: Notebook, memory_id: str, citation: Citation) 
     lines = split_lines(text)
     statements = read_note("".join(lines[citation.start_line - 1 : citation.end_line])).statements
     if not statements or citation.end_line > len(lines):
-        raise Refusal("source_not_found", f"{place} holds no statement. Cite the lines on which the fact stands.")
+        raise Refusal("source_not_found", f"{place} holds no statement. Cite the lines that state the fact.")
     body = " ".join(statement.body for statement in statements)
     store.execute(SQL["cite"], id=memory_id, body=body, **citation.model_dump())

@@ -130,7 +130,7 @@ class _Sorter:
         if memories.forgotten(self._session.store, [body, body_hash(statement.body.partition(": ")[2])]):
             return None
         if same := memories.by_body(self._session.store, [body]):
-            return same[body][0].holder_id
+            return same[body][0].survivor_id
         day = note_day(entry.path, self._session.today).day or self._session.today
         draft = Draft(
             statement.text,

@@ -36,7 +36,7 @@ class Common:
     json: Json = False
     now: Annotated[
         str | None,
-        Parameter(help="The clock, for replays, in ISO form. Without an offset it is the workspace's time."),
+        Parameter(help="Act as if it were this ISO time. Without an offset it is in the workspace's zone."),
     ] = None
 
     @property

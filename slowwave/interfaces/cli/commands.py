@@ -50,7 +50,7 @@ def _asks_for_json(arguments: list[str]) -> bool:
     return any(option.lower() in ("--json", "--json=true", "--json=yes", "--json=1") for option in options)
 
 
-def _keep_prefect_at_home() -> None:
+def _confine_prefect_to_home() -> None:
     """Point Prefect at slowwave's home before it is imported, since importing it makes a folder and reads a profile."""
     with suppress(InputError):  # The command itself reports a bad setting.
         if not (settings := load_settings()).prefect_api_url:
@@ -60,7 +60,7 @@ def _keep_prefect_at_home() -> None:
 def main() -> None:
     for name, value in _QUIET_LIBRARIES.items():
         os.environ.setdefault(name, value)
-    _keep_prefect_at_home()
+    _confine_prefect_to_home()
     if isinstance(sys.stdout, io.TextIOWrapper):  # Escape characters that the locale lacks, as stderr does.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

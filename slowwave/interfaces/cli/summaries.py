@@ -130,11 +130,11 @@ def show_change(result: ChangeResult, as_json: bool) -> None:
     show(
         result,
         as_json,
-        lambda change: [f"{change.memory.id} is {standing(change.memory)}: {change.memory.text}"],
+        lambda change: [f"{change.memory.id} is {status_label(change.memory)}: {change.memory.text}"],
     )
 
 
-def standing(memory: Memory) -> str:
+def status_label(memory: Memory) -> str:
     notes = [
         memory.reason,
         memory.promoted and "promoted",

@@ -34,7 +34,7 @@ class _ClientsWorkspace(Workspace):
 
 
 @contextmanager
-def database_for_anyone(settings: Settings | None = None) -> Iterator[Connection]:
+def database_before_sign_in(settings: Settings | None = None) -> Iterator[Connection]:
     """Open the database for an unauthenticated request. The details of any error go only to the log."""
     try:
         with open_database(settings) as connection:
@@ -46,7 +46,7 @@ def database_for_anyone(settings: Settings | None = None) -> Iterator[Connection
 
 def scope_of(token: str | None, settings: Settings | None = None) -> Scope:
     if token:
-        with database_for_anyone(settings) as connection:
+        with database_before_sign_in(settings) as connection:
             if scope := tokens.scope_of(connection, token):
                 return scope
     raise RefusedError(

@@ -47,7 +47,7 @@ Words = Annotated[str, Query(min_length=1, max_length=MAX_QUERY_LENGTH)]
 _BATCH = Body(json_schema_extra={"maxItems": MAX_BATCH})
 
 
-def _within_reason(time: datetime) -> datetime:
+def _in_supported_years(time: datetime) -> datetime:
     if not 1970 <= time.year <= 3000:
         raise ValueError("should be between 1970 and 3000")
     return time
@@ -63,8 +63,8 @@ class OneMemory(Sent):
 
 class GivenFeedback(OneMemory):
     kind: Feedback
-    event_id: str | None = Field(default=None, description="Makes a second delivery harmless.")
-    time: Annotated[AwareDatetime, AfterValidator(_within_reason)] | None = None
+    event_id: str | None = Field(default=None, description="A unique id, so that a repeat counts once.")
+    time: Annotated[AwareDatetime, AfterValidator(_in_supported_years)] | None = None
 
 
 class Verdicts(Sent):
@@ -103,7 +103,7 @@ def status(workspace: Reached) -> WorkspaceStatus:
 def write(
     workspace: Reached,
     actions: Annotated[list[SkipValidation[Action]], _BATCH],
-    idempotency_key: Annotated[str | None, Header(description="Stands in for each missing `action_id`.")] = None,
+    idempotency_key: Annotated[str | None, Header(description="Used in place of each missing `action_id`.")] = None,
 ) -> InputResult:
     """Apply an array of write actions. Any that fail are listed in `failures`, and the others are applied."""
     require_small(len(actions))
@@ -198,7 +198,7 @@ def undo(workspace: Reached, run: OneRun) -> RunResult:
 def feedback(
     workspace: Reached,
     given: GivenFeedback,
-    idempotency_key: Annotated[str | None, Header(description="Stands in for a missing `event_id`.")] = None,
+    idempotency_key: Annotated[str | None, Header(description="Used in place of a missing `event_id`.")] = None,
 ) -> ChangeResult:
     """Mark a memory helpful, unhelpful or invalid."""
     return workspace.feedback(given.id, given.kind, event_id=given.event_id or idempotency_key, time=given.time)

@@ -18,7 +18,7 @@ from slowwave.settings import load_settings
 _THREADS = 24  # fewer than the pool has connections
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     "default": {
-        "description": "Cause and remedy.",
+        "description": "An error, with its cause and remedy.",
         "model": Failed,
         "content": {"application/json": {"schema": {"$ref": "#/components/schemas/Failed"}}},  # for text routes too
     }

@@ -10,7 +10,7 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from slowwave.interfaces.web.access import OPERATOR, database_for_anyone
+from slowwave.interfaces.web.access import OPERATOR, database_before_sign_in
 from slowwave.store.access import open_database
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Lock
@@ -73,5 +73,5 @@ def metrics() -> PlainTextResponse:
 @router.get("/health")
 def health() -> dict[str, str]:
     """Whether the database answers. It needs no token."""
-    with database_for_anyone():
+    with database_before_sign_in():
         return {"status": "ok"}

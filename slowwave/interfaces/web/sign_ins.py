@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from fastapi import Depends, Form, Request, Response
 
-from slowwave.interfaces.web.access import database_for_anyone
+from slowwave.interfaces.web.access import database_before_sign_in
 from slowwave.interfaces.web.errors import RefusedError
 from slowwave.store import sign_ins
 from slowwave.store.tokens import Scope
@@ -22,7 +22,7 @@ class SignIn:
 
 def sign_in(request: Request, response: Response, code_or_token: str) -> None:
     _require_same_origin(request)
-    with database_for_anyone() as connection:
+    with database_before_sign_in() as connection:
         secret = sign_ins.begin(connection, code_or_token.strip())
     if secret is None:
         raise RefusedError(
@@ -35,14 +35,14 @@ def sign_in(request: Request, response: Response, code_or_token: str) -> None:
 
 
 def sign_out(request: Request, response: Response) -> None:
-    with database_for_anyone() as connection:
+    with database_before_sign_in() as connection:
         sign_ins.end(connection, request.cookies[_cookie(request)])
     response.delete_cookie(_cookie(request))
 
 
 def _session(request: Request) -> SignIn:
     if secret := request.cookies.get(_cookie(request)):
-        with database_for_anyone() as connection:
+        with database_before_sign_in() as connection:
             if scope := sign_ins.find(connection, secret):
                 request.state.session = session = SignIn(scope, digest("csrf", secret))
                 return session

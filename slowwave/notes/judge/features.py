@@ -61,7 +61,7 @@ _NUMBER_SHAPES = {
 }
 
 
-def seen_in(path: str, statements: Sequence[Statement]) -> list[dict[str, list[str]]]:
+def note_features(path: str, statements: Sequence[Statement]) -> list[dict[str, list[str]]]:
     """Return the features of each statement in a note, grouped under the names in `GROUPS`."""
     plainness = plain_share(statements)
     of_note = list(_of_note(path, statements, plainness))

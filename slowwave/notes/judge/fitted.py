@@ -13,7 +13,7 @@ import numpy as np
 from slowwave.model.candidate import Candidate
 from slowwave.model.protocols import Grounds, Judge, Judged
 from slowwave.model.statement import Cue, Statement
-from slowwave.notes.judge.features import GROUPS, is_plain, plain_share, seen_in
+from slowwave.notes.judge.features import GROUPS, is_plain, note_features, plain_share
 from slowwave.notes.judge.subjects import with_subject
 from slowwave.notes.judge.weights import Vector, Weights, buckets, load_weights
 from slowwave.notes.language.grammar import has_only_generic_words
@@ -27,19 +27,19 @@ _WIDEST_GAP = 3.0
 _NO_FACT = -6.0
 # A bonus for notes that are mostly plain sentences, as their authors write less noise. It is set by hand, because the
 # training notes include few of them.
-_PLAIN_SHARES, _BENEFIT_OF_DOUBT = (0.25, 0.55), (0.0, 0.6)
+_PLAIN_SHARES, _PLAIN_NOTE_BONUS = (0.25, 0.55), (0.0, 0.6)
 _WORDS_WEIGHED = 60
-_WORDS_TOLD = 4
+_WORDS_SHOWN = 4
 _ANY_NOTE = "memory/2000-01-01.md"
 _DAILY = 4
 
 
 def judge_note(path: str, statements: Sequence[Statement], weights: Weights) -> list[Judged]:
-    seen = seen_in(path, statements)
+    seen = note_features(path, statements)
     own = np.array([[weights.line[buckets(each[group])].sum() for group in GROUPS] for each in seen])
     own = own.reshape(-1, len(GROUPS))
     among = company(statements, own.sum(axis=1)) @ weights.company
-    own[:, GROUPS.index("note")] += np.interp(plain_share(statements), _PLAIN_SHARES, _BENEFIT_OF_DOUBT)
+    own[:, GROUPS.index("note")] += np.interp(plain_share(statements), _PLAIN_SHARES, _PLAIN_NOTE_BONUS)
     file = file_title(path)
     judged = []
     for statement, parts, of_company in zip(statements, own, among, strict=True):
@@ -66,7 +66,7 @@ class FittedJudge:
 
     def hindsight(self, candidate: Candidate) -> Grounds:
         """Return two further reasons for or against a memory: its embedding, and whether it recurs in other notes."""
-        weights, embedding = load_weights(self._file), readable_embedding(candidate)
+        weights, embedding = load_weights(self._file), usable_embedding(candidate)
         recurs = recurrence(
             candidate.template_notes, candidate.tally.sightings, is_sentence=is_sentence(candidate.text)
         )
@@ -90,7 +90,7 @@ def telling_words(judge: Judge, body: str) -> dict[str, float]:
     words = body.split()[:_WORDS_WEIGHED]
     whole = odds(words)
     added = {word: round(whole - odds([other for other in words if other != word]), 2) for word in words}
-    weightiest = sorted(added, key=lambda word: -abs(added[word]))[:_WORDS_TOLD]
+    weightiest = sorted(added, key=lambda word: -abs(added[word]))[:_WORDS_SHOWN]
     return {word: added[word] for word in weightiest if len(words) > 1}
 
 
@@ -123,7 +123,7 @@ def recurrence(template_notes: int, days_written: int, *, is_sentence: bool) -> 
     return [as_template, float(1 < days_written < _DAILY), float(days_written >= _DAILY)]
 
 
-def readable_embedding(candidate: Candidate) -> Vector | None:
+def usable_embedding(candidate: Candidate) -> Vector | None:
     """Return a memory's embedding if it is from the default model and the text is in Latin script, or else None."""
     if candidate.embedding_model == DEFAULT_MODEL and is_latin(candidate.text):
         return candidate.embedding

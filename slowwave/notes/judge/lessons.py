@@ -21,7 +21,7 @@ _MOST_AGAINST = 5.0
 _OVERRULED_BY = 2.0
 _MOST_FOR = 1.5
 _PULL_FOR_MOST = 1.5
-_TEACHERS_NAMED = 3
+_LESSONS_NAMED = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,11 +57,11 @@ class Lessons:
             return 0.0, ()
         pulls = self._signs * self._likeness(line) * [other.id != line.id for other in self._lines]
         pull = math.tanh(round(pulls.sum(), 4) / _PULL_FOR_MOST)
-        strongest = np.argsort(-pulls * pull, kind="stable")[:_TEACHERS_NAMED]
-        teachers = tuple(self._lines[index].id for index in strongest if pulls[index] * pull > 0)
+        strongest = np.argsort(-pulls * pull, kind="stable")[:_LESSONS_NAMED]
+        lesson_ids = tuple(self._lines[index].id for index in strongest if pulls[index] * pull > 0)
         # However sure the judge is, enough rejections outweigh it.
         against = max(_MOST_AGAINST, odds + _OVERRULED_BY)
-        return pull * (_MOST_FOR if pull > 0 else against), teachers
+        return pull * (_MOST_FOR if pull > 0 else against), lesson_ids
 
     def _likeness(self, line: Line) -> Vector:
         """Return a line's similarity, from 0 to 1, to each line that the owner decided on."""

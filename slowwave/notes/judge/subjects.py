@@ -36,7 +36,7 @@ def with_subject(statement: Statement, file: Title, weights: Vector) -> tuple[St
 def choose_subject(statement: Statement, names: Sequence[str], odds: Vector) -> tuple[str, float]:
     """Return the best subject (or "") and the chance that another was needed. `odds` compare each name with none."""
     chances = odds / (1 + odds.sum())
-    if chances.sum() < NEEDED_ABOVE and not _leans(statement.body):
+    if chances.sum() < NEEDED_ABOVE and not _needs_context(statement.body):
         return "", float(chances.sum())
     best = names[int(chances.argmax())]
     return best, float(sum(chance for name, chance in zip(names, chances, strict=True) if name not in best))
@@ -62,7 +62,7 @@ def options(statement: Statement, file: Title) -> list[tuple[str, list[str]]]:
                     f"role and rank:{role} {min(rank, 2)}",
                     f"role and part:{title.role} {min(position, 3)} of {min(len(names), 3)}",
                     f"role and size:{title.role} {size_class(statement.body)}",
-                    f"role and plain:{role} {is_plain(statement)} {_leans(statement.body)}",
+                    f"role and plain:{role} {is_plain(statement)} {_needs_context(statement.body)}",
                     f"shared:{math.ceil(share * 3)}",
                     f"shared with title:{math.ceil(max(shares) * 3)}",
                     f"named nearer:{named_nearer}",
@@ -77,7 +77,7 @@ def _of_line(statement: Statement) -> Iterator[str]:
     yield from (name for name in features(body) if "_" not in name or not name.startswith("word:"))
     yield f"size:{size_class(body)}"
     yield f"pattern:{pattern_of(statement.markdown)}"
-    yield f"leans:{_leans(body)}"
+    yield f"leans:{_needs_context(body)}"
     yield f"names:{min(sum(word[:1].isupper() for word in body.split()[1:]), 3)}"
 
 
@@ -87,6 +87,6 @@ def _of_name(name: str) -> Iterator[str]:
     yield f"title pattern:{pattern_of(name)}"
 
 
-def _leans(body: str) -> bool:
+def _needs_context(body: str) -> bool:
     """Return whether a text depends on its context: it starts with a pronoun, or with a verb that has no subject."""
     return any(opening.match(body) for opening in (grammar.PERSON, grammar.THING, grammar.BARE_PREDICATE))

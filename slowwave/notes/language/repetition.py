@@ -38,7 +38,7 @@ class Pieces(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def cut_up(text: str) -> Pieces:
+def overlap_units(text: str) -> Pieces:
     claim, plain = read_claim(text), normalise(text)
     values = {value.amount for value in claim.values} | {word.stem for word in claim.words if word.kind == "label"}
     return Pieces(
@@ -58,7 +58,7 @@ def likeness(one: str, other: str) -> float:
 
 def features(one: str, other: str) -> dict[str, float]:
     """Return features that measure the overlap of two texts, or none if they have too little in common."""
-    first, second = map(cut_up, without_common_label(one, other))
+    first, second = map(overlap_units, without_common_label(one, other))
     if len(first.stems & second.stems) < max(_LEAST_SHARED, _LEAST_SHARE * min(len(first.stems), len(second.stems))):
         return {}
     found = {"bias": 1.0}
@@ -93,7 +93,7 @@ def differences(said: str, text: str) -> Iterator[str]:
         yield "subject"
     said, text = without_common_label(said, text)
     first, second = read_claim(said), read_claim(text)
-    own, others = cut_up(text), cut_up(said)
+    own, others = overlap_units(text), overlap_units(said)
     if own.values - others.values and others.values - own.values:
         yield "value"
     if bool(first.negations) != bool(second.negations):

@@ -26,7 +26,7 @@ _EVENTS_SHOWN = 20
 _ORIGINS = {"note": "Read from a note", "write": "Written through the API", "hand": "Typed by hand"}
 _PLACE_STATES = {
     "cited": " (cited by its writer)",
-    "echo": " (a copy of the entry, so no evidence)",
+    "echo": " (a copy of the entry, which is not evidence)",
     "missing": " (the note is gone)",
     "removed": " (the line is gone)",
 }
@@ -159,11 +159,11 @@ def _sections(memory: Explanation) -> Iterator[tuple[str, Iterable[str]]]:
     yield "Evidence", _evidence(memory)
     if memory.score is not None:
         yield f"Worth an entry with probability {memory.probability}, from these log-odds", _grounds(memory)
-        yield "Lessons that bear on it", (f"{id}  {memory.others.get(id, '')}" for id in memory.taught_by)
+        yield "Lessons that affect it", (f"{id}  {memory.others.get(id, '')}" for id in memory.taught_by)
         yield f"Score {memory.score:.2f}, the sum of", _parts(memory)
     yield "Rules", _rules(memory)
     if memory.verdict and memory.verdict.rule != "lesson":
-        title = _RIVALS.get(memory.verdict.rule, "Beaten for room by")
+        title = _RIVALS.get(memory.verdict.rule, "Lost its place to")
         yield title, (f"{id}  {memory.others.get(id, '')}" for id in memory.verdict.beaten_by)
     yield "Falls due", _due(memory)
     yield "History", _history(memory)
@@ -176,7 +176,7 @@ def match_lines(matches: Matches) -> Iterator[str]:
         yield "Memories that match; give an id to have one explained:"
         yield from (f"  {memory.id}  {memory.status:<11}  {memory.text}" for memory in matches.memories)
     for line in matches.refused:
-        yield f"{_place(line)} was refused ({line.reason}): {REFUSALS.get(line.reason, 'it is no fact')}."
+        yield f"{_place(line)} was refused ({line.reason}): {REFUSALS.get(line.reason, 'it is not a fact')}."
         if line.excerpt:
             yield f"  {line.excerpt}"
     if matches.more:

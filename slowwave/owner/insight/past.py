@@ -97,15 +97,15 @@ class Past:
         """Return the evidence that has come due since the last call, as rows for the copy."""
         rows, self.unplaced = [*self.unplaced, *self._until_now(self._evidence)], []
         return [
-            row | {"stated_id": id, "memory_id": holder_id, "day": self._copy.local_day(row["at"])}
-            for row, (id, holder_id) in self._identify(rows, unknown=self.unplaced)
+            row | {"stated_id": id, "memory_id": survivor_id, "day": self._copy.local_day(row["at"])}
+            for row, (id, survivor_id) in self._identify(rows, unknown=self.unplaced)
         ]
 
     def recalls_before(self, end: datetime) -> list[str]:
         """Return the memory id of each recall from now until `end`, if the copy knows the memory. This only
         measures."""
         rows = [row for row in takewhile(lambda row: row["at"] < end, self._evidence) if row["kind"] == "recall"]
-        return [holder_id for _, (_, holder_id) in self._identify(rows, unknown=[])]
+        return [survivor_id for _, (_, survivor_id) in self._identify(rows, unknown=[])]
 
     def copy_embeddings(self) -> None:
         store, model = self._copy.store, self._model
@@ -148,7 +148,7 @@ class Past:
                 (k for k in twins if k.subject == row["subject"] or not (k.subject and row["subject"])), None
             )
             if known:
-                yield row, (known.id, known.holder_id)
+                yield row, (known.id, known.survivor_id)
             elif row["id"] in same_id:  # The copy has it under an earlier wording.
                 yield row, (row["id"], row["id"])
             else:

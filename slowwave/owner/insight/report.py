@@ -123,7 +123,5 @@ def _earlier_report(path: Path) -> bytes | None:
         return None
     content = files.read_bytes(path) if path.is_file() else None
     if content is None or (content and _SIGNATURE not in content[:300]):
-        raise InputError(
-            f"{path} exists and is no report of slowwave's, so it was left alone. Give --out another file."
-        )
+        raise InputError(f"{path} exists and is not a slowwave report, so it was left alone. Give --out another file.")
     return content

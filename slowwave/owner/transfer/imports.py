@@ -79,7 +79,7 @@ def import_file(dream: Dream, path: str | Path) -> TransferResult:
 def _import(session: Session, file: MemoryFile, reader: Reader, settings: Settings) -> None:
     store = session.store
     with session.transaction(), progress("Importing") as advance:
-        session.workspace = workspaces.make_known(store.connection, session.workspace, session.now)
+        session.workspace = workspaces.register(store.connection, session.workspace, session.now)
         store.workspace_id = session.workspace.id
         deployment = {name: store.saved(name) for name in DEPLOYMENT_KEYS}
         _claim(session)

@@ -52,7 +52,7 @@ def add(name: str, folder: str | Path | None, policy: Mapping[str, Any] | None, 
 
 def create_token(found: Registration, label: str) -> NewToken:
     with open_database() as connection:
-        return tokens.create(connection, workspaces.make_known(connection, found, datetime.now(UTC)), label)
+        return tokens.create(connection, workspaces.register(connection, found, datetime.now(UTC)), label)
 
 
 def remove(found: Registration, delete_history: Callable[[Registration, list[str]], None]) -> None:

@@ -16,8 +16,8 @@ Quarantined = Callable[[], list[str] | None]
 @contextmanager
 def keeping_quarantine(store: Store, quarantined: Quarantined) -> Iterator[None]:
     """Update quarantine flags after the enclosed work, since the host flags a note before it writes it."""
-    known = store.column(SQL["held"], voice=Voice.QUARANTINE.value)
+    known = store.column(SQL["flagged_paths"], voice=Voice.QUARANTINE.value)
     yield
     paths = quarantined()
     if paths or known:
-        store.execute(SQL["hold"], voice=Voice.QUARANTINE.value, paths=known if paths is None else paths, known=known)
+        store.execute(SQL["flag"], voice=Voice.QUARANTINE.value, paths=known if paths is None else paths, known=known)

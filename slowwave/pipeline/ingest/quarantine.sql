@@ -1,7 +1,7 @@
--- name: held
+-- name: flagged_paths
 SELECT DISTINCT path FROM sources WHERE workspace_id = %(workspace)s AND voice = %(voice)s;
 
--- name: hold
+-- name: flag
 -- Sets or clears the quarantine flag. A line already flagged as quoted keeps that flag, even after its note is
 -- released.
 UPDATE sources SET voice = CASE WHEN voice IS NULL THEN %(voice)s END

@@ -163,18 +163,18 @@ class _Sync:
 
     def _sight(self, note: ReadNote, statement: Statement, known: Known, before: Row | None) -> None:
         if statement.expires != (before and before["expires_on"]):
-            self.expiries[known.holder_id] = statement.expires
+            self.expiries[known.survivor_id] = statement.expires
         if before is None:
             day = note.day or self.session.today
-            self.sightings.append({"stated_id": known.id, "memory_id": known.holder_id, "day": day})
+            self.sightings.append({"stated_id": known.id, "memory_id": known.survivor_id, "day": day})
 
     def _source(self, note: ReadNote, judged: Judged, known: Known, state: str) -> None:
         statement, prior = judged.statement, probability(judged.grounds) / len(judged.statement.text)
-        self.priors[known.holder_id] = max(self.priors[known.holder_id], prior)
+        self.priors[known.survivor_id] = max(self.priors[known.survivor_id], prior)
         self.sources[note.path, known.id, statement.start_line] = {
             "path": note.path,
             "stated_id": known.id,
-            "memory_id": known.holder_id,
+            "memory_id": known.survivor_id,
             "start_line": statement.start_line,
             "end_line": statement.end_line,
             "body": statement.body,

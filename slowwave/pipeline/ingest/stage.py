@@ -54,7 +54,7 @@ class Ingest:
                 with self.session.transaction():
                     counts, warned = self.session.counts.copy(), len(self.session.warnings)
                     self._ingest(page)
-                    self._leave_for_next_run(self.session.counts - counts, self.session.warnings[warned:])
+                    self._save_for_next_report(self.session.counts - counts, self.session.warnings[warned:])
             except FileError as error:
                 self.session.warn("note_unreadable", str(error))
 
@@ -73,7 +73,7 @@ class Ingest:
             if not is_intact(row["path"], row["digest"])
         }
 
-    def _leave_for_next_run(self, counts: Counter[str], warnings: list[Notice]) -> None:
+    def _save_for_next_report(self, counts: Counter[str], warnings: list[Notice]) -> None:
         """Save the counts and warnings of an ingest outside a run, so that the next run's report includes them."""
         if counts["notes_read"]:
             earlier = self.session.store.saved(_UNREPORTED) or {"counts": {}, "warnings": []}
@@ -103,7 +103,7 @@ class Ingest:
             )
         for path in scan.broken_links:
             self.session.warn(
-                "link_broken", f"{path} is a link that leads to nothing, or back to itself. Remove or mend it."
+                "link_broken", f"{path} is a link that leads to nothing, or back to itself. Remove or fix it."
             )
         self.session.counts["notes"] = len(scan.stamps)
         stored = {row["path"]: row["stamp"] for row in self.session.store.rows(SQL["stamps"])}
@@ -170,7 +170,7 @@ class Ingest:
         for remark in reading.remarks:
             self.session.warn(remark.code, f"{path}, line {remark.line}: {remark.message}")
         if any(remark.code == "unfinished_merge" for remark in reading.remarks):
-            reading = self._without_undecided(path, text, reading)
+            reading = self._without_conflicted(path, text, reading)
         dated = note_day(path, self.session.today)
         if dated.doubt and first_time:
             self.session.warn("note_date_doubtful", f"{path}: {dated.doubt}")
@@ -178,7 +178,7 @@ class Ingest:
         day = self.session.local_day(min(self.notebook.written_at(path, topic, now), now)) if topic else dated.day
         return ReadNote(path, day, reading, empty=not text.strip())
 
-    def _without_undecided(self, path: str, text: str, reading: Reading) -> Reading:
+    def _without_conflicted(self, path: str, text: str, reading: Reading) -> Reading:
         """Drop the statements inside a git conflict, except those that the note already contained."""
         conflicts = find_conflicts(split_lines(text))
         undecided = {index + 1 for markers in conflicts for index in range(markers[0], markers[-1])}

@@ -50,7 +50,7 @@ def absorb_edits(session: Session, document: Document) -> list[str]:
     typed = [text for key, text in found.items() if key not in written]
     where = str(document.path).removeprefix(f"{session.workspace.folder}/")
     if gone or typed:
-        with session.transaction(), session.as_the_person():
+        with session.transaction(), session.as_owner():
             session.store.lock_identities()
             lifecycle.lock(session.store, entries)
             staying = {id: text for id, text in entries.items() if id not in gone}

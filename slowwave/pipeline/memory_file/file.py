@@ -145,7 +145,7 @@ class MemoryFile:
         written = published(self.store)
         entries = {entry.memory_id: entry.text for entry in self._entries(promoted_ids(self.store))}
         if (is_interrupted(self.store) or (written and written.entries != entries)) and self.is_open():
-            self.publish(self._what_still_stands)
+            self.publish(self._keep_promoted)
 
     def amend(
         self, document: Document, foreign: list[str], entering: Mapping[str, str], leaving: Mapping[str, str]
@@ -159,7 +159,7 @@ class MemoryFile:
             return layout.size_of(document.text_with([*foreign, *(f"- {entry.text}" for entry in entries)]))
 
         if not size_with(staying).fits_in(budget):
-            grown = self._what_still_stands(document, foreign).why
+            grown = self._keep_promoted(document, foreign).why
             staying, why = [entry for entry in staying if entry.memory_id not in grown], {**grown, **why}
         ids, used = {entry.memory_id for entry in staying}, size_with(staying)
         for entry in self._entries(entering.keys() - ids):
@@ -168,7 +168,7 @@ class MemoryFile:
                 used = with_it
         return Choice(ids, why)
 
-    def _what_still_stands(self, document: Document, foreign: list[str]) -> Choice:
+    def _keep_promoted(self, document: Document, foreign: list[str]) -> Choice:
         """Choose the promoted memories, except any whose text grew, since it may no longer fit the budget."""
         written, ids, why = written_entries(self.store), [], {}
         for entry in self._entries(promoted_ids(self.store)):
@@ -191,7 +191,7 @@ class MemoryFile:
     def catch_up(self) -> tuple[Document, list[str]]:
         """Apply hand edits and any interrupted write to the store. Returns the file and its block's non-entry lines."""
         document = self.read()
-        self._heal(document)
+        self._recover_interrupted_write(document)
         return document, absorb_edits(self.session, document)
 
     def _write(self, document: Document, foreign: list[str], choice: Choice) -> None:
@@ -222,7 +222,7 @@ class MemoryFile:
             return document.content
         return document.content_with(layout.lay_out(entries, foreign, document, self.limits))
 
-    def _heal(self, document: Document) -> None:
+    def _recover_interrupted_write(self, document: Document) -> None:
         if (intent := published(self.store, PENDING)) is None:
             return
         earlier, later = written_entries(self.store).values(), intent.entries.values()

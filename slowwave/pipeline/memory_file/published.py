@@ -22,8 +22,8 @@ class Published(BaseModel):
     """The reason for each promotion and demotion. It is set only while a write is in progress."""
 
 
-def published(store: Store, mark: str = PUBLISHED) -> Published | None:
-    return None if (stored := store.saved(mark)) is None else Published.model_validate(stored)
+def published(store: Store, key: str = PUBLISHED) -> Published | None:
+    return None if (stored := store.saved(key)) is None else Published.model_validate(stored)
 
 
 def is_interrupted(store: Store) -> bool:

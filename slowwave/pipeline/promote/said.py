@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from slowwave.notes.language.grammar import FILLER
-from slowwave.notes.language.repetition import cut_up, repeats
+from slowwave.notes.language.repetition import overlap_units, repeats
 from slowwave.text import normalise
 
 _LIST_MARKER = re.compile(r"^\s*(?:[-*+>]|\d+[.)])\s+")
@@ -68,7 +68,7 @@ class Said:
         self._lines[self._added] = text, memory_id
         indexes = (
             (self._by_sentence, sentences, _ENTRIES_PER_SENTENCE),
-            (self._by_stem, cut_up(text).stems, _ENTRIES_PER_STEM),
+            (self._by_stem, overlap_units(text).stems, _ENTRIES_PER_STEM),
         )
         for index, keys, most in indexes:
             for key in keys:
@@ -76,7 +76,7 @@ class Said:
                     index[key].append(self._added)
 
     def _alike(self, text: str) -> Iterator[tuple[str, str | None]]:
-        for number, _ in self._holders(self._by_stem, cut_up(text).stems)[:_ENTRIES_WEIGHED]:
+        for number, _ in self._holders(self._by_stem, overlap_units(text).stems)[:_ENTRIES_WEIGHED]:
             yield self._lines[number]
 
     def _holders(self, index: dict[str, list[int]], keys: Iterable[str]) -> list[tuple[int, int]]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slowwave.model.candidate import Candidate
-from slowwave.notes.judge.fitted import readable_embedding
+from slowwave.notes.judge.fitted import usable_embedding
 from slowwave.text import terms
 
 # The usual spread of each measure within a workspace, which puts the two on one scale.
@@ -21,7 +21,7 @@ _FEW = 20
 
 def distinctness(candidates: Sequence[Candidate]) -> list[float]:
     """In standard deviations: by meaning where the model can read the memory, otherwise by its terms."""
-    embeddings = [readable_embedding(candidate) for candidate in candidates]
+    embeddings = [usable_embedding(candidate) for candidate in candidates]
     by_meaning = iter(_standardised(_likeness_of_meaning([e for e in embeddings if e is not None])))
     unread = [candidate.text for candidate, e in zip(candidates, embeddings, strict=True) if e is None]
     by_terms = iter(_standardised(_likeness_of_terms(unread)))

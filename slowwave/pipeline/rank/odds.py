@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from slowwave.model.candidate import Candidate
 from slowwave.model.protocols import Judge
-from slowwave.notes.judge.fitted import judge_text, readable_embedding
+from slowwave.notes.judge.fitted import judge_text, usable_embedding
 from slowwave.notes.judge.lessons import Lessons, Line
 
 SUGGESTED_FROM = 0.3
@@ -55,4 +55,4 @@ def probability(grounds: Mapping[str, float]) -> float:
 
 
 def line_of(candidate: Candidate) -> Line:
-    return Line(candidate.id, candidate.fact.body, "".join(candidate.headings[:1]), readable_embedding(candidate))
+    return Line(candidate.id, candidate.fact.body, "".join(candidate.headings[:1]), usable_embedding(candidate))

@@ -33,10 +33,10 @@ def erase(store: Store, ids: list[str], traces: Traces) -> list[str]:
     lifecycle.lock(store, ids)
     discard_about(store, ids)
     discard_earlier_blocks(store)
-    heirs = store.rows(SQL["heirs"], ids=ids)
-    for heir in heirs:
-        outdated = set(pair_keys(heir["earlier_text"])) - set(pair_keys(heir["text"]))
-        store.table("pair_keys").where(memory_id=heir["id"], key=list(outdated)).delete()
+    successors = store.rows(SQL["successors"], ids=ids)
+    for successor in successors:
+        outdated = set(pair_keys(successor["earlier_text"])) - set(pair_keys(successor["text"]))
+        store.table("pair_keys").where(memory_id=successor["id"], key=list(outdated)).delete()
     _blank_documents(store, ids, traces)
     store.execute(SQL["reread_notes"], ids=ids)
     edits.erase(store, ids)
@@ -45,13 +45,13 @@ def erase(store: Store, ids: list[str], traces: Traces) -> list[str]:
     redact_mentions(store, traces)
     suspects = store.table("memories").like("text", traces.clues).read("id", "text")
     quoting = {row["id"] for row in suspects if traces.are_in(row["text"])}
-    return sorted(quoting | {heir["id"] for heir in heirs if heir["reason"] == "merged"})
+    return sorted(quoting | {successor["id"] for successor in successors if successor["reason"] == "merged"})
 
 
 def redact_mentions(store: Store, traces: Traces) -> None:
     for table, column in _FREE_TEXT:
         _redact(store, table, column, traces)
-    _redact_marks(store, traces)
+    _redact_saved_values(store, traces)
     refusals = store.table("refusals")
     excerpts = [text for text in refusals.values("excerpt") if traces.are_in(text) or traces.are_cut_to(text)]
     refusals.where(excerpt=excerpts).update(excerpt="")
@@ -88,9 +88,9 @@ def _redact(store: Store, table: str, column: str, traces: Traces) -> None:
             store.table(table).where(**{column: old}).update(**{column: new})
 
 
-def _redact_marks(store: Store, traces: Traces) -> None:
+def _redact_saved_values(store: Store, traces: Traces) -> None:
     """Redact the text from saved values, except withheld texts and the block's records, which must match the file."""
-    spared = {CONTEXT, PUBLISHED, PENDING, *withheld.marks(store)}
+    spared = {CONTEXT, PUBLISHED, PENDING, *withheld.saved_keys(store)}
     for mark in store.table("marks").read("name", "value"):
         if mark["name"] not in spared:
             store.save(mark["name"], traces.redact(mark["value"]))

@@ -1,10 +1,10 @@
--- name: heirs
+-- name: successors
 -- The remaining memories that had replaced one of those being deleted.
-SELECT heir.id, heir.text, m.text AS earlier_text, l.reason
+SELECT successor.id, successor.text, m.text AS earlier_text, l.reason
 FROM memories m
 JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (m.workspace_id, m.id)
-JOIN memories heir ON (heir.workspace_id, heir.id) = (m.workspace_id, m.successor_id)
-WHERE m.workspace_id = %(workspace)s AND m.id = ANY(%(ids)s) AND heir.id <> ALL(%(ids)s);
+JOIN memories successor ON (successor.workspace_id, successor.id) = (m.workspace_id, m.successor_id)
+WHERE m.workspace_id = %(workspace)s AND m.id = ANY(%(ids)s) AND successor.id <> ALL(%(ids)s);
 
 -- name: reread_notes
 -- Marks the notes as changed, so that the next ingest records these lines as refused.

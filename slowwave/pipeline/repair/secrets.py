@@ -39,13 +39,13 @@ def stored_secrets(store: Store, notebook: Notebook, among: list[str] | None = N
     """Return the ids of the memories that seem to contain a secret, and are neither withheld nor released."""
     found = set(_refused_since(store, notebook, among))
     if store.saved(_CHECKED) != READER_VERSION:
-        found.update(_telling_one(store, among))
+        found.update(_containing_secret(store, among))
     return sorted(found)
 
 
 def withhold_imported(session: Session, notebook: Notebook, file: MemoryFile, cache: Path) -> None:
     """Withhold any secrets in a freshly imported export, which may predate the rules. A failure is only a warning."""
-    if ids := list(_telling_one(session.store, None)):
+    if ids := list(_containing_secret(session.store, None)):
         session.store.save(_CHECKED, None)
         try:
             _withhold(session, notebook, file, cache, Page(ids))
@@ -54,7 +54,7 @@ def withhold_imported(session: Session, notebook: Notebook, file: MemoryFile, ca
     _ask_owner(session)
 
 
-def _telling_one(store: Store, among: list[str] | None) -> Iterator[str]:
+def _containing_secret(store: Store, among: list[str] | None) -> Iterator[str]:
     after = ""
     while rows := store.rows(SQL["texts"], after=after, size=_BATCH, among=among, released=withheld.RELEASED):
         yield from (row["id"] for row in rows if holds_secret(row["text"]))
@@ -97,7 +97,7 @@ def _withhold(session: Session, notebook: Notebook, file: MemoryFile, cache: Pat
     if not (ids := stored_secrets(store, notebook, page.ids)):
         return
     # Record this as the owner's decision, so that no plan proposes it and no undo puts the secret back.
-    with session.as_the_person():
+    with session.as_owner():
         with session.transaction():
             store.lock_identities()
             hidden = _as_stored(store, ids)

@@ -59,7 +59,7 @@ _RARE_COUNTS = {
 _MOST_CHANGED_LINES = 500
 
 
-def inert(text: str) -> str:
+def code_span(text: str) -> str:
     """Wrap text in a Markdown code span, so that no link, image or HTML in it is rendered."""
     text = one_line(text)
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
@@ -68,7 +68,7 @@ def inert(text: str) -> str:
 
 def _message(text: str) -> str:
     """Format a message as a code span, turning the backticks around any command in it into quotes."""
-    return inert(re.sub(r"`(slowwave [^`]*)`", r"'\1'", text))
+    return code_span(re.sub(r"`(slowwave [^`]*)`", r"'\1'", text))
 
 
 def report_lines(
@@ -90,7 +90,7 @@ def report_lines(
         *_section(f"{PROMOTING_HOST} entries dropped", dropped),
         *_section("Warnings", list(dict.fromkeys(warnings))),
         *_section("Failed pages", failed_page_lines(told, with_text=with_text)),
-        *(_section(f"Changes to {inert(policy.promotion.target)}", _changes(told.diff)) if with_text else []),
+        *(_section(f"Changes to {code_span(policy.promotion.target)}", _changes(told.diff)) if with_text else []),
         *_decisions(told.decisions, counts, with_text),
     ]
     if told.verb != "dream" or counts["quiet"]:
@@ -112,7 +112,7 @@ def failed_page_lines(run: RunResult, *, with_text: bool) -> list[str]:
     for page in run.failed_pages:
         lines.append(f"- Page {page.id} ({page.stage}) failed{f': {_message(page.error)}' if with_text else '.'}")
         if not run.dry_run:
-            lines.append(f"  - Redo it with {inert(page.command)}")
+            lines.append(f"  - Redo it with {code_span(page.command)}")
     return lines
 
 
@@ -144,7 +144,7 @@ def _changes(diff: str) -> list[str]:
     """List a diff's changed lines as bullets. Unchanged lines are left out, since they may be the owner's own text."""
     changed = [line for line in diff.split("\n")[2:] if line.startswith(("+", "-")) and one_line(line[1:])]
     lines = [
-        f"- {'Added' if line[0] == '+' else 'Removed'}: {'a secret' if holds_secret(line) else inert(line[1:])}"
+        f"- {'Added' if line[0] == '+' else 'Removed'}: {'a secret' if holds_secret(line) else code_span(line[1:])}"
         for line in changed[:_MOST_CHANGED_LINES]
     ]
     return lines + [f"- and {len(changed) - len(lines):,} more"] * (len(changed) > len(lines))
@@ -156,14 +156,14 @@ def _section(title: str, lines: Sequence[str]) -> list[str]:
 
 def _decisions(decisions: list[Decision], counts: Counter[str], with_text: bool) -> Iterator[str]:
     for action, group in groupby(decisions, key=lambda decision: decision.action):
-        lines = [_decision(d) if with_text else f"- {inert(d.memory_id)}" for d in group]
+        lines = [_decision(d) if with_text else f"- {code_span(d.memory_id)}" for d in group]
         more = [f"- and {counts[action] - len(lines):,} more"] * (counts[action] > len(lines))
         yield from _section(action.replace("_", " ").capitalize(), lines + more)
 
 
 def _decision(decision: Decision) -> str:
-    successor = f", which says {inert(decision.successor_text)}" if decision.successor_text else ""
-    return f"- {inert(decision.text)} ({decision.reason}{successor}; {inert(decision.memory_id)})"
+    successor = f", which says {code_span(decision.successor_text)}" if decision.successor_text else ""
+    return f"- {code_span(decision.text)} ({decision.reason}{successor}; {code_span(decision.memory_id)})"
 
 
 def _suggestions(store: Store, with_text: bool) -> Iterator[str]:
@@ -172,20 +172,20 @@ def _suggestions(store: Store, with_text: bool) -> Iterator[str]:
         yield "These may be worth an entry; the best come first. `slowwave review --approve ID` promotes one."
         yield ""
     for row in best:
-        text = f"{inert(row['text'])} " if with_text else ""
-        yield f"- {text}({standing_of(row)}; {inert(row['id'])})"
+        text = f"{code_span(row['text'])} " if with_text else ""
+        yield f"- {text}({standing_of(row)}; {code_span(row['id'])})"
 
 
 def _conflicts(store: Store) -> Iterator[str]:
     for row in store.rows(SQL["conflicts"]):
-        yield f"- {inert(row['later'])} ({inert(row['later_path'] or 'written')}) seems to replace"
-        yield f"  {inert(row['earlier'])} ({inert(row['earlier_path'] or 'written')})."
-        yield f"  If both hold: {inert('slowwave restore ' + row['earlier_id'])}"
+        yield f"- {code_span(row['later'])} ({code_span(row['later_path'] or 'written')}) seems to replace"
+        yield f"  {code_span(row['earlier'])} ({code_span(row['earlier_path'] or 'written')})."
+        yield f"  If both hold: {code_span('slowwave restore ' + row['earlier_id'])}"
 
 
 def _themes(store: Store) -> Iterator[str]:
     for theme in themes((row["text"], row["paths"]) for row in store.rows(SQL["theme_material"])):
-        yield f"- {inert(theme.name)}: {theme.memories} memories, in {', '.join(map(inert, theme.paths[:5]))}"
+        yield f"- {code_span(theme.name)}: {theme.memories} memories, in {', '.join(map(code_span, theme.paths[:5]))}"
 
 
 def report_stage(session: Session, policy: Policy, notebook: Notebook) -> Stage:

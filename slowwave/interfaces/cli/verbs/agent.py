@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 from slowwave.interfaces.cli.app import DEFAULTS, EVIDENCE, SERVICES, Common, File, Id, app, parse_time
 from slowwave.interfaces.cli.output import show
-from slowwave.interfaces.cli.summaries import show_change, show_input, standing
+from slowwave.interfaces.cli.summaries import show_change, show_input, status_label
 from slowwave.pipeline.ingest.evidence.events import Feedback
 from slowwave.results import SearchResults
 from slowwave.workspace import DEFAULT_LIMIT
@@ -52,7 +52,7 @@ def _match_lines(matches: SearchResults) -> Iterator[str]:
         if more := match.sources[_SOURCES_SHOWN:]:
             places.append(f"and {len(more):,} more")
         yield f"{match.score:.2f}  {match.text}"
-        yield f"      {'  '.join([match.id, standing(match), *places])}"
+        yield f"      {'  '.join([match.id, status_label(match), *places])}"
         if match.voice:
             yield f"      from outside, by {match.voice}"
         if match.doubted_by:
@@ -77,7 +77,7 @@ def feedback(
     kind: Annotated[Feedback, Parameter(help="`invalid` retires it until a `restore`.")],
     /,
     *,
-    event_id: Annotated[str | None, Parameter(help="Makes a second delivery harmless.")] = None,
+    event_id: Annotated[str | None, Parameter(help="A unique id, so that a repeat counts once.")] = None,
     time: Annotated[str | None, Parameter(help="When it was given, if not now.")] = None,
     common: Common = DEFAULTS,
 ) -> None:

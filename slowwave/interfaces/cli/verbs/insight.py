@@ -10,7 +10,7 @@ from cyclopts import Parameter, validators
 from slowwave.errors import InputError
 from slowwave.interfaces.cli.app import DEFAULTS, LOOK, Common, app
 from slowwave.interfaces.cli.output import show, table
-from slowwave.interfaces.cli.summaries import standing
+from slowwave.interfaces.cli.summaries import status_label
 from slowwave.owner.transfer import tables
 from slowwave.results import AuditResult, Memory, RankedMemory, RunRecord
 from slowwave.text import counted
@@ -21,7 +21,9 @@ Csv = Annotated[bool, Parameter(help="Print CSV, in which no cell can become a f
 @app.command(name="list", group=LOOK)
 def list_memories(
     *,
-    status: Annotated[Literal["active", "quarantined", "archived"] | None, Parameter(help="Only these.")] = None,
+    status: Annotated[
+        Literal["active", "quarantined", "archived"] | None, Parameter(help="Only memories with this status.")
+    ] = None,
     suggested: Annotated[bool, Parameter(help="Only the suggestions.")] = False,
     csv: Csv = False,
     common: Common = DEFAULTS,
@@ -49,7 +51,7 @@ def audit(*, common: Common = DEFAULTS) -> None:
 @app.command(group=LOOK)
 def runs(
     *,
-    limit: Annotated[int, Parameter(help="How many.", validator=validators.Number(gte=1, lte=10**6))] = 20,
+    limit: Annotated[int, Parameter(help="How many runs to list.", validator=validators.Number(gte=1, lte=10**6))] = 20,
     csv: Csv = False,
     common: Common = DEFAULTS,
 ) -> None:
@@ -70,7 +72,7 @@ def _print_csv(rows: tables.Table, common: Common) -> None:
 def _memory_lines(memories: list[Memory]) -> list[str]:
     if not memories:
         return ["No memories here. `slowwave dream` reads the notes, and -w chooses the workspace."]
-    return table(["ID", "STATUS", "RECALLS", "TEXT"], ((m.id, standing(m), m.recalls, m.text) for m in memories))
+    return table(["ID", "STATUS", "RECALLS", "TEXT"], ((m.id, status_label(m), m.recalls, m.text) for m in memories))
 
 
 def _rank_lines(ranked: list[RankedMemory]) -> list[str]:

@@ -74,9 +74,9 @@ def deploy(
     /,
     *,
     database_secret: Annotated[str | None, Parameter(help="A Secret block that holds the database's URL.")] = None,
-    local: Annotated[bool, Parameter(help="Hand them back to the runner of `slowwave up`.")] = False,
+    local: Annotated[bool, Parameter(help="Hand the workspaces back to the runner of `slowwave up`.")] = False,
     fleet: Annotated[
-        bool | None, Parameter(negative="--no-fleet", help="One schedule for all, which suits many. It is remembered.")
+        bool | None, Parameter(negative="--no-fleet", help="Use one schedule for all workspaces. This is remembered.")
     ] = None,
     json: Json = False,
 ) -> None:

@@ -18,7 +18,9 @@ app.command(token)
 @token.command
 def create(
     *,
-    all: Annotated[bool, Parameter(help="The operator's: it reaches, creates and removes every workspace.")] = False,
+    all: Annotated[
+        bool, Parameter(help="An operator's token, which can access, create and remove any workspace.")
+    ] = False,
     label: Annotated[str, Parameter(help="What it is for; `token list` shows this.")] = "",
     common: Common = DEFAULTS,
 ) -> None:
@@ -31,7 +33,7 @@ def create(
     else:
         made = common.workspace.create_token(label=label)
     show(made, common.json, lambda made: [made.token])
-    remark(f"It reaches {_reach(made)}, and is not shown again. `slowwave token revoke {made.id}` ends it.")
+    remark(f"It can access {_reach(made)}, and is not shown again. `slowwave token revoke {made.id}` revokes it.")
 
 
 @token.command(name="list")

@@ -10,7 +10,7 @@ from slowwave.errors import InputError
 from slowwave.hosts.registry import PROMOTING_HOST
 from slowwave.interfaces.cli.app import DECIDE, DEFAULTS, MANAGE, Common, Id, Yes, app
 from slowwave.interfaces.cli.output import confirm, remark, show, table, warn
-from slowwave.interfaces.cli.summaries import standing
+from slowwave.interfaces.cli.summaries import status_label
 from slowwave.results import AdoptResult, ForgetResult, TransferResult
 
 _OUTCOMES = {
@@ -27,7 +27,7 @@ def forget(id: Id, /, *, yes: Yes = False, common: Common = DEFAULTS) -> None:
     """Remove a memory's text from all that slowwave controls, for good."""
     workspace = common.workspace
     if not yes and (doomed := workspace.would_forget(id)):
-        for line in table(["ID", "STATUS", "TEXT"], ((m.id, standing(m), m.text) for m in doomed)):
+        for line in table(["ID", "STATUS", "TEXT"], ((m.id, status_label(m), m.text) for m in doomed)):
             remark(line)
         confirm(f"Forget {'this' if len(doomed) == 1 else 'these'} for good? It cannot be undone.", yes)
         id = doomed[0].id

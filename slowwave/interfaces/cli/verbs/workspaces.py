@@ -15,20 +15,20 @@ from slowwave.workspace import Workspace
 workspace = App(name="workspace", help="Add, list, pause and remove workspaces.", group=MANAGE)
 app.command(workspace)
 
-Named = Annotated[str, Parameter(help="Its name or folder.")]
+Named = Annotated[str, Parameter(help="The workspace's name or folder.")]
 
 
 @workspace.command
 def add(
-    name: Annotated[str, Parameter(help="What -w will call it.")],
+    name: Annotated[str, Parameter(help="The name to give to -w from now on.")],
     folder: Annotated[
-        str | None, Parameter(help="Without one, its notes, policy and context are in the store.")
+        str | None, Parameter(help="The agent's folder. Without one, everything is kept in the store.")
     ] = None,
     /,
     *,
     policy: Annotated[Path | None, Parameter(help="Without a folder: a TOML file to store as its policy.")] = None,
     json: Json = False,
-    now: Annotated[str | None, Parameter(help="The clock, for replays.")] = None,
+    now: Annotated[str | None, Parameter(help="Act as if it were this ISO time.")] = None,
 ) -> None:
     """Register a workspace under a name, and schedule its nightly dream."""
     keys = read_policy(policy).model_dump(exclude_unset=True) if policy else None
@@ -60,7 +60,7 @@ def resume(name: Named, /, *, json: Json = False) -> None:
 
 @workspace.command
 def remove(
-    name: Annotated[str | None, Parameter(help="Its name or folder.")] = None,
+    name: Annotated[str | None, Parameter(help="The workspace's name or folder.")] = None,
     /,
     *,
     yes: Yes = False,

@@ -84,7 +84,7 @@ def test_each_candidate_left_out_has_a_stored_rule_value_and_threshold(agent):
     assert (said.rule, said.observed, said.threshold) == ("already_said", 1, 1)
     assert (crowded.rule, crowded.observed) == ("budget", len(bullets(SUPPLIER)))
     assert crowded.threshold == 150 - len(agent.file.read_text())
-    assert f"Beaten for room by\n  {agent.memory('kiln').id}  {KILN}" in told(agent, SUPPLIER)
+    assert f"Lost its place to\n  {agent.memory('kiln').id}  {KILN}" in told(agent, SUPPLIER)
 
 
 def test_the_day_that_it_names_is_the_day_of_the_sweep(agent):
