@@ -108,8 +108,7 @@ class Promotion(Section):
     risk_trust: bool = False
     """If true, dreams write to a `MEMORY.md` that the host will then stop loading after the agent's next edit."""
     budget_chars: Positive = 10_000
-    """The most characters in the whole target, including your text and the markers. Entries are demoted until it
-    fits."""
+    """The most characters in the target, with your text and the markers. Entries are demoted until it fits."""
     budget_lines: Positive | None = None
     """The most lines in the target, including blank ones. All budgets apply at once."""
     budget_bytes: Positive | None = None
@@ -125,8 +124,7 @@ class Promotion(Section):
     judge_written: bool = False
     """Whether memories from `write` and `remember` must pass the judge too."""
     exclude_headings: list[Words] = []
-    """A line under a heading that contains one of these stays searchable, but is promoted only if pinned or
-    approved."""
+    """Lines under a heading that contains one of these stay searchable, but need a pin or approval to be promoted."""
     exclude_patterns: list[Annotated[Words, AfterValidator(_pattern)]] = []
     """A line that matches one of these regular expressions, in any letter case, is excluded in the same way."""
 

@@ -1,4 +1,4 @@
-"""What the verbs return. `--json` prints these same values."""
+"""The values that the `Workspace` methods return. `--json` prints the same ones."""
 
 from collections.abc import Iterable
 from datetime import date, datetime
@@ -31,7 +31,7 @@ class Memory(Result):
     text: str
     status: str
     reason: str | None
-    """Why it is quarantined or archived."""
+    """Why the memory is quarantined or archived, or None if it is active."""
     protected: bool
     promoted: bool
     pinned: bool
@@ -44,29 +44,29 @@ class Memory(Result):
     expires: date | None
     due_at: datetime | None
     successor_id: str | None
-    """The memory that replaced, absorbed or superseded it."""
+    """The id of the memory that replaced this one, or that it was merged into."""
     set_aside: str | None
     sources: list[Source]
     suggested: bool = False
-    """The latest dream was unsure of it, and left it to recalls, feedback or the owner."""
+    """Whether the latest dream was unsure of it, and left its promotion to recalls, feedback or the owner."""
     voice: str | None = None
-    """quote, paste, attribution or import, if it is someone else's words."""
+    """For someone else's words, how they came in: quote, paste, attribution, import or quarantine."""
     original: str | None = None
-    """Its own words, if `text` is the editor's."""
+    """The memory's original text, if the editor has reworded `text`."""
 
 
 class Lesson(Result):
-    """The owner's word on a memory, which also bears on those like it."""
+    """A decision by the owner on one memory, which also affects the scores of similar ones."""
 
     memory_id: str
     kind: str
-    """rejected, reworded, pinned or approved."""
+    """What the owner did: rejected, reworded, pinned or approved."""
     at: datetime
     text: str
 
 
 class MovedPassage(Result):
-    """Lines that left an index or an outgrown file, word for word."""
+    """Lines that were moved, word for word, out of an index or a memory file that had grown too large."""
 
     id: str
     run_id: str
@@ -89,7 +89,7 @@ class RankedMemory(Memory):
     parts: dict[str, float]
     eligible: bool
     chosen: bool
-    """Whether it would stand in MEMORY.md after a promotion now."""
+    """Whether it would be in MEMORY.md after a promotion now."""
     verdict: Verdict | None
 
 
@@ -99,21 +99,21 @@ class Decision(Result):
     reason: str
     text: str
     successor_text: str | None = None
-    """What the memory that supersedes it, or takes it in, says."""
+    """The text of the memory that superseded this one, or that it was merged into."""
 
 
 class FailedPage(Result):
     id: int
     stage: str
     ids: list[str]
-    """Memory ids; note paths for the ingest stage."""
+    """The ids of the page's memories, or the paths of its notes in the ingest stage."""
     error: str
     command: str
 
 
 class RunResult(Result):
     run_id: str | None
-    """None when nothing was stored: in a dry run, and in a disabled workspace."""
+    """The run's id, or None if nothing was stored, as in a dry run or a disabled workspace."""
     verb: str
     workspace: str
     status: str
@@ -123,7 +123,7 @@ class RunResult(Result):
     failed_pages: list[FailedPage] = []
     warnings: list[Notice] = []
     decisions: list[Decision] = []
-    """A bounded sample; `counts` has the exact totals."""
+    """A sample of the run's decisions. `counts` has the exact totals."""
     diff: str = ""
     """What a dry run would change in MEMORY.md."""
     report: str | None = None
@@ -183,7 +183,7 @@ class Written(Result):
 
 
 class InputResult(Result):
-    """What `record` or `write` made of its input. The lists are bounded samples; `counts` is exact."""
+    """The outcome of a `record` or `write`. The lists are samples of limited size, and `counts` is exact."""
 
     counts: dict[str, int]
     written: list[Written] = []
@@ -193,9 +193,9 @@ class InputResult(Result):
 
 class NoteResult(Result):
     path: str
-    """As in a memory's `sources`."""
+    """The note's path, as it appears in a memory's `sources`."""
     counts: dict[str, int]
-    """The statements that were staged and refused."""
+    """How many statements became new memories (`staged`), and how many were `refused`."""
     warnings: list[Notice]
 
 
@@ -231,15 +231,15 @@ class WorkspaceInfo(Result):
 
 class Context(Result):
     text: str
-    """For a prompt; empty while there is no entry."""
+    """The text to put in an agent's prompt. It is empty while there are no entries."""
     memories: list[Memory]
-    """Those of its entries, in their order."""
+    """The memories behind the entries in `text`, in the same order."""
 
 
 class Token(Result):
     id: str
     workspace: str | None
-    """None for the operator's."""
+    """The workspace that the token can access, or None for an operator's token, which can access all."""
     label: str
     created_at: datetime
     expires_at: datetime | None
@@ -247,26 +247,26 @@ class Token(Result):
 
 class NewToken(Token):
     token: str
-    """Shown this once."""
+    """The secret token itself, which is shown only this once."""
 
 
 class AdoptedEntry(Result):
     line: int
-    """In the earlier file."""
+    """The entry's line number in the file as it was before adoption."""
     outcome: Outcome
     text: str
-    """Empty for a secret, and for what was forgotten."""
+    """The entry's text, or an empty string if it is a secret or was forgotten."""
 
 
 class ConnectResult(Result):
     host: str
     dry_run: bool
     workspaces: list[WorkspaceInfo]
-    """As they are after the steps."""
+    """The host's workspaces, as they are after the steps."""
     steps: list[str]
-    """What was done, or would be. Empty if all was done before."""
+    """What was done, or would be in a dry run. It is empty if everything was already set up."""
     advice: list[str]
-    """What is left to the owner."""
+    """What the owner still has to do."""
     warnings: list[Notice]
 
 
@@ -275,14 +275,14 @@ class AdoptResult(Result):
     dry_run: bool
     file: str
     digest: str
-    """Of the file as it was read. Give it to `adopt` to change nothing but what a dry run showed."""
+    """A hash of the file as it was read. Pass it to `adopt` to apply exactly what a dry run showed."""
     counts: dict[str, int]
-    """Of entries, by their outcome."""
+    """The number of entries with each outcome."""
     entries: list[AdoptedEntry]
     characters_freed: int
     diff: str
     earlier_file: str | None
-    """Where the file is kept as it was. None if there is nothing to adopt."""
+    """The path of the backup of the original file, or None if there is nothing to adopt."""
     warnings: list[Notice]
 
 
@@ -292,33 +292,33 @@ class Place(Result):
 
 
 class ForgetResult(Result):
-    """It holds none of the text."""
+    """The outcome of `forget`. It contains none of the forgotten text."""
 
     ids: list[str]
-    """The memory, with its versions, restatements and merge inputs."""
+    """The ids of all that was deleted: the memory, its earlier versions, its duplicates and its merge inputs."""
     still_in: list[Place]
-    """Lines of the user's own that hold the text. They were not edited."""
+    """The lines in the user's own files that still contain the text. They were not edited."""
     related: list[str]
-    """Memories that stay, though they quote the text or were merged from it."""
+    """The ids of the memories that remain, though they quote the text or were merged from it."""
     warnings: list[Notice]
 
 
 class TransferResult(Result):
     workspace: str
     counts: dict[str, int]
-    """Rows, by table."""
+    """The number of rows exported or imported, by table."""
     warnings: list[Notice]
 
 
 class ScoredMemory(Memory):
     score: float
-    """From 0 to 1: how well it answers the query."""
+    """How well the memory matches the query, from 0 to 1."""
     doubted_by: list[str] = Field(default_factory=list)
-    """Later memories that seem to correct it."""
+    """The ids of later memories that seem to correct this one."""
 
 
 class SearchResults(list[ScoredMemory]):
-    """Best first. A plain list, which also has the search's `warnings`."""
+    """A plain list of search results, best first, which also has the search's `warnings`."""
 
     def __init__(self, matches: Iterable[ScoredMemory] = (), warnings: Iterable[Notice] = ()) -> None:
         super().__init__(matches)

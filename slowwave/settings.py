@@ -94,8 +94,7 @@ class Settings(BaseSettings):
     """The local Prefect server's port, from its next start. If it is taken, a free one is chosen and remembered, unless
     you set this: then it is an error."""
     serve_host: str = HOST
-    """The address on which `serve` listens. It speaks plain HTTP, so put a TLS proxy in front of any but the
-    default."""
+    """The address on which `serve` listens. It speaks plain HTTP, so any but the default needs a TLS proxy."""
     serve_port: int = Field(default=4218, ge=1, le=65535)
     """The port of `serve`. If it is taken, `up` chooses a free one, unless you set this."""
     serve_requests_per_minute: int = Field(default=12_000, ge=1)

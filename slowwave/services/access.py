@@ -38,8 +38,7 @@ class Addresses:
 
 @contextmanager
 def database(settings: Settings, *, stoppable: bool = False) -> Iterator[str]:
-    """Yield the database's URL, starting the local server if needed. If `stoppable`, `down` sends this process
-    SIGTERM."""
+    """Yield the database's URL, starting the local server if needed. `down` stops a `stoppable` process too."""
     home = Home(settings.home)
     url = own_servers.libpq_url(settings.database_url) if settings.database_url else None
     with _in_use(settings, stoppable=stoppable):

@@ -153,8 +153,7 @@ class Postgres:
         account.give(self.socket_folder)
 
     def _write_access_rules(self, account: Account) -> dict[str, Path]:
-        """Write the rules that admit only the home's owner, by peer authentication, and return their paths by
-        option."""
+        """Write the peer authentication rules, which admit only the home's owner, and return the files' paths."""
         rules = {
             "hba_file": "local all all peer map=owner\n",
             "ident_file": f'owner "{own_account().name}" {ROLE}\n',

@@ -27,8 +27,7 @@ def describe(store: Store, ids: Sequence[str]) -> list[Memory]:
 def all_memories(
     store: Store, status: str | None = None, limit: int | None = None, offset: int = 0
 ) -> Iterator[Memory]:
-    """Yield the workspace's memories in the order of their notes, oldest first, and then the suggestions, best
-    first."""
+    """Yield the memories in the order of their notes, oldest first, and then the suggestions, best first."""
     places = {row["id"]: place for place, row in enumerate(suggestions(store), 1)}
     ids = sorted(store.column(SQL["ids"], status=status), key=lambda id: places.get(id, 0))[offset:][:limit]
     for start in range(0, len(ids), _BATCH):

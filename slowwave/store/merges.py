@@ -31,8 +31,7 @@ def supersede(session: Session, earlier_id: str, later_id: str) -> None:
 
 
 def separate(session: Session, id: str) -> None:
-    """Undo a memory's merge: give it back its sources and evidence, and keep it from being paired the same way
-    again."""
+    """Undo a memory's merge: give it back its sources and evidence, and never pair it the same way again."""
     holders = set(session.store.column(SQL["take_back"], id=id))
     session.store.execute(SQL["dismiss_pairs"], id=id)
     memories.set_successor(session.store, [id], None)

@@ -28,8 +28,7 @@ class Session:
         self.warnings: list[Notice] = []
         self.report: Path | None = None
         self.left_for_later = False
-        """Whether a stage postponed input that is not yet due, so that the next dream must run even if nothing
-        changes."""
+        """Whether a stage postponed some input, so that the next dream must run even if nothing changes."""
 
     @property
     def today(self) -> date:

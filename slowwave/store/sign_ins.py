@@ -1,5 +1,4 @@
-"""Sign-in links and browser sessions. They share the tokens table, but are hashed differently so the API refuses
-them."""
+"""Sign-in links and browser sessions. They share the tokens table, but their hashes do not work as API tokens."""
 
 import secrets
 from datetime import timedelta

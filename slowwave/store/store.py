@@ -121,8 +121,7 @@ class Store:
             self.execute(SQL["share_until_commit" if shared else "lock_until_commit"], lock=Lock.IDENTITY)
 
     def try_lock(self, lock: Lock) -> bool:
-        """Take a lock if it is free, and return whether it was. It lasts until `unlock` or the end of the
-        connection."""
+        """Take a lock if it is free, and return whether it was. It lasts until `unlock` or disconnection."""
         return self.dry or bool(self.value(SQL["try_lock"], lock=lock))
 
     def lock_until_commit(self, lock: Lock) -> None:

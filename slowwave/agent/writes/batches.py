@@ -45,8 +45,7 @@ def write(
 
 
 class _Batch:
-    """Writes a batch of actions in one transaction. Consecutive simple creates are inserted in bulk, the rest
-    singly."""
+    """Writes a batch of actions in one transaction, inserting consecutive simple creates in bulk."""
 
     def __init__(self, session: Session, notebook: Notebook, batch: Sequence[Numbered], outcomes: Outcomes) -> None:
         self.session, self.notebook, self.outcomes = session, notebook, outcomes

@@ -144,8 +144,7 @@ class Tools:
 
     @contextmanager
     def _call(self) -> Iterator[None]:
-        """Run one tool call at a time, so that the model loads only once, and pass slowwave's errors on as
-        ToolError."""
+        """Run one tool call at a time, so that the model loads once, and raise slowwave's errors as ToolError."""
         with self._turn:
             try:
                 yield

@@ -43,8 +43,7 @@ class BodyLimit:
 
 
 class RateLimit:
-    """Middleware that limits requests per token, or else per address. It runs on the event loop, so it needs no
-    lock."""
+    """Middleware that limits requests per token, or else per address. On the event loop, it needs no lock."""
 
     def __init__(self, app: ASGIApp, per_minute: int) -> None:
         self.app, self._per_minute = app, per_minute

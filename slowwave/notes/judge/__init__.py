@@ -1,2 +1,1 @@
-"""The judge: a small fitted model that scores how likely a statement is to be worth promoting, and picks its
-subject."""
+"""The judge: a small fitted model that scores whether a statement is worth promoting, and picks its subject."""

@@ -42,8 +42,7 @@ def pair_keys(text: str) -> list[str]:
 
 
 def terms_of(words: Sequence[Word]) -> list[str]:
-    """Return the words' stems, or pairs of characters in scripts without spaces, leaving out pronouns and
-    qualifiers."""
+    """Return the stems of the content words, or pairs of characters in scripts without spaces."""
     terms = []
     for word, following in pairwise([*words, None]):
         if word is None or word.kind in ("pronoun", "qualifier"):

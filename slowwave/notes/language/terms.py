@@ -66,8 +66,7 @@ def read_terms(texts: Sequence[str]) -> list[list[Term]]:
 
 
 def _with_holes(text: str, taken: list[Term]) -> str:
-    """Replace dates, identifiers and the like, which the tokeniser would split, with a placeholder, adding each to
-    `taken`."""
+    """Swap dates, identifiers and the like for a placeholder, so they are not split, and add each to `taken`."""
     text = unicodedata.normalize("NFKC", text).replace(_HOLE, " ").replace(_NEXT_TEXT, " ")
     text = regex.sub(r"-+>|=>", "→", text).replace("|", ";").replace("ё", "е").replace("\ufe0f", "")
     found = [(match.span(), "date") for match in day_pattern().finditer(text)]

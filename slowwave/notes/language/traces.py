@@ -29,8 +29,7 @@ class Traces:
 
     @property
     def clues(self) -> list[str]:
-        """Return ILIKE patterns that narrow a database search for the texts. They are ASCII, so no locale affects
-        them."""
+        """Return ILIKE patterns that narrow a database search for the texts. Being ASCII, they suit any locale."""
         return [f"%{max(_ASCII_WORD.findall(text), key=len, default='')}%" for text in self.texts]
 
     def are_in(self, value: object) -> bool:

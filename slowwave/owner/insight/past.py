@@ -42,8 +42,7 @@ _BY_HAND: dict[str, Callable[[Session, str], None]] = {
 
 
 class Past:
-    """Copies notes and events from the real workspace (`stored`) to an empty one (`dry`) as the copy's clock
-    advances."""
+    """Copies notes and events from the real workspace (`stored`) to an empty one (`dry`) as its clock advances."""
 
     def __init__(self, stored: Dream, dry: Dream) -> None:
         self._stored, self._copy, self._model = stored.session, dry.session, dry.embedder.model
@@ -102,8 +101,7 @@ class Past:
         ]
 
     def recalls_before(self, end: datetime) -> list[str]:
-        """Return the memory id of each recall from now until `end`, if the copy knows the memory. This only
-        measures."""
+        """Look ahead, for measuring: return the memory id of each recall before `end` that the copy can match."""
         rows = [row for row in takewhile(lambda row: row["at"] < end, self._evidence) if row["kind"] == "recall"]
         return [survivor_id for _, (_, survivor_id) in self._identify(rows, unknown=[])]
 
@@ -114,8 +112,7 @@ class Past:
             store.execute(embeddings.SQL["store"], rows=as_json(rows), ids=page.ids, model=model)
 
     def _dated_notes(self, policy: Policy) -> Iterator[tuple[date, str]]:
-        """Yield each note's date and path. An undated note gets the day it was last saved, as any line may be that
-        new."""
+        """Yield each note's date and path. An undated note gets the day on which it was last saved."""
         folder = self._stored.workspace.folder
         if folder is None:
             return
@@ -137,8 +134,7 @@ class Past:
         return Draft(text, text, row["origin"], day, row["id"], confidence=row["confidence"], expires=row["expires_on"])
 
     def _identify(self, rows: Sequence[Row], unknown: list[Row]) -> Iterator[tuple[Row, tuple[str, str]]]:
-        """Match rows to memories in the copy, yielding each with its memory's id and the id of any it was merged
-        into."""
+        """Yield each row with the id of its memory in the copy, and the id of the memory that now stands for that."""
         store = self._copy.store
         by_body = memories.by_body(store, {row["body_hash"] for row in rows})
         same_id = memories.taken(store, {row["id"] for row in rows})

@@ -1,5 +1,4 @@
-"""Prepares a note's statements for storing: scores them, splits joined lists if needed, and matches them to
-memories."""
+"""Scores a note's statements, splits joined lists where needed, and matches statements to stored memories."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace

@@ -76,8 +76,7 @@ class MemoryFile:
         return replace(parse_document(self.path, self.text()), beside=self.beside())
 
     def beside(self) -> dict[str, list[str]]:
-        """Return the lines of the other files that the agent loads, minus any slowwave block. Bad UTF-8 is
-        tolerated."""
+        """Return the lines of the other files that the agent loads, by file name, minus any slowwave block."""
         folder, found = self.session.workspace.folder, {}
         for name in self.limits.loaded_beside:
             if folder and name != self.limits.target:

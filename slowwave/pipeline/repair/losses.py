@@ -16,8 +16,7 @@ _FEWEST_LINES = 10
 
 @dataclass(frozen=True, slots=True)
 class Losses:
-    """Counts of the notes and lines that vanished since the last repair, and of those left. Moved lines are not
-    lost."""
+    """Counts of the notes and lines that vanished (not just moved) since the last repair, and of those left."""
 
     notes: int
     lines: int
