@@ -18,6 +18,7 @@ from slowwave.store.runs.stage import Options
 COMMAND = str(Path(sys.executable).with_name("slowwave"))
 REPOSITORY = Path(__file__).parents[1]
 FIXTURES = REPOSITORY / "tests" / "fixtures"
+RELEASES = FIXTURES / "releases"
 START = datetime(2026, 3, 10, 3, tzinfo=UTC)
 
 

@@ -1,10 +1,11 @@
 """What earlier releases registered in Prefect must still run. Never make a release's file again to get this to pass."""
 
 import json
+from datetime import UTC, datetime
 
 import pytest
 from operating import as_own_servers
-from support import FIXTURES
+from support import RELEASES
 
 from slowwave import Workspace
 from slowwave.deployments.connection import prefect_connection
@@ -13,19 +14,19 @@ GATE = "Always lock the side gate."
 NIGHTLY = "dream/kept-nightly"
 
 
-@pytest.fixture(params=sorted(FIXTURES.glob("deployments/*.json")), ids=lambda path: path.stem)
+@pytest.fixture(params=sorted(RELEASES.glob("*/deployments.json")), ids=lambda path: path.parent.name)
 def release(request):
-    """By owner, and then by FLOW/NAME."""
+    """A release's deployments, by who runs them and then by FLOW/NAME."""
     return json.loads(request.param.read_bytes())
 
 
 @pytest.fixture
 def api(agent, tmp_path):
-    """With the workspace that the kept deployments name."""
+    """Prefect's API, beside a store that has the workspace that the deployments name."""
     agent.policy('schedule = "30 4 29 2 *"', timezone="Europe/Madrid")
     agent.note("facts.md", f"- {GATE}\n")
     with as_own_servers(tmp_path / "home") as api:
-        Workspace.add("kept", agent.folder)
+        Workspace.add("kept", agent.folder, now=datetime(2024, 1, 1, tzinfo=UTC))  # It has missed a 29 February.
         yield api
 
 
@@ -37,7 +38,7 @@ def register(api, full_name, stored):
 
 
 def carry_out(api, full_name, **body):
-    """As Prefect's engine does in a runner's or worker's process. Returns the state that it ends in."""
+    """Run a deployment as Prefect's engine does in a runner or worker, and return the state that it ends in."""
     id = api.start(full_name, state={"type": "PENDING"}, **body)
     with prefect_connection():
         from prefect.flow_engine import load_flow, load_flow_run, run_flow
@@ -75,3 +76,18 @@ def test_each_kept_form_runs_with_all_of_its_fields(agent, api, release):
     ran = [run.verb for run in agent.workspace.runs() if run.id != failed.run_id and run.status == "completed"]
     assert sorted(ran) == ["dream", "dream", "promote", "repair", "retry", "sweep"]
     assert agent.entries() == [GATE]
+
+
+def test_a_kept_fleet_dreams_and_keeps_its_deployments(agent, api):
+    stored = json.loads((RELEASES / "b9b91d3" / "deployments.json").read_bytes())["fleet"]
+    Workspace.deploy(None, fleet=True)
+    kept = {full_name: register(api, full_name, deployment)["id"] for full_name, deployment in stored.items()}
+
+    for full_name in ("roll-call/fleet", "batch/fleet"):
+        fields = stored[full_name]["parameter_openapi_schema"]["properties"]
+        form = {name: field["default"] for name, field in fields.items()}
+        assert carry_out(api, full_name, parameters=form) == "Completed", full_name
+    assert agent.entries() == [GATE]
+
+    assert Workspace.deploy(None).warnings == []
+    assert {full_name: api.call("GET", f"/deployments/name/{full_name}")["id"] for full_name in kept} == kept

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import FIXTURES
+from support import RELEASES
 
 from slowwave.notes.judge.weights import BUCKETS, load_weights
 from tests.support import codes
 
-EDITED = FIXTURES / "edited"
+EDITED = RELEASES / "acd4fc0" / "edited"
 JUNK = {"Why: It drives the revenue goal.", "Search now works."}
 PINNED = "Hero image: `hero-3.png`"
 REWORDED = "Rules for the kiln: always log the cone and the hours"
@@ -18,7 +18,7 @@ REWORDED = "Rules for the kiln: always log the cone and the hours"
 
 @pytest.fixture
 def upgraded(agent):
-    shutil.copytree(EDITED / "workspace", agent.folder, dirs_exist_ok=True)
+    shutil.copytree(EDITED / "folder", agent.folder, dirs_exist_ok=True)
     agent.workspace.import_(EDITED / "export.jsonl")
     assert set(agent.entries()) >= JUNK
     return agent
