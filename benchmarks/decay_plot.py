@@ -1,4 +1,7 @@
-"""Draw the manual's decay curves from the retention model."""
+"""Draw the manual's decay curves from the retention model.
+
+usage: python benchmarks/decay_plot.py
+"""
 
 from datetime import UTC, datetime, timedelta
 from pathlib import Path

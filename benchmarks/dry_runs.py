@@ -1,12 +1,8 @@
-"""The CPU time of an uncached dry dream on a workspace that has been dreamt, at 1,000 notes against 100.
+"""Measure the CPU time of an uncached dry dream at 1,000 notes, against that at 100.
 
-It counts the caller and the dry run's process in PostgreSQL, which must be on this machine, but not Prefect's server.
-
-A workspace at rest needs no copy and no stage. Where the stages do run, the time in process misses the target of 1.5.
-What the rules make of a memory is kept from night to night. But a score is relative to the whole shortlist, so each of
-its 2,100 memories is still loaded, scored and given its turn: 0.13 ms in Python, with no step above a fifth, and 0.04
-ms in PostgreSQL. The private copy adds 0.15 s. Copying a table only when it is written would not help, as a new note
-writes to all the large ones.
+The workspace has been dreamt before. It is measured with nothing new, which needs no copy and no stage, and with one
+new note. The time is that of the caller and of the dry run's process in PostgreSQL, which must be on this machine.
+Prefect's server is not counted.
 
 usage: python -m benchmarks.dry_runs
 """

@@ -1,12 +1,8 @@
-"""A first dream from the command line, against the time of the model alone; and the room that its memories take.
+"""Time a first dream from the command line against the embedding model alone, and measure the space that it stores.
 
-The model is timed in two ways. As fastembed runs it, all cores work on one text after another: that is the baseline,
-and the benchmark fails above 1.5 times it. slowwave gives each core a text of its own, which yields the same vectors
-sooner, so its ratio to that is higher. Neither uses batches, in which a vector would depend on its neighbours.
-
-It misses. Of 31 s, 12 go to embedding and storing vectors, 9 to reading and judging notes, 5 to restatements, 2 to
-promotion, and the rest to starting. The vector index no longer grows row by row, and memories are paired in Python.
-The model keeps both cores busy, so hiding the other stages behind it could not save half.
+The model is timed in two ways. The baseline is how fastembed runs it, with all cores on one text after another, and the
+benchmark fails above 1.5 times that. slowwave gives each core a text of its own, which yields the same vectors sooner,
+so the ratio to that time is higher. Neither way uses batches, in which a vector would depend on its neighbours.
 
 usage: python -m benchmarks.first_dream [--notes N]
 """

@@ -1,15 +1,10 @@
-"""Costs at a large size, each as a ratio to something measured in the same run.
+"""Measure costs in a large workspace, each as a ratio to something measured in the same run.
 
-With no name it measures all, in about six minutes. Memories are synthetic. The sweeps and the quiet night start from
-rows without vectors, which neither reads in bulk.
-
-Recording misses its target. With kept plans, its ten statements take 1.4 ms in PostgreSQL, the durable commit
-included, and the driver, matching and the new states as much again or more. Pipelining them gained nothing. What is
-left is to put off the due time, but then `list` and a sweep could miss a recall that was acknowledged.
+With no NAME it measures everything, in about six minutes. Memories are synthetic. The sweeps and the night with one new
+note start from rows without vectors, since neither reads vectors in bulk. `recording` also times OpenClaw 2026.6.1, if
+OPENCLAW_PACKAGE names its folder in node_modules.
 
 usage: python -m benchmarks.scale [NAME...]
-
-`recording` also times OpenClaw 2026.6.1 if OPENCLAW_PACKAGE names its folder in node_modules.
 """
 
 import json

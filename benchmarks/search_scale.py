@@ -6,10 +6,6 @@ beside  `Workspace.search` in 300 memories, in turn in a database of their own a
         of those are in workspaces of 5, two fifths in ones of 400, and a tenth in indexed ones of 10,000. It fails
         above 1.5 times, or if any result or score differs.
 
-The large one misses. Of a fused search's CPU time, HNSW takes three tenths, adding up the terms' holders as much,
-scoring the other half's candidates a seventh, and Python a quarter. A narrower HNSW search (64 for 100) would save a
-twentieth but find only 0.978. Keeping plans would save a tenth.
-
 Vectors are synthetic. Like a model's, they gather in overlapping topics and vary along far fewer directions than they
 have numbers. Words follow Zipf's law, and all workspaces share them. The benchmark runs in a home of its own.
 

@@ -1,13 +1,14 @@
 #!/usr/bin/env python3
-"""A year of nightly dreams: does MEMORY.md stay within budget, keep its standing rules, and hold still?
+"""Simulate a year of nightly dreams, and check that MEMORY.md keeps its budget and standing rules, and changes little.
 
-Each day's note is dealt from the English lines in judge/lines, and each day has three searches, which
-favour a few memories and recent ones. The standing rules are written once, on the first day, and searched
-for twice a year. The dream's own stages run on the real store; the workspace is removed at the end.
+Each day's note is drawn from the English lines in judge/lines, few of which are orders. Each day has three searches,
+which favour a few memories and recent ones. The standing rules are written once, on the first day, and searched for
+twice a year. The dream's own stages run on the real store, and the workspace is removed at the end.
 
-Seed 1 guided the score's `order` part, so only other seeds are unseen. Few of the year's other lines are orders.
+The score's `order` part was tuned on seed 1, so use another seed for a fair result. The exit status is 1 if a target is
+missed.
 
-usage: simulated_year.py [--days N] [--budget CHARS] [--seed N]      (exit status 1 if a target is missed)
+usage: python benchmarks/simulated_year.py [--days N] [--budget CHARS] [--seed N]
 """
 
 import argparse

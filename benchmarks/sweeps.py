@@ -1,7 +1,6 @@
-"""The sweep against a row-at-a-time loop on the same server, and the cost of a page size through the flow.
+"""Time the sweep against a row-at-a-time loop on the same server, and time the flow with several page sizes.
 
-Times are medians of three, with pages of 100 unless the size is what varies. Pages larger than the default of 2,500
-save little, and hold their rows' locks for longer against a search that records.
+Times are medians of three. Pages have 100 rows, except where their size is what varies.
 
 usage: python -m benchmarks.sweeps
 """

@@ -1,4 +1,4 @@
-"""All that the judge is fitted to, as labelled workspaces: real ones, invented ones, and notes of plain sentences."""
+"""Load the judge's training data as labelled workspaces: real ones, invented ones, and notes of plain sentences."""
 
 import random
 import re

@@ -1,11 +1,13 @@
-"""Fit the judge: `python -m benchmarks.judge.fit STORES FOLDER`.
+"""Fit the judge's weights.
+
+The judge is two logistic regressions. One reads hashed features of the line and its context, and the other adds the
+remaining grounds and calibrates the sum. A feature counts only if three workspaces have it, and the weights hold no
+text.
 
 STORES holds the clones of the labelled workspaces. FOLDER gets `all.npz`, which ships as
-`slowwave/judge/weights.npz`, and `without-N.npz`, fitted without the workspaces of fold N.
+`slowwave/notes/judge/weights.npz`, and `without-N.npz`, which is fitted without the workspaces of fold N.
 
-The judge is two logistic regressions: one over hashed features of the line and its place, and one that adds the other
-grounds and calibrates the sum. A feature counts only if three workspaces have it, and the weights hold no text. Boosted
-trees and embeddings alone did no better.
+usage: python -m benchmarks.judge.fit STORES FOLDER
 """
 
 import argparse

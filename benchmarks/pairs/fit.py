@@ -1,4 +1,9 @@
-"""Fit `likeness` to the lines that the labels call the same, and write slowwave/language/likeness.json."""
+"""Fit the model that finds repeats to the lines that are labelled as the same fact.
+
+It writes slowwave/notes/language/likeness.json. STORES holds the clones of the labelled workspaces.
+
+usage: python benchmarks/pairs/fit.py STORES
+"""
 
 import json
 from collections.abc import Iterable

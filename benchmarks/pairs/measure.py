@@ -1,15 +1,12 @@
-"""How often are restatements and corrections found, and how often is a true fact lost?
+"""Measure how often restatements and corrections are found, how often a true fact is lost, and how long the rules take.
 
-It runs without embeddings. The pairs of held_out.txt are invented and model-labelled, and were written after the rules
-were fixed, by the same model. Most of the unrelated ones are near misses on purpose. The rules were adjusted on
-tuning.txt, LoCoMo and the `homelab` and `tickets` workspaces.
+It runs without embeddings. The pairs in held_out.txt are invented and model-labelled. The model that wrote the rules
+wrote them too, after the rules were fixed, and most of the unrelated pairs are near misses on purpose. The rules were
+adjusted on tuning.txt, LoCoMo, and the `homelab` and `tickets` workspaces, so those give optimistic results.
 
-It also times the rules. On LoCoMo's sentences and one AMD EPYC core, reading a text and making its keys takes about 170
-µs, and judging a pair of texts that have been read about 20 µs.
+A PATH is a file of labelled pairs, a labelled workspace, or LoCoMo's JSON file.
 
-usage: measure.py [--show] PATH...
-
-A path is a file of labelled pairs, a labelled workspace, or LoCoMo's JSON file.
+usage: python benchmarks/pairs/measure.py [--show] PATH...
 """
 
 import argparse

@@ -1,10 +1,13 @@
-"""On real notes: are outdated and repeated lines kept out of the file, and true facts left in?
+"""Measure on real notes whether outdated and repeated lines are kept out of the file, and true facts are left in.
 
-The rules were adjusted on every second repository by name; the others are held out. Each sample is scored with
-likeness weights that were fitted without its repository.
+The rules were adjusted on every second repository by name, and the others are held out. Each sample is scored with a
+model of repeats that was fitted without its repository. A line has the subject that its label gives, and the file has
+room for every line. The owners' hand-written lines are counted once for each sample, and the rule about them was
+adjusted on both halves.
 
-A line has the subject that its label gives, and the file has room for all. The owners' hand-written lines are counted
-once for each sample; the rule about them was adjusted on both halves.
+STORES holds the clones of the labelled workspaces.
+
+usage: python benchmarks/pairs/real.py STORES
 """
 
 import json

@@ -1,4 +1,4 @@
-"""Ranking without a database: notes and recalls in, the lines of MEMORY.md out."""
+"""Run the ranking rules without a database, from notes and recalls to the lines of MEMORY.md."""
 
 import tempfile
 from collections import defaultdict

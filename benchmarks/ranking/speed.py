@@ -1,4 +1,6 @@
-"""Processor time of judging, beside embedding, on real notes; and of scoring and choosing among many.
+"""Measure the CPU time of judging real notes against embedding them, and of scoring and choosing among many memories.
+
+STORES holds the clones of the labelled workspaces.
 
 usage: python -m benchmarks.ranking.speed STORES
 """

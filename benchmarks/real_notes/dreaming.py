@@ -1,4 +1,4 @@
-"""A sample as a workspace, put through the installed command with weights that have not seen it."""
+"""Turn a sample into a workspace, and run the installed command on it with weights that were fitted without it."""
 
 import json
 import os

@@ -1,7 +1,10 @@
-"""Does the owner's word carry over? `python -m benchmarks.real_notes.lessons STORES WEIGHTS`.
+"""Measure whether the lessons from an owner's deletions keep junk out of later notes' entries.
 
-The earlier half of a workspace's labelled notes is dreamt on, and its junk is deleted from the file by the labels.
-The entries from the later half are then scored with those lessons, and with them withdrawn.
+It dreams on the earlier half of a workspace's labelled notes, and deletes from the file what the labels call junk. It
+then scores the entries from the later half twice: with those lessons, and with the lessons withdrawn. The arguments are
+those of `benchmarks.real_notes.measure`.
+
+usage: python -m benchmarks.real_notes.lessons STORES WEIGHTS
 """
 
 import argparse

@@ -1,14 +1,14 @@
-"""What a first dream promotes from real notes: `python -m benchmarks.real_notes.measure STORES WEIGHTS`.
+"""Measure what a first dream promotes from real notes.
 
-STORES holds the clones of the labelled workspaces, and WEIGHTS is the folder that `benchmarks.judge.fit` wrote.
-`slowwave` must be on PATH.
+Each sample gets a first dream through the installed command, with the default policy, no recalls, and weights that were
+fitted without its workspace. An entry is clean if it is not junk, outdated, repeated or without its subject. Kept is
+the share of the facts labelled `keep` that the file holds. The aim is 0.20 junk and 0.70 clean, with 0.20 kept.
 
-A clone stands at `STORES/OWNER+NAME/repo`, for each repository that `samples` names. Each sample gets a first dream
-through the installed command, with the default policy, no recalls, and weights fitted without its workspace. An entry
-is clean if it is not junk, outdated, repeated or without its subject. Kept is the share of the `keep` facts that the
-file holds. The aim is 0.20 junk and 0.70 clean with 0.20 kept.
+STORES holds a clone at `OWNER+NAME/repo` for each repository that `samples` names. WEIGHTS is the folder that
+`benchmarks.judge.fit` wrote, and `slowwave` must be on PATH. To draw the manual's plot too, add `--show --curve
+docs/images/caution.png`.
 
-`--show --curve docs/images/caution.png` also draws the manual's plot.
+usage: python -m benchmarks.real_notes.measure STORES WEIGHTS
 """
 
 import argparse

@@ -1,7 +1,10 @@
-"""Is a quiet dream ever wrong? `python -m benchmarks.real_notes.quiet_dreams STORES WEIGHTS`.
+"""Check on real notes that a dream is only skipped as quiet when it would have changed nothing.
 
 Each sample is left untouched for the two weeks after its last note, and for two weeks from day 175, when its memories
-fall due. On every night that is taken for quiet, a dry run of the whole dream must find nothing to change.
+fall due. On every quiet night, a dry run of the whole dream must find nothing to change. The arguments are those of
+`benchmarks.real_notes.measure`.
+
+usage: python -m benchmarks.real_notes.quiet_dreams STORES WEIGHTS
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""What the labels say of a MEMORY.md. An entry takes the labels of the source lines whose words it shares."""
+"""Score a MEMORY.md against the labels. An entry takes the labels of the source lines whose words it shares."""
 
 import re
 from collections import Counter

@@ -1,8 +1,8 @@
-"""How many secrets are recognised, and how many harmless look-alikes are refused?
+r"""Measure how many secrets are recognised, and how many harmless look-alikes are refused.
 
-usage: measure.py [--show] FILE...
+A FILE has the sections [secret] and [harmless], and one note on each line, with \n for a line break.
 
-A file has the sections [secret] and [harmless], and one note a line, with \\n for a line break.
+usage: python benchmarks/secrets/measure.py [--show] FILE...
 """
 
 import argparse
