@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 
-.PHONY: install demo test lint docs
+.PHONY: install demo test lint types docs
 
 install: .venv/runnable
 
@@ -15,10 +15,12 @@ test: .venv/installed
 docs: .venv/installed
 	$(BIN)/python docs/generate_reference.py
 
-# mypy and import-linter need the packages laid out as they install.
-lint: .venv/installed
+lint: types
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+
+# mypy and import-linter need the packages laid out as they install.
+types: .venv/installed
 	tree=$$(mktemp -d) && trap 'rm -r "$$tree"' EXIT && cp -R slowwave pyproject.toml "$$tree" \
 	  && cp -R flows tasks deployments "$$tree/slowwave" && cd "$$tree" \
 	  && $(BIN)/mypy --cache-dir "$(CURDIR)/.mypy_cache" slowwave && $(BIN)/lint-imports
