@@ -20,6 +20,8 @@ from statistics import median
 
 from benchmarks.harness import COMMAND, command, seconds
 from slowwave import Workspace
+from slowwave.chain import ChainRun
+from slowwave.deployments.calls import dream_chain
 from slowwave.deployments.connection import prefect_connection
 from slowwave.dream import open_dream
 from slowwave.scheduling.due import queue_due_dreams
@@ -59,7 +61,7 @@ def one_batch(size: int) -> None:
 def without_prefect(names: list[str]) -> None:
     for name in names:
         with open_dream(name, changes=True, for_run=True) as dream:
-            dream.run("dream")
+            ChainRun(dream, dream_chain()).walk()
 
 
 def roll(now: datetime) -> Counter[str]:

@@ -23,6 +23,8 @@ from pathlib import Path
 import pandas as pd
 
 from slowwave import Workspace
+from slowwave.chain import ChainRun
+from slowwave.deployments.calls import dream_chain
 from slowwave.dream import open_dream
 from slowwave.pipeline.memory_file.block import read_block
 from slowwave.progress import progress
@@ -93,7 +95,7 @@ def live_through(agent: Agent, days: int) -> Iterator[dict]:
         agent.write_note(day)
         Workspace(agent.folder, now=night).record(agent.searches(day))
         with open_dream(agent.folder, night, changes=True, for_run=True) as dream:
-            result = dream.run("dream")
+            result = ChainRun(dream, dream_chain()).walk()
             document = dream.file.read()
         if result.failed_pages:
             raise RuntimeError(f"night {day}: {result.failed_pages[0].error}")

@@ -11,7 +11,9 @@ from statistics import median
 
 from benchmarks.harness import ALL_DUE, lone_workspace_of, seconds
 from slowwave import Workspace
+from slowwave.chain import ChainRun
 from slowwave.dream import open_dream
+from slowwave.flows.nightly import SWEEP
 from slowwave.store.runs.stage import Options
 
 _REPEATS = 3
@@ -48,7 +50,7 @@ def row_at_a_time(folder: Path) -> int:
 
 def without_prefect(folder: Path, page_size: int | None = 100) -> int:
     with open_dream(folder, ALL_DUE, for_run=True) as dream:
-        return dream.run("sweep", Options(page_size)).counts["archived"]
+        return ChainRun(dream, SWEEP, Options(page_size)).walk().counts["archived"]
 
 
 def through_the_flow(folder: Path, page_size: int | None = 100) -> int:

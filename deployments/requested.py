@@ -75,7 +75,7 @@ def supervising(settings: Settings) -> Iterator[threading.Event]:
 def _work() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the worker too, and would break off its page.
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    batch, last_job = _RequestedDreams(load_settings()), time.monotonic()
+    batch, last_job = _RequestedDreams(load_settings(), calls.dream_chain()), time.monotonic()
     with suppress(ServiceError):  # The supervisor starts another worker once the database is back.
         while not batch.stop_requested and time.monotonic() < last_job + _IDLE_SECONDS:
             for job in batch.jobs():

@@ -9,7 +9,8 @@ from prefect.runtime import flow_run
 from prefect.states import Cancelled, Completed, Failed
 
 from slowwave.errors import SlowwaveError
-from slowwave.flows.outcome import finishing_the_page_on_sigterm
+from slowwave.flows.nightly import DREAM
+from slowwave.flows.run import finishing_the_page_on_sigterm
 from slowwave.scheduling import queue
 from slowwave.scheduling.batch import SIZE, Batch
 from slowwave.scheduling.due import queue_due_dreams
@@ -60,7 +61,7 @@ def batch(size: int = SIZE) -> Counts:
         size: The most dreams that it runs before another batch takes over.
     """
     try:
-        return _work_through(Batch(load_settings(), size, str(flow_run.get_id())))
+        return _work_through(Batch(load_settings(), DREAM, size, str(flow_run.get_id())))
     except SlowwaveError as error:
         return cast(Counts, Failed(message=f"{error} The jobs stay in the queue for a later batch.", data=error))
 

@@ -1,25 +1,48 @@
-"""The flows. Deployments store these paths, and the UI shows these parameters."""
+"""The flows for one workspace. Each is a chain of the tasks in `tasks/`, which run in the order given here.
+
+Dry runs, plans, replay and a fleet's batches walk these same chains. Deployments store the flows' paths, and
+Prefect's UI shows their parameters.
+"""
 
 from datetime import datetime
 
 from prefect import flow
 
-from slowwave.flows.outcome import carry_out
+from slowwave import tasks
+from slowwave.chain import Chain
+from slowwave.flows.run import run_chain
 from slowwave.results import RunResult
 from slowwave.store.runs.stage import Options
+
+DREAM = Chain(
+    "dream",
+    [
+        tasks.ingest,  # read new notes, the agent's searches and the owner's edits
+        tasks.repair,  # take out of play what is faulty or has lost its source
+        tasks.consolidate,  # merge repeats, supersede what was corrected, and ask the editor
+        tasks.rank,  # score the candidates
+        tasks.promote,  # write the best that fit to MEMORY.md
+        tasks.sweep,  # archive what has grown stale
+        tasks.report,  # tell the owner
+    ],
+)
+REPAIR = Chain("repair", [tasks.ingest, tasks.repair, tasks.report])
+PROMOTE = Chain("promote", [tasks.ingest, tasks.consolidate, tasks.rank, tasks.promote, tasks.report])
+SWEEP = Chain("sweep", [tasks.sweep, tasks.report])
+RETRY = Chain("retry", DREAM.links)
 
 
 @flow(name="dream", flow_run_name="dream {workspace}", persist_result=False)
 def dream(workspace: str, dry_run: bool = False, refresh: bool = False, now: datetime | None = None) -> RunResult:
-    """The nightly run: ingest, import, repair, consolidate, promote, sweep and report.
+    """The nightly run: ingest, repair, consolidate, rank, promote, sweep and report.
 
     Args:
         workspace: A workspace's name, or its folder.
-        dry_run: Decide everything and change nothing.
-        refresh: Do not answer a dry run from the cache.
-        now: The clock, for replays.
+        dry_run: Show what would change, and change nothing.
+        refresh: Work a dry run out anew, even if its result is cached.
+        now: The time to use in place of the clock.
     """
-    return carry_out(workspace, "dream", Options(), now, dry_run, refresh)
+    return run_chain(DREAM, workspace, Options(), now, dry_run, refresh)
 
 
 @flow(name="repair", flow_run_name="repair {workspace}", persist_result=False)
@@ -36,15 +59,15 @@ def repair(
 
     Args:
         workspace: A workspace's name, or its folder.
-        dry_run: Decide everything and change nothing.
-        refresh: Do not answer a dry run from the cache.
+        dry_run: Show what would change, and change nothing.
+        refresh: Work a dry run out anew, even if its result is cached.
         accept_missing: Go on even if most notes vanished at once.
         page_size: Memories in each transaction.
-        now: The clock, for replays.
-        skip_review: Act at once, though the policy asks for review.
+        now: The time to use in place of the clock.
+        skip_review: Make the changes at once, even if the policy asks for review.
     """
     options = Options(page_size, accept_missing=accept_missing, skip_review=skip_review)
-    return carry_out(workspace, "repair", options, now, dry_run, refresh)
+    return run_chain(REPAIR, workspace, options, now, dry_run, refresh)
 
 
 @flow(name="promote", flow_run_name="promote {workspace}", persist_result=False)
@@ -55,13 +78,13 @@ def promote(
 
     Args:
         workspace: A workspace's name, or its folder.
-        dry_run: Decide everything and change nothing.
-        refresh: Do not answer a dry run from the cache.
-        now: The clock, for replays.
-        skip_review: Act at once, though the policy asks for review.
+        dry_run: Show what would change, and change nothing.
+        refresh: Work a dry run out anew, even if its result is cached.
+        now: The time to use in place of the clock.
+        skip_review: Make the changes at once, even if the policy asks for review.
     """
-    options = Options(skip_review=skip_review)
-    return carry_out(workspace, "promote", options, now, dry_run, refresh)
+    options = Options(skip_review=skip_review, ask_editor=False)
+    return run_chain(PROMOTE, workspace, options, now, dry_run, refresh)
 
 
 @flow(name="sweep", flow_run_name="sweep {workspace}", persist_result=False)
@@ -79,29 +102,29 @@ def sweep(
 
     Args:
         workspace: A workspace's name, or its folder.
-        dry_run: Decide everything and change nothing.
-        refresh: Do not answer a dry run from the cache.
+        dry_run: Show what would change, and change nothing.
+        refresh: Work a dry run out anew, even if its result is cached.
         page_size: Memories in each transaction.
         accept_policy: First recompute due times under a changed retention rule.
-        restart: Ignore the saved cursor.
-        now: The clock, for replays.
-        skip_review: Act at once, though the policy asks for review.
+        restart: Start from the beginning, not from where the last sweep stopped.
+        now: The time to use in place of the clock.
+        skip_review: Make the changes at once, even if the policy asks for review.
     """
     options = Options(page_size, accept_policy=accept_policy, restart=restart, skip_review=skip_review)
-    return carry_out(workspace, "sweep", options, now, dry_run, refresh)
+    return run_chain(SWEEP, workspace, options, now, dry_run, refresh)
 
 
 @flow(name="retry", flow_run_name="retry {workspace} {run_id}", persist_result=False)
 def retry(
     workspace: str, run_id: str, page: int | None = None, now: datetime | None = None, skip_review: bool = False
 ) -> RunResult:
-    """Redo the failed pages of a run, against the evidence as it is now.
+    """Walk the dream's chain, and redo only the failed pages of an earlier run, on the evidence as it is now.
 
     Args:
         workspace: A workspace's name, or its folder.
         run_id: The run's id, from `slowwave runs` or the title of its report.
         page: Only this page.
-        now: The clock, for replays.
-        skip_review: Act at once, though the policy asks for review.
+        now: The time to use in place of the clock.
+        skip_review: Make the changes at once, even if the policy asks for review.
     """
-    return carry_out(workspace, "retry", Options(skip_review=skip_review, run_id=run_id, page=page), now)
+    return run_chain(RETRY, workspace, Options(skip_review=skip_review, run_id=run_id, page=page), now)

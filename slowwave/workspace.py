@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Self
 
-from slowwave import services
+from slowwave import links, services
 from slowwave.agent.search.query import checked, search
 from slowwave.agent.writes import batches, notes, reported_events
 from slowwave.deployments import calls
@@ -153,7 +153,7 @@ class Workspace:
     def rank(self) -> builtins.list[RankedMemory]:
         """The active memories as a dream would rank them now, best first. Changes nothing."""
         with self._open(dry=True) as dream:
-            dream.reach_promotion()
+            links.prepare_ranking(dream, strict=True)
             return ranked_memories(dream)
 
     def audit(self) -> AuditResult:
@@ -247,12 +247,12 @@ class Workspace:
         from slowwave.owner.insight.replay import replay
 
         with self._open() as dream:
-            return replay(dream, None if policy is None else Path(policy).expanduser(), nights)
+            return replay(dream, calls.dream_chain(), None if policy is None else Path(policy).expanduser(), nights)
 
     def plan(self, out: str | Path) -> RunResult:
         """A dry run of the dream, whose changes are saved for `apply`."""
         with self._open(dry=True) as dream:
-            return save_plan(dream, Path(out))
+            return save_plan(dream, calls.dream_chain(), Path(out))
 
     def apply(self, plan: str | Path) -> RunResult:
         """Make the changes of a saved plan, and no others. One whose memory has changed since is skipped."""
@@ -323,13 +323,13 @@ class Workspace:
         """
         with self._open(dry=True) as dream:
             dream.policy.require_enabled()
-            dream.reach_promotion()
+            links.prepare_ranking(dream, strict=True)
             return dream.editor.request(one_page=one_page, skip=skip)
 
     def edit(self, answer: str, *, skip_review: bool = False) -> EditResult:
         """Check the editor's answer, given as the text of its JSON Lines, and apply what passes. `undo` reverses it."""
         with self._open(changes=True, for_run=True) as dream:
-            return dream.edit(answer, skip_review=skip_review)
+            return links.edit(dream, answer, skip_review=skip_review)
 
     def undo(self, run_id: str) -> RunResult:
         """Reverse a run's promotions, demotions, merges and archivals. This is a run too, and can be undone."""

@@ -1,32 +1,24 @@
-"""One Prefect task for each page, until a stage has grown long."""
+"""The task for one page. A page is a bounded piece of a link's work, done in one transaction."""
 
-from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 from prefect import State, Task, get_run_logger, task
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas import TaskRun
 from prefect.states import Failed
+from prefect.transactions import Transaction
 from prefect.utilities.annotations import quote
 
-from slowwave.errors import PageError
-from slowwave.scheduling.prefect.artifacts import showing_progress
-from slowwave.scheduling.prefect.privacy import WithheldError, disclosed, discreet, where_to_read, withheld
-from slowwave.scheduling.prefect.switches import heed_cancellation
-from slowwave.settings import Settings
-from slowwave.store.runs.run import RETRY_SECONDS, Run, Work
-from slowwave.store.runs.stage import Stage
-from slowwave.store.session import Session
-
-# A task takes as long as sweeping a page. After this many ids of a stage, only a page that fails becomes one.
-IDS_IN_TASKS = 50_000
-_PAGES_BETWEEN_QUESTIONS = 20
+from slowwave.chain import ChainRun
+from slowwave.errors import PageError, SlowwaveError
+from slowwave.scheduling.prefect.privacy import WithheldError, disclosed, where_to_read, withheld
+from slowwave.store.runs.retries import DELAYS, is_worth_retrying
+from slowwave.store.runs.run import Work
 
 
-def _is_transient(task: Task[..., Any], task_run: TaskRun, state: State[Any]) -> bool:
-    error = state.data.original if isinstance(state.data, WithheldError) else state.data
-    return isinstance(error, PageError) and error.transient
+def _should_retry(task: Task[..., Any], task_run: TaskRun, state: State[Any]) -> bool:
+    return isinstance(state.data, WithheldError) and is_worth_retrying(state.data.original)
 
 
 # Never cached: the page rows in PostgreSQL decide what is left to do.
@@ -35,44 +27,35 @@ def _is_transient(task: Task[..., Any], task_run: TaskRun, state: State[Any]) ->
     task_run_name="{work}",
     cache_policy=NO_CACHE,
     persist_result=False,
-    retries=len(RETRY_SECONDS),
-    retry_delay_seconds=list(RETRY_SECONDS),
+    retries=len(DELAYS),
+    retry_delay_seconds=list(DELAYS),
     retry_jitter_factor=0.5,
-    retry_condition_fn=_is_transient,
+    retry_condition_fn=_should_retry,
 )
-def commit_page(run: "PrefectRun", work: Work) -> State[Any] | None:
-    with discreet(run.settings):
-        try:
-            counted = run.commit(work)
-        except PageError as error:
-            message = f"The page was rolled back: {error.gist} {where_to_read(run.settings)}"
-            return Failed(message=message, data=withheld(error, message))
+def commit_page(run: ChainRun, work: Work) -> State[Any] | None:
+    """Do the page and log its counts. If it fails it is rolled back, and `retry` can redo it alone."""
+    try:
+        counted = run.commit(work)
+    except SlowwaveError as error:
+        cause = f"{error.gist} {where_to_read(run.dream.settings)}" if isinstance(error, PageError) else str(error)
+        message = f"The page was rolled back: {cause}"
+        return Failed(message=message, data=withheld(error, message))
     changes = ", ".join(f"{name.replace('_', ' ')} {count:,}" for name, count in counted.items())
     get_run_logger().info(changes or "Nothing changed.")
     return None
 
 
-class PrefectRun(Run):
-    """A run within a Prefect flow."""
-
-    def __init__(self, session: Session, verb: str, flow_run_id: str | None, settings: Settings) -> None:
-        super().__init__(session, verb, flow_run_id)
-        self.settings = settings
-        self._ids_done = 0
-
-    def watched(self, pages: Iterator[Work], stage: Stage) -> Iterator[Work]:
-        self._ids_done = 0
-        for work in showing_progress(super().watched(pages, stage), stage.size() if stage.size else 0):
-            yield work
-            self._ids_done += len(work.page.ids)
-            if self._ids_done < IDS_IN_TASKS or work.number % _PAGES_BETWEEN_QUESTIONS == 0:
-                heed_cancellation(self)
-
-    def attempt(self, work: Work) -> None:
-        if self._ids_done >= IDS_IN_TASKS:
-            with suppress(PageError):  # The task meets that fault again, shows it and retries.
-                self.commit(work)
-                return
+def attempt_page(run: ChainRun, work: Work, *, try_without_task: bool) -> None:
+    """Run the page's task, and raise the page's own error if the task fails."""
+    if try_without_task:
+        with suppress(PageError):  # The task meets that fault again, shows it and retries.
+            run.commit(work)
+            return
+    # Prefect ties nested tasks into one transaction, and would show every page as rolled back if one failed.
+    outer = Transaction.__var__.set(cast(Transaction, None))
+    try:
         with disclosed():
             # Quoted, or Prefect would look through every id for futures.
-            commit_page(self, quote(work), return_state=True).result()
+            commit_page(run, quote(work), return_state=True).result()
+    finally:
+        Transaction.__var__.reset(outer)

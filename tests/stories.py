@@ -21,6 +21,8 @@ from two_nights import before_the_second_night
 from victims import Victim, kill
 
 from slowwave import Workspace
+from slowwave.chain import ChainRun
+from slowwave.deployments.calls import dream_chain
 from slowwave.dream import open_dream
 from slowwave.interfaces.web import access
 from slowwave.interfaces.web.app import create_app
@@ -31,7 +33,6 @@ from slowwave.scheduling.quiet import whole_dream
 from slowwave.settings import load_settings
 from slowwave.store import tokens
 from slowwave.store.access import open_database
-from slowwave.store.runs.run import Run
 
 MERGED = "Refunds over 50 euros always need the owner's approval, and invoices must always go out on the 5th."
 FACTS = {"nuts": "Alice is allergic to peanuts.", "home": "Alice lives in Lisbon.", "tea": "Alice never drinks tea."}
@@ -39,6 +40,8 @@ FACTS = {"nuts": "Alice is allergic to peanuts.", "home": "Alice lives in Lisbon
 
 def ordeal_of(story, folder, patch):
     # The victims inherit the vectors of the undisturbed run, as the model would take most of their time.
+    patch.setattr("slowwave.store.runs.retries.DELAYS", [0.1] * 3)
+    dream_chain()  # Loaded once, and not in each process that is killed.
     vector = cache(lambda embedder, text, embed=Embedder.embed: embed(embedder, [text])[0])
     patch.setattr(Embedder, "embed", lambda embedder, texts: np.array([vector(embedder, text) for text in texts]))
     patch.setattr(
@@ -113,12 +116,11 @@ def fleet(folder, patch):
     noting.note("2026-03-10.md", "- Always lock the side gate.\n")
     writing.write([{"action": "create", "text": "Alice never eats fish.", "rationale": "test"}])
     patch.setattr(batch, "open_dream", partial(open_dream, now=tonight))
-    patch.setattr(batch, "RETRY_SECONDS", [0.1] * 3)
 
     def call_roll_and_dream():
         with open_database() as connection:
             list(queue_due_dreams(connection, settings, tonight))
-        own = batch.Batch(settings)
+        own = batch.Batch(settings, dream_chain())
         statuses = {result.status for job in own.jobs() if (result := own.run(job))}
         with open_database() as connection:
             return statuses <= {"completed"} and not queue.count(connection, most=1)
@@ -167,7 +169,7 @@ def _require_edited(agent):
 
 def _by_day(agent, verb, check):
     """It is the next night that deletes a killed writer's temporary file."""
-    tidy_up = partial(agent.run_only, "repair", ["tidy"])
+    tidy_up = partial(agent.run_only, "repair", ["leftovers"])
     return Story([lambda: _went_well(verb()), lambda: _went_well(tidy_up())], [agent.workspace], check)
 
 
@@ -184,7 +186,7 @@ def _user():
 
 def _dream(name):
     with open_dream(name, START, changes=True, for_run=True) as dream:
-        assert whole_dream(dream, Run(dream.session, "dream")).counts["promoted"]
+        assert whole_dream(ChainRun(dream, dream_chain())).counts["promoted"]
 
 
 class _Served(Story):

@@ -8,11 +8,13 @@ import tempfile
 import uuid
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from inspect import unwrap
 from pathlib import Path
 
 from slowwave import Workspace
+from slowwave.chain import Chain, ChainRun
+from slowwave.deployments.calls import dream_chain
 from slowwave.dream import open_dream
-from slowwave.store.runs.run import Run
 from slowwave.store.runs.stage import Options
 
 COMMAND = str(Path(sys.executable).with_name("slowwave"))
@@ -78,19 +80,24 @@ class Agent:
         return open_dream(self.folder, self.now, **options)
 
     def run(self, verb="dream", *, dry_run=False, **options):
-        """The verb's stages on the real store, without Prefect."""
+        """Walk the chain of the verb's flow on the real store, without Prefect's server."""
+        from slowwave.flows import nightly
+
+        options = Options(**{"ask_editor": verb != "promote"} | options)
         with self.open(changes=not dry_run, for_run=True, dry=dry_run) as dream:
-            return dream.run(verb, Options(**options))
+            return ChainRun(dream, getattr(nightly, verb.upper()), options).walk()
 
     def run_only(self, verb, names, **options):
-        """A run, recorded under the verb, of those of a dream's stages that have these names."""
-        with self.open(changes=True, for_run=True) as dream:
-            stages = [stage for stage in dream.stages("dream", Options(**options)) if stage.name in names]
+        """Run those of a dream's stages that have these names, and record the run under the verb."""
+
+        def chosen(run):
+            dream = ChainRun(run.dream, dream_chain(), run.options)
+            stages = [stage for link in dream.chain.links for stage in unwrap(link)(dream) if stage.name in names]
             assert len(stages) == len(names)
-            run = Run(dream.session, verb)
-            with run.recorded():
-                run.perform(stages)
-            return run.result()
+            return stages
+
+        with self.open(changes=True, for_run=True) as dream:
+            return ChainRun(dream, Chain(verb, [chosen]), Options(**options)).walk()
 
     def cli(self, *arguments, **options):
         """What the installed command prints with --json."""

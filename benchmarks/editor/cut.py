@@ -12,9 +12,12 @@ from pathlib import Path
 from benchmarks.real_notes import samples
 from benchmarks.real_notes.dreaming import as_entries, trial
 from benchmarks.real_notes.scoring import labels_of
+from slowwave.chain import ChainRun
 from slowwave.dream import open_dream
-from slowwave.pipeline.rank.odds import ASKED_FROM
+from slowwave.flows.nightly import PROMOTE
+from slowwave.notes.judge.odds import ASKED_FROM
 from slowwave.store import catalogue
+from slowwave.store.runs.stage import Options
 
 CUTS = sorted({0.005, 0.01, 0.02, 0.03, 0.05, 0.1, ASKED_FROM})
 
@@ -30,7 +33,7 @@ def main() -> None:
         with trial(sample, arguments.weights) as run:
             run.write(sample.notes)
             with open_dream(run.folder, run.now, changes=True, for_run=True) as dream:
-                dream.run("promote")
+                ChainRun(dream, PROMOTE, Options(ask_editor=False)).walk()
                 memories = {memory.id: memory for memory in catalogue.all_memories(dream.store, "active")}
                 seen = dream.editor.questions.about(list(memories))
         best: Counter = Counter()

@@ -16,11 +16,11 @@ from benchmarks.real_notes import samples
 from benchmarks.real_notes.dreaming import Trial, as_entries, trial
 from benchmarks.real_notes.samples import Sample
 from benchmarks.real_notes.scoring import labels_of
+from slowwave import links
 from slowwave.dream import Dream, open_dream
-from slowwave.editor.answer import read_answer
 from slowwave.editor.request import Questions, tokens_in
+from slowwave.notes.judge.odds import ASKED_FROM, probability
 from slowwave.pipeline.rank import shortlist
-from slowwave.pipeline.rank.odds import ASKED_FROM, probability
 from slowwave.store import catalogue
 
 
@@ -34,7 +34,7 @@ def facts_by_memory(dream: Dream, sample: Sample) -> dict[str, set[str]]:
 
 
 def read_notes(dream: Dream) -> Questions:
-    dream.run_until_promotion()
+    links.prepare_ranking(dream)
     return dream.editor.questions
 
 
@@ -44,7 +44,7 @@ def edit_by_labels(run: Trial, sample: Sample) -> set[str]:
         asked = [question.memory.id for question in read_notes(dream).unasked()]
         facts = facts_by_memory(dream, sample)
         lines = (json.dumps({"action": "keep" if facts[id] else "drop", "ids": [id]}) for id in asked)
-        dream.run("edit", answer=read_answer("\n".join(lines)))
+        links.edit(dream, "\n".join(lines), skip_review=False)
     return set(facts)
 
 

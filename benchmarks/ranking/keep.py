@@ -25,7 +25,7 @@ import numpy as np
 from benchmarks import keep_rate
 from benchmarks.ranking import harness
 from slowwave.model.candidate import Candidate
-from slowwave.pipeline.rank.odds import durability
+from slowwave.notes.judge.odds import durability
 from slowwave.pipeline.rank.score import WEIGHTS, Score, score
 from slowwave.policy import Promotion
 

@@ -8,6 +8,7 @@ from datetime import date
 from importlib.resources import files
 
 from slowwave.model.protocols import Judge
+from slowwave.notes.judge.odds import ASKED_FROM, durability
 from slowwave.notes.language.privacy import private_matter
 from slowwave.notes.language.support import Cited
 from slowwave.notes.secrets import holds_secret, secret_lines
@@ -17,7 +18,6 @@ from slowwave.pipeline.memory_file.file import MemoryFile
 from slowwave.pipeline.memory_file.published import kept_rooms, promoted_ids
 from slowwave.pipeline.rank import shortlist
 from slowwave.pipeline.rank.eligibility import Standing, checks
-from slowwave.pipeline.rank.odds import ASKED_FROM, durability
 from slowwave.results import AskedMemory, EditRequest
 from slowwave.store import memories
 from slowwave.store.queries import queries_beside

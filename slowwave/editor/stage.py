@@ -42,6 +42,8 @@ class _Day(BaseModel):
 class Editor:
     def __init__(self, questions: Questions, settings: Settings, cache: Callable[[], Path]) -> None:
         self.channel = configured_channel(settings)
+        self.given: Answer | None = None
+        """An answer that was given outside a dream. With one, the editor is not asked."""
         self.taken = Answer()
         """All that this run has accepted and refused."""
         self.questions, self._session, self._settings, self._cache = questions, questions.session, settings, cache
@@ -50,11 +52,14 @@ class Editor:
         """For whoever asks the editor themselves: as much as a day's tokens allow, unless one page is wanted."""
         return self.questions.request(self._asked_at_once(one_page, skip).values())
 
-    def asking_stage(self) -> Stage:
-        return Stage("edit", self._ask, self._pages, writes_files=True, optional=self._go_on_without)
-
-    def answer_stage(self, answer: Answer) -> Stage:
-        return Stage("edit", lambda page: self._take(answer, self._asked_at_once()), essential=True)
+    def stages(self, *, ask: bool) -> list[Stage]:
+        """List the stage that takes in the given answer, or else the one that asks for answers."""
+        if (answer := self.given) is not None:
+            return [Stage("edit", lambda page: self._take(answer, self._asked_at_once()), essential=True)]
+        asking = Stage(
+            "edit", self._ask, self._pages, writes_files=True, optional=self._go_on_without, needs_promotion=True
+        )
+        return [asking] if ask else []
 
     def _asked_at_once(self, one_page: bool = False, skip: Collection[str] = ()) -> dict[str, Question]:
         tokens = self._settings.editor_page_tokens if one_page else self._settings.editor_max_tokens
@@ -192,7 +197,7 @@ def verdicts_stage(session: Session, allows: Callable[[str, str | None], bool] =
                 elif not successor:
                     lifecycle.change(session, [id], why="by the editor", action="reworded")
 
-    return Stage("verdicts", carry_out, one_page_if(partial(edits.pending, session.store)))
+    return Stage("verdicts", carry_out, one_page_if(partial(edits.pending, session.store)), promotes=True)
 
 
 def _kept_reply(path: Path) -> Reply | None:

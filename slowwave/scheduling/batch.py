@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
+from slowwave.chain import Chain, ChainRun
 from slowwave.dream import Dream, open_dream
-from slowwave.errors import BusyError, NotFoundError, PageError, ServiceError, SlowwaveError
+from slowwave.errors import BusyError, NotFoundError, ServiceError, SlowwaveError
 from slowwave.owner.health.checks import failed_result
 from slowwave.owner.health.schedule import pauses_in_force, skip_due_dreams
 from slowwave.results import Notice, RunResult
@@ -16,8 +17,7 @@ from slowwave.scheduling.queue import Job
 from slowwave.scheduling.quiet import whole_dream
 from slowwave.settings import Settings
 from slowwave.store.access import open_database
-from slowwave.store.runs.run import RETRY_SECONDS, Run, Work
-from slowwave.store.session import Session
+from slowwave.store.runs import retries
 from slowwave.store.store import Store
 from slowwave.text import printable
 
@@ -28,7 +28,7 @@ _LONGEST_SECONDS = 600
 """A batch ends after this long, since other flow runs may be waiting for its place on the worker."""
 _FIRST_TRY_SECONDS = 30
 """On its first try, a dream stops after this long if other jobs have not been tried yet."""
-_MOST_TRIES = len(RETRY_SECONDS) + 1
+_MOST_TRIES = len(retries.DELAYS) + 1
 
 
 @dataclass
@@ -36,6 +36,8 @@ class Batch:
     only_requested: ClassVar[bool] = False
 
     settings: Settings
+    chain: Chain
+    """The dream flow's chain, which is walked for each job."""
     size: int = SIZE
     id: str = ""
     """The id of the batch's flow run, if it has one."""
@@ -98,7 +100,7 @@ class Batch:
         return result
 
     def dream(self, dream: Dream, job: Job) -> RunResult:
-        return whole_dream(dream, _RunInBatch(dream.session, self, job))
+        return whole_dream(_RunInBatch(dream, self, job))
 
     def cancel(self, job: Job) -> None:
         """Finish a job whose dream a person has cancelled. That dream is neither caught up nor overdue."""
@@ -107,7 +109,7 @@ class Batch:
             queue.finish(connection, job)
 
     def _postpone(self, job: Job) -> None:
-        seconds = RETRY_SECONDS[job.tries - 1]
+        seconds = retries.DELAYS[job.tries - 1]
         with open_database(self.settings) as connection:
             queue.postpone(connection, job, seconds)
         self._last_retry_at = max(self._last_retry_at, time.monotonic() + seconds)
@@ -127,23 +129,13 @@ def _notice_of(error: Exception) -> Notice:
     return Notice(code=error.code, message=printable(str(error)))
 
 
-class _RunInBatch(Run):
+class _RunInBatch(ChainRun):
     """Its pages are no tasks of Prefect's, which would cost more than a small dream does."""
 
-    def __init__(self, session: Session, batch: Batch, job: Job) -> None:
-        super().__init__(session, "dream")
+    def __init__(self, dream: Dream, batch: Batch, job: Job) -> None:
+        super().__init__(dream, batch.chain)
         self._batch = batch
         self._gives_way_at = time.monotonic() + _FIRST_TRY_SECONDS if job.tries == 1 else None
-
-    def attempt(self, work: Work) -> None:
-        for seconds in (*RETRY_SECONDS, None):
-            try:
-                self.commit(work)
-                break
-            except PageError as error:
-                if seconds is None or not error.transient:
-                    raise
-                time.sleep(seconds)
 
     def reason_to_stop(self) -> str | None:
         if self._batch.stop_requested:

@@ -8,7 +8,8 @@ import secrets
 from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
 
-from slowwave.dream import Dream, dream_of
+from slowwave.chain import ChainRun
+from slowwave.dream import Dream
 from slowwave.hosts import registry
 from slowwave.pipeline.memory_file.published import kept_rooms
 from slowwave.pipeline.rank import shortlist
@@ -17,7 +18,7 @@ from slowwave.results import RunResult
 from slowwave.settings import Settings
 from slowwave.store.connections import Connection, Row
 from slowwave.store.queries import queries_beside
-from slowwave.store.runs.run import ALWAYS_COUNTED, Run
+from slowwave.store.runs.run import ALWAYS_COUNTED
 from slowwave.store.session import session_of
 from slowwave.store.store import Lock, Store, as_json
 from slowwave.store.workspaces import Registration
@@ -39,11 +40,11 @@ _STANDING_WARNINGS = frozenset(
 """Warnings that every dream repeats until the owner acts. After any other warning, the next dream is a whole one."""
 
 
-def whole_dream(dream: Dream, run: Run) -> RunResult:
+def whole_dream(run: ChainRun) -> RunResult:
     """Run every stage. What changes meanwhile, and so may have been missed, ends the rest before it begins."""
-    session, store = dream.session, dream.store
+    dream, session, store = run.dream, run.session, run.dream.store
     revision, seen = store.revision() - store.own_revisions, _look(dream)
-    result = dream.run("dream", run=run)
+    result = run.walk()
     if seen and result.run_id and not run.is_resumed and _left_no_work(dream, result):
         files, text = seen
         for replaced, written in () if _is_all_stored(dream) else dream.file.writes:
@@ -92,8 +93,12 @@ def _look(dream: Dream) -> tuple[str, str | None] | None:
     folder = dream.session.workspace.folder
     try:
         if _is_all_stored(dream):
-            return dream.terms(), None
-        return (dream.terms() + dream.stamps(), dream.file.text()) if folder is None or folder.is_dir() else None
+            return dream.rules_digest(), None
+        return (
+            (dream.rules_digest() + dream.files_digest(), dream.file.text())
+            if folder is None or folder.is_dir()
+            else None
+        )
     except Exception:
         return None
 
@@ -132,7 +137,7 @@ def _waking_time(dream: Dream) -> datetime:
 def _open(connection: Connection, workspace: Registration, settings: Settings, now: datetime | None) -> Dream | None:
     try:
         policy = workspace.policy(settings)
-        return dream_of(session_of(Store(connection, workspace.id), workspace, policy, now), policy, settings)
+        return Dream(session_of(Store(connection, workspace.id), workspace, policy, now), policy, settings)
     except Exception:  # Its whole dream will report this. It must not stop the other workspaces.
         return None
 

@@ -13,6 +13,8 @@ from two_nights import before_the_second_night, dream_with, outcome, twins
 from victims import COMMIT, FILE
 
 from slowwave import Workspace
+from slowwave.chain import ChainRun
+from slowwave.deployments.calls import dream_chain
 from slowwave.errors import ServiceError
 from slowwave.home import Home
 from slowwave.services.postgres import Postgres
@@ -26,7 +28,7 @@ def test_the_folder_is_read_only(environment, tmp_path):
     agent.file.chmod(0o444)
     agent.folder.chmod(0o555)
     with agent.open(changes=True, for_run=True) as dream, as_ordinary_user(agent.folder):
-        result = dream.run("dream")
+        result = ChainRun(dream, dream_chain()).walk()
     agent.folder.chmod(0o755)
 
     assert "MEMORY.md could not be written: Permission denied" in str(result.failed_pages)

@@ -14,6 +14,7 @@ from slowwave.model.statement import Refused, Statement
 from slowwave.notes.days import note_day
 from slowwave.notes.embedding import Embedder
 from slowwave.notes.judge.fitted import judge_text
+from slowwave.notes.judge.odds import SUGGESTED_FROM, durability, probability
 from slowwave.notes.language.punctuation import is_sentence
 from slowwave.notes.placeholder import is_placeholder
 from slowwave.notes.reader import read_note
@@ -24,7 +25,6 @@ from slowwave.pipeline.ingest.evidence.hits import HitFinder
 from slowwave.pipeline.ingest.notes import Notebook
 from slowwave.pipeline.rank import shortlist
 from slowwave.pipeline.rank.eligibility import objection
-from slowwave.pipeline.rank.odds import SUGGESTED_FROM, durability, probability
 from slowwave.policy import Promotion
 from slowwave.results import Outcome
 from slowwave.store import catalogue, lifecycle, memories

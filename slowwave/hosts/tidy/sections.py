@@ -12,11 +12,11 @@ from slowwave.hosts.tidy.selection import LAST_RESORT, Rating
 from slowwave.model.protocols import Judge
 from slowwave.model.statement import Statement
 from slowwave.notes.days import note_day
+from slowwave.notes.judge.odds import ASKED_FROM, probability
 from slowwave.notes.language.topics import names_rules, topic_of
 from slowwave.notes.reader import read_note
 from slowwave.pipeline.memory_file.block import read_block
 from slowwave.pipeline.memory_file.document import split_lines
-from slowwave.pipeline.rank.odds import ASKED_FROM, probability
 from slowwave.text import body_hash
 
 _REPEATED_FROM = 0.8

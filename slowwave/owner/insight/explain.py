@@ -5,9 +5,11 @@ from typing import Any
 
 from slowwave.dream import Dream
 from slowwave.errors import InputError, NotFoundError
+from slowwave.links import prepare_ranking
 from slowwave.model import decay
 from slowwave.model.state import due
 from slowwave.notes.judge.fitted import telling_words
+from slowwave.notes.judge.odds import durability
 from slowwave.owner.insight.explanation import EditorsVerdict, Event, Explanation, Fading, Matches, Place
 from slowwave.owner.insight.lookup import Found, look_up
 from slowwave.owner.insight.ranks import BEYOND_SHORTLIST, ranking_of, score_the_rest
@@ -16,7 +18,6 @@ from slowwave.pipeline.memory_file.edits import absorb_edits
 from slowwave.pipeline.memory_file.published import written_entries
 from slowwave.pipeline.rank import shortlist
 from slowwave.pipeline.rank.eligibility import checks
-from slowwave.pipeline.rank.odds import durability
 from slowwave.store import catalogue, lifecycle, memories
 from slowwave.store.queries import queries_beside
 from slowwave.store.session import Session
@@ -46,7 +47,7 @@ def explain(stored: Dream, query: str) -> Explanation | Matches:
             )
             return _answer(stored, stored, found)
     with stored.dry_copy() as ahead:
-        for page in ahead.run_until_promotion().failed_pages:
+        for page in prepare_ranking(ahead).failed_pages:
             stored.session.warn("page_failed", f"The next dream would fail in its {page.stage} stage: {page.error}")
         absorb_edits(ahead.session, ahead.file.read())
         return _answer(stored, ahead, look_up(ahead, query))

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 from slowwave.dream import Dream
 from slowwave.pipeline.memory_file.edits import absorb_edits
-from slowwave.pipeline.promote.contest import SHORTLIST_SIZE, Ranking, rank
+from slowwave.pipeline.promote.entries import choose_entries
 from slowwave.pipeline.rank import shortlist
 from slowwave.pipeline.rank.eligibility import Standing
+from slowwave.pipeline.rank.ranking import SHORTLIST_SIZE, Ranking, rank
 from slowwave.pipeline.rank.score import Score, score
 from slowwave.results import RankedMemory, Verdict
 from slowwave.store import catalogue
@@ -18,7 +19,8 @@ def ranking_of(dream: Dream) -> Ranking:
     """Rank the memories as a dream would. Hand edits are applied first only on a dry run's copy."""
     document = dream.file.read()
     foreign = absorb_edits(dream.session, document) if dream.store.dry else dream.file.block(document).foreign
-    return rank(dream.session, dream.policy, dream.notebook, dream.judge, document, foreign)
+    ranking = rank(dream.session, dream.policy, dream.notebook, dream.judge, document)
+    return choose_entries(dream.session, dream.policy, ranking, document, foreign)
 
 
 def score_the_rest(dream: Dream, ranking: Ranking, batch: Iterable[str]) -> dict[str, tuple[Standing, Score]]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
 
+from slowwave.chain import Chain, ChainRun
 from slowwave.dream import Dream
 from slowwave.errors import InputError, SlowwaveError
 from slowwave.model.decay import Rule
@@ -32,7 +33,7 @@ _SHORTEST_ENTRY_CHARS = 4
 _WARNINGS_PASSED_ON = {"budget_full", "model_unavailable", "note_skipped", "note_unreadable"}
 
 
-def replay(stored: Dream, policy_file: Path | None, most_nights: int) -> Replay:
+def replay(stored: Dream, chain: Chain, policy_file: Path | None, most_nights: int) -> Replay:
     stored.policy.require_enabled()
     if most_nights < 1:
         raise InputError(f"{most_nights} nights cannot be replayed. Ask for one or more.")
@@ -40,7 +41,7 @@ def replay(stored: Dream, policy_file: Path | None, most_nights: int) -> Replay:
     nights = []
     with _blank_copy(stored, policy) as dry:
         past = Past(stored, dry)
-        dreamer, days = _Dreamer(dry, past), _days(past.days(), most_nights)
+        dreamer, days = _Dreamer(dry, chain, past), _days(past.days(), most_nights)
         with progress("Replay", len(days)) as advance:
             for count, day in enumerate(days):
                 dry.store.refresh_statistics(count)
@@ -96,8 +97,8 @@ def _days(eventful: list[date], most: int) -> list[date]:
 
 
 class _Dreamer:
-    def __init__(self, dry: Dream, past: Past) -> None:
-        self.dry, self.session, self.past = dry, dry.session, past
+    def __init__(self, dry: Dream, chain: Chain, past: Past) -> None:
+        self.dry, self.session, self.chain, self.past = dry, dry.session, chain, past
         self.wanted_again: dict[str, WantedAgain] = {}
         self.entries: dict[str, str] = {}
         self.newest: dict[str, str] = {}
@@ -115,7 +116,7 @@ class _Dreamer:
             self._note_wanted(evidence)
             add_evidence(self.session, evidence)
             past.copy_embeddings()
-        for page in self.dry.run("dream", Options(ask_editor=False)).failed_pages:
+        for page in ChainRun(self.dry, self.chain, Options(ask_editor=False)).walk().failed_pages:
             raise SlowwaveError(f"The night after {day} failed in its {page.stage} stage: {page.error}")
         return self._measure(day)
 

@@ -10,9 +10,10 @@ from slowwave.errors import InputError
 from slowwave.notes.language.themes import themes
 from slowwave.owner.insight import agenda, trends
 from slowwave.owner.insight.html import templates
+from slowwave.owner.insight.ranks import ranking_of
 from slowwave.pipeline.ingest.notes import Notebook
 from slowwave.pipeline.memory_file.published import promoted_ids
-from slowwave.pipeline.promote.contest import Ranking, rank
+from slowwave.pipeline.rank.ranking import Ranking
 from slowwave.pipeline.rank.score import Score
 from slowwave.pipeline.report import markdown as dream_report
 from slowwave.results import Memory, Notice, Result, Verdict
@@ -62,7 +63,7 @@ def write_report(dream: Dream, out: Path | None) -> ReportResult:
 
 def render(dream: Dream) -> str:
     session, store, policy, document = dream.session, dream.store, dream.policy, dream.file.read()
-    ranking = rank(session, policy, dream.notebook, dream.judge, document, dream.file.block(document).foreign)
+    ranking = ranking_of(dream)
     promoted = promoted_ids(store)
     suggestions = agenda.suggestions(dream, _MOST_SUGGESTIONS)
     offered = {item.memory.id for item in suggestions.items}

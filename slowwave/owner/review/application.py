@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
+from slowwave import links
+from slowwave.chain import Chain, ChainRun
 from slowwave.dream import Dream
 from slowwave.editor.answer import Answer
 from slowwave.editor.stage import verdicts_stage
@@ -63,7 +65,12 @@ class Application:
         self._obstacles: dict[tuple[str, str], str] = {}
 
     def carry_out(self, run: Run) -> None:
-        *stages, report = self.dream.stages("dream", Options(skip_review=True, ask_editor=False), self._answer)
+        self.dream.editor.given = self._answer
+        chain = Chain(
+            "dream", [links.ingest, links.repair, links.consolidate, links.promote, links.sweep, links.report]
+        )
+        dream = ChainRun(self.dream, chain, Options(skip_review=True, ask_editor=False))
+        *stages, report = (stage for link in chain.links for stage in link(dream))
         run.perform(map(self._held_to_plan, stages))
         self._tell_of_skipped()
         run.perform([report])

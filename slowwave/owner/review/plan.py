@@ -8,6 +8,7 @@ from typing import Self
 from pydantic import ConfigDict
 
 from slowwave import files
+from slowwave.chain import Chain, changes_of
 from slowwave.dream import Dream
 from slowwave.editor.answer import Answer, Proposal
 from slowwave.errors import InputError
@@ -94,10 +95,10 @@ def _edited(path: Path) -> InputError:
     )
 
 
-def save_plan(dry: Dream, out: Path) -> RunResult:
+def save_plan(dry: Dream, chain: Chain, out: Path) -> RunResult:
     dry.policy.require_enabled()
     replaceable(out)  # before the wait
-    result, changes = dry.decide("dream")
+    result, changes = changes_of(dry, chain)
     taken = dry.editor.taken
     edited = PlannedEdits(proposals=list(taken.proposals.values()), passed=taken.passed)
     needs_editor = edited.proposals or edited.passed or any(change.action == "reword" for change in changes)

@@ -6,7 +6,6 @@ from datetime import timedelta
 from itertools import groupby
 from typing import Any, Self
 
-from slowwave.dream import VERBS
 from slowwave.errors import InputError, NotFoundError
 from slowwave.hosts.tidy.stage import Tidy
 from slowwave.model import state as states
@@ -30,7 +29,7 @@ from slowwave.store.session import Session
 SQL = queries_beside(__file__)
 
 _PAGE_SIZE = 1000
-_REVERSIBLE = {*VERBS, "retry", "apply", "review", "undo"}
+_REVERSIBLE = {"dream", "repair", "promote", "sweep", "edit", "retry", "apply", "review", "undo"}
 _OTHER_WORK = ("skipped", "edits_reversed", "passages_moved", "passages_restored", "files_linked", "files_unlinked")
 _PAIRED = (Reason.RESTATED, Reason.SUPERSEDED)
 _STATUSES = {"restored": Status.ACTIVE, "quarantined": Status.QUARANTINED, "archived": Status.ARCHIVED}

@@ -7,11 +7,11 @@ from datetime import date
 from slowwave.model import state as states
 from slowwave.model.protocols import Judge, Judged
 from slowwave.model.statement import Reading, Refusal, Refused, Role, Statement
+from slowwave.notes.judge.odds import probability
 from slowwave.notes.placeholder import is_placeholder
 from slowwave.notes.voices import voice_of_note
 from slowwave.pipeline.ingest.statements import identify, judge_notes
 from slowwave.pipeline.memory_file.file import MemoryFile
-from slowwave.pipeline.rank.odds import probability
 from slowwave.store import lifecycle, memories
 from slowwave.store.connections import Row
 from slowwave.store.memories import ID_LENGTH, Draft, Known

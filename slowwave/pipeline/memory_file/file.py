@@ -254,7 +254,7 @@ def hand_edits_stage(file: MemoryFile) -> Stage:
         with file.store.holding(Lock.FILE):
             file.catch_up()
 
-    return Stage("edits", take_edits, one_page_if(file.is_open), writes_files=True)
+    return Stage("hand edits", take_edits, one_page_if(file.is_open), writes_files=True)
 
 
 def withdrawal_stage(file: MemoryFile) -> Stage:

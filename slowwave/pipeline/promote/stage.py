@@ -3,14 +3,13 @@
 from dataclasses import asdict
 
 from slowwave.model.protocols import Judge
-from slowwave.pipeline.ingest.notes import Notebook
-from slowwave.pipeline.ingest.stage import Ingest
 from slowwave.pipeline.memory_file import layout
 from slowwave.pipeline.memory_file.document import Document
-from slowwave.pipeline.memory_file.file import Choice, MemoryFile
+from slowwave.pipeline.memory_file.file import Choice
 from slowwave.pipeline.memory_file.published import promoted_ids
-from slowwave.pipeline.promote.contest import Ranking, rank
-from slowwave.pipeline.rank.assessments import keep_appraisals, kept_appraisals
+from slowwave.pipeline.promote.entries import choose_entries
+from slowwave.pipeline.rank.ranking import Ranking
+from slowwave.pipeline.rank.stage import Ranker
 from slowwave.policy import Policy
 from slowwave.results import Verdict
 from slowwave.store import verdicts
@@ -29,7 +28,7 @@ def describe_verdict(verdict: Verdict) -> str:
 
 
 def crowding(policy: Policy, document: Document) -> str | None:
-    """If hand-written text leaves no room for an ordinary entry: the exact remedy."""
+    """Say how to make room, if the hand-written text leaves none for an ordinary entry."""
     limits = policy.promotion
     used, entry = layout.size_of(document.text_with([])), layout.cost_of("x" * 60, document)
     for unit, excess in asdict(used + entry - layout.budget(limits)).items():
@@ -80,33 +79,27 @@ def _tell_of_new_judge(session: Session, policy: Policy, judge: Judge, ranking: 
 
 
 def _count_and_warn(session: Session, policy: Policy, document: Document, ranking: Ranking) -> None:
-    session.counts["candidates"] = len(ranking.eligible)
     session.counts["entries"] = len(ranking.chosen)
     session.counts["waiting"] = sum(verdict.rule == "max_per_run" for verdict in ranking.verdicts.values())
     warn_if_crowded(session, policy, document)
 
 
 def warn_if_crowded(session: Session, policy: Policy, document: Document) -> None:
-    """Unless tidying has, with more to say."""
+    """Warn that the file has no room, unless the stage that moves passages has already said so."""
     if (remedy := crowding(policy, document)) and all(warning.code != "budget_full" for warning in session.warnings):
         session.warn("budget_full", remedy)
 
 
-def promotion_stage(
-    session: Session, policy: Policy, notebook: Notebook, file: MemoryFile, judge: Judge, ingest: Ingest
-) -> Stage:
+def promotion_stage(ranker: Ranker) -> Stage:
+    session, policy, file = ranker.session, ranker.policy, ranker.file
+
+    def choose(document: Document, foreign: list[str]) -> Choice:
+        ranking = choose_entries(session, policy, ranker.ranking(document), document, foreign)
+        return _choice(session, policy, ranker.ingest.judge, document, ranking)
+
     def promote(page: Page) -> None:
-        edited = set() if session.store.dry else ingest.edited_since_read()
-
-        def choose(document: Document, foreign: list[str]) -> Choice:
-            known = kept_appraisals(session.store)
-            ranking = rank(session, policy, notebook, judge, document, foreign, edited, known)
-            if ranking.lasting.keys() != known.keys() and not session.store.dry:
-                keep_appraisals(session.store, ranking.lasting)
-            return _choice(session, policy, judge, document, ranking)
-
         file.publish(choose)
         session.counts["file_chars"] = len(file.text() or "")
         session.counts["budget_chars"] = file.limits.budget_chars
 
-    return Stage("promote", promote, one_page_if(file.is_open), writes_files=True)
+    return Stage("promote", promote, one_page_if(file.is_open), writes_files=True, promotes=True)

@@ -1,8 +1,5 @@
-"""What the rules make of each memory by itself. That is most of a ranking's work, so it is kept for the next one."""
+"""Judging each memory by itself. That is most of a ranking's work, so the results are cached for the next one."""
 
-import hashlib
-from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
@@ -14,6 +11,7 @@ from slowwave.pipeline.rank.eligibility import Standing, is_dated, objection, su
 from slowwave.pipeline.rank.score import TextSignals, text_signals
 from slowwave.pipeline.rank.shortlist import Jury, unjudged
 from slowwave.policy import Promotion
+from slowwave.release import code_digest
 from slowwave.results import Verdict
 from slowwave.store.connections import Row
 from slowwave.store.session import Session
@@ -21,34 +19,34 @@ from slowwave.store.store import Store
 from slowwave.text import digest
 
 
-class Appraisal(NamedTuple):
+class Assessment(NamedTuple):
     objection: Verdict | None
     suggestion: float | None
     signals: TextSignals
     cost: Room
 
 
-Appraisals = dict[str, Appraisal]
-"""Each under a digest of all that it was made from, so that none is ever out of date."""
+Assessments = dict[str, Assessment]
+"""The key is a hash of everything that went into the assessment, so a cached one is never out of date."""
 
 _KEY = "appraisals"
-_STORED = TypeAdapter(Appraisals)
+_STORED = TypeAdapter(Assessments)
 
 
-def kept_appraisals(store: Store) -> Appraisals:
+def kept_assessments(store: Store) -> Assessments:
     try:
         return _STORED.validate_json(store.saved(_KEY) or "{}")
-    except ValidationError:  # They are another release's, so none of them would be looked up.
+    except ValidationError:  # Another release wrote them, so none of their keys would match anyway.
         return {}
 
 
-def keep_appraisals(store: Store, appraisals: Appraisals) -> None:
-    """As one string, which PostgreSQL need not take apart."""
-    store.save(_KEY, _STORED.dump_json(appraisals, exclude_defaults=True).decode())
+def keep_assessments(store: Store, assessments: Assessments) -> None:
+    """Store them as one string, so that PostgreSQL need not parse them."""
+    store.save(_KEY, _STORED.dump_json(assessments, exclude_defaults=True).decode())
 
 
-class Appraiser:
-    def __init__(self, session: Session, limits: Promotion, jury: Jury, document: Document, known: Appraisals) -> None:
+class Assessor:
+    def __init__(self, session: Session, limits: Promotion, jury: Jury, document: Document, known: Assessments) -> None:
         self._today, self._limits, self._jury, self._document, self._known = (
             session.today,
             limits,
@@ -56,12 +54,12 @@ class Appraiser:
             document,
             known,
         )
-        self._basis = digest(_code_digest(), jury.basis, limits.model_dump_json(), document.newline)
-        self.lasting: Appraisals = {}
-        """Those so far that hold on any day."""
+        self._basis = digest(code_digest(), jury.basis, limits.model_dump_json(), document.newline)
+        self.lasting: Assessments = {}
+        """The assessments so far that do not depend on the day, and so can be cached."""
 
-    def appraise(self, row: Row) -> tuple[Standing, Appraisal]:
-        """If its appraisal is known, the memory is not judged."""
+    def assess(self, row: Row) -> tuple[Standing, Assessment]:
+        """Assess one memory. If the cache has its assessment, the judge is not asked."""
         # An embedding follows from the text and the model.
         key = digest(self._basis, repr({**row, "embedding": row["embedding"] is None}.values()))
         if known := self._known.get(key):
@@ -71,14 +69,7 @@ class Appraiser:
         candidate, verdict = standing.candidate, objection(standing, self._limits, self._today)
         cost = layout.cost_of(layout.entry_text(candidate.text, candidate.day, typed=standing.typed), self._document)
         chance = suggestion(candidate, verdict) if verdict else None
-        appraisal = Appraisal(verdict, chance, text_signals(candidate), cost)
+        assessment = Assessment(verdict, chance, text_signals(candidate), cost)
         if not is_dated(standing, self._limits):
-            self.lasting[key] = appraisal
-        return standing, appraisal
-
-
-@cache
-def _code_digest() -> str:
-    """The rules can change while the version number stays."""
-    modules = sorted(Path(__file__).parents[2].rglob("*.py"))
-    return hashlib.sha256(b"".join(map(Path.read_bytes, modules))).hexdigest()
+            self.lasting[key] = assessment
+        return standing, assessment

@@ -9,11 +9,11 @@ import regex
 from slowwave.errors import InputError
 from slowwave.model.candidate import Candidate
 from slowwave.model.state import Grounding
+from slowwave.notes.judge.odds import SUGGESTED_FROM, durability, probability
 from slowwave.notes.language.dates import last_day
 from slowwave.notes.language.privacy import private_matter
 from slowwave.notes.language.steering import steers_editor
 from slowwave.notes.placeholder import is_placeholder
-from slowwave.pipeline.rank.odds import SUGGESTED_FROM, durability, probability
 from slowwave.policy import MOVED_NOTE, Promotion
 from slowwave.results import Verdict
 from slowwave.text import fold

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from slowwave.model.candidate import Candidate
 from slowwave.notes.judge.features import features
+from slowwave.notes.judge.odds import durability
 from slowwave.notes.language.orders import is_order
 from slowwave.pipeline.rank.distinctness import distinctness
-from slowwave.pipeline.rank.odds import durability
 
 WEIGHTS: Mapping[str, float] = {
     # Set by reasoning; benchmarks/ranking/keep.py measures what each adds.

@@ -11,8 +11,8 @@ from slowwave.model.fact import Fact
 from slowwave.model.protocols import Judge
 from slowwave.model.state import Grounding
 from slowwave.notes.judge.lessons import Lessons, Line
+from slowwave.notes.judge.odds import judged, line_of
 from slowwave.pipeline.rank.eligibility import Standing
-from slowwave.pipeline.rank.odds import judged, line_of
 from slowwave.store.connections import Row
 from slowwave.store.lifecycle import tally_of
 from slowwave.store.memories import vector_of

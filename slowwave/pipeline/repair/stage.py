@@ -88,4 +88,4 @@ def sources_stage(session: Session, notebook: Notebook, options: Options) -> Sta
 
 def leftovers_stage(session: Session, notebook: Notebook, file: MemoryFile) -> Stage:
     pages = one_page_if(partial(leftover_files, notebook, file))
-    return Stage("tidy", partial(_remove_leftovers, session, notebook, file), pages, writes_files=True)
+    return Stage("leftovers", partial(_remove_leftovers, session, notebook, file), pages, writes_files=True)

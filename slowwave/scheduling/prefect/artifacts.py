@@ -10,40 +10,71 @@ from functools import partial
 from typing import cast
 from uuid import UUID
 
-from prefect import get_client, task
+from prefect import get_client
 from prefect.artifacts import create_progress_artifact, update_progress_artifact
-from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.actions import ArtifactCreate
 from prefect.runtime import flow_run
 from prefect.states import Completed
 
+from slowwave.chain import ChainRun
 from slowwave.dream import Dream
 from slowwave.notes.language.traces import Traces
+from slowwave.pipeline.rank.stage import stored_scores
 from slowwave.pipeline.repair.copies import shows_in_artifact
-from slowwave.pipeline.report.markdown import failed_page_lines, report_lines
+from slowwave.pipeline.report.markdown import failed_page_lines, inert, report_lines
 from slowwave.results import RunResult
-from slowwave.scheduling.prefect.history import OWNER, clear_artifacts, delete_quotations, runs_of, tag_of
-from slowwave.scheduling.prefect.privacy import WITHHELD, discreet
-from slowwave.store import withheld, workspaces
+from slowwave.scheduling.prefect.history import (
+    OWNER,
+    clear_artifacts,
+    delete_quotations,
+    prune_flow_runs,
+    runs_of,
+    tag_of,
+)
+from slowwave.scheduling.prefect.privacy import WITHHELD
+from slowwave.store import memories, withheld, workspaces
 from slowwave.store.runs import history
 from slowwave.store.runs.run import Work
 from slowwave.store.session import Session
 
 _SECONDS_BETWEEN_UPDATES = 2
+_RANKS_SHOWN = 100
 
 
-@task(name="publish artifacts", task_run_name="publish artifacts", cache_policy=NO_CACHE, persist_result=False)
-def publish_artifacts(dream: Dream, result: RunResult) -> None:
-    with discreet(dream.settings):
-        show(dream, result, report_of(dream, result))
-        if workspaces.is_removed(dream.store):  # since the run ended, so the removal may have missed these
-            with get_client(sync_client=True) as client:
-                clear_artifacts(client, [UUID(flow_run.get_id())])
-        delete_reports_of_secrets(dream.session)
+def show_ranking(run: ChainRun) -> None:
+    """Publish the top of the ranking as a table, if this run made one."""
+    if not run.session.counts["ranked"]:
+        return
+    store, with_text = run.session.store, run.dream.settings.text_in_prefect
+    top = stored_scores(store)[:_RANKS_SHOWN]
+    # A line that a rule holds back is not copied into Prefect.
+    texts = memories.texts(store, [id for id, _, rule in top if with_text and not rule])
+    lines = ["# Ranking", "", f"The best {len(top):,} of {run.session.counts['ranked']:,} memories.", ""]
+    lines += ["| Place | Score | Id | Memory |", "|--:|--:|---|---|"]
+    for place, (id, score, rule) in enumerate(top, 1):
+        text = inert(texts[id]).replace("|", "\\|") if id in texts else f"Kept out by the rule '{rule}'" if rule else ""
+        lines.append(f"| {place} | {score:.2f} | {id} | {text} |")
+    _create(run.dream, {"Ranking": "\n".join(lines)})
+
+
+def show_report(run: ChainRun) -> None:
+    """Publish the run's report, and bring what Prefect shows of the workspace's earlier runs up to date."""
+    dream = run.dream
+    run.tell_of_waiting_lines()
+    result = run.result()
+    if run.options.run_id:
+        _update_earlier_run(dream, run.options.run_id)
+    show(dream, result, report_of(dream, result))
+    if workspaces.is_removed(dream.store):  # The removal came too early to delete these artifacts.
+        with get_client(sync_client=True) as client:
+            clear_artifacts(client, [UUID(flow_run.get_id())])
+    delete_reports_of_secrets(dream.session)
+    if run.verb == "dream":
+        prune_flow_runs(run, dream.policy.history.keep_days)
 
 
 def delete_reports_of_secrets(session: Session) -> None:
-    """In every run until the owner decides, so that one that was cut short is made good."""
+    """Delete the artifacts that quote a withheld secret. Every run does this, in case an earlier one was cut short."""
     if secrets := withheld.wordings(session.store):
         quotes = partial(shows_in_artifact, Traces(secrets))
         delete_quotations(session.workspace, history.recorded_flow_runs(session.store), quotes)
@@ -54,12 +85,16 @@ def report_of(dream: Dream, result: RunResult) -> str:
 
 
 def show(dream: Dream, result: RunResult, report: str, flow_run_id: UUID | None = None) -> None:
-    """On the current flow run, unless another is given."""
+    """Publish a report and the list of failed pages, on the current flow run unless another is given."""
     with_text = dream.settings.text_in_prefect
     artifacts = {"Report": report}
     if failed := failed_page_lines(result, with_text=with_text):
         afterword = [] if with_text or result.dry_run else ["", WITHHELD]
         artifacts["Failed pages"] = "\n".join(["# Failed pages", "", *failed, *afterword])
+    _create(dream, artifacts, flow_run_id)
+
+
+def _create(dream: Dream, artifacts: dict[str, str], flow_run_id: UUID | None = None) -> None:
     with get_client(sync_client=True) as client:
         for description, text in artifacts.items():
             artifact = ArtifactCreate(
@@ -73,7 +108,7 @@ def show(dream: Dream, result: RunResult, report: str, flow_run_id: UUID | None 
 
 
 def showing_progress(pages: Iterable[Work], size: int) -> Iterator[Work]:
-    """A stage of a single page gets no progress bar."""
+    """Pass the pages on, and keep a progress bar in Prefect's UI if the stage has more than one."""
     artifact, description, done, updated = None, "", 0, 0.0
     for work in pages:
         if artifact is None and 0 < len(work.page.ids) < size:
@@ -88,12 +123,9 @@ def showing_progress(pages: Iterable[Work], size: int) -> Iterator[Work]:
         update_progress_artifact(artifact, min(100 * done / size, 100), description)
 
 
-@task(
-    name="update the earlier run", task_run_name="update the earlier run", cache_policy=NO_CACHE, persist_result=False
-)
-def update_earlier_run(dream: Dream, earlier_run: str) -> None:
-    """After a retry, its flow run shows it as it stands now."""
-    with discreet(dream.settings), get_client(sync_client=True) as client:
+def _update_earlier_run(dream: Dream, earlier_run: str) -> None:
+    """Show the retried run as it stands now, and mark its flow run completed if no failed page is left."""
+    with get_client(sync_client=True) as client:
         result, recorded = history.recorded_result(dream.session, history.resolve_run(dream.session, earlier_run))
         ours = runs_of(dream.session.workspace, id={"any_": [recorded] if recorded else []})
         for earlier in client.read_flow_runs(flow_run_filter=ours):

@@ -10,8 +10,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, TypeVar
 from uuid import UUID
 
-from prefect import get_client, get_run_logger, task
-from prefect.cache_policies import NO_CACHE
+from prefect import get_client, get_run_logger
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.filters import ArtifactFilter, FlowRunFilter, LogFilter, TaskRunFilter
 from prefect.client.schemas.objects import TERMINAL_STATES, Artifact
@@ -50,7 +49,6 @@ def runs_of(workspace: Registration, **conditions: object) -> FlowRunFilter:
     return FlowRunFilter.model_validate({"tags": {"any_": _tags_of(workspace)}, **conditions})
 
 
-@task(name="prune flow runs", task_run_name="prune flow runs", cache_policy=NO_CACHE, persist_result=False)
 def prune_flow_runs(run: Run, keep_days: int) -> None:
     """Delete the ended flow runs whose time has passed, except those of runs that the store still keeps."""
     # Prefect stamps its runs with the real time, whatever the clock of a replay says.

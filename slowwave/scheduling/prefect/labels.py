@@ -9,28 +9,28 @@ from slowwave.store.session import Session
 from slowwave.text import digest
 
 TAG = "slowwave"
-"""On every deployment, and on the runs whose heartbeats are watched."""
+"""Every deployment has this tag, and so has every run whose heartbeats are watched."""
 
 CATCH_UP_TAG = "catch-up"
-"""On a dream that stands in for missed ones."""
+"""Marks a dream that makes up for missed ones."""
 
 DISABLED_TAG = "slowwave:disabled"
-"""On a deployment that is paused by its policy, and not by a person."""
+"""Marks a deployment that its policy paused, as opposed to a person."""
 
 
 def label_of(name: str) -> str:
-    """A workspace's name for tags and deployments. Prefect refuses some signs, and a tag must pass for no other."""
+    """Turn a workspace's name into a tag that Prefect accepts, and that cannot be mistaken for another tag."""
     plain = re.sub(r"[^\w.@-]", "_", name)[:64]
     return plain if plain == name != CATCH_UP_TAG else f"{plain}~{digest(name)[:12]}"
 
 
 def untagged_tasks() -> TagsContext:
-    """For a task with tags, Prefect opens a connection to ask about their limits, and keeps its megabyte for good."""
+    """Keep the flow's tags off its tasks: for each tagged task, Prefect opens a connection and leaks a megabyte."""
     return TagsContext(current_tags=set())
 
 
 def label_flow_run(session: Session, verb: str) -> None:
-    """Its tags make it the workspace's own. Call it before the run makes any artifact."""
+    """Name and tag the flow run as the workspace's. Call this before the run makes any artifact."""
     context = FlowRunContext.get()
     assert context is not None and context.flow_run is not None, "called from a flow"
     flow_run = context.flow_run

@@ -25,12 +25,13 @@ def withheld(error: Exception, message: str) -> WithheldError:
 
 
 def where_to_read(settings: Settings) -> str:
-    """For a message that leaves out what may quote a memory."""
+    """Say where the full cause is, for a message that leaves it out because it may quote a memory."""
     return "The run's artifacts say more." if settings.text_in_prefect else "`slowwave runs` says more."
 
 
 @contextmanager
 def discreet(settings: Settings) -> Iterator[None]:
+    """Replace an error that may quote a memory by one that does not, unless the settings allow text in Prefect."""
     try:
         yield
     except Exception as error:
@@ -43,7 +44,7 @@ def discreet(settings: Settings) -> Iterator[None]:
 
 @contextmanager
 def disclosed() -> Iterator[None]:
-    """Outside the task, the error is wanted as it was."""
+    """Raise the original of an error that `discreet` replaced inside a task."""
     try:
         yield
     except WithheldError as error:

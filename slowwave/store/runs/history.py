@@ -14,6 +14,10 @@ SQL = queries_beside(__file__)
 
 SAMPLED_ACTIONS = ("promoted", "demoted", "reworded", "archived", "quarantined", "restored", "set_aside")
 _SAMPLE_SIZE = 100
+# Stores and exports may hold failed pages under names that their stages no longer have.
+_RENAMED_STAGES = {"edits": "hand edits", "tidy": "leftovers"} | {
+    f"propose {verb}": "propose" for verb in ("repair", "promote", "sweep", "edit")
+}
 
 
 def recent_runs(session: Session, limit: int) -> list[RunRecord]:
@@ -35,6 +39,7 @@ def failed_pages(session: Session, run_id: str, *, optional_too: bool = False) -
     statuses = ["failed", "skipped"] if optional_too else ["failed"]
     command = f"slowwave retry {run_id} {in_shell(session.workspace.name, '-w')} --page"
     rows = session.store.rows(SQL["failed_pages"], run=run_id, statuses=statuses)
+    rows = [row | {"stage": _RENAMED_STAGES.get(row["stage"], row["stage"])} for row in rows]
     return [FailedPage(**row, command=f"{command} {row['id']}") for row in rows]
 
 

@@ -1,13 +1,15 @@
-"""One run of a verb: it holds the workspace, commits pages, and keeps account of those that failed."""
+"""One run of a verb: it locks the workspace, commits pages, and records those that failed."""
 
 import secrets
 import time
+import traceback
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
-from itertools import chain
+from functools import partial
+from pathlib import Path
 
 import psycopg
 
@@ -16,7 +18,7 @@ from slowwave.progress import progress
 from slowwave.results import FailedPage, RunResult
 from slowwave.store import connections
 from slowwave.store.queries import queries_beside
-from slowwave.store.runs import history
+from slowwave.store.runs import history, retries
 from slowwave.store.runs.stage import Page, Stage
 from slowwave.store.session import Session
 from slowwave.store.store import Lock, as_json
@@ -27,17 +29,13 @@ SQL = queries_beside(__file__)
 
 ALWAYS_COUNTED = ("promoted", "demoted", "archived", "dangling")
 
-RETRY_SECONDS = (1, 3, 9)
-"""The waits before a page that met a passing fault is tried again."""
-
 # The server takes a moment to notice that a killed run's connection has closed.
 _LOCK_PATIENCE_SECONDS = 2.0
-_WEIGHING_STAGES = ("promote", "propose", "propose promote", "propose edit")
 
 
 @dataclass(frozen=True, slots=True)
 class Work:
-    """A page, and the row that stands for it. A page that is redone keeps its row in the earlier run."""
+    """A page with its stage and its row in the store. A page that is redone keeps its row in the earlier run."""
 
     stage: Stage
     page: Page
@@ -67,11 +65,12 @@ class Run:
         self._last_number = 0
         self._stopped = False
         self._staged_too_late = 0
+        self._not_before = 0.0
         self._began = time.monotonic()
 
     @contextmanager
     def recorded(self) -> Iterator[None]:
-        """Hold the workspace and keep the run's row. A flow run that is retried continues its earlier row."""
+        """Lock the workspace and keep the run's row. A flow run that is retried continues its earlier row."""
         self._lock()
         try:
             self._begin()
@@ -80,13 +79,13 @@ class Run:
             except Exception as error:
                 self._end("failed", connections.describe(error))
                 raise
-            self._tell_of_waiting_lines()
+            self.tell_of_waiting_lines()
             self._end(self.status, None)
         finally:
             self.session.store.unlock(Lock.RUN)
 
     def perform(self, stages: Iterable[Stage]) -> None:
-        """The one loop over pages. One that fails is recorded, and the later ones go on."""
+        """Do every page of these stages. A page that fails is recorded, and the later ones go on."""
         for stage in stages:
             for work in () if self._stopped else self.watched(self._work(stage), stage):
                 try:
@@ -99,45 +98,66 @@ class Run:
                         break
 
     def watched(self, pages: Iterator[Work], stage: Stage) -> Iterator[Work]:
-        """Under Prefect, progress shows in its UI too."""
-        with progress(stage.name.capitalize(), stage.size and stage.size()) as advance:
+        """Pass the pages on, and show the stage's progress meanwhile."""
+        with progress(stage.name.capitalize(), self.size_of(stage)) as advance:
             for work in pages:
                 yield work
                 advance(len(work.page.ids))
 
+    def size_of(self, stage: Stage) -> int | None:
+        """Count the ids that a stage expects. A progress bar is not worth failing for, so an error gives None."""
+        try:
+            return stage.size() if stage.size else None
+        except psycopg.Error:
+            return None
+
     def attempt(self, work: Work) -> None:
-        """Under Prefect, a task with retries."""
+        """Commit a page, and try again if its error may pass. In a flow, the page's task does the trying."""
+        for seconds in retries.DELAYS:
+            try:
+                self.commit(work)
+                return
+            except PageError as error:
+                if not error.transient:
+                    raise
+                time.sleep(seconds)
         self.commit(work)
 
     def reason_to_stop(self) -> str | None:
-        """Asked before each page."""
+        """Say why the run should stop before its next page, or return None."""
         return "on request" if self.stop_requested else None
 
     def commit(self, work: Work) -> Counter[str]:
-        """Do one page and return what it counted. Bad input ends the run; any other error is a PageError."""
+        """Do one page, and return what it counted."""
         session, counted = self.session, self.session.counts.copy()
-        try:
-            self._reconnect()
-            with nullcontext() if work.stage.writes_files else session.transaction():
-                work.stage.apply(work.page)
-                with session.transaction():
-                    self._save_page(work, "committed", None)
-        except (InputError, BusyError):
-            raise
-        except (psycopg.Error, SlowwaveError, OSError) as error:
-            # Unchained: PostgreSQL's details quote rows, and Prefect logs the whole chain.
-            cause = printable(connections.describe(error))
-            quotes_nothing = isinstance(error, FileError | OSError) and not isinstance(error, ExtensionError)
-            gist = cause if quotes_nothing else f"{type(error).__name__}."
-            raise PageError(
-                cause, connections.is_transient(error) or getattr(error, "transient", False), gist
-            ) from None
+        while time.monotonic() < self._not_before and not self.stop_requested:
+            time.sleep(0.1)
+        with self._as_page_errors(), nullcontext() if work.stage.writes_files else session.transaction():
+            work.stage.apply(work.page)
+            with session.transaction():
+                self._save_page(work, "committed", None)
         counted = session.counts - counted
-        if work.stage.name in _WEIGHING_STAGES:
+        if work.stage.promotes:
             self._staged_too_late = 0
         elif work.redone:
             self._staged_too_late += counted["staged"]
         return counted
+
+    @contextmanager
+    def _as_page_errors(self) -> Iterator[None]:
+        """Turn any error into a PageError, except bad input and a busy workspace, which end the whole run."""
+        try:
+            self._reconnect()
+            yield
+        except (InputError, BusyError):
+            raise
+        except Exception as error:
+            transient = retries.is_worth_retrying(error)
+            if transient:
+                self._not_before = time.monotonic() + retries.wait_asked_for(error)
+            # The cause is not chained: PostgreSQL's details quote rows, and Prefect logs the whole chain.
+            cause, gist = _describe(error)
+            raise PageError(cause, transient, gist) from None
 
     def _fail(self, work: Work, error: PageError) -> None:
         self._reconnect()
@@ -171,29 +191,58 @@ class Run:
         )
 
     def _work(self, stage: Stage) -> Iterator[Work]:
-        """What is left of a stage: the pages that failed in an earlier attempt, then new ones."""
-        run_id, failed = stage.redoes or (self.id, self._failed_earlier)
-        redone = [Work(stage, Page(p.ids), run_id, p.id, redone=True) for p in failed if p.stage == stage.name]
-        is_due = not stage.redoes and stage.name not in self._finished_stages
-        for work in chain(redone, self._new_work(stage) if is_due else ()):
+        """Yield what is left of a stage, until the run is told to stop."""
+        for work in self._pages_left(stage):
             if reason := self.reason_to_stop():
                 self._stopped = True
                 self.session.warn("stopped", f"Stopped {reason}, before {work}. The next run goes on from there.")
                 return
             yield work
+
+    def _pages_left(self, stage: Stage) -> Iterator[Work]:
+        """Yield the pages that failed in an earlier attempt, then the new ones."""
+        run_id, failed = stage.redoes or (self.id, self._failed_earlier)
+        is_due = not stage.redoes and stage.name not in self._finished_stages
+        for old in (page for page in failed if page.stage == stage.name):
+            redone = partial(Work, run_id=run_id, number=old.id, redone=True)
+            if old.ids:
+                yield redone(stage, Page(old.ids))
+                continue
+            # It was the stage's only page, or the search for pages failed. Either way, search again.
+            found = self._find_pages(stage)
+            yield redone(*next(found, (replace(stage, apply=lambda page: None), Page([]))))
+            yield from map(self._numbered, found)
+            is_due = False
         if is_due:
+            yield from map(self._numbered, self._find_pages(stage))
+        if not stage.redoes and stage.name not in self._finished_stages:
             self._finished_stages.append(stage.name)
 
-    def _new_work(self, stage: Stage) -> Iterator[Work]:
-        for loaded, page in enumerate(stage.pages()):
-            if stage.adds_rows:
-                self.session.store.refresh_statistics(loaded)
-            self._last_number += 1
-            yield Work(stage, page, self.id, self._last_number)
-        if stage.adds_rows:
-            self.session.store.introduce_to_planner()
+    def _numbered(self, found: tuple[Stage, Page]) -> Work:
+        self._last_number += 1
+        return Work(*found, self.id, self._last_number)
 
-    def _tell_of_waiting_lines(self) -> None:
+    def _find_pages(self, stage: Stage) -> Iterator[tuple[Stage, Page]]:
+        """Yield the stage's pages. If the search for them keeps failing, yield a page that fails with its error."""
+        store = self.session.store
+        for seconds in (*retries.DELAYS, None):
+            try:
+                with self._as_page_errors():
+                    for loaded, page in enumerate(stage.pages()):
+                        if stage.adds_rows:
+                            store.refresh_statistics(loaded)
+                        yield stage, page
+                    if stage.adds_rows:
+                        store.introduce_to_planner()
+                return
+            except PageError as error:
+                if seconds is None or not error.transient:
+                    yield replace(stage, apply=_raising(PageError(str(error), gist=error.gist))), Page([])
+                    return
+                time.sleep(seconds)
+
+    def tell_of_waiting_lines(self) -> None:
+        """Warn if redone pages stored new lines that no promotion has weighed since."""
         if self._staged_too_late:
             self.session.warn(
                 "awaiting_promotion",
@@ -244,7 +293,7 @@ class Run:
         )
 
     def _reconnect(self) -> None:
-        """The lock went with a lost connection, so it must be won again."""
+        """Replace a lost connection, and take the workspace's lock again, which was lost with it."""
         store = self.session.store
         if store.connection.closed and not store.dry:
             store.connection = connections.connect(store.url)
@@ -259,3 +308,24 @@ class Run:
                     "Try again once it has finished; `slowwave runs` shows it."
                 )
             time.sleep(0.1)
+
+
+def _raising(error: PageError) -> Callable[[Page], None]:
+    def apply(page: Page) -> None:
+        raise error
+
+    return apply
+
+
+def _describe(error: Exception) -> tuple[str, str]:
+    """Return an error's whole cause, and as much of it as cannot quote a memory."""
+    kind, cause = type(error).__name__, printable(connections.describe(error))
+    if isinstance(error, PageError) and error.gist:
+        return cause, error.gist
+    if isinstance(error, FileError | OSError) and not isinstance(error, ExtensionError):
+        return cause, cause
+    if isinstance(error, psycopg.Error | SlowwaveError):
+        return cause, f"{kind}."
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    gist = f"{kind} in {Path(place.filename).name}, line {place.lineno}."
+    return f"{cause} (This is a fault in slowwave: {gist})", gist

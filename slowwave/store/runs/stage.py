@@ -12,45 +12,56 @@ from slowwave.store.store import Store
 
 @dataclass(frozen=True, slots=True)
 class Options:
+    """What the caller asked of a run. The flows' parameters of the same names explain most of them."""
+
     page_size: int | None = None
-    """None leaves it to each stage."""
+    """None lets each stage choose its own."""
     accept_policy: bool = False
     accept_missing: bool = False
     restart: bool = False
     skip_review: bool = False
     ask_editor: bool = True
     tidy: bool = False
-    """Whatever the policy says, as the changes will be put to the owner."""
+    """Move passages out of an outgrown file whatever the policy says, since the owner will review the result."""
     run_id: str = ""
-    """For `retry`: whose failed pages to redo, and which one if not all."""
+    """If set, only the failed pages of that run are done."""
     page: int | None = None
+    """If set too, only that one failed page is done."""
 
 
 @dataclass(frozen=True, slots=True)
 class Page:
     ids: list[str]
     context: object = None
-    """What the stage knew when it cut the page, such as its cursor. A page that is redone has none."""
+    """What the stage knew when it found the page, such as its cursor. A page that is redone has none."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Stage:
     name: str
     apply: Callable[[Page], None]
-    """Checks each id again, so that a page can be redone at any later time."""
+    """Does one page. It checks each id again, so that the page can be redone at any later time."""
     pages: Callable[[], Iterable[Page]] = lambda: [Page([])]
-    """Asked for a page only after the one before it has ended."""
+    """Finds the pages. The next one is asked for only after the one before it has ended."""
     size: Callable[[], int] | None = None
-    """How many ids to expect, for showing progress."""
+    """Counts the ids to expect, for the progress bar."""
     adds_rows: bool = False
     writes_files: bool = False
-    """Such a stage orders its own transactions around the write."""
+    """The stage opens its own transactions around the write, so the run opens none for it."""
+    decides: bool = False
+    """While the policy asks for review, the stage is left out and its changes are only proposed."""
+    promotes: bool = False
+    """The stage takes part in choosing the file's entries."""
+    needs_promotion: bool = False
+    """Its work shows only after a promotion, so a retry that redoes it also runs the stages that promote."""
+    after_any_retry: bool = False
+    """A retry always runs the stage, whichever pages it redoes."""
     essential: bool = False
-    """A page that fails ends the run, as `retry` would not redo it in the way that was asked."""
+    """A failed page ends the run, since `retry` could not redo it in the way that was asked."""
     optional: Callable[[PageError], None] | None = None
-    """Told of a page that fails. That ends the stage but does not fail the run, and `retry` can redo it."""
+    """If set, a failed page is passed to it and ends the stage, but does not fail the run. `retry` can redo it."""
     redoes: tuple[str, Sequence[FailedPage]] | None = None
-    """An earlier run and its failed pages, to be done in place of new ones."""
+    """An earlier run and its failed pages, which are done in place of new ones."""
 
 
 def pages_of(ids: Sequence[str], size: int, context: object = None) -> Iterator[Page]:
@@ -58,7 +69,7 @@ def pages_of(ids: Sequence[str], size: int, context: object = None) -> Iterator[
 
 
 def keyset_pages(store: Store, query: str, size: int, **parameters: object) -> Iterator[Page]:
-    """Pages from a query that gives up to `%(size)s` ids above `%(after)s`, in order."""
+    """Yield pages from a query that gives up to `%(size)s` ids above `%(after)s`, in order."""
     after = ""
     while ids := store.column(query, after=after, size=size, **parameters):
         yield Page(ids)
@@ -66,7 +77,7 @@ def keyset_pages(store: Store, query: str, size: int, **parameters: object) -> I
 
 
 def one_page_if(has_work: Callable[[], object]) -> Callable[[], Iterator[Page]]:
-    """If looking at the files fails, the page meets that fault again, and fails alone."""
+    """Give a stage one page if it has work. If a file cannot be read, the page is done anyway and reports that."""
 
     def pages() -> Iterator[Page]:
         with suppress(FileError, OSError):
@@ -78,7 +89,7 @@ def one_page_if(has_work: Callable[[], object]) -> Callable[[], Iterator[Page]]:
 
 
 def within(seconds: float, pages: Iterator[Page], when_cut: Callable[[], None]) -> Iterator[Page]:
-    """No page starts after this many seconds."""
+    """Yield pages until the seconds have passed, and call `when_cut` if any are left then."""
     deadline = time.monotonic() + seconds
     for page in pages:
         if time.monotonic() >= deadline:

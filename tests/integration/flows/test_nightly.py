@@ -13,7 +13,11 @@ PAGES = "SELECT number, stage, status, size FROM pages WHERE workspace_id = %(wo
 
 
 @pytest.mark.parametrize(
-    ("policy", "deciding"), [("", ["repair", "consolidate", "promote", "sweep"]), ("review = true", ["propose"])]
+    ("policy", "deciding"),
+    [
+        ("", ["repair", "embed", "consolidate", "rank", "promote", "sweep"]),
+        ("review = true", ["embed", "rank", "propose"]),
+    ],
 )
 def test_the_flow_and_a_plain_run_do_the_same_pages_in_the_same_order(environment, tmp_path, policy, deciding):
     through_prefect, plain = agents = [before_the_second_night(tmp_path / name) for name in ("flow", "plain")]
@@ -24,7 +28,7 @@ def test_the_flow_and_a_plain_run_do_the_same_pages_in_the_same_order(environmen
 
     assert pages == plain.sql(f"{PAGES} ORDER BY number", run=plain.run().run_id)
     stages = [stage for stage, _ in groupby(page["stage"] for page in pages)]
-    expected = ["ingest", "edits", "embed", *deciding, "report"]
+    expected = ["ingest", "hand edits", *deciding, "report"]
     assert [stage for stage in stages if stage in expected] == expected
     assert outcome(through_prefect) == outcome(plain)
 

@@ -13,6 +13,7 @@ from operating import as_own_servers
 from support import Agent, codes
 
 from slowwave import Workspace
+from slowwave.deployments.calls import dream_chain
 from slowwave.errors import ServiceError
 from slowwave.interfaces.web import dreams
 from slowwave.interfaces.web.errors import RefusedError
@@ -60,7 +61,7 @@ def roll(**later):
 
 
 def work(**options):
-    own = Batch(load_settings(), **options)
+    own = Batch(load_settings(), dream_chain(), **options)
     return [(result.workspace, result.status) for job in own.jobs() if (result := own.run(job))]
 
 
@@ -190,9 +191,9 @@ def test_one_that_keeps_killing_its_worker_is_given_up_for_the_night(add):
 
 
 def test_a_job_that_met_a_passing_fault_is_not_taken_before_its_delay(add, monkeypatch):
-    agent, own = add("unlucky"), Batch(load_settings())
+    agent, own = add("unlucky"), Batch(load_settings(), dream_chain())
     roll()
-    monkeypatch.setattr(batch, "RETRY_SECONDS", [3600] * 3)
+    monkeypatch.setattr("slowwave.store.runs.retries.DELAYS", [3600] * 3)
     monkeypatch.setattr(Batch, "dream", Mock(side_effect=ServiceError("PostgreSQL is restarting.")))
     with queue.take(own.settings) as job:
         assert own.run(job) is None
@@ -204,7 +205,7 @@ def test_a_job_that_met_a_passing_fault_is_not_taken_before_its_delay(add, monke
 def test_a_batch_waits_for_its_retries_and_keeps_the_last_error_until_a_dream_completes(add, monkeypatch):
     agent, failing = add("unlucky"), Mock(side_effect=ServiceError("PostgreSQL is restarting."))
     roll()
-    monkeypatch.setattr(batch, "RETRY_SECONDS", [0.1] * 3)
+    monkeypatch.setattr("slowwave.store.runs.retries.DELAYS", [0.1] * 3)
     monkeypatch.setattr(Batch, "dream", failing)
     assert work() == [("unlucky", "failed")]
     assert failing.call_count == 4
@@ -214,7 +215,7 @@ def test_a_batch_waits_for_its_retries_and_keeps_the_last_error_until_a_dream_co
 
 
 def test_a_request_during_a_dream_gets_another_even_if_the_workspace_is_paused(add):
-    agent, own = add("asked"), Batch(load_settings())
+    agent, own = add("asked"), Batch(load_settings(), dream_chain())
     agent.workspace.pause()
     dreams.add(agent.workspace)
     with queue.take(own.settings) as job:

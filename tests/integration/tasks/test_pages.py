@@ -27,7 +27,7 @@ def test_names_tags_logs_and_progress(agent):
 
 
 def test_late_in_a_long_stage_only_a_page_that_fails_is_a_task(agent, monkeypatch):
-    monkeypatch.setattr("slowwave.tasks.pages.IDS_IN_TASKS", 1)
+    monkeypatch.setattr("slowwave.tasks.link.IDS_IN_TASKS", 1)
     ids = sorted(agent.create(*(f"Locker {n} is reserved." for n in range(4)), expires="2026-03-10"))
     agent.wait(days=2)
 
@@ -36,7 +36,7 @@ def test_late_in_a_long_stage_only_a_page_that_fails_is_a_task(agent, monkeypatc
 
     def pages():
         tasks = api.tagged("task_runs", result.workspace)
-        return {task["name"]: task["state_name"] for task in tasks if task["name"].startswith("sweep")}
+        return {task["name"]: task["state_name"] for task in tasks if task["name"].startswith("sweep page")}
 
     assert (result.counts["archived"], [page.ids for page in result.failed_pages]) == (3, [[ids[2]]])
     eventually(lambda: pages() == {f"sweep page 1: {ids[0]}": "Completed", f"sweep page 3: {ids[2]}": "Failed"})

@@ -9,7 +9,6 @@ from slowwave.errors import InputError, NotFoundError
 from slowwave.model.state import Reason
 from slowwave.model.statement import Refused
 from slowwave.owner.insight import explain
-from slowwave.pipeline.promote import contest
 from slowwave.pipeline.rank.score import WEIGHTS
 from slowwave.pipeline.report import phrases
 from slowwave.text import body_hash
@@ -208,7 +207,7 @@ def test_a_large_workspace_is_answered_from_the_store_with_a_warning(agent, monk
 
 
 def test_a_memory_beyond_the_shortlist_has_the_score_that_rank_gives(agent, monkeypatch):
-    monkeypatch.setattr(contest, "SHORTLIST_SIZE", 1)
+    monkeypatch.setattr("slowwave.pipeline.rank.ranking.SHORTLIST_SIZE", 1)
     pinned, *_ = agent.create(KILN, LABELS, SUPPLIER)
     agent.workspace.pin(pinned)
 

@@ -102,7 +102,7 @@ def test_a_run_undone_restores_the_file_and_the_statuses(environment, tmp_path, 
     live(agent, nights[-1])
     earlier_content = content(agent)
     # What is read is evidence, and is not undone.
-    agent.run_only("dream", ["ingest", "import", "edits", "withhold", "embed"])
+    agent.run_only("dream", ["ingest", "import", "hand edits", "withhold", "embed"])
     earlier = {m.id: (m.status, m.reason, m.promoted, m.pinned) for m in agent.memories()}
     result = agent.workspace.undo(agent.run().run_id)
     assert content(agent) == earlier_content

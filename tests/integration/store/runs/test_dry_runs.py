@@ -7,6 +7,7 @@ import pytest
 
 from slowwave.store.runs.stage import Options
 from slowwave.store.schema import WORKSPACE_TABLES
+from slowwave.tasks.dry_runs import cache_key
 
 
 def everything(agent):
@@ -41,7 +42,7 @@ def test_a_dry_run_equals_the_real_run_and_leaves_nothing(agent, verb, known):
 def test_the_cache_key_follows_all_that_could_change_the_answer(agent):
     def key():
         with agent.open() as dream:
-            return dream.fingerprint("dream", Options())
+            return cache_key(dream, "dream", Options())
 
     (id,) = agent.create("Prices are stored in cents.")
     keys = [key()]

@@ -11,10 +11,10 @@ from slowwave.model.candidate import Candidate
 from slowwave.model.fact import Fact
 from slowwave.model.statement import Cue
 from slowwave.model.tally import Tally
+from slowwave.notes.judge import odds
 from slowwave.notes.judge.fitted import FittedJudge, judge_note
 from slowwave.notes.judge.weights import SHIPPED, load_weights
 from slowwave.notes.reader import read_note
-from slowwave.pipeline.rank import odds
 from slowwave.policy import Promotion
 from slowwave.settings import DEFAULT_MODEL
 

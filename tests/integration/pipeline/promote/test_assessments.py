@@ -4,14 +4,16 @@ import shutil
 from importlib.resources import files
 
 from slowwave.notes.judge.fitted import FittedJudge
-from slowwave.pipeline.promote.contest import rank
-from slowwave.pipeline.rank.assessments import kept_appraisals
+from slowwave.pipeline.promote.entries import choose_entries
+from slowwave.pipeline.rank.assessments import kept_assessments
+from slowwave.pipeline.rank.ranking import rank
 
 KILN = "The kiln must always cool for 12 hours."
 
 
 def outcome(dream, known):
-    ranking = rank(dream.session, dream.policy, dream.notebook, dream.judge, dream.file.read(), [], known=known)
+    ranking = rank(dream.session, dream.policy, dream.notebook, dream.judge, dream.file.read(), known=known)
+    ranking = choose_entries(dream.session, dream.policy, ranking, dream.file.read(), [])
     return ranking.chosen, ranking.scores, ranking.verdicts, ranking.suggestions
 
 
@@ -26,7 +28,7 @@ def test_a_night_judges_only_what_changed(agent, monkeypatch):
     assert (agent.run(dry_run=True).counts["promoted"], judged) == (1, [KILN])
 
 
-def test_whatever_changes_a_ranking_changes_it_despite_the_kept_appraisals(agent):
+def test_whatever_changes_a_ranking_changes_it_despite_the_kept_assessments(agent):
     shutil.copytree(files("slowwave") / "example", agent.folder, dirs_exist_ok=True)
     agent.wait(days=70)
     agent.note("2026-05-18.md", "- The owner's wedding is on 2 June 2026.\n")
@@ -42,17 +44,17 @@ def test_whatever_changes_a_ranking_changes_it_despite_the_kept_appraisals(agent
     ):
         agent.run_only("promote", ["promote"])
         with agent.open() as dream:
-            known = kept_appraisals(dream.store)
+            known = kept_assessments(dream.store)
             before = outcome(dream, known)
         change()
         with agent.open() as dream:
             assert before != outcome(dream, known) == outcome(dream, {})
 
 
-def test_appraisals_that_cannot_be_read_are_made_again(agent):
+def test_assessments_that_cannot_be_read_are_made_again(agent):
     agent.create(KILN)
     with agent.open() as dream:
         dream.store.save("appraisals", '{"of": ["another", "release"]}')
     assert agent.run().counts["promoted"] == 1
     with agent.open() as dream:
-        assert len(kept_appraisals(dream.store)) == 1
+        assert len(kept_assessments(dream.store)) == 1

@@ -1,4 +1,4 @@
-"""From a flow's parameters to its run, and from the run's result to the flow's state."""
+"""What every flow does around its chain: open the workspace, run the tasks, and end in the right state."""
 
 import logging
 import signal
@@ -13,16 +13,16 @@ from prefect import get_client
 from prefect.runtime import flow_run
 from prefect.states import Cancelled, Completed, Failed
 
-from slowwave.dream import Dream, open_dream
+from slowwave.chain import Chain
+from slowwave.dream import open_dream
 from slowwave.errors import NotFoundError, RunFailedError, SlowwaveError
 from slowwave.owner.health.checks import failed_result, slow_failures
 from slowwave.results import RunResult
 from slowwave.scheduling.batch import Batch
-from slowwave.scheduling.prefect.artifacts import publish_artifacts, update_earlier_run
-from slowwave.scheduling.prefect.history import clear_artifacts, prune_flow_runs
+from slowwave.scheduling.prefect.history import clear_artifacts
 from slowwave.scheduling.prefect.labels import label_flow_run, untagged_tasks
 from slowwave.scheduling.prefect.notifications import conclude
-from slowwave.scheduling.prefect.privacy import disclosed, discreet, where_to_read
+from slowwave.scheduling.prefect.privacy import discreet, where_to_read
 from slowwave.scheduling.prefect.switches import heed_cancellation, is_deployed, reason_to_skip
 from slowwave.scheduling.quiet import whole_dream
 from slowwave.settings import Settings, load_settings
@@ -31,68 +31,56 @@ from slowwave.store.access import open_database
 from slowwave.store.runs.run import Run
 from slowwave.store.runs.stage import Options
 from slowwave.tasks.dry_runs import cached_dry_run
-from slowwave.tasks.pages import PrefectRun
+from slowwave.tasks.link import PrefectRun
 from slowwave.text import counted
 
 _NAMES_SHOWN = 10
 
 
-def carry_out(
-    workspace: str, verb: str, options: Options, now: datetime | None, dry_run: bool = False, refresh: bool = False
+def run_chain(
+    chain: Chain, workspace: str, options: Options, now: datetime | None, dry_run: bool = False, refresh: bool = False
 ) -> RunResult:
-    """Failed pages fail the flow, once every stage has had its turn."""
-    logging.getLogger("prefect.flow_runs").addFilter(_as_its_message)
+    """Run a chain as the current flow run. If pages failed, the flow fails, but only after the last link."""
+    for logger in ("prefect.flow_runs", "prefect.task_runs"):
+        logging.getLogger(logger).addFilter(_without_traceback)
     settings = load_settings()
     if is_deployed() and workspaces.is_name(workspace):
         workspace = workspaces.Name(workspace)  # A removed one named "etc" must not lead the runner to /etc.
     try:
         if not dry_run:
-            return _in_earnest(workspace, verb, options, now, settings)
+            return _real_run(chain, workspace, options, now, settings)
         _require(workspace)
         _clear_earlier_attempt()
-        return _outcome(cached_dry_run(workspace, verb, options, now, refresh=refresh), settings)
+        return _end_state(cached_dry_run(chain, workspace, options, now, refresh=refresh), settings)
     except SlowwaveError as error:  # It names cause and remedy, so needs no traceback. Prefect still raises it.
         return cast(RunResult, Failed(message=str(error), data=error))
 
 
-def _in_earnest(workspace: str, verb: str, options: Options, now: datetime | None, settings: Settings) -> RunResult:
+def _real_run(chain: Chain, workspace: str, options: Options, now: datetime | None, settings: Settings) -> RunResult:
     session = None
     try:
         _require(workspace)
         with discreet(settings), open_dream(workspace, now, changes=True, for_run=True) as dream:
-            session = dream.session
-            run = PrefectRun(session, verb, flow_run.get_id(), settings)
-            label_flow_run(session, verb)
-            with untagged_tasks():
-                if not dream.is_enabled():
-                    return run.result()
-                if reason := reason_to_skip(session.store, verb):
-                    return _ended_as("Skipped", reason, run.result())
-                with finishing_the_page_on_sigterm(run), disclosed():
-                    _clear_earlier_attempt()
-                    result = whole_dream(dream, run) if verb == "dream" else dream.run(verb, options, run)
-                    _bring_prefect_up_to_date(dream, run, options, result)
-            result = result.model_copy(update={"warnings": session.warnings})
-            health = slow_failures(session) if verb == "dream" else []
+            session, run = dream.session, PrefectRun(dream, chain, options, flow_run.get_id())
+            label_flow_run(session, run.verb)
+            if not dream.is_enabled():
+                return run.result()
+            if reason := reason_to_skip(session.store, run.verb):
+                return _ended_as("Skipped", reason, run.result())
+            with untagged_tasks(), finishing_the_page_on_sigterm(run):
+                _clear_earlier_attempt()
+                result = whole_dream(run) if run.verb == "dream" else run.walk()
+            health = slow_failures(session) if run.verb == "dream" else []
     except Exception as error:
-        conclude(failed_result(workspace, verb, error, session), settings)
+        conclude(failed_result(workspace, chain.verb, error, session), settings)
         raise
     result = conclude(result, settings, health)
     heed_cancellation(run)
-    return _outcome(result, settings, cancelled=run.cancelled)
-
-
-def _bring_prefect_up_to_date(dream: Dream, run: Run, options: Options, result: RunResult) -> None:
-    """The pages have committed, so a failure here is not the run's."""
-    if run.verb == "dream":
-        prune_flow_runs(run, dream.policy.history.keep_days, return_state=True)
-    earlier = [update_earlier_run(dream, options.run_id, return_state=True)] if run.verb == "retry" else []
-    if any(state.is_failed() for state in [*earlier, publish_artifacts(dream, result, return_state=True)]):
-        dream.session.warn("artifacts_failed", "Prefect does not show all that this run did; the run's log says why.")
+    return _end_state(result, settings, cancelled=run.cancelled)
 
 
 def _require(workspace: str) -> None:
-    """A flow is started from a form, where the commands' advice about flags is of no use."""
+    """Raise an error if there is no such workspace. It is worded for Prefect's form, which has no flags."""
     with open_database() as connection:
         try:
             workspaces.find(connection, workspace)
@@ -107,14 +95,14 @@ def _require(workspace: str) -> None:
 
 
 def _clear_earlier_attempt() -> None:
-    """After the Retry button, what the flow run showed is out of date."""
+    """Delete the artifacts of the earlier attempt, if the Retry button started this one."""
     if flow_run.get_run_count() > 1:
         with get_client(sync_client=True) as client:
             clear_artifacts(client, [UUID(flow_run.get_id())])
 
 
-def _outcome(result: RunResult, settings: Settings, *, cancelled: bool = False) -> RunResult:
-    if cancelled:  # Prefect takes no other end for it.
+def _end_state(result: RunResult, settings: Settings, *, cancelled: bool = False) -> RunResult:
+    if cancelled:  # Prefect accepts no other final state for a cancelled run.
         message = "Cancelled. The pages that it had finished stand."
         return cast(RunResult, Cancelled(message=message, data=RunFailedError(message, result)))
     if failed := result.failed_pages:
@@ -129,13 +117,13 @@ def _outcome(result: RunResult, settings: Settings, *, cancelled: bool = False) 
 
 
 def _ended_as(name: str, message: str, result: RunResult) -> RunResult:
-    """A flow that returns a state ends in that state, and its caller gets the state's data."""
+    """Make a completed state with this name. The flow ends in it, and the flow's caller gets the result."""
     return cast(RunResult, Completed(name=name, message=message, data=result))
 
 
 @contextmanager
 def finishing_the_page_on_sigterm(run: Run | Batch) -> Iterator[None]:
-    """Prefect's own handler would break off the page."""
+    """On SIGTERM, stop after the current page. Prefect's own handler would break the page off."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
@@ -146,8 +134,9 @@ def finishing_the_page_on_sigterm(run: Run | Batch) -> Iterator[None]:
         signal.signal(signal.SIGTERM, earlier)
 
 
-def _as_its_message(record: logging.LogRecord) -> bool:
-    """A deployment's run is called by Prefect's `run_flow`, which would log slowwave's error as unexpected."""
+def _without_traceback(record: logging.LogRecord) -> bool:
+    """Log slowwave's own errors without the traceback that Prefect adds for a deployment's run."""
     if record.funcName == "run_flow" and record.exc_info and isinstance(error := record.exc_info[1], SlowwaveError):
         record.msg, record.args, record.exc_info = str(error), (), None
-    return True
+    # A task that returns a failed state is logged twice, once with an empty traceback.
+    return not (record.funcName == "handle_retry" and record.exc_info and record.exc_info[0] is None)

@@ -65,7 +65,7 @@ def test_forget_reaches_the_artifacts_of_a_deleted_flow_run_and_logs_that_quote(
     api.call("POST", "/logs/", [log | {"message": f"The owner's cat is called {word}."}])
     api.call("POST", "/artifacts/", {"type": "table", "flow_run_id": deleted, "data": agent.memory(word).text})
     others = api.call("POST", "/artifacts/", {"type": "markdown", "data": agent.memory(word).text})
-    assert len(quotes(api, word)) == 3
+    assert len(quotes(api, word)) == 4  # with the report and the ranking
 
     agent.workspace.forget(agent.memory(word).id)
 

@@ -1,0 +1,120 @@
+"""The stages that make up each link of a chain. `tasks/` describes the links, and makes a Prefect task of each."""
+
+from dataclasses import replace
+
+from slowwave.chain import Chain, ChainRun
+from slowwave.dream import Dream
+from slowwave.editor.answer import read_answer
+from slowwave.editor.stage import verdicts_stage
+from slowwave.errors import FileError
+from slowwave.hosts.openclaw.stage import import_stage
+from slowwave.hosts.openclaw.trust import trust_stage
+from slowwave.hosts.spool import spool_stage
+from slowwave.pipeline.consolidate.stage import consolidation_stage
+from slowwave.pipeline.ingest.embeddings import embedding_stage, index_stage
+from slowwave.pipeline.ingest.evidence.receipts import pruning_stage
+from slowwave.pipeline.memory_file.file import hand_edits_stage, withdrawal_stage
+from slowwave.pipeline.promote.stage import promotion_stage
+from slowwave.pipeline.repair.secrets import withholding_stage
+from slowwave.pipeline.repair.stage import leftovers_stage, rows_stage, sources_stage
+from slowwave.pipeline.report.markdown import report_stage
+from slowwave.pipeline.sweep.history import history_stage, old_reports_stage
+from slowwave.pipeline.sweep.rule_change import recompute_stage
+from slowwave.pipeline.sweep.sweep import sweep_stage
+from slowwave.results import EditResult, RunResult
+from slowwave.store.runs.stage import Options, Stage, one_page_if
+
+
+def ingest(run: ChainRun) -> list[Stage]:
+    dream, session = run.dream, run.session
+    return [
+        dream.ingest.stage(),
+        spool_stage(session, dream.policy),
+        import_stage(session, dream.policy, dream.notebook, dream.openclaw.state),
+        hand_edits_stage(dream.file),
+        withholding_stage(session, dream.notebook, dream.file, lambda: dream.cache),
+    ]
+
+
+def repair(run: ChainRun) -> list[Stage]:
+    dream, session = run.dream, run.session
+    stages = [
+        _deciding(rows_stage(session, run.options)),
+        _deciding(sources_stage(session, dream.notebook, run.options)),
+        leftovers_stage(session, dream.notebook, dream.file),
+    ]
+    # In a dream, a later link writes the file.
+    return [*stages, _withdrawal(dream)] if run.verb == "repair" else stages
+
+
+def consolidate(run: ChainRun) -> list[Stage]:
+    dream, session, options = run.dream, run.session, run.options
+    moves = dream.tidy.stage(lambda id: options.tidy or dream.policy.tidy.automatic, rules_too=options.tidy)
+    return [
+        embedding_stage(session, dream.policy, dream.embedder, options),
+        index_stage(dream.store, dream.embedder),
+        _deciding(consolidation_stage(session, dream.policy, options)),
+        *dream.editor.stages(ask=options.ask_editor),
+        _deciding(verdicts_stage(session)),
+        _deciding(moves),
+    ]
+
+
+def rank(run: ChainRun) -> list[Stage]:
+    return [run.dream.ranker.stage()]
+
+
+def promote(run: ChainRun) -> list[Stage]:
+    return [_writing_the_block(run.dream, promotion_stage(run.dream.ranker))]
+
+
+def sweep(run: ChainRun) -> list[Stage]:
+    dream, session, policy = run.dream, run.session, run.dream.policy
+    return [
+        recompute_stage(session, run.options),
+        _deciding(sweep_stage(session, policy, run.options)),
+        _withdrawal(dream),
+        pruning_stage(session, policy),
+        history_stage(session, policy, run.options),
+        old_reports_stage(session, policy, dream.notebook),
+    ]
+
+
+def report(run: ChainRun) -> list[Stage]:
+    dream, session = run.dream, run.session
+    return [
+        *([run.proposal_stage()] if run.in_review or run.options.run_id else []),
+        trust_stage(session, dream.policy, dream.openclaw.state),
+        *([report_stage(session, dream.policy, dream.notebook)] if run.verb in ("dream", "retry") else []),
+    ]
+
+
+def prepare_ranking(dry: Dream, *, strict: bool = False) -> RunResult:
+    """Bring a dry copy to where tonight's dream would rank it. If `strict`, a failed page is an error."""
+    result = ChainRun(dry, Chain("rank", [ingest, repair, consolidate]), Options(ask_editor=False)).walk()
+    if strict and result.failed_pages:
+        raise FileError(result.failed_pages[0].error)
+    return result
+
+
+def edit(dream: Dream, answer: str, *, skip_review: bool) -> EditResult:
+    """Take in an answer that the editor gave outside a dream, and bring the file up to date with it."""
+    dream.policy.require_enabled()
+    dream.editor.given = read_answer(answer)
+    chain = Chain("edit", [ingest, consolidate, rank, promote, report])
+    result = ChainRun(dream, chain, Options(skip_review=skip_review)).walk()
+    return EditResult(**dict(result), refused=dream.editor.taken.refused)
+
+
+def _deciding(stage: Stage) -> Stage:
+    return replace(stage, decides=True)
+
+
+def _withdrawal(dream: Dream) -> Stage:
+    return _writing_the_block(dream, replace(withdrawal_stage(dream.file), after_any_retry=True))
+
+
+def _writing_the_block(dream: Dream, stage: Stage) -> Stage:
+    """Skip the stage if the host would distrust the file after a write. The report says so."""
+    may_write = one_page_if(lambda: not dream.guard.holds_back_dreams())
+    return replace(stage, decides=True, pages=lambda: stage.pages() if any(may_write()) else ())

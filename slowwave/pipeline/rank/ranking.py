@@ -1,0 +1,99 @@
+"""Drawing the shortlist of candidates from the store, and scoring it."""
+
+from collections.abc import Set
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+
+from slowwave.model.protocols import Judge
+from slowwave.model.room import Room
+from slowwave.model.state import Grounding
+from slowwave.pipeline.ingest.notes import Notebook
+from slowwave.pipeline.memory_file.document import Document
+from slowwave.pipeline.memory_file.published import kept_rooms
+from slowwave.pipeline.rank import shortlist
+from slowwave.pipeline.rank.assessments import Assessment, Assessments, Assessor
+from slowwave.pipeline.rank.eligibility import Standing
+from slowwave.pipeline.rank.score import Score, score
+from slowwave.pipeline.repair.losses import losses_are_suspect
+from slowwave.policy import Policy
+from slowwave.results import Verdict
+from slowwave.store.session import Session
+
+SHORTLIST_SIZE = 2000
+_MOST_EXAMINED = 10 * SHORTLIST_SIZE
+
+
+@dataclass(frozen=True, slots=True)
+class Ranking:
+    """The shortlist, by memory id."""
+
+    standings: dict[str, Standing]
+    """A memory whose assessment was cached has not been judged again, so it lacks the judge's latest reasons."""
+    scores: dict[str, Score]
+    costs: dict[str, Room]
+    eligible: set[str]
+    verdicts: dict[str, Verdict]
+    """Why each of the others stays out of the file."""
+    suggestions: dict[str, float | None]
+    lasting: Assessments
+    """The assessments that the next ranking can reuse."""
+    chosen: list[str] = field(default_factory=list)
+    """The entries. It is empty until `choose_entries` has fitted them into the file."""
+
+
+def rank(
+    session: Session,
+    policy: Policy,
+    notebook: Notebook,
+    judge: Judge,
+    document: Document,
+    edited: Set[str] = frozenset(),
+    known: Assessments | None = None,
+) -> Ranking:
+    """Score the shortlist. New memories from notes that were `edited` after ingest read them wait for the next run."""
+    assessor = Assessor(session, policy.promotion, shortlist.Jury(session.store, judge), document, known or {})
+    standings, assessments, verdicts = _draw_shortlist(session, notebook, assessor, edited)
+    candidates = [standing.candidate for standing in standings.values()]
+    scores = score(candidates, of_texts=[assessments[id].signals for id in standings])
+    return Ranking(
+        standings,
+        dict(zip(standings, scores, strict=True)),
+        costs={id: each.cost for id, each in assessments.items()},
+        eligible=standings.keys() - verdicts.keys(),
+        verdicts=verdicts,
+        suggestions={id: each.suggestion for id, each in assessments.items() if each.objection == verdicts.get(id)},
+        lasting=assessor.lasting,
+    )
+
+
+def _draw_shortlist(
+    session: Session, notebook: Notebook, assessor: Assessor, edited: Set[str]
+) -> tuple[dict[str, Standing], dict[str, Assessment], dict[str, Verdict]]:
+    store, suspect, kept = session.store, losses_are_suspect(session, notebook), kept_rooms(session)
+    standings: dict[str, Standing] = {}
+    assessments: dict[str, Assessment] = {}
+    verdicts: dict[str, Verdict] = {}
+    for ids in chain([shortlist.held_ids(store)], shortlist.by_merit(store)):
+        for row in shortlist.rows_of(session, ids):
+            id = row["id"]
+            if row["promoted"] and suspect:
+                row["grounding"] = Grounding.LIVE
+            if row["promoted"] and id in kept:  # its demotion was undone
+                row["pinned"] = True
+            standings[id], assessments[id] = assessor.assess(row)
+            if verdict := _unverified(standings[id], edited, notebook.unread) or assessments[id].objection:
+                verdicts[id] = verdict
+        if len(standings) - len(verdicts) >= SHORTLIST_SIZE or len(standings) >= _MOST_EXAMINED:
+            break
+    return dict(sorted(standings.items(), key=lambda item: item[1].candidate.text)), assessments, verdicts
+
+
+def _unverified(standing: Standing, edited: Set[str], unread: Set[str]) -> Verdict | None:
+    """Keep a new memory out if its note has changed or cannot be read, since the line may be gone."""
+    if standing.candidate.promoted or not standing.paths:
+        return None
+    if edited >= set(standing.paths):
+        return Verdict(rule="note_edited", observed=standing.paths[0])
+    lost = (any(Path(path).is_relative_to(other) for other in unread) for path in standing.paths)
+    return Verdict(rule="note_unreadable", observed=standing.paths[0]) if all(lost) else None

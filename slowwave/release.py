@@ -1,0 +1,15 @@
+"""Identifies the installed code, so that nothing cached outlives the rules that made it."""
+
+import hashlib
+from functools import cache
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parent
+_RULES = {".py", ".sql", ".toml", ".json", ".md"}
+
+
+@cache
+def code_digest() -> str:
+    """Hash the package's code and rule files. The version number would not do, as they can change while it stays."""
+    paths = sorted(path for path in _PACKAGE.rglob("*") if path.suffix in _RULES)
+    return hashlib.sha256(b"".join(map(Path.read_bytes, paths))).hexdigest()
