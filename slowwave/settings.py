@@ -91,8 +91,8 @@ class Settings(BaseSettings):
     database_url: str | None = Field(default=None, repr=False)
     """The URL of your own PostgreSQL, as `postgresql://`, `postgres://` or `postgresql+psycopg://`."""
     port: int = Field(default=DEFAULT_PORT, ge=1, le=65535)
-    """The local Prefect server's port, from its next start. If it is taken, a free one is chosen and remembered, unless
-    you set this: then it is an error."""
+    """The local Prefect server's port. If it is taken, a free one is chosen and remembered, unless you set this:
+    then it is an error. A change applies from the server's next start."""
     serve_host: str = HOST
     """The address on which `serve` listens. It speaks plain HTTP, so any but the default needs a TLS proxy."""
     serve_port: int = Field(default=4218, ge=1, le=65535)
@@ -114,18 +114,18 @@ class Settings(BaseSettings):
     programs_folder: Folder = Field(default_factory=lambda earlier: earlier["home"] / "programs")
     """Where PostgreSQL is installed; by default `programs` in the home. One user's homes can share it."""
     idle_minutes: float = Field(default=15, gt=0, allow_inf_nan=False)
-    """How long servers that a command started stay up unused."""
+    """How many minutes the servers that a command started keep running while unused."""
     concurrency: int = Field(default=2, ge=1)
     """Runs that the runner carries out at a time, from its next start; and as many dreams for the HTTP server."""
     webhook_url: WebAddress | None = Field(default=None, repr=False)
-    """Where each run's outcome is posted."""
+    """The URL to which each run's outcome is posted."""
     webhook_timeout_seconds: float = Field(default=10, gt=0, allow_inf_nan=False)
-    """How long a delivery may take."""
+    """How many seconds a post to the webhook may take."""
     hooks: FunctionNames = Field(default_factory=list)
     """Functions to call with each run's result, as `package.module:function`. A list in the file, and separated by
     commas in the variable."""
     hook_timeout_seconds: float = Field(default=10, gt=0, allow_inf_nan=False)
-    """How long each hook may take."""
+    """How many seconds each hook may take."""
     extensions: FunctionNames = Field(default_factory=list)
     """Functions that give workspaces further sources, another judge or another target."""
     text_in_prefect: bool = Field(default_factory=lambda earlier: earlier.get("prefect_api_url") is None)

@@ -20,7 +20,7 @@ MAX_LINE_CHARS = 100_000
 MAX_INDENT_COLUMNS = 80
 """The widest that a line's indentation, quote marks and list markers may be, which limits nesting."""
 MAX_MARKERS = 10
-"""How many quote marks and list markers may open one line."""
+"""The most quote marks and list markers that may start one line."""
 
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 _ODD_SPACE = re.compile(r"[\v\f\x1c-\x1f\x85\u2028\u2029]")

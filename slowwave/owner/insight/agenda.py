@@ -42,7 +42,7 @@ class Night(Result):
 
 class Agenda(Result):
     night: Night | None
-    """The latest dream."""
+    """A summary of the latest dream, or None if there has been none."""
     changes: Section
     """The latest dream's changes on which nothing has been decided since."""
     proposals: Section

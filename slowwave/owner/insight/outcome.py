@@ -14,7 +14,7 @@ _MOST_WEEKS_SHOWN = 16
 
 class Night(Result):
     day: date
-    """The day that this night follows."""
+    """The day after which this night's dream ran."""
     entries: int
     chars: int
     archived: int

@@ -18,7 +18,7 @@ class Hit(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     id: Printable | None = None
-    """A memory's id, if the search was slowwave's own."""
+    """The memory's id, if the hit came from slowwave's own search."""
     path: Printable = ""
     """The note's path, relative to the workspace's folder."""
     start_line: int | None = None
@@ -44,7 +44,7 @@ class Event(BaseModel):
     query: Annotated[str, Field(max_length=MAX_QUERY_LENGTH)] = ""
     """The search query, up to 10,000 characters. Only its hash is stored."""
     hits: list[Hit] | None = None
-    """What the search found."""
+    """The results of the search."""
     feedback: Feedback | None = None
     """The kind of feedback. `invalid` archives a memory until a `restore`, and does not undo a later `restore`."""
     ids: list[Printable] = []
