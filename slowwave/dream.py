@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
 from slowwave.editor.request import Questions
 from slowwave.editor.stage import Editor
-from slowwave.hosts import spool
-from slowwave.hosts.openclaw import profiles, stores, trust
+from slowwave.hosts.host import Host
 from slowwave.hosts.tidy.stage import Tidy
 from slowwave.model.extensions import extend
 from slowwave.model.protocols import Judge, Parts
@@ -70,18 +69,13 @@ class Dream:
         return MemoryFile(self.session, self.policy.promotion, target)
 
     @cached_property
-    def openclaw(self) -> profiles.Profile:
-        return profiles.profile_of(self.settings, self.session.workspace.folder)
-
-    @cached_property
-    def guard(self) -> trust.Guard:
+    def host(self) -> Host:
         is_file = isinstance(self.parts.target, FileTarget)
-        return trust.Guard(self.session.workspace.folder, self.openclaw.state, self.policy, is_file)
+        return Host(self.session, self.settings, self.notebook, target_is_file=is_file)
 
     @cached_property
     def ingest(self) -> Ingest:
-        quarantined = partial(trust.quarantined, self.session.workspace.folder, self.openclaw.state)
-        return Ingest(self.session, self.notebook, self.judge, self.file, quarantined)
+        return Ingest(self.session, self.notebook, self.judge, self.file, self.host.quarantined, self.host.as_note)
 
     @cached_property
     def editor(self) -> Editor:
@@ -89,8 +83,7 @@ class Dream:
 
     @cached_property
     def tidy(self) -> Tidy:
-        loaded_chars = partial(self.openclaw.loaded_chars_in, self.session.workspace.folder)
-        return Tidy(self.session, self.policy, self.notebook, self.file, self.judge, self.guard.guards, loaded_chars)
+        return Tidy(self.session, self.notebook, self.file, self.judge, self.host)
 
     @cached_property
     def ranker(self) -> Ranker:
@@ -125,11 +118,7 @@ class Dream:
 
     def files_digest(self) -> str:
         """Hash the state of every file that a dream reads, except the one that it writes."""
-        return digest(
-            spool.fingerprint(self.session.workspace.folder),
-            stores.fingerprint(self.session, self.openclaw.state),
-            repr((self.notebook.scan(), self.file.beside())),
-        )
+        return digest(self.host.fingerprint(), repr((self.notebook.scan(), self.file.beside())))
 
 
 @contextmanager

@@ -7,9 +7,6 @@ from slowwave.dream import Dream
 from slowwave.editor.answer import read_answer
 from slowwave.editor.stage import verdicts_stage
 from slowwave.errors import FileError
-from slowwave.hosts.openclaw.stage import import_stage
-from slowwave.hosts.openclaw.trust import trust_stage
-from slowwave.hosts.spool import spool_stage
 from slowwave.pipeline.consolidate.stage import consolidation_stage
 from slowwave.pipeline.ingest.embeddings import embedding_stage, index_stage
 from slowwave.pipeline.ingest.evidence.receipts import pruning_stage
@@ -29,8 +26,7 @@ def ingest(run: ChainRun) -> list[Stage]:
     dream, session = run.dream, run.session
     return [
         dream.ingest.stage(),
-        spool_stage(session, dream.policy),
-        import_stage(session, dream.policy, dream.notebook, dream.openclaw.state),
+        *dream.host.import_stages(),
         hand_edits_stage(dream.file),
         withholding_stage(session, dream.notebook, dream.file, lambda: dream.cache),
     ]
@@ -84,7 +80,7 @@ def report(run: ChainRun) -> list[Stage]:
     dream, session = run.dream, run.session
     return [
         *([run.proposal_stage()] if run.in_review or run.options.run_id else []),
-        trust_stage(session, dream.policy, dream.openclaw.state),
+        dream.host.trust_stage(),
         *([report_stage(session, dream.policy, dream.notebook)] if run.verb in ("dream", "retry") else []),
     ]
 
@@ -116,5 +112,5 @@ def _withdrawal(dream: Dream) -> Stage:
 
 def _writing_the_block(dream: Dream, stage: Stage) -> Stage:
     """Skip the stage if the host would distrust the file after a write. The report says so."""
-    may_write = one_page_if(lambda: not dream.guard.holds_back_dreams())
+    may_write = one_page_if(lambda: not dream.host.guards(dream.policy.promotion.target))
     return replace(stage, decides=True, pages=lambda: stage.pages() if any(may_write()) else ())

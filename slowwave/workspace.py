@@ -29,7 +29,6 @@ from slowwave.owner.review.plan import read_plan, save_plan
 from slowwave.owner.review.undo import find_run, undo
 from slowwave.owner.review.verdicts import suggested
 from slowwave.owner.transfer import roster, tables
-from slowwave.owner.transfer.adoption import adopt
 from slowwave.owner.transfer.connection import connect, disconnect
 from slowwave.owner.transfer.exports import export_to_file, export_to_stream
 from slowwave.owner.transfer.forget import doomed_ids, forget
@@ -388,7 +387,7 @@ class Workspace:
         With a dry run's `digest`, it raises ConflictError if the file has changed since.
         """
         with self._open(changes=not dry_run, for_run=True, dry=dry_run) as dream:
-            return adopt(dream, digest)
+            return dream.host.adopt(dream.ingest, dream.embedder, digest)
 
     @classmethod
     def add(

@@ -23,7 +23,6 @@ from slowwave.pipeline.ingest.evidence.events import Event
 from slowwave.pipeline.ingest.evidence.intake import record_batch
 from slowwave.pipeline.ingest.notes import stamp
 from slowwave.policy import Policy
-from slowwave.store.runs.stage import Stage, one_page_if
 from slowwave.store.session import Session
 from slowwave.text import digest
 
@@ -111,12 +110,7 @@ def _overwrite(path: Path, start: bytes) -> None:
         ) from error
 
 
-def spool_stage(session: Session, policy: Policy) -> Stage:
-    pages = one_page_if(partial(spooled, session.workspace.folder))
-    return Stage("import spool", lambda page: take_in(session, policy), pages, writes_files=True)
-
-
-def take_in(session: Session, policy: Policy, *, is_last: bool = False) -> None:
+def import_events(session: Session, policy: Policy, *, is_last: bool = False) -> None:
     """Import the events, and delete the files that no plugin writes to any more. With `is_last`, none is in use."""
     finished: dict[Path, bytes] = {}
     with session.transaction():

@@ -10,7 +10,7 @@ from slowwave.errors import InputError, NotFoundError
 from slowwave.hosts import plugin_copy, spool
 from slowwave.hosts.json_text import value_at
 from slowwave.hosts.openclaw import plugin_folder, profiles, trust
-from slowwave.hosts.openclaw.config import DREAMING
+from slowwave.hosts.openclaw.checks import DREAMING
 from slowwave.hosts.openclaw.plugin_folder import ENTRY
 from slowwave.hosts.openclaw.profiles import Profile, at
 from slowwave.hosts.openclaw.trust import MEMORY

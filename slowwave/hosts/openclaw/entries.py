@@ -25,7 +25,6 @@ from slowwave.pipeline.ingest.evidence.hits import HitFinder
 from slowwave.pipeline.ingest.notes import Notebook
 from slowwave.pipeline.rank import shortlist
 from slowwave.pipeline.rank.eligibility import objection
-from slowwave.policy import Promotion
 from slowwave.results import Outcome
 from slowwave.store import catalogue, lifecycle, memories
 from slowwave.store.memories import Draft
@@ -49,12 +48,7 @@ class Sorted:
 
 
 def sort_entries(
-    session: Session,
-    limits: Promotion,
-    notebook: Notebook,
-    judge: Judge,
-    embedder: Embedder | None,
-    entries: Sequence[Promoted],
+    session: Session, notebook: Notebook, judge: Judge, embedder: Embedder | None, entries: Sequence[Promoted]
 ) -> Sorted:
     """Store the entries as memories, in the caller's transaction. A second call changes nothing."""
     session.store.lock_identities()
@@ -76,7 +70,7 @@ def sort_entries(
         return "adopted" if None in own else "junk" if own <= {Reason.JUNK} else "retired"
 
     standings = shortlist.standings(session, judge, ids)
-    eligible = [s.candidate for s in standings if objection(s, limits, session.today) is None]
+    eligible = [s.candidate for s in standings if objection(s, notebook.policy.promotion, session.today) is None]
     best_first = [candidate.id for candidate in sorted(eligible, key=durability, reverse=True)]
     return Sorted([outcome(each) if isinstance(each, list) else each for each in found], best_first)
 

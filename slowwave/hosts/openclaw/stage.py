@@ -7,7 +7,6 @@ no note holds) or `invalid` (malformed).
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -16,15 +15,14 @@ from slowwave.hosts.openclaw.duplicates import not_spooled
 from slowwave.hosts.openclaw.recalls import Progress, Recall, by_place, new_recalls
 from slowwave.hosts.openclaw.records import Entry
 from slowwave.hosts.openclaw.snippets import LiveNotes, is_contaminated
-from slowwave.hosts.openclaw.stores import has_stores, read_stores
+from slowwave.hosts.openclaw.stores import read_stores
 from slowwave.jsonl import Outcomes
 from slowwave.notes.placeholder import is_placeholder
 from slowwave.pipeline.ingest.evidence.events import MAX_QUERY_LENGTH, Event, Hit
 from slowwave.pipeline.ingest.evidence.hits import HitFinder
 from slowwave.pipeline.ingest.evidence.intake import record_batch
 from slowwave.pipeline.ingest.notes import Notebook
-from slowwave.policy import Policy
-from slowwave.store.runs.stage import Page, Stage, one_page_if
+from slowwave.store.runs.stage import Page
 from slowwave.store.session import Session
 from slowwave.text import digest
 
@@ -47,7 +45,7 @@ class _Imported(BaseModel):
     accounts: dict[str, _Account] = {}
 
 
-def _import(session: Session, policy: Policy, notebook: Notebook, openclaw_state: Path, page: Page) -> None:
+def import_searches(session: Session, notebook: Notebook, openclaw_state: Path, page: Page) -> None:
     stored = read_stores(session, openclaw_state)
     if stored.invalid:
         session.counts["dropped_invalid"] += stored.invalid
@@ -83,7 +81,7 @@ def _import(session: Session, policy: Policy, notebook: Notebook, openclaw_state
     own = not_spooled(session, [search[0][2] for search in searches.values()])
     events = [_event(searches[recall.search_id]) for recall in own]
     outcomes = Outcomes("OpenClaw")
-    record_batch(session, policy, list(enumerate(events, 1)), outcomes, any_age=True)
+    record_batch(session, notebook.policy, list(enumerate(events, 1)), outcomes, any_age=True)
     session.counts["imported_recalls"] += outcomes.counts["recalls"]
     _save(session, imported, accounts)
 
@@ -123,8 +121,3 @@ def _save(session: Session, imported: _Imported, accounts: dict[str, _Account]) 
     kept = dict(absent[: max(_MOST_ACCOUNTS - len(accounts), 0)]) | accounts
     if kept != imported.accounts:
         session.store.save(_KEY, _Imported(accounts=kept))
-
-
-def import_stage(session: Session, policy: Policy, notebook: Notebook, openclaw_state: Path) -> Stage:
-    pages = one_page_if(partial(has_stores, session, openclaw_state))
-    return Stage("import", partial(_import, session, policy, notebook, openclaw_state), pages)

@@ -8,7 +8,6 @@ A file without a record is trusted.
 import hashlib
 import os
 import sqlite3
-from dataclasses import dataclass
 from pathlib import Path
 
 from slowwave import files
@@ -16,7 +15,6 @@ from slowwave.hosts.openclaw.records import Trust
 from slowwave.hosts.openclaw.stores import SQL, database_path, open_database
 from slowwave.pipeline.memory_file.document import MEMORY_MARKERS
 from slowwave.policy import Policy
-from slowwave.store.runs.stage import Stage, one_page_if
 from slowwave.store.session import Session
 
 MEMORY = "MEMORY.md"
@@ -54,25 +52,6 @@ def holds_back_dreams(folder: Path | None, state: Path, policy: Policy) -> bool:
     if folder is None or policy.promotion.target != MEMORY or policy.promotion.risk_trust:
         return False
     return _matches((records(folder, state) or {}).get(MEMORY), folder)
-
-
-@dataclass(frozen=True, slots=True)
-class Guard:
-    """Keeps a dream from any write after which OpenClaw would stop loading a file."""
-
-    folder: Path | None
-    state: Path
-    policy: Policy
-    target_is_file: bool
-
-    def guards(self, name: str) -> bool:
-        if name == self.policy.promotion.target:
-            return self.holds_back_dreams()
-        is_beside = name in self.policy.promotion.loaded_beside and self.policy.layout != "claude-code"
-        return bool(self.folder and name == MEMORY and is_beside and is_as_the_agent_left_it(self.folder, self.state))
-
-    def holds_back_dreams(self) -> bool:
-        return self.target_is_file and holds_back_dreams(self.folder, self.state, self.policy)
 
 
 def _matches(record: Trust | None, folder: Path) -> bool:
@@ -128,8 +107,3 @@ def warn_of_risks(session: Session, policy: Policy, state: Path) -> None:
             "An inline report changes the day's note, so OpenClaw quarantines that at the agent's next write. Set "
             'report.mode = "separate" in slowwave.toml.',
         )
-
-
-def trust_stage(session: Session, policy: Policy, state: Path) -> Stage:
-    pages = one_page_if(lambda: records(session.workspace.folder, state) != {})
-    return Stage("check trust", lambda page: warn_of_risks(session, policy, state), pages)

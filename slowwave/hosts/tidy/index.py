@@ -12,6 +12,7 @@ from textwrap import shorten
 from urllib.parse import quote
 
 from slowwave.errors import FileError, InputError
+from slowwave.hosts.claude_code.topic_file import TopicFile, read_topic_file, written_at
 from slowwave.hosts.tidy.passages import Passage, passage_id
 from slowwave.hosts.tidy.sections import decay, holds_rule, probabilities
 from slowwave.hosts.tidy.selection import LAST_RESORT, Rating
@@ -20,7 +21,6 @@ from slowwave.model.protocols import Judge
 from slowwave.notes.days import note_day
 from slowwave.notes.markup import plain
 from slowwave.notes.secrets import holds_secret
-from slowwave.notes.topic_file import TopicFile, read_topic_file
 from slowwave.pipeline.ingest.notes import Notebook
 from slowwave.pipeline.promote.hand_written import contradictions
 from slowwave.policy import MOVED_NOTE
@@ -45,7 +45,7 @@ class Index:
         self._session, self._notebook = session, notebook
         paths = (path for path in notebook.scan().stamps if notebook.is_on_disk(path) and printable(path) == path)
         self._topics = {path: self._read(path) for path in paths if not path.endswith(MOVED_NOTE)}
-        self._times = {path: notebook.written_at(path, topic, session.now) for path, topic in self._topics.items()}
+        self._times = {path: written_at(notebook, path, topic, session.now) for path, topic in self._topics.items()}
         self._statements: dict[str, list[Row]] = defaultdict(list)
         for row in session.store.rows(SQL["statements"]):
             self._statements[row["path"]].append(row)

@@ -6,8 +6,8 @@ from dataclasses import astuple
 from itertools import accumulate
 from pathlib import PurePosixPath
 
+from slowwave.hosts.claude_code.topic_file import front_matter
 from slowwave.model.room import Room
-from slowwave.notes.topic_file import front_matter
 from slowwave.pipeline.memory_file.document import fenced_lines, split_lines
 
 INDEX_LIMIT = Room(chars=25_000, lines=200, bytes=25_000)

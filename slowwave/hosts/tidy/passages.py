@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
 
-from slowwave.notes.topic_file import front_matter
+from slowwave.hosts.claude_code.topic_file import front_matter
 from slowwave.pipeline.memory_file.document import MEMORY_MARKERS, Document, split_lines
 from slowwave.text import digest
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from slowwave.errors import ConflictError, InputError, NotFoundError
+from slowwave.hosts.host import Host
 from slowwave.hosts.tidy import limits
 from slowwave.hosts.tidy.index import Index
 from slowwave.hosts.tidy.note import MovedNote, Record
@@ -23,7 +24,7 @@ from slowwave.pipeline.memory_file.imports import has_import
 from slowwave.pipeline.memory_file.targets import DryTarget, FileTarget
 from slowwave.pipeline.promote.stage import crowding
 from slowwave.pipeline.rank.shortlist import OPENERS_KEY
-from slowwave.policy import MOVED_NOTE, Policy
+from slowwave.policy import MOVED_NOTE
 from slowwave.results import MovedPassage
 from slowwave.store import memories
 from slowwave.store.runs.changes import Change
@@ -46,21 +47,11 @@ _GUARDED = "OpenClaw would stop trusting the file if anyone but the agent edited
 class Tidy:
     """Tidies one file: the first that is loaded beside the target, or else the target's hand-written text."""
 
-    def __init__(
-        self,
-        session: Session,
-        policy: Policy,
-        notebook: Notebook,
-        target: MemoryFile,
-        judge: Judge,
-        is_guarded: Callable[[str], bool],
-        loaded_chars: Callable[[], int],
-    ) -> None:
-        """`is_guarded` says of a file that its host would stop loading it after an edit by anyone but the agent."""
-        self._session, self._policy, self._notebook, self._judge = session, policy, notebook, judge
-        self._is_guarded, self._loaded_chars = is_guarded, loaded_chars
+    def __init__(self, session: Session, notebook: Notebook, target: MemoryFile, judge: Judge, host: Host) -> None:
+        policy = self._policy = notebook.policy
+        self._session, self._notebook, self._judge, self._host = session, notebook, judge, host
         self.name = next(iter(policy.promotion.loaded_beside), policy.promotion.target)
-        self._is_index, self._is_target = policy.layout == "claude-code", self.name == policy.promotion.target
+        self._is_index, self._is_target = host.keeps_index, self.name == policy.promotion.target
         beside = policy.promotion.model_copy(update={"target": self.name, "loaded_beside": []})
         self.file = target if self._is_target else MemoryFile(session, beside, self._target(self.name))
         self._note_path = posixpath.normpath(f"{policy.notes.folder}/{MOVED_NOTE}")
@@ -82,7 +73,7 @@ class Tidy:
                 document = self.file.read()
                 ratings, wanted = self._select(document)
                 agreed = Selection(*(list(filter(is_agreed, part)) for part in _parts(wanted)))
-                if any(_parts(agreed)) and not self._is_guarded(self.name):
+                if any(_parts(agreed)) and not self._host.guards(self.name):
                     self._apply(document, agreed)
                     left = self.file.read(), *self._select(self.file.read())
                     if not self._session.store.dry:  # A dry run reports what it found, and a real run what is left.
@@ -242,7 +233,7 @@ class Tidy:
 
     def _put_back(self, ids: Collection[str], linked: Collection[str]) -> None:
         with self._session.store.holding(Lock.FILE):
-            if self._is_guarded(self.name):
+            if self._host.guards(self.name):
                 raise InputError(f"{_GUARDED} Ask the agent to copy the passage back from {self._note_path}.")
             document, records = self.file.read(), self._note.records()
             lines, by_run = Lines(document), defaultdict[str, list[Record]](list)
@@ -287,7 +278,7 @@ class Tidy:
             if self._is_index:
                 cut = limits.cut_from_index(content)
             else:
-                cut = limits.cut_from_file(self.name, content, self._loaded_chars())
+                cut = limits.cut_from_file(self.name, content, self._host.loaded_chars())
             advice = " ".join(filter(None, [cut, self._offer(wanted or Selection()), remedy]))
             if self._is_target:
                 session.warn("budget_full", f"{crowding(self._policy, document)} {advice}")
@@ -304,7 +295,7 @@ class Tidy:
         )
 
     def _remedy(self, wanted: Selection | None) -> str:
-        if self._is_guarded(self.name):
+        if self._host.guards(self.name):
             spans = _line_ranges(wanted.leaving if wanted else [])
             return f"{_GUARDED} Ask the agent to move {f'lines {spans}' if spans else 'some lines'} to a note."
         if self.made or (wanted and not any(_parts(wanted))):

@@ -8,11 +8,10 @@ from datetime import datetime
 from slowwave import services
 from slowwave.dream import Dream, open_dream
 from slowwave.errors import FileError, InputError
-from slowwave.hosts.openclaw.checks import check_openclaw
+from slowwave.hosts import CONNECTED_KEY, spool
 from slowwave.owner.health import checks
-from slowwave.owner.health.connection import connection
 from slowwave.owner.health.schedule import next_dream, pauses_in_force, work_pool
-from slowwave.owner.health.status import Budget, FleetStatus, Status, WorkspaceStatus
+from slowwave.owner.health.status import Budget, Connection, FleetStatus, Status, WorkspaceStatus
 from slowwave.pipeline.ingest.notes import Scan
 from slowwave.pipeline.memory_file import layout
 from slowwave.pipeline.promote.stage import warn_if_crowded
@@ -22,6 +21,7 @@ from slowwave.store.access import open_database
 from slowwave.store.queries import queries_beside
 from slowwave.store.runs import history
 from slowwave.store.runs.proposals import waiting
+from slowwave.store.session import Session
 from slowwave.store.store import Store
 from slowwave.store.workspaces import Registration
 from slowwave.text import printable
@@ -87,7 +87,7 @@ def examine(dream: Dream) -> WorkspaceStatus:
         next_run=next_dream(store, policy, session.now) if dreams else None,
         failed_pages=failed_pages,
         budget=budget,
-        connection=connection(session),
+        connection=_connection(session),
         counts=store.rows(SQL["counts"])[0] | ({"proposed": len(waiting(store))} if policy.review else {}),
         warnings=session.warnings,
     )
@@ -113,7 +113,7 @@ def _examine_files(dream: Dream) -> Budget | None:
     checks.check_recalls(session, scan)
     if folder:
         checks.check_notes(session, dream.notebook, scan)
-        check_openclaw(session, dream.policy, dream.openclaw)
+        dream.host.check()
     try:
         document = dream.file.read()
     except (InputError, FileError) as error:
@@ -124,3 +124,17 @@ def _examine_files(dream: Dream) -> Budget | None:
     used, limits = layout.size_of(document.content or ""), layout.budget(dream.policy.promotion)
     budgets = (Budget(unit=unit, used=size, limit=getattr(limits, unit)) for unit, size in asdict(used).items())
     return max(budgets, key=lambda budget: budget.used / budget.limit)
+
+
+def _connection(session: Session) -> Connection | None:
+    folder, connected = session.workspace.folder, session.store.saved(CONNECTED_KEY)
+    if not (folder and connected):
+        return None
+    stored, waiting = session.store.rows(SQL["connection"])[0], spool.waiting(session)
+    return Connection(
+        host=connected["host"],
+        notes_read=stored["notes"],
+        last_recall=max(filter(None, [stored["recall"], *(event.time for event in waiting)]), default=None),
+        recalls_waiting=len(waiting),
+        context_loaded=spool.last_loaded(folder),
+    )

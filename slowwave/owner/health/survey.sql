@@ -20,3 +20,7 @@ SELECT count(*) FILTER (WHERE status = 'active') AS active,
     count(*) FILTER (WHERE status = 'quarantined') AS quarantined,
     count(*) FILTER (WHERE status = 'archived') AS archived
 FROM lifecycle WHERE workspace_id = %(workspace)s;
+
+-- name: connection
+SELECT (SELECT count(*) FROM notes WHERE workspace_id = %(workspace)s) AS notes,
+    (SELECT max(at) FROM evidence WHERE workspace_id = %(workspace)s AND kind = 'recall') AS recall;

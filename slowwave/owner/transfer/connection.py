@@ -124,7 +124,7 @@ def _empty_spool(setup: Setup, name: str) -> None:
     with open_dream(name, changes=True) as dream:
         if dream.is_enabled():
             dream.ingest.catch_up()
-            spool.take_in(dream.session, dream.policy, is_last=True)
+            spool.import_events(dream.session, dream.policy, is_last=True)
         setup.warnings += dream.session.warnings
 
 

@@ -6,9 +6,7 @@ import stat
 import time
 import unicodedata
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -16,9 +14,7 @@ from slowwave import files
 from slowwave.errors import FileError, InputError
 from slowwave.model.extensions import blaming
 from slowwave.model.protocols import Source
-from slowwave.notes.days import note_day
 from slowwave.notes.reader import MAX_NOTE_BYTES, READER_VERSION
-from slowwave.notes.topic_file import TopicFile
 from slowwave.policy import Policy
 
 REPORTS_FOLDER = "dreaming"
@@ -136,17 +132,6 @@ class Notebook:
     def text(self, path: str) -> str:
         """Return a note's text, or an empty string if there is no such note."""
         return files.decode(self.read(path) or b"", Path(self.folder or "", path)).removeprefix("\ufeff")
-
-    def written_at(self, path: str, topic: TopicFile, now: datetime) -> datetime:
-        """Return when a note was written, going by its front matter, its name or, least reliably, its file time."""
-        if topic.modified:
-            return min(topic.modified, now)
-        if day := note_day(path, now.date()).day:
-            return datetime(day.year, day.month, day.day, tzinfo=self.policy.zone)
-        if self.folder and self.is_on_disk(path):
-            with suppress(OSError):  # it has just been deleted
-                return datetime.fromtimestamp((self.folder / path).stat().st_mtime, UTC)
-        return now
 
     def load(self, path: str, scanned: str) -> tuple[str, str] | None:
         """Return a note's text and its change stamp, or None if it was deleted since the scan."""

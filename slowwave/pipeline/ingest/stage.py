@@ -4,8 +4,9 @@ import hashlib
 import os
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 
 from slowwave.errors import FileError, InputError
@@ -14,7 +15,6 @@ from slowwave.model.statement import Reading
 from slowwave.notes.conflicts import find_conflicts
 from slowwave.notes.days import note_day
 from slowwave.notes.reader import READER_VERSION, read_note
-from slowwave.notes.topic_file import read_topic_file
 from slowwave.pipeline.ingest.notes import Notebook, Scan
 from slowwave.pipeline.ingest.quarantine import Quarantined, keeping_quarantine
 from slowwave.pipeline.ingest.sources import ReadNote, sync_sources
@@ -42,6 +42,8 @@ class Ingest:
     judge: Judge
     file: MemoryFile
     quarantined: Quarantined
+    as_note: Callable[[str, str], tuple[str, datetime | None]]
+    """Converts a file's path and text from the host's format to a note, with its time of writing if that is known."""
 
     def stage(self) -> Stage:
         return Stage("ingest", self._ingest, self._pages_of_a_run, adds_rows=True)
@@ -165,8 +167,8 @@ class Ingest:
             return None
 
     def _read(self, path: str, text: str, *, first_time: bool) -> ReadNote:
-        topic = read_topic_file(text) if self.notebook.policy.layout == "claude-code" else None
-        reading = read_note(topic.as_note if topic else text)
+        note, written_at = self.as_note(path, text)
+        reading = read_note(note)
         for remark in reading.remarks:
             self.session.warn(remark.code, f"{path}, line {remark.line}: {remark.message}")
         if any(remark.code == "unfinished_merge" for remark in reading.remarks):
@@ -174,8 +176,7 @@ class Ingest:
         dated = note_day(path, self.session.today)
         if dated.doubt and first_time:
             self.session.warn("note_date_doubtful", f"{path}: {dated.doubt}")
-        now = self.session.now
-        day = self.session.local_day(min(self.notebook.written_at(path, topic, now), now)) if topic else dated.day
+        day = self.session.local_day(min(written_at, self.session.now)) if written_at else dated.day
         return ReadNote(path, day, reading, empty=not text.strip())
 
     def _without_conflicted(self, path: str, text: str, reading: Reading) -> Reading:

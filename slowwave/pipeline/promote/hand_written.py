@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 
+from slowwave.hosts.registry import ENTRY_ANNOTATIONS
 from slowwave.model.fact import Fact
 from slowwave.model.state import Grounding
 from slowwave.notes.language.relation import CORRECTIONS, Relation, announces_change, relate
@@ -17,8 +18,6 @@ from slowwave.policy import Policy
 from slowwave.store.session import Session
 from slowwave.text import terms
 
-# What OpenClaw puts after an entry that it promoted.
-_ANNOTATIONS = re.compile(r"\s*(\[score=|Source: memory/|<!--).*")
 _HEADING = re.compile(r"\ufeff?(#{1,6})\s+(.*)")
 _LEAST_SHARE = 1 / 3
 _LINES_WEIGHED = 8
@@ -36,7 +35,7 @@ def read_lines(lines: Sequence[str]) -> list[Fact]:
             sections.append(("" if heading[1] == "#" or is_nameless(title) else title, []))
         else:
             sections[-1][1].append(line)
-    return [Fact(_ANNOTATIONS.sub("", text), title) for title, own in sections for text in read_block(own).texts]
+    return [Fact(ENTRY_ANNOTATIONS.sub("", text), title) for title, own in sections for text in read_block(own).texts]
 
 
 def said_by_hand(document: Document) -> list[str]:

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 
+from slowwave.hosts.registry import advice_on_room
 from slowwave.model.protocols import Judge
 from slowwave.pipeline.memory_file import layout
 from slowwave.pipeline.memory_file.document import Document
@@ -17,7 +18,6 @@ from slowwave.store.runs.stage import Page, Stage, one_page_if
 from slowwave.store.session import Session
 
 _PROMOTED_BY = "promoted_by_judge"
-_OPENCLAW_MARKER = "<!-- openclaw-memory-promotion:"
 
 
 def describe_verdict(verdict: Verdict) -> str:
@@ -39,9 +39,7 @@ def crowding(policy: Policy, document: Document) -> str | None:
                 f"Cut at least {excess:,} {unit}, or set promotion.budget_{unit} in slowwave.toml to "
                 f"{getattr(used + entry, unit)} or more."
             )
-            if _OPENCLAW_MARKER in document.text_with([]):
-                remedy += " `slowwave adopt` frees the room that OpenClaw's promoted sections take."
-            return remedy
+            return remedy + advice_on_room(document.text_with([]))
     return None
 
 

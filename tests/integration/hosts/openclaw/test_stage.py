@@ -8,8 +8,7 @@ from datetime import UTC, datetime
 import pytest
 from support import FIXTURES, codes
 
-from slowwave.hosts.openclaw.checks import check_openclaw
-from slowwave.hosts.openclaw.config import RECORD, TURN_OFF
+from slowwave.hosts.openclaw.checks import RECORD, TURN_OFF
 from slowwave.hosts.openclaw.records import hash_query
 from slowwave.hosts.openclaw.stores import fingerprint
 
@@ -303,7 +302,7 @@ def test_it_is_noticed_whether_openclaw_promotes_here(agent, state, release, con
     if config:
         (state / "openclaw.json").write_text(config.replace("FOLDER", str(agent.folder)))
     with agent.open() as dream:
-        check_openclaw(dream.session, dream.policy, dream.openclaw)
+        dream.host.check()
     assert codes(dream.session) == expected
     assert all(TURN_OFF in w.message for w in dream.session.warnings if w.code == "openclaw_still_promoting")
 
@@ -332,7 +331,7 @@ def test_the_advice_leaves_recording_on_in_every_release(agent, state, release, 
     }
     (state / "openclaw.json").write_text(json.dumps(config))
     with agent.open() as dream:
-        check_openclaw(dream.session, dream.policy, dream.openclaw)
+        dream.host.check()
     assert codes(dream.session) == ({code} if code else set())
     assert [command for warning in dream.session.warnings for command in warning.message.split("`")[1::2]] == commands
 

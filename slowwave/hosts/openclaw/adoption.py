@@ -12,15 +12,16 @@ from functools import partial
 from pathlib import Path
 from typing import get_args
 
-from slowwave.dream import Dream
 from slowwave.errors import ConflictError, InputError, ModelUnavailableError
 from slowwave.hosts.openclaw import trust
 from slowwave.hosts.openclaw.checks import check_openclaw
 from slowwave.hosts.openclaw.entries import WHY, sort_entries
+from slowwave.hosts.openclaw.profiles import Profile
 from slowwave.hosts.openclaw.sections import Split, split_promoted
 from slowwave.model.protocols import Target
 from slowwave.notes.embedding import Embedder
 from slowwave.notes.secrets import secret_lines
+from slowwave.pipeline.ingest.stage import Ingest
 from slowwave.pipeline.memory_file.document import split_lines
 from slowwave.pipeline.memory_file.targets import DryTarget, FileTarget
 from slowwave.results import AdoptedEntry, AdoptResult, Outcome
@@ -31,8 +32,8 @@ from slowwave.store.store import Lock
 _HIDDEN = "(a line with a secret, not shown)"
 
 
-def adopt(dream: Dream, expected_digest: str | None = None) -> AdoptResult:
-    session, policy, file = dream.session, dream.policy, dream.file
+def adopt(ingest: Ingest, embedder: Embedder, profile: Profile, expected_digest: str | None) -> AdoptResult:
+    session, policy, file = ingest.session, ingest.notebook.policy, ingest.file
     policy.require_enabled()
     if session.workspace.folder is None:
         raise InputError(f"The workspace '{session.workspace.name}' has no folder. Name OpenClaw's with -w.")
@@ -49,10 +50,10 @@ def adopt(dream: Dream, expected_digest: str | None = None) -> AdoptResult:
             raise ConflictError(f"{path} was edited after the diff was made. Nothing was changed; run adopt again.")
         split = split_promoted(before[path])
         copy = path.with_name(f"{path.name}.before-adopt-{digest}") if split.rest != before[path] else None
-        entries = _take_over(dream, path, targets[path], before[path], split, copy) if copy else []
+        entries = _take_over(ingest, embedder, path, targets[path], before[path], split, copy) if copy else []
         changed = {other: targets[other].read() or "" for other in dict.fromkeys([path, file.path])}
-        check_openclaw(session, policy, dream.openclaw)
-        if copy and path == theirs and trust.is_as_the_agent_left_it(theirs.parent, dream.openclaw.state):
+        check_openclaw(session, policy, profile)
+        if copy and path == theirs and trust.is_as_the_agent_left_it(theirs.parent, profile.state):
             session.warn(
                 "openclaw_at_risk",
                 f"Once adopt has changed {path}, OpenClaw stops loading it after the agent's next edit. {trust.RENEW}",
@@ -76,12 +77,14 @@ def adopt(dream: Dream, expected_digest: str | None = None) -> AdoptResult:
     )
 
 
-def _take_over(dream: Dream, path: Path, target: Target, content: str, split: Split, copy: Path) -> list[AdoptedEntry]:
-    session, file = dream.session, dream.file
-    dream.ingest.catch_up()
-    embedder = _loaded(session, dream.embedder)
+def _take_over(
+    ingest: Ingest, embedder: Embedder, path: Path, target: Target, content: str, split: Split, copy: Path
+) -> list[AdoptedEntry]:
+    session, file = ingest.session, ingest.file
+    ingest.catch_up()
+    loaded = _loaded(session, embedder)
     with session.transaction():
-        sorted_ = sort_entries(session, dream.policy.promotion, dream.notebook, dream.judge, embedder, split.entries)
+        sorted_ = sort_entries(session, ingest.notebook, ingest.judge, loaded, split.entries)
     if not session.store.dry and FileTarget(copy).read() != content:
         FileTarget(copy).write(content, replacing=None)
     target.write(split.rest, replacing=content)

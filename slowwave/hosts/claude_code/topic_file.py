@@ -1,10 +1,12 @@
-"""A topic file of Claude Code's auto memory, whose front matter says what it is about."""
+"""Read a topic file of Claude Code's auto memory, whose front matter says what it is about."""
 
 import re
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from slowwave.notes.days import note_day
+from slowwave.pipeline.ingest.notes import Notebook
 from slowwave.text import one_line, printable
 
 _FRONT_MATTER = re.compile(r"\ufeff?---[ \t]*[\r\n](.*?[\r\n])---[ \t]*(?=[\r\n]|\Z)", re.S)
@@ -18,7 +20,7 @@ class TopicFile:
     type: str = ""
     modified: datetime | None = None
     as_note: str = ""
-    """With the name as its title and the description as its first statement. The body keeps its line numbers."""
+    """The text as a note, with the name as title and the description as first statement. Line numbers are kept."""
 
 
 def front_matter(text: str) -> str:
@@ -38,8 +40,20 @@ def read_topic_file(text: str) -> TopicFile:
     return TopicFile(name, description, fields.get("type", ""), _time(fields.get("modified", "")), as_note)
 
 
+def written_at(notebook: Notebook, path: str, topic: TopicFile, now: datetime) -> datetime:
+    """Return when a topic file was written, going by its front matter, its name or, least reliably, its file time."""
+    if topic.modified:
+        return min(topic.modified, now)
+    if day := note_day(path, now.date()).day:
+        return datetime(day.year, day.month, day.day, tzinfo=notebook.policy.zone)
+    if notebook.folder and notebook.is_on_disk(path):
+        with suppress(OSError):  # It has just been deleted.
+            return datetime.fromtimestamp((notebook.folder / path).stat().st_mtime, UTC)
+    return now
+
+
 def _fields(text: str) -> dict[str, str]:
-    """Newer versions nest some under `metadata`. An agent's YAML is often invalid, with a bare colon in a value."""
+    """Parse the fields, including those under `metadata`. Agents often write invalid YAML, which is read by line."""
     import yaml
 
     try:
