@@ -83,6 +83,18 @@ def eventually(look, seconds=180):
     return found
 
 
+@contextmanager
+def held_in_a_page(agent):
+    """The agent's dream waits in the page that promotes, until the block ends. Yields a wait for that moment."""
+    waiting = "SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND objid = 616161 AND NOT granted"
+    with (
+        agent.fault("lifecycle", "NEW.promoted", then="PERFORM pg_advisory_xact_lock(616161)"),
+        agent.open(for_run=True) as gate,
+    ):
+        gate.store.execute("SELECT pg_advisory_lock(616161)")
+        yield lambda: eventually(lambda: gate.store.rows(waiting))
+
+
 class PrefectApi:
     def __init__(self, environment=None):
         """Of the local server, unless another's variables are given."""

@@ -67,7 +67,6 @@ def test_a_prefect_that_has_stopped_answering_is_replaced(site):
     assert Daemon(site, "prefect").process().pid != silent.pid
 
 
-@pytest.mark.slow
 def test_postgresql_restarts_in_the_middle_of_a_page(site, tmp_path):
     agent, expected = twins(tmp_path)
 

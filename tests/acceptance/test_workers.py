@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 
 import psutil
 import pytest
-from operating import NEVER_SOON, PrefectApi, as_own_servers, eventually, own_home
+from operating import NEVER_SOON, PrefectApi, as_own_servers, eventually, held_in_a_page, own_home
 from support import Agent, slowwave
 
 from slowwave import Workspace
@@ -135,6 +135,29 @@ def test_two_workers_share_a_missed_dream_and_one_whose_folder_is_gone(environme
         assert api.state(blind) == "Failed"
         assert "cannot be seen from this machine" in api.call("GET", f"/flow_runs/{blind}")["state"]["message"]
         assert database_url not in str([api.find("deployments"), api.tagged("flow_runs", late)])
+
+
+def test_the_next_batch_finishes_the_job_of_a_worker_that_was_killed(environment, start_worker, tmp_path):
+    now, agent, secret = datetime.now(UTC), Agent(tmp_path / "victim"), f"database-{uuid.uuid4().hex[:8]}"
+    agent.policy(f'schedule = "0 {(now.hour + 12) % 24} * * *"')
+    agent.note("facts.md", "- Backups run at 02:00 every night.\n")
+    with as_own_servers(tmp_path / "home") as api, prefect_connection():
+        from prefect.blocks.system import Secret
+
+        from slowwave.flows.fleet import batch, roll_call
+
+        Workspace.add("victim", agent.folder, now=now - timedelta(days=1))
+        Secret(value=os.environ["SLOWWAVE_DATABASE_URL"]).save(secret)
+        Workspace.deploy(pool := api.new_work_pool(), database_secret=secret, fleet=True)
+        assert roll_call()["queued"] == 1
+        with held_in_a_page(agent) as arrival:
+            worker = start_worker("one", api, pool)
+            arrival()
+            kill(worker)
+
+        assert eventually(batch) == {"completed": 1}
+        assert [run.status for run in agent.workspace.runs()] == ["completed", "interrupted"]
+        assert len(agent.entries()) == 1
 
 
 @pytest.mark.slow

@@ -1,4 +1,4 @@
-"""What a person switches off or cancels in Prefect stays so. A restart is a new keeper, as in a new runner."""
+"""What a person switches off or cancels in Prefect stays so. A restart is a new DeploymentSync, as in a new runner."""
 
 import uuid
 from datetime import UTC, datetime, timedelta

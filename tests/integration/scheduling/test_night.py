@@ -1,4 +1,4 @@
-"""The roll call and the batches, without Prefect, in a database of their own."""
+"""Finding the due workspaces, the queue and batches, without Prefect, in a database of their own."""
 
 import os
 import shutil
@@ -54,7 +54,7 @@ def add(database, tmp_path, monkeypatch):
     return add
 
 
-def roll(**later):
+def queue_due(**later):
     with open_database() as connection:
         counts = sum(queue_due_dreams(connection, load_settings(), datetime.now(UTC) + timedelta(**later)), Counter())
     return counts["quiet"], counts["queued"]
@@ -77,32 +77,32 @@ def test_each_dreams_at_its_own_time_and_only_one_with_work_goes_to_a_batch(add)
     still, busy = add("still", zone="Asia/Kathmandu"), add("busy", zone="America/St_Johns")
     add("later", hours_ago=-5, zone="Pacific/Auckland")
     assert "dream_overdue" in codes(still.workspace.health())
-    assert [roll(), roll()] == [(0, 2), (0, 0)]
+    assert [queue_due(), queue_due()] == [(0, 2), (0, 0)]
     assert sorted(work()) == [("busy", "completed"), ("still", "completed")]
-    assert (roll(), work()) == ((0, 0), [])
+    assert (queue_due(), work()) == ((0, 0), [])
 
     busy.note("more.md", "- Invoices go out on the 5th.\n")
-    assert roll(hours=24) == (1, 2)
+    assert queue_due(hours=24) == (1, 2)
     assert Workspace("still").runs()[0].counts["quiet"] == 1
     assert not Workspace("still", now=datetime.now(UTC) + timedelta(hours=30)).health().warnings
 
 
-def test_a_new_schedule_counts_from_the_next_roll_call(add):
+def test_a_new_schedule_counts_from_the_next_check(add):
     agent = add("moved", hours_ago=-5)
-    assert roll() == (0, 0)
+    assert queue_due() == (0, 0)
     agent.policy('schedule = "* * * * *"')
-    assert roll() == (0, 1)
+    assert queue_due() == (0, 1)
 
 
 def test_a_paused_workspace_or_fleet_is_neither_dreamt_nor_overdue_nor_caught_up(add):
     early, late, other = add("early"), add("late"), add("other")
     early.workspace.pause()
-    assert roll() == (0, 2)
+    assert queue_due() == (0, 2)
     late.workspace.pause()
     assert work() == [("other", "completed")]
     assert not early.workspace.health().warnings and early.workspace.health().next_run is None
     early.workspace.resume()
-    assert roll() == (0, 0)
+    assert queue_due() == (0, 0)
     assert not early.workspace.health().warnings and early.workspace.health().next_run
     with open_database() as connection:
         save_fleet_switch(connection, off=True)
@@ -112,22 +112,22 @@ def test_a_paused_workspace_or_fleet_is_neither_dreamt_nor_overdue_nor_caught_up
 def test_a_bad_workspace_fails_alone_once_and_is_then_overdue(add):
     broken, gone, faulty, _ = add("broken"), add("gone"), add("faulty"), add("sound")
     assert len(Workspace.status_fleet().workspaces) == 4
-    assert roll() == (0, 4)
+    assert queue_due() == (0, 4)
     broken.policy("schedule = ")
     shutil.rmtree(gone.folder)
     with faulty.fault("lifecycle", "NEW.promoted"):
         assert dict(work()) == {"broken": "failed", "gone": "failed", "faulty": "failed", "sound": "completed"}
-    assert (roll(), work()) == ((0, 0), [])
+    assert (queue_due(), work()) == ((0, 0), [])
     assert Workspace.status_fleet().fleet.failed == 3
     assert codes(faulty.workspace.health()) == {"dream_overdue", "pages_failed"}
-    assert roll(hours=24) == (1, 3)
+    assert queue_due(hours=24) == (1, 3)
 
 
-def test_a_pipe_in_a_files_place_holds_up_no_roll_call(add):
+def test_a_pipe_in_a_files_place_holds_up_no_other_workspace(add):
     piped, _ = add("piped"), add("sound")
     (policy := piped.folder / "slowwave.toml").unlink()
     os.mkfifo(policy)
-    assert roll(hours=24) == (0, 2)
+    assert queue_due(hours=24) == (0, 2)
     assert dict(work()) == {"piped": "failed", "sound": "completed"}
 
 
@@ -135,13 +135,13 @@ def test_one_with_a_broken_policy_can_be_paused(add):
     agent = add("broken")
     agent.policy("schedule = ")
     assert agent.workspace.pause().switched_off
-    assert roll(hours=24) == (0, 0)
+    assert queue_due(hours=24) == (0, 0)
     assert not agent.workspace.resume().switched_off
 
 
-def test_a_dream_by_hand_makes_a_failed_job_good(add):
+def test_a_dream_by_hand_makes_up_for_a_failed_job(add):
     agent = add("mended")
-    roll()
+    queue_due()
     with agent.fault("lifecycle", "NEW.promoted"):
         assert work() == [("mended", "failed")]
     agent.run()
@@ -152,7 +152,7 @@ def test_a_dream_by_hand_makes_a_failed_job_good(add):
 
 def test_two_batches_share_the_queue_and_a_full_one_leaves_the_rest(add):
     agents = [add(f"host-{number}") for number in range(6)]
-    roll()
+    queue_due()
     with ThreadPoolExecutor() as pool:
         shares = list(pool.map(lambda _: work(size=2), range(2)))
     assert [len(share) for share in shares] == [2, 2]
@@ -163,36 +163,36 @@ def test_two_batches_share_the_queue_and_a_full_one_leaves_the_rest(add):
 def test_a_long_dream_lets_the_others_go_first(add, monkeypatch):
     huge, _ = add("huge", hours_ago=3), add("small")
     monkeypatch.setattr(batch, "_FIRST_TRY_SECONDS", 0)
-    roll()
+    queue_due()
     assert work() == [("small", "completed"), ("huge", "completed")]
     assert statuses(huge) == ["stopped", "completed"]
 
 
-def test_a_busy_workspace_waits_for_a_later_batch_and_a_dream_from_elsewhere_serves(add):
-    held, served = add("held"), add("served")
-    roll()
-    served.run()
-    assert [state(held).state, state(served).state] == ["waiting", "idle"]
+def test_a_busy_workspace_waits_for_a_later_batch_and_a_dream_by_hand_does_a_jobs_work(add):
+    held, by_hand = add("held"), add("by_hand")
+    queue_due()
+    by_hand.run()
+    assert [state(held).state, state(by_hand).state] == ["waiting", "idle"]
     with held.open(for_run=True) as dream:
         dream.store.try_lock(Lock.RUN)
         assert work() == []
     assert work() == [("held", "completed")]
-    assert statuses(served) == ["completed"]
+    assert statuses(by_hand) == ["completed"]
 
 
 def test_one_that_keeps_killing_its_worker_is_given_up_for_the_night(add):
     add("fatal")
-    roll()
+    queue_due()
     for _ in range(4):
         with queue.take(load_settings()) as job:
             assert job
     assert work() == [("fatal", "failed")]
-    assert (roll(), work()) == ((0, 0), [])
+    assert (queue_due(), work()) == ((0, 0), [])
 
 
 def test_a_job_that_met_a_passing_fault_is_not_taken_before_its_delay(add, monkeypatch):
     agent, own = add("unlucky"), Batch(load_settings(), dream_chain())
-    roll()
+    queue_due()
     monkeypatch.setattr("slowwave.store.runs.retries.DELAYS", [3600] * 3)
     monkeypatch.setattr(Batch, "dream", Mock(side_effect=ServiceError("PostgreSQL is restarting.")))
     with queue.take(own.settings) as job:
@@ -204,7 +204,7 @@ def test_a_job_that_met_a_passing_fault_is_not_taken_before_its_delay(add, monke
 
 def test_a_batch_waits_for_its_retries_and_keeps_the_last_error_until_a_dream_completes(add, monkeypatch):
     agent, failing = add("unlucky"), Mock(side_effect=ServiceError("PostgreSQL is restarting."))
-    roll()
+    queue_due()
     monkeypatch.setattr("slowwave.store.runs.retries.DELAYS", [0.1] * 3)
     monkeypatch.setattr(Batch, "dream", failing)
     assert work() == [("unlucky", "failed")]
@@ -228,7 +228,7 @@ def test_a_request_during_a_dream_gets_another_even_if_the_workspace_is_paused(a
 
 def test_scheduled_jobs_are_not_the_servers_to_limit_or_to_take_and_end_with_the_fleet(add, monkeypatch):
     scheduled, first, second = add("scheduled"), add("first", hours_ago=-5), add("second", hours_ago=-5)
-    roll()
+    queue_due()
     monkeypatch.setattr(dreams, "MAX_WAITING_DREAMS", 1)
     dreams.add(first.workspace)
     dreams.add(first.workspace)

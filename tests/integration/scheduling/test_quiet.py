@@ -21,7 +21,7 @@ def file_times_are_exact(monkeypatch):
 
 
 @pytest.fixture
-def rested(agent):
+def settled(agent):
     agent.note("2026-03-09.md", RULES)
     assert whole(agent).counts["promoted"] == 2
     agent.wait(days=1)
@@ -55,29 +55,29 @@ def swap_letters(path):
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
-def test_a_quiet_dream_is_a_run_and_a_success_and_is_told_to_the_hooks(rested):
-    before, heard = sorted(rested.folder.rglob("*")), []
-    rested.wait(days=1)
+def test_a_quiet_dream_is_a_run_and_a_success_and_is_told_to_the_hooks(settled):
+    before, heard = sorted(settled.folder.rglob("*")), []
+    settled.wait(days=1)
     Workspace.add_hook(heard.append)
     try:
-        result = rested.workspace.dream()
+        result = settled.workspace.dream()
     finally:
         Workspace.remove_hook(heard.append)
     assert heard == [result]
     assert (result.status, result.counts["quiet"], result.counts["promoted"]) == ("completed", 1, 0)
     assert (result.counts["notes"], result.counts["entries"]) == (1, 2)
-    assert [run.id for run in rested.workspace.runs()][0:1] == [result.run_id]
-    assert rested.workspace.health().last_success == rested.now
-    assert sorted(rested.folder.rglob("*")) == before
-    assert "quiet" not in rested.workspace.dream(refresh=True).counts
+    assert [run.id for run in settled.workspace.runs()][0:1] == [result.run_id]
+    assert settled.workspace.health().last_success == settled.now
+    assert sorted(settled.folder.rglob("*")) == before
+    assert "quiet" not in settled.workspace.dream(refresh=True).counts
 
 
-def test_a_dry_run_tells_that_the_dream_would_be_quiet_as_the_whole_one_confirms(rested):
-    runs = rested.workspace.runs()
-    short, long = (rested.workspace.dream(dry_run=True, refresh=refresh) for refresh in (False, True))
+def test_a_dry_run_tells_that_the_dream_would_be_quiet_as_the_whole_one_confirms(settled):
+    runs = settled.workspace.runs()
+    short, long = (settled.workspace.dream(dry_run=True, refresh=refresh) for refresh in (False, True))
     assert (short.dry_run, short.run_id, short.counts.pop("quiet")) == (True, None, 1)
     assert (+Counter(short.counts), short.diff) == (+Counter(long.counts), long.diff)
-    assert rested.workspace.runs() == runs
+    assert settled.workspace.runs() == runs
 
 
 CHANGES = {
@@ -99,31 +99,31 @@ CHANGES = {
 
 
 @pytest.mark.parametrize("change", CHANGES)
-def test_anything_new_ends_the_rest(rested, change):
-    CHANGES[change](rested)
-    assert quiet(rested) is None
+def test_anything_new_ends_the_quiet_period(settled, change):
+    CHANGES[change](settled)
+    assert quiet(settled) is None
 
 
-def test_openclaws_recalls_and_the_operators_editor_end_it(rested, monkeypatch):
+def test_openclaws_recalls_and_the_operators_editor_end_it(settled, monkeypatch):
     monkeypatch.setenv("SLOWWAVE_EDITOR_COMMAND", "true")
-    assert quiet(rested) is None
+    assert quiet(settled) is None
     monkeypatch.delenv("SLOWWAVE_EDITOR_COMMAND")
-    assert quiet(rested)
-    rested.note(".dreams/short-term-recall.json", "{}")
-    assert quiet(rested) is None
+    assert quiet(settled)
+    settled.note(".dreams/short-term-recall.json", "{}")
+    assert quiet(settled) is None
 
 
 @pytest.mark.parametrize("change", ["new note", "edited file", "recall"])
-def test_what_arrives_during_a_dream_is_not_slept_through(rested, change):
+def test_what_arrives_during_a_dream_is_not_slept_through(settled, change):
     class Disturbed(Run):
         def attempt(self, work):
             super().attempt(work)
             if work.stage.name == "promote":
-                CHANGES[change](rested)
+                CHANGES[change](settled)
 
-    rested.note("2026-03-10.md", "- Always sign releases with the hardware key.\n")
-    whole(rested, Disturbed)
-    assert quiet(rested) is None
+    settled.note("2026-03-10.md", "- Always sign releases with the hardware key.\n")
+    whole(settled, Disturbed)
+    assert quiet(settled) is None
 
 
 def test_work_that_is_left_over_is_not_slept_through(agent):
@@ -181,10 +181,10 @@ def test_a_warning_that_still_holds_is_repeated(agent):
     assert codes(whole(agent)) == codes(quiet(agent)) == {"link_broken"}
 
 
-def test_a_workspace_that_a_run_holds_is_not_quiet(rested):
-    with rested.open(for_run=True) as dream:
+def test_a_workspace_that_a_run_holds_is_not_quiet(settled):
+    with settled.open(for_run=True) as dream:
         assert dream.store.try_lock(Lock.RUN)
-        assert quiet(rested) is None
+        assert quiet(settled) is None
 
 
 def test_one_without_a_folder_rests_until_it_is_written_to(agent):
