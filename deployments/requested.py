@@ -17,7 +17,7 @@ from slowwave.dream import Dream
 from slowwave.errors import ServiceError, SlowwaveError
 from slowwave.results import RunResult
 from slowwave.scheduling import queue
-from slowwave.scheduling.batch import POLL_SECONDS, Batch
+from slowwave.scheduling.batch import POLL_SECONDS, Consumer
 from slowwave.settings import Settings, load_settings
 from slowwave.store.access import open_database
 from slowwave.store.workspaces import Name
@@ -26,8 +26,8 @@ _IDLE_SECONDS = 60
 """A worker that has had no job for this long exits, which frees its memory."""
 
 
-class _RequestedDreams(Batch):
-    """A batch in which each dream is a flow run of its own, as with `slowwave dream`."""
+class _RequestedDreams(Consumer):
+    """Runs each dream as a flow run of its own, as `slowwave dream` does."""
 
     only_requested = True
 
@@ -75,11 +75,11 @@ def supervising(settings: Settings) -> Iterator[threading.Event]:
 def _work() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the worker too, and would break off its page.
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    batch, last_job = _RequestedDreams(load_settings(), calls.dream_chain()), time.monotonic()
+    consumer, last_job = _RequestedDreams(load_settings()), time.monotonic()
     with suppress(ServiceError):  # The supervisor starts another worker once the database is back.
-        while not batch.stop_requested and time.monotonic() < last_job + _IDLE_SECONDS:
-            for job in batch.jobs():
-                batch.run(job)
+        while not consumer.stop_requested and time.monotonic() < last_job + _IDLE_SECONDS:
+            for job in consumer.jobs():
+                consumer.run(job)
                 last_job = time.monotonic()
             time.sleep(POLL_SECONDS)
 

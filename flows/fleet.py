@@ -61,7 +61,7 @@ def batch(size: int = SIZE) -> Counts:
         size: The most dreams that it runs before another batch takes over.
     """
     try:
-        return _work_through(Batch(load_settings(), DREAM, size, str(flow_run.get_id())))
+        return _work_through(Batch(load_settings(), DREAM, size=size, id=str(flow_run.get_id())))
     except SlowwaveError as error:
         return cast(Counts, Failed(message=f"{error} The jobs stay in the queue for a later batch.", data=error))
 

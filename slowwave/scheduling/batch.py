@@ -1,14 +1,15 @@
-"""A batch takes jobs from the queue, one at a time, and runs the dream of each."""
+"""Taking jobs from the queue and running their dreams, for a fleet's batches and for the HTTP server's workers."""
 
 import logging
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar
 
 from slowwave.chain import Chain, ChainRun
 from slowwave.dream import Dream, open_dream
-from slowwave.errors import BusyError, NotFoundError, ServiceError, SlowwaveError
+from slowwave.errors import BusyError, NotFoundError, SlowwaveError
 from slowwave.owner.health.checks import failed_result
 from slowwave.owner.health.schedule import pauses_in_force, skip_due_dreams
 from slowwave.results import Notice, RunResult
@@ -32,23 +33,24 @@ _MOST_TRIES = len(retries.DELAYS) + 1
 
 
 @dataclass
-class Batch:
+class Consumer(ABC):
+    """Takes jobs one at a time, and finishes, postpones or puts back each. A subclass says how a dream is run."""
+
     only_requested: ClassVar[bool] = False
 
     settings: Settings
-    chain: Chain
-    """The dream flow's chain, which is walked for each job."""
+    _: KW_ONLY
     size: int = SIZE
     id: str = ""
     """The id of the batch's flow run, if it has one."""
     stop_requested: bool = False
     """Set by a signal handler. The current page finishes, and its job stays in the queue."""
     is_full: bool = False
-    """Whether the batch ended at its limit of jobs or time, so that jobs may be left."""
+    """Whether `jobs` ended at its limit of jobs or time, so that jobs may be left."""
     _last_retry_at: float = 0
 
     def jobs(self) -> Iterator[Job]:
-        """Yield jobs, each locked until the next is asked for. It waits for those that this batch has postponed."""
+        """Yield jobs, each locked until the next is asked for. It waits for those that it has postponed itself."""
         taken, end = 0, time.monotonic() + _LONGEST_SECONDS
         while not self.stop_requested:
             if taken >= self.size or time.monotonic() > end:
@@ -86,7 +88,7 @@ class Batch:
         except Exception as error:
             # Another run may have just begun in the workspace, or it may have just been renamed or removed.
             is_race = isinstance(error, BusyError | NotFoundError)
-            if job.tries < _MOST_TRIES and (is_race or isinstance(error, ServiceError)):
+            if job.tries < _MOST_TRIES and (is_race or retries.is_worth_retrying(error)):
                 self._postpone(job)
                 return None
             result, failure = failed_result(job.workspace.name, "dream", error, session), _notice_of(error)
@@ -99,6 +101,22 @@ class Batch:
             queue.finish(connection, job, failed_in=failed_in, error=failure)
         return result
 
+    @abstractmethod
+    def dream(self, dream: Dream, job: Job) -> RunResult: ...
+
+    def _postpone(self, job: Job) -> None:
+        seconds = retries.DELAYS[job.tries - 1]
+        with open_database(self.settings) as connection:
+            queue.postpone(connection, job, seconds)
+        self._last_retry_at = max(self._last_retry_at, time.monotonic() + seconds)
+
+
+@dataclass
+class Batch(Consumer):
+    """A fleet's consumer, which walks the dream flow's chain for many workspaces within one flow run."""
+
+    chain: Chain
+
     def dream(self, dream: Dream, job: Job) -> RunResult:
         return whole_dream(_RunInBatch(dream, self, job))
 
@@ -107,12 +125,6 @@ class Batch:
         with open_database(self.settings) as connection, connection.transaction():
             skip_due_dreams(Store(connection, job.workspace.id))
             queue.finish(connection, job)
-
-    def _postpone(self, job: Job) -> None:
-        seconds = retries.DELAYS[job.tries - 1]
-        with open_database(self.settings) as connection:
-            queue.postpone(connection, job, seconds)
-        self._last_retry_at = max(self._last_retry_at, time.monotonic() + seconds)
 
 
 def _is_wanted(dream: Dream, job: Job) -> bool:
@@ -130,7 +142,7 @@ def _notice_of(error: Exception) -> Notice:
 
 
 class _RunInBatch(ChainRun):
-    """Its pages are no tasks of Prefect's, which would cost more than a small dream does."""
+    """A run whose pages are not Prefect tasks, which would cost more than a small dream does."""
 
     def __init__(self, dream: Dream, batch: Batch, job: Job) -> None:
         super().__init__(dream, batch.chain)

@@ -41,12 +41,12 @@ _STANDING_WARNINGS = frozenset(
 
 
 def whole_dream(run: ChainRun) -> RunResult:
-    """Run every stage. What changes meanwhile, and so may have been missed, ends the rest before it begins."""
+    """Walk the whole chain, and begin a quiet period unless work is left or anything changed during the dream."""
     dream, session, store = run.dream, run.session, run.dream.store
-    revision, seen = store.revision() - store.own_revisions, _look(dream)
+    revision, inputs = store.revision() - store.own_revisions, _outside_inputs(dream)
     result = run.walk()
-    if seen and result.run_id and not run.is_resumed and _left_no_work(dream, result):
-        files, text = seen
+    if inputs and result.run_id and not run.is_resumed and _left_no_work(dream, result):
+        files, text = inputs
         for replaced, written in () if _is_all_stored(dream) else dream.file.writes:
             text = written if replaced == text else text
         store.execute(
@@ -55,7 +55,7 @@ def whole_dream(run: ChainRun) -> RunResult:
             revision=revision + store.own_revisions,
             inputs=_digest(files, text),
             since=session.now,
-            until=_waking_time(dream),
+            until=_end_of_period(dream),
         )
     return result
 
@@ -85,7 +85,7 @@ def dry_quiet_dream(dream: Dream) -> RunResult | None:
     return _quiet_result(dream.session.workspace, period, None) if period and _still_quiet(period, dream) else None
 
 
-def _look(dream: Dream) -> tuple[str, str | None] | None:
+def _outside_inputs(dream: Dream) -> tuple[str, str | None] | None:
     """Return a fingerprint of what a dream reads outside the store, and the text of the memory file.
 
     Returns None if they cannot be read. A whole dream then meets the same fault, and reports it.
@@ -94,11 +94,9 @@ def _look(dream: Dream) -> tuple[str, str | None] | None:
     try:
         if _is_all_stored(dream):
             return dream.rules_digest(), None
-        return (
-            (dream.rules_digest() + dream.files_digest(), dream.file.text())
-            if folder is None or folder.is_dir()
-            else None
-        )
+        if folder and not folder.is_dir():
+            return None
+        return dream.rules_digest() + dream.files_digest(), dream.file.text()
     except Exception:
         return None
 
@@ -121,7 +119,7 @@ def _left_no_work(dream: Dream, result: RunResult) -> bool:
     )
 
 
-def _waking_time(dream: Dream) -> datetime:
+def _end_of_period(dream: Dream) -> datetime:
     """Return when the quiet period ends: when a memory falls due, an entry lapses, or reserved room becomes free."""
     session, policy, store = dream.session, dream.policy, dream.store
     entries = shortlist.standings(session, dream.judge, shortlist.held_ids(store))
@@ -143,8 +141,8 @@ def _open(connection: Connection, workspace: Registration, settings: Settings, n
 
 
 def _still_quiet(period: Row, dream: Dream) -> bool:
-    seen = _look(dream) if period["since"] <= dream.session.now < period["until"] else None
-    return seen is not None and _digest(*seen) == period["inputs"]
+    inputs = _outside_inputs(dream) if period["since"] <= dream.session.now < period["until"] else None
+    return inputs is not None and _digest(*inputs) == period["inputs"]
 
 
 def _quiet_result(workspace: Registration, period: Row, run_id: str | None) -> RunResult:

@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from unittest.mock import Mock
 from zoneinfo import ZoneInfo
 
+import psycopg
 import pytest
 from operating import as_own_servers
 from support import Agent, codes
@@ -63,6 +64,12 @@ def queue_due(**later):
 def work(**options):
     own = Batch(load_settings(), dream_chain(), **options)
     return [(result.workspace, result.status) for job in own.jobs() if (result := own.run(job))]
+
+
+def lost_connection():
+    error = ServiceError("PostgreSQL is restarting.")
+    error.__cause__ = psycopg.OperationalError()
+    return error
 
 
 def state(agent):
@@ -194,7 +201,7 @@ def test_a_job_that_met_a_passing_fault_is_not_taken_before_its_delay(add, monke
     agent, own = add("unlucky"), Batch(load_settings(), dream_chain())
     queue_due()
     monkeypatch.setattr("slowwave.store.runs.retries.DELAYS", [3600] * 3)
-    monkeypatch.setattr(Batch, "dream", Mock(side_effect=ServiceError("PostgreSQL is restarting.")))
+    monkeypatch.setattr(Batch, "dream", Mock(side_effect=lost_connection()))
     with queue.take(own.settings) as job:
         assert own.run(job) is None
     with queue.take(own.settings) as job:
@@ -203,7 +210,7 @@ def test_a_job_that_met_a_passing_fault_is_not_taken_before_its_delay(add, monke
 
 
 def test_a_batch_waits_for_its_retries_and_keeps_the_last_error_until_a_dream_completes(add, monkeypatch):
-    agent, failing = add("unlucky"), Mock(side_effect=ServiceError("PostgreSQL is restarting."))
+    agent, failing = add("unlucky"), Mock(side_effect=lost_connection())
     queue_due()
     monkeypatch.setattr("slowwave.store.runs.retries.DELAYS", [0.1] * 3)
     monkeypatch.setattr(Batch, "dream", failing)
