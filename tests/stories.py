@@ -24,6 +24,7 @@ from slowwave import Workspace
 from slowwave.chain import ChainRun
 from slowwave.deployments.calls import dream_chain
 from slowwave.dream import open_dream
+from slowwave.errors import ServiceError
 from slowwave.interfaces.web import access
 from slowwave.interfaces.web.app import create_app
 from slowwave.notes.embedding import Embedder
@@ -101,7 +102,7 @@ def notes_and_verdicts(folder, patch):
 
 
 def fleet(folder, patch):
-    """Three are at rest. Then one gets a note, and one a write. It needs a home of its own."""
+    """Three are in a quiet period. Then one gets a note, and one a write. It needs a home of its own."""
     with open_database() as connection:
         connection.execute("UPDATE workspaces SET scheduled = false; DELETE FROM jobs")
     tonight, settings = START + timedelta(days=1, hours=6), load_settings()
@@ -117,9 +118,15 @@ def fleet(folder, patch):
     writing.write([{"action": "create", "text": "Alice never eats fish.", "rationale": "test"}])
     patch.setattr(batch, "open_dream", partial(open_dream, now=tonight))
 
-    def call_roll_and_dream():
+    def queue_due():
         with open_database() as connection:
             list(queue_due_dreams(connection, settings, tonight))
+
+    def queue_and_dream():
+        try:
+            queue_due()
+        except ServiceError:  # A fleet looks again a quarter of an hour later.
+            queue_due()
         own = batch.Batch(settings, dream_chain())
         statuses = {result.status for job in own.jobs() if (result := own.run(job))}
         with open_database() as connection:
@@ -132,7 +139,7 @@ def fleet(folder, patch):
         assert [["quiet" in run.counts for run in runs] for runs in dreams] == [[False], [True], [False]]
         assert "Always lock the side gate." in noting.entries() and "fish" in writing.context().text
 
-    return Story([call_roll_and_dream], list(map(Workspace, names)), check)
+    return Story([queue_and_dream], list(map(Workspace, names)), check)
 
 
 def press_retry():

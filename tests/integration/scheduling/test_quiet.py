@@ -7,9 +7,10 @@ import pytest
 from support import codes
 
 from slowwave import Workspace
+from slowwave.chain import ChainRun
+from slowwave.deployments.calls import dream_chain
 from slowwave.pipeline.ingest import notes
 from slowwave.scheduling.quiet import quiet_dreams, whole_dream
-from slowwave.store.runs.run import Run
 from slowwave.store.store import Lock
 
 RULES = "- Never deploy on Fridays.\n- Refunds over 50 euros always need the owner's approval.\n"
@@ -29,9 +30,9 @@ def settled(agent):
     return agent
 
 
-def whole(agent, kind=Run):
+def whole(agent, kind=ChainRun):
     with agent.open(changes=True, for_run=True) as dream:
-        return whole_dream(dream, kind(dream.session, "dream"))
+        return whole_dream(kind(dream, dream_chain()))
 
 
 def quiet(agent):
@@ -115,7 +116,7 @@ def test_openclaws_recalls_and_the_operators_editor_end_it(settled, monkeypatch)
 
 @pytest.mark.parametrize("change", ["new note", "edited file", "recall"])
 def test_what_arrives_during_a_dream_is_not_slept_through(settled, change):
-    class Disturbed(Run):
+    class Disturbed(ChainRun):
         def attempt(self, work):
             super().attempt(work)
             if work.stage.name == "promote":
@@ -139,7 +140,7 @@ def test_work_that_is_left_over_is_not_slept_through(agent):
 @pytest.mark.parametrize(
     "line", ["Never unlock the side gate. (expires: 2026-03-12)", "Never unlock the side gate until 12 March 2026."]
 )
-def test_it_wakes_on_the_night_on_which_an_entry_ends(agent, line):
+def test_it_ends_on_the_night_on_which_an_entry_ends(agent, line):
     agent.note("2026-03-09.md", f"{RULES}- {line}\n")
     whole(agent)
     agent.workspace.feedback(agent.memory("gate").id, "helpful")
@@ -153,7 +154,7 @@ def test_it_wakes_on_the_night_on_which_an_entry_ends(agent, line):
 
 
 @pytest.mark.parametrize("hold", ["undone demotion", "deleted entry"])
-def test_it_wakes_when_a_hold_on_an_entrys_room_ends(agent, hold):
+def test_it_ends_when_an_entrys_reserved_room_becomes_free(agent, hold):
     agent.policy("[promotion]\nbudget_lines = 3\n[retention]\nhalf_life_days = 3")
     agent.create("Invoices go out on the 5th.", confidence=0.3)
     whole(agent)
@@ -187,7 +188,7 @@ def test_a_workspace_that_a_run_holds_is_not_quiet(settled):
         assert quiet(settled) is None
 
 
-def test_one_without_a_folder_rests_until_it_is_written_to(agent):
+def test_one_without_a_folder_is_quiet_until_it_is_written_to(agent):
     workspace = Workspace.add(f"stored-{agent.folder.parent.name}", now=agent.now)
     agent.folder = workspace.info().name
     workspace.put_note("2026-03-09.md", RULES)
