@@ -31,7 +31,9 @@ AT_ONCE = 500
 
 _LONGEST_DAYS = 7
 """The longest quiet period. It bounds the wait for changes that nothing here detects, such as history growing old."""
-_STANDING_COUNTS = ["notes", "candidates", "entries", "suggested", "waiting", "remaining", "file_chars", "budget_chars"]
+_STANDING_COUNTS = frozenset(
+    {"notes", "ranked", "candidates", "entries", "suggested", "waiting", "remaining", "file_chars", "budget_chars"}
+)
 _STANDING_WARNINGS = frozenset(
     {"budget_full", "expired_but_pinned", "file_outgrown", "hand_written_outdated", "link_broken"}
     | {"index_contradicted", "index_duplicate", "index_line_missing", "index_link_dead"}
