@@ -80,7 +80,7 @@ WARNINGS = registry.WARNINGS | {
     "secret_not_withheld": "An import could not withhold a secret. Remove the cause, then run `repair`.",
     "secret_withheld": "A stored memory seems to hold a secret. `forget` erases it, and `restore` releases it.",
     "source_not_found": "No memory has the text of a search hit.",
-    "spool_line_invalid": "A line that a plugin left in `.slowwave/recalls/` is no event, and was left out.",
+    "spool_line_invalid": "A line that a plugin left in `.slowwave/recalls/` is not an event, and was left out.",
     "still_expired": "An expired memory was written without a later expiry, and stays archived.",
     "stopped": "The run stopped on request; the next one goes on from there.",
     "store_behind": "With over 20,000 memories, `explain` leaves out what changed since the last dream.",

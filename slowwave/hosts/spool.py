@@ -105,9 +105,7 @@ def _overwrite(path: Path, start: bytes) -> None:
             file.flush()
             os.fsync(file.fileno())
     except OSError as error:
-        raise FileError(
-            f"{path} could not be written: {error.strerror}. Check its permissions, or delete it."
-        ) from error
+        raise FileError(f"Cannot write {path}: {error.strerror}. Check its permissions, or delete it.") from error
 
 
 def import_events(session: Session, policy: Policy, *, is_last: bool = False) -> None:

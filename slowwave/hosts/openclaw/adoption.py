@@ -15,7 +15,7 @@ from typing import get_args
 from slowwave.errors import ConflictError, InputError, ModelUnavailableError
 from slowwave.hosts.openclaw import trust
 from slowwave.hosts.openclaw.checks import check_openclaw
-from slowwave.hosts.openclaw.entries import WHY, sort_entries
+from slowwave.hosts.openclaw.entries import WHY, store_entries
 from slowwave.hosts.openclaw.profiles import Profile
 from slowwave.hosts.openclaw.sections import Split, split_promoted
 from slowwave.model.protocols import Target
@@ -84,16 +84,16 @@ def _take_over(
     ingest.catch_up()
     loaded = _loaded(session, embedder)
     with session.transaction():
-        sorted_ = sort_entries(session, ingest.notebook, ingest.judge, loaded, split.entries)
+        outcomes, eligible = store_entries(session, ingest.notebook, ingest.judge, loaded, split.entries)
     if not session.store.dry and FileTarget(copy).read() != content:
         FileTarget(copy).write(content, replacing=None)
     target.write(split.rest, replacing=content)
     # They go straight into the block, so that the agent is not without them until the next dream.
-    entering = dict.fromkeys(sorted_.eligible, WHY)
+    entering = dict.fromkeys(eligible, WHY)
     file.publish(partial(file.amend, entering=entering, leaving={}))
     entries = [
         AdoptedEntry(line=entry.line, outcome=outcome, text="" if outcome in ("secret", "forgotten") else entry.text)
-        for entry, outcome in zip(split.entries, sorted_.outcomes, strict=True)
+        for entry, outcome in zip(split.entries, outcomes, strict=True)
     ]
     for entry in entries:
         if entry.outcome == "secret":

@@ -31,9 +31,7 @@ HOST = "openclaw"
 TARGET = "SLOWWAVE.md"
 """The file that holds the block. The plugin's index.js has the same name."""
 
-_NOT_LOADED = (
-    "The agent no longer gets slowwave's entries. Further dreams keep them in MEMORY.md, where they safely can."
-)
+_NOT_LOADED = "The agent no longer gets slowwave's entries. Later dreams write them to MEMORY.md if that is safe."
 _RESTART = "Restart OpenClaw's gateway, if it is running: `openclaw gateway restart`."
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 
 from slowwave.hosts.openclaw.sections import Promoted
@@ -39,21 +39,16 @@ _SQUASHED_BREAK = re.compile(r" (?=#{1,6} |[-*+] )")
 _HEADING_KEY = re.compile(r"(?m)^#+ ")
 
 
-@dataclass(frozen=True, slots=True)
-class Sorted:
-    outcomes: list[Outcome]
-    """The outcome of each entry, in order."""
-    eligible: list[str]
-    """The ids of the memories that may stand in MEMORY.md, best first."""
-
-
-def sort_entries(
+def store_entries(
     session: Session, notebook: Notebook, judge: Judge, embedder: Embedder | None, entries: Sequence[Promoted]
-) -> Sorted:
-    """Store the entries as memories, in the caller's transaction. A second call changes nothing."""
+) -> tuple[list[Outcome], list[str]]:
+    """Store the entries as memories, in the caller's transaction. A second call changes nothing.
+
+    Return the outcome of each entry, and the ids of the memories that may be promoted, best first.
+    """
     session.store.lock_identities()
-    sorter = _Sorter(session, notebook, judge, entries)
-    found = [sorter.memories_of(entry) for entry in entries]
+    matcher = _Matcher(session, notebook, judge, entries)
+    found = [matcher.memories_of(entry) for entry in entries]
     ids = sorted({id for each in found if isinstance(each, list) for id in each})
     unsourced = [memory.id for memory in catalogue.describe(session.store, ids) if not memory.sources]
     lifecycle.lock(session.store, ids)
@@ -61,7 +56,7 @@ def sort_entries(
     lifecycle.change(session, ids, lambda state: _revive(state, session.now), why=WHY)
     if embedder:
         embed_page(session, embedder, Page(ids))
-    junk = sorter.unfit | _judged_junk(session, judge, ids)
+    junk = matcher.unfit | _judged_junk(session, judge, ids)
     lifecycle.change(session, junk, lambda state: states.archive(state, Reason.JUNK, session.now), why=WHY)
     reasons = {id: state.reason for id, state in lifecycle.read(session.store, ids).items()}
 
@@ -72,7 +67,7 @@ def sort_entries(
     standings = shortlist.standings(session, judge, ids)
     eligible = [s.candidate for s in standings if objection(s, notebook.policy.promotion, session.today) is None]
     best_first = [candidate.id for candidate in sorted(eligible, key=durability, reverse=True)]
-    return Sorted([outcome(each) if isinstance(each, list) else each for each in found], best_first)
+    return [outcome(each) if isinstance(each, list) else each for each in found], best_first
 
 
 def _revive(state: State, now: datetime) -> State:
@@ -87,7 +82,7 @@ def _judged_junk(session: Session, judge: Judge, ids: list[str]) -> set[str]:
     return {c.id for c in candidates if not c.vouched and durability(c) < SUGGESTED_FROM} - restored
 
 
-class _Sorter:
+class _Matcher:
     def __init__(self, session: Session, notebook: Notebook, judge: Judge, entries: Sequence[Promoted]) -> None:
         self._session, self._judge = session, judge
         self._finder = HitFinder(session, [_hit(entry) for entry in entries])

@@ -6,12 +6,12 @@ no note holds) or `invalid` (malformed).
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from pydantic import BaseModel
 
-from slowwave.hosts.openclaw.duplicates import not_spooled
+from slowwave.hosts import spool
 from slowwave.hosts.openclaw.recalls import Progress, Recall, by_place, new_recalls
 from slowwave.hosts.openclaw.records import Entry
 from slowwave.hosts.openclaw.snippets import LiveNotes, is_contaminated
@@ -22,10 +22,14 @@ from slowwave.pipeline.ingest.evidence.events import MAX_QUERY_LENGTH, Event, Hi
 from slowwave.pipeline.ingest.evidence.hits import HitFinder
 from slowwave.pipeline.ingest.evidence.intake import record_batch
 from slowwave.pipeline.ingest.notes import Notebook
+from slowwave.store.queries import queries_beside
 from slowwave.store.runs.stage import Page
 from slowwave.store.session import Session
-from slowwave.text import digest
+from slowwave.text import digest, normalise
 
+SQL = queries_beside(__file__)
+
+_APART = timedelta(seconds=30)
 _KEY = "openclaw_import"
 # OpenClaw keeps 512 entries. More are tracked, so that a store that is missing for a while is not imported twice.
 _MOST_ACCOUNTS = 4096
@@ -59,7 +63,8 @@ def import_searches(session: Session, notebook: Notebook, openclaw_state: Path, 
     imported = _Imported.model_validate(session.store.saved(_KEY) or {})
     accounts = {id: imported.accounts.get(id) or _Account() for id in stored.entries}
     entries = [entry for id, entry in stored.entries.items() if entry.recall_count > accounts[id].done.recalls]
-    hits = _hits(notebook, entries)
+    notes = LiveNotes(notebook)
+    hits = [_hit(notes, entry) for entry in entries]
     finder, logged = HitFinder(session, hits), by_place(stored.searches)
     searches: dict[str, list[tuple[Entry, Hit, Recall]]] = defaultdict(list)
     for entry, hit in zip(entries, hits, strict=True):
@@ -78,7 +83,7 @@ def import_searches(session: Session, notebook: Notebook, openclaw_state: Path, 
                 searches[recall.search_id].append((entry, hit, recall))
                 done = Progress(done.recalls + 1, recall.time)
         accounts[entry.id] = _Account(done=done)
-    own = not_spooled(session, [search[0][2] for search in searches.values()])
+    own = _not_spooled(session, [search[0][2] for search in searches.values()])
     events = [_event(searches[recall.search_id]) for recall in own]
     outcomes = Outcomes("OpenClaw")
     record_batch(session, notebook.policy, list(enumerate(events, 1)), outcomes, any_age=True)
@@ -86,13 +91,10 @@ def import_searches(session: Session, notebook: Notebook, openclaw_state: Path, 
     _save(session, imported, accounts)
 
 
-def _hits(notebook: Notebook, entries: Sequence[Entry]) -> list[Hit]:
-    """Make a hit of each entry, with the whole chunk that the search returned if the note still has it."""
-    notes = LiveNotes(notebook)
-    return [
-        Hit(path=e.path, text=notes[e.path].chunk(e.snippet, e.end_line - e.start_line + 1) or e.snippet)
-        for e in entries
-    ]
+def _hit(notes: LiveNotes, entry: Entry) -> Hit:
+    """Make a hit of an entry, with the whole chunk that the search returned if the note still has it."""
+    chunk = notes[entry.path].chunk(entry.snippet, entry.end_line - entry.start_line + 1)
+    return Hit(path=entry.path, text=chunk or entry.snippet)
 
 
 def _reason_to_drop(entry: Entry, hit: Hit, finder: HitFinder) -> str | None:
@@ -102,6 +104,26 @@ def _reason_to_drop(entry: Entry, hit: Hit, finder: HitFinder) -> str | None:
     if found is None:
         return "placeholder" if is_placeholder(hit.text) else "refused"
     return None if found else "dangling"
+
+
+def _not_spooled(session: Session, recalls: list[Recall]) -> list[Recall]:
+    """Return the recalls that the plugin has not recorded too, so that each search counts once."""
+    folder = session.workspace.folder
+    if not (recalls and folder and (folder / spool.FOLDER).is_dir()):
+        return recalls
+    times: dict[str, list[datetime]] = defaultdict(list)
+    for row in session.store.rows(SQL["searches"], since=min(recall.time for recall in recalls) - timedelta(days=1)):
+        times[row["query_hash"]].append(row["at"])
+    for event in spool.waiting(session):
+        times[digest(normalise(event.query))].append(event.time)
+    days = {session.local_day(time) for each in times.values() for time in each}
+
+    def is_spooled(recall: Recall) -> bool:
+        if recall.is_inferred:
+            return session.local_day(recall.time) in days
+        return any(abs(time - recall.time) < _APART for time in times[digest(normalise(recall.query))])
+
+    return [recall for recall in recalls if not is_spooled(recall)]
 
 
 def _event(search: list[tuple[Entry, Hit, Recall]]) -> Event:

@@ -72,9 +72,8 @@ def warn_of_risks(session: Session, policy: Policy, state: Path) -> None:
         return
     file, record = folder / MEMORY, found.get(MEMORY)
     if not Path(os.path.realpath(file)).is_relative_to(folder):
-        session.warn(
-            "openclaw_untrusted", f"OpenClaw does not load {file}, as it links out. Move the file itself there."
-        )
+        message = f"OpenClaw does not load {file}, which links out of the workspace. Put the file itself there."
+        session.warn("openclaw_untrusted", message)
     elif record and not record.is_trusted:
         session.warn("openclaw_untrusted", f"OpenClaw has marked {file} untrusted, and no longer loads it. {RENEW}")
     elif record and not is_as_the_agent_left_it(folder, state):

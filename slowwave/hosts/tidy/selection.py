@@ -1,8 +1,8 @@
 """Choose which passages leave a file, and which new lines enter it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 from slowwave.hosts.tidy.passages import Passage
 from slowwave.model.room import Room
@@ -45,10 +45,9 @@ class Rating:
         return size_of(self.passage.text)
 
 
-@dataclass(slots=True)
-class Selection:
-    leaving: list[Rating] = field(default_factory=list)
-    entering: list[Rating] = field(default_factory=list)
+class Selection(NamedTuple):
+    leaving: Sequence[Rating] = ()
+    entering: Sequence[Rating] = ()
 
 
 def select(ratings: Sequence[Rating], used: Room, pointer: Room, limit: Room, goal: Room) -> Selection:
@@ -67,9 +66,8 @@ def select(ratings: Sequence[Rating], used: Room, pointer: Room, limit: Room, go
                 out.append(each)
                 used -= each.size
         for each in reversed(out.copy()):  # A large passage may have made room for smaller ones to stay.
-            if not each.is_faulty and (used + each.size).fits_in(
-                limit if each.holds_rule or each.kind == "unlisted" else goal
-            ):
+            room = limit if each.holds_rule or each.kind == "unlisted" else goal
+            if not each.is_faulty and (used + each.size).fits_in(room):
                 out.remove(each)
                 used += each.size
     leaving = sorted((each for each in out if each.kind != "unlisted"), key=lambda each: each.passage.start)

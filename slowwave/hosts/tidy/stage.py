@@ -72,8 +72,8 @@ class Tidy:
             with self._session.store.holding(Lock.FILE):
                 document = self.file.read()
                 ratings, wanted = self._select(document)
-                agreed = Selection(*(list(filter(is_agreed, part)) for part in _parts(wanted)))
-                if any(_parts(agreed)) and not self._host.guards(self.name):
+                agreed = Selection(*(list(filter(is_agreed, part)) for part in wanted))
+                if any(agreed) and not self._host.guards(self.name):
                     self._apply(document, agreed)
                     left = self.file.read(), *self._select(self.file.read())
                     if not self._session.store.dry:  # A dry run reports what it found, and a real run what is left.
@@ -121,12 +121,12 @@ class Tidy:
         own = (store.saved(_RUNS) or {}).get(run_id, {})
         if again := own.get("undone"):
             store.save(_KEPT, sorted(self._kept() - set(again)) or None)
-            return self.stage(again.__contains__).apply(Page([]))
+            self.stage(again.__contains__).apply(Page([]))
+            return
         moved, linked = [each.id for each in self.moved() if each.run_id == run_id], own.get("linked", [])
         if moved or linked:
             self._remember("undone", [*moved, *linked])
             self._put_back(moved, linked)
-        return None
 
     def _target(self, name: str) -> Target:
         target = FileTarget(Path(self._session.workspace.folder or "", name))
@@ -144,9 +144,8 @@ class Tidy:
         if self._session.workspace.folder is None or not self.file.is_open():
             return False
         try:
-            return (
-                self._is_over(self.file.read()) or self._is_index or self._session.store.saved(OPENERS_KEY) is not None
-            )
+            is_over = self._is_over(self.file.read())
+            return is_over or self._is_index or self._session.store.saved(OPENERS_KEY) is not None
         except InputError as error:
             if not self._is_target:  # The promote stage reports an unusable target itself.
                 self._session.warn("target_unusable", str(error))
@@ -192,10 +191,8 @@ class Tidy:
         prose = [passage for passage in movable if is_over and not (self._is_index and passage.links)]
         found = list(rate_sections(prose, self._judge, self._session.today, self._session.rule.half_life_days))
         if self._is_index:
-            index, moved = (
-                Index(self._session, self._notebook),
-                [Passage(r.id, 0, r.text) for r in self._note.records()],
-            )
+            index = Index(self._session, self._notebook)
+            moved = [Passage(record.id, 0, record.text) for record in self._note.records()]
             found += index.rate([passage for passage in movable if passage.links], self._judge)
             listed = index.listed([*passages, *moved])
             found += index.unlisted(listed, lines.newline)
@@ -287,7 +284,7 @@ class Tidy:
                 session.warn("file_outgrown", f"{self.name} has {size}. {advice}")
 
     def _offer(self, wanted: Selection) -> str:
-        kinds = ", ".join(f"{count:,} {kind}" for kind, count in Counter(a.kind for a in wanted.leaving).items())
+        kinds = ", ".join(f"{count:,} {kind}" for kind, count in Counter(r.kind for r in wanted.leaving).items())
         size = _size(wanted.leaving)
         return kinds and (
             f"{counted(len(wanted.leaving), 'passage')} ({kinds}), with {size.lines:,} lines and {size.chars:,} "
@@ -298,15 +295,11 @@ class Tidy:
         if self._host.guards(self.name):
             spans = _line_ranges(wanted.leaving if wanted else [])
             return f"{_GUARDED} Ask the agent to move {f'lines {spans}' if spans else 'some lines'} to a note."
-        if self.made or (wanted and not any(_parts(wanted))):
+        if self.made or (wanted is not None and not any(wanted)):
             return ""
         return (
             f"`slowwave dream --dry-run --out PLAN {in_shell(self._session.workspace.reference, '-w')}` makes a plan."
         )
-
-
-def _parts(selection: Selection) -> tuple[list[Rating], list[Rating]]:
-    return selection.leaving, selection.entering
 
 
 def _size(ratings: Sequence[Rating]) -> Room:

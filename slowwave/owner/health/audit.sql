@@ -1,10 +1,6 @@
 -- name: lock_is_held
 -- This only looks at the lock, because taking it could keep a real run from starting.
-SELECT EXISTS (
-    SELECT FROM pg_locks
-    WHERE locktype = 'advisory' AND granted AND classid = %(lock)s::int::oid AND objid = %(workspace)s::int::oid
-        AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
-);
+SELECT EXISTS (SELECT FROM ({{held_locks}}) held WHERE lock = %(lock)s AND workspace_id = %(workspace)s);
 
 -- name: dangling
 SELECT count(DISTINCT lost.memory_id) FROM sources lost

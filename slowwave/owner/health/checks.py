@@ -115,14 +115,12 @@ def slow_failures(session: Session) -> list[Notice]:
 
 def failed_result(workspace: str, verb: str, error: Exception, session: Session | None = None) -> RunResult:
     """Make the result of a run that raised an error. Given the run's `session`, it counts the work that committed."""
-    cause = Notice(
-        code="run_failed", message=printable(str(error) if isinstance(error, SlowwaveError) else repr(error))
-    )
+    message = printable(str(error) if isinstance(error, SlowwaveError) else repr(error))
     return RunResult(
         run_id=session.run_id if session else None,
         verb=verb,
         workspace=session.workspace.name if session else workspace,
         status="failed",
         counts=dict.fromkeys(ALWAYS_COUNTED, 0) | dict(session.counts if session else {}),
-        warnings=[cause, *(session.warnings if session else [])],
+        warnings=[Notice(code="run_failed", message=message), *(session.warnings if session else [])],
     )

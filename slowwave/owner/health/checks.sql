@@ -9,9 +9,7 @@ SELECT coalesce((
 -- A run whose process died still says 'running' until the next one begins, but its lock has gone.
 SELECT id, error,
     CASE WHEN status = 'running' AND NOT EXISTS (
-        SELECT FROM pg_locks
-        WHERE locktype = 'advisory' AND objsubid = 2 AND classid = %(lock)s::oid AND objid = %(workspace)s::int::oid
-            AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+        SELECT FROM ({{held_locks}}) held WHERE held.lock = %(lock)s AND held.workspace_id = %(workspace)s
     ) THEN 'interrupted' ELSE status END AS status
 FROM runs WHERE workspace_id = %(workspace)s AND verb = 'dream' ORDER BY number DESC LIMIT 1;
 

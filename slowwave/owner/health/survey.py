@@ -38,18 +38,8 @@ def survey(examined: list[WorkspaceStatus], of_services: list[Notice], fleet: Fl
         down = "Prefect does not answer" if found.runner_running else "The runner is down"
         message = f"{down}, so no scheduled dream can start. Run `slowwave up`."
         warnings.insert(0, Notice(code="runner_down", message=message))
-    return Status(
-        database_url=found.database_url,
-        prefect_api_url=found.prefect_api_url,
-        ui_url=found.ui_url,
-        login=found.login,
-        prefect_running=found.prefect_running,
-        runner_running=found.runner_running,
-        server_url=found.server_url,
-        fleet=fleet,
-        workspaces=examined,
-        warnings=[*of_services, *warnings],
-    )
+    shown = {name: value for name, value in asdict(found).items() if name in Status.model_fields}
+    return Status(**shown, fleet=fleet, workspaces=examined, warnings=[*of_services, *warnings])
 
 
 def examine_or_warn(workspace: Registration, now: datetime | None) -> WorkspaceStatus:

@@ -83,9 +83,7 @@ def _reporting_file_errors() -> Iterator[None]:
     except OSError as error:
         if error.filename is None:
             raise
-        raise FileError(
-            f"{error.filename}: {error.strerror}. Check it and its permissions, and run this again."
-        ) from error
+        raise FileError(f"{error.filename}: {error.strerror}. Check it and its permissions, and try again.") from error
 
 
 def _connector(host: str) -> Connector:
