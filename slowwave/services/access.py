@@ -52,9 +52,9 @@ def database(settings: Settings, *, stoppable: bool = False) -> Iterator[str]:
 
 
 @contextmanager
-def prefect(settings: Settings, *, stoppable: bool = False) -> Iterator[dict[str, str]]:
+def prefect(settings: Settings) -> Iterator[dict[str, str]]:
     """Yield the environment variables that a Prefect client needs, starting the local server if needed."""
-    with _in_use(settings, stoppable=stoppable):
+    with _in_use(settings, stoppable=False):
         if settings.prefect_api_url:
             own_servers.check_prefect(settings.prefect_api_url)
             yield {**CLIENT_ENVIRONMENT, "PREFECT_API_URL": settings.prefect_api_url}

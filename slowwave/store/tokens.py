@@ -3,7 +3,6 @@
 import hashlib
 import secrets
 from dataclasses import dataclass
-from datetime import datetime
 
 from slowwave.errors import NotFoundError
 from slowwave.results import NewToken, Token
@@ -27,11 +26,9 @@ class Scope:
         return self.workspace in (None, name)
 
 
-def create(
-    connection: Connection, workspace: Registration | None, label: str = "", expires_at: datetime | None = None
-) -> NewToken:
+def create(connection: Connection, workspace: Registration | None, label: str = "") -> NewToken:
     token = f"slw_{secrets.token_urlsafe(32)}"
-    row = {"id": secrets.token_hex(6), "label": one_line(label), "expires_at": expires_at}
+    row = {"id": secrets.token_hex(6), "label": one_line(label)}
     connection.execute(SQL["prune"])
     connection.execute(SQL["insert"], row | {"digest": _digest(token), "scope": workspace and workspace.id})
     return NewToken(token=token, **dict(_find(connection, str(row["id"]))))

@@ -1,6 +1,6 @@
 -- name: insert
-INSERT INTO tokens (id, digest, scope_id, label, created_at, expires_at)
-VALUES (%(id)s, %(digest)s, %(scope)s, %(label)s, now(), %(expires_at)s);
+INSERT INTO tokens (id, digest, scope_id, label, created_at)
+VALUES (%(id)s, %(digest)s, %(scope)s, %(label)s, now());
 
 -- name: by_digest
 SELECT t.id, w.name AS workspace

@@ -9,11 +9,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, pairwise
 
-from slowwave.notes.language.terms import CONTENT, Term
+from slowwave.notes.language.terms import BREAKS, CONTENT, Term
 
 _STEPS = {"stop": 3.0, "pause": 1.0, "colon": 0.0, "grammar": 0.0, "link": 0.0, "and": 0.0}
 _WITHIN_PHRASE = frozenset({"grammar", "and", "pause", "colon"})
-_PUNCTUATION = frozenset({"stop", "pause", "colon"})
 _REACH = 7
 # Two neighbours in the notes' order are worth 1. The rest was chosen on rewordings of real notes.
 _REVERSED = 0.4
@@ -210,7 +209,7 @@ def _sort(term: Term) -> str:
 def _edges(terms: list[Term]) -> list[tuple[Term, tuple[str, ...]]]:
     """Each term, with the two that follow it before any punctuation."""
     runs = zip(terms, terms[1:], terms[2:], strict=False)
-    return [(run[0], (run[1].key, run[2].key)) for run in runs if _PUNCTUATION.isdisjoint(term.kind for term in run)]
+    return [(run[0], (run[1].key, run[2].key)) for run in runs if BREAKS.isdisjoint(term.kind for term in run)]
 
 
 def _adjoin(terms: list[Term], one: Term, other: Term) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 
 from slowwave.errors import FileError, InputError
 from slowwave.pipeline.ingest.notes import Notebook
@@ -45,15 +45,17 @@ class SourcedMemory(Memory):
     """One excerpt of a note for each original text, or else for the memory itself."""
 
 
-def with_sources(session: Session, notebook: Notebook, ids: Sequence[str]) -> list[SourcedMemory]:
-    @cache
-    def lines_of(path: str) -> list[str]:
-        try:
-            return split_lines(notebook.text(path))
-        except (FileError, InputError) as error:
-            session.warn("note_unreadable", str(error))
-            return []
+def note_lines(session: Session, notebook: Notebook, name: str) -> list[str]:
+    """Return a note's lines. If it cannot be read, warn and return none."""
+    try:
+        return split_lines(notebook.text(name))
+    except (FileError, InputError) as error:
+        session.warn("note_unreadable", str(error))
+        return []
 
+
+def with_sources(session: Session, notebook: Notebook, ids: Sequence[str]) -> list[SourcedMemory]:
+    lines_of = cache(partial(note_lines, session, notebook))
     parts = defaultdict(list)
     for row in session.store.rows(SQL["parts"], ids=list(set(ids)), around=_LINES_AROUND):
         parts[row["id"]].append(row)

@@ -8,7 +8,7 @@ from itertools import groupby
 from pathlib import Path
 
 from slowwave.dream import Dream
-from slowwave.errors import FileError, InputError
+from slowwave.owner.insight.excerpts import note_lines
 from slowwave.owner.insight.explanation import RefusedLine
 from slowwave.pipeline.ingest.notes import Notebook
 from slowwave.pipeline.memory_file.block import look, read_block
@@ -112,16 +112,8 @@ def _memories_with(store: Store, fragment: str) -> Iterator[tuple[str, str]]:
 def _refusals_with(session: Session, notebook: Notebook, fragment: str) -> Iterator[RefusedLine]:
     """Yield the refused lines that contain a fragment. The notes are searched too, as stored excerpts are partial."""
     for path, rows in groupby(session.store.rows(SQL["refusals"], path=None), key=lambda row: row["path"]):
-        lines = _note_lines(session, notebook, path)
+        lines = note_lines(session, notebook, path)
         for row in rows:
             texts = (row["excerpt"], "".join(lines[row["start_line"] - 1 : row["end_line"]]))
             if any(fragment in normalise(text) for text in texts):
                 yield RefusedLine(**row)
-
-
-def _note_lines(session: Session, notebook: Notebook, name: str) -> list[str]:
-    try:
-        return split_lines(notebook.text(name))
-    except (FileError, InputError) as error:
-        session.warn("note_unreadable", str(error))
-        return []

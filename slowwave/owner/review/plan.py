@@ -18,7 +18,6 @@ from slowwave.text import digest
 
 FORMAT = "slowwave plan"
 VERSION = 2
-"""Only a plan with the editor's answer or a passage's change in it needs version 2."""
 
 _REMEDY = "Nothing was changed. Make a new one with `slowwave dream --dry-run --out PLAN`."
 
@@ -37,7 +36,7 @@ class Plan(Result):
     model_config = ConfigDict(extra="forbid")
 
     format: str = FORMAT
-    version: int = 1
+    version: int = VERSION
     workspace: str
     workspace_key: str
     """Stays the same when the workspace is renamed."""
@@ -103,7 +102,6 @@ def save_plan(dry: Dream, chain: Chain, out: Path) -> RunResult:
     edited = PlannedEdits(proposals=list(taken.proposals.values()), passed=taken.passed)
     needs_editor = edited.proposals or edited.passed or any(change.action == "reword" for change in changes)
     plan = Plan(
-        version=VERSION if needs_editor or dry.tidy.made else 1,
         editor=edited if needs_editor else None,
         workspace=dry.session.workspace.name,
         workspace_key=dry.session.workspace.salt,

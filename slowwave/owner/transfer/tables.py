@@ -8,13 +8,13 @@ from datetime import date
 from typing import IO, TYPE_CHECKING
 
 from slowwave.results import Memory, RunRecord
+from slowwave.store.runs.run import ALWAYS_COUNTED
 from slowwave.text import printable
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_COUNTS = ("promoted", "demoted", "archived", "dangling")
-_RUN_COLUMNS = ("id", "verb", "status", "started_at", "finished_at", *_COUNTS, "failed_pages", "warnings", "error")
+_RUN_FIELDS = ("id", "verb", "status", "started_at", "finished_at")
 
 # This finds a formula at the start of a cell. Some spreadsheets also start a cell after a semicolon or a tab.
 _FORMULA = re.compile(r"(^|[;\t\n])(?=[\s\"]*[-=+@－＝＋＠])")
@@ -37,11 +37,11 @@ def memory_table(memories: Iterable[Memory]) -> Table:
 def run_table(runs: Iterable[RunRecord]) -> Table:
     rows = (
         dict(run)
-        | {name: run.counts.get(name, 0) for name in _COUNTS}
+        | {name: run.counts.get(name, 0) for name in ALWAYS_COUNTED}
         | {"failed_pages": len(run.failed_pages), "warnings": " ".join(sorted({w.code for w in run.warnings}))}
         for run in runs
     )
-    return Table(_RUN_COLUMNS, rows)
+    return Table([*_RUN_FIELDS, *ALWAYS_COUNTED, "failed_pages", "warnings", "error"], rows)
 
 
 def write_csv(table: Table, stream: IO[str]) -> None:

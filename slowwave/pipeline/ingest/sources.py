@@ -78,7 +78,7 @@ class _Sync:
             body = body_hash(statement.body)
             known = identify(statement, self.known.get(body, []), stood_here=earlier, subjects_here=subjects[body])
             before = earlier.get(known.id) if known else None
-            reason = self._refusal(statement, known, before)
+            reason = self._refusal(statement, before)
             if reason:
                 excerpt = "" if reason is Refused.FORGOTTEN else statement.text
                 refusals.append(Refusal(reason, statement.start_line, statement.end_line, excerpt))
@@ -116,7 +116,7 @@ class _Sync:
         lifecycle.change(self.session, touched, transition, why="it was written down again", touched=True)
         lifecycle.change(self.session, holders - touched, transition, why="a note holds it")
 
-    def _refusal(self, statement: Statement, known: Known | None, before: Row | None) -> Refused | None:
+    def _refusal(self, statement: Statement, before: Row | None) -> Refused | None:
         hashes = {body_hash(statement.body), body_hash(statement.text)}
         if is_placeholder(statement.body):
             return Refused.PLACEHOLDER
