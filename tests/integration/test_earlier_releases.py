@@ -17,9 +17,7 @@ from pydantic_core import to_jsonable_python
 from support import RELEASES, Agent
 
 from slowwave import Workspace, services
-from slowwave.scheduling import queue
 from slowwave.settings import load_settings
-from slowwave.store.access import open_database
 
 RECORDED_AT = datetime(2026, 3, 11, 3, tzinfo=UTC)
 INVOICES = "Invoices must always go out on the 5th."
@@ -210,8 +208,7 @@ def test_a_fleet_keeps_its_queue_and_pauses_and_a_quiet_workspace_takes_new_note
     with loaded_store(RELEASES / "b9b91d3") as store:
         paused = Recorded("b9b91d3/outgrown", tmp_path / "paused")
         store.execute("UPDATE workspaces SET folder = %s WHERE name = 'outgrown'", [str(paused.folder)])
-        with open_database(load_settings()) as connection:
-            assert [workspace.name for workspace in queue.waiting(connection)] == ["queued"]
+        assert Workspace.status_fleet().fleet.waiting == 1
         assert [name for name in ("outgrown", "queued") if Workspace(name).health().switched_off] == ["outgrown"]
         resting = Recorded("b9b91d3/resting", tmp_path)
         resting.workspace.put_note("2026-03-11.md", "- Never deploy on a Friday.\n")
