@@ -62,8 +62,10 @@ def parse_document(path: Path, content: str | None, markers: Markers = MEMORY_MA
     text = content or ""
     lines = split_lines(text)
     _refuse_conflicts(path, lines)
-    newline = (lines and lines[0][len(lines[0].rstrip("\r\n")) :]) or "\n"
-    if (block := _find_block(path, lines, markers)) is None:
+    block = _find_block(path, lines, markers)
+    model = lines[block[0] if block else 0] if lines else ""  # In a file with mixed line ends, the block keeps its own.
+    newline = model[len(model.rstrip("\r\n")) :] or "\n"
+    if block is None:
         head = text + _separator(lines, newline) + markers.start + newline
         return Document(path, content, head, (), markers.end + newline, newline, has_block=False)
     start, end = block

@@ -7,6 +7,9 @@ import sys
 import pytest
 from answers import NOTE, WORDING, drop, keep
 
+from slowwave.chain import ChainRun
+from slowwave.flows import nightly
+
 # Answers from a file of rules: each names its memories by a piece of their text.
 EDITOR = """
 import json, pathlib, sys
@@ -52,6 +55,6 @@ def editor(environment, tmp_path, monkeypatch):
 def office(agent):
     agent.note("2026-03-01.md", NOTE)
     with agent.open(changes=True, for_run=True) as dream:
-        dream.run("promote")
+        ChainRun(dream, nightly.PROMOTE).walk()
     assert len(agent.entries()) >= 5
     return agent

@@ -37,6 +37,7 @@ def inputs(task, kind):
 
 
 def test_each_link_is_a_task_after_the_one_before_with_its_counts_and_its_pages(noted):
+    noted.run("sweep")  # A fault needs a workspace that the store knows.
     with noted.fault("pages", "NEW.stage = 'embed' AND NEW.error IS NULL"):
         result = noted.workspace.dream()
 

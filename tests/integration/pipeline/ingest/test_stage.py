@@ -3,7 +3,9 @@
 import pytest
 from support import Agent, as_ordinary_user, codes
 
+from slowwave.chain import ChainRun
 from slowwave.errors import InputError
+from slowwave.flows import nightly
 from slowwave.store.schema import WORKSPACE_TABLES
 
 FACTS = "# Workshop\n\n- The kiln cools for 12 hours.\n- Invoices always go out on the 5th.\n"
@@ -241,7 +243,7 @@ def test_an_unreadable_note_fails_the_run_and_changes_nothing_about_its_memories
     agent.note("2026-03-02.md", "- Prices are stored in cents.\n")
     (agent.folder / closed).chmod(0)
     with agent.open(changes=True, for_run=True) as dream, as_ordinary_user(agent.folder):
-        result = dream.run("repair")
+        result = ChainRun(dream, nightly.REPAIR).walk()
     (agent.folder / closed).chmod(0o755)
     (page,) = result.failed_pages
     assert (result.status, page.ids, result.counts["dangling"]) == ("failed", [closed], 0)

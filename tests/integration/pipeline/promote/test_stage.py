@@ -7,7 +7,9 @@ import pytest
 from support import codes
 
 from slowwave import files
+from slowwave.chain import ChainRun
 from slowwave.errors import FileError, InputError
+from slowwave.flows import nightly
 from slowwave.pipeline.memory_file.document import MEMORY_MARKERS
 
 START, END = MEMORY_MARKERS
@@ -185,7 +187,7 @@ def test_a_failure_at_any_step_leaves_a_whole_file_and_the_next_run_converges(ag
         with agent.open(for_run=True) as dream, monkeypatch.context() as patch:
             for name in failing:
                 patch.setattr(os, name, refuse)
-            return dream.run("promote")
+            return ChainRun(dream, nightly.PROMOTE).walk()
 
     faults = {"intent": ("marks", "NEW.name = 'publishing'"), "commit": ("decisions", "NEW.action = 'promoted'")}
     with agent.fault(*faults[step]) if step in faults else nullcontext():

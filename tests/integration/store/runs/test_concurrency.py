@@ -8,7 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from support import Agent, codes
 
+from slowwave.chain import ChainRun
 from slowwave.errors import BusyError, NotFoundError
+from slowwave.flows import nightly
 from slowwave.pipeline.ingest.evidence.intake import record
 from slowwave.store.runs.run import Run
 from slowwave.store.runs.stage import Options
@@ -61,7 +63,7 @@ def test_a_recall_that_waited_for_the_sweep_reverses_it(agent):
     agent.wait(days=400)
     recalls = []
 
-    class RecalledBeforeItCommits(Run):
+    class RecalledBeforeItCommits(ChainRun):
         def attempt(self, work):
             with dream.session.transaction():
                 self.commit(work)
@@ -70,7 +72,7 @@ def test_a_recall_that_waited_for_the_sweep_reverses_it(agent):
                     wait_until_blocked_by(agent, dream)
 
     with ThreadPoolExecutor() as pool, agent.open(for_run=True) as dream:
-        run = dream.run("sweep", run=RecalledBeforeItCommits(dream.session, "sweep"))
+        run = RecalledBeforeItCommits(dream, nightly.SWEEP).walk()
         (recall,) = recalls
         recall.result()
     assert (run.counts["archived"], agent.memory(id).status, agent.memory(id).recalls) == (1, "active", 1)
@@ -136,13 +138,13 @@ def test_a_stop_request_lets_the_page_finish_and_the_next_run_resume(agent):
     agent.create(*(f"Locker {n} is in use." for n in range(6)))
     agent.wait(days=400)
 
-    class AskedToStop(Run):
+    class AskedToStop(ChainRun):
         def attempt(self, work):
             self.stop_requested = True
             self.commit(work)
 
     with agent.open(for_run=True) as dream:
-        run = dream.run("sweep", Options(page_size=2), AskedToStop(dream.session, "sweep"))
+        run = AskedToStop(dream, nightly.SWEEP, Options(page_size=2)).walk()
     assert (run.status, run.counts["archived"]) == ("stopped", 2)
     assert "before sweep page 2" in dream.session.warnings[0].message
     assert agent.run("sweep").counts["archived"] == 4
