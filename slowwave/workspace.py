@@ -1,7 +1,7 @@
 """The public front. Each method opens the workspace, and hands its parts to the code that does the work."""
 
 import builtins
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import AbstractContextManager
 from datetime import datetime
 from functools import partial
@@ -23,11 +23,9 @@ from slowwave.owner.insight.excerpts import SourcedMemory, with_sources
 from slowwave.owner.insight.explain import explain
 from slowwave.owner.insight.explanation import Explanation, Matches
 from slowwave.owner.insight.ranks import ranked_memories
-from slowwave.owner.review import by_hand, owner, verdicts
-from slowwave.owner.review.application import apply_plan, require_own
-from slowwave.owner.review.plan import read_plan, save_plan
+from slowwave.owner.review import approval, decide
+from slowwave.owner.review.plan import apply_plan, read_plan, require_own, save_plan
 from slowwave.owner.review.undo import find_run, undo
-from slowwave.owner.review.verdicts import suggested
 from slowwave.owner.transfer import roster, tables
 from slowwave.owner.transfer.connection import connect, disconnect
 from slowwave.owner.transfer.exports import export_to_file, export_to_stream
@@ -64,7 +62,6 @@ from slowwave.store import catalogue, lessons, sign_ins
 from slowwave.store.access import open_database
 from slowwave.store.runs import history, proposals
 from slowwave.store.runs.changes import Change, with_texts
-from slowwave.store.session import Session
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -190,24 +187,24 @@ class Workspace:
             return reported_events.give_feedback(dream.policy, dream.file, id, kind, event_id, time)
 
     def pin(self, id: str) -> ChangeResult:
-        """Keep a memory from ever falling due, and give it room in MEMORY.md first."""
-        return self._decide(id, by_hand.pin)
+        """Put a memory in MEMORY.md, keep it from ever falling due, and give it room first."""
+        return self._decide(id, "pin")
 
     def unpin(self, id: str) -> ChangeResult:
         """Let a memory age again, from now."""
-        return self._decide(id, by_hand.unpin)
+        return self._decide(id, "unpin")
 
     def archive(self, id: str) -> ChangeResult:
         """Retire a memory until it is restored."""
-        return self._decide(id, by_hand.archive)
+        return self._decide(id, "archive")
 
     def restore(self, id: str) -> ChangeResult:
         """Make a memory active again, for a new period."""
-        return self._decide(id, by_hand.restore)
+        return self._decide(id, "restore")
 
-    def _decide(self, id: str, decision: Callable[[Session, str], None]) -> ChangeResult:
-        with self._open() as dream:
-            return by_hand.decide(dream.session, dream.policy, dream.file, id, decision)
+    def _decide(self, id: str, decision: decide.BulkDecision) -> ChangeResult:
+        result = self.give_verdict(decision, [id])
+        return ChangeResult(memory=result.memories[0], warnings=result.warnings)
 
     def search(
         self, query: str, *, limit: int = DEFAULT_LIMIT, archived: bool = False, record: bool = True
@@ -271,7 +268,7 @@ class Workspace:
     def suggestions(self, *, limit: int | None = None) -> builtins.list[Change]:
         """What the latest dream was unsure of, best first. `review` decides on these too."""
         with self._open() as dream:
-            return suggested(dream.store, limit)
+            return approval.suggested(dream.store, limit)
 
     def lessons(self) -> builtins.list[Lesson]:
         """What the judge has learnt from this workspace's owner, newest first."""
@@ -281,8 +278,7 @@ class Workspace:
     def withdraw_lessons(self, ids: Collection[str] | None = None) -> builtins.list[Lesson]:
         """Those of these memories, or all. The memories themselves stay rejected, pinned or approved."""
         with self._open() as dream:
-            dream.policy.require_enabled()
-            return lessons.withdraw(dream.session, ids)
+            return decide.withdraw_lessons(dream, ids)
 
     def review(
         self, *, approve: Collection[str] = (), reject: Collection[str] = (), approve_all: bool = False
@@ -290,7 +286,7 @@ class Workspace:
         """Decide on proposals and suggestions by their memories' ids. `approve_all` approves the other proposals."""
         with self._open(changes=True, for_run=True) as dream:
             dream.policy.require_enabled()
-            return verdicts.review(dream, approve, reject, approve_rest=approve_all)
+            return approval.review(dream, approve, reject, approve_rest=approve_all)
 
     def agenda(self, *, limit: int = 25) -> Agenda:
         """What the review page opens on: the latest dream's changes, then proposals, suggestions and conflicts."""
@@ -302,18 +298,18 @@ class Workspace:
         with self._open() as dream:
             return with_sources(dream.session, dream.notebook, builtins.list(ids))
 
-    def give_verdict(self, verdict: owner.OwnersVerdict, ids: Collection[str]) -> VerdictResult:
+    def give_verdict(self, verdict: decide.BulkDecision, ids: Collection[str]) -> VerdictResult:
         """Decide on any memories, and change MEMORY.md at once, within its budget.
 
         `drop` rejects them. `never` also teaches a lesson against lines like them, which `withdraw` takes back.
         """
         with self._open() as dream:
-            return owner.give_verdict(dream, verdict, ids)
+            return decide.decide(dream, verdict, ids)
 
     def reword(self, id: str, text: str) -> VerdictResult:
         """Put your own words in a memory's place, pin them, and write them to MEMORY.md if they fit."""
         with self._open() as dream:
-            return owner.reword(dream, id, text)
+            return decide.reword(dream, id, text)
 
     def edit_request(self, *, one_page: bool = False, skip: Collection[str] = ()) -> EditRequest:
         """What the editor would be asked now, up to a day's tokens or `one_page`. Changes nothing.

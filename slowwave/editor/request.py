@@ -15,11 +15,12 @@ from slowwave.notes.secrets import holds_secret, secret_lines
 from slowwave.pipeline.ingest.notes import Notebook
 from slowwave.pipeline.memory_file.block import read_block
 from slowwave.pipeline.memory_file.file import MemoryFile
-from slowwave.pipeline.memory_file.published import kept_rooms, promoted_ids
+from slowwave.pipeline.memory_file.published import promoted_ids
 from slowwave.pipeline.rank import shortlist
 from slowwave.pipeline.rank.eligibility import Standing, checks
 from slowwave.results import AskedMemory, EditRequest
 from slowwave.store import memories
+from slowwave.store.decisions import kept_rooms
 from slowwave.store.queries import queries_beside
 from slowwave.store.session import Session
 from slowwave.text import body_hash, terms

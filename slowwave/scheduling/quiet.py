@@ -11,12 +11,12 @@ from datetime import date, datetime, time, timedelta
 from slowwave.chain import ChainRun
 from slowwave.dream import Dream
 from slowwave.hosts import registry
-from slowwave.pipeline.memory_file.published import kept_rooms
 from slowwave.pipeline.rank import shortlist
 from slowwave.pipeline.rank.eligibility import objection
 from slowwave.results import RunResult
 from slowwave.settings import Settings
 from slowwave.store.connections import Connection, Row
+from slowwave.store.decisions import kept_rooms
 from slowwave.store.queries import queries_beside
 from slowwave.store.runs.run import ALWAYS_COUNTED
 from slowwave.store.session import session_of

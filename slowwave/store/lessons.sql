@@ -1,7 +1,9 @@
 -- name: teach
 INSERT INTO lessons (workspace_id, memory_id, kind, at, withdrawn)
-SELECT workspace_id, id, %(kind)s, %(now)s, false FROM memories WHERE workspace_id = %(workspace)s AND id = ANY(%(ids)s)
-ON CONFLICT (workspace_id, memory_id) DO UPDATE SET kind = excluded.kind, at = excluded.at, withdrawn = false;
+SELECT workspace_id, id, %(kind)s, %(now)s, %(withdrawn)s
+FROM memories WHERE workspace_id = %(workspace)s AND id = ANY(%(ids)s)
+ON CONFLICT (workspace_id, memory_id) DO UPDATE
+SET kind = excluded.kind, at = excluded.at, withdrawn = excluded.withdrawn;
 
 -- name: in_force
 SELECT w.memory_id, w.kind, w.at, m.text

@@ -182,8 +182,7 @@ def test_a_session_reaches_what_its_token_does_and_only_by_its_own_forms(server,
         assert statuses(owner.address) == {401}
 
 
-@pytest.mark.slow
-def test_search_why_conflicts_undo_and_forget(page, owner):
+def test_a_conflict_is_settled_and_the_night_undone(page, owner):
     owner.run()
     kiln, stoneware = (owner.memory(words).id for words in ("must always cool", "stoneware"))
     wording = "The kiln must cool for 12 hours before it is opened."
@@ -200,6 +199,10 @@ def test_search_why_conflicts_undo_and_forget(page, owner):
     expect(page.locator("#outcome")).to_contain_text("Undone")
     assert "stoneware" not in page.inner_text("#block") + owner.file.read_text()
 
+
+def test_a_memory_is_found_explained_and_forgotten(page, owner):
+    owner.run()
+    sign_in(page, owner)
     page.keyboard.press("/")
     page.keyboard.type("porcelain\n")
     item(page, "porcelain").get_by_role("link", name="Why?").click()
@@ -211,16 +214,41 @@ def test_search_why_conflicts_undo_and_forget(page, owner):
     assert "porcelain" not in page.content()
 
 
-@pytest.mark.slow
-def test_proposals_in_bulk_and_the_operators_list(page, server, owner):
-    owner.policy("review = true")
-    owner.run()
-    sign_in(page, owner)
-    page.locator("#proposals").get_by_role("button", name="Select shown").click()
-    page.locator("#bulk").get_by_role("button", name="Keep").click()
-    expect(page.locator("#outcome")).to_contain_text("Approved 2 proposals")
-    assert len(owner.entries()) == 2
+def test_each_bulk_button_does_to_proposals_what_it_says(page, owner):
+    def in_bulk(button, said):
+        page.locator("#proposals").get_by_role("button", name="Select shown").click()
+        page.locator("#bulk").get_by_role("button", name=button).click()
+        expect(page.locator("#outcome")).to_contain_text(said)
 
+    def propose(policy=""):
+        owner.policy(f"review = true\n{policy}")
+        owner.run()
+        page.reload()
+        return {change.action for change in owner.workspace.proposals()}
+
+    sign_in(page, owner)
+    owner.run()
+    assert len(entries := owner.entries()) == 2
+    assert propose("[promotion]\nexclude_headings = ['Kiln']") == {"demote"}
+    in_bulk("Keep", "Kept 2 memories")
+    assert (owner.entries(), owner.workspace.proposals()) == (entries, [])
+
+    for button, said, lesson in [
+        ("Approve", "Approved 1 proposal", "approved"),
+        ("Drop", "Dropped 1 memory", None),
+        ("Pin", "Pinned 1 memory", "pinned"),
+        ("Never", "judged lower", "rejected"),
+    ]:
+        (id,) = owner.create(f"The {button} shelf holds bisque ware.")
+        assert propose() == {"promote"}
+        in_bulk(button, said)
+        assert {each.memory_id: each.kind for each in owner.workspace.lessons()}.get(id) == lesson
+        assert owner.memory(id).promoted == (button in ("Approve", "Pin"))
+
+
+@pytest.mark.slow  # The operator's list examines every other test's workspace.
+def test_the_operators_list_can_be_sorted(page, server, owner):
+    owner.run()
     other = Workspace.add(uuid.uuid4().hex).info().name
     with open_database() as connection:
         page.goto(sign_ins.create_link(connection, server))

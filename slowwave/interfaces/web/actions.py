@@ -1,4 +1,4 @@
-"""What a page's buttons do, and what the page then says."""
+"""Carry out what a page's buttons ask for, and word the message that the page then shows."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from slowwave.interfaces.web.limits import MAX_BATCH
-from slowwave.owner.review.owner import OwnersVerdict
+from slowwave.owner.review.decide import BulkDecision
 from slowwave.results import Notice, RunResult
 from slowwave.store.workspaces import in_shell
 from slowwave.text import counted
@@ -26,9 +26,9 @@ _RESTORABLE = {"drop", "never", "archive"}
 
 
 class Pressed(BaseModel):
-    do: OwnersVerdict | Literal["reword", "approve", "reject", "forget", "undo"]
+    do: BulkDecision | Literal["reword", "approve", "reject", "forget", "undo"]
     id: list[str] = Field(min_length=1, max_length=MAX_BATCH)
-    """Of memories; for `undo`, of a run."""
+    """The ids of memories or, for `undo`, the id of a run."""
     text: str = ""
 
 
@@ -56,12 +56,12 @@ def carry_out(workspace: Workspace, pressed: Pressed) -> Outcome:
             result = workspace.forget(ids[0])
             places = ", ".join(f"{place.path}:{place.line}" for place in result.still_in)
             return Outcome("Forgotten." + (places and f" Your own files still hold it: {places}."), result.warnings)
-        case verdict:
-            given = workspace.give_verdict(verdict, ids)
-            message = _DONE[verdict].format(counted(len(given.memories), "memory", "memories"))
-            if verdict == "never" and given.alike:
+        case decision:
+            given = workspace.give_verdict(decision, ids)
+            message = _DONE[decision].format(counted(len(given.memories), "memory", "memories"))
+            if decision == "never" and given.alike:
                 message += f" {counted(len(given.alike), 'similar suggestion')} went too."
-            return Outcome(message, given.warnings, ids if verdict in _RESTORABLE else [])
+            return Outcome(message, given.warnings, ids if decision in _RESTORABLE else [])
 
 
 def _of_run(message: str, run: RunResult) -> Outcome:

@@ -67,7 +67,7 @@ class GivenFeedback(OneMemory):
     time: Annotated[AwareDatetime, AfterValidator(_in_supported_years)] | None = None
 
 
-class Verdicts(Sent):
+class Answers(Sent):
     approve: list[Id] = Field(default=[], max_length=MAX_BATCH)
     reject: list[Id] = Field(default=[], max_length=MAX_BATCH)
     approve_all: bool = False
@@ -241,9 +241,9 @@ def proposals(workspace: Reached, pager: Paged) -> list[Change]:
 
 
 @router.post("/review")
-def review(workspace: Reached, verdicts: Verdicts) -> RunResult:
+def review(workspace: Reached, answers: Answers) -> RunResult:
     """Approve or reject proposals and suggestions."""
-    return workspace.review(approve=verdicts.approve, reject=verdicts.reject, approve_all=verdicts.approve_all)
+    return workspace.review(approve=answers.approve, reject=answers.reject, approve_all=answers.approve_all)
 
 
 @router.get("/edit")

@@ -1,4 +1,4 @@
-"""One workspace's pages. A form is posted to the page that it stands on, which answers with its new state."""
+"""Serve one workspace's pages. Each form is posted to its own page, which acts and then shows the new state."""
 
 from typing import Annotated, Any
 from urllib.parse import urlencode
@@ -43,7 +43,7 @@ def review(request: Request, workspace: Opened, limit: Annotated[int, Query(ge=1
 @router.get("/search")
 @router.post("/search", dependencies=_ACTS)
 def search(request: Request, workspace: Opened, q: str = "", archived: bool = False) -> Response:
-    # The owner's looking is no sign that the agent needs a memory.
+    # The owner's search is not a recall, as it does not show that the agent needs a memory.
     matches = workspace.search(q, limit=_SHOWN, archived=archived, record=False) if q.strip() else None
     found = workspace.with_sources([match.id for match in matches or ()])
     warnings = [] if matches is None else matches.warnings
@@ -59,7 +59,7 @@ def why(request: Request, workspace: Opened, q: str = "") -> Response:
         return _beside_file(request, workspace, "why", q=q, found=[], summary=[str(error)], sections=[], warnings=[])
     if isinstance(answer, Explanation):
         ids, parts = [answer.id], sections(answer)
-        here = f"?{urlencode({'q': answer.id})}"  # A rewording would change what its text finds.
+        here = f"?{urlencode({'q': answer.id})}"  # Use the id, since the text may be reworded.
         said = list(summary(answer)) if answer.stored else [answer.text, *summary(answer)]
     else:
         ids, parts, here = [memory.id for memory in answer.memories], [], ""
@@ -82,6 +82,7 @@ def confirm_forget(request: Request, workspace: Opened, id: str) -> Response:
 
 
 def _beside_file(request: Request, workspace: Workspace, template: str, here: str = "", **values: Any) -> Response:
+    """Render a page with the block beside it. `here` is the address to which its forms are posted."""
     health, policy = workspace.health(), workspace.policy()
     try:
         context, fault = workspace.context(), None

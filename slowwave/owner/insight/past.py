@@ -1,23 +1,20 @@
 """Feeds a workspace's history into a replay one night at a time, so that the replay never sees the future."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime, timedelta
 from itertools import chain, takewhile
 
 from slowwave.dream import Dream
-from slowwave.model import state as states
 from slowwave.notes.days import note_day
-from slowwave.owner.review import by_hand
 from slowwave.pipeline.ingest import embeddings
 from slowwave.pipeline.ingest.notes import Notebook
 from slowwave.policy import Policy
-from slowwave.store import lessons, lifecycle, memories
+from slowwave.store import decisions, memories
 from slowwave.store.connections import Row
 from slowwave.store.memories import Draft
 from slowwave.store.queries import queries_beside
 from slowwave.store.runs.stage import pages_of
-from slowwave.store.session import Session
 from slowwave.store.store import as_json
 
 SQL = queries_beside(__file__)
@@ -26,18 +23,13 @@ _EMBEDDINGS_AT_ONCE = 1000
 _UNDATED_REACH = timedelta(days=7)
 
 
-def _reject(session: Session, id: str) -> None:
-    lifecycle.change(session, [id], lambda state: states.reject(state, session.now), why="rejected by hand")
-    lessons.teach(session, [id], "rejected")
-
-
-_BY_HAND: dict[str, Callable[[Session, str], None]] = {
-    "pinned": by_hand.pin,
-    "unpinned": by_hand.unpin,
-    "rejected": _reject,
-    "archived": by_hand.archive,
-    "restored": by_hand.restore,
-    "unrejected": by_hand.restore,
+_DECISIONS: dict[str, decisions.Decision] = {
+    "pinned": "pin",
+    "unpinned": "unpin",
+    "rejected": "never",
+    "archived": "archive",
+    "restored": "restore",
+    "unrejected": "restore",
 }
 
 
@@ -90,7 +82,7 @@ class Past:
 
     def decide_by_hand(self) -> None:
         for row, (id, _) in self._identify(self._until_now(self._decisions), unknown=[]):
-            _BY_HAND[row["action"]](self._copy, id)
+            decisions.record(self._copy, _DECISIONS[row["action"]], [id])
 
     def take_evidence(self) -> list[Row]:
         """Return the evidence that has come due since the last call, as rows for the copy."""

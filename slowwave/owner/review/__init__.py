@@ -1,1 +1,1 @@
-"""Looking before slowwave acts, and taking it back: plans, proposals and undo."""
+"""The owner's part: deciding on memories, approving proposals, applying plans and undoing runs."""

@@ -1,4 +1,4 @@
-"""A plan as a file. It names memories and passages by id, and no file to write."""
+"""Save, read and apply plans. A plan names memories and passages by id, and never a file to write."""
 
 import json
 from datetime import datetime
@@ -7,13 +7,18 @@ from typing import Self
 
 from pydantic import ConfigDict
 
-from slowwave import files
-from slowwave.chain import Chain, changes_of
+from slowwave import files, links
+from slowwave.chain import Chain, ChainRun, changes_of
 from slowwave.dream import Dream
 from slowwave.editor.answer import Answer, Proposal
 from slowwave.errors import InputError
+from slowwave.owner.review.apply import apply_changes
+from slowwave.pipeline.consolidate.stage import consolidation_stage
+from slowwave.pipeline.ingest.embeddings import embedding_stage, index_stage
 from slowwave.results import Result, RunResult
 from slowwave.store.runs.changes import Change, with_texts
+from slowwave.store.runs.stage import Options
+from slowwave.store.session import Session
 from slowwave.text import digest
 
 FORMAT = "slowwave plan"
@@ -23,7 +28,7 @@ _REMEDY = "Nothing was changed. Make a new one with `slowwave dream --dry-run --
 
 
 class PlannedEdits(Result):
-    """They are checked again when the plan is applied."""
+    """The editor's answer, which is checked again when the plan is applied."""
 
     proposals: list[Proposal]
     passed: list[str]
@@ -39,7 +44,7 @@ class Plan(Result):
     version: int = VERSION
     workspace: str
     workspace_key: str
-    """Stays the same when the workspace is renamed."""
+    """This key stays the same when the workspace is renamed."""
     made_at: datetime
     diff: list[str]
     changes: list[Change]
@@ -52,7 +57,7 @@ class Plan(Result):
 
 
 def replaceable(path: Path) -> bytes | None:
-    """What the path holds, if a plan may take its place."""
+    """Return what the path holds, or raise an error if that is something other than a plan."""
     content = None if path.is_dir() else files.read_bytes(path)
     if path.is_dir() or (content and FORMAT.encode() not in content[:64]):
         raise InputError(f"{path} exists and is not a plan, so it was left as it is. Give --out another name.")
@@ -96,7 +101,7 @@ def _edited(path: Path) -> InputError:
 
 def save_plan(dry: Dream, chain: Chain, out: Path) -> RunResult:
     dry.policy.require_enabled()
-    replaceable(out)  # before the wait
+    replaceable(out)  # Fail before the dry run, which may take long.
     result, changes = changes_of(dry, chain)
     taken = dry.editor.taken
     edited = PlannedEdits(proposals=list(taken.proposals.values()), passed=taken.passed)
@@ -111,3 +116,28 @@ def save_plan(dry: Dream, chain: Chain, out: Path) -> RunResult:
     )
     write_plan(out, plan)
     return result.model_copy(update={"counts": result.counts | {"planned": len(changes)}})
+
+
+def require_own(session: Session, plan: Plan) -> None:
+    if plan.workspace_key != session.workspace.salt:
+        raise InputError(
+            f"This plan was made for another workspace, '{plan.workspace}', not for '{session.workspace.name}'. "
+            "Nothing was changed. Give -w that workspace, or make a plan for this one."
+        )
+
+
+def apply_plan(dream: Dream, plan: Plan) -> RunResult:
+    """Take in what only the plan's dry run has seen so far, and then make the plan's changes."""
+    session, policy, run = dream.session, dream.policy, ChainRun(dream, Chain("apply", []))
+    dream.editor.given = plan.editor.answer() if plan.editor else None
+    intake = [
+        *links.ingest(run),
+        embedding_stage(session, policy, dream.embedder, Options()),
+        index_stage(dream.store, dream.embedder),
+        # This retires nothing. It notes the conflicts, and spares the next plan from comparing these memories again.
+        consolidation_stage(session, policy, Options(), allows=lambda retired, successor: False),
+    ]
+    with run.recorded():
+        run.perform(intake)
+        apply_changes(dream, run, plan.changes)
+    return run.result()

@@ -14,11 +14,12 @@ from slowwave.pipeline.memory_file import layout
 from slowwave.pipeline.memory_file.document import Document
 from slowwave.pipeline.memory_file.earlier import earlier_block
 from slowwave.pipeline.memory_file.file import Choice, MemoryFile, hand_edits_stage
-from slowwave.pipeline.memory_file.published import keep_rooms, promoted_ids
+from slowwave.pipeline.memory_file.published import promoted_ids
 from slowwave.policy import Policy
 from slowwave.results import RunResult
 from slowwave.store import edits, lifecycle
 from slowwave.store.connections import Row
+from slowwave.store.decisions import keep_rooms
 from slowwave.store.merges import absorb, separate, supersede
 from slowwave.store.queries import queries_beside
 from slowwave.store.runs import history
@@ -77,11 +78,11 @@ def undo(session: Session, policy: Policy, file: MemoryFile, tidy: Tidy, prefix:
     run = Run(session, "undo")
     with run.recorded():
         reverse = Stage("undo", undoing.reverse, undoing.pages)
-        verdicts = Stage("undo edits", undoing.reverse_edits)
+        edited = Stage("undo edits", undoing.reverse_edits)
         republish = Stage("promote", undoing.republish, one_page_if(file.is_open), writes_files=True)
         passages = Stage("undo moves", lambda page: tidy.undo(undoing.run_id), writes_files=True)
         last = (passages, republish) if undoing.is_redo else (republish, passages)  # each makes room for the other
-        run.perform(replace(stage, essential=True) for stage in (hand_edits_stage(file), verdicts, reverse, *last))
+        run.perform(replace(stage, essential=True) for stage in (hand_edits_stage(file), edited, reverse, *last))
         if not (
             session.store.value(SQL["decided_anything"], run=run.id)
             or any(session.counts[name] for name in _OTHER_WORK)
@@ -198,8 +199,8 @@ class _Undoing:
         if trace.promoted is None:
             return None if trace.by_hand_since else trace.was_rejected
         if trace.promoted:
-            if trace.by_hand_since & {"pinned", "updated", "unrejected"}:
-                self._skip(id, "it was pinned, restored or reworded since")
+            if trace.by_hand_since & {"kept", "pinned", "updated", "unrejected"}:
+                self._skip(id, "it was kept, pinned, restored or reworded since")
                 return None
             self.leaving.add(id)
             return trace.was_rejected if self.is_redo else True

@@ -123,6 +123,14 @@ def _act(session: Session, earlier_id: str, later_id: str, relation: Relation, a
     return True
 
 
+def retire(session: Session, id: str, successor_id: str, *, merge: bool) -> None:
+    """Make one merge or supersession that the owner agreed to, unless they have since kept the two apart."""
+    pair = Pair(successor_id, id, Relation.RESTATES) if merge else Pair(id, successor_id, Relation.SUPERSEDES)
+    lifecycle.lock(session.store, ids := [id, successor_id])
+    if all(set(row.values()) != set(ids) for row in session.store.rows(SQL["dismissed"], ids=ids)):
+        _act(session, *pair, allows=lambda retired, successor: retired == id)
+
+
 def _claim_to_stay(state: State) -> tuple[bool, ...]:
     """Return the sort key for choosing which duplicate to keep, so that a person's decision survives the merge."""
     return state.pinned, state.rejected, state.promoted, not state.needs_note

@@ -1,8 +1,7 @@
-"""Hand edits inside the managed block are decisions: deleting rejects, rewording and adding pin."""
+"""Read hand edits of the block as the owner's decisions: a deleted line is "never", and an added one is pinned."""
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from difflib import SequenceMatcher
 
 from slowwave.model import state as states
@@ -11,7 +10,7 @@ from slowwave.notes.secrets import holds_secret
 from slowwave.pipeline.memory_file.block import Block, look, read_block
 from slowwave.pipeline.memory_file.document import Document
 from slowwave.pipeline.memory_file.published import PUBLISHED, Published, published
-from slowwave.store import lessons, lifecycle, memories
+from slowwave.store import decisions, lifecycle, memories
 from slowwave.store.memories import ID_LENGTH, Draft
 from slowwave.store.queries import queries_beside
 from slowwave.store.session import Session
@@ -26,7 +25,7 @@ _STRUCK_OUT = re.compile(r"~~[^~].*~~\.?")
 
 
 def absorb_edits(session: Session, document: Document) -> list[str]:
-    """Store what was typed. Returns the lines that cannot be memories, to be kept in the file as they are."""
+    """Record the edits made since the block was written. Returns the lines that stay in it but are not memories."""
     if not document.has_block:
         return []  # a lost or emptied file says nothing about its entries
     earlier = published(session.store)
@@ -61,7 +60,7 @@ def absorb_edits(session: Session, document: Document) -> list[str]:
 
 
 def sift(store: Store, document: Document, entries: Mapping[str, str]) -> Block:
-    """The block, with the typed lines that may not be stored counted as foreign."""
+    """Read the block, and count as foreign the typed lines that may not be stored, such as secrets."""
     block, written = read_block(document.lines, entries.values()), {look(text) for text in entries.values()}
     typed = [text for text in block.texts if look(text) not in written]
     forgotten = memories.forgotten(store, [body_hash(_DATING.sub("", text)) for text in typed])
@@ -78,7 +77,7 @@ def sift(store: Store, document: Document, entries: Mapping[str, str]) -> Block:
 
 
 def find_rewordings(gone: Mapping[str, str], typed: Sequence[str]) -> dict[str, str]:
-    """For each typed line that is a vanished entry in other words: that entry's id. The likest pair up first."""
+    """Map each typed line that rewords a vanished entry to that entry's id. The most similar pair up first."""
     pairs = sorted((-_likeness(old, new), id, new) for id, old in gone.items() for new in typed)
     found: dict[str, str] = {}
     for unlikeness, id, text in pairs:
@@ -88,7 +87,7 @@ def find_rewordings(gone: Mapping[str, str], typed: Sequence[str]) -> dict[str, 
 
 
 def _likeness(old: str, new: str) -> float:
-    """A line that only adds words to the other, or drops some, is like enough."""
+    """Rate two lines from 0 to 1. A line that only adds or drops words always counts as a rewording."""
     shorter, longer = sorted([set(words(old)), set(words(new))], key=len)
     is_part = len(shorter) > 2 and shorter <= longer
     return max(SequenceMatcher(None, old, new, autojunk=False).ratio(), _SAME_LINE_ABOVE * is_part)
@@ -103,7 +102,7 @@ def _take_in(
     *,
     ours: bool,
 ) -> dict[str, str]:
-    """Returns the typed entries, by their memories' ids."""
+    """Record a decision for each line that is gone or was typed, and return the typed entries by their ids."""
     owners: dict[str, str] = {}
     for text in typed:
         if (id := _memory_saying(session.store, text)) and id not in staying and id not in owners.values():
@@ -112,20 +111,16 @@ def _take_in(
     owners |= find_rewordings(unclaimed, [text for text in typed if text not in owners])
     usable = {id for id, state in lifecycle.read(session.store, list(owners.values())).items() if not state.protected}
     deleted = gone.keys() - usable
-    lifecycle.change(session, deleted, lambda state: states.reject(state, session.now), why=f"deleted from {where}")
-    lessons.teach(session, deleted, "rejected")
+    decisions.record(session, "never", deleted, why=f"deleted from {where}")
     entries = {}
     for text in typed:
         if (id := owners.get(text, "")) not in usable:
             id = _create(session, text, f"typed into {where}")
-        elif ours:
-            memories.reword(session, id, text, "hand", f"reworded in {where}")
-        if id in usable and not ours:  # A block from another store, as after moving the folder: nobody typed it.
-            lifecycle.change(session, [id], states.promote, why=f"found in {where}")
-        else:
-            lifecycle.change(session, [id], lambda state: _keep(state, session), why=f"typed into {where}")
-            lessons.teach(session, [id], "reworded" if id in usable else "pinned")
+            decisions.record(session, "pin", [id], why=f"typed into {where}")
+        elif ours:  # Otherwise the block comes from another store, as after moving the folder, and nobody typed it.
+            decisions.record(session, "reword", [id], text=text, why=f"reworded in {where}")
         entries[id] = text
+    lifecycle.change(session, entries, states.promote, why=f"{'typed into' if ours else 'found in'} {where}")
     return entries
 
 
@@ -137,13 +132,9 @@ def _memory_saying(store: Store, text: str) -> str | None:
 
 
 def _create(session: Session, text: str, why: str) -> str:
-    """Its id comes from its text, so that a plan and the run that applies it agree."""
+    """Store a typed line. Its id comes from its text, so that a plan and the run that applies it agree."""
     id = digest(session.workspace.salt, "hand", text)[:ID_LENGTH]
     if memories.taken(session.store, [id]):
         id = memories.new_id()
     memories.add(session, [Draft(text, text, "hand", session.today, id)], "created", {id: why})
     return id
-
-
-def _keep(state: states.State, session: Session) -> states.State:
-    return states.promote(states.pin(states.restore(replace(state, needs_note=False), session.now)))

@@ -1,17 +1,12 @@
 """The store's record of MEMORY.md: the block as last written, and any write that is in progress."""
 
-from collections.abc import Collection
-from datetime import timedelta
-
 from pydantic import BaseModel
 
 from slowwave.store.queries import queries_beside
-from slowwave.store.session import Session
 from slowwave.store.store import Store
 
 PUBLISHED = "published"
 PENDING = "publishing"
-_KEPT_ROOMS = "kept_rooms"
 SQL = queries_beside(__file__)
 
 
@@ -28,18 +23,6 @@ def published(store: Store, key: str = PUBLISHED) -> Published | None:
 
 def is_interrupted(store: Store) -> bool:
     return store.saved(PENDING) is not None
-
-
-def kept_rooms(session: Session) -> dict[str, str]:
-    """Return the entries whose demotion a person refused or undid, each with the last day of its protection."""
-    today = session.today.isoformat()
-    return {id: day for id, day in (session.store.saved(_KEPT_ROOMS) or {}).items() if day >= today}
-
-
-def keep_rooms(session: Session, ids: Collection[str]) -> None:
-    """Protect these entries from demotion for one half-life, as if they were pinned."""
-    last_day = session.today + timedelta(days=session.rule.half_life_days)
-    session.store.save(_KEPT_ROOMS, kept_rooms(session) | dict.fromkeys(ids, last_day.isoformat()) or None)
 
 
 def promoted_ids(store: Store) -> list[str]:

@@ -10,7 +10,6 @@ from slowwave.model.room import Room
 from slowwave.model.state import Grounding
 from slowwave.pipeline.ingest.notes import Notebook
 from slowwave.pipeline.memory_file.document import Document
-from slowwave.pipeline.memory_file.published import kept_rooms
 from slowwave.pipeline.rank import shortlist
 from slowwave.pipeline.rank.assessments import Assessment, Assessments, Assessor
 from slowwave.pipeline.rank.eligibility import Standing
@@ -18,6 +17,7 @@ from slowwave.pipeline.rank.score import Score, score
 from slowwave.pipeline.repair.losses import losses_are_suspect
 from slowwave.policy import Policy
 from slowwave.results import Verdict
+from slowwave.store.decisions import kept_rooms
 from slowwave.store.session import Session
 
 SHORTLIST_SIZE = 2000

@@ -1,4 +1,4 @@
-"""One change that a dream decides on: the unit of a plan and of a review."""
+"""A change is one thing that a dream does to a memory or a passage. Plans and proposals are lists of changes."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -29,14 +29,14 @@ class Change(Result):
     action: Action
     id: str
     text: str = ""
-    """For people to read. What reaches MEMORY.md always comes from the store."""
+    """This is only for people to read. What reaches MEMORY.md always comes from the store."""
     reason: str
     other_id: str | None = None
-    """The memory that takes it in, or supersedes it."""
+    """The memory into which it is merged, or which supersedes it."""
     other_text: str | None = None
-    """That memory's text, or a rewording's."""
+    """The other memory's text, or the new wording."""
     stamp: str = ""
-    """Differs once either memory has changed."""
+    """A digest of both memories, which shows whether either has changed since."""
 
     @property
     def key(self) -> tuple[str, str]:
@@ -44,19 +44,19 @@ class Change(Result):
 
     @property
     def is_of_passage(self) -> bool:
-        """Then its id is that of lines in a file, and of no memory."""
+        """Whether the id names lines in a file rather than a memory."""
         return self.action in ("move", "link")
 
 
 def changes_made(session: Session, run_id: str | None = None) -> list[Change]:
-    """What that run decided, or the current one so far."""
+    """Return the changes that a run made, by default the current run."""
     rows = session.store.rows(SQL["decisions"], run=run_id or session.run_id)
     found = (_change(list(group)) for _, group in groupby(rows, lambda row: (row["memory_id"], row["revision"])))
     return sorted(found, key=lambda change: _ORDER.index(change.action))
 
 
 def with_texts(store: Store, changes: Sequence[Change]) -> list[Change]:
-    """Less those whose memory is gone."""
+    """Return the changes with their texts filled in, leaving out those whose memory is gone."""
     reworded = [change.id for change in changes if change.action == "reword"]
     texts = edits.entry_texts(store, _ids(changes)) | memories.texts(store, reworded)
     wordings = edits.latest_wordings(store, reworded)
@@ -75,11 +75,11 @@ def with_texts(store: Store, changes: Sequence[Change]) -> list[Change]:
 
 
 def stamped(store: Store, changes: Sequence[Change]) -> list[Change]:
-    """With the stamps that they have now. No change of a dream alters a stamp, so their order does not matter."""
+    """Return the changes with their current stamps. Making one change never alters the stamp of another."""
     rows = {row["id"]: row for row in store.rows(SQL["stamps"], ids=_ids(changes))}
 
     def stamp(change: Change) -> str:
-        # A recall speaks against a demotion. It does not against the others, or it moves the due time.
+        # A new recall outdates a demotion. It outdates an archival too, but the due time shows that.
         names = ["text", "pinned", "rejected", "feedback", *(["recalls"] if change.action == "demote" else [])]
         facts = (str(rows[id][name]) for id in (change.id, change.other_id) if id in rows for name in names)
         return digest(*facts)[:16]
@@ -92,7 +92,7 @@ def _ids(changes: Sequence[Change]) -> list[str]:
 
 
 def _change(decisions: list[Row]) -> Change:
-    """Decisions taken together are one change: an archival, say, and the demotion that it brings."""
+    """Turn the history rows of one revision into one change, such as an archival with the demotion that it brings."""
     id, reason, actions = decisions[0]["memory_id"], decisions[0]["reason"], {row["action"] for row in decisions}
     cause = reason.partition(":")[0]
     if "reworded" in actions:

@@ -1,4 +1,4 @@
-"""The changes that wait for a person's word. They are stored without their texts."""
+"""Proposals are the changes that wait for the owner's approval. They are stored without their texts."""
 
 from collections.abc import Collection, Sequence
 
@@ -23,18 +23,24 @@ def replace_all(store: Store, changes: Sequence[Change]) -> None:
 
 
 def renew(store: Store, verb: str, changes: Sequence[Change]) -> None:
-    """A verb that is only part of a dream leaves the other parts' proposals, about other memories, waiting."""
+    """Store a verb's proposals in place of its earlier ones. Those that only other verbs make go on waiting."""
     ids = {change.id for change in changes}
     others = [] if verb == "dream" else [c for c in waiting(store) if c.action not in _DECIDED_BY[verb]]
     replace_all(store, [*changes, *(change for change in others if change.id not in ids)])
 
 
-def discard_about(store: Store, ids: Collection[str]) -> None:
-    """For `forget`: drop the proposals about these memories."""
-    replace_all(store, [change for change in waiting(store) if change.id not in ids and change.other_id not in ids])
+def discard_about(store: Store, ids: Collection[str], *, as_successor: bool = True) -> list[Change]:
+    """Remove and return the proposals about these memories, by default also those in which one replaces another."""
+    kept, removed = list[Change](), list[Change]()
+    for change in waiting(store):
+        (removed if change.id in ids or (as_successor and change.other_id in ids) else kept).append(change)
+    if removed:
+        replace_all(store, kept)
+    return removed
 
 
 def announce(session: Session, dry_run: RunResult, changes: Sequence[Change]) -> None:
+    """Count the proposals, pass on the dry run's warnings, and tell the owner that a review is due."""
     session.counts["proposed"] = len(changes)
     for warning in dry_run.warnings:
         session.warn(warning.code, warning.message)

@@ -35,9 +35,9 @@ def quotes(api, word):
 
 @pytest.fixture
 def word(agent):
-    """Stands in one promoted memory, and nowhere else on the server."""
+    """Stands in one memory that waits for promotion, and nowhere else on the server."""
     word = "Q" + "".join(chr(ord("a") + int(digit, 16)) for digit in uuid.uuid4().hex[:8])
-    agent.workspace.pin(*agent.create(f"The owner's cat is called {word}."))
+    agent.create(f"The owner's cat is called {word}.")
     return word
 
 

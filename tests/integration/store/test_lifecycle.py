@@ -51,6 +51,7 @@ class Lifecycle(RuleBasedStateMachine):
     def __init__(self, folder):
         super().__init__()
         self.agent = Agent(folder)
+        self.agent.policy("[promotion]\nbudget_chars = 10")  # The model knows no entries, so none may fit.
         self.events = []
 
     def text(self, name):

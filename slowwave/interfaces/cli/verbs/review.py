@@ -1,4 +1,4 @@
-"""The commands with which a person approves, overrules and takes back."""
+"""The commands with which the owner decides on memories, approves changes and undoes runs."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -135,19 +135,19 @@ def _listed(waiting: Sequence[Change]) -> Iterator[str]:
     if not waiting:
         yield _NOTHING_WAITS
         return
-    yield from table(["ID", "ACTION", "TEXT"], ([c.id, c.action, f"{c.text}  ({_grounds(c)})"] for c in waiting))
+    yield from table(["ID", "ACTION", "TEXT"], ([c.id, c.action, f"{c.text}  ({_reason(c)})"] for c in waiting))
     yield "\nDecide with `slowwave review`, or with its --approve IDS and --reject IDS."
     yield "--approve-all approves every proposal, and no suggestion. --suggested shows all the suggestions."
 
 
-def _grounds(change: Change) -> str:
+def _reason(change: Change) -> str:
     if change.other_text is None:
         return change.reason
     return f"{_LINKS.get(change.action, 'by')}: {change.other_text}"
 
 
 def _ask(waiting: Sequence[Change]) -> tuple[list[str], list[str]]:
-    """The approved ids and the rejected ones. Nothing is done before the last answer, so Ctrl-C changes nothing."""
+    """Ask about each memory, and return the approved and the rejected ids. Ctrl-C therefore changes nothing."""
     position = {id: index for index, id in enumerate(dict.fromkeys(change.id for change in waiting))}
     by_memory = groupby(sorted(waiting, key=lambda change: position[change.id]), lambda change: change.id)
     answers: dict[str, list[str]] = {"y": [], "n": [], "s": []}
@@ -155,7 +155,7 @@ def _ask(waiting: Sequence[Change]) -> tuple[list[str], list[str]]:
     for id, changes in by_memory:
         say(f"\n{position[id] + 1} of {len(position)}: {id}")
         for change in changes:
-            say(f"  {change.action.capitalize()}: {change.text}\n  {_grounds(change)}")
+            say(f"  {change.action.capitalize()}: {change.text}\n  {_reason(change)}")
         answer = _answer()
         if answer == "a":
             answers["y"] += list(position)[position[id] :]
@@ -177,7 +177,7 @@ def _answer() -> str:
 
 @app.command(group=DECIDE)
 def pin(id: Id, /, *, common: Common = DEFAULTS) -> None:
-    """Keep a memory from ever falling due, and give it room in MEMORY.md first."""
+    """Put a memory in MEMORY.md, keep it from ever falling due, and give it room first."""
     show_change(common.workspace.pin(id), common.json)
 
 

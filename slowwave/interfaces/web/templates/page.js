@@ -14,25 +14,21 @@ function signInFromLink() {
   form.submit();
 }
 
-// Buttons that do the same go in one request.
-async function press(buttons) {
+// A button in the bulk bar acts on every selected memory, and any other on its own item.
+async function press(button) {
   if (isBusy()) return;
-  const bodies = new Map();
-  for (const button of buttons) {
-    const fields = new URLSearchParams(new FormData(button.form, button));
-    if (bodies.has(button.value)) bodies.get(button.value).append("id", fields.get("id"));
-    else bodies.set(button.value, fields);
-  }
+  const body = new URLSearchParams(new FormData(button.form, button));
+  const inBulk = button.closest("#bulk");
+  const pressed = inBulk ? picked() : [button.closest(".item")];
+  if (inBulk) for (const id of new Set(all(".pick:checked").map((box) => box.value))) body.append("id", id);
   document.body.ariaBusy = "true";
   try {
-    for (const body of bodies.values()) {
-      const reply = await fetch(buttons[0].form.action, { method: "POST", body });
-      const text = await reply.text();
-      const page = new DOMParser().parseFromString(text, "text/html");
-      if (reply.status === 401) return location.reload();
-      if (!reply.ok) return complain(one("#refusal", page) ?? JSON.parse(text).error.message);
-      show(page, buttons);
-    }
+    const reply = await fetch(button.form.action, { method: "POST", body });
+    const text = await reply.text();
+    const page = new DOMParser().parseFromString(text, "text/html");
+    if (reply.status === 401) return location.reload();
+    if (!reply.ok) return complain(one("#refusal", page) ?? JSON.parse(text).error.message);
+    show(page, new Set(pressed));
   } catch (error) {
     complain(`The server gave no answer (${error.message}). Start it with “slowwave up”, and reload.`);
   } finally {
@@ -47,8 +43,7 @@ function complain(message) {
 }
 
 // Swaps in the new state. The reader's place, folds and other drafts and selections stay.
-function show(page, pressed) {
-  const done = new Set(pressed.map((button) => button.closest(".item")));
+function show(page, done) {
   const before = items();
   const current = document.activeElement.closest(".item") ?? [...done][0];
   const onward = current ? [...before.slice(before.indexOf(current) + done.has(current)), ...before.toReversed()] : [];
@@ -71,11 +66,6 @@ function show(page, pressed) {
 function countPicked() {
   one("#bulk output").value = picked().length;
   one("#bulk").hidden = !picked().length;
-}
-
-function pressInBulk(key) {
-  const buttons = picked().map((item) => one(`button[name="do"][data-key="${key}"]`, item));
-  press(buttons.filter((button) => button && button.value !== "unpin"));
 }
 
 function toggle(button) {
@@ -108,7 +98,7 @@ function obey(key, item) {
     one("#outcome").replaceChildren();
   } else if (!/^[a-z]$/.test(key)) return false;
   else if (key === "u") one('#outcome [data-key="u"]')?.click();
-  else if (picked().length && one(`[data-bulk="${key}"]`)) pressInBulk(key);
+  else if (picked().length && one(`#bulk [data-key="${key}"]`)) one(`#bulk [data-key="${key}"]`).click();
   else if (item) one(key === "x" ? ".pick" : `[data-key="${key}"]`, item)?.click();
   return true;
 }
@@ -128,12 +118,11 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("submit", (event) => {
   if (!event.target.matches("[data-in-place]")) return;
   event.preventDefault();
-  press([event.submitter]);
+  press(event.submitter);
 });
 
 document.addEventListener("click", ({ target }) => {
   if (target.matches("[data-toggle]")) toggle(target);
-  if (target.matches("[data-bulk]")) pressInBulk(target.dataset.bulk);
   if (target.matches("[data-sort]")) sortBy(target.closest("th"));
   if (target.matches("[data-dismiss]")) one("#outcome").replaceChildren();
   if (target.matches("[data-select-all]")) {

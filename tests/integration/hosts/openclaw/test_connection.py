@@ -112,6 +112,7 @@ def test_an_unconnected_dream_leaves_a_file_alone_that_openclaw_would_stop_trust
     agent_writes(agent, state, "MEMORY.md", text := f"- {OTHER}\n" * 9)
     agent.policy("promotion.budget_chars = 400\ntidy.automatic = true")
     assert any("slowwave connect openclaw" in warning.message for warning in agent.run("promote").warnings)
+    assert "stop trusting" in agent.workspace.pin(agent.memory(FACT).id).warnings[0].message
     assert agent.file.read_text() == text
     agent.policy("promotion.risk_trust = true")
     agent.run("promote")

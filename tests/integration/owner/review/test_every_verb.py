@@ -21,7 +21,8 @@ def agent(agent):
     agent.policy("review = true\n[promotion]\nmin_recalls = 1")
     agent.wait(days=2)
     agent.note("2026-03-01.md", "- Glaze needs two coats.\n")
-    agent.workspace.pin(*agent.create(WALNUTS))
+    agent.create(WALNUTS)
+    agent.recall(WALNUTS)
     return agent
 
 

@@ -150,3 +150,14 @@ def test_no_plan_note_or_undo_brings_back_what_was_forgotten(agent, tmp_path):
     agent.run()
     agent.workspace.undo(demotion.run_id)
     assert agent.entries() == [memory.text for memory in agent.memories()] == [BACKUPS]
+
+
+def test_a_plan_does_not_merge_what_the_owner_has_separated_since(agent, tmp_path):
+    agent.note("2026-03-01.md", f"- {BACKUPS}\n")
+    agent.note("2026-03-02.md", "- The backup runs at 02:00\n")
+    assert agent.workspace.plan(tmp_path / "plan").counts["merged"] == 1
+    agent.run()
+    (merged,) = agent.workspace.list(status="archived")
+    agent.workspace.restore(merged.id)
+    agent.workspace.apply(tmp_path / "plan")
+    assert agent.memory(merged.id).status == "active"

@@ -109,3 +109,38 @@ def test_explain_and_the_report_say_that_a_change_needs_approval(agent, tmp_path
 
 def test_the_command_does_not_drop_a_decision_given_with_list(agent):
     assert "--list only shows" in slowwave("review", "--list", "--approve-all", "-w", agent.folder, status=2).stderr
+
+
+def test_keeping_a_memory_rejects_every_proposal_to_take_it_away(every_kind):
+    agent, entries = every_kind, every_kind.entries()
+    leaving = [change for change in agent.workspace.proposals() if change.action != "promote"]
+
+    agent.workspace.give_verdict("keep", [change.id for change in leaving])
+    agent.wait(days=1)
+    agent.run()
+
+    assert set(entries) <= set(agent.entries())
+    assert {change.key for change in leaving}.isdisjoint(change.key for change in agent.workspace.proposals())
+
+
+def test_rejecting_a_promotion_teaches_no_lesson(agent):
+    agent.policy("review = true")
+    (id,) = agent.create(BACKUPS)
+    agent.run()
+    agent.workspace.review(reject=[id])
+    assert (proposed(agent), agent.workspace.lessons()) == ([], [])
+
+
+def test_approving_a_promotion_leaves_the_supersession_waiting(every_kind):
+    every_kind.workspace.review(approve=[every_kind.memory("now at 10:15").id])
+    assert ("supersede", "Standup is at 09:30.") in proposed(every_kind)
+    assert every_kind.memory("09:30").status == "active"
+
+
+def test_a_line_that_left_its_note_is_not_promoted_on_an_old_proposal(agent):
+    agent.policy("review = true")
+    agent.note("2026-03-01.md", f"- {BACKUPS}\n- {INVOICES}\n")
+    agent.run()
+    agent.note("2026-03-01.md", f"- {INVOICES}\n")
+    assert agent.workspace.review(approve_all=True).counts["skipped"] == 1
+    assert agent.entries() == [INVOICES]

@@ -9,6 +9,7 @@ from support import Agent, codes
 
 from slowwave.notes import secrets
 from slowwave.owner.transfer.forget import forget
+from slowwave.store import decisions
 from slowwave.store.schema import WORKSPACE_TABLES
 
 WALNUTS = "The owner is allergic to walnuts."
@@ -35,8 +36,8 @@ def ids(agent):
         agent.create(WRITTEN)
         agent.workspace.search("wifi", record=False)
         found = [agent.memory(value).id for value in VALUES]
-        for id in found:
-            agent.workspace.pin(id)
+        with agent.open() as dream, dream.session.transaction():
+            decisions.record(dream.session, "pin", found)  # Leaves promoting them to the dream, which reports it.
         agent.run()
     assert shown(agent.file.read_text()) == shown(*reports(agent)) == set(VALUES)
     agent.wait(days=1)

@@ -35,7 +35,7 @@ def test_an_unused_memory_falls_due_at_a_local_midnight_after_some_months(agent)
 
 
 def test_a_sweep_is_bounded_gives_reasons_spares_pins_and_can_be_reversed(agent):
-    agent.policy("[retention]\nmax_per_run = 5")
+    agent.policy("[retention]\nmax_per_run = 5\n[promotion]\nbudget_chars = 10")  # An entry would not fall due.
     ids = fill(agent, 40)
     for id in ids[:2]:
         agent.workspace.pin(id)

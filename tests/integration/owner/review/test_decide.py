@@ -42,7 +42,7 @@ def test_similar_suggestions_go_at_once_and_return_with_a_restore(agent):
     assert [change.id for change in agent.workspace.suggestions()] == [first, second]
 
 
-def test_verdicts_respect_the_budget_and_hand_edits_and_apply_to_all_or_none(agent):
+def test_decisions_respect_the_budget_and_hand_edits_and_apply_to_all_or_none(agent):
     agent.policy("[promotion]\nbudget_chars = 130")
     (kiln,) = agent.create(KILN)
     agent.run()
@@ -87,3 +87,11 @@ def test_an_excerpt_quotes_only_what_the_store_holds(agent):
     assert lines() == [(3, f"1. {KILN}", True), (4, "- Glaze needs two coats.", False)]
     agent.note("2026-03-01.md", f"\n{note}")
     assert lines() == [(3, KILN, True)]
+
+
+def test_a_kept_entry_outlasts_an_undo_of_the_night_that_promoted_it(agent):
+    agent.note("2026-03-01.md", f"- {KILN}\n- {RULES[0]}\n")
+    night = agent.run()
+    agent.workspace.give_verdict("keep", [agent.memory(KILN).id])
+    agent.workspace.undo(night.run_id)
+    assert agent.entries() == [KILN]

@@ -1,4 +1,5 @@
 -- name: dismiss
+-- Keeps these pairs from being merged or superseded again.
 INSERT INTO pairs (workspace_id, earlier_id, later_id, relation, dismissed)
 SELECT %(workspace)s, id, other_id, CASE action WHEN 'merge' THEN 'restates' ELSE 'supersedes' END, true
 FROM jsonb_to_recordset(%(rows)s) AS pair (id text, other_id text, action text)

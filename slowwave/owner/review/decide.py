@@ -1,0 +1,148 @@
+"""Carry out a decision that the owner gives through any interface: record it, then write the file at once."""
+
+from collections.abc import Collection, Mapping
+from typing import Literal, get_args
+
+from slowwave.agent.writes.actions import MAX_TEXT_LENGTH
+from slowwave.dream import Dream
+from slowwave.errors import InputError
+from slowwave.model.state import Status
+from slowwave.notes.markup import defused
+from slowwave.notes.placeholder import is_placeholder
+from slowwave.notes.secrets import holds_secret
+from slowwave.pipeline.memory_file.imports import without_imports
+from slowwave.pipeline.memory_file.published import promoted_ids
+from slowwave.pipeline.rank import shortlist
+from slowwave.pipeline.rank.eligibility import OWNERS_TO_DECIDE, objection, suggestion
+from slowwave.pipeline.report.phrases import verdict_in_words
+from slowwave.results import Lesson, VerdictResult
+from slowwave.store import catalogue, decisions, lessons, memories, verdicts
+from slowwave.store.decisions import EFFECTS, Decision
+from slowwave.store.session import Session
+from slowwave.store.store import Lock, Store
+from slowwave.text import body_hash, one_line
+
+BulkDecision = Literal["keep", "drop", "never", "withdraw", "pin", "unpin", "archive", "restore"]
+"""The decisions that need no text, so that one call can apply them to many memories."""
+
+NO_ROOM = "there is no room for it in the budget"
+
+_SWAYED_BY_LESSONS = {"durability", "lesson", *OWNERS_TO_DECIDE}
+
+
+def decide(dream: Dream, decision: BulkDecision, prefixes: Collection[str]) -> VerdictResult:
+    """Apply a decision to all of these memories, or to none if it fails for one."""
+    if decision not in get_args(BulkDecision):
+        raise InputError(f"{decision!r} is no decision. Give one of: {', '.join(get_args(BulkDecision))}.")
+    return _carry_out(dream, decision, prefixes)
+
+
+def reword(dream: Dream, prefix: str, text: str) -> VerdictResult:
+    """Act as if the entry had been retyped in the block, except that a marker or an `@path` in it stays text."""
+    return _carry_out(dream, "reword", [prefix], without_imports(defused(one_line(text))))
+
+
+def withdraw_lessons(dream: Dream, prefixes: Collection[str] | None) -> list[Lesson]:
+    """Withdraw the lessons of these memories, or all lessons, and return them."""
+    taught = {lesson.memory_id: lesson for lesson in lessons.in_force(dream.store)}
+    result = decide(dream, "withdraw", taught if prefixes is None else prefixes)
+    return [taught[memory.id] for memory in result.memories if memory.id in taught]
+
+
+def write_file(dream: Dream, entering: Mapping[str, str], leaving: Mapping[str, str]) -> dict[str, str]:
+    """Bring the block in line with the store, and add and remove these entries, each given with its reason.
+
+    No other entry gives up its room. Returns why each memory that was to enter did not.
+    """
+    session, file = dream.session, dream.file
+    if dream.host.guards(file.limits.target):
+        cause = "the agent's host would stop trusting the file"
+        session.warn("change_skipped", f"{file.path} was left alone, as {cause}. `slowwave status` gives the remedy.")
+        return dict.fromkeys(entering, cause)
+    if not file.is_open():
+        return {}
+    standings = shortlist.standings(session, dream.judge, list(entering))
+    objections = {each.candidate.id: objection(each, file.limits, session.today) for each in standings}
+    admitted = {id: entering[id] for id, verdict in objections.items() if verdict is None}
+    file.publish(lambda document, foreign: file.amend(document, foreign, admitted, leaving))
+    refused = {id: verdict_in_words(verdict) for id, verdict in objections.items() if verdict}
+    return refused | dict.fromkeys(sorted(admitted.keys() - set(promoted_ids(dream.store))), NO_ROOM)
+
+
+def _carry_out(
+    dream: Dream, decision: Decision | Literal["withdraw"], prefixes: Collection[str], text: str = ""
+) -> VerdictResult:
+    session, store = dream.session, dream.store
+    dream.policy.require_enabled()
+    ids = list(dict.fromkeys(catalogue.resolve_id(store, prefix) for prefix in prefixes))
+    with store.holding(Lock.FILE):
+        if dream.file.is_open():
+            dream.file.catch_up()  # Hand edits came first. A file that cannot be read stops the decision here.
+        unwanted = _unwanted(store)
+        with session.transaction():
+            if decision == "withdraw":
+                lessons.withdraw(store, ids)
+            else:
+                _record(session, decision, ids, text)
+        wanted = {id: EFFECTS[decision].why for id in ids if decision != "withdraw" and EFFECTS[decision].wanted}
+        for id, cause in write_file(dream, wanted, {}).items():
+            if cause == NO_ROOM:
+                cause += ". It competes at the next dream, or you can drop an entry to make room"
+            elif decision == "restore":  # Restoring only lets a memory compete, so staying out is no surprise.
+                continue
+            session.warn("change_skipped", f"Did not promote {id}: {cause}.")
+    alike = _update_suggestions(dream) if decision == "withdraw" or _unwanted(store) != unwanted else []
+    return VerdictResult(memories=catalogue.describe(store, ids), alike=alike, warnings=session.warnings)
+
+
+def _record(session: Session, decision: Decision, ids: list[str], text: str) -> None:
+    session.store.lock_identities()
+    if decision == "reword" and (fault := _fault_in_wording(session.store, ids[0], text)):
+        raise InputError(f"Nothing was reworded: {fault}.")
+    decided = decisions.record(session, decision, ids, text=text)
+    for id in ids:
+        if id not in decided:
+            raise InputError(f"The state of memory {id} is faulty. `slowwave repair`, then `slowwave restore {id}`.")
+        if decision == "pin" and (status := decided[id].status) is not Status.ACTIVE:
+            session.warn("pinned_but_inactive", f"It is still {status}. `slowwave restore {id}` brings it back.")
+
+
+def _fault_in_wording(store: Store, id: str, text: str) -> str | None:
+    body = body_hash(text)
+    if len(text) > MAX_TEXT_LENGTH:
+        return f"the text has more than {MAX_TEXT_LENGTH:,} characters. Shorten it"
+    if not text or is_placeholder(text):
+        return "the text says nothing. Write the fact, or drop the memory"
+    if holds_secret(text):
+        return "the text seems to hold a secret. Say where the secret is kept instead"
+    if memories.forgotten(store, [body]):
+        return "that text was forgotten on purpose. Use other words"
+    twins = memories.by_body(store, [body]).get(body, [])
+    if twin := next((known for known in twins if known.id != id and known.reason is None), None):
+        return f"memory {twin.id} says just that. Keep that one, and drop this"
+    return None
+
+
+def _unwanted(store: Store) -> set[str]:
+    """Return the memories whose lessons count against similar lines."""
+    return {lesson.memory_id for lesson in lessons.in_force(store) if lesson.kind == "rejected"}
+
+
+def _update_suggestions(dream: Dream) -> list[str]:
+    """Judge the suggestions again after the lessons changed, and return those that are now ruled out."""
+    session, limits = dream.session, dream.policy.promotion
+    with session.transaction():
+        rows = {row["memory_id"]: row for row in verdicts.stored(dream.store)}
+        offered = {id for id, row in rows.items() if row["suggestion"] is not None}
+        doubted = {id for id, row in rows.items() if row["verdict"]["rule"] in _SWAYED_BY_LESSONS}
+        ruled_out = []
+        for standing in shortlist.standings(session, dream.judge, sorted(offered | doubted)):
+            candidate, verdict = standing.candidate, objection(standing, limits, session.today)
+            if verdict is None or verdict.rule not in _SWAYED_BY_LESSONS:
+                continue
+            chance = suggestion(candidate, verdict)
+            rows[candidate.id] = {"memory_id": candidate.id, "verdict": verdict, "suggestion": chance}
+            if chance is None and candidate.id in offered:
+                ruled_out.append(candidate.id)
+        verdicts.replace_all(dream.store, list(rows.values()))
+    return sorted(ruled_out)
