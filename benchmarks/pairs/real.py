@@ -22,11 +22,12 @@ from samples import Line, Sample, parser, read_samples
 
 from slowwave.model.candidate import Candidate
 from slowwave.model.fact import Fact
+from slowwave.model.room import Room
 from slowwave.notes.language import repetition
 from slowwave.notes.language.keys import pair_keys
 from slowwave.notes.language.relation import Relation, relate
 from slowwave.pipeline.promote.hand_written import contradictions, read_lines
-from slowwave.pipeline.promote.selection import Room, choose
+from slowwave.pipeline.promote.selection import choose
 from slowwave.pipeline.rank.score import Score
 
 FOLDS = 5

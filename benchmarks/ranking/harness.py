@@ -13,13 +13,14 @@ import numpy as np
 from slowwave.model.candidate import Candidate
 from slowwave.model.fact import Fact
 from slowwave.model.protocols import Grounds
+from slowwave.model.room import Room
 from slowwave.model.statement import Statement
 from slowwave.model.tally import Tally
 from slowwave.notes.embedding import embed
 from slowwave.notes.judge.fitted import FittedJudge
 from slowwave.notes.judge.odds import judged
 from slowwave.notes.reader import read_note
-from slowwave.pipeline.promote.selection import Room, choose
+from slowwave.pipeline.promote.selection import choose
 from slowwave.pipeline.rank.score import Score
 from slowwave.settings import DEFAULT_MODEL
 from slowwave.text import body_hash, normalise, template_hash, terms
