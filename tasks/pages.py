@@ -41,7 +41,7 @@ def commit_page(run: ChainRun, work: Work) -> State[Any] | None:
         message = f"The page was rolled back: {cause}"
         return Failed(message=message, data=withheld(error, message))
     changes = ", ".join(f"{name.replace('_', ' ')} {count:,}" for name, count in counted.items())
-    get_run_logger().info(changes or "Nothing changed.")
+    get_run_logger().info(f"{work.stage.name} page {work.number}: {changes or 'nothing changed'}")
     return None
 
 

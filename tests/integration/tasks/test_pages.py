@@ -20,7 +20,7 @@ def test_names_tags_logs_and_progress(agent):
     eventually(
         lambda: f"sweep page 2: {ids[2]} to {ids[3]}" in [task["name"] for task in api.tagged("task_runs", name)]
     )
-    eventually(lambda: logs_of(api, name).count("archived 2") == 2)
+    eventually(lambda: {"sweep page 1: archived 2", "sweep page 2: archived 2"} <= set(logs_of(api, name)))
     artifacts = {artifact["type"]: artifact["data"] for artifact in api.tagged("artifacts", name)}
     assert artifacts["progress"] == 100
     assert all(f"- `Locker {n} is reserved.` (expired" in artifacts["markdown"] for n in range(4))
