@@ -41,24 +41,21 @@ class _RequestedDreams(Consumer):
 
 
 @contextmanager
-def supervising(settings: Settings) -> Iterator[threading.Event]:
-    """Keep a worker for each requested job, up to `concurrency`. Set the event after adding a job.
+def supervising(settings: Settings) -> Iterator[None]:
+    """Keep a worker for each requested job, up to `concurrency`.
 
     When the block ends, the workers finish their current page, and their jobs stay in the queue.
     """
-    added, ended = threading.Event(), threading.Event()
+    ended = threading.Event()
 
     def supervise() -> None:
         workers: list[BaseProcess] = []
-        while not ended.is_set():
-            wanted, workers = 1, [worker for worker in workers if worker.is_alive()]
+        while not ended.wait(1):
+            workers = [worker for worker in workers if worker.is_alive()]
             with suppress(ServiceError), open_database(settings) as connection:  # If it is down, look again soon.
-                wanted = queue.count(connection, most=settings.concurrency, requested=True)
-                while len(workers) < wanted:
+                for _ in range(queue.count(connection, most=settings.concurrency, requested=True) - len(workers)):
                     workers.append(multiprocessing.get_context("spawn").Process(target=_work))
                     workers[-1].start()
-            if added.wait(1 if wanted else _IDLE_SECONDS):
-                added.clear()
         while workers := [worker for worker in workers if worker.is_alive()]:
             for worker in workers:  # A dream that is past its last page ignores the signal, so it is repeated.
                 worker.terminate()
@@ -66,10 +63,9 @@ def supervising(settings: Settings) -> Iterator[threading.Event]:
 
     threading.Thread(target=supervise).start()
     try:
-        yield added
+        yield
     finally:
         ended.set()
-        added.set()
 
 
 def _work() -> None:

@@ -130,7 +130,7 @@ class Batch(Consumer):
 def _is_wanted(dream: Dream, job: Job) -> bool:
     """Whether the job still needs a dream. A pause stops only the scheduled dreams, not the requested ones."""
     is_paused = not job.requested and pauses_in_force(dream.store).switched_off
-    return dream.policy.enabled and not is_paused and not queue.is_done(dream.store, job)
+    return dream.policy.enabled and not is_paused and not job.is_done
 
 
 def _notice_of(error: Exception) -> Notice:

@@ -33,6 +33,8 @@ class Job:
     """How often the job has been taken, including this time."""
     requested: bool
     """Whether a client of the HTTP server asked for it. If not, a fleet's schedule did."""
+    is_done: bool
+    """Whether a dream has already done its work, such as one by hand, or one whose worker was then killed."""
 
 
 class DreamState(Result):
@@ -69,7 +71,7 @@ def take(settings: Settings, *, requested: bool = False) -> Iterator[Job | None]
         while row is None and (free := connection.execute(SQL["lock_next"], parameters).fetchone()):
             if (row := Store(connection, free["scope_id"]).row(SQL["begin"])) is None:
                 connection.execute(SQL["unlock"])
-        yield Job(registration(row), row["due_at"], row["tries"], row["requested"]) if row else None
+        yield Job(registration(row), row["due_at"], row["tries"], row["requested"], row["is_done"]) if row else None
 
 
 @contextmanager
@@ -78,11 +80,6 @@ def blocked(settings: Settings, workspace_id: int, seconds: float) -> Iterator[N
     with _own_connection(settings) as connection:
         wait_until(lambda: Store(connection, workspace_id).try_lock(Lock.JOB), seconds)
         yield
-
-
-def is_done(store: Store, job: Job) -> bool:
-    """Whether a dream has already done the job's work, such as one by hand, or one whose worker was then killed."""
-    return bool(store.value(SQL["is_done"], due_at=job.due_at))
 
 
 def finish(connection: Connection, job: Job, *, failed_in: str | None = None, error: Notice | None = None) -> None:

@@ -37,11 +37,7 @@ SELECT pg_advisory_unlock_all();
 -- The conditions are checked again, as another worker may have had the job just before it was locked.
 UPDATE jobs j SET tries = tries + 1, retry_at = NULL FROM workspaces w
 WHERE j.scope_id = %(workspace)s AND w.id = j.scope_id AND due_at IS NOT NULL AND (retry_at IS NULL OR retry_at <= now())
-RETURNING w.*, j.due_at, j.tries, j.requested;
-
--- name: is_done
-SELECT {{job_done}}
-FROM (SELECT %(workspace)s AS scope_id, %(due_at)s AS due_at) j;
+RETURNING w.*, j.due_at, j.tries, j.requested, {{job_done}} AS is_done;
 
 -- name: finish
 -- A job that was added in the meantime has a later `due_at`, and stays.

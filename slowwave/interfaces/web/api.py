@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import partial
 from typing import IO, Annotated, Any
 
-from fastapi import APIRouter, Body, Header, Query, Request, Response
+from fastapi import APIRouter, Body, Header, Query, Response
 from fastapi.responses import StreamingResponse
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, SkipValidation
 
@@ -169,10 +169,9 @@ def explain(workspace: Reached, query: Words) -> Explanation | Matches:
 
 
 @router.post("/dream", status_code=202)
-def dream(workspace: Reached, request: Request) -> DreamState:
+def dream(workspace: Reached) -> DreamState:
     """Start a dream, and return at once."""
     dreams.add(workspace)
-    request.app.state.job_added.set()
     return dreams.state(workspace)
 
 

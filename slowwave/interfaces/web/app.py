@@ -54,5 +54,5 @@ def create_app() -> FastAPI:
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     current_default_thread_limiter().total_tokens = _THREADS
-    with supervising(load_settings()) as app.state.job_added:
+    with supervising(load_settings()):
         yield
