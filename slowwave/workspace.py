@@ -309,7 +309,7 @@ class Workspace:
     def reword(self, id: str, text: str) -> VerdictResult:
         """Put your own words in a memory's place, pin them, and write them to MEMORY.md if they fit."""
         with self._open() as dream:
-            return decide.reword(dream, id, text)
+            return decide.decide(dream, "reword", [id], text)
 
     def edit_request(self, *, one_page: bool = False, skip: Collection[str] = ()) -> EditRequest:
         """What the editor would be asked now, up to a day's tokens or `one_page`. Changes nothing.

@@ -30,16 +30,25 @@ NO_ROOM = "there is no room for it in the budget"
 _SWAYED_BY_LESSONS = {"durability", "lesson", *OWNERS_TO_DECIDE}
 
 
-def decide(dream: Dream, decision: BulkDecision, prefixes: Collection[str]) -> VerdictResult:
-    """Apply a decision to all of these memories, or to none if it fails for one."""
-    if decision not in get_args(BulkDecision):
+def decide(dream: Dream, decision: Decision | BulkDecision, prefixes: Collection[str], text: str = "") -> VerdictResult:
+    """Apply a decision to all of these memories, or to none if it fails for one. `text` is for "reword"."""
+    session, store = dream.session, dream.store
+    if decision not in (*EFFECTS, "withdraw"):
         raise InputError(f"{decision!r} is no decision. Give one of: {', '.join(get_args(BulkDecision))}.")
-    return _carry_out(dream, decision, prefixes)
-
-
-def reword(dream: Dream, prefix: str, text: str) -> VerdictResult:
-    """Act as if the entry had been retyped in the block, except that a marker or an `@path` in it stays text."""
-    return _carry_out(dream, "reword", [prefix], without_imports(defused(one_line(text))))
+    dream.policy.require_enabled()
+    ids = list(dict.fromkeys(catalogue.resolve_id(store, prefix) for prefix in prefixes))
+    with store.holding(Lock.FILE):
+        if dream.file.is_open():
+            dream.file.catch_up()  # Hand edits came first. A file that cannot be read stops the decision here.
+        unwanted = _unwanted(store)
+        with session.transaction():
+            wanted = _record(session, decision, ids, text)
+        for id, cause in write_file(dream, wanted, {}).items():
+            if cause == NO_ROOM or decision != "restore":  # A restored memory may well fail to qualify.
+                advice = " It competes at the next dream. Drop an entry to make room now." * (cause == NO_ROOM)
+                session.warn("change_skipped", f"Did not promote {id}: {cause}.{advice}")
+    alike = _update_suggestions(dream) if decision == "withdraw" or _unwanted(store) != unwanted else []
+    return VerdictResult(memories=catalogue.describe(store, ids), alike=alike, warnings=session.warnings)
 
 
 def withdraw_lessons(dream: Dream, prefixes: Collection[str] | None) -> list[Lesson]:
@@ -69,34 +78,13 @@ def write_file(dream: Dream, entering: Mapping[str, str], leaving: Mapping[str, 
     return refused | dict.fromkeys(sorted(admitted.keys() - set(promoted_ids(dream.store))), NO_ROOM)
 
 
-def _carry_out(
-    dream: Dream, decision: Decision | Literal["withdraw"], prefixes: Collection[str], text: str = ""
-) -> VerdictResult:
-    session, store = dream.session, dream.store
-    dream.policy.require_enabled()
-    ids = list(dict.fromkeys(catalogue.resolve_id(store, prefix) for prefix in prefixes))
-    with store.holding(Lock.FILE):
-        if dream.file.is_open():
-            dream.file.catch_up()  # Hand edits came first. A file that cannot be read stops the decision here.
-        unwanted = _unwanted(store)
-        with session.transaction():
-            if decision == "withdraw":
-                lessons.withdraw(store, ids)
-            else:
-                _record(session, decision, ids, text)
-        wanted = {id: EFFECTS[decision].why for id in ids if decision != "withdraw" and EFFECTS[decision].wanted}
-        for id, cause in write_file(dream, wanted, {}).items():
-            if cause == NO_ROOM:
-                cause += ". It competes at the next dream, or you can drop an entry to make room"
-            elif decision == "restore":  # Restoring only lets a memory compete, so staying out is no surprise.
-                continue
-            session.warn("change_skipped", f"Did not promote {id}: {cause}.")
-    alike = _update_suggestions(dream) if decision == "withdraw" or _unwanted(store) != unwanted else []
-    return VerdictResult(memories=catalogue.describe(store, ids), alike=alike, warnings=session.warnings)
-
-
-def _record(session: Session, decision: Decision, ids: list[str], text: str) -> None:
+def _record(session: Session, decision: Decision | BulkDecision, ids: list[str], text: str) -> dict[str, str]:
+    """Check and store the decision. Returns the memories that should enter the file, each with the reason."""
+    if decision == "withdraw":
+        lessons.withdraw(session.store, ids)
+        return {}
     session.store.lock_identities()
+    text = without_imports(defused(one_line(text)))  # A marker or an `@path` in it must stay plain text.
     if decision == "reword" and (fault := _fault_in_wording(session.store, ids[0], text)):
         raise InputError(f"Nothing was reworded: {fault}.")
     decided = decisions.record(session, decision, ids, text=text)
@@ -105,6 +93,7 @@ def _record(session: Session, decision: Decision, ids: list[str], text: str) -> 
             raise InputError(f"The state of memory {id} is faulty. `slowwave repair`, then `slowwave restore {id}`.")
         if decision == "pin" and (status := decided[id].status) is not Status.ACTIVE:
             session.warn("pinned_but_inactive", f"It is still {status}. `slowwave restore {id}` brings it back.")
+    return {id: EFFECTS[decision].why for id in ids if EFFECTS[decision].wanted}
 
 
 def _fault_in_wording(store: Store, id: str, text: str) -> str | None:

@@ -1,6 +1,7 @@
 """Save, read and apply plans. A plan names memories and passages by id, and never a file to write."""
 
 import json
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Self
@@ -64,11 +65,6 @@ def replaceable(path: Path) -> bytes | None:
     return content
 
 
-def write_plan(path: Path, plan: Plan) -> None:
-    content = plan.sealed().model_dump_json(indent=2, exclude_none=True) + "\n"
-    files.write_file(path, content.encode(), replacing=replaceable(path))
-
-
 def read_plan(path: Path) -> Plan:
     if not path.is_file():
         raise InputError(f"There is no file {path}. {_REMEDY}")
@@ -83,17 +79,10 @@ def read_plan(path: Path) -> Plan:
             f"{path} is a plan of version {version}, and this slowwave reads version {VERSION}. "
             "Nothing was changed. Upgrade slowwave, or make the plan again with this one."
         )
-    try:
-        plan = Plan.model_validate(fields)
-        if plan == plan.sealed():
+    with suppress(ValueError):
+        if (plan := Plan.model_validate(fields)) == plan.sealed():
             return plan
-    except ValueError as error:
-        raise _edited(path) from error
-    raise _edited(path)
-
-
-def _edited(path: Path) -> InputError:
-    return InputError(
+    raise InputError(
         f"{path} was edited after it was made. {_REMEDY} To choose among the changes, set review = true "
         "in slowwave.toml and use `slowwave review`."
     )
@@ -114,7 +103,8 @@ def save_plan(dry: Dream, chain: Chain, out: Path) -> RunResult:
         diff=result.diff.split("\n") if result.diff else [],
         changes=[*dry.tidy.made, *with_texts(dry.store, changes)],
     )
-    write_plan(out, plan)
+    content = plan.sealed().model_dump_json(indent=2, exclude_none=True) + "\n"
+    files.write_file(out, content.encode(), replacing=replaceable(out))
     return result.model_copy(update={"counts": result.counts | {"planned": len(changes)}})
 
 
