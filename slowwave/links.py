@@ -49,7 +49,8 @@ def consolidate(run: ChainRun) -> list[Stage]:
     return [
         embedding_stage(session, dream.policy, dream.embedder, options),
         index_stage(dream.store, dream.embedder),
-        _deciding(consolidation_stage(session, dream.policy, options)),
+        # In review it retires nothing, but still notes the conflicts and which memories it has compared.
+        consolidation_stage(session, dream.policy, options, lambda retired, successor: not run.in_review),
         *dream.editor.stages(ask=options.ask_editor),
         _deciding(verdicts_stage(session)),
         _deciding(moves),

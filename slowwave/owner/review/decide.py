@@ -85,7 +85,7 @@ def _record(session: Session, decision: Decision | BulkDecision, ids: list[str],
         return {}
     session.store.lock_identities()
     text = without_imports(defused(one_line(text)))  # A marker or an `@path` in it must stay plain text.
-    if decision == "reword" and (fault := _fault_in_wording(session.store, ids[0], text)):
+    if decision == "reword" and ids and (fault := _fault_in_wording(session.store, ids[0], text)):
         raise InputError(f"Nothing was reworded: {fault}.")
     decided = decisions.record(session, decision, ids, text=text)
     for id in ids:

@@ -144,3 +144,14 @@ def test_a_line_that_left_its_note_is_not_promoted_on_an_old_proposal(agent):
     agent.note("2026-03-01.md", f"- {INVOICES}\n")
     assert agent.workspace.review(approve_all=True).counts["skipped"] == 1
     assert agent.entries() == [INVOICES]
+
+
+def test_a_dream_in_review_leaves_only_the_proposed_pairs_to_compare_again(every_kind):
+    paired = {
+        id for change in every_kind.workspace.proposals() if change.other_id for id in (change.id, change.other_id)
+    }
+    (new,) = every_kind.create("The van is serviced in May.")
+    every_kind.run()
+    rows = every_kind.sql("SELECT memory_id FROM lifecycle WHERE workspace_id = %(workspace)s AND NOT compared")
+    left = {row["memory_id"] for row in rows}
+    assert new not in left and left and left <= paired
