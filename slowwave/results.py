@@ -125,7 +125,7 @@ class RunResult(Result):
     decisions: list[Decision] = []
     """A sample of the run's decisions. `counts` has the exact totals."""
     diff: str = ""
-    """What a dry run would change in MEMORY.md."""
+    """A diff of what a dry run would change in MEMORY.md."""
     report: str | None = None
     """The path of the report that was written."""
 
@@ -207,7 +207,7 @@ class ChangeResult(Result):
 class VerdictResult(Result):
     memories: list[Memory]
     alike: list[str] = []
-    """The suggestions that the owner's lessons now rule out."""
+    """The ids of the suggestions that are now ruled out, because they resemble what the owner rejected."""
     warnings: list[Notice] = []
 
 

@@ -1,4 +1,4 @@
-"""The public front. Each method opens the workspace, and hands its parts to the code that does the work."""
+"""The public Python API. Each method opens the workspace and calls the code that does the work."""
 
 import builtins
 from collections.abc import Collection, Mapping
@@ -73,14 +73,14 @@ DEFAULT_LIMIT = 10
 
 
 class Workspace:
-    """One agent's memory. Each method is the verb of the same name, and returns what its `--json` prints.
+    """One agent's memory. Each method matches the command of the same name, and returns what its `--json` prints.
 
     Wherever an id is asked for, its first characters will do. A run with failed pages still returns: its status is
     "failed", and `failed_pages` says what to redo.
     """
 
     def __init__(self, name_or_folder: str | Path = ".", *, now: datetime | None = None) -> None:
-        """A registered name wins over a folder of that name. `now` fixes the clock, for replays."""
+        """Refer to a workspace by its registered name, or else by its folder. `now` fixes the clock, for replays."""
         self._name_or_folder = name_or_folder
         self._now = now
 
@@ -88,7 +88,7 @@ class Workspace:
         return f"{type(self).__name__}({self._name_or_folder!r})"
 
     def dream(self, *, dry_run: bool = False, refresh: bool = False) -> RunResult:
-        """The nightly run. If it has nothing to do it is quiet, and only recorded, unless you ask to `refresh`."""
+        """Run the nightly upkeep. If nothing has changed or fallen due, the work is skipped, unless you `refresh`."""
         return self._flow("dream", dry_run=dry_run, refresh=refresh)
 
     def repair(
@@ -105,7 +105,7 @@ class Workspace:
         return self._flow("repair", dry_run=dry_run, refresh=refresh, **options)
 
     def promote(self, *, dry_run: bool = False, refresh: bool = False, skip_review: bool = False) -> RunResult:
-        """Fill MEMORY.md with the memories that earn their room."""
+        """Fill MEMORY.md with the best memories that fit its budget."""
         return self._flow("promote", dry_run=dry_run, refresh=refresh, skip_review=skip_review)
 
     def sweep(
@@ -129,7 +129,7 @@ class Workspace:
         return self._flow("retry", run_id=run_id, page=page, skip_review=skip_review)
 
     def runs(self, *, limit: int = 20) -> builtins.list[RunRecord]:
-        """The latest runs, newest first."""
+        """Return the latest runs, newest first."""
         with self._open() as dream:
             return history.recent_runs(dream.session, limit)
 
@@ -137,45 +137,45 @@ class Workspace:
         return calls.check_and_run_flow(verb, self._name_or_folder, self._now, **parameters)
 
     def list(self, *, status: str | None = None, limit: int | None = None, offset: int = 0) -> builtins.list[Memory]:
-        """Every memory, or those with this status."""
+        """Return every memory, or only those with this status."""
         with self._open() as dream:
             return builtins.list(catalogue.all_memories(dream.store, status, limit, offset))
 
     def context(self) -> Context:
-        """The text that an agent should load: the block, whether or not there is a file."""
+        """Return the promoted memories as the text that an agent should load, even if there is no file."""
         with self._open() as dream:
             return context(dream.file)
 
     def rank(self) -> builtins.list[RankedMemory]:
-        """The active memories as a dream would rank them now, best first. Changes nothing."""
+        """Return the active memories as a dream would rank them now, best first. Changes nothing."""
         with self._open(dry=True) as dream:
             links.prepare_ranking(dream, strict=True)
             return ranked_memories(dream)
 
     def audit(self) -> AuditResult:
-        """What `repair` would find. Changes nothing."""
+        """Return the problems that `repair` would fix. Changes nothing."""
         with self._open(for_run=True) as dream:
             return audit(dream)
 
     def record(self, events: Records) -> InputResult:
-        """Count searches and feedback. An event that is refused is in `failures`; the others are counted."""
+        """Record searches and feedback as evidence. A refused event is listed in `failures`; the others count."""
         with self._open(changes=True) as dream:
             if dream.is_enabled():
                 dream.ingest.catch_up()
             return reported_events.record(dream.policy, dream.file, events)
 
     def write(self, actions: Records) -> InputResult:
-        """Create, update, merge and archive. An action that fails is in `failures`; the others are done."""
+        """Create, update, merge or archive memories. A failed action is listed in `failures`; the others apply."""
         with self._open(changes=True) as dream:
             return batches.write(dream.session, dream.policy, dream.notebook, dream.file, dream.ingest, actions)
 
     def put_note(self, name: str, text: str) -> NoteResult:
-        """Store or replace a Markdown note of a workspace without a folder. A date in its name is its day."""
+        """Store or replace a Markdown note in a workspace without a folder. A date in its name is the note's date."""
         with self._open(changes=True) as dream:
             return notes.put_note(dream.ingest, name, text)
 
     def remove_note(self, name: str) -> NoteResult:
-        """Delete such a note. Its memories fare as those of a deleted file do, so entries stay."""
+        """Delete a note that `put_note` stored. As with a deleted file, its promoted memories stay."""
         with self._open(changes=True) as dream:
             return notes.remove_note(dream.ingest, name)
 
@@ -191,7 +191,7 @@ class Workspace:
         return self._decide(id, "pin")
 
     def unpin(self, id: str) -> ChangeResult:
-        """Let a memory age again, from now."""
+        """Unpin a memory, so that it starts to fade again from now."""
         return self._decide(id, "unpin")
 
     def archive(self, id: str) -> ChangeResult:
@@ -199,7 +199,7 @@ class Workspace:
         return self._decide(id, "archive")
 
     def restore(self, id: str) -> ChangeResult:
-        """Make a memory active again, for a new period."""
+        """Make an archived or quarantined memory active again, and restart its decay."""
         return self._decide(id, "restore")
 
     def _decide(self, id: str, decision: decide.BulkDecision) -> ChangeResult:
@@ -209,9 +209,9 @@ class Workspace:
     def search(
         self, query: str, *, limit: int = DEFAULT_LIMIT, archived: bool = False, record: bool = True
     ) -> SearchResults:
-        """The active memories that best match by meaning and by text; with `archived`, those of any status.
+        """Return the active memories that best match by meaning and by text; with `archived`, those of any status.
 
-        What is returned is recorded as recalled, unless `record` is false. The list has the search's `warnings`.
+        The results are recorded as recalled, unless `record` is false. The list has the search's `warnings`.
         """
         query = checked(query, limit)
         with self._open(changes=True) as dream:
@@ -221,7 +221,7 @@ class Workspace:
             return search(*parts, query, limit, archived=archived, record=record)
 
     def explain(self, id_or_text: str) -> Explanation | Matches:
-        """Why a memory is in MEMORY.md or not, or why a line was refused. `.lines()` says it in plain words.
+        """Explain why a memory is in MEMORY.md or not, or why a line was refused. `.lines()` gives it as text.
 
         Takes an id or its first characters, a text or a fragment of one, or a place such as `memory/car.md:7`.
         """
@@ -236,7 +236,7 @@ class Workspace:
             return write_report(dream, None if out is None else Path(out).expanduser())
 
     def replay(self, policy: str | Path | None = None, *, nights: int = 365) -> "Replay":
-        """Dream the latest `nights` of the workspace's history again on a private copy, and measure the outcome.
+        """Replay the latest `nights` of the workspace's history on a private copy, and measure the outcome.
 
         `policy` names a file to use in place of slowwave.toml. The result's `.frame()` has a row for each night.
         """
@@ -246,7 +246,7 @@ class Workspace:
             return replay(dream, calls.dream_chain(), None if policy is None else Path(policy).expanduser(), nights)
 
     def plan(self, out: str | Path) -> RunResult:
-        """A dry run of the dream, whose changes are saved for `apply`."""
+        """Do a dry run of the dream, and save its changes to a file for `apply`."""
         with self._open(dry=True) as dream:
             return save_plan(dream, calls.dream_chain(), Path(out))
 
@@ -260,41 +260,41 @@ class Workspace:
             return apply_plan(dream, saved)
 
     def proposals(self) -> builtins.list[Change]:
-        """What the latest dream proposed, and nobody has approved or rejected yet."""
+        """Return the changes that the latest dream proposed, and that nobody has approved or rejected yet."""
         with self._open() as dream:
             waiting = proposals.waiting(dream.store)
             return [*dream.tidy.with_texts(waiting), *with_texts(dream.store, waiting)]
 
     def suggestions(self, *, limit: int | None = None) -> builtins.list[Change]:
-        """What the latest dream was unsure of, best first. `review` decides on these too."""
+        """Return the memories that the latest dream was unsure of, best first. `review` approves or rejects them."""
         with self._open() as dream:
             return approval.suggested(dream.store, limit)
 
     def lessons(self) -> builtins.list[Lesson]:
-        """What the judge has learnt from this workspace's owner, newest first."""
+        """Return the owner's decisions from which the judge has learnt, newest first."""
         with self._open() as dream:
             return lessons.in_force(dream.store)
 
     def withdraw_lessons(self, ids: Collection[str] | None = None) -> builtins.list[Lesson]:
-        """Those of these memories, or all. The memories themselves stay rejected, pinned or approved."""
+        """Stop learning from the owner's decisions on these memories, or on all. The decisions themselves stay."""
         with self._open() as dream:
             return decide.withdraw_lessons(dream, ids)
 
     def review(
         self, *, approve: Collection[str] = (), reject: Collection[str] = (), approve_all: bool = False
     ) -> RunResult:
-        """Decide on proposals and suggestions by their memories' ids. `approve_all` approves the other proposals."""
+        """Approve or reject proposals and suggestions by memory id. `approve_all` approves the other proposals."""
         with self._open(changes=True, for_run=True) as dream:
             dream.policy.require_enabled()
             return approval.review(dream, approve, reject, approve_rest=approve_all)
 
     def agenda(self, *, limit: int = 25) -> Agenda:
-        """What the review page opens on: the latest dream's changes, then proposals, suggestions and conflicts."""
+        """Return what the owner should review: the latest dream's changes, proposals, suggestions and conflicts."""
         with self._open() as dream:
             return agenda(dream, limit)
 
     def with_sources(self, ids: Collection[str]) -> builtins.list[SourcedMemory]:
-        """The memories with these whole ids, each beside its lines and headings in the notes."""
+        """Return the memories with these full ids, each with its lines and headings in the notes."""
         with self._open() as dream:
             return with_sources(dream.session, dream.notebook, builtins.list(ids))
 
@@ -307,7 +307,7 @@ class Workspace:
             return decide.decide(dream, verdict, ids)
 
     def reword(self, id: str, text: str) -> VerdictResult:
-        """Put your own words in a memory's place, pin them, and write them to MEMORY.md if they fit."""
+        """Replace a memory's text with your own, pin it, and write it to MEMORY.md if it fits."""
         with self._open() as dream:
             return decide.decide(dream, "reword", [id], text)
 
@@ -329,29 +329,29 @@ class Workspace:
     def undo(self, run_id: str) -> RunResult:
         """Reverse a run's promotions, demotions, merges and archivals. This is a run too, and can be undone."""
         with self._open() as dream:
-            find_run(dream.session, dream.policy, run_id)  # a mistyped id makes no folder known
+            find_run(dream.session, dream.policy, run_id)  # A mistyped id must not register the folder.
         with self._open(changes=True, for_run=True) as dream:
             return undo(dream.session, dream.policy, dream.file, dream.tidy, run_id)
 
     def moved(self) -> builtins.list[MovedPassage]:
-        """The passages that have left the index, or an outgrown file."""
+        """Return the passages that were moved out of the index, or out of a file that had grown too large."""
         with self._open() as dream:
             return dream.tidy.moved()
 
     def restore_moved(self, ids: Collection[str]) -> builtins.list[MovedPassage]:
-        """Put passages back where they stood. They are not moved again."""
+        """Put moved passages back where they were. They are not moved again."""
         with self._open(changes=True) as dream:
             dream.policy.require_enabled()
             return dream.tidy.restore(ids)
 
     def would_forget(self, id: str) -> builtins.list[Memory]:
-        """What `forget` would remove: the memory first, then all that say the same. Changes nothing."""
+        """Return what `forget` would remove: the memory first, then all that say the same. Changes nothing."""
         with self._open() as dream:
             return catalogue.describe(dream.store, doomed_ids(dream.store, id))
 
     def forget(self, id: str) -> ForgetResult:
-        """Remove a memory's text from all that slowwave controls, for good. Notes are listed, not edited."""
-        self.would_forget(id)  # so that a mistyped id leaves no trace
+        """Remove a memory's text for good from all that slowwave controls. Your own notes are listed, not edited."""
+        self.would_forget(id)  # Check the id first, so that a mistyped one leaves no trace.
         with self._open(changes=True, for_run=True) as dream:
             return forget(dream, id, partial(calls.delete_quotations, dream.session))
 
@@ -368,12 +368,12 @@ class Workspace:
             return import_file(dream, file)
 
     def list_frame(self, *, status: str | None = None) -> "DataFrame":
-        """`list` as a pandas frame, indexed by id."""
+        """Return the result of `list` as a pandas frame, indexed by id."""
         with self._open() as dream:
             return tables.to_frame(tables.memory_table(catalogue.all_memories(dream.store, status)))
 
     def runs_frame(self, *, limit: int = 20) -> "DataFrame":
-        """`runs` as a pandas frame, indexed by id."""
+        """Return the result of `runs` as a pandas frame, indexed by id."""
         with self._open() as dream:
             return tables.to_frame(tables.run_table(history.recent_runs(dream.session, limit)))
 
@@ -394,7 +394,7 @@ class Workspace:
         policy: Mapping[str, Any] | None = None,
         now: datetime | None = None,
     ) -> Self:
-        """Name and schedule a workspace. One without a folder is all in the store, and `policy` replaces its policy."""
+        """Register and schedule a workspace. Without a folder it lives in the store, and `policy` sets its policy."""
         return cls(roster.add(name, folder, policy, now).name, now=now)
 
     @classmethod
@@ -409,27 +409,27 @@ class Workspace:
 
     @staticmethod
     def all() -> builtins.list[WorkspaceInfo]:
-        """Those that were added, and the folders that are merely known."""
+        """Return the workspaces that were added, and the other folders that slowwave has been run on."""
         return [each.info for each in roster.all_known()]
 
     def info(self) -> WorkspaceInfo:
-        """Its name, its folder, and whether it is scheduled."""
+        """Return the workspace's name and folder, and whether it is scheduled."""
         return roster.find(self._name_or_folder).info
 
     def policy(self) -> dict[str, Any]:
-        """Every key, with the value that holds now."""
+        """Return every policy key with its current value."""
         return roster.policy_keys(roster.find(self._name_or_folder))
 
     def create_token(self, *, label: str = "") -> NewToken:
-        """A token that reaches only this workspace over HTTP."""
+        """Create an HTTP API token that can access only this workspace."""
         return roster.create_token(roster.find(self._name_or_folder), label)
 
     def pause(self) -> WorkspaceStatus:
-        """Switch its scheduled dreams off. Those that it misses are not made up for, and are not overdue."""
+        """Switch the workspace's scheduled dreams off. Missed ones are not run later, and do not count as overdue."""
         return calls.switch(roster.find(self._name_or_folder), self._now, on=False)
 
     def resume(self) -> WorkspaceStatus:
-        """Switch them on again."""
+        """Switch a paused workspace's scheduled dreams on again."""
         return calls.switch(roster.find(self._name_or_folder), self._now, on=True)
 
     def remove(self) -> None:
@@ -437,7 +437,7 @@ class Workspace:
         roster.remove(roster.find(self._name_or_folder), calls.delete_history)
 
     def status(self) -> Status:
-        """The services and this workspace; every known one if the current folder is meant, and is no workspace."""
+        """Return the status of the services and this workspace, or of all workspaces if "." is not one."""
         found = roster.find(self._name_or_folder)
         if self._name_or_folder == "." and not roster.is_workspace(found):
             return self.status_all(now=self._now)
@@ -446,45 +446,45 @@ class Workspace:
             return survey.survey([survey.examine(dream)], unasked)
 
     def health(self) -> WorkspaceStatus:
-        """This workspace's part of `status`, which tells nothing of the services or of any other."""
+        """Return this workspace's part of `status`, with nothing about the services or other workspaces."""
         with self._open() as dream:
             return survey.examine(dream)
 
     @staticmethod
     def status_all(*, now: datetime | None = None, limit: int | None = None, offset: int = 0) -> Status:
-        """The services and every known workspace, by name."""
+        """Return the status of the services and of every known workspace, sorted by name."""
         known = roster.all_known()[offset:][:limit]
         unasked = calls.refresh_pauses(known)
         return survey.survey([survey.examine_or_warn(each, now) for each in known], unasked)
 
     @staticmethod
     def status_fleet(*, now: datetime | None = None) -> Status:
-        """The services, the fleet's queue, and up to 100 workspaces that are overdue or whose last dream failed."""
+        """Return the status of the services, the fleet's queue, and up to 100 overdue or failed workspaces."""
         return fleet_status(calls.refresh_pauses(), now)
 
     @classmethod
     def dream_all(
         cls, *, dry_run: bool = False, refresh: bool = False, now: datetime | None = None
     ) -> builtins.list[RunResult]:
-        """Dream for each added workspace in turn. One that cannot has a result with the status "failed"."""
+        """Run a dream for each added workspace in turn. One that cannot run gets a result with the status "failed"."""
         added = [each for each in roster.all_known() if each.scheduled]
         return builtins.list(calls.dream_each(added, dry_run=dry_run, refresh=refresh, now=now))
 
     @staticmethod
     def add_hook(hook: hooks.Hook) -> hooks.Hook:
-        """Call it with a copy of the result of each run in this process, once that has ended. Also a decorator."""
+        """Register a function to call with the result of each run that ends in this process. Also a decorator."""
         hooks.registered.append(hook)
         return hook
 
     @staticmethod
     def remove_hook(hook: hooks.Hook) -> None:
-        """Stop calling it."""
+        """Unregister a function that `add_hook` registered."""
         hooks.registered.remove(hook)
 
     @classmethod
     def up(cls) -> Status:
         """Start the services, the HTTP server and the runner, which stay until `down`. Returns once they are ready."""
-        with open_database() as connection:  # A fault in the database is told here, not in the runner's log.
+        with open_database() as connection:  # A database fault is reported here, not in the runner's log.
             services.up(load_settings())
             status = cls.status_fleet() if fleet_of(connection) else cls.status_all()
             link = status.server_url and sign_ins.create_link(connection, status.server_url)
@@ -494,13 +494,13 @@ class Workspace:
     def deploy(work_pool: str | None, *, database_secret: str | None = None, fleet: bool | None = None) -> Deployed:
         """Hand every added workspace to the workers of a Prefect work pool; with None, back to the local runner.
 
-        In a `fleet`, one schedule serves them all. Left out, that stays as it was.
+        With `fleet`, one schedule serves all workspaces. If `fleet` is left out, the earlier choice stays.
         """
         return calls.deploy(WorkPool(name=work_pool, database_secret=database_secret) if work_pool else None, fleet)
 
     @staticmethod
     def down() -> builtins.list[str]:
-        """Let running pages finish, and stop the runner and the local servers. Names what was running."""
+        """Let running pages finish, stop the runner and the local servers, and return the names of those that ran."""
         return services.down(load_settings())
 
     def _open(
