@@ -16,7 +16,7 @@ from prefect.states import Cancelled, Completed, Failed
 from slowwave.chain import Chain
 from slowwave.dream import open_dream
 from slowwave.errors import NotFoundError, RunFailedError, SlowwaveError
-from slowwave.owner.health.checks import failed_result, slow_failures
+from slowwave.owner.health.checks import failed_result, health_warnings
 from slowwave.results import RunResult
 from slowwave.scheduling.batch import Batch
 from slowwave.scheduling.prefect.history import clear_artifacts
@@ -45,7 +45,8 @@ def run_chain(
         logging.getLogger(logger).addFilter(_without_traceback)
     settings = load_settings()
     if is_deployed() and workspaces.is_name(workspace):
-        workspace = workspaces.Name(workspace)  # A removed one named "etc" must not lead the runner to /etc.
+        # Take it as a name and never as a folder: a removed workspace called "etc" must not lead the runner to /etc.
+        workspace = workspaces.Name(workspace)
     try:
         if not dry_run:
             return _real_run(chain, workspace, options, now, settings)
@@ -69,8 +70,9 @@ def _real_run(chain: Chain, workspace: str, options: Options, now: datetime | No
                 return _ended_as("Skipped", reason, run.result())
             with untagged_tasks(), finishing_the_page_on_sigterm(run):
                 _clear_earlier_attempt()
+                # `whole_dream` walks the chain too, and then records until when further dreams can be skipped.
                 result = whole_dream(run) if run.verb == "dream" else run.walk()
-            health = slow_failures(session) if run.verb == "dream" else []
+            health = health_warnings(session) if run.verb == "dream" else []
     except Exception as error:
         conclude(failed_result(workspace, chain.verb, error, session), settings)
         raise
@@ -86,7 +88,7 @@ def _require(workspace: str) -> None:
             workspaces.find(connection, workspace)
         except NotFoundError:
             if isinstance(workspace, workspaces.Name) and not is_deployed():
-                raise  # A client of the HTTP server must learn no other name.
+                raise  # The caller is the HTTP server, whose clients must not learn other workspaces' names.
             names = [each.name for each in workspaces.all_added(connection)][:_NAMES_SHOWN]
             raise NotFoundError(
                 f"There is no workspace or folder '{workspace}'. Set the parameter 'workspace' to a folder's full "

@@ -11,6 +11,7 @@ def consolidate(run: ChainRun) -> list[Stage]:
     """Compare the new memories with the old ones.
 
     New memories are embedded. One that repeats another is merged into it, and one that corrects another supersedes it.
-    If an editor (a language model) is set up, it is asked here. Text that has outgrown the file is moved to a note.
+    If an editor (a language model) is set up, it is asked here. If the hand-written part of MEMORY.md has grown too
+    long and the policy allows it, its least useful passages are moved to a note.
     """
     return links.consolidate(run)

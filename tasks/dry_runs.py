@@ -36,11 +36,11 @@ def run_dry(chain: Chain, workspace: str, options: Options, now: datetime, may_b
     """Walk the chain on a private copy of the workspace, and return the result and its report as JSON."""
     try:
         with discreet(load_settings()), open_dream(workspace, now) as dream:
-            if may_be_quiet and (result := dry_quiet_dream(dream)):  # which needs no copy
+            if may_be_quiet and (result := dry_quiet_dream(dream)):  # Nothing changed, so no copy is needed.
                 return _outcome(dream, result)
         with discreet(load_settings()), open_dream(workspace, now, dry=True, for_run=True) as dream:
             return _outcome(dream, ChainRun(dream, chain, options).walk())
-    except SlowwaveError as error:  # which needs no traceback
+    except SlowwaveError as error:  # It needs no traceback.
         return cast(str, Failed(message=str(error), data=error))
 
 
@@ -61,9 +61,8 @@ def cached_dry_run(chain: Chain, workspace: str, options: Options, now: datetime
         refresh_cache=refresh,
         cache_result_in_memory=True,
     )
-    state = cached(
-        quote(chain), workspace, options, dream.session.now, verb == "dream" and not refresh, return_state=True
-    )
+    may_be_quiet = verb == "dream" and not refresh
+    state = cached(quote(chain), workspace, options, dream.session.now, may_be_quiet, return_state=True)
     repeatable = False
     try:
         outcome = _Outcome.model_validate_json(state.result())

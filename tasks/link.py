@@ -1,7 +1,12 @@
-"""How a link becomes a Prefect task, and how a run in a flow calls those tasks in order."""
+"""How a link becomes a Prefect task, and how a run in a flow calls those tasks in order.
+
+A link is one step of a chain. It consists of stages, such as "embed" or "hand edits", and each stage does its work in
+pages. A link's function only lists its stages; the task that `@link` makes of it does their pages.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import wraps
 from typing import Any, cast
 
@@ -26,7 +31,7 @@ _COUNTS_IN_A_NAME = 3
 _SIZES = {"file_chars", "budget_chars"}
 _PAGES_BETWEEN_CHECKS = 20
 IDS_IN_TASKS = 50_000
-"""A task costs as much as sweeping a page does, so past this many ids of a stage only a failing page gets one."""
+"""After this many ids of one stage, a page is a task only if it fails. Tasks would double a long sweep's time."""
 
 
 def link(then: Callable[[ChainRun], None] | None = None) -> Callable[[Stages], Task[[ChainRun], State[Any]]]:
@@ -47,7 +52,7 @@ def link(then: Callable[[ChainRun], None] | None = None) -> Callable[[Stages], T
                 return Failed(message=str(error), data=error)
             if then:
                 _publish(then, run)
-            return _end_state(name, run.session.counts - counts, len(run.failed_pages) - failures)
+            return _link_state(name, run.session.counts - counts, len(run.failed_pages) - failures)
 
         return do_stages
 
@@ -63,9 +68,8 @@ class PrefectRun(ChainRun):
     def do_link(self, link: Link) -> None:
         after = [allow_failure(self._previous)] if self._previous else []
         self._previous = cast(Task[[ChainRun], Any], link)(self, wait_for=after, return_state=True)
-        if not isinstance(self._previous.result(raise_on_failure=False), _PagesFailedError):
-            with disclosed():
-                self._previous.result()
+        with suppress(_PagesFailedError), disclosed():  # Failed pages do not stop the chain. Any other error does.
+            self._previous.result()
 
     def watched(self, pages: Iterator[Work], stage: Stage) -> Iterator[Work]:
         self._ids_done = 0
@@ -93,7 +97,7 @@ def _publish(show: Callable[[ChainRun], None], run: ChainRun) -> None:
         run.session.warn("artifacts_failed", "Prefect does not show all that this run did; the run's log says why.")
 
 
-def _end_state(name: str, counts: Counter[str], failed_pages: int) -> State[Any]:
+def _link_state(name: str, counts: Counter[str], failed_pages: int) -> State[Any]:
     """Put the counts in the task run's name, which is what the UI's graph shows, and all of them in its state."""
     told = [f"{counted(failed_pages, 'page')} failed"] if failed_pages else []
     told += [f"{count:,} {what.replace('_', ' ')}" for what, count in counts.items() if what not in _SIZES]

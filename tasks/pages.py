@@ -18,6 +18,7 @@ from slowwave.store.runs.run import Work
 
 
 def _should_retry(task: Task[..., Any], task_run: TaskRun, state: State[Any]) -> bool:
+    """Ask the retry rule about the page's real error, for which Prefect holds a stand-in that quotes no memory."""
     return isinstance(state.data, WithheldError) and is_worth_retrying(state.data.original)
 
 
@@ -52,6 +53,7 @@ def attempt_page(run: ChainRun, work: Work, *, try_without_task: bool) -> None:
             run.commit(work)
             return
     # Prefect ties nested tasks into one transaction, and would show every page as rolled back if one failed.
+    # So the link's transaction is hidden from the page's task.
     outer = Transaction.__var__.set(cast(Transaction, None))
     try:
         with disclosed():

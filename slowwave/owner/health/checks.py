@@ -105,7 +105,7 @@ def check_deliveries(session: Session) -> None:
         session.warn(notice["code"], notice["message"])
 
 
-def slow_failures(session: Session) -> list[Notice]:
+def health_warnings(session: Session) -> list[Notice]:
     """Return the warnings about failures that take many nights to show, and that no single run can see."""
     apart = Session(session.store, session.workspace, session.rule, session.now)
     check_recalls(apart, Scan())

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import partial
 
-from slowwave.owner.health.checks import UNDELIVERED_KEY, slow_failures
+from slowwave.owner.health.checks import UNDELIVERED_KEY, health_warnings
 from slowwave.owner.health.hooks import attempt, call_hooks, registered
 from slowwave.results import Notice, RunResult
 from slowwave.settings import Settings
@@ -33,7 +33,7 @@ def deliver_quiet(result: RunResult, settings: Settings, now: datetime | None) -
     if not (settings.webhook_url or settings.hooks or registered):
         return result
     with open_session(Name(result.workspace), now, settings=settings) as (session, _):
-        health = slow_failures(session)
+        health = health_warnings(session)
     undelivered = deliver(result, settings, health)
     keep_for_status(result.workspace, undelivered)
     return result.model_copy(update={"warnings": [*result.warnings, *undelivered]})

@@ -18,7 +18,7 @@ from prefect.utilities.annotations import quote
 
 from slowwave.dream import Dream
 from slowwave.errors import InputError, ServiceError, SlowwaveError
-from slowwave.owner.health.checks import slow_failures
+from slowwave.owner.health.checks import health_warnings
 from slowwave.owner.health.schedule import save_fleet_switch
 from slowwave.results import Notice, RunResult
 from slowwave.scheduling import queue
@@ -73,7 +73,7 @@ def _dream(name: str, batch: Batch, job: Job, results: list[RunResult]) -> State
     health: list[Notice] = []
 
     def report(dream: Dream, result: RunResult) -> None:
-        health.extend(slow_failures(dream.session))
+        health.extend(health_warnings(dream.session))
         try:
             delete_reports_of_secrets(dream.session)
             if result.failed_pages:  # `forget` looks through every artifact, so the other dreams leave none.
