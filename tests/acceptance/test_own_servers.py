@@ -145,7 +145,7 @@ def test_a_worker_dreams_the_webhook_hears_and_nothing_is_left_behind(user, api)
 
     assert (api.state(dream), [message["status"] for message in received]) == ("Completed", ["completed"])
     assert WALNUTS in (user.folder / "agent/MEMORY.md").read_text()
-    ((_, report),) = api.reports(dream)
+    report = dict(api.reports(dream))["Report"]
     assert ("| Promoted | 1 |" in report, "walnuts" in report) == (True, False)
 
     api.switch("assistant-nightly", on=False)
@@ -174,7 +174,7 @@ def test_the_same_on_servers_that_are_already_running(agent, tmp_path):
 
         assert (api.state(dream), [message["status"] for message in received]) == ("Completed", ["completed"])
         assert agent.entries() == [WALNUTS]
-        ((_, report),) = api.reports(dream)
+        report = dict(api.reports(dream))["Report"]
         assert ("| Promoted | 1 |" in report, "walnuts" in report) == (True, False)
 
         api.switch(f"{name}-nightly", on=False)

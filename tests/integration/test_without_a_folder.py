@@ -8,6 +8,8 @@ import pytest
 from support import START, codes
 
 from slowwave import InputError, Workspace
+from slowwave.chain import ChainRun
+from slowwave.deployments.calls import dream_chain
 from slowwave.dream import open_dream
 from slowwave.errors import NotFoundError
 from slowwave.owner.transfer.forget import forget
@@ -35,7 +37,7 @@ def add(environment):
 
 def dream(workspace, dry=False):
     with open_dream(workspace.info().name, START, changes=not dry, for_run=True, dry=dry) as opened:
-        return opened.run("dream")
+        return ChainRun(opened, dream_chain()).walk()
 
 
 def write(workspace, *texts):

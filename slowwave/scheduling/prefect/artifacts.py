@@ -1,7 +1,7 @@
 """What a run shows in Prefect's UI.
 
-Reports are Markdown, with users' text in code spans: a table's cells do not wrap, and only the older UI reads them
-as Markdown. No artifact has a key: the server copies a keyed one into an event, where `forget` could not reach it.
+All are Markdown, with users' text in code spans: the cells of a table artifact do not wrap, and only the older UI reads
+them as Markdown. No artifact has a key: the server copies a keyed one into an event, where `forget` could not reach it.
 """
 
 import time

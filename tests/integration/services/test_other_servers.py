@@ -88,7 +88,8 @@ def test_the_pause_ends_with_time_and_with_a_dream(agent, tmp_path, monkeypatch)
 
 
 def test_a_model_that_is_there_costs_no_request(model, hub):
-    code = "from slowwave import embedding as e, settings as s; e.load(e.DEFAULT_MODEL, s.load_settings().model_folder)"
+    code = "from slowwave.notes import embedding as e; import slowwave.settings as s; "
+    code += "e.load(e.DEFAULT_MODEL, s.load_settings().model_folder)"
     subprocess.run([sys.executable, "-c", code], check=True)
     assert hub == []
 

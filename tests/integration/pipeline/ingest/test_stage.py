@@ -242,8 +242,10 @@ def test_an_unreadable_note_fails_the_run_and_changes_nothing_about_its_memories
     before = agent.memories()
     agent.note("2026-03-02.md", "- Prices are stored in cents.\n")
     (agent.folder / closed).chmod(0)
-    with agent.open(changes=True, for_run=True) as dream, as_ordinary_user(agent.folder):
-        result = ChainRun(dream, nightly.REPAIR).walk()
+    with agent.open(changes=True, for_run=True) as dream:
+        assert dream.host  # It reads slowwave's home, which the other user may not.
+        with as_ordinary_user(agent.folder):
+            result = ChainRun(dream, nightly.REPAIR).walk()
     (agent.folder / closed).chmod(0o755)
     (page,) = result.failed_pages
     assert (result.status, page.ids, result.counts["dangling"]) == ("failed", [closed], 0)

@@ -129,11 +129,11 @@ def test_cjk_is_measured_in_characters_and_never_cut(agent):
     ],
 )
 def test_bytes_outside_the_markers_never_change(agent, head, tail):
-    agent.file.write_bytes(f"{head}{START}\n{END}{tail}".encode())
+    newline = "\r\n" if "\r" in head else "\n"
+    agent.file.write_bytes(f"{head}{START}{newline}{END}{tail}".encode())
     agent.note("2026-03-01.md", bullets(FACTS[:1]))
     agent.run()
-    newline = "\r\n" if "\r" in head else "\n"
-    assert agent.file.read_bytes().decode() == f"{head}{START}\n- {FACTS[0]}{newline}{END}{tail}"
+    assert agent.file.read_bytes().decode() == f"{head}{START}{newline}- {FACTS[0]}{newline}{END}{tail}"
 
 
 @pytest.mark.parametrize(

@@ -100,9 +100,9 @@ def test_one_malformed_row_among_twenty_thousand_stops_nothing(agent):
     result = agent.run("sweep", page_size=100)
     assert (result.counts["archived"], result.counts["set_aside"], len(result.decisions)) == (19_999, 1, 101)
     assert "m12345" in result.warnings[0].message
-    assert agent.sql("SELECT count(*), max(size) FROM pages WHERE workspace_id = %(workspace)s") == [
-        {"count": 200, "max": 100}
-    ]
+    assert agent.sql(
+        "SELECT count(*), max(size) FROM pages WHERE workspace_id = %(workspace)s AND stage = 'sweep'"
+    ) == [{"count": 200, "max": 100}]
     agent.workspace.remove()
 
 
@@ -185,8 +185,8 @@ def test_a_retry_redoes_only_the_failed_page_against_current_evidence(agent):
     assert retry(agent, failed.run_id[:4]).counts["archived"] == 10
     assert [(r.status, r.failed_pages) for r in agent.workspace.runs() if r.verb == "sweep"] == [("completed", [])]
     assert codes(retry(agent, failed.run_id)) == {"nothing_to_retry"}
-    with pytest.raises(NotFoundError, match="no page 9"):
-        retry(agent, failed.run_id, 9)
+    with pytest.raises(NotFoundError, match="no page 99"):
+        retry(agent, failed.run_id, 99)
 
 
 @pytest.mark.parametrize(
