@@ -107,9 +107,9 @@ def deploy(pool: WorkPool | None, as_fleet: bool | None) -> Deployed:
         if not as_fleet and not all_added(connection):
             raise InputError("No workspace has been added. Run `slowwave workspace add NAME FOLDER` first.")
     with prefect_connection():
-        from slowwave.deployments import pools
+        from slowwave.deployments import sync
 
-        deployed = pools.deploy(pool, as_fleet=as_fleet)
+        deployed = sync.deploy(pool, as_fleet=as_fleet)
         if pool:  # Workers may depend on a local server.
             services.keep_up(load_settings())
     return deployed

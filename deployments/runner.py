@@ -6,15 +6,12 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
-from typing import cast
-from uuid import UUID
 
+import psutil
 from prefect import get_client
-from prefect.deployments.runner import RunnerDeployment
 from prefect.runner import Runner
 
 from slowwave import services
-from slowwave.deployments import pools
 from slowwave.deployments.automations import ensure_automations
 from slowwave.deployments.sync import DeploymentSync
 from slowwave.owner.health import survey
@@ -22,7 +19,8 @@ from slowwave.owner.health.schedule import WorkPool, fleet_of, work_pool
 from slowwave.results import Notice
 from slowwave.scheduling.prefect.notifications import announce_warnings
 from slowwave.scheduling.status import suspects
-from slowwave.services.runner import record_ready
+from slowwave.services.daemon import Daemon
+from slowwave.services.usage import RUNNER
 from slowwave.settings import load_settings
 from slowwave.store import workspaces
 from slowwave.store.access import open_database
@@ -39,9 +37,8 @@ class Upkeep:
     """Keeps the deployments up to date while the runner lives, and watches for dreams that did not happen."""
 
     def __init__(self, runner: Runner) -> None:
-        self._runner = runner
         self._settings = load_settings()
-        self._sync = DeploymentSync(get_client(sync_client=True), self._apply)
+        self._sync = DeploymentSync(get_client(sync_client=True), runner)
         self._logged: set[Notice] = set()
         self._announced: set[tuple[str, Notice]] = set()
 
@@ -73,11 +70,6 @@ class Upkeep:
             except Exception:
                 _logger.exception("The deployments could not be brought up to date. Trying again.")
 
-    def _apply(self, deployment: RunnerDeployment) -> UUID:
-        if deployment.work_pool_name:
-            return pools.apply(deployment)
-        return cast(UUID, self._runner.add_deployment(deployment))
-
     def _log(self, warnings: Iterable[Notice]) -> None:
         for warning in warnings:
             _logger.warning("%s: %s", warning.code, warning.message)
@@ -94,7 +86,7 @@ async def _serve(runner: Runner, upkeep: Upkeep, home: Path) -> None:
     async def keep_up_once_started() -> None:
         while not runner.started:  # Prefect offers no event to wait for.
             await asyncio.sleep(0.05)
-        record_ready(home)
+        Daemon(home, RUNNER).record_ready(psutil.Process())
         await upkeep.forever()
 
     keeping = asyncio.create_task(keep_up_once_started())

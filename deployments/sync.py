@@ -3,18 +3,23 @@
 The policy decides when a workspace dreams. What a person switches off or cancels in Prefect is never set back.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from typing import cast
 from uuid import UUID
 
+from prefect import get_client
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.actions import DeploymentScheduleCreate
 from prefect.client.schemas.responses import DeploymentResponse
 from prefect.client.schemas.schedules import CronSchedule
-from prefect.deployments.runner import DeploymentApplyError, RunnerDeployment
+from prefect.deployments.runner import DeploymentApplyError
+from prefect.exceptions import ObjectNotFound
+from prefect.runner import Runner
 from prefect.states import Scheduled
 
+from slowwave.deployments.automations import ensure_automations
 from slowwave.deployments.catalogue import (
     NIGHTLY,
     Wanted,
@@ -25,7 +30,17 @@ from slowwave.deployments.catalogue import (
 )
 from slowwave.deployments.pauses import copy_pauses, read_deployments
 from slowwave.errors import FileError, InputError
-from slowwave.owner.health.schedule import WorkPool, fleet_of, missed_dream, own_pauses, save_deployment
+from slowwave.owner.health.schedule import (
+    WorkPool,
+    delete_fleet,
+    deploy_fleet,
+    fleet_of,
+    missed_dream,
+    own_pauses,
+    save_deployment,
+    set_work_pool,
+)
+from slowwave.owner.health.status import Deployed
 from slowwave.policy import Policy
 from slowwave.results import Notice
 from slowwave.scheduling.prefect.fleet import NAME as FLEET
@@ -33,6 +48,7 @@ from slowwave.scheduling.prefect.labels import CATCH_UP_TAG, DISABLED_TAG
 from slowwave.scheduling.prefect.switches import is_paused_by_hand, leave_one_waiting
 from slowwave.settings import Settings, load_settings
 from slowwave.store import workspaces
+from slowwave.store.access import open_database
 from slowwave.store.connections import Connection
 from slowwave.store.store import Store
 from slowwave.store.workspaces import Registration
@@ -42,11 +58,12 @@ from slowwave.text import one_line
 class DeploymentSync:
     """Creates, updates and deletes deployments. It applies only what has changed, so it can run every few seconds."""
 
-    def __init__(self, client: SyncPrefectClient, apply: Callable[[RunnerDeployment], UUID]) -> None:
+    def __init__(self, client: SyncPrefectClient, runner: Runner | None = None) -> None:
         self.applied: dict[str, tuple[UUID, Wanted]] = {}
         """The deployments that this process has applied, by FLOW/NAME."""
         self._client = client
-        self._apply = apply
+        self._runner = runner
+        """The local runner, if this is its process. It takes the deployments that have no work pool."""
         self._existing: dict[tuple[str | None, str], DeploymentResponse] = {}
         """The deployments that Prefect has, by entrypoint and name."""
 
@@ -110,7 +127,8 @@ class DeploymentSync:
             # Prefect would give the schedules new ids, and so schedule each cancelled run again.
             deployment.schedules = None
             deployment.model_fields_set.discard("schedules")
-        id = self._apply(deployment)
+        runner = None if wanted.pool else self._runner
+        id = cast(UUID, runner.add_deployment(deployment) if runner else deployment.apply())
         self.applied[wanted.full_name] = id, wanted
         return id
 
@@ -148,3 +166,38 @@ def _five_field_schedules(deployment: DeploymentResponse) -> list[CronSchedule]:
     """Return the deployment's cron schedules, except those with a sixth field, which may fire every second."""
     found = (schedule.schedule for schedule in deployment.schedules)
     return [schedule for schedule in found if isinstance(schedule, CronSchedule) and len(schedule.cron.split()) == 5]
+
+
+def deploy(pool: WorkPool | None, *, as_fleet: bool) -> Deployed:
+    """Create or update every deployment, for the work pool or, without one, for the local runner."""
+    with get_client(sync_client=True) as client, open_database() as connection:
+        if pool:
+            _require(client, pool)
+        # This is saved first, or a local runner would take the deployments back as they are made.
+        with connection.transaction():
+            if as_fleet:
+                deploy_fleet(connection, pool)
+            else:
+                delete_fleet(connection)
+                for workspace in workspaces.all_known(connection):
+                    set_work_pool(Store(connection, workspace.id), pool if workspace.scheduled else None)
+        ensure_automations(deployed=True)
+        sync = DeploymentSync(client)
+        warnings = sync.synchronise(connection, pool)
+    return Deployed(work_pool=pool.name if pool else None, deployments=list(sync.applied), warnings=warnings)
+
+
+def _require(client: SyncPrefectClient, pool: WorkPool) -> None:
+    try:
+        client.read_work_pool(pool.name)
+    except ObjectNotFound:
+        raise InputError(
+            f"Prefect has no work pool '{pool.name}'. Create it with `prefect work-pool create --type process NAME`."
+        ) from None
+    try:
+        if pool.database_secret:
+            client.read_block_document_by_name(pool.database_secret, "secret", include_secrets=False)
+    except ObjectNotFound:
+        raise InputError(
+            "Prefect has no Secret block of that name. Save the database's URL in one, and give the block's name."
+        ) from None

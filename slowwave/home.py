@@ -43,6 +43,22 @@ class Home:
             "PREFECT_PROFILES_PATH": str(folder / "profiles.toml"),
         }
 
+    @property
+    def port_file(self) -> Path:
+        return self.services / "prefect.port"
+
+    def last_port(self) -> int | None:
+        """Return the port on which the local Prefect server was last started, if it ever was."""
+        text = read_state(self.port_file)
+        return int(text) if text.isdecimal() else None
+
+    def is_local_api_url(self, url: str) -> bool:
+        if url == os.environ.get(LOCAL_URL_VARIABLE):
+            return True
+        # Users also export this address themselves, to use Prefect's own command line.
+        port = self.last_port() if os.access(self.port_file, os.R_OK) else None
+        return port is not None and url.rstrip("/") == api_url(port)
+
     def is_managed(self) -> bool:
         """Return whether slowwave may change the folder's permissions: this user owns it, and slowwave set it up."""
         if self.path.stat().st_uid != os.geteuid():
@@ -100,24 +116,3 @@ def ui_url(port: int) -> str:
 
 def api_url(port: int) -> str:
     return f"{ui_url(port)}/api"
-
-
-def last_port(home: Home) -> int | None:
-    text = read_state(_port_file(home))
-    return int(text) if text.isdecimal() else None
-
-
-def remember_port(home: Home, port: int) -> None:
-    write_state(_port_file(home), str(port))
-
-
-def is_local_api_url(home: Home, url: str) -> bool:
-    if url == os.environ.get(LOCAL_URL_VARIABLE):
-        return True
-    # Users also export this address themselves, to use Prefect's own command line.
-    port = last_port(home) if os.access(_port_file(home), os.R_OK) else None
-    return port is not None and url.rstrip("/") == api_url(port)
-
-
-def _port_file(home: Home) -> Path:
-    return home.services / "prefect.port"

@@ -18,7 +18,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, Validati
 from pydantic_settings import BaseSettings, InitSettingsSource, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
 from slowwave.errors import InputError
-from slowwave.home import HOST, Home, is_local_api_url
+from slowwave.home import HOST, Home
 from slowwave.hosts import registry
 from slowwave.validation import explain_faults
 
@@ -212,7 +212,7 @@ def _home(given: Path | str | None = None) -> Home:
 
 def _other_programs_variables(home: Home) -> dict[str, Any]:
     values = {name: value for name, variable in registry.SETTING_VARIABLES.items() if (value := os.getenv(variable))}
-    if (url := os.environ.get("PREFECT_API_URL")) and not is_local_api_url(home, url):
+    if (url := os.environ.get("PREFECT_API_URL")) and not home.is_local_api_url(url):
         values["prefect_api_url"] = url
     return values
 

@@ -15,6 +15,7 @@ from slowwave.home import Home, write_state
 from slowwave.hosts import json_text, toml_text
 from slowwave.hosts.json_text import value_at
 from slowwave.hosts.setup import Step
+from slowwave.pipeline.memory_file.targets import FileTarget
 from slowwave.settings import Settings
 from slowwave.text import digest
 
@@ -46,14 +47,14 @@ class _Record(BaseModel):
 
 class SettingsFile:
     def __init__(self, settings: Settings, host: str, path: Path) -> None:
-        self.path = path
+        self.path, self._file = path, FileTarget(path)
         self._home = Home(settings.home)
         self._record_file = settings.home / "connections" / f"{host}.{digest(str(path))}.json"
         self._is_toml = path.suffix == ".toml"
         self._format = toml_text if self._is_toml else json_text
 
     def values(self) -> dict[str, Any]:
-        return self._parse(self._read())
+        return self._parse(self._file.read())
 
     def change(self, wanted: Mapping[Keys, object]) -> list[Step]:
         """Return the step that sets these values, or no step if the file already has them."""
@@ -61,7 +62,7 @@ class SettingsFile:
         lacking = {keys: value for keys, value in wanted.items() if not _holds(value_at(values, keys), value)}
         if not lacking:
             return []
-        self._edited(self._read(), lacking)  # Raise any error now, before the user confirms.
+        self._edited(self._file.read(), lacking)  # Raise any error now, before the user confirms.
         lines = [
             f"{'.'.join(keys)} += {json.dumps(value.value, ensure_ascii=False)}"
             if isinstance(value, Item)
@@ -78,21 +79,18 @@ class SettingsFile:
         return [Step(f"Put back the settings in {path}", cls(settings, host, path)._restore) for path in paths]
 
     def _change(self, wanted: Mapping[Keys, object]) -> None:
-        text = self._read()
+        text = self._file.read()
         record = self._record() or _Record(path=self.path, before=text)
         record.before = self._without(record, text)
         edited, edits = self._edited(text, wanted)
         record.after, record.edits = digest(edited), [*record.edits, *edits]
         self._home.private_folder("connections")
         write_state(self._record_file, record.model_dump_json(ensure_ascii=True))  # Record an edit before making it.
-        files.write_file(self.path, edited.encode(), replacing=None if text is None else text.encode())
+        self._file.write(edited, replacing=text)
 
     def _restore(self) -> None:
-        if (record := self._record()) and (text := self._read()) is not None:
-            if (restored := self._without(record, text)) is None:
-                files.remove_file(self.path, holding=text.encode())
-            else:
-                files.write_file(self.path, restored.encode(), replacing=text.encode())
+        if (record := self._record()) and (text := self._file.read()) is not None:
+            self._file.write(self._without(record, text), replacing=text)
         self._record_file.unlink(missing_ok=True)
 
     def _edited(self, text: str | None, wanted: Mapping[Keys, object]) -> tuple[str, list[_Edit]]:
@@ -135,10 +133,6 @@ class SettingsFile:
     def _record(self) -> _Record | None:
         content = files.read_bytes(self._record_file)
         return None if content is None else _Record.model_validate_json(content)
-
-    def _read(self) -> str | None:
-        content = files.read_bytes(self.path)
-        return None if content is None else files.decode(content, self.path)
 
     def _or_empty(self, text: str | None) -> str:
         return (text or "") if self._is_toml or (text or "").strip("\ufeff \t\r\n") else "{}\n"

@@ -3,17 +3,19 @@
 import os
 import signal
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
+from slowwave.errors import ServiceError
 from slowwave.home import Home, read_state, write_state
 from slowwave.services import processes
 from slowwave.services.account import Account
 
+START_SECONDS = 300
 # The shell exits at once, so the daemon is not the caller's child and is not stopped along with it.
 _DETACH = ["/bin/sh", "-c", '"$@" >&2 & echo $!', "sh"]
 
@@ -23,13 +25,17 @@ class Daemon:
     home: Path
     name: str
 
+    def file(self, suffix: str) -> Path:
+        """Return the path of one of the process's state files."""
+        return Home(self.home).services / f"{self.name}.{suffix}"
+
     @property
     def log_file(self) -> Path:
-        return Home(self.home).services / f"{self.name}.log"
+        return self.file("log")
 
     @property
     def pid_file(self) -> Path:
-        return Home(self.home).services / f"{self.name}.pid"
+        return self.file("pid")
 
     def process(self) -> psutil.Process | None:
         """Return the running process, or None if it has ended or its pid now belongs to another process."""
@@ -63,6 +69,20 @@ class Daemon:
             )
         with suppress(psutil.NoSuchProcess):  # It failed at once; the log says why.
             self.adopt(psutil.Process(int(shell.stdout)))
+
+    def wait_for_start(self, title: str, is_ready: Callable[[], object]) -> None:
+        """Wait until the process is ready. If it ends or takes too long, stop it and raise ServiceError."""
+        processes.wait_until(lambda: is_ready() or not self.is_running(), START_SECONDS)
+        if not is_ready():
+            self.stop()
+            raise ServiceError(f"{title} did not start. {self.log_tail()}")
+
+    def record_ready(self, process: psutil.Process) -> None:
+        write_state(self.file("ready"), processes.identify(process))
+
+    def has_been_ready(self) -> bool:
+        """Return whether the running process has finished starting, so that its silence now is not a slow start."""
+        return processes.find(read_state(self.file("ready"))) is not None
 
     def adopt(self, process: psutil.Process) -> None:
         write_state(self.pid_file, processes.identify(process))

@@ -10,28 +10,24 @@ from urllib.parse import urlsplit
 import psutil
 
 from slowwave.errors import ServiceError
-from slowwave.home import HOST, Home, read_state, write_state
+from slowwave.home import HOST, read_state, write_state
 from slowwave.services import processes
 from slowwave.services.daemon import Daemon
-from slowwave.services.processes import one_at_a_time, wait_until
+from slowwave.services.processes import one_at_a_time
 from slowwave.services.usage import SERVER
 
 _COMMAND = [sys.executable, "-P", "-u", "-c", "from slowwave.interfaces.web.server import main; main()"]
-_START_SECONDS = 300
 
 
 @contextmanager
 def starting(home: Path, environment: Mapping[str, str]) -> Iterator[None]:
     """Start the HTTP server unless one is running, and wait for it to be ready once the enclosed block has ended."""
     daemon = Daemon(home, SERVER)
-    with one_at_a_time(Home(home).services / f"{SERVER}.lock"):
+    with one_at_a_time(daemon.file("lock")):
         if not (url(home) or daemon.is_running()):
             daemon.start(_COMMAND, environment)
         yield
-        wait_until(lambda: url(home) or not daemon.is_running(), _START_SECONDS)
-        if not url(home):
-            daemon.stop()
-            raise ServiceError(f"The HTTP server did not start. {daemon.log_tail()}")
+        daemon.wait_for_start("The HTTP server", lambda: url(home))
 
 
 def url(home: Path) -> str | None:
@@ -66,4 +62,4 @@ def announce(home: Path, listener: socket.socket) -> str:
 
 
 def _address_file(home: Path) -> Path:
-    return Home(home).services / f"{SERVER}.address"
+    return Daemon(home, SERVER).file("address")

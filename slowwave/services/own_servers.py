@@ -44,16 +44,6 @@ def _parses(url: str) -> bool:
     return "@" not in host[1:] + database and bool(re.fullmatch(r"[\d,]*", port))
 
 
-def database_answers(url: str) -> bool:
-    import psycopg
-
-    try:
-        psycopg.connect(url, connect_timeout=5).close()
-    except psycopg.OperationalError:
-        return False
-    return True
-
-
 def without_password(url: str) -> str:
     address, _, query = re.sub(r"(://[^:/@]*):[^/@]*(?:@[^/?@]*)*@", r"\1@", url, count=1).partition("?")
     shown = [pair for pair in query.split("&") if unquote(pair.partition("=")[0]) in _SHOWN_PARAMETERS]

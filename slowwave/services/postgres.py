@@ -88,7 +88,7 @@ class Postgres:
     def ensure_running(self, programs_folder: Path) -> None:
         if self.is_ready():
             return
-        with one_at_a_time(self.home.services / "postgres.lock"):
+        with one_at_a_time(self.daemon.file("lock")):
             self._adopt_stray_server()
             if not self._await_ready():
                 self.stop()

@@ -11,23 +11,13 @@ from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
 from slowwave.errors import ServiceError
-from slowwave.home import (
-    HOST,
-    LOCAL_URL_VARIABLE,
-    Home,
-    api_url,
-    last_port,
-    read_state,
-    remember_port,
-    ui_url,
-    write_state,
-)
-from slowwave.services import processes
-from slowwave.services.daemon import Daemon
+from slowwave.home import HOST, LOCAL_URL_VARIABLE, Home, api_url, read_state, ui_url, write_state
+from slowwave.services.daemon import START_SECONDS, Daemon
 from slowwave.services.postgres import Postgres
 from slowwave.services.processes import one_at_a_time, say, wait_until
 
 USER = "slowwave"
+_ANY_PORT = 0
 CLIENT_ENVIRONMENT = {
     "DO_NOT_TRACK": "1",
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
@@ -35,19 +25,17 @@ CLIENT_ENVIRONMENT = {
     "PREFECT_SERVER_ALLOW_EPHEMERAL_MODE": "false",
     "PREFECT_FLOWS_HEARTBEAT_FREQUENCY": "30",
 }
-_START_SECONDS = 300
 
 
 class PrefectServer:
     def __init__(self, home: Home) -> None:
         self.home = home
         self.daemon = Daemon(home.path, "prefect")
-        self.password_file = home.services / "prefect.password"
-        self._ready_file = home.services / "prefect.ready"
-        self._database_file = home.services / "prefect.database"
+        self.password_file = self.daemon.file("password")
+        self._database_file = self.daemon.file("database")
 
     def is_ready(self) -> bool:
-        port = last_port(self.home)
+        port = self.home.last_port()
         return port is not None and self.daemon.is_running() and self._answers(port)
 
     def needs_postgres(self, *, own_database: bool) -> bool:
@@ -59,8 +47,8 @@ class PrefectServer:
     def ensure_running(self, port: int, *, port_is_fixed: bool, postgres: Postgres | None) -> None:
         if self.is_ready():
             return
-        with one_at_a_time(self.home.services / "prefect.lock"):
-            if self._has_been_ready() and not self.is_ready():
+        with one_at_a_time(self.daemon.file("lock")):
+            if self.daemon.has_been_ready() and not self.is_ready():
                 say("The Prefect server has stopped answering, so it is started again.")
                 self.daemon.stop(signal.SIGKILL)
             if self._await_ready():
@@ -69,7 +57,8 @@ class PrefectServer:
                 write_state(self.password_file, secrets.token_urlsafe(24))
             # Prefect takes seconds to bind its port, in which another program may take it.
             for _ in range(3):
-                chosen = _claim_port(port) if port_is_fixed else _any_port(last_port(self.home) or port)
+                wanted = port if port_is_fixed else self.home.last_port() or port
+                chosen = _claim_port(wanted if port_is_fixed or _is_free(wanted) else _ANY_PORT)
                 self._start(chosen, postgres)
                 if self._await_ready():
                     return
@@ -78,7 +67,7 @@ class PrefectServer:
             raise ServiceError(f"The Prefect server did not start. {self.daemon.log_tail()}")
 
     def client_environment(self) -> dict[str, str]:
-        port = last_port(self.home)
+        port = self.home.last_port()
         assert port is not None, "the server was started"
         self.home.private_folder("prefect")
         return {
@@ -92,7 +81,7 @@ class PrefectServer:
 
     def _start(self, port: int, postgres: Postgres | None) -> None:
         say(f"Starting Prefect at {ui_url(port)} in the background; `slowwave down` stops it.")
-        remember_port(self.home, port)
+        write_state(self.home.port_file, str(port))
         write_state(self._database_file, "postgres" if postgres else "sqlite")
         # No CSRF tokens: the password travels in a header that no other site can make a browser send.
         environment = {
@@ -114,17 +103,13 @@ class PrefectServer:
         self.daemon.start([*command, "--host", HOST, "--port", str(port)], environment)
 
     def _await_ready(self) -> bool:
-        if not wait_until(lambda: not self.daemon.is_running() or self.is_ready(), _START_SECONDS):
+        if not wait_until(lambda: not self.daemon.is_running() or self.is_ready(), START_SECONDS):
             raise ServiceError(
                 "The Prefect server does not answer. Run `slowwave down`, then this again. " + self.daemon.log_tail()
             )
         if process := self.daemon.process():
-            write_state(self._ready_file, processes.identify(process))
+            self.daemon.record_ready(process)
         return process is not None
-
-    def _has_been_ready(self) -> bool:
-        """Return whether the running server has answered before, so that its silence now is not a slow start."""
-        return processes.find(read_state(self._ready_file)) is not None
 
     def _auth_string(self) -> str:
         return f"{USER}:{read_state(self.password_file).strip()}"
@@ -152,10 +137,6 @@ def _is_free(port: int) -> bool:
     except OSError:
         return False
     return True
-
-
-def _any_port(preferred: int) -> int:
-    return preferred if _is_free(preferred) else _bind(0)
 
 
 def _claim_port(port: int) -> int:

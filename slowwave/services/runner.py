@@ -10,11 +10,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import psutil
-
 from slowwave.errors import ServiceError
-from slowwave.home import Home, read_state, write_state
-from slowwave.services import processes
+from slowwave.home import Home
 from slowwave.services.daemon import Daemon
 from slowwave.services.processes import one_at_a_time, say, wait_until
 from slowwave.services.usage import RUNNER
@@ -23,24 +20,15 @@ if TYPE_CHECKING:
     from slowwave.settings import Settings
 
 _COMMAND = [sys.executable, "-P", "-u", "-c", "from slowwave.deployments.runner import main; main()"]
-_START_SECONDS = 300
 
 
 def ensure_running(settings: Settings, client_environment: Mapping[str, str]) -> None:
     daemon = Daemon(settings.home, RUNNER)
-    with one_at_a_time(Home(settings.home).services / f"{RUNNER}.lock"):
+    with one_at_a_time(daemon.file("lock")):
         if not daemon.is_running():
             say("Starting the runner...")
             daemon.start(_COMMAND, _environment(settings) | dict(client_environment))
-        wait_until(lambda: not daemon.is_running() or _is_ready(settings.home), _START_SECONDS)
-        if not _is_ready(settings.home):
-            daemon.stop()
-            raise ServiceError(f"The runner did not start. {daemon.log_tail()}")
-
-
-def record_ready(home: Path) -> None:
-    """Record that this process, the runner, has finished starting."""
-    write_state(_ready_file(home), processes.identify(psutil.Process()))
+        daemon.wait_for_start("The runner", daemon.has_been_ready)
 
 
 def follow(home: Path) -> None:
@@ -68,11 +56,3 @@ def _environment(settings: Settings) -> dict[str, str]:
     private = str(Home(settings.home).services.absolute())
     aloud = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "INFO", "PREFECT_INTERNAL_LOGGING_LEVEL": "ERROR"}
     return {**portable_environment(settings), "TMPDIR": private, **aloud}
-
-
-def _is_ready(home: Path) -> bool:
-    return processes.find(read_state(_ready_file(home))) is not None
-
-
-def _ready_file(home: Path) -> Path:
-    return Home(home).services / f"{RUNNER}.ready"

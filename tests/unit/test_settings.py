@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from slowwave.errors import InputError
-from slowwave.home import LOCAL_URL_VARIABLE, Home, api_url, remember_port
+from slowwave.home import LOCAL_URL_VARIABLE, Home, api_url
 from slowwave.services import own_servers
 from slowwave.settings import Settings, load_settings
 
@@ -90,7 +90,7 @@ def test_the_local_address_is_not_taken_for_the_users_own(home, monkeypatch):
         inherited.setenv(LOCAL_URL_VARIABLE, url)
         assert load_settings().prefect_api_url is None
     Home(home).private_folder("services")
-    remember_port(Home(home), 5001)
+    Home(home).port_file.write_text("5001")
     assert load_settings().prefect_api_url is None
 
 

@@ -4,15 +4,16 @@ import json
 import os
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from slowwave import files
 from slowwave.errors import NotFoundError
 from slowwave.hosts import json_text, plugin_copy, spool
 from slowwave.hosts.claude_code import layout
 from slowwave.hosts.claude_code.plugin import bridge
-from slowwave.hosts.claude_code.transcripts import spool_earlier_reads
 from slowwave.hosts.json_text import value_at
 from slowwave.hosts.settings_file import Item, Keys, SettingsFile
 from slowwave.hosts.setup import Agent, Setup, Step
@@ -67,7 +68,7 @@ def _workspace_steps(settings: Settings, folder: Path) -> Iterator[Step]:
         wanted["promotion", "budget_chars"] = layout.CONTEXT_CHARS
     yield from policy.change(wanted)
     if first_time := spool.prepare(folder):
-        yield Step(f"Count the reads of {folder} in Claude Code's transcripts", partial(spool_earlier_reads, folder))
+        yield Step(f"Count the reads of {folder} in Claude Code's transcripts", partial(_spool_earlier_reads, folder))
         yield from first_time
 
 
@@ -110,3 +111,26 @@ def _register_steps() -> Iterator[Step]:
         if value_at(bridge.read_object(path), keys) is not None and (content := files.read_bytes(path)):
             without = json_text.drop(files.decode(content, path), keys).encode()
             yield Step(f"Take the plugin out of {path}", partial(files.write_file, path, without, replacing=content))
+
+
+def _spool_earlier_reads(folder: Path) -> None:
+    """Find in the agent's transcripts which topic files it read before it was connected."""
+    projects = bridge.config_folder() / "projects"
+    where = folder.parent if folder.parent.parent == projects.resolve() else projects
+    if events := [event for transcript in sorted(where.rglob("*.jsonl")) for event in _reads(transcript, folder)]:
+        bridge.spool(folder, events)
+
+
+def _reads(transcript: Path, folder: Path) -> Iterator[dict[str, Any]]:
+    """Yield an event for each read. Claude Code's format changes, so a line of an unknown shape is skipped."""
+    try:
+        with transcript.open("rb") as file:
+            lines = [line for line in file if b'"tool_use"' in line and b'.md"' in line]
+    except OSError as error:
+        raise files.unreadable(transcript, error) from error
+    for line in lines:
+        with suppress(ValueError, KeyError, TypeError, AttributeError):
+            entry = json.loads(line)
+            for use in entry["message"]["content"]:
+                if use.get("name") == "Read" and (hits := list(bridge.hits(folder, "Read", use["input"], ""))):
+                    yield {"id": use["id"], "time": entry["timestamp"], "hits": hits}

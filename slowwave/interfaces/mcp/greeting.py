@@ -34,7 +34,11 @@ def greet() -> Greeting:
         return Greeting("")
     with os.fdopen(0, "rb", buffering=0, closefd=False) as stdin:  # unbuffered, so that it takes no second line
         line = stdin.readline().decode(errors="replace")
-    match _parsed(line):
+    try:
+        request = json.loads(line)
+    except (ValueError, RecursionError):
+        return Greeting(line)
+    match request:
         case {
             "jsonrpc": "2.0",
             "id": int() | str() as id,
@@ -50,10 +54,3 @@ def greet() -> Greeting:
             print(json.dumps({"jsonrpc": "2.0", "id": id, "result": result}), flush=True)
             return Greeting(line, is_answered=True)
     return Greeting(line)
-
-
-def _parsed(line: str) -> object:
-    try:
-        return json.loads(line)
-    except (ValueError, RecursionError):
-        return None

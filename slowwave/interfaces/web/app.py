@@ -9,7 +9,7 @@ from anyio.to_thread import current_default_thread_limiter
 from fastapi import FastAPI
 
 from slowwave.deployments.requested import supervising
-from slowwave.interfaces.web import api, entrance, metrics, operator, pages, tools
+from slowwave.interfaces.web import api, entrance, metrics, operator, pages, sign_ins, tools
 from slowwave.interfaces.web.access import Gate
 from slowwave.interfaces.web.errors import Failed, answer_errors
 from slowwave.interfaces.web.limits import MAX_BATCH, MAX_BODY_BYTES, BodyLimit, RateLimit
@@ -41,7 +41,7 @@ def create_app() -> FastAPI:
     answer_errors(app)
     for routes in (api, operator, metrics, tools):
         app.include_router(routes.router, responses=_REFUSALS)
-    for routes in (entrance, pages):
+    for routes in (entrance, sign_ins, pages):
         app.include_router(routes.router)
     # A request passes through these from the last to the first.
     app.add_middleware(Gate, settings=settings)

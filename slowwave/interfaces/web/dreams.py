@@ -4,10 +4,10 @@ from datetime import UTC, datetime
 
 from slowwave.interfaces.web.errors import RefusedError
 from slowwave.interfaces.web.limits import MAX_WAITING_DREAMS
+from slowwave.owner.transfer import roster
 from slowwave.scheduling import queue
 from slowwave.scheduling.queue import DreamState
 from slowwave.settings import load_settings
-from slowwave.store import workspaces
 from slowwave.store.access import open_database
 from slowwave.store.store import Store
 from slowwave.store.workspaces import Name
@@ -39,6 +39,4 @@ def remove_after_dream(workspace: Workspace) -> None:
 
 
 def _id_of(workspace: Workspace) -> int:
-    name = Name(workspace.info().name)
-    with open_database() as connection:
-        return workspaces.find(connection, name).id
+    return roster.find(Name(workspace.info().name)).id

@@ -1,15 +1,12 @@
-"""The routes that are not about one workspace: signing in and out, the list of workspaces, and static files."""
+"""The routes that are not about one workspace: the list of workspaces, the way to Prefect, and static files."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Form, Request, Response
+from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse, RedirectResponse
 
 from slowwave import services
-from slowwave.interfaces.web import sign_ins
 from slowwave.interfaces.web.access import require_operator
 from slowwave.interfaces.web.pagination import Paged
-from slowwave.interfaces.web.sign_ins import OWN_FORM, SignedIn
+from slowwave.interfaces.web.sign_ins import SignedIn
 from slowwave.interfaces.web.views import FOLDER, PageRoute, address_of, render
 from slowwave.owner.insight.html import TEMPLATES
 from slowwave.settings import load_settings
@@ -26,25 +23,6 @@ def stylesheet() -> Response:
 @router.get("/page.js")
 def script() -> Response:
     return FileResponse(FOLDER / "page.js", media_type="text/javascript")
-
-
-@router.get("/sign-in")
-def sign_in_form(request: Request) -> Response:
-    return render(request, "sign_in", message="")
-
-
-@router.post("/sign-in")
-def sign_in(request: Request, token: Annotated[str, Form()] = "") -> Response:
-    response = RedirectResponse("/", 303)
-    sign_ins.sign_in(request, response, token)
-    return response
-
-
-@router.post("/sign-out", dependencies=[OWN_FORM])
-def sign_out(request: Request) -> Response:
-    response = RedirectResponse("/sign-in", 303)
-    sign_ins.sign_out(request, response)
-    return response
 
 
 @router.get("/")

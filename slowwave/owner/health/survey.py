@@ -38,8 +38,7 @@ def survey(examined: list[WorkspaceStatus], of_services: list[Notice], fleet: Fl
         down = "Prefect does not answer" if found.runner_running else "The runner is down"
         message = f"{down}, so no scheduled dream can start. Run `slowwave up`."
         warnings.insert(0, Notice(code="runner_down", message=message))
-    shown = {name: value for name, value in asdict(found).items() if name in Status.model_fields}
-    return Status(**shown, fleet=fleet, workspaces=examined, warnings=[*of_services, *warnings])
+    return Status(**asdict(found), fleet=fleet, workspaces=examined, warnings=[*of_services, *warnings])
 
 
 def examine_or_warn(workspace: Registration, now: datetime | None) -> WorkspaceStatus:

@@ -50,7 +50,9 @@ def _choice(session: Session, policy: Policy, judge: Judge, document: Document, 
         verdicts.replace_all(session.store, rows)
         _tell_of_new_judge(session, policy, judge, ranking)
     session.counts["suggested"] = sum(chance is not None for chance in suggested.values())
-    _count_and_warn(session, policy, document, ranking)
+    session.counts["entries"] = len(ranking.chosen)
+    session.counts["waiting"] = sum(verdict.rule == "max_per_run" for verdict in ranking.verdicts.values())
+    warn_if_crowded(session, policy, document)
     promoted = set(promoted_ids(session.store))
     why = {id: describe_verdict(ranking.verdicts[id]) for id in promoted & ranking.verdicts.keys()}
     why |= {
@@ -74,12 +76,6 @@ def _tell_of_new_judge(session: Session, policy: Policy, judge: Judge, ranking: 
             f"{doubted:,} of the {len(entries):,} entries in {policy.promotion.target}, so they leave the file "
             f"and stay searchable. `slowwave review` offers the best of them.{undo}",
         )
-
-
-def _count_and_warn(session: Session, policy: Policy, document: Document, ranking: Ranking) -> None:
-    session.counts["entries"] = len(ranking.chosen)
-    session.counts["waiting"] = sum(verdict.rule == "max_per_run" for verdict in ranking.verdicts.values())
-    warn_if_crowded(session, policy, document)
 
 
 def warn_if_crowded(session: Session, policy: Policy, document: Document) -> None:

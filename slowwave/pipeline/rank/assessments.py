@@ -47,13 +47,8 @@ def keep_assessments(store: Store, assessments: Assessments) -> None:
 
 class Assessor:
     def __init__(self, session: Session, limits: Promotion, jury: Jury, document: Document, known: Assessments) -> None:
-        self._today, self._limits, self._jury, self._document, self._known = (
-            session.today,
-            limits,
-            jury,
-            document,
-            known,
-        )
+        self._today, self._limits, self._jury = session.today, limits, jury
+        self._document, self._known = document, known
         self._basis = digest(code_digest(), jury.basis, limits.model_dump_json(), document.newline)
         self.lasting: Assessments = {}
         """The assessments so far that do not depend on the day, and so can be cached."""

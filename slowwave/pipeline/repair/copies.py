@@ -37,10 +37,8 @@ def scrub_files(
         with session.store.holding(Lock.FILE):
             for path in [*leftover_files(notebook, file), reports / "report.html"]:
                 path.unlink(missing_ok=True)
-            for path in [
-                *sorted(reports.glob("????-??-??.md")),
-                *(_copies_from_adopt(session, file) if copies else ()),
-            ]:
+            backups = _copies_from_adopt(session, file) if copies else []
+            for path in [*sorted(reports.glob("????-??-??.md")), *backups]:
                 _scrub_file(path, traces)
             for path in sorted(reports.parent.parent.glob("????-??-??.md")):
                 _scrub_inline_report(session, path, traces)

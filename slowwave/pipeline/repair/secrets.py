@@ -119,22 +119,12 @@ def _withhold(session: Session, notebook: Notebook, file: MemoryFile, cache: Pat
 
 
 def _as_stored(store: Store, ids: list[str]) -> dict[str, withheld.Hidden]:
-    entries = written_entries(store)
-    return {
-        row["id"]: withheld.Hidden(
-            text=row["text"],
-            subject=row["subject"],
-            wordings=sorted(
-                {
-                    row["text"],
-                    entries.get(row["id"]) or row["text"],
-                    *row["bodies"],
-                    *edits.drawn_from(store, [row["id"]]),
-                }
-            ),
-        )
-        for row in store.rows(SQL["as_stored"], ids=ids)
-    }
+    entries, hidden = written_entries(store), {}
+    for row in store.rows(SQL["as_stored"], ids=ids):
+        id, text = row["id"], row["text"]
+        wordings = {text, entries.get(id) or text, *row["bodies"], *edits.drawn_from(store, [id])}
+        hidden[id] = withheld.Hidden(text=text, subject=row["subject"], wordings=sorted(wordings))
+    return hidden
 
 
 def withholding_stage(session: Session, notebook: Notebook, file: MemoryFile, cache: Callable[[], Path]) -> Stage:

@@ -37,11 +37,6 @@ def leftover_files(notebook: Notebook, file: MemoryFile) -> list[Path]:
     return [path for folder in sorted(folders) for path in files.leftover_temporaries(folder)]
 
 
-def _source_pages(session: Session, notebook: Notebook, options: Options) -> Iterator[Page]:
-    if options.accept_missing or not losses_are_suspect(session, notebook):
-        yield from keyset_pages(session.store, SQL["unsettled"], options.page_size or _PAGE_SIZE)
-
-
 def _settle_sources(session: Session, page: Page) -> None:
     store = session.store
     store.lock_identities()
@@ -67,14 +62,6 @@ def _retire_invalid(session: Session, page: Page) -> None:
     session.counts["invalid"] += len(page.ids)
 
 
-def _remove_leftovers(session: Session, notebook: Notebook, file: MemoryFile, page: Page) -> None:
-    with session.store.holding(Lock.FILE):
-        for path in leftover_files(notebook, file):
-            if not session.store.dry:
-                path.unlink(missing_ok=True)
-            session.counts["leftovers"] += 1
-
-
 def rows_stage(session: Session, options: Options) -> Stage:
     def pages() -> Iterator[Page]:
         return pages_of(invalid_ids(session.store), options.page_size or _PAGE_SIZE)
@@ -83,9 +70,19 @@ def rows_stage(session: Session, options: Options) -> Stage:
 
 
 def sources_stage(session: Session, notebook: Notebook, options: Options) -> Stage:
-    return Stage("repair", partial(_settle_sources, session), partial(_source_pages, session, notebook, options))
+    def pages() -> Iterator[Page]:
+        if options.accept_missing or not losses_are_suspect(session, notebook):
+            yield from keyset_pages(session.store, SQL["unsettled"], options.page_size or _PAGE_SIZE)
+
+    return Stage("repair", partial(_settle_sources, session), pages)
 
 
 def leftovers_stage(session: Session, notebook: Notebook, file: MemoryFile) -> Stage:
-    pages = one_page_if(partial(leftover_files, notebook, file))
-    return Stage("leftovers", partial(_remove_leftovers, session, notebook, file), pages, writes_files=True)
+    def remove(page: Page) -> None:
+        with session.store.holding(Lock.FILE):
+            for path in leftover_files(notebook, file):
+                if not session.store.dry:
+                    path.unlink(missing_ok=True)
+                session.counts["leftovers"] += 1
+
+    return Stage("leftovers", remove, one_page_if(partial(leftover_files, notebook, file)), writes_files=True)

@@ -52,13 +52,9 @@ def show_ranking(run: ChainRun) -> None:
     lines = ["# Ranking", "", f"The best {len(top):,} of {run.session.counts['ranked']:,} memories.", ""]
     lines += ["| Place | Score | Id | Memory |", "|--:|--:|---|---|"]
     for place, (id, score, rule) in enumerate(top, 1):
-        text = (
-            code_span(texts[id]).replace("|", "\\|")
-            if id in texts
-            else f"Kept out by the rule '{rule}'"
-            if rule
-            else ""
-        )
+        text = f"Kept out by the rule '{rule}'" if rule else ""
+        if id in texts:
+            text = code_span(texts[id]).replace("|", "\\|")
         lines.append(f"| {place} | {score:.2f} | {id} | {text} |")
     _create(run.dream, {"Ranking": "\n".join(lines)})
 

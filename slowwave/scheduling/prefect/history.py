@@ -70,7 +70,7 @@ def prune(client: SyncPrefectClient, old: FlowRunFilter, should_stop: Callable[[
         if not (ids := [flow_run.id for flow_run in page][: _MOST_PRUNED - pruned]):
             break
         clear_artifacts(client, ids)
-        _delete_each(client.delete_flow_run, ids)
+        delete_each(client.delete_flow_run, ids)
         pruned += len(ids)
     return pruned
 
@@ -99,7 +99,7 @@ def delete_history(workspace: Registration, recorded: Collection[str]) -> None:
         _delete_flow_runs(client, ours)
         in_batches = TaskRunFilter.model_validate({"name": {"any_": [task_name(workspace)]}})
         found = every(client.read_task_runs, task_run_filter=in_batches, sort=TaskRunSort.ID_DESC)
-        _delete_each(client.delete_task_run, [each.id for each in found])
+        delete_each(client.delete_task_run, [each.id for each in found])
 
 
 def _tag(*parts: str) -> str:
@@ -141,7 +141,7 @@ def _artifacts(client: SyncPrefectClient, **conditions: object) -> Iterator[Arti
 
 
 def _delete_artifacts(client: SyncPrefectClient, artifacts: Iterable[Artifact]) -> None:
-    _delete_each(client.delete_artifact, [artifact.id for artifact in artifacts])
+    delete_each(client.delete_artifact, [artifact.id for artifact in artifacts])
 
 
 def _delete_flow_runs(client: SyncPrefectClient, ids: Collection[UUID | None]) -> None:
@@ -151,7 +151,7 @@ def _delete_flow_runs(client: SyncPrefectClient, ids: Collection[UUID | None]) -
     clearing = list(_log_filters(doomed, logging.NOTSET))
     for part in _in_parts(doomed):
         clear_artifacts(client, part)
-    _delete_each(client.delete_flow_run, doomed)
+    delete_each(client.delete_flow_run, doomed)
     if not wait_until(lambda: not any(client.read_logs(part, limit=1) for part in clearing), _SECONDS_FOR_LOGS_TO_GO):
         raise ServiceError("Prefect has not yet deleted the logs of the flow runs that were deleted.")
 
@@ -166,7 +166,7 @@ def _in_parts(ids: Collection[UUID]) -> list[list[UUID]]:
     return [listed[start : start + _IDS_IN_A_QUERY] for start in range(0, len(listed), _IDS_IN_A_QUERY)]
 
 
-def _delete_each(delete: Callable[[UUID], None], ids: Iterable[UUID]) -> None:
+def delete_each(delete: Callable[[UUID], None], ids: Iterable[UUID]) -> None:
     for id in ids:
         with suppress(ObjectNotFound):  # Another process has deleted it.
             delete(id)

@@ -12,18 +12,29 @@ from slowwave.scheduling.prefect.privacy import where_to_read
 from slowwave.settings import Settings
 
 
-def announce(result: RunResult, settings: Settings, health: Sequence[Notice] = ()) -> list[Notice]:
-    """Send the result to all three channels. Returns a warning for each delivery that failed."""
-    facts, codes = facts_of(result), list(dict.fromkeys(warning.code for warning in [*result.warnings, *health]))
-    emit_event(
-        f"slowwave.{result.verb}.{result.status}", _resource(result.workspace), payload=facts | {"warnings": codes}
-    )
+def conclude(result: RunResult, settings: Settings, health: Sequence[Notice] = ()) -> RunResult:
+    """Send the result to all three channels and log it. Return it with a warning for each delivery that failed."""
+    codes = list(dict.fromkeys(warning.code for warning in [*result.warnings, *health]))
+    payload = facts_of(result) | {"warnings": codes}
+    emit_event(f"slowwave.{result.verb}.{result.status}", _resource(result.workspace), payload=payload)
     # A run's own warnings may quote a memory, and an event cannot be deleted.
     unquoted = [Notice(code=warning.code, message="`slowwave runs` says more.") for warning in result.warnings]
     _emit_warnings(result.workspace, result.run_id, [*unquoted, *health], settings)
     undelivered = deliver(result, settings, health)
     _emit_warnings(result.workspace, result.run_id, undelivered, settings)
-    return undelivered
+
+    logger = get_run_logger()
+    logger.info(f"Run {result.run_id}: {summary(result)}" if result.run_id else summary(result))
+    for code in dict.fromkeys(warning.code for warning in result.warnings if warning.code != "run_failed"):
+        logger.warning(f"{code}. {where_to_read(settings)}")
+    for warning in [*health, *undelivered]:
+        logger.warning(f"{warning.code}: {warning.message}" if settings.text_in_prefect else warning.code)
+    if result.run_id:
+        try:
+            keep_for_status(result.workspace, undelivered)
+        except SlowwaveError as error:
+            logger.warning(f"`slowwave status` will not know how the notifications fared. {error}")
+    return result.model_copy(update={"warnings": [*result.warnings, *undelivered]})
 
 
 def announce_warnings(workspace: str, warnings: Sequence[Notice], settings: Settings) -> list[Notice]:
@@ -41,20 +52,3 @@ def _emit_warnings(workspace: str, run_id: str | None, warnings: Sequence[Notice
     for code, warning in {warning.code: warning for warning in reversed(warnings)}.items():
         payload = {"run_id": run_id, "code": code} | ({"message": warning.message} if settings.text_in_prefect else {})
         emit_event(f"slowwave.warning.{code}", _resource(workspace), payload=payload)
-
-
-def conclude(result: RunResult, settings: Settings, health: Sequence[Notice] = ()) -> RunResult:
-    """Log and announce the result, and return it with a warning for each delivery that failed."""
-    undelivered = announce(result, settings, health)
-    logger = get_run_logger()
-    logger.info(f"Run {result.run_id}: {summary(result)}" if result.run_id else summary(result))
-    for code in dict.fromkeys(warning.code for warning in result.warnings if warning.code != "run_failed"):
-        logger.warning(f"{code}. {where_to_read(settings)}")
-    for warning in [*health, *undelivered]:
-        logger.warning(f"{warning.code}: {warning.message}" if settings.text_in_prefect else warning.code)
-    if result.run_id:
-        try:
-            keep_for_status(result.workspace, undelivered)
-        except SlowwaveError as error:
-            logger.warning(f"`slowwave status` will not know how the notifications fared. {error}")
-    return result.model_copy(update={"warnings": [*result.warnings, *undelivered]})

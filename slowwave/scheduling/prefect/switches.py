@@ -15,7 +15,7 @@ from prefect.context import FlowRunContext
 from prefect.exceptions import ObjectNotFound
 
 from slowwave.owner.health.schedule import wait_for_workspace
-from slowwave.scheduling.prefect.history import every
+from slowwave.scheduling.prefect.history import delete_each, every
 from slowwave.scheduling.prefect.labels import CATCH_UP_TAG, DISABLED_TAG, TAG
 from slowwave.store.runs.run import Run
 from slowwave.store.store import Store
@@ -88,9 +88,7 @@ def leave_one_waiting(client: SyncPrefectClient, deployment_id: UUID) -> bool:
     )
     runs = every(client.read_flow_runs, flow_run_filter=late, sort=FlowRunSort.EXPECTED_START_TIME_DESC)
     waiting = list(filter(is_automatic, runs))
-    for run in waiting[1:]:
-        with suppress(ObjectNotFound):  # Another process has deleted it.
-            client.delete_flow_run(run.id)
+    delete_each(client.delete_flow_run, [run.id for run in waiting[1:]])
     return bool(waiting)
 
 

@@ -60,18 +60,12 @@ def with_texts(store: Store, changes: Sequence[Change]) -> list[Change]:
     reworded = [change.id for change in changes if change.action == "reword"]
     texts = edits.entry_texts(store, _ids(changes)) | memories.texts(store, reworded)
     wordings = edits.latest_wordings(store, reworded)
-    return [
-        change.model_copy(
-            update={
-                "text": texts[change.id],
-                "other_text": wordings.get(change.id)
-                if change.action == "reword"
-                else texts.get(change.other_id or ""),
-            }
-        )
-        for change in changes
-        if change.id in texts
-    ]
+
+    def filled(change: Change) -> Change:
+        other_text = wordings.get(change.id) if change.action == "reword" else texts.get(change.other_id or "")
+        return change.model_copy(update={"text": texts[change.id], "other_text": other_text})
+
+    return [filled(change) for change in changes if change.id in texts]
 
 
 def stamped(store: Store, changes: Sequence[Change]) -> list[Change]:

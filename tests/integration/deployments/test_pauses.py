@@ -29,11 +29,10 @@ class Site:
         with prefect_connection(), open_database() as connection:
             from prefect import get_client
 
-            from slowwave.deployments.pools import apply
             from slowwave.deployments.sync import DeploymentSync
 
             with get_client(sync_client=True) as client:
-                DeploymentSync(client, apply).synchronise(connection, pool)
+                DeploymentSync(client).synchronise(connection, pool)
 
     @property
     def deployment(self):

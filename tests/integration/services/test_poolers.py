@@ -15,13 +15,20 @@ import pytest
 from slowwave import InputError
 from slowwave.services import postgres, programs
 from slowwave.services.account import database_account
-from slowwave.services.own_servers import database_answers
 
 PGBOUNCER = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
 
 pytestmark = pytest.mark.skipif(
     PGBOUNCER is None or "TEST_DATABASE_URL" in os.environ, reason="needs PgBouncer, and the local PostgreSQL"
 )
+
+
+def database_answers(url):
+    try:
+        psycopg.connect(url, connect_timeout=5).close()
+    except psycopg.OperationalError:
+        return False
+    return True
 
 
 @contextmanager

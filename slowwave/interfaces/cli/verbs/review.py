@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 from pathlib import Path
 from textwrap import indent
 from typing import Annotated
@@ -148,17 +147,16 @@ def _reason(change: Change) -> str:
 
 def _ask(waiting: Sequence[Change]) -> tuple[list[str], list[str]]:
     """Ask about each memory, and return the approved and the rejected ids. Ctrl-C therefore changes nothing."""
-    position = {id: index for index, id in enumerate(dict.fromkeys(change.id for change in waiting))}
-    by_memory = groupby(sorted(waiting, key=lambda change: position[change.id]), lambda change: change.id)
+    ids = list(dict.fromkeys(change.id for change in waiting))
     answers: dict[str, list[str]] = {"y": [], "n": [], "s": []}
     say(_ANSWERS)
-    for id, changes in by_memory:
-        say(f"\n{position[id] + 1} of {len(position)}: {id}")
-        for change in changes:
+    for position, id in enumerate(ids):
+        say(f"\n{position + 1} of {len(ids)}: {id}")
+        for change in (change for change in waiting if change.id == id):
             say(f"  {change.action.capitalize()}: {change.text}\n  {_reason(change)}")
         answer = _answer()
         if answer == "a":
-            answers["y"] += list(position)[position[id] :]
+            answers["y"] += ids[position:]
         if answer in ("a", "q"):
             break
         answers[answer].append(id)

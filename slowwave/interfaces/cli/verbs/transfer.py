@@ -12,6 +12,7 @@ from slowwave.interfaces.cli.app import DECIDE, DEFAULTS, MANAGE, Common, Id, Ye
 from slowwave.interfaces.cli.output import confirm, remark, show, table, warn
 from slowwave.interfaces.cli.summaries import status_label
 from slowwave.results import AdoptResult, ForgetResult, TransferResult
+from slowwave.text import counted
 
 _OUTCOMES = {
     "adopted": "adopted",
@@ -63,8 +64,7 @@ def import_(
 
 
 def _contents(result: TransferResult) -> str:
-    memories = result.counts["memories"]
-    return f"{memories:,} {'memory' if memories == 1 else 'memories'} ({sum(result.counts.values()):,} rows)"
+    return f"{counted(result.counts['memories'], 'memory', 'memories')} ({sum(result.counts.values()):,} rows)"
 
 
 def _forget_lines(result: ForgetResult) -> Iterator[str]:

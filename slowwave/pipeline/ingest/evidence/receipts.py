@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
-from functools import partial
+from typing import Any
 
 from slowwave.policy import Evidence, Policy
 from slowwave.store.queries import queries_beside
@@ -29,31 +29,25 @@ def issue(store: Store, times: Mapping[str, datetime]) -> set[str]:
     return set(store.column(SQL["issue"], rows=as_json(rows)))
 
 
-def _cutoff(session: Session, limits: Evidence) -> datetime | None:
-    """Return the time up to which the next page should delete receipts, or None if none is due."""
-    cutoff: datetime | None = session.store.value(
-        SQL["cutoff"], floor=floor(session, limits), capacity=limits.max_receipts, size=_PAGE_SIZE
-    )
-    return cutoff
-
-
-def _pages(session: Session, limits: Evidence) -> Iterator[Page]:
-    previous = None
-    while (cutoff := _cutoff(session, limits)) and cutoff != previous:  # The cutoff stays the same if the page failed.
-        yield Page([])
-        previous = cutoff
-
-
-def _prune(session: Session, limits: Evidence, page: Page) -> None:
-    store = session.store
-    store.lock_identities()
-    if cutoff := _cutoff(session, limits):
-        receipts = store.table("receipts")
-        session.counts["receipts_pruned"] += receipts.where(receipts["at"] <= cutoff).delete()
-        earlier = store.saved(_FLOOR)
-        store.save(_FLOOR, max(cutoff, datetime.fromisoformat(earlier)) if earlier else cutoff)
-
-
 def pruning_stage(session: Session, policy: Policy) -> Stage:
-    limits = policy.evidence
-    return Stage("prune receipts", partial(_prune, session, limits), partial(_pages, session, limits))
+    store, limits = session.store, policy.evidence
+
+    def next_cutoff() -> Any:
+        """Return the time up to which the next page should delete receipts, or None if none is due."""
+        return store.value(SQL["cutoff"], floor=floor(session, limits), capacity=limits.max_receipts, size=_PAGE_SIZE)
+
+    def pages() -> Iterator[Page]:
+        previous = None
+        while (cutoff := next_cutoff()) and cutoff != previous:  # The cutoff stays the same if the page failed.
+            yield Page([])
+            previous = cutoff
+
+    def prune(page: Page) -> None:
+        store.lock_identities()
+        if cutoff := next_cutoff():
+            receipts = store.table("receipts")
+            session.counts["receipts_pruned"] += receipts.where(receipts["at"] <= cutoff).delete()
+            earlier = store.saved(_FLOOR)
+            store.save(_FLOOR, max(cutoff, datetime.fromisoformat(earlier)) if earlier else cutoff)
+
+    return Stage("prune receipts", prune, pages)
