@@ -24,7 +24,7 @@ class Rows:
 
     @classmethod
     def of_workspace(cls, execute: Callable[..., psycopg.Cursor[Row]], name: str, workspace_id: int) -> Self:
-        owner = "id" if name == "workspaces" else "workspace_id"
+        owner = {"workspaces": "id", "jobs": "scope_id"}.get(name, "workspace_id")
         return cls(execute, METADATA.tables[name], ()).where(**{owner: workspace_id})
 
     def __getitem__(self, column: str) -> ColumnElement[Any]:

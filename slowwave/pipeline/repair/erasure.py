@@ -51,6 +51,8 @@ def erase(store: Store, ids: list[str], traces: Traces) -> list[str]:
 def redact_mentions(store: Store, traces: Traces) -> None:
     for table, column in _FREE_TEXT:
         _redact(store, table, column, traces)
+    if not store.dry:  # A dry run has no copy of the queue, so this would change the real one.
+        _redact(store, "jobs", "error", traces)
     _redact_saved_values(store, traces)
     refusals = store.table("refusals")
     excerpts = [text for text in refusals.values("excerpt") if traces.are_in(text) or traces.are_cut_to(text)]

@@ -1,13 +1,19 @@
 import io
 import json
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from support import codes
 
-from slowwave.errors import BusyError, FileError, ServiceError
+from slowwave.chain import ChainRun
+from slowwave.deployments.calls import dream_chain
+from slowwave.errors import BusyError, FileError, ServiceError, SlowwaveError
+from slowwave.notes.language.traces import Traces
 from slowwave.owner.transfer.forget import forget as forget_in
-from slowwave.pipeline.repair import copies
+from slowwave.pipeline.repair import copies, erasure
+from slowwave.scheduling import queue
+from slowwave.scheduling.batch import Batch
 from slowwave.store.runs.run import Run
 
 LOCKER = "Locker 14 is always reserved for Marisol."
@@ -191,3 +197,25 @@ def test_a_block_that_another_store_wrote_loses_the_line_too(agent, locker):
     agent.recall(LOCKER)
     forget(agent, agent.memory("Locker").id)
     assert agent.entries() == [KILN]
+
+
+def test_the_error_of_a_queued_dream_loses_the_text(agent, locker, monkeypatch):
+    monkeypatch.setattr(ChainRun, "do_link", Mock(side_effect=SlowwaveError(f"It choked on '{LOCKER}'")))
+    with agent.open() as dream:
+        job = queue.Job(dream.session.workspace, agent.now, tries=1, requested=False, is_done=False)
+        queue.add(dream.store.connection, {job.workspace.id: job.due_at})
+        Batch(dream.settings, dream_chain()).run(job)
+
+        def errors():
+            return [
+                *filter(None, (run.error for run in agent.workspace.runs())),
+                queue.state(dream.store).error.message,
+            ]
+
+        with dream.dry_copy() as copy:
+            erasure.redact_mentions(copy.store, Traces([LOCKER]))
+        assert errors() == [f"It choked on '{LOCKER}'"] * 2
+
+        forget(agent, locker)
+
+        assert errors() == ["It choked on '[forgotten].'"] * 2
