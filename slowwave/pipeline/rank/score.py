@@ -1,16 +1,21 @@
 """What a memory is worth, as a sum of named parts."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from slowwave.model.candidate import Candidate
 from slowwave.notes.judge.features import features
+from slowwave.notes.judge.fitted import usable_embedding
 from slowwave.notes.judge.odds import durability
 from slowwave.notes.language.orders import is_order
-from slowwave.pipeline.rank.distinctness import distinctness
+from slowwave.text import terms
 
 WEIGHTS: Mapping[str, float] = {
     # Set by reasoning; benchmarks/ranking/keep.py measures what each adds.
@@ -34,6 +39,13 @@ _VOUCHED_DURABILITY = 0.9
 _FLOOR = 0.05
 _STANDING = frozenset({"kind:rule", "kind:settled", "kind:habit", "kind:preference"})
 _DATED = frozenset({"kind:calendar", "kind:life_time"})
+
+# The usual spread of each measure of likeness within a workspace, which puts the two on one scale.
+_SPREAD_BY_MEANING = 0.06
+_SPREAD_BY_TERMS = 0.12
+_MOST_DEVIATIONS = 2.5
+# A handful of memories has no usual theme, so distinctness fades in: half strength at this many.
+_FEW = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +80,7 @@ def score(
     days = [_latest_evidence(candidate) for candidate in candidates]
     newest = max(days, default=date.min)
     scores = []
-    for candidate, of_text, day, distinct in zip(candidates, of_texts, days, distinctness(candidates), strict=True):
+    for candidate, of_text, day, distinct in zip(candidates, of_texts, days, _distinctness(candidates), strict=True):
         signals = of_text._asdict() | _of_evidence(candidate)
         signals["recency"] = 0.5 ** ((newest - day).days / _RECENCY_HALF_LIFE_DAYS)
         signals["distinct"] = distinct
@@ -113,3 +125,37 @@ def _latest_evidence(candidate: Candidate) -> date:
     # A note named for a day still to come counts from the day on which it was read.
     written = min(candidate.day, tally.last_sighted_at.date()) if tally.last_sighted_at else candidate.day
     return max([written, *(time.date() for time in (tally.last_recalled_at, tally.last_helpful_at) if time)])
+
+
+def _distinctness(candidates: Sequence[Candidate]) -> list[float]:
+    """Return how far each memory stands from the rest, since what is said all the time is seldom asked for.
+
+    It is in standard deviations: by meaning where the model can read the memory, and otherwise by its terms.
+    """
+    embeddings = [usable_embedding(candidate) for candidate in candidates]
+    by_meaning = iter(_standardised(_likeness_of_meaning([e for e in embeddings if e is not None])))
+    unread = [candidate.text for candidate, e in zip(candidates, embeddings, strict=True) if e is None]
+    by_terms = iter(_standardised(_likeness_of_terms(unread)))
+    return [next(by_terms if embedding is None else by_meaning) for embedding in embeddings]
+
+
+def _likeness_of_meaning(embeddings: list[NDArray[np.float32]]) -> list[float]:
+    """Each one's mean cosine with the others, by way of their sum, so that no pairs are compared."""
+    total = sum(embeddings, np.float64(0))
+    others = max(len(embeddings) - 1, 1)
+    return [(float(np.dot(embedding, total)) - 1) / others / _SPREAD_BY_MEANING for embedding in embeddings]
+
+
+def _likeness_of_terms(texts: list[str]) -> list[float]:
+    """How common each one's terms are, on a log scale from 0 (its own) to 1 (in every text)."""
+    found = [terms(text) for text in texts]
+    holders = Counter(term for text_terms in found for term in text_terms)
+    scale = math.log(max(len(texts), 2)) * _SPREAD_BY_TERMS
+    return [math.fsum(math.log(holders[term]) for term in own) / max(len(own), 1) / scale for own in found]
+
+
+def _standardised(likeness: list[float]) -> list[float]:
+    usual = math.fsum(likeness) / max(len(likeness), 1)
+    strength = len(likeness) / (len(likeness) + _FEW)
+    # Rounded, so that the order in which floats were added cannot break a tie.
+    return [round(strength * min(max(usual - value, -_MOST_DEVIATIONS), _MOST_DEVIATIONS), 4) for value in likeness]
