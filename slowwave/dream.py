@@ -6,7 +6,6 @@ from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
-from slowwave.editor.request import Questions
 from slowwave.editor.stage import Editor
 from slowwave.hosts.host import Host
 from slowwave.hosts.tidy.stage import Tidy
@@ -79,7 +78,7 @@ class Dream:
 
     @cached_property
     def editor(self) -> Editor:
-        return Editor(Questions(self.session, self.notebook, self.file, self.judge), self.settings, lambda: self.cache)
+        return Editor(self.ingest, self.settings, lambda: self.cache)
 
     @cached_property
     def tidy(self) -> Tidy:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from slowwave.chain import Chain, ChainRun
 from slowwave.dream import Dream
 from slowwave.editor.answer import read_answer
-from slowwave.editor.stage import verdicts_stage
 from slowwave.errors import FileError
 from slowwave.pipeline.consolidate.stage import consolidation_stage
 from slowwave.pipeline.ingest.embeddings import embedding_stage, index_stage
@@ -52,7 +51,7 @@ def consolidate(run: ChainRun) -> list[Stage]:
         # In review it retires nothing, but still notes the conflicts and which memories it has compared.
         consolidation_stage(session, dream.policy, options, lambda retired, successor: not run.in_review),
         *dream.editor.stages(ask=options.ask_editor),
-        _deciding(verdicts_stage(session)),
+        _deciding(dream.editor.replacing_stage()),
         _deciding(moves),
     ]
 
@@ -98,9 +97,10 @@ def edit(dream: Dream, answer: str, *, skip_review: bool) -> EditResult:
     """Take in an answer that the editor gave outside a dream, and bring the file up to date with it."""
     dream.policy.require_enabled()
     dream.editor.given = read_answer(answer)
+    dream.editor.require_open_request(dream.editor.given)
     chain = Chain("edit", [ingest, consolidate, rank, promote, report])
     result = ChainRun(dream, chain, Options(skip_review=skip_review)).walk()
-    return EditResult(**dict(result), refused=dream.editor.taken.refused)
+    return EditResult(**dict(result), refused=dream.editor.refused)
 
 
 def _deciding(stage: Stage) -> Stage:

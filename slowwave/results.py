@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 from datetime import date, datetime
-from typing import Literal
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
+
+T = TypeVar("T")
 
 Outcome = Literal["adopted", "junk", "retired", "secret", "forgotten"]
 
@@ -51,8 +53,8 @@ class Memory(Result):
     """Whether the latest dream was unsure of it, and left its promotion to recalls, feedback or the owner."""
     voice: str | None = None
     """For someone else's words, how they came in: quote, paste, attribution, import or quarantine."""
-    original: str | None = None
-    """The memory's original text, if the editor has reworded `text`."""
+    section: str | None = None
+    """The section of an entry that the editor wrote."""
 
 
 class Lesson(Result):
@@ -139,23 +141,78 @@ class EditResult(RunResult):
     refused: list[RefusedEdit] = []
 
 
-class AskedMemory(Result):
+Omittable = Annotated[T | None, Field(exclude_if=lambda value: value is None)]
+"""A field that is left out of the JSON while it is None, since every character of a request costs tokens."""
+
+
+class ShownEntry(Result):
+    """A present entry, as a request to write shows it."""
+
     id: str
+    section: str
     text: str
-    day: date
-    headings: list[str]
-    """Nearest first."""
-    promoted: bool
     locked: bool
-    """The owner has decided on it, so the editor may not."""
+    """The owner has pinned, kept or reworded it, so no answer may touch it."""
+    day: date
+    """The day of the latest line that it cites."""
+    importance: Omittable[int] = None
+    in_file: Omittable[bool] = None
+    """False if it is stored, but found no room in the file."""
+    doubt: Omittable[str] = None
+    """Why it is asked about again."""
+
+
+class ShownNote(Result):
+    path: str
+    day: date
+    lines: dict[str, str]
+    """The lines by their keys, which are unique within the request."""
+
+
+class ShownRoom(Result):
+    chars: int
+    """The characters that the file has for entries and their headings."""
+    needed: int
+    """The characters that all present entries would take."""
+
+
+class RefusedEntry(Result):
+    """An entry that failed a check, and gets one more try."""
+
+    section: str
+    text: str
+    cites: list[str]
+    replaces: Omittable[list[str]] = None
+    kind: Omittable[str] = None
+    importance: Omittable[int] = None
+    until: Omittable[date] = None
+    reason: str
+
+
+class CheckItem(Result):
+    id: str
+    section: str
+    text: str
+    sources: list[str]
 
 
 class EditRequest(Result):
-    """What the editor is asked."""
+    """What the editor is asked. A request to write has `known`, `entries` and `notes`, and one to check has `items`."""
 
+    task: Literal["write", "check", "none"]
+    """It is `none` when nothing is left to ask."""
     instructions: str
-    hand_written: str
-    memories: list[AskedMemory]
+    known: Omittable[str] = None
+    """The text of the other files that the agent loads."""
+    room: Omittable[ShownRoom] = None
+    entries: Omittable[list[ShownEntry]] = None
+    rejected: Omittable[list[str]] = None
+    """What the owner has turned down."""
+    review: Omittable[list[str]] = None
+    """The sections whose subject has not come up for months."""
+    refused: Omittable[list[RefusedEntry]] = None
+    notes: Omittable[list[ShownNote]] = None
+    items: Omittable[list[CheckItem]] = None
 
 
 class RunRecord(Result):

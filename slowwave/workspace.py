@@ -311,15 +311,14 @@ class Workspace:
         with self._open() as dream:
             return decide.decide(dream, "reword", [id], text)
 
-    def edit_request(self, *, one_page: bool = False, skip: Collection[str] = ()) -> EditRequest:
-        """What the editor would be asked now, up to a day's tokens or `one_page`. Changes nothing.
+    def edit_request(self) -> EditRequest:
+        """Return the editor's next request, whose `task` is `none` if nothing is left. `edit` takes the answer to it.
 
-        To page, `skip` the ids of the earlier pages: one that got no verdict would come again. Entries always do.
+        It reads new notes and hand edits as a search does, and changes no file.
         """
-        with self._open(dry=True) as dream:
+        with self._open(changes=True) as dream:
             dream.policy.require_enabled()
-            links.prepare_ranking(dream, strict=True)
-            return dream.editor.request(one_page=one_page, skip=skip)
+            return dream.editor.open_request()
 
     def edit(self, answer: str, *, skip_review: bool = False) -> EditResult:
         """Check the editor's answer, given as the text of its JSON Lines, and apply what passes. `undo` reverses it."""

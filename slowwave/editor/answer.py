@@ -1,59 +1,135 @@
-"""The editor's answer, read line by line. A line that cannot be read is refused, and the others stand."""
+"""Reading the editor's answer. A line that cannot be read is refused, and the others stand."""
 
 import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Annotated, Literal, Self
+from datetime import date
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
 
 from slowwave.pipeline.memory_file.document import split_lines
 from slowwave.results import RefusedEdit
 
-_SHAPE = "it is none of keep (ids, text), drop (ids, reason) and supersede (ids, by)"
-_FENCE = re.compile(r"\s*```\w*\s*")
+Kind = Literal["person", "rule", "decision", "system", "project", "lesson", "fact"]
 
 
-class Proposal(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+def _or_none(value: object, validate: ValidatorFunctionWrapHandler) -> Any:
+    """Drop an optional field that is malformed, which is no reason to lose its entry."""
+    try:
+        return validate(value)
+    except ValidationError:
+        return None
 
-    action: Literal["keep", "drop", "supersede"]
-    ids: Annotated[list[str], Field(min_length=1)]
-    text: str | None = None
-    by: str | None = None
+
+def _as_list(value: object) -> object:
+    return [] if value is None else value if isinstance(value, list) else [value]
+
+
+Importance = Annotated[int, Field(ge=1, le=10)]
+Names = Annotated[list[str], BeforeValidator(_as_list)]
+
+
+class _Action(BaseModel):
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+
+    @property
+    def names(self) -> list[str]:
+        """Return the lines, entries and items of the request that the action names."""
+        values = (getattr(self, name, []) for name in ("cites", "replaces", "entry", "id"))
+        return [name for value in values for name in ([value] if isinstance(value, str) else value)]
+
+
+class Write(_Action):
+    action: Literal["write"]
+    section: str = ""
+    text: str
+    cites: Names = []
+    replaces: Names = []
+    importance: Annotated[Importance | None, WrapValidator(_or_none)] = None
+    kind: Annotated[Kind | None, WrapValidator(_or_none)] = None
+    until: Annotated[date | None, WrapValidator(_or_none)] = None
+
+
+class Retire(_Action):
+    action: Literal["retire"]
+    entry: str
+    reason: str | None = None
+    cites: Names = []
+
+
+class Rate(_Action):
+    action: Literal["rate"]
+    entry: str
+    importance: Importance
+
+
+class Finding(_Action):
+    """The second reading's word on one item."""
+
+    action: Literal["accept", "refuse", "ask_owner"]
+    id: str
     reason: str | None = None
 
-    @model_validator(mode="after")
-    def _suits_its_action(self) -> Self:
-        if (self.by is None) == (self.action == "supersede") or (self.text is not None and self.action != "keep"):
-            raise ValueError(_SHAPE)
-        return self
+
+class Done(_Action):
+    action: Literal["done"]
+
+
+Action = Annotated[Write | Retire | Rate | Finding | Done, Field(discriminator="action")]
+
+_ACTION: TypeAdapter[Action] = TypeAdapter(Action)
+_STARTS_AS_JSON = re.compile(r"\s*[{\[]")
 
 
 @dataclass(slots=True)
 class Answer:
-    proposals: dict[int, Proposal] = field(default_factory=dict)
-    """By line."""
+    actions: dict[int, Action] = field(default_factory=dict)
+    """The actions by their line numbers, without the closing `done`."""
     refused: list[RefusedEdit] = field(default_factory=list)
-    passed: list[str] = field(default_factory=list)
-    """Memories that were asked about, and stay the judge's unless a line names them."""
+    is_finished: bool = False
+
+    def fault(self, task: str) -> str | None:
+        """Return why nothing in this counts as an answer to a request with that task, if that is so."""
+        if not self.is_finished:
+            return 'it does not end with the line {"action": "done"}'
+        if self.refused and not self.actions:
+            return "none of its actions could be read"
+        if self.actions and all(isinstance(action, Finding) != (task == "check") for action in self.actions.values()):
+            return f"it does not answer the open request, whose task is '{task}'"
+        return None
 
 
 def read_answer(text: str) -> Answer:
-    """Models like to add a code fence, or to send one array, and mean the same."""
-    lines = ["" if _FENCE.fullmatch(line) else line for line in split_lines(text.removeprefix("\ufeff"))]
+    """Read JSON Lines, or one array of the same objects. Prose and code fences around them are skipped."""
+    lines = [line if _STARTS_AS_JSON.match(line) else "" for line in split_lines(text.removeprefix("\ufeff"))]
     with suppress(ValueError, RecursionError):
-        whole = json.loads("".join(lines))
-        lines = list(map(json.dumps, whole if isinstance(whole, list) else [whole]))
+        if isinstance(whole := json.loads(text.removeprefix("\ufeff")), list):
+            lines = list(map(json.dumps, whole))
     answer = Answer()
     for number, line in enumerate(lines, 1):
+        if not line:
+            continue
         try:
-            if line.strip():
-                answer.proposals[number] = Proposal.model_validate_json(line)
+            action = _ACTION.validate_json(line)
         except ValidationError as error:
-            # Not the keys or values themselves: nobody has screened them.
-            kinds = {fault["type"] for fault in error.errors()}
-            reason = "it is not one JSON object" if kinds & {"json_invalid", "model_type"} else _SHAPE
+            # The reason quotes nothing, as nobody has screened the line for secrets.
+            is_json = all(fault["type"] != "json_invalid" for fault in error.errors())
+            reason = "it is no action that the instructions describe" if is_json else "it is not one JSON object"
             answer.refused.append(RefusedEdit(line=number, reason=reason))
+            answer.is_finished = False
+            continue
+        answer.is_finished = isinstance(action, Done)
+        if not answer.is_finished:
+            answer.actions[number] = action
     return answer

@@ -1,216 +1,260 @@
-"""The editor's two stages: one asks and stores its verdicts, and one carries out those that change a memory."""
+"""The editor's stages: follow the notes, ask and take answers in, and archive what was replaced or retired."""
 
-import time
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from contextlib import suppress
-from datetime import date, timedelta
-from functools import partial
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel
 
-from slowwave import files
-from slowwave.editor.answer import Answer, read_answer
-from slowwave.editor.channels import EditorError, Reply, configured_channel
-from slowwave.editor.checker import Allowance, Checked, check
-from slowwave.editor.request import Question, Questions, in_pages, tokens_in
+from slowwave.editor import replies
+from slowwave.editor.answer import Action, Answer, read_answer
+from slowwave.editor.channels import EditorError, configured_channel
+from slowwave.editor.desk import Desk
+from slowwave.editor.doubts import follow_notes
+from slowwave.editor.limits import Usage
+from slowwave.editor.notes import Notes
+from slowwave.editor.outcome import Intake, end_round_if_decided
+from slowwave.editor.request import Asked, next_request, tokens_in, unread_notes
+from slowwave.editor.round import Numbers, Round, Ticket
 from slowwave.errors import InputError, PageError
-from slowwave.model.state import Reason, Status
-from slowwave.pipeline.memory_file.published import promoted_ids
-from slowwave.results import EditRequest
+from slowwave.model import state as states
+from slowwave.pipeline.ingest.stage import Ingest
+from slowwave.pipeline.repair.losses import losses_are_suspect
+from slowwave.results import EditRequest, RefusedEdit
 from slowwave.settings import Settings
-from slowwave.store import edits, lifecycle, memories
-from slowwave.store.edits import Edit
+from slowwave.store import entries, lifecycle, readings
 from slowwave.store.merges import supersede
 from slowwave.store.runs.stage import Page, Stage, one_page_if
-from slowwave.store.session import Session
-from slowwave.text import body_hash, digest
+from slowwave.store.store import Lock
+from slowwave.text import counted
 
-_DAY = "editor_day"
-_DONE = {"keep": "kept", "drop": "dropped", "supersede": "superseded"}
-_ANSWER_LIFETIME = timedelta(days=1)
+NOTHING_LEFT = EditRequest(task="none", instructions="Nothing is left to edit. Send no answer.")
+
+_NEXT_NUMBERS = "editor_numbers"
+_HIGHEST_FIRST_NUMBER = 5000
+_ROUND_COST = 1.6
+"""What a round costs in all, as a multiple of its first request."""
 
 
-class _Day(BaseModel):
-    """What the editor has used of one day's limits."""
+class Exchange(BaseModel):
+    """An answer with the ticket that it was read against. A plan holds these in place of asking again."""
 
-    day: date
-    allowance: Allowance
-    tokens: int = 0
+    ticket: Ticket
+    actions: list[Action]
 
 
 class Editor:
-    def __init__(self, questions: Questions, settings: Settings, cache: Callable[[], Path]) -> None:
+    def __init__(self, ingest: Ingest, settings: Settings, cache: Callable[[], Path]) -> None:
         self.channel = configured_channel(settings)
-        self.given: Answer | None = None
-        """An answer that was given outside a dream. With one, the editor is not asked."""
-        self.taken = Answer()
-        """All that this run has accepted and refused."""
-        self.questions, self._session, self._settings, self._cache = questions, questions.session, settings, cache
+        self.given: Answer | list[Exchange] | None = None
+        """The answer to the open request, or the answers in a plan. With either, the editor is not asked."""
+        self.exchanges: list[Exchange] = []
+        """The answers that this run has taken in."""
+        self.refused: list[RefusedEdit] = []
+        self._ingest, self._session, self._store, self._file = ingest, ingest.session, ingest.session.store, ingest.file
+        self._settings, self._cache = settings, cache
 
-    def request(self, *, one_page: bool = False, skip: Collection[str] = ()) -> EditRequest:
-        """For whoever asks the editor themselves: as much as a day's tokens allow, unless one page is wanted."""
-        return self.questions.request(self._asked_at_once(one_page, skip).values())
+    def has_work(self) -> bool:
+        """Return whether a dream may have something to ask."""
+        if self.channel is None:
+            return False
+        desk = Desk(self._ingest)
+        return bool(desk.round.drafts or desk.doubted() or any(desk.notes.lines(p) for p in unread_notes(desk)))
+
+    def open_request(self) -> EditRequest:
+        """Return the next request for someone who asks the editor themselves, and remember what its names stand for.
+
+        Its numbers go on from the last such request, so that a late or repeated answer names nothing in this one.
+        """
+        self._ingest.catch_up()
+        with self._store.holding(Lock.FILE):
+            self._file.catch_up()
+        with self._session.transaction():
+            self._follow_notes()
+            desk, tokens = self._desk(), self._settings.editor_page_tokens
+            round = desk.round
+            asked = next_request(desk, self._file, tokens, round.numbers) if round.ticket else None
+            if asked is None or asked.ticket != round.ticket:
+                round.numbers = Numbers.model_validate(self._store.saved(_NEXT_NUMBERS) or {})
+                if asked := next_request(desk, self._file, tokens, round.numbers):
+                    self._store.save(_NEXT_NUMBERS, _numbers_after(round.numbers, asked.ticket))
+            round.ticket = asked.ticket if asked else None
+            round.save(self._store)
+        return asked.request if asked else NOTHING_LEFT
+
+    def require_open_request(self, answer: Answer) -> Ticket:
+        """Return the ticket of the request that this answers. Raises an `InputError` if the answer counts for nothing."""
+        cause: str | None
+        if (ticket := Round.load(self._store).ticket) is None:
+            cause = "no request is open, as the last one has been answered or overtaken"
+        elif not (cause := answer.fault(ticket.task) or _names_another_request(answer, ticket)):
+            return ticket
+        raise InputError(f"Nothing in the answer counts: {cause}. `slowwave edit --request FILE` gives the request.")
 
     def stages(self, *, ask: bool) -> list[Stage]:
-        """List the stage that takes in the given answer, or else the one that asks for answers."""
-        if (answer := self.given) is not None:
-            return [Stage("edit", lambda page: self._take(answer, self._asked_at_once()), essential=True)]
+        """List the stage that follows the notes, and then the one that takes in what was given or asks for answers."""
+        following = Stage("citations", lambda page: self._follow_notes(), one_page_if(self._has_read_notes))
+        if self.given is not None:
+            return [following, Stage("edit", self._take_given, essential=True)]
         asking = Stage(
             "edit", self._ask, self._pages, writes_files=True, optional=self._go_on_without, needs_promotion=True
         )
-        return [asking] if ask else []
+        return [following, asking] if ask else [following]
 
-    def _asked_at_once(self, one_page: bool = False, skip: Collection[str] = ()) -> dict[str, Question]:
-        tokens = self._settings.editor_page_tokens if one_page else self._settings.editor_max_tokens
-        unasked = [question for question in self.questions.unasked() if question.memory.id not in skip]
-        return self._with_entries(next(in_pages(unasked, tokens), []))
+    def replacing_stage(self, allows: Callable[[str, str | None], bool] = lambda id, successor: True) -> Stage:
+        """Return the stage that archives replaced and retired entries. A review or a plan holds back through `allows`."""
 
-    def _with_entries(self, questions: Iterable[Question]) -> dict[str, Question]:
-        return {question.memory.id: question for question in [*self.questions.entries(), *questions]}
+        def is_due() -> bool:
+            return entries.any_leaving(self._store)
+
+        return Stage("replace", lambda page: self._archive_leaving(allows), one_page_if(is_due), promotes=True)
+
+    def _has_read_notes(self) -> bool:
+        return bool(readings.of_all_notes(self._store))
+
+    def _follow_notes(self) -> None:
+        self._store.lock_identities()
+        if not losses_are_suspect(self._session, self._ingest.notebook):
+            follow_notes(self._session, Notes(self._ingest))
+
+    def _desk(self) -> Desk:
+        """Return a fresh view, whose round holds only drafts that can still be decided. Call it in a transaction."""
+        self._store.lock_identities()
+        desk = Desk(self._ingest)
+        if desk.round.drafts:
+            desk.drop_outdated_drafts()
+            end_round_if_decided(desk)
+        return desk
 
     def _pages(self) -> Iterator[Page]:
-        if self.channel is None or not self.questions.file.is_open():
+        """Yield a page for each request, until nothing is left or the day's tokens are spent."""
+        if self.channel is None or not self._file.is_open():
             return
-        _discard_old_replies(self._cache())
+        replies.discard_old(self._cache())
+        opened = []
+        while asked := self._affordable_request():
+            if asked.ticket.task == "write" and not asked.ticket.is_retry:
+                if asked.ticket in opened:  # Its note keeps changing under it.
+                    return
+                opened.append(asked.ticket)
+            yield Page([], asked)
+
+    def _affordable_request(self) -> Asked | None:
         limit = self._settings.editor_max_tokens
-        waiting = list(in_pages(self.questions.unasked(), min(self._settings.editor_page_tokens, limit // 2)))
-        for index, page in enumerate(waiting):
-            request = self.questions.request(self._with_entries(page).values())
-            if self._today().tokens + tokens_in(request.model_dump_json()) > limit:
-                self._session.warn(
-                    "editor_backlog",
-                    f"{sum(map(len, waiting[index:])):,} memories wait for the next night, as asking the "
-                    f"editor would pass the day's {limit:,} tokens (SLOWWAVE_EDITOR_MAX_TOKENS).",
+        with self._session.transaction():
+            desk, left = self._desk(), limit - Usage.today(self._session).tokens
+            if (asked := next_request(desk, self._file, self._settings.editor_page_tokens, Numbers())) is None:
+                return None
+            affordable = left if desk.round.drafts else int(left / _ROUND_COST)
+            excess = _tokens_of(asked.request) - affordable
+            if excess > 0 and left == limit and not desk.round.drafts:  # A small cap still gets a small page.
+                smaller = (
+                    _tokens_of(asked.request) - _tokens_of(asked.request.model_copy(update={"notes": []})) - excess
                 )
-                return
-            yield Page([question.memory.id for question in page])
+                asked = next_request(desk, self._file, smaller, Numbers()) or asked
+                excess = _tokens_of(asked.request) - limit
+            if excess <= 0:
+                return asked
+            self._tell_of_backlog(desk, limit)
+        return None
+
+    def _tell_of_backlog(self, desk: Desk, limit: int) -> None:
+        unread, notes = unread_notes(desk), len(desk.notes.versions)
+        since = f", from {desk.notes.day(unread[0])} back" if unread else ""
+        self._session.warn(
+            "editor_backlog",
+            f"The editor has read {notes - len(unread):,} of {counted(notes, 'note')}. The rest{since} waits for the "
+            f"next night, as asking would pass the day's {limit:,} tokens (SLOWWAVE_EDITOR_MAX_TOKENS).",
+        )
 
     def _ask(self, page: Page) -> None:
-        unasked = self.questions.unasked(among=page.ids)
-        if not unasked:
-            return
         if self.channel is None:
             raise InputError("No editor is set. Set SLOWWAVE_EDITOR_COMMAND or SLOWWAVE_EDITOR_MODEL, and retry.")
-        asked = self._with_entries(unasked)
-        request = self.questions.request(asked.values()).model_dump_json()
-        kept = self._cache() / f"answer-{digest(self.channel.name, request)}"
-        reply = _kept_reply(kept) or self.channel.ask(request)
+        if not isinstance(asked := page.context, Asked):  # A page that is redone asks whatever is left now.
+            for fresh in self._pages():
+                self._ask(fresh)
+            return
+        request = asked.request.model_dump_json()
+        kept = replies.path_for(self._cache(), self.channel.name, request)
+        reply = replies.kept(kept) or self.channel.ask(request)
         self._pay((reply.tokens_in or tokens_in(request)) + (reply.tokens_out or tokens_in(reply.text)))
         answer = read_answer(reply.text)
-        if answer.refused and not answer.proposals:
-            raise EditorError("No line of the editor's answer could be read. Try a more capable model.")
-        if self._session.store.dry:  # so that neither the real run nor another dry one pays for it again
-            _keep_reply(kept, reply)
-        answer.passed = [] if reply.cut_off else [question.memory.id for question in unasked]
+        if fault := answer.fault(asked.ticket.task):
+            raise EditorError(f"Nothing in the editor's answer counts: {fault}.")
+        if self._store.dry:
+            replies.keep(kept, reply)
         with self._session.transaction():
-            # Minutes may have passed, in which the owner has pinned or deleted an entry.
-            self._session.store.lock_identities()
-            self._take(answer, {q.memory.id: q for q in self.questions.about(list(asked))})
-            self._session.counts["editor_asked"] += len(unasked)
-        if reply.cut_off:
-            self._session.warn(
-                "editor_cut_off",
-                "The editor's answer was cut off, so the rest is asked again next time. "
-                "Lower SLOWWAVE_EDITOR_PAGE_TOKENS.",
-            )
+            self._take(asked.ticket, answer)
 
-    def _take(self, answer: Answer, asked: Mapping[str, Question]) -> None:
-        session, today = self._session, self._today()
-        checked = check(answer, asked, today.allowance, self._is_barred)
-        decided = {id for edit in checked.edits for id in (edit.memory_id, *edit.merged)}
-        if self._settings.editor_max_drop_share and not checked.would_empty:  # The next night asks about them again.
-            decided |= checked.spared
-        passed = [id for id in answer.passed if id in asked and id not in decided]
-        edits.add(session, [*edits.not_yet_pending(session.store, checked.edits), *(Edit("pass", id) for id in passed)])
-        session.store.save(_DAY, today.model_copy(update={"allowance": today.allowance.less(checked.taken_out)}))
-        self.taken.proposals |= dict(enumerate(checked.accepted, len(self.taken.proposals) + 1))
-        self.taken.passed += passed
-        self.taken.refused += checked.refused
-        session.counts.update(f"editor_{_DONE[edit.action]}" for edit in checked.edits if edit.action in _DONE)
-        session.counts["editor_refused"] += len(checked.refused)
-        self._tell_of_refusals(checked)
-
-    def _tell_of_refusals(self, checked: Checked) -> None:
-        if checked.would_empty:
-            self._session.warn(
-                "editor_overreach",
-                "The editor's answer would have all but emptied the file, so none of it was applied, and what it "
-                "put forward waits in `slowwave review`. A note may be giving it orders: read the latest ones. "
-                "If the entries really are junk, delete them by hand.",
-            )
+    def _take_given(self, page: Page) -> None:
+        """Take in the given answers. Those of a plan are checked again, against the notes as they are now."""
+        if isinstance(self.given, Answer):
+            self._take(self.require_open_request(self.given), self.given)
             return
-        if checked.spared:
-            self._session.warn(
-                "editor_overreach",
-                f"The editor wanted {len(checked.spared):,} more entries out of the file than a day's cap allows "
-                "(SLOWWAVE_EDITOR_MAX_DROP_SHARE), so those stay until it is next asked.",
-            )
-        for refusal in checked.refused:
-            self._session.warn(
-                "edit_refused", f"Line {refusal.line} of the editor's answer was refused: {refusal.reason}."
-            )
+        for exchange in self.given or ():
+            self._take(exchange.ticket, Answer(dict(enumerate(exchange.actions, 1)), is_finished=True))
 
-    def _go_on_without(self, error: PageError) -> None:
-        redo = (
-            ""
-            if self._session.store.dry
-            else f" `slowwave retry {self._session.run_id}` asks again, as the next dream does."
-        )
-        self._session.warn("editor_failed", f"{error} This run goes on with the judge alone.{redo}")
-
-    def _today(self) -> _Day:
-        stored = self._session.store.saved(_DAY)
-        if stored and (day := _Day.model_validate(stored)).day == self._session.today:
-            return day
-        allowance = Allowance.of(len(promoted_ids(self._session.store)), self._settings.editor_max_drop_share)
-        return _Day(day=self._session.today, allowance=allowance)
+    def _take(self, ticket: Ticket, answer: Answer) -> None:
+        usage = Usage.today(self._session)
+        self.refused += Intake(self._desk(), ticket, usage, self._settings.editor_max_drop_share).take(answer)
+        usage.save(self._session)
+        self.exchanges.append(Exchange(ticket=ticket, actions=list(answer.actions.values())))
 
     def _pay(self, tokens: int) -> None:
         with self._session.transaction():
-            today = self._today()
-            self._session.store.save(_DAY, today.model_copy(update={"tokens": today.tokens + tokens}))
+            usage = Usage.today(self._session)
+            usage.tokens += tokens
+            usage.save(self._session)
             self._session.counts["editor_tokens"] += tokens
 
-    def _is_barred(self, text: str) -> bool:
-        store, hashes = self._session.store, [body_hash(text)]
-        twins = lifecycle.read(store, [known.id for same in memories.by_body(store, hashes).values() for known in same])
-        ruled_out = (state.rejected or state.reason in (Reason.MANUAL, Reason.INVALID) for state in twins.values())
-        return bool(memories.forgotten(store, hashes)) or any(ruled_out)
+    def _go_on_without(self, error: PageError) -> None:
+        with self._session.transaction():
+            readings.note_failure(self._session)
+        waits = readings.editor_is_at_work(self._session)
+        meanwhile = "The unread notes wait for it." if waits else "This run goes on with the judge alone."
+        redo = (
+            "" if self._store.dry else f" `slowwave retry {self._session.run_id}` asks again, as the next dream does."
+        )
+        self._session.warn("editor_failed", f"{error} {meanwhile}{redo}")
+
+    def _archive_leaving(self, allows: Callable[[str, str | None], bool]) -> None:
+        session = self._session
+        self._store.lock_identities()
+        desk = Desk(self._ingest)
+        free = {id for id, entry in desk.stored.items() if not desk.is_locked(entry)}
+        for entry in desk.stored.values():
+            if entry.replaces and not (entry.held or entry.rejected):
+                # Whoever approves an entry that was left to them approves the replacement too.
+                waiting = [id for id in entry.replaces if id in free and not (entry.was_held or allows(id, entry.id))]
+                for id in (id for id in entry.replaces if id in free and id not in waiting):
+                    supersede(session, id, entry.id)
+                    free.remove(id)
+                entries.update(self._store, [entry.id], replaces=waiting)
+        for entry in desk.stored.values():
+            if entry.retiring and (entry.id not in free or allows(entry.id, None)):
+                entries.update(self._store, [entry.id], retiring=None)
+                if entry.id in free:
+                    why = f"by the editor ({entry.retiring})"
+                    lifecycle.change(
+                        session, [entry.id], lambda s: states.archive(s, states.Reason.RETIRED, session.now), why=why
+                    )
 
 
-def verdicts_stage(session: Session, allows: Callable[[str, str | None], bool] = lambda id, successor: True) -> Stage:
-    """`allows` says whether the entry may be reworded, or the memory superseded by that other."""
-
-    def carry_out(page: Page) -> None:
-        store = session.store
-        store.lock_identities()
-        for row in edits.pending(store):
-            id, successor = row["memory_id"], row["other_id"]
-            states = lifecycle.read(store, [id, successor or id])
-            if id not in states or states[id].pinned or any(s.status is not Status.ACTIVE for s in states.values()):
-                edits.discard(store, row["number"])
-            elif allows(id, successor):
-                edits.apply(session, row["number"])
-                if successor in states:
-                    supersede(session, id, successor)
-                elif not successor:
-                    lifecycle.change(session, [id], why="by the editor", action="reworded")
-
-    return Stage("verdicts", carry_out, one_page_if(partial(edits.pending, session.store)), promotes=True)
+def _tokens_of(request: EditRequest) -> int:
+    return tokens_in(request.model_dump_json())
 
 
-def _kept_reply(path: Path) -> Reply | None:
-    content = files.read_bytes(path)
-    return None if content is None else TypeAdapter(Reply).validate_json(content)
+def _numbers_after(first: Numbers, ticket: Ticket) -> Numbers:
+    following = (first.line + len(ticket.lines), first.entry + len(ticket.entries), first.item + len(ticket.items))
+    line, entry, item = (number if number <= _HIGHEST_FIRST_NUMBER else 1 for number in following)
+    return Numbers(line=line, entry=entry, item=item)
 
 
-def _discard_old_replies(cache: Path) -> None:
-    for earlier in cache.glob("answer-*"):
-        with suppress(FileNotFoundError):  # another run was quicker
-            if time.time() - earlier.stat().st_mtime > _ANSWER_LIFETIME.total_seconds():
-                earlier.unlink()
-
-
-def _keep_reply(path: Path, reply: Reply) -> None:
-    files.write_file(path, TypeAdapter(Reply).dump_json(reply), replacing=files.read_bytes(path))
+def _names_another_request(answer: Answer, ticket: Ticket) -> str | None:
+    """Return a reason if the answer names lines, entries or items, and all of them come before this request's."""
+    names = [name for action in answer.actions.values() for name in action.names]
+    own = {*ticket.lines, *ticket.entries, *ticket.items}
+    return (
+        "it answers an earlier request, since it names nothing in the open one"
+        if names and own.isdisjoint(names)
+        else None
+    )

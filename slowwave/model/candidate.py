@@ -32,8 +32,6 @@ class Candidate:
     headings: tuple[str, ...] = ()
     """The headings above the memory's line in its note, nearest first."""
     approved: bool = False
-    edit: str | None = None
-    """What the LLM editor decided to do with this memory, if anything."""
     grounds: Mapping[str, float] = field(default_factory=dict, compare=False)
     """Named reasons for and against promoting this memory, each with its weight in log-odds."""
     teachers: tuple[str, ...] = ()

@@ -30,6 +30,7 @@ class Reason(StrEnum):
     REPLACED = "replaced"
     JUNK = "junk"
     WITHHELD = "withheld"
+    RETIRED = "retired"
 
 
 PROTECTED = frozenset(
@@ -71,6 +72,8 @@ class State:
     # These two are derived from the memory's evidence and sources, and no transition changes them.
     tally: Tally = field(default_factory=Tally)
     grounding: Grounding = Grounding.LIVE
+    fades: bool = True
+    """False for an entry of the editor's, which stays until it is replaced or retired."""
 
     @property
     def protected(self) -> bool:
@@ -88,7 +91,7 @@ def due(state: State) -> Due | None:
     if state.reason:
         grace_end = state.since + timedelta(days=state.rule.grace_days)
         last_days.append((grace_end.astimezone(zone).date(), state.reason))
-    elif not state.promoted:
+    elif state.fades and not state.promoted:
         faded = fades_at(state.period_start, state.tally, state.rule)
         last_days.append((faded.astimezone(zone).date(), Reason.STALE))
     if not last_days:

@@ -117,7 +117,7 @@ def _left_no_work(dream: Dream, result: RunResult) -> bool:
         and all(warning.code in _STANDING_WARNINGS for warning in result.warnings)
         and not (result.counts.get("waiting") or dream.session.left_for_later)
         and not dream.store.value(SQL["has_loose_ends"], run=result.run_id)
-        and not (dream.editor.channel and dream.editor.questions.unasked())
+        and not dream.editor.has_work()
     )
 
 

@@ -1,10 +1,9 @@
 -- name: suggestions
-SELECT m.id, coalesce(edit.wording, m.text) AS text, own.suggestion AS probability, unsure.verdict
+SELECT m.id, m.text, own.suggestion AS probability, unsure.verdict
 FROM verdicts unsure
 JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (unsure.workspace_id, unsure.memory_id)
 JOIN memories m ON (m.workspace_id, m.id) = (l.workspace_id, l.memory_id)
 CROSS JOIN LATERAL ({{suggestion}}) own
-LEFT JOIN LATERAL ({{edit}}) edit ON true
 WHERE unsure.workspace_id = %(workspace)s AND unsure.suggestion IS NOT NULL
 ORDER BY own.suggestion DESC, m.text COLLATE "C", m.id LIMIT %(limit)s;
 
@@ -18,7 +17,7 @@ ORDER BY m.day, m.line, m.text COLLATE "C", m.id;
 -- name: describe
 -- A faulty row is listed too, without the times that cannot be trusted.
 SELECT
-    m.id, m.text, NULL AS original, m.confidence, m.successor_id,
+    m.id, m.text, m.confidence, m.successor_id,
     l.status, l.reason, l.promoted, l.pinned, l.revision, l.set_aside,
     CASE WHEN isfinite(l.expires_on) THEN l.expires_on END AS expires,
     CASE WHEN l.due_at BETWEEN '1900-01-01Z' AND '9999-01-01Z' THEN l.due_at END AS due_at,
@@ -26,20 +25,17 @@ SELECT
     ({{voice}}) AS voice,
     t.recalls, t.sightings, t.helpful, t.unhelpful,
     ({{places}} AND s.memory_id = m.id) AS sources,
-    EXISTS (SELECT FROM edits WHERE workspace_id = %(workspace)s AND memory_id = m.id) AS was_edited
+    (SELECT section FROM entries WHERE workspace_id = %(workspace)s AND memory_id = m.id) AS section
 FROM lifecycle l
 JOIN memories m ON (m.workspace_id, m.id) = (l.workspace_id, l.memory_id)
 CROSS JOIN LATERAL ({{tally}}) t
 WHERE l.workspace_id = %(workspace)s AND l.memory_id = ANY(%(ids)s);
 
--- name: as_edited
--- The text and sources as the editor changed them. This is slow to plan, so it runs only for edited memories.
-SELECT
-    m.id, coalesce(edit.wording, m.text) AS text, CASE WHEN edit.wording IS NOT NULL THEN m.text END AS original,
-    ({{places}} AND s.memory_id = ANY(ARRAY({{entry_parts}}))) AS sources
-FROM memories m
-CROSS JOIN LATERAL ({{edit}}) edit
-WHERE m.workspace_id = %(workspace)s AND m.id = ANY(%(ids)s);
+-- name: cited
+-- The places of the lines that these entries cite. A memory from `write` has no place.
+SELECT memory_id, path, number AS start_line, number AS end_line FROM citations
+WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s) AND number > 0
+GROUP BY memory_id, path, number ORDER BY path, number;
 
 -- name: by_prefix
 SELECT id, text FROM memories

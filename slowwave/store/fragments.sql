@@ -146,3 +146,11 @@ EXISTS (
 j.failed_in IS NOT NULL AND NOT EXISTS (
     SELECT FROM runs WHERE workspace_id = j.scope_id AND verb = 'dream' AND status = 'completed' AND started_at > j.ended_at
 );
+
+-- name: taken_back
+-- Whether the source `s` has expired, or the owner or an application has turned its memory down.
+coalesce(l.rejected OR l.reason IN ('manual', 'invalid', 'replaced', 'withheld') OR s.expires_on < %(today)s, false)
+
+-- name: still_written
+-- Whether a memory from `write` still holds. One that has only faded does.
+NOT l.rejected AND coalesce(l.reason, 'stale') IN ('stale', 'restated') AND coalesce(l.expires_on >= %(today)s, true)

@@ -20,7 +20,7 @@ SQL = queries_beside(__file__)
 Transition = Callable[[State], State]
 
 _TALLY_COLUMNS = [field.name for field in fields(Tally)]
-_STATE_COLUMNS = [field.name for field in fields(State) if field.name not in ("tally", "grounding")]
+_STATE_COLUMNS = [field.name for field in fields(State) if field.name not in ("tally", "grounding", "fades")]
 _REASONS = {None: None} | {reason.value: reason for reason in Reason}
 _FLAG_ACTIONS = {
     "promoted": ("demoted", "promoted"),
@@ -122,6 +122,7 @@ def _state(row: Row) -> State | None:
         **{column: typed[column] for column in _STATE_COLUMNS},
         tally=tally_of(row),
         grounding=Grounding(row["grounding"]),
+        fades=row["fades"],
     )
 
 

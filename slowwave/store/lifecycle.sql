@@ -8,7 +8,8 @@ ORDER BY memory_id FOR NO KEY UPDATE;
 SELECT
     l.memory_id, l.rule, l.period_start, l.since, l.status, l.reason, l.promoted, l.pinned, l.rejected,
     l.needs_note, l.compared, l.restored_at, l.expires_on, l.prior, l.revision,
-    t.*, ({{settled_grounding}}) AS grounding
+    t.*, ({{settled_grounding}}) AS grounding,
+    NOT EXISTS (SELECT FROM entries WHERE (workspace_id, memory_id) = (l.workspace_id, l.memory_id)) AS fades
 FROM lifecycle l
 CROSS JOIN LATERAL ({{tally}}) t
 WHERE l.workspace_id = %(workspace)s AND l.memory_id = ANY(%(ids)s)

@@ -30,7 +30,7 @@ def new_id() -> str:
 class Draft:
     text: str
     body: str
-    origin: Literal["note", "write", "hand"]
+    origin: Literal["note", "write", "hand", "editor"]
     day: date
     id: str = field(default_factory=new_id)
     subject: str = ""
@@ -113,6 +113,7 @@ def first_state(session: Session, draft: Draft) -> State:
         since=session.now,
         needs_note=draft.origin == "note",
         expires_on=draft.expires,
+        fades=draft.origin != "editor",
         prior=draft.confidence * draft.durability / len(draft.text),
     )
 

@@ -1,11 +1,12 @@
 -- name: by_body
+-- An entry of the editor's is never the memory of a note's line or of a write, even if it has the same words.
 SELECT m.id, m.body_hash, m.subject, l.reason, m.successor_id,
     EXISTS (
         SELECT FROM sources s WHERE s.workspace_id = m.workspace_id AND s.memory_id = m.id AND s.state = 'live'
     ) AS has_source
 FROM memories m
 JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (m.workspace_id, m.id)
-WHERE m.workspace_id = %(workspace)s AND m.body_hash = ANY(%(hashes)s)
+WHERE m.workspace_id = %(workspace)s AND m.body_hash = ANY(%(hashes)s) AND m.origin <> 'editor'
 ORDER BY l.status = 'archived', m.created_at, m.subject;
 
 -- name: forgotten

@@ -278,6 +278,64 @@ class EditRow(Scoped, table=True):
     at: datetime = time_column()
 
 
+class EntryRow(Scoped, table=True):
+    """What is stored about an entry of the editor's, beside its memory."""
+
+    __tablename__ = "entries"
+    __table_args__ = (_of_memory(),)
+
+    memory_id: str = key_column(primary_key=True)
+    section: str = text_column()
+    kind: str | None = text_column()
+    importance: int
+    held: str | None = text_column()
+    """Why it needs the owner's approval."""
+    doubt: str | None = text_column()
+    """What happened to a line that it cited, until the editor has been asked about it again."""
+    suspended: bool
+    """The doubt may make it false, so it stays out of the file."""
+    replaces: list[str] = texts_column()
+    """The entries that it replaces, until they are archived with it as their successor."""
+    retiring: str | None = text_column()
+    """The editor's reason to retire it, until it is archived."""
+    reviewed_on: date | None
+    run_id: str | None = key_column()
+    """The run that stored it."""
+
+
+class CitationRow(Scoped, table=True):
+    """A line that an entry draws on. The columns from `path` on are those of `Line`."""
+
+    __tablename__ = "citations"
+    __table_args__ = (_of_memory(),)
+
+    memory_id: str = key_column(primary_key=True)
+    path: str = key_column(primary_key=True)
+    key: str = key_column(primary_key=True)
+    role: str = text_column()
+    """One of cited, inherited and repeated."""
+    day: date
+    number: int
+    text: str = text_column()
+    context: list[str] = texts_column()
+    voice: str | None = text_column()
+    stated_ids: list[str] = texts_column()
+
+
+class ReadingRow(Scoped, table=True):
+    """The lines of a note that the editor has read."""
+
+    __tablename__ = "readings"
+
+    path: str = key_column(primary_key=True)
+    version: str = text_column()
+    complete: bool
+    """The editor has read every line of that version."""
+    keys: list[str] = texts_column()
+    stated_ids: list[str] = texts_column()
+    """The memories that ingest made of those lines."""
+
+
 class RunRow(Scoped, table=True):
     __tablename__ = "runs"
     __table_args__ = (

@@ -34,11 +34,10 @@ _CHANGES = {
     "archived": "archived",
 }
 _EDITOR = {
-    "editor_asked": "asked",
-    "editor_kept": "kept",
-    "editor_dropped": "dropped",
-    "editor_superseded": "superseded",
-    "editor_refused": "line{s} refused",
+    "editor_lines_read": "line{s} read",
+    "written": "written",
+    "editor_held": "left to you",
+    "editor_refused": "refused",
     "editor_tokens": "token{s}",
 }
 _TIDYING = {

@@ -7,7 +7,6 @@ import inspect
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from datetime import date
 from importlib.metadata import version
 from typing import Annotated, Any
@@ -33,21 +32,12 @@ _ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world
 _RETIRES = ToolAnnotations(read_only_hint=False, destructive_hint=True, open_world_hint=False)
 
 
-@dataclass(slots=True)
-class Round:
-    """Tracks which memories an agent has been shown in one round of editing, so that none is offered twice in it."""
-
-    on_page: set[str] = field(default_factory=set)
-    answered: set[str] = field(default_factory=set)
-
-
 class Tools:
     """The MCP tools. Each method's docstring is the description that the agent reads."""
 
-    def __init__(self, workspace: Workspace, round: Round | None = None) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._turn = threading.Lock()
-        self._round = round or Round()
 
     def search(
         self,
@@ -119,27 +109,22 @@ class Tools:
             return printable("\n".join(self._workspace.explain(id_or_text).lines()))
 
     def edit_request(self) -> EditRequest:
-        """Get a page of memories to edit, with instructions, when you are asked to tidy long-term memory.
+        """Get the next request, with its instructions, when you are asked to tidy long-term memory.
 
-        Give your answer to `edit`, then ask again, until a page holds only promoted memories. It changes nothing.
+        Give your answer to `edit`, then ask again, until the task is `none`. Judge a `check` by its sources alone.
         """
         with self._call():
-            request = self._workspace.edit_request(one_page=True, skip=self._round.answered)
-            self._round.on_page = {memory.id for memory in request.memories if not memory.promoted}
-            if not self._round.on_page:
-                self._round.answered = set()
-            return request
+            return self._workspace.edit_request()
 
     def edit(
         self, answer: Annotated[str, Field(description="JSON Lines, as the instructions of `edit_request` say.")]
     ) -> Edited:
         """Apply your answer to `edit_request`. Each line is checked against the notes, and may be refused.
 
-        A refused line changes nothing, and you may send a corrected one. The owner can undo the rest.
+        A refused line changes nothing. A refused entry comes back in a later request. The owner can undo the rest.
         """
         with self._call():
             result = self._workspace.edit(answer)
-            self._round.answered |= self._round.on_page
             return Edited.model_validate(result, from_attributes=True)
 
     @contextmanager
@@ -164,9 +149,9 @@ class _Server(MCPServer):
             raise ToolError(f"Bad arguments for {name}: {faults}. Correct them and call it again.") from None
 
 
-def server_for(workspace: Workspace, round: Round | None = None) -> MCPServer:
+def server_for(workspace: Workspace) -> MCPServer:
     server = _Server("slowwave", instructions=INSTRUCTIONS, version=version("slowwave"), log_level="WARNING")
-    tools = Tools(workspace, round)
+    tools = Tools(workspace)
     for tool, annotations in (
         (tools.search, _ADDS),
         (tools.remember, _ADDS),

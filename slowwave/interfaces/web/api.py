@@ -13,7 +13,7 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 
 from slowwave.agent.search.query import MAX_LIMIT, MAX_QUERY_LENGTH
 from slowwave.agent.writes.actions import Action
-from slowwave.editor.answer import Proposal
+from slowwave.editor.answer import Action as EditorAction
 from slowwave.interfaces.web import dreams
 from slowwave.interfaces.web.access import Reached
 from slowwave.interfaces.web.limits import MAX_BATCH, require_small
@@ -246,13 +246,13 @@ def review(workspace: Reached, answers: Answers) -> RunResult:
 
 
 @router.get("/edit")
-def edit_request(workspace: Reached, skip: Annotated[tuple[Id, ...], Query(max_length=MAX_BATCH)] = ()) -> EditRequest:
-    """One page of what an editor is asked. A memory that got no verdict comes again, unless `skip` names it."""
-    return workspace.edit_request(one_page=True, skip=skip)
+def edit_request(workspace: Reached) -> EditRequest:
+    """Return the editor's next request. Its `task` is `none` if nothing is left."""
+    return workspace.edit_request()
 
 
 @router.post("/edit")
-def edit(workspace: Reached, answer: Annotated[list[SkipValidation[Proposal]], _BATCH]) -> EditResult:
+def edit(workspace: Reached, answer: Annotated[list[SkipValidation[EditorAction]], _BATCH]) -> EditResult:
     """The editor's verdicts: an array of its answer's lines."""
     require_small(len(answer))
     return workspace.edit(json.dumps(answer))

@@ -1,17 +1,14 @@
 """Serves MCP over HTTP. It keeps no session, so each request must carry its token."""
 
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Response
 from starlette.types import Receive, Scope, Send
 
 from slowwave.interfaces.web.access import Reached
 
 if TYPE_CHECKING:
     from mcp.server.mcpserver import MCPServer
-
-    from slowwave.interfaces.mcp.server import Round
 
 router = APIRouter()
 
@@ -34,15 +31,7 @@ class _Exchange(Response):
 
 
 @router.post("/v1/workspaces/{name}/mcp", include_in_schema=False)
-def mcp(workspace: Reached, request: Request, name: str) -> Response:
+def mcp(workspace: Reached) -> Response:
     from slowwave.interfaces.mcp.server import server_for  # slow to import
 
-    return _Exchange(server_for(workspace, _round_of(request.auth.token_id, name)))
-
-
-@lru_cache(maxsize=1024)
-def _round_of(token_id: str, name: str) -> "Round":
-    """Return a client's editing round, kept between requests so that it is not offered the same page for ever."""
-    from slowwave.interfaces.mcp.server import Round
-
-    return Round()
+    return _Exchange(server_for(workspace))

@@ -13,27 +13,16 @@ SUGGESTED_FROM = 0.3
 """Below this probability a line is passing, and no number of recalls redeems it."""
 
 ASKED_FROM = 0.05
-"""Below this probability a line is plainly junk, and the editor is spared it."""
-_KEPT_BY_EDITOR = 3.0  # in log-odds: a probability of 0.95
-_PRECEDENT_WEIGHT = 0.3
+"""Below this probability a line is plainly junk."""
 _FIRST_RECALL = 1.2
 _MOST_RECALLS = 6
 _BEYOND_LESSONS = 0.05
 
 
-def judged(
-    candidate: Candidate, judge: Judge, lessons: Lessons | None = None, precedents: Lessons | None = None
-) -> Candidate:
-    """With all of its grounds. It brings those of its note, if it has any.
-
-    The owner's `lessons` come after the editor's word, and after the `precedents` that it set, so they outrank both.
-    """
+def judged(candidate: Candidate, judge: Judge, lessons: Lessons | None = None) -> Candidate:
+    """Return the candidate with all of its grounds. It brings those of its note, if it has any."""
     tally = candidate.tally
     grounds = {**(candidate.grounds or judge_text(judge, candidate.text, candidate.cues)), **judge.hindsight(candidate)}
-    if candidate.edit == "keep":
-        grounds["editor"] = max(_KEPT_BY_EDITOR - math.fsum(grounds.values()), 0.0)
-    elif precedents and not candidate.promoted and probability(grounds) >= ASKED_FROM:
-        grounds["precedents"] = _PRECEDENT_WEIGHT * precedents.about(line_of(candidate), 0.0)[0]
     teachers: tuple[str, ...] = ()
     # An entry that the owner saw and left standing is not theirs to lose by likeness.
     if lessons is not None and not candidate.promoted and probability(grounds) >= _BEYOND_LESSONS:

@@ -4,12 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, partial
+from itertools import groupby
 
 from slowwave.errors import FileError, InputError
+from slowwave.model.line import Line
 from slowwave.pipeline.ingest.notes import Notebook
 from slowwave.pipeline.memory_file.document import split_lines
 from slowwave.results import Memory, Result
-from slowwave.store import catalogue
+from slowwave.store import catalogue, entries
 from slowwave.store.connections import Row
 from slowwave.store.queries import queries_beside
 from slowwave.store.session import Session
@@ -39,10 +41,8 @@ class SourcedMemory(Memory):
     rejected: bool
     lesson: str | None
     """The owner's decision on this memory that the judge learns from, such as `approved`, if any."""
-    originals: list[str]
-    """The original texts from which the editor made `text`, if it did."""
     excerpts: list[Excerpt]
-    """One excerpt of a note for each original text, or else for the memory itself."""
+    """The memory's own place in a note or, for an entry of the editor's, the lines that it cites."""
 
 
 def note_lines(session: Session, notebook: Notebook, name: str) -> list[str]:
@@ -59,16 +59,30 @@ def with_sources(session: Session, notebook: Notebook, ids: Sequence[str]) -> li
     parts = defaultdict(list)
     for row in session.store.rows(SQL["parts"], ids=list(set(ids)), around=_LINES_AROUND):
         parts[row["id"]].append(row)
+    rows = {row["id"]: row for row in session.store.rows(SQL["places"], ids=list(set(ids)), around=_LINES_AROUND)}
+    cited = entries.citations(session.store, ids)
     return [
         SourcedMemory(
             **dict(memory),
-            rejected=own[0]["rejected"],
-            lesson=own[0]["lesson"],
-            originals=[part["text"] for part in own] if memory.original or len(own) > 1 else [],
-            excerpts=[_excerpt(part, lines_of(part["path"])) for part in own if part["path"]],
+            rejected=row["rejected"],
+            lesson=row["lesson"],
+            excerpts=[_excerpt(row, lines_of(row["path"]))] if row["path"] else _cited_excerpts(cited[memory.id]),
         )
         for memory in catalogue.describe(session.store, ids)
-        if (own := parts[memory.id])
+        if (row := rows.get(memory.id))
+    ]
+
+
+def _cited_excerpts(cited: Sequence[Line]) -> list[Excerpt]:
+    return [
+        Excerpt(
+            path=path,
+            headings=[heading.lstrip("# ") for heading in reversed(context)],
+            lines=[NoteLine(number=line.number, text=line.text, own=True) for line in lines],
+        )
+        for (path, context), lines in groupby(
+            (it for it in cited if not it.is_heading), lambda it: (it.path, it.context)
+        )
     ]
 
 

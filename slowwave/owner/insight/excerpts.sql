@@ -1,6 +1,6 @@
--- name: parts
--- A row for each memory that an entry was made from, with its best source line and the statements around that.
-SELECT m.id, l.rejected, part.text, place.*,
+-- name: places
+-- A row for each memory, with its best source line and the statements around that.
+SELECT m.id, l.rejected, place.*,
     (
         SELECT w.kind FROM lessons w
         WHERE (w.workspace_id, w.memory_id) = (m.workspace_id, m.id) AND ({{lesson_in_force}})
@@ -14,13 +14,10 @@ SELECT m.id, l.rejected, part.text, place.*,
     ) AS statements
 FROM memories m
 JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (m.workspace_id, m.id)
-LEFT JOIN LATERAL ({{edit}}) edit ON true
-JOIN memories part ON part.workspace_id = m.workspace_id AND part.id = ANY(ARRAY({{entry_parts}}))
 LEFT JOIN LATERAL (
     SELECT path, start_line, end_line, body, headings FROM sources s
-    WHERE (s.workspace_id, s.memory_id) = (part.workspace_id, part.id) AND s.state IN ('live', 'cited')
+    WHERE (s.workspace_id, s.memory_id) = (m.workspace_id, m.id) AND s.state IN ('live', 'cited')
         AND l.reason IS DISTINCT FROM 'withheld'
     ORDER BY s.odds DESC NULLS LAST, s.path, s.start_line LIMIT 1
 ) place ON true
-WHERE m.workspace_id = %(workspace)s AND m.id = ANY(%(ids)s)
-ORDER BY part.day, part.line, part.id;
+WHERE m.workspace_id = %(workspace)s AND m.id = ANY(%(ids)s);

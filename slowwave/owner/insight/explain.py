@@ -10,7 +10,7 @@ from slowwave.model import decay
 from slowwave.model.state import due
 from slowwave.notes.judge.fitted import telling_words
 from slowwave.notes.judge.odds import durability
-from slowwave.owner.insight.explanation import EditorsVerdict, Event, Explanation, Fading, Matches, Place
+from slowwave.owner.insight.explanation import EditorsEntry, Event, Explanation, Fading, Matches, Place
 from slowwave.owner.insight.lookup import Found, look_up
 from slowwave.owner.insight.ranks import BEYOND_SHORTLIST, ranking_of, score_the_rest
 from slowwave.pipeline.ingest.statements import judged_by_another
@@ -96,7 +96,7 @@ def _explain_memory(stored: Dream, ahead: Dream, id: str) -> Explanation:
         **holder.store.rows(SQL["provenance"], id=id)[0],
         **judgement,
         stored=is_stored,
-        edit=next((EditorsVerdict(**row) for row in holder.store.rows(SQL["edit"], id=id)), None),
+        entry=next((EditorsEntry(**row) for row in holder.store.rows(SQL["entry"], id=id)), None),
         places=[Place(**row) for row in ahead.store.rows(SQL["places"], id=id)],
         evidence=lifecycle.tally_of(ahead.store.rows(SQL["tally"], id=id)[0]),
         last_verdict=stored.store.value(SQL["last_verdict"], id=id),

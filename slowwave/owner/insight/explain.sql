@@ -33,10 +33,16 @@ ORDER BY revision, action;
 -- name: last_verdict
 SELECT verdict FROM verdicts WHERE workspace_id = %(workspace)s AND memory_id = %(id)s;
 
--- name: edit
-SELECT edit.action, edit.reason, edit.at, edit.run_id, (
-    SELECT json_object_agg(id, text ORDER BY day, line) FROM memories
-    WHERE workspace_id = m.workspace_id AND id = ANY(ARRAY({{entry_parts}}))
-) AS made_from
-FROM memories m CROSS JOIN LATERAL ({{edit}}) edit
-WHERE m.workspace_id = %(workspace)s AND m.id = %(id)s;
+-- name: entry
+SELECT section, kind, importance, doubt,
+    (
+        SELECT coalesce(json_agg(json_build_object(
+            'path', path, 'line', number, 'day', day, 'text', text, 'role', role
+        ) ORDER BY day, path, number), '[]')
+        FROM citations WHERE (workspace_id, memory_id) = (e.workspace_id, e.memory_id)
+    ) AS citations,
+    (
+        SELECT coalesce(json_object_agg(id, text ORDER BY line), '{}') FROM memories
+        WHERE (workspace_id, successor_id) = (e.workspace_id, e.memory_id)
+    ) AS replaced
+FROM entries e WHERE e.workspace_id = %(workspace)s AND e.memory_id = %(id)s;

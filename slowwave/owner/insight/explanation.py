@@ -23,20 +23,17 @@ from slowwave.text import counted
 
 _PLACES_SHOWN = 8
 _EVENTS_SHOWN = 20
-_ORIGINS = {"note": "Read from a note", "write": "Written through the API", "hand": "Typed by hand"}
+_ORIGINS = {
+    "note": "Read from a note",
+    "write": "Written through the API",
+    "hand": "Typed by hand",
+    "editor": "Written by the editor",
+}
 _PLACE_STATES = {
     "cited": " (cited by its writer)",
     "echo": " (a copy of the entry, which is not evidence)",
     "missing": " (the note is gone)",
     "removed": " (the line is gone)",
-}
-_EDITS = {
-    "keep": "kept it",
-    "drop": "dropped it",
-    "merge": "merged it",
-    "supersede": "superseded it",
-    "hold": "put it forward in an answer that was refused as a whole",
-    "pass": "left it to the judge",
 }
 _RIVALS = {
     "merged": "In the entry of",
@@ -60,9 +57,25 @@ class Event(Result):
     run_id: str | None
 
 
-class EditorsVerdict(Event):
-    made_from: dict[str, str]
-    """The original text of each memory that the entry was made from, by id."""
+class Citation(Result):
+    path: str
+    line: int
+    """Where the line stood when it was last seen. It is 0 for a memory from `write`."""
+    day: date
+    text: str
+    role: str
+    """One of cited, inherited (from an entry that this one replaced) and repeated (it was written again from it)."""
+
+
+class EditorsEntry(Result):
+    section: str
+    kind: str | None
+    importance: int
+    doubt: str | None
+    """Why the editor will be asked about it again."""
+    citations: list[Citation]
+    replaced: dict[str, str]
+    """The texts of the entries that it replaced, by id."""
 
 
 class Fading(Result):
@@ -95,7 +108,7 @@ class Explanation(Memory):
     """The words in its text that weigh most for or against it, with their weights."""
     taught_by: list[str] = Field(default_factory=list)
     """The ids of the memories on which the owner made the decisions that most affect its score."""
-    edit: EditorsVerdict | None = None
+    entry: EditorsEntry | None = None
     checks: list[Check]
     eligible: bool
     chosen: bool
@@ -155,7 +168,7 @@ def sections(memory: Explanation) -> list[tuple[str, list[str]]]:
 
 def _sections(memory: Explanation) -> Iterator[tuple[str, Iterable[str]]]:
     yield "Where it came from", _provenance(memory)
-    yield "The editor", _editors_verdict(memory)
+    yield "The editor", _editors_entry(memory)
     yield "Evidence", _evidence(memory)
     if memory.score is not None:
         yield f"Worth an entry with probability {memory.probability}, from these log-odds", _grounds(memory)
@@ -225,12 +238,15 @@ def _provenance(memory: Explanation) -> Iterator[str]:
         yield f"and {len(memory.places) - _PLACES_SHOWN:,} more"
 
 
-def _editors_verdict(memory: Explanation) -> Iterator[str]:
-    if edit := memory.edit:
-        reason = f": {edit.reason}" if edit.reason else ""
-        yield f"{_day(memory, edit.at)}  {_EDITS.get(edit.action, edit.action)}{reason} (run {edit.run_id})"
-        if memory.original or len(edit.made_from) > 1:
-            yield from (f"from {id}  {text}" for id, text in edit.made_from.items())
+def _editors_entry(memory: Explanation) -> Iterator[str]:
+    if entry := memory.entry:
+        yield f"Section {entry.section}; {entry.kind or 'no kind'}; importance {entry.importance} of 10."
+        if entry.doubt:
+            yield f"The editor will be asked about it again: {entry.doubt}."
+        for cited in entry.citations:
+            place = f"{cited.path}:{cited.line}" if cited.line else cited.path
+            yield f"{cited.role} {place}  {cited.text.strip()}"
+        yield from (f"replaced {id}  {text}" for id, text in entry.replaced.items())
 
 
 def _evidence(memory: Explanation) -> Iterator[str]:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from graphlib import TopologicalSorter
 
 from slowwave.dream import Dream
-from slowwave.editor.stage import verdicts_stage
 from slowwave.model.state import Grounding, Reason, State, Status, follow_notes
 from slowwave.owner.review.decide import write_file
 from slowwave.pipeline.consolidate.stage import retire
@@ -32,8 +31,7 @@ def apply_changes(dream: Dream, run: Run, changes: Sequence[Change], *, one_by_o
     stages = [
         repair.rows_stage(session, Options()),
         Stage("quarantine", agreed.settle_sources, agreed.unsettled_pages),
-        *dream.editor.stages(ask=False),
-        verdicts_stage(session, agreed.allows_edit),
+        dream.editor.replacing_stage(agreed.allows_edit),
         Stage("merge", agreed.merge),
         Stage("archive", agreed.archive, lambda: agreed.pages_of("archive")),
         dream.tidy.stage({change.id for change in changes if change.is_of_passage}.__contains__),
@@ -84,8 +82,8 @@ class _Agreed:
         self._repair.apply(Page([id for id in page.ids if id not in not_agreed]))
 
     def allows_edit(self, id: str, successor: str | None) -> bool:
-        change = self._valid("supersede" if successor else "reword", [id]).get(id)
-        return change is not None and change.other_id == successor
+        actions: tuple[Action, ...] = ("supersede",) if successor else ("archive", "reword")
+        return any(change.other_id == successor for action in actions for change in self._valid(action, [id]).values())
 
     def merge(self, page: Page) -> None:
         """Make the merges and supersessions. A memory takes in others before it gives way in its turn."""

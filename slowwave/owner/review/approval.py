@@ -43,7 +43,8 @@ def review(dream: Dream, approve: Collection[str], reject: Collection[str], *, a
             replace(stage, essential=True) for stage in (hand_edits_stage(dream.file), Stage("reject", decline))
         )
         if approved:
-            run.perform([dream.ingest.stage()])  # A line that has left its note since must not be promoted.
+            # A line that has left its note since must not be promoted, nor an entry that cites it.
+            run.perform([dream.ingest.stage(), *dream.editor.stages(ask=False)])
             left_out = apply_changes(dream, run, [c for c in offered if c.id in approved], one_by_one=True)
         with session.transaction():
             # A promotion that found no room goes on waiting, since a demotion may still be approved.

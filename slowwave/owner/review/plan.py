@@ -11,31 +11,22 @@ from pydantic import ConfigDict
 from slowwave import files, links
 from slowwave.chain import Chain, ChainRun, changes_of
 from slowwave.dream import Dream
-from slowwave.editor.answer import Answer, Proposal
+from slowwave.editor.stage import Exchange
 from slowwave.errors import InputError
 from slowwave.owner.review.apply import apply_changes
 from slowwave.pipeline.consolidate.stage import consolidation_stage
 from slowwave.pipeline.ingest.embeddings import embedding_stage, index_stage
 from slowwave.results import Result, RunResult
+from slowwave.store import edits
 from slowwave.store.runs.changes import Change, with_texts
-from slowwave.store.runs.stage import Options
+from slowwave.store.runs.stage import Options, Stage
 from slowwave.store.session import Session
 from slowwave.text import digest
 
 FORMAT = "slowwave plan"
-VERSION = 2
+VERSION = 3
 
 _REMEDY = "Nothing was changed. Make a new one with `slowwave dream --dry-run --out PLAN`."
-
-
-class PlannedEdits(Result):
-    """The editor's answer, which is checked again when the plan is applied."""
-
-    proposals: list[Proposal]
-    passed: list[str]
-
-    def answer(self) -> Answer:
-        return Answer(dict(enumerate(self.proposals, 1)), passed=self.passed)
 
 
 class Plan(Result):
@@ -49,11 +40,14 @@ class Plan(Result):
     made_at: datetime
     diff: list[str]
     changes: list[Change]
-    editor: PlannedEdits | None = None
+    editor: edits.Planned | None = None
+    """The verdicts in a plan of version 2."""
+    answers: list[Exchange] | None = None
+    """The editor's answers, which are checked again when the plan is applied."""
     checksum: str = ""
 
     def sealed(self) -> Self:
-        left_out = {"checksum"} if self.editor else {"checksum", "editor"}
+        left_out = {"checksum"} | {name for name in ("editor", "answers") if not getattr(self, name)}
         return self.model_copy(update={"checksum": digest(self.model_dump_json(exclude=left_out))})
 
 
@@ -92,11 +86,8 @@ def save_plan(dry: Dream, chain: Chain, out: Path) -> RunResult:
     dry.policy.require_enabled()
     replaceable(out)  # Fail before the dry run, which may take long.
     result, changes = changes_of(dry, chain)
-    taken = dry.editor.taken
-    edited = PlannedEdits(proposals=list(taken.proposals.values()), passed=taken.passed)
-    needs_editor = edited.proposals or edited.passed or any(change.action == "reword" for change in changes)
     plan = Plan(
-        editor=edited if needs_editor else None,
+        answers=dry.editor.exchanges or None,
         workspace=dry.session.workspace.name,
         workspace_key=dry.session.workspace.salt,
         made_at=dry.session.now,
@@ -119,9 +110,12 @@ def require_own(session: Session, plan: Plan) -> None:
 def apply_plan(dream: Dream, plan: Plan) -> RunResult:
     """Take in what only the plan's dry run has seen so far, and then make the plan's changes."""
     session, policy, run = dream.session, dream.policy, ChainRun(dream, Chain("apply", []))
-    dream.editor.given = plan.editor.answer() if plan.editor else None
+    dream.editor.given = plan.answers
+    earlier = plan.editor
     intake = [
         *links.ingest(run),
+        *dream.editor.stages(ask=False),
+        *([Stage("edit", lambda page: edits.add_planned(session, earlier), essential=True)] if earlier else []),
         embedding_stage(session, policy, dream.embedder, Options()),
         index_stage(dream.store, dream.embedder),
         # This retires nothing. It notes the conflicts, and spares the next plan from comparing these memories again.

@@ -44,7 +44,7 @@ WITH sides AS MATERIALIZED (
     JOIN memories m ON (m.workspace_id, m.id) = (l.workspace_id, l.memory_id)
     CROSS JOIN LATERAL ({{tally}}) t
     WHERE l.workspace_id = %(workspace)s AND l.status = 'active' AND l.set_aside IS NULL
-        AND l.memory_id = ANY(%(ids)s) AND ({{current_grounding}}) <> 'retracted'
+        AND m.origin <> 'editor' AND l.memory_id = ANY(%(ids)s) AND ({{current_grounding}}) <> 'retracted'
 )
 SELECT id, text, subject, line, is_own, embedding_model, vector_send(embedding) AS embedding,
     rank() OVER (ORDER BY day, at) AS moment,

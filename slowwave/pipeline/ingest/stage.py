@@ -66,7 +66,7 @@ class Ingest:
 
         def is_intact(path: str, digest: str) -> bool:
             loaded = self._load(scan, path)
-            return loaded is not None and _digest(loaded[0]) == digest
+            return loaded is not None and note_digest(loaded[0]) == digest
 
         touched = {row["path"] for row in store.rows(SQL["stamps"]) if scan.stamps.get(row["path"]) != row["stamp"]}
         return {
@@ -142,7 +142,7 @@ class Ingest:
             if (loaded := self._load(scan, path)) is None:
                 continue
             text, stamp = loaded
-            digest = _digest(text)
+            digest = note_digest(text)
             if digests.get(path) != digest:
                 note = self._read(path, text, first_time=path not in digests)
                 if any(remark.code == "note_too_long" for remark in note.reading.remarks):
@@ -188,5 +188,5 @@ class Ingest:
         return replace(reading, statements=tuple(settled))
 
 
-def _digest(text: str) -> str:
+def note_digest(text: str) -> str:
     return f"{READER_VERSION} {hashlib.sha256(text.encode()).hexdigest()}"

@@ -14,12 +14,14 @@ from markdown_it import MarkdownIt
 
 from slowwave.notes.language.topics import TOPICS
 from slowwave.notes.placeholder import is_underlined_title
+from slowwave.notes.secrets import holds_secret
 from slowwave.pipeline.memory_file.document import fenced_lines
 from slowwave.text import one_line, printable
 
 HEADINGS = [f"## {topic}" for topic in TOPICS]
 
 _BULLET = re.compile(r"(\s*)(?:[-*+•]|\d+\\?[.)])\s+(?=\S)")
+_SECTION = re.compile(r"## +(\S.*?)\s*")
 _RULE = re.compile(r"\s*([-*_=])(?:\s*\1){2,}\s*")
 _QUOTES = str.maketrans("‘’“”", "''\"\"")
 _WRAP_IN_UNSPACED_TEXT = regex.compile(r"(?<=\p{EA=W}|\p{EA=F}) | (?=\p{EA=W}|\p{EA=F})")
@@ -32,6 +34,8 @@ class Item:
     text: str
     lines: list[str]
     """The item's lines, exactly as they are in the file."""
+    section: str = ""
+    """The heading that it stands under, in a block that has sections."""
 
     @property
     def indent(self) -> int | None:
@@ -57,19 +61,26 @@ def look(text: str) -> str:
     return _WRAP_IN_UNSPACED_TEXT.sub("", " ".join(_MARKDOWN.renderInline(text).split()))
 
 
-def read_block(lines: Sequence[str], written: Collection[str] | None = None) -> Block:
+def read_block(lines: Sequence[str], written: Collection[str] | None = None, sections: Collection[str] = ()) -> Block:
     """Parse lines into entries and other lines.
 
     For the managed block, pass the texts last `written` there; a nested item is then joined to the entry above it.
+    If `sections` were written there, each `##` heading with an item under it is a section, and no foreign line.
     """
     known = {look(text) for text in written or ()}
     verbatim = _verbatim_lines(lines)
     block, current, index = Block(), None, 0
+    section, unused = "", None
     while index < len(lines):
-        line, taken = lines[index], 1
+        line, taken, count = lines[index], 1, len(block.items)
         if index in verbatim or _RULE.fullmatch(line):
             block.foreign.append(line)
             current = None
+        elif sections and (heading := _SECTION.fullmatch(line)) and not holds_secret(line):
+            section, current, unused = one_line(heading[1]), None, None
+            if section not in sections:  # It is the person's own line until an item follows it.
+                unused = len(block.foreign)
+                block.foreign.append(line)
         elif whole := _written_entry(lines, index, known):
             block.items.append(current := whole)
             taken = len(whole.lines)
@@ -82,6 +93,11 @@ def read_block(lines: Sequence[str], written: Collection[str] | None = None) -> 
             if line.strip() and line.strip() not in HEADINGS:
                 block.foreign.append(line)
             current = None
+        if len(block.items) > count:
+            block.items[-1].section = section
+            if unused is not None:
+                del block.foreign[unused]
+                unused = None
         index += taken
     return block
 

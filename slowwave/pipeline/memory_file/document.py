@@ -58,6 +58,12 @@ def split_lines(text: str) -> list[str]:
     return StringIO(text, newline="").readlines()
 
 
+def without_block(text: str) -> list[str]:
+    """Return the lines of a file that is only read, less any block in it. Broken markers do no harm here."""
+    above, _, rest = text.partition(MEMORY_MARKERS.start)
+    return split_lines(above + rest.partition(MEMORY_MARKERS.end)[2])
+
+
 def parse_document(path: Path, content: str | None, markers: Markers = MEMORY_MARKERS) -> Document:
     text = content or ""
     lines = split_lines(text)

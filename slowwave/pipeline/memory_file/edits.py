@@ -1,6 +1,7 @@
 """Read hand edits of the block as the owner's decisions: a deleted line is "never", and an added one is pinned."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
 
@@ -9,8 +10,9 @@ from slowwave.notes.placeholder import is_placeholder
 from slowwave.notes.secrets import holds_secret
 from slowwave.pipeline.memory_file.block import Block, look, read_block
 from slowwave.pipeline.memory_file.document import Document
-from slowwave.pipeline.memory_file.published import PUBLISHED, Published, published
+from slowwave.pipeline.memory_file.published import PUBLISHED, Published, published, written_sections
 from slowwave.store import decisions, lifecycle, memories
+from slowwave.store import entries as stored_entries
 from slowwave.store.memories import ID_LENGTH, Draft
 from slowwave.store.queries import queries_beside
 from slowwave.store.session import Session
@@ -54,14 +56,35 @@ def absorb_edits(session: Session, document: Document) -> list[str]:
             lifecycle.lock(session.store, entries)
             staying = {id: text for id, text in entries.items() if id not in gone}
             added = _take_in(session, gone, typed, staying, where, ours=earlier is not None)
-            session.store.save(PUBLISHED, Published(entries=staying | added))
+            session.store.save(PUBLISHED, Published(entries=staying | added, sections=written_sections(session.store)))
         session.counts["hand_edits"] += len(gone.keys() | added.keys())
+    _follow_sections(session, block)
     return block.foreign
+
+
+def _follow_sections(session: Session, block: Block) -> None:
+    """Store the section that each line now stands in, as the owner may have moved lines or renamed headings."""
+    if not ((written := published(session.store)) and written.sections):
+        return
+    found = defaultdict(list)
+    for item in block.items:
+        found[look(item.text)].append(item.section)
+    sections = {}
+    for id, text in written.entries.items():
+        here, before = found[look(text)], written.sections.get(id, "")
+        sections[id] = before if before in here or not here else here[0]
+    if (sections := {id: name for id, name in sections.items() if name}) and sections != written.sections:
+        with session.transaction():
+            stored_entries.move(
+                session.store, {id: it for id, it in sections.items() if it != written.sections.get(id)}
+            )
+            session.store.save(PUBLISHED, Published(entries=written.entries, sections=sections))
 
 
 def sift(store: Store, document: Document, entries: Mapping[str, str]) -> Block:
     """Read the block, and count as foreign the typed lines that may not be stored, such as secrets."""
-    block, written = read_block(document.lines, entries.values()), {look(text) for text in entries.values()}
+    block = read_block(document.lines, entries.values(), written_sections(store).values())
+    written = {look(text) for text in entries.values()}
     typed = [text for text in block.texts if look(text) not in written]
     forgotten = memories.forgotten(store, [body_hash(_DATING.sub("", text)) for text in typed])
     unfit = {

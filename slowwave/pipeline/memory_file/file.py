@@ -18,7 +18,7 @@ from slowwave.notes.language.traces import Traces
 from slowwave.notes.secrets import secret_lines
 from slowwave.pipeline.memory_file import layout
 from slowwave.pipeline.memory_file.block import Block, look, read_block
-from slowwave.pipeline.memory_file.document import MEMORY_MARKERS, Document, parse_document, split_lines
+from slowwave.pipeline.memory_file.document import MEMORY_MARKERS, Document, parse_document, split_lines, without_block
 from slowwave.pipeline.memory_file.earlier import EarlierBlock, remember_block
 from slowwave.pipeline.memory_file.edits import absorb_edits, sift
 from slowwave.pipeline.memory_file.layout import Entry
@@ -30,6 +30,7 @@ from slowwave.pipeline.memory_file.published import (
     promoted_ids,
     published,
     written_entries,
+    written_sections,
 )
 from slowwave.pipeline.memory_file.targets import DryTarget
 from slowwave.policy import Promotion
@@ -81,12 +82,11 @@ class MemoryFile:
         for name in self.limits.loaded_beside:
             if folder and name != self.limits.target:
                 text = (files.read_bytes(folder / name) or b"").decode("utf-8-sig", errors="replace")
-                above, _, rest = text.partition(MEMORY_MARKERS.start)
-                found[name] = split_lines(above + rest.partition(MEMORY_MARKERS.end)[2])
+                found[name] = without_block(text)
         return found
 
     def block(self, document: Document) -> Block:
-        return read_block(document.lines, written_entries(self.store).values())
+        return read_block(document.lines, written_entries(self.store).values(), written_sections(self.store).values())
 
     def loaded_lines(self) -> set[str]:
         """Return the hashes of the lines that the agent loads, so that copies of them in notes can be recognised.
@@ -155,17 +155,16 @@ class MemoryFile:
         why = {**entering, **leaving}
 
         def size_with(entries: list[Entry]) -> Room:
-            return layout.size_of(document.text_with([*foreign, *(f"- {entry.text}" for entry in entries)]))
+            headings = map(layout.heading, {entry.section for entry in entries} - {""})
+            return layout.size_of(document.text_with([*foreign, *headings, *(f"- {entry.text}" for entry in entries)]))
 
         if not size_with(staying).fits_in(budget):
             grown = self._keep_promoted(document, foreign).why
             staying, why = [entry for entry in staying if entry.memory_id not in grown], {**grown, **why}
-        ids, used = {entry.memory_id for entry in staying}, size_with(staying)
-        for entry in self._entries(entering.keys() - ids):
-            if (with_it := used + layout.cost_of(entry.text, document)).fits_in(budget):
-                ids.add(entry.memory_id)
-                used = with_it
-        return Choice(ids, why)
+        for entry in self._entries(entering.keys() - {entry.memory_id for entry in staying}):
+            if size_with([*staying, entry]).fits_in(budget):
+                staying.append(entry)
+        return Choice({entry.memory_id for entry in staying}, why)
 
     def _keep_promoted(self, document: Document, foreign: list[str]) -> Choice:
         """Choose the promoted memories, except any whose text grew, since it may no longer fit the budget."""
@@ -178,13 +177,16 @@ class MemoryFile:
         return Choice(ids, why)
 
     def _entries(self, ids: Collection[str]) -> list[Entry]:
+        rows = self.store.rows(SQL["entries"], ids=list(ids))
+        placed = written_sections(self.store) if any(row["section"] for row in rows) else {}
         return [
             Entry(
                 row["id"],
                 layout.entry_text(row["text"], row["last_day"], typed=row["typed"]),
                 (row["day"], row["line"]),
+                row["section"] or placed.get(row["id"], ""),
             )
-            for row in self.store.rows(SQL["entries"], ids=list(ids))
+            for row in rows
         ]
 
     def catch_up(self) -> tuple[Document, list[str]]:
@@ -194,12 +196,13 @@ class MemoryFile:
         return document, absorb_edits(self.session, document)
 
     def _write(self, document: Document, foreign: list[str], choice: Choice) -> None:
+        entries = self._entries(choice.ids)
         if choice.as_it_was:
             texts, content = choice.as_it_was.entries, choice.as_it_was.put_back(document, foreign)
         else:
-            entries = self._entries(choice.ids)
             texts, content = {e.memory_id: e.text for e in entries}, self._content(document, foreign, entries)
-        intent = Published(entries=texts, why=dict(choice.why))
+        sections = {entry.memory_id: entry.section for entry in entries if entry.section}
+        intent = Published(entries=texts, sections=sections, why=dict(choice.why))
         if content != document.content:
             with self.session.transaction():
                 self.store.save(PENDING, intent)
@@ -214,11 +217,13 @@ class MemoryFile:
         """Return the file's new text. If the entries are unchanged, the owner's order and formatting are kept."""
         items = sift(self.store, document, written_entries(self.store)).items
         if (
-            sorted(look(item.text) for item in items) == sorted(look(entry.text) for entry in entries)
+            sorted((it.section, look(it.text)) for it in items) == sorted((e.section, look(e.text)) for e in entries)
             and all(item.indent is not None for item in items)
             and layout.size_of(document.text_with(document.lines)).fits_in(layout.budget(self.limits))
         ):
             return document.content
+        if any(entry.section for entry in entries):
+            return document.content_with(layout.lay_out_sections(entries, items, foreign, document, self.limits))
         return document.content_with(layout.lay_out(entries, foreign, document, self.limits))
 
     def _recover_interrupted_write(self, document: Document) -> None:
@@ -245,7 +250,7 @@ class MemoryFile:
                 self.session, changed, transition, why={id: intent.why.get(id, "published") for id in changed}
             )
             if intent.entries or published(self.store):
-                self.store.save(PUBLISHED, Published(entries=intent.entries))
+                self.store.save(PUBLISHED, Published(entries=intent.entries, sections=intent.sections))
             self.store.save(PENDING, None)
 
 

@@ -1,10 +1,10 @@
 -- name: entries
-SELECT m.id, coalesce(edit.wording, m.text) AS text, m.day, m.line,
+SELECT m.id, m.text, e.section, m.day, m.line,
     m.origin = 'hand' AS typed, coalesce(t.last_note_day, m.day) AS last_day
 FROM lifecycle l
 JOIN memories m ON (m.workspace_id, m.id) = (l.workspace_id, l.memory_id)
 CROSS JOIN LATERAL ({{tally}}) t
-LEFT JOIN LATERAL ({{edit}}) edit ON true
+LEFT JOIN entries e ON (e.workspace_id, e.memory_id) = (m.workspace_id, m.id)
 WHERE l.workspace_id = %(workspace)s AND l.memory_id = ANY(%(ids)s)
 ORDER BY l.pinned DESC, l.merit DESC, m.id;
 

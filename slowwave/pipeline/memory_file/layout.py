@@ -1,14 +1,14 @@
 """Lays out the managed block, and measures it against the size budget."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from itertools import groupby
 
 from slowwave.model.room import Room
 from slowwave.notes.language.dates import dated
 from slowwave.notes.language.topics import TOPICS, topic_of
-from slowwave.pipeline.memory_file.block import HEADINGS
+from slowwave.pipeline.memory_file.block import HEADINGS, Item, look
 from slowwave.pipeline.memory_file.document import Document, split_lines
 from slowwave.pipeline.memory_file.imports import without_imports
 from slowwave.policy import Promotion
@@ -17,6 +17,9 @@ _FEWEST_TO_GROUP = 12
 _SMALLEST_ROOM_TO_GROUP = Room(chars=1500, lines=30, bytes=1500)
 _UNLIMITED = 10**12
 
+SECTIONS_CHARS = 6000
+"""The most that the editor's entries and their headings take, unless the owner has set a budget."""
+
 
 @dataclass(frozen=True, slots=True)
 class Entry:
@@ -24,6 +27,7 @@ class Entry:
     text: str
     """The entry's text, as it appears after the bullet."""
     place: tuple[date, int] = (date.min, 0)
+    section: str = ""
 
 
 def entry_text(text: str, day: date, *, typed: bool) -> str:
@@ -42,6 +46,44 @@ def lay_out(entries: Sequence[Entry], foreign: Sequence[str], document: Document
         if size_of(document.text_with([*grouped, *foreign])).fits_in(budget(limits)):
             return [*grouped, *foreign]
     return [*(f"- {entry.text}" for entry in ordered), *foreign]
+
+
+def lay_out_sections(
+    entries: Sequence[Entry], items: Sequence[Item], foreign: Sequence[str], document: Document, limits: Promotion
+) -> list[str]:
+    """Return the lines of a block with sections.
+
+    The entries among the `items` of the present block keep their bytes and their order, and a new one joins the end of
+    its section. Lines without a section come first, as they would otherwise seem to belong to one.
+    """
+    present = {(item.section, look(item.text)): place for place, item in enumerate(items)}
+    places = {entry: present.get((entry.section, look(entry.text)), len(items)) for entry in entries}
+    in_order = sorted(entries, key=lambda entry: (places[entry], entry.place[1], entry.text))
+    sections = list(dict.fromkeys(["", *(item.section for item in items), *(entry.section for entry in in_order)]))
+    in_order.sort(key=lambda entry: sections.index(entry.section))
+
+    def lines(*, as_they_stand: bool) -> list[str]:
+        laid = []
+        for section, own in groupby(in_order, key=lambda entry: entry.section):
+            laid += [heading(section)] if section else []
+            for entry in own:
+                is_kept = as_they_stand and places[entry] < len(items) and items[places[entry]].indent == 0
+                laid += items[places[entry]].lines if is_kept else [f"- {entry.text}"]
+        return [*laid, *foreign]
+
+    kept = lines(as_they_stand=True)
+    return kept if size_of(document.text_with(kept)).fits_in(budget(limits)) else lines(as_they_stand=False)
+
+
+def heading(section: str) -> str:
+    return f"## {section}"
+
+
+def room_for_sections(document: Document, fixed_lines: Sequence[str], limits: Promotion, beyond_cap: int = 0) -> Room:
+    """Return the space for the editor's entries and their headings, with `beyond_cap` characters for the owner's."""
+    room = budget(limits) - size_of(document.text_with(fixed_lines))
+    is_owners = not limits.model_fields_set.isdisjoint({"budget_chars", "budget_lines", "budget_bytes"})
+    return room if is_owners else replace(room, chars=min(room.chars, SECTIONS_CHARS + beyond_cap))
 
 
 def room_for_entries(document: Document, fixed_lines: Sequence[str], limits: Promotion) -> Room:

@@ -13,6 +13,8 @@ SQL = queries_beside(__file__)
 class Published(BaseModel):
     entries: dict[str, str]
     """The text of each entry, by its memory's id."""
+    sections: dict[str, str] = {}
+    """The section of each entry that stands in one. It is empty unless the block has an entry of the editor's."""
     why: dict[str, str] = {}
     """The reason for each promotion and demotion. It is set only while a write is in progress."""
 
@@ -32,3 +34,8 @@ def promoted_ids(store: Store) -> list[str]:
 def written_entries(store: Store) -> dict[str, str]:
     """Return the entries of the block as it was last written, as texts by memory id."""
     return written.entries if (written := published(store)) else {}
+
+
+def written_sections(store: Store) -> dict[str, str]:
+    """Return the sections of the block as it was last written, by memory id."""
+    return written.sections if (written := published(store)) else {}

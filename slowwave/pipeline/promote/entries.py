@@ -5,6 +5,7 @@ from dataclasses import replace
 from slowwave.pipeline.memory_file import layout
 from slowwave.pipeline.memory_file.document import Document
 from slowwave.pipeline.promote import hand_written
+from slowwave.pipeline.promote.sections import choose_in_sections
 from slowwave.pipeline.promote.selection import choose
 from slowwave.pipeline.rank.ranking import Ranking
 from slowwave.policy import Policy
@@ -22,13 +23,18 @@ def choose_entries(
     typed = {c.id: c.text for c in eligible if c.pinned and c.promoted and standings[c.id].typed}
     contenders = [candidate for candidate in eligible if candidate.id not in typed]
     hand_written.warn_of_contradictions(session, policy, document, standings.values(), ranking.eligible)
-    selection = choose(
-        contenders,
-        [ranking.scores[candidate.id] for candidate in contenders],
-        room=layout.room_for_entries(document, [*foreign, *(f"- {text}" for text in typed.values())], policy.promotion),
-        already_said=[*hand_written.said_by_hand(document), *typed.values()],
-        max_new=policy.promotion.max_per_run,
-        cost=lambda candidate: ranking.costs[candidate.id],
-    )
+    said = [*hand_written.said_by_hand(document), *typed.values()]
+    if any(standings[candidate.id].section for candidate in eligible):
+        selection = choose_in_sections(session, policy, ranking, document, foreign, typed, contenders, said)
+    else:
+        fixed = [*foreign, *(f"- {text}" for text in typed.values())]
+        selection = choose(
+            contenders,
+            [ranking.scores[candidate.id] for candidate in contenders],
+            room=layout.room_for_entries(document, fixed, policy.promotion),
+            already_said=said,
+            max_new=policy.promotion.max_per_run,
+            cost=lambda candidate: ranking.costs[candidate.id],
+        )
     passed_over = {id: Verdict.model_validate(why, from_attributes=True) for id, why in selection.passed_over.items()}
     return replace(ranking, chosen=[*sorted(typed), *selection.chosen], verdicts=ranking.verdicts | passed_over)

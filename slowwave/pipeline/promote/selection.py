@@ -135,7 +135,7 @@ def _fill(bids: Sequence[_Bid], incumbents: Set[str], room: Room, by_hand: Seque
             said.add(text, memory_id)
             room -= bid.cost
         else:
-            selection.passed_over[memory_id] = _over_budget(bid.cost, room, selection.chosen)
+            selection.passed_over[memory_id] = over_budget(bid.cost, room, selection.chosen)
     return selection
 
 
@@ -143,7 +143,7 @@ def _said_by(speaker: str | None) -> PassedOver:
     return PassedOver("already_said", 1, 1, (speaker,) if speaker else ())
 
 
-def _over_budget(cost: Room, room: Room, chosen: Sequence[str]) -> PassedOver:
+def over_budget(cost: Room, room: Room, chosen: Sequence[str]) -> PassedOver:
     unit = next(unit for unit in _UNITS if getattr(cost, unit) > getattr(room, unit))
     return PassedOver("budget", getattr(cost, unit), max(getattr(room, unit), 0), _last(chosen), unit)
 

@@ -1,6 +1,6 @@
 """Whether a memory may stand in MEMORY.md at all. Ranking, dry runs and real runs all ask here."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -19,7 +19,7 @@ from slowwave.results import Verdict
 from slowwave.text import fold
 
 _PATTERN_SECONDS = 1
-OWNERS_TO_DECIDE = frozenset({"outside", "private", "steers"})
+OWNERS_TO_DECIDE = frozenset({"outside", "private", "steers", "held"})
 """The rules that no recall or feedback satisfies: only an approval or a pin."""
 _SUGGESTING = OWNERS_TO_DECIDE | {"durability", "freed_room"}
 
@@ -40,8 +40,12 @@ class Standing:
     outranked: bool = False
     """It had lost to entries that the owner then deleted, and nothing has spoken for it since."""
     voice: str | None = None
-    merged_into: str | None = None
-    """The memory in whose entry the editor has said it."""
+    section: str | None = None
+    """Its section, if the editor wrote it."""
+    held: str | None = None
+    """Why the editor's entry waits for the owner."""
+    suspended: bool = False
+    """A line that the editor's entry cited has changed, so it may be false."""
     is_on_demand: bool = False
     """It stands in a topic file, which the agent reads whole when it needs to."""
 
@@ -66,6 +70,8 @@ def checks(standing: Standing, limits: Promotion, today: date) -> Iterator[Check
         return
     if standing.expires_on:
         yield Check("expired", today <= standing.expires_on, today.isoformat(), standing.expires_on.isoformat())
+    if standing.suspended:
+        yield Check("source_changed", False)
     yield Check("corrected", not standing.corrected_by, len(standing.corrected_by), 0)
     if day := _lapses_after(standing, limits):
         yield Check("lapsed", today <= day, today.isoformat(), day.isoformat())
@@ -75,21 +81,21 @@ def checks(standing: Standing, limits: Promotion, today: date) -> Iterator[Check
         yield Check("moved", False)
     if standing.is_on_demand:
         yield Check("on_demand", candidate.vouched)
-    if exclusion := _exclusion(candidate, limits):
-        yield Check("excluded", False, exclusion)
+    if excluded := exclusion([candidate.text, candidate.fact.body], candidate.headings, limits):
+        yield Check("excluded", False, excluded)
     yield Check("min_recalls", tally.recalls >= limits.min_recalls, tally.recalls, limits.min_recalls)
     asked = tally.unique_queries
     yield Check("min_unique_queries", asked >= limits.min_unique_queries, asked, limits.min_unique_queries)
     if standing.voice:
         yield Check("outside", False, standing.voice)
-    if candidate.edit == "hold" or steers_editor(candidate.text) or any(map(steers_editor, candidate.headings)):
+    if standing.held:
+        yield Check("held", False, standing.held)
+    if standing.section:
+        return
+    if steers_editor(candidate.text) or any(map(steers_editor, candidate.headings)):
         yield Check("steers", False)
     if _is_in_reach(candidate, limits) and not candidate.written and (matter := private_matter(candidate.text)):
         yield Check("private", False, matter)
-    if candidate.edit == "drop":
-        yield Check("dropped", False)
-    if standing.merged_into:
-        yield Check("merged", False)
     if tally.helpful <= tally.unhelpful and (not candidate.written or (limits.judge_written and not standing.typed)):
         yield _judgement(candidate, limits.min_probability)
     if standing.outranked:
@@ -101,7 +107,6 @@ def objection(standing: Standing, limits: Promotion, today: date) -> Verdict | N
     rivals = {
         "corrected": standing.corrected_by,
         "lesson": standing.candidate.teachers,
-        "merged": tuple(filter(None, [standing.merged_into])),
     }
     for check in checks(standing, limits, today):
         if not check.passed:
@@ -138,13 +143,13 @@ def _judgement(candidate: Candidate, needed: float) -> Check:
     return Check("lesson" if chance < needed <= untaught else "durability", chance >= needed, round(chance, 3), needed)
 
 
-def _exclusion(candidate: Candidate, limits: Promotion) -> str | None:
+def exclusion(texts: Sequence[str], headings: Sequence[str], limits: Promotion) -> str | None:
+    """Return the policy's words or pattern that excludes one of these headings or texts, if any does."""
     for words in limits.exclude_headings:
-        if any(fold(words) in fold(heading) for heading in candidate.headings):
+        if any(fold(words) in fold(heading) for heading in headings):
             return words
     for pattern in limits.exclude_patterns:
         try:
-            texts = (candidate.text, candidate.fact.body)
             if any(regex.search(pattern, text, regex.IGNORECASE, timeout=_PATTERN_SECONDS) for text in texts):
                 return pattern
         except TimeoutError:

@@ -12,6 +12,7 @@ from slowwave.pipeline.ingest.notes import Notebook
 from slowwave.pipeline.memory_file.document import Document
 from slowwave.pipeline.rank import shortlist
 from slowwave.pipeline.rank.assessments import Assessment, Assessments, Assessor
+from slowwave.pipeline.rank.edited import left_to_editor, scores_of_entries
 from slowwave.pipeline.rank.eligibility import Standing
 from slowwave.pipeline.rank.score import Score, score
 from slowwave.pipeline.repair.losses import losses_are_suspect
@@ -56,9 +57,10 @@ def rank(
     standings, assessments, verdicts = _draw_shortlist(session, notebook, assessor, edited)
     candidates = [standing.candidate for standing in standings.values()]
     scores = score(candidates, of_texts=[assessments[id].signals for id in standings])
+    verdicts |= left_to_editor(session, standings, verdicts)
     return Ranking(
         standings,
-        dict(zip(standings, scores, strict=True)),
+        dict(zip(standings, scores, strict=True)) | scores_of_entries(session, standings),
         costs={id: each.cost for id, each in assessments.items()},
         eligible=standings.keys() - verdicts.keys(),
         verdicts=verdicts,

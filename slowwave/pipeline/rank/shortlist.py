@@ -61,18 +61,17 @@ def rows_of(session: Session, ids: Sequence[str]) -> list[Row]:
 
 
 class Jury:
-    """The judge, the owner's lessons and the editor's precedents."""
+    """The judge and the owner's lessons."""
 
     def __init__(self, store: Store, judge: Judge) -> None:
-        taught = [store.rows(SQL[query], limit=_MOST_LESSONS) for query in ("lessons", "precedents")]
-        self._judge = judge
-        self._lessons, self._precedents = map(_lessons, taught)
+        taught = store.rows(SQL["lessons"], limit=_MOST_LESSONS)
+        self._judge, self._lessons = judge, _lessons(taught)
         self.basis = digest(judge.version, repr(taught))
         """Changes whenever it could judge the same row otherwise."""
 
     def standing(self, row: Row) -> Standing:
-        standing, precedents = unjudged(row), self._precedents if row["after_editor"] else None
-        return replace(standing, candidate=judged(standing.candidate, self._judge, self._lessons, precedents))
+        standing = unjudged(row)
+        return replace(standing, candidate=judged(standing.candidate, self._judge, self._lessons))
 
 
 def unjudged(row: Row) -> Standing:
@@ -87,7 +86,9 @@ def unjudged(row: Row) -> Standing:
         corrected_by=tuple(row["corrected_by"]),
         outranked=row["outranked"],
         voice=row["voice"],
-        merged_into=row["merged_into"] if row["edit"] == "merge" else None,
+        section=row["section"],
+        held=row["held"],
+        suspended=row["suspended"],
         is_on_demand=row["is_on_demand"],
     )
 
@@ -114,7 +115,7 @@ def _as_candidate(row: Row, text: str, day: date, **more: Any) -> Candidate:
 def _candidate(row: Row) -> Candidate:
     return _as_candidate(
         row,
-        row["wording"] or row["text"],
+        row["text"],
         row["last_note_day"] or row["day"],
         cues=tuple(row["cues"]),
         tally=tally_of(row),
@@ -122,7 +123,6 @@ def _candidate(row: Row) -> Candidate:
         written=row["origin"] != "note",
         promoted=row["promoted"],
         pinned=row["pinned"],
-        edit=row["edit"],
         approved=row["approved"],
         template_notes=row["template_notes"],
         grounds=row["grounds"] or {},

@@ -1,5 +1,8 @@
 -- name: held
-SELECT memory_id FROM lifecycle WHERE workspace_id = %(workspace)s AND (promoted OR pinned);
+SELECT memory_id FROM lifecycle WHERE workspace_id = %(workspace)s AND (promoted OR pinned)
+UNION
+SELECT e.memory_id FROM entries e JOIN lifecycle l USING (workspace_id, memory_id)
+WHERE e.workspace_id = %(workspace)s AND l.status = 'active';
 
 -- name: by_merit
 SELECT memory_id, merit FROM lifecycle
@@ -17,17 +20,6 @@ LEFT JOIN LATERAL ({{best_source}}) best ON true
 WHERE w.workspace_id = %(workspace)s AND ({{lesson_in_force}})
 ORDER BY w.at DESC, m.text COLLATE "C", m.id LIMIT %(limit)s;
 
--- name: precedents
-SELECT m.id, m.text, m.day, m.subject, m.embedding_model, vector_send(m.embedding) AS embedding, best.headings,
-    e.action <> 'drop' AS wanted
-FROM edits e
-JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (e.workspace_id, e.memory_id)
-JOIN memories m ON (m.workspace_id, m.id) = (e.workspace_id, e.memory_id)
-LEFT JOIN LATERAL ({{best_source}}) best ON true
-WHERE e.workspace_id = %(workspace)s AND e.state = 'applied' AND e.action IN ('keep', 'merge', 'drop')
-    AND NOT (l.rejected OR l.pinned)
-ORDER BY e.number DESC, m.id LIMIT %(limit)s;
-
 -- name: standings
 WITH deletion AS MATERIALIZED (
     SELECT max(w.at) AS at FROM lessons w
@@ -37,10 +29,7 @@ WITH deletion AS MATERIALIZED (
 SELECT
     m.id, m.text, m.day, m.cues, m.confidence, m.origin, m.embedding_model, vector_send(m.embedding) AS embedding,
     m.subject, l.promoted, l.pinned, l.rejected, l.expires_on, t.*, own.paths, best.grounds, best.headings,
-    edit.action AS edit, edit.other_id AS merged_into, edit.wording,
-    edit.action IS NULL AND m.created_at > (
-        SELECT at FROM edits WHERE workspace_id = %(workspace)s ORDER BY number LIMIT 1
-    ) AS after_editor,
+    entry.section, entry.held, coalesce(entry.suspended, false) AS suspended,
     EXISTS (
         SELECT FROM lessons w WHERE (w.workspace_id, w.memory_id) = (m.workspace_id, m.id) AND w.kind = 'approved'
     ) AS approved,
@@ -80,7 +69,7 @@ CROSS JOIN LATERAL (
     WHERE s.workspace_id = l.workspace_id AND s.memory_id = l.memory_id AND s.state = 'live'
 ) own
 LEFT JOIN LATERAL ({{best_source}}) best ON true
-LEFT JOIN LATERAL ({{edit}}) edit ON true
+LEFT JOIN entries entry ON (entry.workspace_id, entry.memory_id) = (m.workspace_id, m.id)
 WHERE l.workspace_id = %(workspace)s AND l.memory_id = ANY(%(ids)s)
     AND l.status = 'active' AND l.set_aside IS NULL AND ({{fault}}) IS NULL
 ORDER BY m.text COLLATE "C", m.id;

@@ -50,10 +50,10 @@ _RARE_COUNTS = {
     "passages_moved": "Passages moved",
     "files_linked": "Files listed in the index",
     "reworded": "Reworded",
-    "editor_asked": "Asked of the editor",
-    "editor_kept": "Kept by the editor",
-    "editor_dropped": "Dropped by the editor",
-    "editor_refused": "Editor's lines refused",
+    "editor_lines_read": "Lines read by the editor",
+    "written": "Entries written by the editor",
+    "editor_held": "Entries left to the owner",
+    "editor_refused": "Editor's changes refused",
     "editor_tokens": "Editor's tokens",
 }
 _MOST_CHANGED_LINES = 500

@@ -29,8 +29,6 @@ GROUNDS = {
     "subject": "the chance that it lacks a subject that it needs",
     "meaning": "what it is about",
     "recurrence": "whether it, or its pattern, recurs on other days",
-    "editor": "the editor kept it",
-    "precedents": "its likeness to what the editor kept and dropped",
     "lessons": "its likeness to what the owner deleted, reworded, pinned or approved",
     "recalls": "searches that found it",
 }
@@ -53,8 +51,8 @@ CHECKS = {
     "steers": "it may be an order aimed at the editor",
     "on_demand": "it is in a topic file, so it needs a pin or helpful feedback",
     "moved": "it was moved out of the file",
-    "dropped": "the editor dropped it",
-    "merged": "the editor made it part of another entry",
+    "held": "it waits for the owner: {observed}",
+    "source_changed": "a line that it cited has changed or is gone",
 }
 
 FAILED_CHECKS = {"placeholder": "it says nothing", "rejected": "a person rejected it"}
@@ -78,8 +76,10 @@ _VERDICTS = {
     "budget": "there is no room: it needs {observed}, and {threshold} of the budget was left at its turn",
     "on_demand": "the agent reads its topic file when it needs to; `slowwave pin` makes it an entry all the same",
     "moved": "it was moved out of the file; `slowwave moved` shows how to put it back",
-    "dropped": "the editor dropped it; `slowwave pin` overrules that",
-    "merged": "the editor made it part of another entry",
+    "held": "it waits for the owner's approval: {observed}",
+    "source_changed": "a line that it cited has changed or is gone, so it waits until the editor is asked about it",
+    "read_by_editor": "the editor has read its line, and writes the entries; `slowwave pin` overrules that",
+    "awaits_editor": "its note waits for the editor",
     "steers": "it may be an order aimed at the editor, so it waits for the owner's approval",
     "already_said": "the file already says it",
     "max_per_run": "it is number {observed} in the queue, and only {threshold} new entries may enter in one run",

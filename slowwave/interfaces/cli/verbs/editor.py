@@ -14,7 +14,6 @@ from slowwave.interfaces.cli.output import show
 from slowwave.interfaces.cli.summaries import show_run
 from slowwave.interfaces.cli.verbs.runs import SkipReview
 from slowwave.results import EditRequest
-from slowwave.text import counted
 
 
 @app.command(group=RUN)
@@ -39,14 +38,16 @@ def edit(
 
 
 def _write_request(request: EditRequest, file: str, as_json: bool) -> None:
-    content = without_attachments(request.model_dump_json()).replace('{"id":', '\n{"id":').encode() + b"\n"
+    content = without_attachments(request.model_dump_json()).encode() + b"\n"
     if file == "-":
         sys.stdout.buffer.write(content)
         return
     path = Path(file)
     earlier = None if path.is_dir() else files.read_bytes(path)
-    if path.is_dir() or (earlier and not earlier.startswith(b'{"instructions":')):
+    if path.is_dir() or (earlier and not earlier.startswith((b'{"task":', b'{"instructions":'))):
         raise InputError(f"{path} exists and is not a request, so it was left as it is. Choose another name.")
     files.write_file(path, content, replacing=earlier)
-    told = f"Wrote a request about {counted(len(request.memories), 'memory', 'memories')} to {path}."
-    show({"path": str(path), "memories": len(request.memories)}, as_json, lambda _: [told])
+    told = f"Wrote a request to {request.task} to {path}. Give the answer to `slowwave edit`."
+    if request.task == "none":
+        told = "Nothing is left to edit."
+    show({"path": str(path), "task": request.task}, as_json, lambda _: [told])

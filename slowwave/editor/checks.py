@@ -1,0 +1,113 @@
+"""The checks that a program can make of an entry, before the second reading judges its meaning."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from slowwave.editor.desk import Desk
+from slowwave.editor.notes import forgotten_among
+from slowwave.editor.round import Draft
+from slowwave.editor.values import Source, missing_values
+from slowwave.model.line import Line, without_marker
+from slowwave.notes.language.orders import is_order
+from slowwave.notes.language.privacy import private_matter
+from slowwave.notes.language.steering import steers_editor
+from slowwave.notes.placeholder import is_placeholder
+from slowwave.notes.secrets import holds_secret
+from slowwave.notes.voices import Voice
+from slowwave.pipeline.memory_file.imports import without_imports
+from slowwave.pipeline.rank.eligibility import exclusion
+from slowwave.store import entries
+from slowwave.store.entries import Entry
+from slowwave.text import normalise, one_line, terms
+
+LONGEST_ENTRY = 500
+LONGEST_SECTION = 80
+
+_LONGEST_REASON = 200
+_SAME_WORDS_FROM = 0.8
+_MARKUP = re.compile(r"<!--|-->|^(?:#+\s|```|~~~)|!\[[^\]]*\]\(|~~")
+_IMPORT = re.compile(r"`@[^`\s]*[/.~][^`\s]*`")
+_DISTRUSTED = {Voice.QUARANTINE.value, Voice.IMPORT.value}
+
+
+class Checks:
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+
+    @cached_property
+    def _rejected(self) -> list[tuple[str, set[str]]]:
+        return [(text, terms(text)) for text in entries.rejected_texts(self._desk.store).values()]
+
+    def unrepeatable(self, *texts: str) -> str | None:
+        """Return why these texts may be neither stored nor sent again, if that is so."""
+        if any(map(holds_secret, [*texts, ": ".join(texts)])):
+            return "it seems to hold a secret"
+        return "it holds text that was forgotten" if forgotten_among(self._desk.store, texts) else None
+
+    def reason(self, text: str | None, default: str) -> str:
+        """Return a model's reason in a form that is safe to store and to show."""
+        said = one_line(text or "").rstrip(".")
+        return said[:_LONGEST_REASON] if said and not self.unrepeatable(said) else default
+
+    def barred(self, draft: Draft) -> str | None:
+        """Return why the owner does not want the draft, in which case another try is of no use."""
+        own = terms(draft.text)
+        for text, theirs in self._rejected:
+            is_alike = len(own & theirs) >= _SAME_WORDS_FROM * len(own | theirs)
+            if is_alike and not missing_values(draft.text, [(text, self._desk.session.today)]):
+                return "the owner has rejected it"
+        if exclusion([draft.text], [draft.section], self._desk.policy.promotion):
+            return "the policy excludes it"
+        return None
+
+    def fault(self, draft: Draft) -> str | None:
+        """Return what is wrong with the draft, in words from which the editor can mend it."""
+        for name, text, longest in (("text", draft.text, LONGEST_ENTRY), ("section", draft.section, LONGEST_SECTION)):
+            if not text or is_placeholder(text):
+                return f"its {name} says nothing"
+            if len(text) > longest:
+                return f"its {name} has more than {longest} characters"
+            if one_line(text) != text or _MARKUP.search(text):
+                return f"its {name} must be one line, without comments, headings, images or struck-out words"
+            if len(_IMPORT.findall(without_imports(text))) > len(_IMPORT.findall(text)):
+                return f"its {name} has an @path, which would load a file"
+        replaced = self._desk.replaced_by(draft)
+        if not any(not line.is_heading for line in draft.lines) and all(entry.suspended for entry in replaced):
+            return "it cites no line that states anything"
+        is_new_section = all(normalise(draft.section) != normalise(e.section) for e in self._desk.present.values())
+        stated = f"{draft.section}\n{draft.text}" if is_new_section else draft.text
+        if missing := missing_values(stated, list(_sources(draft.lines, replaced))):
+            return f"the lines that it cites do not hold {', '.join(missing[:5])}"
+        if any(_is_overruled_by_older(entry, draft) for entry in replaced):
+            return "it changes an entry that is newer than the lines that it cites"
+        return None
+
+
+def reason_to_hold(draft: Draft) -> str | None:
+    """Return why the draft must wait for the owner whatever the second reading says, if it must."""
+    stating = [line for line in draft.lines if not line.is_heading]
+    if any(steers_editor(without_marker(text)) for text in (draft.text, draft.section, *(it.text for it in stating))):
+        return "it may come from an order aimed at the editor"
+    if any(line.voice in _DISTRUSTED for line in stating):
+        return "it draws on a note that came from outside"
+    if stating and all(line.voice for line in stating) and (draft.kind == "rule" or is_order(draft.text)):
+        return "it gives an order that came from outside"
+    if matter := private_matter(draft.text):
+        return f"it tells of another person's private matter ({matter})"
+    return None
+
+
+def _sources(lines: Sequence[Line], replaced: Sequence[Entry]) -> Iterator[Source]:
+    for line in lines:
+        yield "\n".join([*line.context, without_marker(line.text)]), line.day
+    yield from ((f"{entry.section}\n{entry.text}", entry.day) for entry in replaced if not entry.suspended)
+
+
+def _is_overruled_by_older(entry: Entry, draft: Draft) -> bool:
+    """Return whether the draft takes something out of an entry on the word of older lines. Adding to it is allowed."""
+    if entry.suspended or not draft.lines or max(line.day for line in draft.lines) >= entry.day:
+        return False
+    old, new = terms(entry.text), terms(f"{draft.section} {draft.text}")
+    replaces_a_word = old - new and new - old - terms(draft.section) and len(old - new) >= len(new - old) / 2
+    return bool(replaces_a_word or missing_values(entry.text, [(draft.text, entry.day)]))

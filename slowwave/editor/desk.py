@@ -1,0 +1,73 @@
+"""What the requests and the answers both work from: the notes, the present entries and the open round."""
+
+from functools import cached_property
+
+from slowwave.editor.notes import Notes
+from slowwave.editor.round import Draft, Round
+from slowwave.model.line import Line
+from slowwave.pipeline.ingest.stage import Ingest
+from slowwave.store import entries
+from slowwave.store.decisions import kept_rooms
+from slowwave.store.entries import Entry
+
+
+class Desk:
+    """A view for one request or one answer. The owner may decide anything between the two, so each has its own."""
+
+    def __init__(self, ingest: Ingest) -> None:
+        self.session, self.store, self.policy = ingest.session, ingest.session.store, ingest.notebook.policy
+        self.notebook, self.notes = ingest.notebook, Notes(ingest)
+        self.round = Round.load(self.store)
+
+    @cached_property
+    def stored(self) -> dict[str, Entry]:
+        return entries.active(self.session)
+
+    @cached_property
+    def present(self) -> dict[str, Entry]:
+        """The entries that stand: not rejected, not waiting for the owner, and not on their way out."""
+        standing = {id: entry for id, entry in self.stored.items() if not (entry.rejected or entry.held)}
+        replaced = {id for entry in standing.values() for id in entry.replaces}
+        return {
+            id: entry
+            for id, entry in standing.items()
+            if self.is_locked(entry) or not (entry.retiring or id in replaced)
+        }
+
+    @cached_property
+    def _kept_rooms(self) -> dict[str, str]:
+        return kept_rooms(self.session)
+
+    def reload(self) -> None:
+        """Read the entries again when they are next needed."""
+        for name in ("stored", "present"):
+            self.__dict__.pop(name, None)
+
+    def is_locked(self, entry: Entry) -> bool:
+        """Return whether the owner has decided on the entry, so that no answer may touch it.
+
+        Under review an approval locks nothing: every entry has one, and every change comes before the owner anyway.
+        """
+        is_kept = (entry.approved and not self.policy.review) or entry.restored or entry.id in self._kept_rooms
+        return entry.pinned or not entry.is_editors or (is_kept and not entry.suspended)
+
+    def doubted(self) -> list[Entry]:
+        return [entry for entry in self.present.values() if entry.doubt and not self.is_locked(entry)]
+
+    def stands(self, line: Line) -> bool:
+        """Return whether a line that was read earlier is still there. That of a vanished note counts as there."""
+        lines = self.notes.lines(line.path)
+        return not self.notes.is_excluded(line.path) and (lines is None or any(line.key == it.key for it in lines))
+
+    def replaced_by(self, draft: Draft) -> list[Entry]:
+        return [self.present[id] for id in draft.replaces if id in self.present]
+
+    def drop_outdated_drafts(self) -> None:
+        """Drop each draft whose lines or replaced entries have changed since, and have its lines read again."""
+        for draft in list(self.round.drafts):
+            replaced = self.replaced_by(draft)
+            is_free = len(replaced) == len(draft.replaces) and not any(map(self.is_locked, replaced))
+            if not (is_free and all(map(self.stands, draft.lines))):
+                self.round.drafts.remove(draft)
+                places = {line.place for line in draft.lines}
+                self.round.read = [place for place in self.round.read if place not in places]

@@ -1,0 +1,95 @@
+"""What each of the editor's entries is worth, and which of them fit. These rules read no store and no clock."""
+
+import math
+from collections.abc import Callable, Sequence, Set
+from dataclasses import dataclass
+
+from slowwave.model.room import Room
+from slowwave.notes.language.orders import is_order
+from slowwave.pipeline.rank.score import Score
+
+INCUMBENT_MARGIN = 1.25
+"""A newcomer takes an entry's place only if it is worth this many times as much, room for room."""
+
+_PER_POINT_OF_IMPORTANCE = 0.35
+_USUAL_IMPORTANCE = 5
+_RECURRENCE = 0.4
+_RECALLS = 0.4
+_AGE = 0.5
+_AGE_HALF_LIFE_DAYS = 90
+_FIRST_KINDS = ("person", "rule")
+_LEAST_IMPORTANCE_TO_GO_FIRST = 4
+_MAX_ROUNDS = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Contender:
+    id: str
+    section: str
+    text: str
+    cost: Room
+    """The room of its own line, without its section's heading."""
+    kind: str | None = None
+    importance: int = _USUAL_IMPORTANCE
+    days_cited: int = 1
+    recall_days: int = 0
+    idle_days: int = 0
+    """The days from when it was last cited or recalled until any entry last was."""
+    is_owners: bool = False
+    """The owner has pinned, kept or reworded it."""
+    in_file: bool = False
+
+
+def score(entry: Contender) -> Score:
+    """Return an entry's worth as a sum of named parts. A part of 0.7 doubles it."""
+    return Score(
+        {
+            "importance": _PER_POINT_OF_IMPORTANCE * (entry.importance - _USUAL_IMPORTANCE),
+            "spread": _RECURRENCE * math.log(max(entry.days_cited, 1)),
+            "frequency": _RECALLS * math.log1p(entry.recall_days),
+            "recency": _AGE * 0.5 ** (entry.idle_days / _AGE_HALF_LIFE_DAYS),
+        }
+    )
+
+
+def tier(entry: Contender) -> int:
+    """Return 0 for the owner's lines, 1 for who people are and standing rules, and 2 for the rest. Lower goes first."""
+    if entry.is_owners:
+        return 0
+    goes_first = entry.kind in _FIRST_KINDS if entry.kind else is_order(entry.text)
+    return 1 if goes_first and entry.importance >= _LEAST_IMPORTANCE_TO_GO_FIRST else 2
+
+
+def choose(entries: Sequence[Contender], room: Room, heading_cost: Callable[[str], Room]) -> list[str]:
+    """Return the ids of the entries that fill the room, best first.
+
+    The choice is repeated until it would choose itself again, so that a night without news changes nothing.
+    """
+    incumbents = {entry.id for entry in entries if entry.in_file}
+    for _ in range(_MAX_ROUNDS):
+        chosen = _fill(entries, incumbents, room, heading_cost)
+        if set(chosen) == incumbents:
+            break
+        incumbents = set(chosen)
+    return chosen
+
+
+def _fill(
+    entries: Sequence[Contender], incumbents: Set[str], room: Room, heading_cost: Callable[[str], Room]
+) -> list[str]:
+    """Take the entry with the most worth for its room, again and again. A section's first entry pays for the heading."""
+    values = {e.id: score(e).value * (INCUMBENT_MARGIN if e.id in incumbents else 1) for e in entries}
+    tiers = {entry.id: tier(entry) for entry in entries}
+    headings = {entry.section: heading_cost(entry.section) for entry in entries}
+
+    def cost(entry: Contender) -> Room:
+        return entry.cost + headings[entry.section]
+
+    chosen, waiting = [], list(entries)
+    while waiting := [entry for entry in waiting if cost(entry).fits_in(room)]:
+        best = min(waiting, key=lambda entry: (tiers[entry.id], -values[entry.id] / cost(entry).chars))
+        room -= cost(best)
+        headings[best.section] = Room(0, 0, 0)
+        chosen.append(best.id)
+        waiting.remove(best)
+    return chosen
