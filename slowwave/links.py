@@ -46,12 +46,12 @@ def consolidate(run: ChainRun) -> list[Stage]:
     dream, session, options = run.dream, run.session, run.options
     moves = dream.tidy.stage(lambda id: options.tidy or dream.policy.tidy.automatic, rules_too=options.tidy)
     return [
+        *dream.editor.stages(ask=options.ask_editor),
+        _deciding(dream.editor.replacing_stage()),
         embedding_stage(session, dream.policy, dream.embedder, options),
         index_stage(dream.store, dream.embedder),
         # In review it retires nothing, but still notes the conflicts and which memories it has compared.
         consolidation_stage(session, dream.policy, options, lambda retired, successor: not run.in_review),
-        *dream.editor.stages(ask=options.ask_editor),
-        _deciding(dream.editor.replacing_stage()),
         _deciding(moves),
     ]
 

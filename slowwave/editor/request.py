@@ -166,7 +166,7 @@ def _numbered_notes(lines: Sequence[Line], ticket: Ticket, numbers: Numbers) -> 
 
 
 def _unread_lines(desk: Desk, tokens: int) -> list[Line]:
-    """Return a page of unread lines with their context, from the newest notes. Only a note larger than a page is cut."""
+    """Return a page of unread lines with their context, from the newest notes. Only an overlong note is cut."""
     page: list[Line] = []
     for path in unread_notes(desk):
         if (lines := desk.notes.lines(path)) is None:
@@ -219,7 +219,7 @@ def _may_be_sent(desk: Desk, texts: Sequence[str]) -> list[str]:
 
 
 def _entries_to_show(desk: Desk, lines: Sequence[Line], doubted: Sequence[Entry]) -> list[Entry]:
-    """Return the entries in the file, the doubted ones, and as many others as fit, those that bear on the notes first."""
+    """Return the entries in the file, the doubted ones, and as many of those that bear on the notes as fit."""
     present = list(desk.present.values())
     sendable = set(_may_be_sent(desk, [entry.text for entry in present])) - _from_excluded_notes(desk)
     wanted = {entry.id for entry in present if (entry.promoted and not entry.doubt) or entry in doubted}
@@ -268,7 +268,7 @@ def _named_entries(desk: Desk, shown: Sequence[Entry], ticket: Ticket, numbers: 
 
 
 def _quiet_sections(shown: Sequence[Entry], lines: Sequence[Line], desk: Desk) -> list[str]:
-    """Return the sections of the file that had not come up or been reviewed for months when these lines were written."""
+    """Return the sections of the file that had not come up or been reviewed in the months before these lines."""
     if not lines:
         return []
     since = max(line.day for line in lines) - REVIEW_AFTER
@@ -302,7 +302,7 @@ def _rejected(desk: Desk) -> list[str]:
 
 
 def _known(desk: Desk, document: Document) -> str:
-    """Return the text of the other files that the agent loads. Short files go whole, and long ones share what is left."""
+    """Return the text of the other files that the agent loads. Short ones go whole, and long ones share the rest."""
     sources = {desk.policy.promotion.target: document.own_lines, **document.beside}
     folder = desk.notebook.folder
     for name in LOADED_BY_AGENTS:

@@ -45,7 +45,7 @@ def wording(section: str, text: str) -> tuple[str, str]:
 
 
 class Ticket(BaseModel):
-    """What the short names in a request stand for. An answer is read against this, and never against a later request."""
+    """What the short names in a request stand for. An answer is read against this, never against a later request."""
 
     task: Literal["write", "check"]
     is_retry: bool = False

@@ -82,7 +82,7 @@ class Editor:
         return asked.request if asked else NOTHING_LEFT
 
     def require_open_request(self, answer: Answer) -> Ticket:
-        """Return the ticket of the request that this answers. Raises an `InputError` if the answer counts for nothing."""
+        """Return the ticket of the request that this answers. Raises an `InputError` if it counts for nothing."""
         cause: str | None
         if (ticket := Round.load(self._store).ticket) is None:
             cause = "no request is open, as the last one has been answered or overtaken"
@@ -101,7 +101,7 @@ class Editor:
         return [following, asking] if ask else [following]
 
     def replacing_stage(self, allows: Callable[[str, str | None], bool] = lambda id, successor: True) -> Stage:
-        """Return the stage that archives replaced and retired entries. A review or a plan holds back through `allows`."""
+        """Return the stage that archives replaced and retired entries. A plan holds it back through `allows`."""
 
         def is_due() -> bool:
             return entries.any_leaving(self._store)

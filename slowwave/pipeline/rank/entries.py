@@ -77,7 +77,7 @@ def choose(entries: Sequence[Contender], room: Room, heading_cost: Callable[[str
 def _fill(
     entries: Sequence[Contender], incumbents: Set[str], room: Room, heading_cost: Callable[[str], Room]
 ) -> list[str]:
-    """Take the entry with the most worth for its room, again and again. A section's first entry pays for the heading."""
+    """Take the entry with the most worth for its room, again and again. A section's first pays for the heading."""
     values = {e.id: score(e).value * (INCUMBENT_MARGIN if e.id in incumbents else 1) for e in entries}
     tiers = {entry.id: tier(entry) for entry in entries}
     headings = {entry.section: heading_cost(entry.section) for entry in entries}
