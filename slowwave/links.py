@@ -96,8 +96,7 @@ def prepare_ranking(dry: Dream, *, strict: bool = False) -> RunResult:
 def edit(dream: Dream, answer: str, *, skip_review: bool) -> EditResult:
     """Take in an answer that the editor gave outside a dream, and bring the file up to date with it."""
     dream.policy.require_enabled()
-    dream.editor.given = read_answer(answer)
-    dream.editor.require_open_request(dream.editor.given)
+    dream.editor.give(read_answer(answer))
     chain = Chain("edit", [ingest, consolidate, rank, promote, report])
     result = ChainRun(dream, chain, Options(skip_review=skip_review)).walk()
     return EditResult(**dict(result), refused=dream.editor.refused)

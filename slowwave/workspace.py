@@ -314,7 +314,7 @@ class Workspace:
     def edit_request(self) -> EditRequest:
         """Return the editor's next request, whose `task` is `none` if nothing is left. `edit` takes the answer to it.
 
-        It reads new notes and hand edits as a search does, and changes no file.
+        It reads new notes and hand edits as a search does, and leaves the memory file as it is.
         """
         with self._open(changes=True) as dream:
             dream.policy.require_enabled()

@@ -1,9 +1,9 @@
 """A stand-in editor, and short ways to answer its requests."""
 
 import json
+import shlex
+import sys
 from contextlib import suppress
-
-from slowwave.editor.channels import EditorError, Reply
 
 DONE = {"action": "done"}
 
@@ -81,6 +81,8 @@ class StandIn:
         self.actions, self.retries, self.findings = actions, retries, findings
 
     def ask(self, text):
+        from slowwave.editor.channels import EditorError, Reply  # Not at the top, so that the command starts quickly.
+
         self.requests.append(request := json.loads(text))
         if request["task"] == self.fails_on:
             raise EditorError("The editor's command ended with status 3.")
@@ -98,3 +100,12 @@ def edit(workspace, *actions, findings=None):
     while (request := workspace.edit_request().model_dump(mode="json"))["task"] != "none":
         result = workspace.edit(answer_to(request, () if "refused" in request else actions, findings))
     return result
+
+
+def command_for(actions):
+    """Return a shell command that answers a request with these actions."""
+    return shlex.join([sys.executable, __file__, json.dumps(actions)])
+
+
+if __name__ == "__main__":
+    print(answer_to(json.load(sys.stdin), json.loads(sys.argv[1])))

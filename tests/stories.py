@@ -1,8 +1,6 @@
 """What the faults break into: a night, the editor's work, an application's requests, and a fleet's night."""
 
-import json
 import os
-import shlex
 import signal
 import socket
 import uuid
@@ -13,7 +11,8 @@ from itertools import takewhile
 import httpx
 import numpy as np
 import uvicorn
-from answers import NOTE, WORDING, drop, keep
+from editing import FIRST_ENTRIES, STUDIO, answer_to, command_for, retire, write
+from editing import edit as edit_until_done
 from fastapi.testclient import TestClient
 from ordeals import Ordeal, Story
 from support import START, Agent, codes
@@ -35,7 +34,11 @@ from slowwave.settings import load_settings
 from slowwave.store import tokens
 from slowwave.store.access import open_database
 
-MERGED = "Refunds over 50 euros always need the owner's approval, and invoices must always go out on the 5th."
+CHANGES = [
+    write("Kiln cools for 12 hours.", "12 hours", replaces=["10 hours"]),
+    write("Ines has the spare key.", "Ines", section="People"),
+    retire("Imre", "stopped"),
+]
 FACTS = {"nuts": "Alice is allergic to peanuts.", "home": "Alice lives in Lisbon.", "tea": "Alice never drinks tea."}
 
 
@@ -57,18 +60,20 @@ def night(folder, patch):
 
 
 def night_with_editor(folder, patch):
-    agent, answer = _office(folder)
-    patch.setenv("SLOWWAVE_EDITOR_COMMAND", shlex.join(["sh", "-c", 'cat > /dev/null; printf %s "$0"', answer]))
+    agent = _studio(folder)
+    patch.setenv("SLOWWAVE_EDITOR_COMMAND", command_for(CHANGES))
     return Story([lambda: _went_well(agent.run())], [agent.workspace], partial(_require_edited, agent))
 
 
 def edit(folder, patch):
-    agent, answer = _office(folder)
+    agent = _studio(folder)
+    answer = _last_answer(agent)
     return _by_day(agent, partial(agent.workspace.edit, answer), partial(_require_edited, agent))
 
 
 def undo(folder, patch):
-    agent, answer = _office(folder)
+    agent = _studio(folder)
+    answer = _last_answer(agent)
     before, run_id = agent.entries(), agent.workspace.edit(answer).run_id
 
     def check():
@@ -153,25 +158,26 @@ def _went_well(result):
     return result.status == "completed" and "editor_failed" not in codes(result)
 
 
-def _office(folder):
-    """With an answer that rewords an entry, drops one, merges two, and has a newcomer supersede another."""
+def _studio(folder):
+    """An edited file, and a new note from which `CHANGES` replace an entry, add one and retire one."""
     agent = Agent(folder)
-    agent.note("2026-03-01.md", NOTE)
-    agent.run()
+    agent.note("2026-03-01.md", STUDIO)
+    edit_until_done(agent.workspace, *FIRST_ENTRIES)
     agent.wait(days=1)
-    agent.note("2026-03-10.md", "- Ines took over the spare key of the bakery from Marta.\n")
+    agent.note("2026-03-10.md", "- The kiln cools 12 hours now.\n- Ines took the key.\n- Imre has stopped coming.\n")
     agent.run("repair")
-    printer, friday, refunds, invoices, marta, ines = (
-        agent.memory(piece).id for piece in ("9100", "Friday", "Refunds", "Invoices", "Marta keeps", "Ines")
-    )
-    succession = {"action": "supersede", "ids": [marta], "by": ines}
-    answer = [keep(printer, text=WORDING), drop(friday), keep(refunds, invoices, text=MERGED), succession]
-    return agent, "\n".join(map(json.dumps, answer))
+    return agent
+
+
+def _last_answer(agent):
+    """Answer the request to write, and return the answer to its check."""
+    agent.workspace.edit(answer_to(agent.workspace.edit_request().model_dump(mode="json"), CHANGES))
+    return answer_to(agent.workspace.edit_request().model_dump(mode="json"))
 
 
 def _require_edited(agent):
     text = agent.file.read_text()
-    assert WORDING in text and MERGED in text and "Friday" not in text and "Marta keeps" not in text
+    assert "12 hours" in text and "Ines has" in text and "10 hours" not in text and "Imre" not in text
 
 
 def _by_day(agent, verb, check):

@@ -21,15 +21,16 @@ from slowwave.pipeline.ingest.stage import Ingest
 from slowwave.pipeline.repair.losses import losses_are_suspect
 from slowwave.results import EditRequest, RefusedEdit
 from slowwave.settings import Settings
-from slowwave.store import entries, lifecycle, readings
+from slowwave.store import edits, entries, lifecycle, readings
 from slowwave.store.merges import supersede
 from slowwave.store.runs.stage import Page, Stage, one_page_if
 from slowwave.store.store import Lock
-from slowwave.text import counted
+from slowwave.text import counted, digest
 
 NOTHING_LEFT = EditRequest(task="none", instructions="Nothing is left to edit. Send no answer.")
 
 _NEXT_NUMBERS = "editor_numbers"
+_LAST_ANSWER = "editor_last_answer"
 _HIGHEST_FIRST_NUMBER = 5000
 _ROUND_COST = 1.6
 """What a round costs in all, as a multiple of its first request."""
@@ -81,7 +82,14 @@ class Editor:
             round.save(self._store)
         return asked.request if asked else NOTHING_LEFT
 
-    def require_open_request(self, answer: Answer) -> Ticket:
+    def give(self, answer: Answer) -> None:
+        """Have the next run take this answer in. One that is sent again, as after a crash, only lets the run finish."""
+        is_taken = Round.load(self._store).ticket is None and self._store.saved(_LAST_ANSWER) == digest(repr(answer))
+        if not is_taken:
+            self._require_open_request(answer)
+        self.given = [] if is_taken else answer
+
+    def _require_open_request(self, answer: Answer) -> Ticket:
         """Return the ticket of the request that this answers. Raises an `InputError` if it counts for nothing."""
         cause: str | None
         if (ticket := Round.load(self._store).ticket) is None:
@@ -104,9 +112,9 @@ class Editor:
         """Return the stage that archives replaced and retired entries. A plan holds it back through `allows`."""
 
         def is_due() -> bool:
-            return entries.any_leaving(self._store)
+            return entries.any_leaving(self._store) or edits.exist(self._store)
 
-        return Stage("replace", lambda page: self._archive_leaving(allows), one_page_if(is_due), promotes=True)
+        return Stage("verdicts", lambda page: self._archive_leaving(allows), one_page_if(is_due), promotes=True)
 
     def _has_read_notes(self) -> bool:
         return bool(readings.of_all_notes(self._store))
@@ -188,7 +196,8 @@ class Editor:
     def _take_given(self, page: Page) -> None:
         """Take in the given answers. Those of a plan are checked again, against the notes as they are now."""
         if isinstance(self.given, Answer):
-            self._take(self.require_open_request(self.given), self.given)
+            self._take(self._require_open_request(self.given), self.given)
+            self._store.save(_LAST_ANSWER, digest(repr(self.given)))
             return
         for exchange in self.given or ():
             self._take(exchange.ticket, Answer(dict(enumerate(exchange.actions, 1)), is_finished=True))
@@ -219,12 +228,12 @@ class Editor:
     def _archive_leaving(self, allows: Callable[[str, str | None], bool]) -> None:
         session = self._session
         self._store.lock_identities()
+        edits.carry_out(session, allows)
         desk = Desk(self._ingest)
         free = {id for id, entry in desk.stored.items() if not desk.is_locked(entry)}
         for entry in desk.stored.values():
             if entry.replaces and not (entry.held or entry.rejected):
-                # Whoever approves an entry that was left to them approves the replacement too.
-                waiting = [id for id in entry.replaces if id in free and not (entry.was_held or allows(id, entry.id))]
+                waiting = [id for id in entry.replaces if id in free and not allows(id, entry.id)]
                 for id in (id for id in entry.replaces if id in free and id not in waiting):
                     supersede(session, id, entry.id)
                     free.remove(id)

@@ -90,7 +90,9 @@ class _Known:
 
     def has_name(self, name: str) -> bool:
         """Return whether a source holds the name whole, and not as the start or end of a longer one."""
-        if regex.search(rf"(?<![a-z0-9_]){regex.escape(name)}(?![a-z0-9_]|\.[a-z0-9])", self._text):
+        # A folder is not the same as a path inside it, but a site may be named for one of its pages.
+        longer = r"[a-z0-9_]|[./][a-z0-9]" if name.startswith(("/", "~", ".")) else r"[a-z0-9_]|\.[a-z0-9]"
+        if regex.search(rf"(?<![a-z0-9_]){regex.escape(name)}(?!{longer})", self._text):
             return True
         if version := regex.fullmatch(r"v(\d[\d.]*)", name):
             return self.has_name(version[1])
@@ -103,6 +105,8 @@ class _Known:
         return part.isalpha() or (bool(part) and self.has_name(part))
 
     def has_number(self, found: regex.Match[str]) -> bool:
+        if found["half"] and not found["minute"] and (int(found["hour"]), None) in self._numbers:
+            return True
         if not self._numbers.isdisjoint(_meanings(found)):
             return True
         # "1,2,3" is a list, and "80 443" is two numbers.
@@ -124,7 +128,7 @@ def _meanings(found: regex.Match[str]) -> Iterator[object]:
     if found["hour"]:
         hour, minute = int(found["hour"]), int(found["minute"] or 0)
         yield (hour % 12 + 12 * (found["half"][0] == "p") if found["half"] else hour), minute
-        if not minute:
+        if not (minute or found["half"]):
             yield Decimal(hour)
         return
     digits, amounts = found["digits"], []
@@ -146,6 +150,8 @@ def _parts(found: regex.Match[str]) -> Iterator[object]:
         yield Decimal(found["hour"])
         return
     digits = found["digits"]
+    if digits.isdigit() and len(digits) <= 2:  # "At 9" may be in the morning or the evening.
+        yield int(digits), None
     yield from _meanings(_NUMBER.fullmatch(digits) or found)
     if " " in digits or not _GROUPED.fullmatch(digits):
         yield from (Decimal(part) for part in regex.split("[, ]", digits) if part.isdigit())

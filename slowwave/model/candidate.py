@@ -42,6 +42,11 @@ class Candidate:
         return self.fact.text
 
     @property
+    def earlier_verdict(self) -> str | None:
+        """Return keep, drop or hold if the editor of release b9b91d3 said so of this memory."""
+        return next((cue.removeprefix("edited:") for cue in self.cues if cue.startswith("edited:")), None)
+
+    @property
     def vouched(self) -> bool:
         """Return whether a person or an application wrote, pinned or approved it, or found it helpful."""
         return self.written or self.pinned or self.approved or self.tally.helpful > 0

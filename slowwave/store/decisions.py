@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from slowwave.model import state as states
 from slowwave.model.state import Reason, State, Status
-from slowwave.store import edits, lessons, lifecycle, memories, withheld
+from slowwave.store import edits, entries, lessons, lifecycle, memories, withheld
 from slowwave.store.merges import separate
 from slowwave.store.queries import queries_beside
 from slowwave.store.runs import proposals
@@ -77,6 +77,8 @@ def record(
         lessons.teach(session, ids, effect.lesson, withdrawn=decision == "drop")
     answered = proposals.discard_about(store, ids, as_successor=decision != "keep")
     if effect.wanted:
+        entries.overrule(store, ids)
+        entries.replace_now(session, [id for id, state in decided.items() if state.status is Status.ACTIVE])
         decline(session, [change for change in answered if change.id in ids and change.action != "promote"])
     return decided
 
@@ -101,6 +103,7 @@ def decline(session: Session, changes: Sequence[Change]) -> None:
     record(session, "drop", ids("promote"))
     lifecycle.change(session, ids("archive", "quarantine"), retain, why="kept by the owner")
     keep_rooms(session, ids("demote"))
+    entries.overrule(session.store, ids("demote", "supersede", "archive"))
     edits.overrule(session, ids("demote", "reword", "supersede"))
     pairs = [change.model_dump(include={"id", "other_id", "action"}) for change in changes if change.other_id]
     session.store.execute(SQL["dismiss"], rows=as_json(pairs))

@@ -1,39 +1,33 @@
+-- name: exist
+SELECT EXISTS (SELECT FROM edits WHERE workspace_id = %(workspace)s);
+
 -- name: last_number
 SELECT coalesce(max(number), 0) FROM edits WHERE workspace_id = %(workspace)s;
 
 -- name: add
 INSERT INTO edits (workspace_id, memory_id, number, action, other_id, wording, reason, body_hash, state, run_id, at)
-SELECT m.workspace_id, m.id, e.number, e.action, e.other_id, e.wording, e.reason, m.body_hash, e.state, %(run)s, %(now)s
+SELECT m.workspace_id, m.id, e.number, e.action, e.other_id, e.wording, '', m.body_hash, e.state, %(run)s, %(now)s
 FROM jsonb_populate_recordset(NULL::edits, %(rows)s) e
 JOIN memories m ON (m.workspace_id, m.id) = (%(workspace)s, e.memory_id);
 
--- name: entry_texts
-SELECT m.id, coalesce(edit.wording, m.text) AS text FROM memories m LEFT JOIN LATERAL ({{edit}}) edit ON true
-WHERE m.workspace_id = %(workspace)s AND m.id = ANY(%(ids)s);
-
--- name: latest_wordings
+-- name: wordings
 SELECT DISTINCT ON (memory_id) memory_id, wording FROM edits
-WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s) AND action = 'keep' AND state <> 'undone'
+WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s) AND wording IS NOT NULL AND state <> 'undone'
 ORDER BY memory_id, number DESC;
 
 -- name: pending
--- Less those that a later verdict has overtaken.
-SELECT e.memory_id, e.number, e.action, e.other_id, e.wording, ARRAY(
-    SELECT memory_id FROM edits WHERE (workspace_id, number) = (e.workspace_id, e.number) AND action = 'merge'
-) AS merged
-FROM edits e JOIN memories m ON (m.workspace_id, m.id) = (e.workspace_id, e.memory_id)
-WHERE e.workspace_id = %(workspace)s AND e.state = 'pending' AND e.action <> 'merge' AND ({{edit_stands}})
-    AND NOT EXISTS (
-        SELECT FROM edits later
-        WHERE (later.workspace_id, later.memory_id) = (e.workspace_id, e.memory_id) AND later.number > e.number
-    )
+-- A verdict is left out if its memory's text has changed, or a later verdict has overtaken it.
+SELECT e.memory_id, e.number, e.other_id
+FROM edits e JOIN memories m ON (m.workspace_id, m.id, m.body_hash) = (e.workspace_id, e.memory_id, e.body_hash)
+WHERE e.workspace_id = %(workspace)s AND e.state = 'pending' AND e.action <> 'merge' AND NOT EXISTS (
+    SELECT FROM edits later
+    WHERE (later.workspace_id, later.memory_id) = (e.workspace_id, e.memory_id) AND later.number > e.number
+)
 ORDER BY e.number;
 
 -- name: apply
-UPDATE edits SET state = 'applied', run_id = %(run)s WHERE workspace_id = %(workspace)s AND number = %(number)s;
-
--- name: discard
-DELETE FROM edits WHERE workspace_id = %(workspace)s AND number = %(number)s;
+UPDATE edits SET state = 'applied', run_id = %(run)s
+WHERE workspace_id = %(workspace)s AND number = %(number)s AND (memory_id = %(id)s OR action = 'merge');
 
 -- name: overrule
 UPDATE edits SET state = 'undone', run_id = %(run)s
@@ -53,7 +47,6 @@ END
 WHERE workspace_id = %(workspace)s AND run_id = %(earlier)s AND action <> 'pass';
 
 -- name: drawn_from
--- Every wording that was made from one of these memories.
 SELECT DISTINCT wording FROM edits WHERE workspace_id = %(workspace)s AND wording IS NOT NULL
     AND number IN (SELECT number FROM edits WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s));
 

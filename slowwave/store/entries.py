@@ -8,6 +8,7 @@ from typing import Literal
 
 from slowwave.model.line import Line
 from slowwave.store.connections import Row
+from slowwave.store.merges import supersede
 from slowwave.store.queries import queries_beside
 from slowwave.store.session import Session
 from slowwave.store.store import Store, as_json
@@ -45,7 +46,6 @@ class Entry:
     importance: int
     held: str | None
     """Why it waits for the owner, if it does."""
-    was_held: bool
     doubt: str | None
     """What happened to a line that it cited, until the editor has been asked about it again."""
     suspended: bool
@@ -94,8 +94,20 @@ def move(store: Store, sections: Mapping[str, str]) -> None:
 
 
 def overrule(store: Store, ids: Collection[str]) -> None:
-    """Cancel any replacement or retirement of these entries, because the owner wants them to stay."""
+    """Cancel any doubt, replacement or retirement of these entries, because the owner wants them to stay."""
     store.execute(SQL["overrule"], ids=list(ids))
+
+
+def replace_now(session: Session, ids: Collection[str]) -> None:
+    """Archive what these entries replace. Whoever approves an entry approves that too."""
+    for row in session.store.rows(SQL["replaced"], ids=list(ids)):
+        supersede(session, row["earlier_id"], row["later_id"])
+    session.store.execute(SQL["clear_replaces"], ids=list(ids))
+
+
+def stored_by(store: Store, run_id: str) -> list[str]:
+    """Return the active entries that a run stored, and that are neither in the file nor decided on by the owner."""
+    return store.column(SQL["stored_by"], run=run_id)
 
 
 def rejected_texts(store: Store, limit: int | None = None) -> dict[str, str]:

@@ -4,7 +4,7 @@ SELECT m.id, coalesce(e.section, '') AS section, m.text, greatest(m.day, cited.l
     m.origin = 'editor' AS is_editors, l.promoted, l.pinned, kept.approved, l.rejected,
     coalesce(l.restored_at > %(since)s, false) AS restored,
     e.kind, coalesce(e.importance, %(usual)s) AS importance,
-    CASE WHEN NOT (kept.approved OR l.pinned) THEN e.held END AS held, e.held IS NOT NULL AS was_held,
+    CASE WHEN NOT (kept.approved OR l.pinned) THEN e.held END AS held,
     e.doubt, coalesce(e.suspended, false) AS suspended, coalesce(e.replaces, '{}') AS replaces, e.retiring,
     e.reviewed_on, (m.created_at AT TIME ZONE %(zone)s)::date AS created_on,
     cited.days AS days_cited, recalled.days AS recall_days, recalled.last_day AS last_recalled_on
@@ -50,9 +50,27 @@ UPDATE entries SET section = %(section)s WHERE workspace_id = %(workspace)s AND 
 
 -- name: overrule
 UPDATE entries SET
+    doubt = CASE WHEN memory_id <> ALL(%(ids)s) THEN doubt END,
+    suspended = suspended AND memory_id <> ALL(%(ids)s),
     retiring = CASE WHEN memory_id <> ALL(%(ids)s) THEN retiring END,
     replaces = ARRAY(SELECT id FROM unnest(replaces) id WHERE id <> ALL(%(ids)s))
 WHERE workspace_id = %(workspace)s AND (memory_id = ANY(%(ids)s) OR replaces && %(ids)s::text[]);
+
+-- name: replaced
+SELECT DISTINCT ON (m.id) m.id AS earlier_id, e.memory_id AS later_id FROM entries e
+JOIN memories m ON m.workspace_id = e.workspace_id AND m.id = ANY(e.replaces)
+JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (m.workspace_id, m.id)
+WHERE e.workspace_id = %(workspace)s AND e.memory_id = ANY(%(ids)s)
+    AND m.origin = 'editor' AND l.status = 'active' AND NOT l.pinned;
+
+-- name: clear_replaces
+UPDATE entries SET replaces = '{}' WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s);
+
+-- name: stored_by
+SELECT e.memory_id FROM entries e JOIN lifecycle l USING (workspace_id, memory_id)
+WHERE e.workspace_id = %(workspace)s AND e.run_id = %(run)s AND l.status = 'active'
+    AND NOT (l.promoted OR l.pinned OR l.rejected) AND l.restored_at IS NULL
+    AND NOT EXISTS (SELECT FROM lessons w WHERE (w.workspace_id, w.memory_id) = (e.workspace_id, e.memory_id));
 
 -- name: rejected
 SELECT m.id, m.text FROM lifecycle l JOIN memories m ON (m.workspace_id, m.id) = (l.workspace_id, l.memory_id)

@@ -100,31 +100,6 @@ SELECT min(s.voice) FROM sources s
 WHERE (s.workspace_id, s.memory_id) = (m.workspace_id, m.id) AND m.origin = 'note' AND s.state IN ('live', 'missing')
 HAVING count(s.voice) = count(*)
 
--- name: edit_stands
--- Of the editor's verdict `e` on the memory `m`. It lapses if that, or another memory in the same entry, has changed or
--- was taken back. But what the owner did to an entry does not bring its other memories out again.
-e.body_hash = m.body_hash AND NOT EXISTS (
-    SELECT FROM edits part
-    JOIN memories pm ON (pm.workspace_id, pm.id) = (part.workspace_id, part.memory_id)
-    JOIN lifecycle pl ON (pl.workspace_id, pl.memory_id) = (part.workspace_id, part.memory_id)
-    WHERE (part.workspace_id, part.number) = (e.workspace_id, e.number) AND part.memory_id <> e.memory_id
-        AND (part.body_hash <> pm.body_hash OR pl.reason NOT IN ('stale', 'dangling', 'restated'))
-        AND NOT (part.action = 'keep' AND (pm.origin = 'hand' OR coalesce(pl.reason, '') IN ('manual', 'invalid', 'superseded')))
-)
-
--- name: edit
--- The editor's verdict that is in force on the memory `m`, if any. What the owner typed ends its wording, even if that
--- is the note's own text again.
-SELECT e.* FROM (
-    SELECT * FROM edits WHERE (workspace_id, memory_id) = (m.workspace_id, m.id) AND state = 'applied'
-    ORDER BY number DESC LIMIT 1
-) e WHERE {{edit_stands}} AND (e.wording IS NULL OR m.origin <> 'hand')
-
--- name: entry_parts
--- The ids of the memories that the entry of `m` speaks for, given its verdict `edit`.
-SELECT m.id UNION SELECT memory_id FROM edits
-WHERE (workspace_id, number) = (edit.workspace_id, edit.number) AND edit.action = 'keep'
-
 -- name: held_locks
 -- The advisory locks that any connection holds on a workspace. Looking at them takes none.
 SELECT classid::int AS lock, objid::int AS workspace_id FROM pg_locks

@@ -50,6 +50,12 @@ def record(store: Store, path: str, version: str, lines: Sequence[Line], newly_r
     )
 
 
+def unread(store: Store, places: Collection[tuple[str, str]]) -> None:
+    """Have the editor read these lines again. Each is given by its path and its key."""
+    for path, key in places:
+        store.execute(SQL["unread"], path=path, key=key)
+
+
 def memories_read(store: Store) -> set[str]:
     """Return the ids of the memories whose lines the editor has read."""
     return set(store.column(SQL["memories"]))

@@ -12,3 +12,7 @@ SET version = excluded.version, complete = excluded.complete, keys = excluded.ke
 
 -- name: memories
 SELECT unnest(stated_ids) FROM readings WHERE workspace_id = %(workspace)s;
+
+-- name: unread
+UPDATE readings SET keys = array_remove(keys, %(key)s), version = '', complete = false
+WHERE workspace_id = %(workspace)s AND path = %(path)s;

@@ -255,7 +255,7 @@ class LessonRow(Scoped, table=True):
 
 
 class EditRow(Scoped, table=True):
-    """The LLM editor's decision on a memory. Rows are only added, so an undo brings back the previous one."""
+    """A verdict that the editor of release b9b91d3 gave on a memory. `edits.py` says what becomes of it."""
 
     __tablename__ = "edits"
     __table_args__ = (_of_memory(), Index("edits_by_number", "workspace_id", "number"))
@@ -276,6 +276,8 @@ class EditRow(Scoped, table=True):
     run_id: str | None = key_column()
     """The run that last set `state`."""
     at: datetime = time_column()
+    original: str | None = text_column()
+    """The memory's own text, which the wording took the place of."""
 
 
 class EntryRow(Scoped, table=True):

@@ -26,6 +26,7 @@ from slowwave import Workspace
 from slowwave.editor.answer import read_answer
 from slowwave.interfaces.cli.commands import app, run
 from slowwave.policy import load_policy
+from slowwave.results import EditRequest
 from slowwave.settings import Settings
 
 FILES = [*sorted(REPOSITORY.glob("*.md")), *sorted((REPOSITORY / "docs").rglob("*.md"))]
@@ -121,10 +122,11 @@ def test_the_example_actions_and_events_are_taken(agent, tmp_path):
     assert agent.memory("Backups").recalls == 1
 
 
-def test_the_example_answer_of_an_editor_is_read():
-    (example,) = blocks("docs/how-to/editor.md", "json")
-    answer = read_answer(example)
-    assert (len(answer.proposals), answer.refused) == (len(example.splitlines()), [])
+def test_the_examples_of_an_editors_requests_and_answers_are_read():
+    write, written, check, checked = blocks("docs/how-to/editor.md", "json")
+    for request, text in ((write, written), (check, checked)):
+        answer = read_answer(text)
+        assert (answer.fault(EditRequest.model_validate_json(request).task), answer.refused) == (None, [])
 
 
 def test_the_example_policy_is_taken(tmp_path):

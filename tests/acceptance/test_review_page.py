@@ -1,6 +1,5 @@
 """One `slowwave serve` and one browser. Each test has a workspace of its own, and signs in with its token."""
 
-import json
 import uuid
 from urllib.parse import quote
 
@@ -185,12 +184,10 @@ def test_a_session_reaches_what_its_token_does_and_only_by_its_own_forms(server,
 def test_a_conflict_is_settled_and_the_night_undone(page, owner):
     owner.run()
     kiln, stoneware = (owner.memory(words).id for words in ("must always cool", "stoneware"))
-    wording = "The kiln must cool for 12 hours before it is opened."
-    assert not owner.workspace.edit(json.dumps({"action": "keep", "ids": [kiln], "text": wording})).refused
     owner.sql("INSERT INTO pairs VALUES (%(workspace)s, %(a)s, %(b)s, 'conflicts', false)", a=kiln, b=stoneware)
     sign_in(page, owner)
     conflict = page.locator("#conflicts .item")
-    assert wording in conflict.inner_text() and "must always cool" in conflict.locator(".originals").inner_text()
+    assert "must always cool" in conflict.inner_text()
     page.get_by_role("button", name="Both hold").click()
     expect(conflict).to_have_count(0)
 

@@ -8,6 +8,7 @@ from slowwave.results import ChangeResult, Notice, RefusedEdit, Result, SearchRe
 class Recalled(Result):
     id: str
     text: str
+    section: str | None
     status: str
     score: float
     doubted_by: list[str]

@@ -14,6 +14,7 @@ SUGGESTED_FROM = 0.3
 
 ASKED_FROM = 0.05
 """Below this probability a line is plainly junk."""
+_KEPT_BY_EDITOR = 3.0  # In log-odds, a probability of 0.95.
 _FIRST_RECALL = 1.2
 _MOST_RECALLS = 6
 _BEYOND_LESSONS = 0.05
@@ -23,6 +24,8 @@ def judged(candidate: Candidate, judge: Judge, lessons: Lessons | None = None) -
     """Return the candidate with all of its grounds. It brings those of its note, if it has any."""
     tally = candidate.tally
     grounds = {**(candidate.grounds or judge_text(judge, candidate.text, candidate.cues)), **judge.hindsight(candidate)}
+    if candidate.earlier_verdict == "keep":
+        grounds["editor"] = max(_KEPT_BY_EDITOR - math.fsum(grounds.values()), 0.0)
     teachers: tuple[str, ...] = ()
     # An entry that the owner saw and left standing is not theirs to lose by likeness.
     if lessons is not None and not candidate.promoted and probability(grounds) >= _BEYOND_LESSONS:

@@ -16,10 +16,10 @@ SELECT * FROM (
     JOIN memories owner ON owner.workspace_id = m.workspace_id
         AND owner.id = CASE WHEN l.reason = 'replaced' THEN m.successor_id ELSE m.id END
     JOIN lifecycle ol ON (ol.workspace_id, ol.memory_id) = (owner.workspace_id, owner.id)
-    WHERE m.workspace_id = %(workspace)s AND owner.origin <> 'note'
+    WHERE m.workspace_id = %(workspace)s AND owner.origin IN ('write', 'hand')
     WINDOW in_turn AS (PARTITION BY owner.id ORDER BY m.id = owner.id, m.created_at)
 ) wordings
-WHERE origin <> 'note' AND at <= %(now)s
+WHERE origin IN ('write', 'hand') AND at <= %(now)s
 ORDER BY at, id;
 
 -- name: decisions_by_hand

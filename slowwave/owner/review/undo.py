@@ -17,7 +17,7 @@ from slowwave.pipeline.memory_file.file import Choice, MemoryFile, hand_edits_st
 from slowwave.pipeline.memory_file.published import promoted_ids
 from slowwave.policy import Policy
 from slowwave.results import RunResult
-from slowwave.store import edits, lifecycle
+from slowwave.store import edits, entries, lifecycle
 from slowwave.store.connections import Row
 from slowwave.store.decisions import keep_rooms
 from slowwave.store.merges import absorb, separate, supersede
@@ -138,8 +138,12 @@ class _Undoing:
         lifecycle.change(self.session, rejected, lambda s: replace(s, rejected=rejected[s.memory_id]), why=self.why)
         if not self.is_redo:
             keep_rooms(self.session, self.entering)
+            entries.overrule(self.store, self.entering)
 
     def reverse_edits(self, page: Page) -> None:
+        """Reject the entries that the run stored but found no room for, which would otherwise take the freed room."""
+        waiting = entries.stored_by(self.store, self.run_id)
+        lifecycle.change(self.session, waiting, lambda state: states.reject(state, self.session.now), why=self.why)
         if count := edits.reverse(self.session, self.run_id, was_review=self.was_review):
             self.session.counts["edits_reversed"] += count
 

@@ -10,24 +10,27 @@ from slowwave.dream import Dream
 from slowwave.errors import ServiceError
 from slowwave.hosts import spool
 from slowwave.model import state as states
+from slowwave.model.line import without_marker
 from slowwave.model.state import Reason, State
 from slowwave.notes.language.traces import Traces
+from slowwave.notes.markup import plain
 from slowwave.pipeline.ingest.stage import Ingest
 from slowwave.pipeline.memory_file.edits import absorb_edits
 from slowwave.pipeline.memory_file.file import MemoryFile
 from slowwave.pipeline.memory_file.published import published, written_entries
 from slowwave.pipeline.repair import copies, erasure
 from slowwave.results import ForgetResult
-from slowwave.store import catalogue, edits, lifecycle, memories, withheld
+from slowwave.store import catalogue, edits, entries, lifecycle, memories, withheld
 from slowwave.store.queries import queries_beside
 from slowwave.store.runs.run import Run
 from slowwave.store.session import Session
 from slowwave.store.store import Lock, Store
-from slowwave.text import body_hash
+from slowwave.text import body_hash, terms
 
 SQL = queries_beside(__file__)
 
 _UNFINISHED = "forgetting"
+_TERMS_IN_COMMON = 2
 
 DeleteArtifacts = Callable[[Callable[[object], bool]], object]
 """Deletes the workspace's artifacts and logs in Prefect for which the given function returns true."""
@@ -37,8 +40,27 @@ def doomed_ids(store: Store, prefix: str) -> list[str]:
     """Return the ids that `forget` would erase, the named one first, or none if only Prefect's artifacts are left."""
     if _unfinished_ids(store, prefix):
         return []
+    family, wordings = _family(store, prefix)
+    return [*family, *erasure.entries_drawn_from(store, family, Traces(wordings))]
+
+
+def _family(store: Store, prefix: str) -> tuple[list[str], list[str]]:
+    """Return the memories that say what the named one says, and all their wordings.
+
+    For an entry of the editor's, those include the statements and the lines that it was written from.
+    """
     id = catalogue.resolve_id(store, prefix)
-    return store.column(SQL["family"], id=id)
+    own, stated, quoted = terms(memories.texts(store, [id])[id]), [], []
+    for line in entries.citations(store, [id])[id]:
+        texts = memories.texts(store, line.stated_ids)
+        # Of a line with several sentences, only those count that have words in common with the entry.
+        related = [other for other, text in texts.items() if len(own & terms(text)) >= _TERMS_IN_COMMON]
+        if line.is_heading or line.text.endswith(":"):
+            continue
+        stated += related or texts
+        quoted += [] if texts or not own & terms(line.text) else [plain(without_marker(line.text))]
+    family = store.column(SQL["family"], ids=[id, *stated])
+    return family, [*_wordings(store, family), *quoted]
 
 
 def forget(dream: Dream, prefix: str, delete_artifacts: DeleteArtifacts) -> ForgetResult:
@@ -73,11 +95,15 @@ def _forget_here(dream: Dream, prefix: str) -> tuple[Traces, ForgetResult]:
     _recognise_block(session, dream.file, dream.ingest)
     with session.transaction():
         store.lock_identities()
-        ids = doomed_ids(store, prefix)
-        wordings = _wordings(store, ids)
-        store.execute(SQL["add_tombstones"], ids=ids, hashes=list(map(body_hash, wordings)))
-        traces = Traces([*wordings, *edits.drawn_from(store, ids)])
+        family, wordings = _family(store, prefix)
+        store.execute(SQL["add_tombstones"], ids=family, hashes=list(map(body_hash, wordings)))
+        # An entry that was drawn from the text may say other things too. It gets no tombstone, so they can be written again.
+        drawn = erasure.entries_drawn_from(store, family, Traces(wordings))
+        ids, worded = [*family, *drawn], [*_wordings(store, drawn), *edits.drawn_from(store, family)]
+        in_notes = memories.by_body(store, list(map(body_hash, worded)))
+        traces = Traces([*wordings, *(text for text in worded if body_hash(text) not in in_notes)])
         _archive(session, ids)
+        edits.fold(store)
     dream.file.withdraw()
     copies.scrub_files(session, dream.notebook, dream.file, dream.cache, traces)
     spool.scrub(session, traces)
@@ -102,9 +128,9 @@ def _recognise_block(session: Session, file: MemoryFile, ingest: Ingest) -> None
 
 def _wordings(store: Store, ids: list[str]) -> list[str]:
     """Return every wording of these memories: in the store, in the notes and in the block."""
-    entries = [text for id, text in written_entries(store).items() if id in ids]
+    written = [text for id, text in written_entries(store).items() if id in ids]
     stored = [text for text in store.column(SQL["wordings"], ids=ids) if text != withheld.STAND_IN]
-    return stored + entries + withheld.wordings(store, ids)
+    return stored + written + withheld.wordings(store, ids)
 
 
 def _archive(session: Session, ids: list[str]) -> None:

@@ -2,7 +2,7 @@
 -- Finds the memories that say the same: equal bodies, restatements, an entry's parts, and their earlier versions and inputs.
 -- A later version, or a correction, says something else and stays.
 WITH RECURSIVE family (id) AS (
-    SELECT %(id)s::text COLLATE "C"
+    SELECT unnest(%(ids)s::text[]) COLLATE "C"
     UNION
     SELECT kin.id
     FROM family f
@@ -18,10 +18,11 @@ WITH RECURSIVE family (id) AS (
         WHERE earlier.workspace_id = m.workspace_id AND earlier.successor_id = m.id
             AND l.reason IN ('replaced', 'restated', 'merged')
         UNION ALL
-        SELECT part.id FROM ({{edit}}) edit, LATERAL ({{entry_parts}}) part
+        SELECT part.memory_id FROM edits own JOIN edits part USING (workspace_id, number)
+        WHERE (own.workspace_id, own.memory_id, own.action, own.state) = (m.workspace_id, m.id, 'keep', 'applied')
     ) kin
 )
-SELECT id FROM family ORDER BY id <> %(id)s, id;
+SELECT id FROM family ORDER BY id <> (%(ids)s::text[])[1], id;
 
 -- name: wordings
 -- A source that a write only cited is left out, as it is another memory's wording.

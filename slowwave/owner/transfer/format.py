@@ -13,10 +13,10 @@ from slowwave.jsonl import MAX_LINE_BYTES
 from slowwave.validation import explain_faults
 
 NAME = "slowwave-export"
-VERSION = 3
-READABLE_VERSIONS = (1, 2, 3)
+VERSION = 4
+READABLE_VERSIONS = (1, 2, 3, 4)
 """Version 1 lacks lessons, and the judge's reasons for each source. Version 2 lacks the editor's decisions, and holds
-only the memories of a workspace without a folder."""
+only the memories of a workspace without a folder. Version 3 has no entries of the editor's."""
 
 
 class Line(BaseModel):

@@ -14,6 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from slowwave.agent.writes.notes import without_secrets
 from slowwave.dream import Dream
+from slowwave.editor.answer import Importance
 from slowwave.errors import BusyError, InputError
 from slowwave.notes.markup import defused
 from slowwave.notes.secrets import holds_secret
@@ -28,8 +29,9 @@ from slowwave.pipeline.repair.secrets import withhold_imported
 from slowwave.progress import progress
 from slowwave.results import Notice, TransferResult, Verdict
 from slowwave.settings import Settings
-from slowwave.store import connections, search_index, workspaces
+from slowwave.store import connections, edits, search_index, workspaces
 from slowwave.store.queries import queries_beside
+from slowwave.store.readings import ROUND_KEY
 from slowwave.store.schema import WORKSPACE_TABLES
 from slowwave.store.session import Session
 from slowwave.store.store import Lock, Store, as_json
@@ -41,12 +43,27 @@ SQL = queries_beside(__file__)
 _BATCH_SIZE = 1000
 
 Numbered = tuple[int, Record]
-_TEXT_COLUMNS = {"memories": "text", "sources": "body", "refusals": "excerpt", "decisions": "reason", "edits": "reason"}
-_REMARKS = ("refusals", "decisions", "edits")
+_TEXT_COLUMNS = {
+    "memories": "text",
+    "sources": "body",
+    "refusals": "excerpt",
+    "decisions": "reason",
+    "edits": "reason",
+    "citations": "text",
+    "entries": "section",
+}
+_REMARKS = ("refusals", "decisions", "edits", "citations", "entries")
+_IN_THE_FILE = {"edits": ("wording", "original"), "entries": ("section",)}
 _SHAPES: dict[tuple[str, str], TypeAdapter[Any]] = {
     ("memories", "cues"): TypeAdapter(list[str]),
     ("sources", "grounds"): TypeAdapter(dict[str, float] | None, config={"strict": True}),
     ("sources", "headings"): TypeAdapter(list[str] | None),
+    ("citations", "context"): TypeAdapter(list[str]),
+    ("citations", "stated_ids"): TypeAdapter(list[str]),
+    ("entries", "replaces"): TypeAdapter(list[str]),
+    ("entries", "importance"): TypeAdapter(Importance),
+    ("readings", "keys"): TypeAdapter(list[str]),
+    ("readings", "stated_ids"): TypeAdapter(list[str]),
     ("runs", "counts"): TypeAdapter(dict[str, int]),
     ("runs", "warnings"): TypeAdapter(list[Notice]),
     ("pages", "ids"): TypeAdapter(list[str]),
@@ -97,6 +114,7 @@ def _import(session: Session, file: MemoryFile, reader: Reader, settings: Settin
             _learn_from_history(store)
         for name, value in deployment.items():  # Keep this server's deployment, not the export's.
             store.save(name, value)
+        edits.fold(store)
         _match_block(session, file, reader.header)
         store.refresh_statistics(1)
         search_index.build(store, settings.embedding_model)
@@ -191,6 +209,8 @@ def screen(table: str, row: dict[str, Any], columns: Collection[str]) -> None:
         _check_shape(_BLOCK, "value", row.get("value"))
     if table == "marks" and row.get("name") == CONTEXT:
         _check_shape(_TEXT, "value", row.get("value"))
+    if table == "marks" and row.get("name") == ROUND_KEY:  # Its lines are asked again, so its drafts need no trust.
+        row["value"] = {}
     if table == "documents":
         _check_shape(_TEXT, "text", row.get("text"))
         row["text"], _ = without_secrets(row["text"])
@@ -204,11 +224,12 @@ def screen(table: str, row: dict[str, Any], columns: Collection[str]) -> None:
             raise ValueError(f"'{worded}' must be a string")
         if table in _REMARKS and _holds_secret(row[worded]):
             row[worded] = STAND_IN
-    if table == "edits" and (wording := row.get("wording")) is not None:
-        if not isinstance(wording, str) or defused(one_line(wording)) != wording or not wording:
-            raise ValueError("'wording' must be one line, without control characters or markers")
-        if _holds_secret(wording):
-            row["wording"] = None
+    for column in _IN_THE_FILE.get(table, ()):
+        if (text := row.get(column)) is not None:
+            if not isinstance(text, str) or not text or defused(one_line(text)) != text:
+                raise ValueError(f"'{column}' must be one line, without control characters or markers")
+            if _holds_secret(text):
+                row[column] = None
     if table == "memories" and ("\n" in row["text"] or printable(row["text"]) != row["text"] or not row["text"]):
         raise ValueError("'text' must be one line, without control characters")
 

@@ -92,7 +92,13 @@ def checks(standing: Standing, limits: Promotion, today: date) -> Iterator[Check
         yield Check("held", False, standing.held)
     if standing.section:
         return
-    if steers_editor(candidate.text) or any(map(steers_editor, candidate.headings)):
+    if candidate.earlier_verdict == "drop":
+        yield Check("dropped", False)
+    if (
+        candidate.earlier_verdict == "hold"
+        or steers_editor(candidate.text)
+        or any(map(steers_editor, candidate.headings))
+    ):
         yield Check("steers", False)
     if _is_in_reach(candidate, limits) and not candidate.written and (matter := private_matter(candidate.text)):
         yield Check("private", False, matter)

@@ -56,6 +56,9 @@ def rows_of(session: Session, ids: Sequence[str]) -> list[Row]:
     marked = session.store.saved(OPENERS_KEY)
     openers = set(marked or ())
     for row in rows:
+        # A search that found a line which an entry cites counts for the entry.
+        row["recalls"] = max(row["recalls"], row["cited_recalls"])
+        row["unique_queries"] = max(row["unique_queries"], row["cited_queries"])
         row["is_on_demand"] = marked is not None and bool(row["paths"]) and row["id"] not in openers
     return rows
 

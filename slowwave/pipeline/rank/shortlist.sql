@@ -29,7 +29,7 @@ WITH deletion AS MATERIALIZED (
 SELECT
     m.id, m.text, m.day, m.cues, m.confidence, m.origin, m.embedding_model, vector_send(m.embedding) AS embedding,
     m.subject, l.promoted, l.pinned, l.rejected, l.expires_on, t.*, own.paths, best.grounds, best.headings,
-    entry.section, entry.held, coalesce(entry.suspended, false) AS suspended,
+    entry.section, entry.held, coalesce(entry.suspended, false) AS suspended, cited.*,
     EXISTS (
         SELECT FROM lessons w WHERE (w.workspace_id, w.memory_id) = (m.workspace_id, m.id) AND w.kind = 'approved'
     ) AS approved,
@@ -70,6 +70,11 @@ CROSS JOIN LATERAL (
 ) own
 LEFT JOIN LATERAL ({{best_source}}) best ON true
 LEFT JOIN entries entry ON (entry.workspace_id, entry.memory_id) = (m.workspace_id, m.id)
+LEFT JOIN LATERAL (
+    SELECT count(DISTINCT e.event_id) AS cited_recalls, count(DISTINCT e.query_hash) AS cited_queries
+    FROM citations c JOIN evidence e ON e.workspace_id = c.workspace_id AND e.memory_id = ANY(c.stated_ids)
+    WHERE (c.workspace_id, c.memory_id) = (entry.workspace_id, entry.memory_id) AND e.kind = 'recall'
+) cited ON true
 WHERE l.workspace_id = %(workspace)s AND l.memory_id = ANY(%(ids)s)
     AND l.status = 'active' AND l.set_aside IS NULL AND ({{fault}}) IS NULL
 ORDER BY m.text COLLATE "C", m.id;

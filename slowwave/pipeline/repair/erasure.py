@@ -4,11 +4,13 @@ from collections.abc import Iterable
 
 from slowwave.notes.language.keys import pair_keys
 from slowwave.notes.language.traces import Traces
+from slowwave.notes.markup import plain
 from slowwave.pipeline.memory_file.document import split_lines
 from slowwave.pipeline.memory_file.earlier import discard_earlier_blocks
 from slowwave.pipeline.memory_file.published import PENDING, PUBLISHED
 from slowwave.pipeline.memory_file.targets import CONTEXT
-from slowwave.store import edits, lifecycle, withheld
+from slowwave.store import edits, entries, lifecycle, readings, withheld
+from slowwave.store.connections import Row
 from slowwave.store.documents import SOURCE, Documents
 from slowwave.store.queries import queries_beside
 from slowwave.store.runs.proposals import discard_about
@@ -20,6 +22,8 @@ SQL = queries_beside(__file__)
 _FREE_TEXT = (
     ("decisions", "reason"),
     ("edits", "reason"),
+    ("entries", "held"),
+    ("entries", "retiring"),
     ("sources", "body"),
     ("sources", "headings"),
     ("runs", "error"),
@@ -40,6 +44,8 @@ def erase(store: Store, ids: list[str], traces: Traces) -> list[str]:
     _blank_documents(store, ids, traces)
     store.execute(SQL["reread_notes"], ids=ids)
     edits.erase(store, ids)
+    cited = entries.citations(store, ids).values()
+    readings.unread(store, [line.place for lines in cited for line in lines])
     store.execute(SQL["delete"], ids=ids)
     withheld.discard(store, ids)
     redact_mentions(store, traces)
@@ -48,7 +54,31 @@ def erase(store: Store, ids: list[str], traces: Traces) -> list[str]:
     return sorted(quoting | {successor["id"] for successor in successors if successor["reason"] == "merged"})
 
 
+def entries_drawn_from(store: Store, ids: list[str], traces: Traces) -> list[str]:
+    """Return the editor's other entries that cite one of these memories, or that cite or hold their text."""
+    quoting = [row["memory_id"] for row in _quoting_citations(store, traces)]
+    for column in ("text", "subject"):
+        suspects = store.table("memories").where(origin="editor").like(column, traces.clues).read("id", column)
+        quoting += [row["id"] for row in suspects if traces.are_in(row[column])]
+    return store.column(SQL["drawn_from"], ids=ids, quoting=quoting)
+
+
+def _quoting_citations(store: Store, traces: Traces) -> list[Row]:
+    rows = store.table("citations").read("memory_id", "path", "key", "text", "context")
+    # A citation's context is cut short, so it may show only the start of the text.
+    return [
+        row
+        for row in rows
+        if traces.are_in([row["text"], plain(row["text"]), *row["context"]])
+        or any(map(traces.are_cut_to, row["context"]))
+    ]
+
+
 def redact_mentions(store: Store, traces: Traces) -> None:
+    store.save(readings.ROUND_KEY, None)
+    for row in _quoting_citations(store, traces):
+        store.table("citations").where(memory_id=row["memory_id"], path=row["path"], key=row["key"]).delete()
+        store.execute(SQL["doubt"], id=row["memory_id"], doubt=entries.CHANGED)
     for table, column in _FREE_TEXT:
         _redact(store, table, column, traces)
     if not store.dry:  # A dry run has no copy of the queue, so this would change the real one.

@@ -102,6 +102,7 @@ def _withhold(session: Session, notebook: Notebook, file: MemoryFile, cache: Pat
             store.lock_identities()
             hidden = _as_stored(store, ids)
             lifecycle.change(session, ids, lambda s: states.archive(s, states.Reason.WITHHELD, session.now), why=_WHY)
+            edits.fold(store)
         file.withdraw()
     traces = Traces((text for each in hidden.values() for text in each.wordings), withheld.STAND_IN)
     if not store.dry:
@@ -111,6 +112,7 @@ def _withhold(session: Session, notebook: Notebook, file: MemoryFile, cache: Pat
         discard_about(store, ids)
         discard_earlier_blocks(store)
         edits.erase(store, ids)
+        store.table("citations").where(memory_id=ids).delete()
         redact_mentions(store, traces)
         for id, each in hidden.items():
             withheld.hide(store, id, each)

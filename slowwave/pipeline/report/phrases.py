@@ -29,6 +29,7 @@ GROUNDS = {
     "subject": "the chance that it lacks a subject that it needs",
     "meaning": "what it is about",
     "recurrence": "whether it, or its pattern, recurs on other days",
+    "editor": "the editor kept it",
     "lessons": "its likeness to what the owner deleted, reworded, pinned or approved",
     "recalls": "searches that found it",
 }
@@ -51,6 +52,7 @@ CHECKS = {
     "steers": "it may be an order aimed at the editor",
     "on_demand": "it is in a topic file, so it needs a pin or helpful feedback",
     "moved": "it was moved out of the file",
+    "dropped": "the editor dropped it",
     "held": "it waits for the owner: {observed}",
     "source_changed": "a line that it cited has changed or is gone",
 }
@@ -78,6 +80,7 @@ _VERDICTS = {
     "moved": "it was moved out of the file; `slowwave moved` shows how to put it back",
     "held": "it waits for the owner's approval: {observed}",
     "source_changed": "a line that it cited has changed or is gone, so it waits until the editor is asked about it",
+    "dropped": "the editor dropped it, or made it part of another entry; `slowwave pin` overrules that",
     "read_by_editor": "the editor has read its line, and writes the entries; `slowwave pin` overrules that",
     "awaits_editor": "its note waits for the editor",
     "steers": "it may be an order aimed at the editor, so it waits for the owner's approval",

@@ -58,8 +58,8 @@ def changes_made(session: Session, run_id: str | None = None) -> list[Change]:
 def with_texts(store: Store, changes: Sequence[Change]) -> list[Change]:
     """Return the changes with their texts filled in, leaving out those whose memory is gone."""
     reworded = [change.id for change in changes if change.action == "reword"]
-    texts = edits.entry_texts(store, _ids(changes)) | memories.texts(store, reworded)
-    wordings = edits.latest_wordings(store, reworded)
+    texts = memories.texts(store, _ids(changes))
+    wordings = edits.wordings(store, reworded)
 
     def filled(change: Change) -> Change:
         other_text = wordings.get(change.id) if change.action == "reword" else texts.get(change.other_id or "")

@@ -1,12 +1,10 @@
 """A round of requests: write, check, one more try, and its check."""
 
 import json
-import shlex
-import sys
 
 import pytest
-from editing import DANA, FIRST_ENTRIES, KILN, STUDIO, answer_to, as_answer, edit, lines_of, retire, write
-from support import REPOSITORY, codes
+from editing import DANA, FIRST_ENTRIES, KILN, STUDIO, answer_to, as_answer, command_for, edit, lines_of, retire, write
+from support import codes
 
 from slowwave.errors import InputError
 
@@ -28,11 +26,7 @@ def request_of(agent):
 
 
 def test_a_dream_writes_and_checks_through_a_command(agent, monkeypatch):
-    script = (
-        f"import json, sys; sys.path.insert(0, {str(REPOSITORY / 'tests')!r}); import editing; "
-        "print(editing.answer_to(json.load(sys.stdin), editing.FIRST_ENTRIES))"
-    )
-    monkeypatch.setenv("SLOWWAVE_EDITOR_COMMAND", shlex.join([sys.executable, "-c", script]))
+    monkeypatch.setenv("SLOWWAVE_EDITOR_COMMAND", command_for(FIRST_ENTRIES))
     agent.note("2026-03-01.md", STUDIO)
     result = agent.run()
     assert (result.status, result.warnings) == ("completed", [])
@@ -160,8 +154,9 @@ def test_a_late_or_repeated_answer_names_nothing_in_a_later_request(agent):
         agent.workspace.edit(late)
     agent.workspace.edit(answer_to(request, [KILN]))
     agent.workspace.edit(accepted := answer_to(request_of(agent)))
+    assert agent.workspace.edit(accepted).counts["promoted"] == 0
     with pytest.raises(InputError, match="no request is open"):
-        agent.workspace.edit(accepted)
+        agent.workspace.edit(late)
     agent.note("2026-03-10.md", LONGER)
     agent.workspace.edit(answer_to(request_of(agent), [TWELVE]))
     request_of(agent)

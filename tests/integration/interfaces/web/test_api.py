@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 import httpx
 import pytest
+from editing import answer_to, write
 from serving import serving
 from support import slowwave
 
@@ -17,7 +18,6 @@ from slowwave.deployments.calls import dream_chain
 from slowwave.dream import open_dream
 from slowwave.interfaces.web.limits import MAX_BATCH, MAX_BODY_BYTES
 from slowwave.services.processes import wait_until
-from slowwave.settings import load_settings
 from slowwave.store import tokens, workspaces
 from slowwave.store.access import open_database
 
@@ -178,14 +178,14 @@ def test_mcp_takes_the_same_token_and_an_editor_comes_to_the_last_page(user):
 
     assert tool("remember", text="Alice lives in Porto.")["id"] == alice.call("GET", "/memories").json()[0]["id"]
     alice.call("PUT", "/notes/bees.md", json={"text": "- Alice keeps bees on the roof.\n- Alice never drinks coffee."})
-    with open_database() as connection:
-        found = workspaces.find(connection, alice.name)
-        workspaces.set_policy(connection, found, {"promotion": {"max_per_run": 0}}, load_settings())
-    first, *unnamed = (memory["id"] for memory in tool("edit_request")["memories"])
-    assert unnamed
-    tool("edit", answer=json.dumps({"action": "drop", "ids": [first]}))
-    assert tool("edit_request")["memories"] == []
-    assert alice.call("GET", "/edit", params={"skip": unnamed}).json()["memories"] == []
+    request = tool("edit_request")
+    assert request == alice.call("GET", "/edit").json()
+    tool("edit", answer=answer_to(request, [write("Keeps bees.", "bees", section="Alice")]))
+    check = alice.call("GET", "/edit").json()
+    assert check.keys() == {"task", "instructions", "items"}
+    alice.call("POST", "/edit", json=list(map(json.loads, answer_to(check).splitlines())))
+    assert alice.call("GET", "/context").json()["text"] == "## Alice\n- Keeps bees."
+    assert tool("edit_request")["task"] == "none"
 
 
 def test_metrics_count_requests_and_name_nobody(server, user, operator):

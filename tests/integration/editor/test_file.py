@@ -1,0 +1,96 @@
+"""The block with sections: what fits into it, and what the owner may do to it."""
+
+from editing import DANA, IMRE, KILN, SECONDS, edit, write
+
+WORDS = ["".join(chr(97 + int(digit)) for digit in f"{number:03}") for number in range(130)]
+
+
+def fill(agent, count, **fields):
+    facts = [f"The shelf that is called {word} holds the glazed pots for {word}." for word in WORDS[:count]]
+    agent.note("2026-03-10.md", "".join(f"- {fact}\n" for fact in facts))
+    edit(
+        agent.workspace,
+        *(write(fact.replace("The shelf", "Shelf"), fact, section="Shelves", **fields) for fact in facts),
+    )
+
+
+def block(agent):
+    return agent.workspace.context().text
+
+
+def test_entries_fill_six_thousand_characters_unless_the_owner_sets_a_budget(studio):
+    studio.policy("[promotion]\nmax_per_run = 1")
+    fill(studio, 130)
+    assert 5900 < len(block(studio)) <= 6000
+    studio.policy("[promotion]\nbudget_chars = 10000")
+    studio.run()
+    assert len(studio.entries()) == 134
+
+
+def test_what_loses_its_room_stays_searchable_and_returns_when_it_is_recalled(studio, editor):
+    studio.policy("[promotion]\nbudget_chars = 420")
+    fill(studio, 6)
+    before = studio.file.read_text()
+    assert len(before) <= 420
+    left_out = next(m for m in studio.memories() if m.section and not m.promoted)
+    assert left_out.id in [found.id for found in studio.workspace.search(left_out.text, record=False)]
+    studio.wait(days=400)
+    studio.run()
+    assert studio.memory(left_out.id).status == "active" and studio.file.read_text() == before
+    studio.workspace.search(left_out.text, limit=1)
+    studio.run()
+    assert left_out.text in studio.entries()
+
+
+def test_a_full_file_is_shown_as_full_and_a_rating_changes_what_fits(studio):
+    studio.policy("[promotion]\nbudget_chars = 420")
+    fill(studio, 6)
+    studio.wait(days=1)
+    studio.note("2026-03-11.md", "- Swept the floor.\n")
+    request = studio.workspace.edit_request()
+    outside = [entry.text for entry in request.entries if entry.in_file is False]
+    assert request.room.needed > request.room.chars
+    assert {entry.text for entry in request.entries} - set(outside) == set(studio.entries())
+    edit(studio.workspace, {"action": "rate", "entry": outside[0], "importance": 9})
+    assert outside[0] in studio.entries()
+
+
+def test_a_section_that_has_not_come_up_for_months_is_reviewed_once(studio, editor):
+    studio.note("2026-03-10.md", "- Swept the floor.\n")
+    studio.run()
+    studio.wait(days=120)
+    for day in (1, 2):
+        studio.note(f"2026-07-0{day}.md", f"- Fired batch {day}.\n")
+        studio.run()
+    assert [request.get("review") for request in editor.requests] == [None, ["Studio", "People"], None]
+
+
+def test_an_entry_leaves_after_its_last_day(studio):
+    studio.note("2026-03-10.md", "- The shop is shut through 20 March.\n")
+    edit(studio.workspace, write("Shop shut through 2026-03-20.", "shut", until="2026-03-20"))
+    assert "shut" in block(studio)
+    studio.wait(days=10)
+    studio.run()
+    assert "shut" not in block(studio)
+
+
+def test_the_owners_order_headings_and_lines_outlast_a_new_entry(studio):
+    arranged = [
+        "## Folk",
+        f"* {IMRE['text']}",
+        f"- {DANA['text']}",
+        "- Odile minds the shop.",
+        "## Studio",
+        f"- {SECONDS['text']}",
+        "- Kiln cools for 11 hours.",
+    ]
+    studio.file.write_text("\n".join(["<!-- slowwave:start -->", *arranged, "<!-- slowwave:end -->", ""]))
+    studio.note("2026-03-10.md", "- Piet fixes the wheel.\n")
+    edit(studio.workspace, write("Piet mends wheels.", "Piet", section="folk"))
+    assert block(studio).splitlines() == [*arranged[:4], "- Piet mends wheels.", *arranged[4:]]
+    assert studio.memory("11 hours").pinned and studio.memory("Odile").pinned
+
+
+def test_a_section_goes_with_its_last_entry(studio):
+    studio.workspace.decide("drop", [studio.memory(entry["text"]).id for entry in (DANA, IMRE)])
+    assert block(studio) == f"## Studio\n- {KILN['text']}\n- {SECONDS['text']}"
