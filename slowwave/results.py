@@ -193,6 +193,7 @@ class CheckItem(Result):
     id: str
     section: str
     text: str
+    until: Omittable[date] = None
     sources: list[str]
 
 

@@ -144,13 +144,12 @@ class Settings(BaseSettings):
     editor_timeout_seconds: float = Field(default=300, gt=0, allow_inf_nan=False)
     """How long the editor may take over one request."""
     editor_page_tokens: int = Field(default=8000, ge=100)
-    """About how many tokens of new memories one request holds. The file's present text comes on top."""
+    """About how many tokens of notes one request holds. The entries and the agent's other files come on top."""
     editor_max_tokens: int = Field(default=100_000, ge=100)
     """The most tokens that the editor may use for one workspace in a day, counting requests and answers. What does
     not fit waits for the next night."""
     editor_max_drop_share: float = Field(default=0.5, ge=0, le=1)
-    """The share of the entries that the editor may take out of the file in a day. It may take that share of the
-    rest too, where it keeps as many new memories in their place."""
+    """The share of the entries that the editor may take out of the file in a day, beyond those that it adds."""
 
     @model_validator(mode="after")
     def _one_editor(self) -> Self:

@@ -51,7 +51,9 @@ class Checks:
         return said[:_LONGEST_REASON] if said and not self.unrepeatable(said) else default
 
     def barred(self, draft: Draft) -> str | None:
-        """Return why the owner does not want the draft, in which case another try is of no use."""
+        """Return why the draft is unwanted, in which case another try is of no use."""
+        if draft.until and draft.until < self._desk.session.today:
+            return "its last day has passed"
         own = terms(draft.text)
         for text, theirs in self._rejected:
             is_alike = len(own & theirs) >= _SAME_WORDS_FROM * len(own | theirs)

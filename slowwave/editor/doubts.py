@@ -24,7 +24,7 @@ def follow_notes(session: Session, notes: Notes) -> None:
             store.table("readings").where(path=path).delete()
         elif notes.versions.get(path, reading.version) != reading.version and (lines := notes.lines(path)) is not None:
             changed[path] = lines
-            readings.record(store, path, notes.versions[path], lines)
+            readings.record(store, path, notes.versions[path], lines, followed=True)
     if not changed:
         return
     cited = store.table("citations").where(path=list(changed))

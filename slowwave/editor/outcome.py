@@ -62,7 +62,10 @@ class Intake:
         kept = [line for lines in (*standing.values(), *(draft.lines for draft in earlier)) for line in lines]
         self._lines = {line.place: line for line in kept if self.desk.stands(line)}
         for path in {path for path, _ in self.ticket.lines.values()}:
-            self._lines |= {line.place: line for line in self.desk.notes.lines(path) or ()}
+            if lines := self.desk.notes.lines(path):
+                self._lines |= {line.place: line for line in lines}
+                # From now on the note is followed, as an entry may cite it before the round ends.
+                readings.record(self._store, path, self.desk.notes.versions[path], lines)
         self._round.drafts = []
         if not self.ticket.is_retry:
             self._round.read = [place for place in self.ticket.lines.values() if place in self._lines]
@@ -231,8 +234,9 @@ class Intake:
         """Store an entry that has passed its checks. A later stage archives the entries that it replaces."""
         text = without_imports(draft.text)
         leaving = [entry for entry in replaced if entry.id in self.desk.present]
-        if replaced and not held and not self._may_shrink(leaving, Size(1, len(text))):
-            self._session.warn("editor_overreach", f"The editor's merge of entries was refused: {_WOULD_EMPTY}.")
+        lasting = Size(0, 0) if draft.until else Size(1, len(text))
+        if replaced and not held and not self._may_shrink(leaving, lasting):
+            self._session.warn("editor_overreach", f"A replacement by the editor was refused: {_WOULD_EMPTY}.")
             return
         others = [entry.id for entry in replaced]
         inherited = [line for lines in entries.citations(self._store, others).values() for line in lines]
@@ -287,10 +291,10 @@ class Intake:
         self.desk.reload()
 
     def _counts_as_file(self, entry: Entry) -> bool:
-        return not entry.suspended and (entry.promoted or entry.created_on == self._session.today)
+        return not (entry.suspended or entry.expires) and (entry.promoted or entry.created_on == self._session.today)
 
     def _size(self, without: Sequence[Entry] = ()) -> Size:
-        """Return the size of the entries that are in the file, or were accepted today and may enter it."""
+        """Return the size of the lasting entries that are in the file, or were accepted today and may enter it."""
         counted = [e for e in self.desk.present.values() if self._counts_as_file(e) and e not in without]
         return Size(len(counted), sum(len(entry.text) for entry in counted))
 

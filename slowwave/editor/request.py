@@ -126,7 +126,9 @@ def _retry_request(desk: Desk, numbers: Numbers) -> Asked:
 def _check_request(desk: Desk, numbers: Numbers) -> Asked:
     drafts = {f"c{number}": draft for number, draft in enumerate(desk.round.unchecked, numbers.item)}
     items = [
-        CheckItem(id=name, section=draft.section, text=draft.text, sources=list(_sources(desk, draft)))
+        CheckItem(
+            id=name, section=draft.section, text=draft.text, until=draft.until, sources=list(_sources(desk, draft))
+        )
         for name, draft in drafts.items()
     ]
     ticket = Ticket(task="check", items={name: draft.key for name, draft in drafts.items()})
@@ -199,7 +201,8 @@ def _with_context(unread: list[Line], lines: list[Line], read: set[str]) -> list
         return [line for line in lines if line in wanted or line.key in read]
     before = {earlier for earlier, line in pairwise(lines) if line in wanted}
     wanted |= {line for line in before if line.key in read}
-    wanted.update(*(_above(line, lines) for line in {line.context: line for line in wanted}.values()))
+    runs = groupby((line for line in lines if line in wanted), key=lambda line: line.context)
+    wanted.update(*[_above(next(run), lines) for _, run in runs])
     return [line for line in lines if line in wanted]
 
 

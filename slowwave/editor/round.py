@@ -36,7 +36,7 @@ class Draft(BaseModel):
     @property
     def key(self) -> str:
         """Identify what the second reading saw, so that its word can apply to nothing else."""
-        return digest(self.section, self.text, *(line.key for line in self.lines), *self.replaces)
+        return digest(self.section, self.text, str(self.until), *(line.key for line in self.lines), *self.replaces)
 
 
 def wording(section: str, text: str) -> tuple[str, str]:

@@ -18,7 +18,7 @@ Source = tuple[str, date]
 """A text, and the day on which it was written."""
 
 _TOKEN = regex.compile(r"[~$@./]*[a-z0-9_](?:[a-z0-9_~@./:\\+=?&%#-]*[a-z0-9_/])?")
-_WHOLE = regex.compile(r"://|^(?:~|\.{0,2})/|@|\\|^\d+(?:\.\d+){3}")
+_WHOLE = regex.compile(r"://|^(?:~|\.{0,2})/|@|\\|^\d+(?:\.\d+){3}(?:/\d+)?$")
 _IDENTIFIER = regex.compile(r"_|[a-z]\d|\d[a-z]+\d|\w\w\.[a-z]{2}|^\.[a-z]|^\d+\.\d{1,2}\.\d+|^\d{3,}[a-f]{3,}$")
 _MEASURE = regex.compile(r"\d+(?:[.,]\d+)?(?:h\d\d|x\d+|h\d+m|m\d+s)|\d\dt\d\dz?")
 _NUMBER = regex.compile(

@@ -22,7 +22,11 @@ SELECT
     CASE WHEN isfinite(l.expires_on) THEN l.expires_on END AS expires,
     CASE WHEN l.due_at BETWEEN '1900-01-01Z' AND '9999-01-01Z' THEN l.due_at END AS due_at,
     ({{suggestion}}) IS NOT NULL AS suggested,
-    ({{voice}}) AS voice,
+    coalesce(({{voice}}), (
+        SELECT min(voice) FROM citations
+        WHERE (workspace_id, memory_id) = (m.workspace_id, m.id) AND m.origin = 'editor' AND text NOT LIKE '#%%'
+        HAVING count(voice) = count(*)
+    )) AS voice,
     t.recalls, t.sightings, t.helpful, t.unhelpful,
     ({{places}} AND s.memory_id = m.id) AS sources,
     (SELECT section FROM entries WHERE workspace_id = %(workspace)s AND memory_id = m.id) AS section

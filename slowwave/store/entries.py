@@ -42,6 +42,7 @@ class Entry:
     restored: bool
     """The owner brought it back within the last half-life."""
     rejected: bool
+    expires: bool
     kind: str | None
     importance: int
     held: str | None
@@ -65,10 +66,12 @@ class Entry:
         return max(self.day, self.last_recalled_on or date.min)
 
 
-def active(session: Session) -> dict[str, Entry]:
-    """Return the active entries by id, oldest first."""
+def active(session: Session, also: Collection[str] = ()) -> dict[str, Entry]:
+    """Return the active entries, and any memories named in `also`, by id and oldest first."""
     since = session.now - timedelta(days=session.rule.half_life_days)
-    rows = session.store.rows(SQL["active"], since=since, zone=session.rule.zone.key, usual=DEFAULT_IMPORTANCE)
+    rows = session.store.rows(
+        SQL["active"], also=list(also), since=since, zone=session.rule.zone.key, usual=DEFAULT_IMPORTANCE
+    )
     return {row["id"]: Entry(**row) for row in rows}
 
 

@@ -2,6 +2,7 @@
 -- The editor's entries, and the other lines of the file that the owner pinned or kept.
 SELECT m.id, coalesce(e.section, '') AS section, m.text, greatest(m.day, cited.last_day) AS day,
     m.origin = 'editor' AS is_editors, l.promoted, l.pinned, kept.approved, l.rejected,
+    l.expires_on IS NOT NULL AS expires,
     coalesce(l.restored_at > %(since)s, false) AS restored,
     e.kind, coalesce(e.importance, %(usual)s) AS importance,
     CASE WHEN NOT (kept.approved OR l.pinned) THEN e.held END AS held,
@@ -12,6 +13,8 @@ FROM (
     SELECT memory_id FROM entries WHERE workspace_id = %(workspace)s
     UNION
     SELECT memory_id FROM lifecycle WHERE workspace_id = %(workspace)s AND promoted
+    UNION
+    SELECT unnest(%(also)s::text[])
 ) wanted
 JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (%(workspace)s, wanted.memory_id)
 JOIN memories m ON (m.workspace_id, m.id) = (l.workspace_id, l.memory_id)
@@ -31,7 +34,8 @@ CROSS JOIN LATERAL (
         SELECT unnest(stated_ids) COLLATE "C" FROM citations WHERE (workspace_id, memory_id) = (m.workspace_id, m.id)
     ))
 ) recalled
-WHERE l.status = 'active' AND l.set_aside IS NULL AND (e.memory_id IS NOT NULL OR l.pinned OR kept.approved)
+WHERE l.status = 'active' AND l.set_aside IS NULL
+    AND (e.memory_id IS NOT NULL OR l.pinned OR kept.approved OR m.id = ANY(%(also)s))
 ORDER BY e.memory_id IS NOT NULL, m.line, m.day, m.id;
 
 -- name: any_leaving

@@ -23,7 +23,7 @@ _FAILING = "editor_failing_since"
 @dataclass(frozen=True, slots=True)
 class Reading:
     version: str
-    """The note's version when this row was last brought up to date."""
+    """The note's version when its citations were last brought up to date."""
     complete: bool
     """The editor has read every line of that version."""
 
@@ -36,14 +36,26 @@ def keys_read(store: Store, path: str) -> set[str]:
     return set(store.value(SQL["keys"], path=path) or ())
 
 
-def record(store: Store, path: str, version: str, lines: Sequence[Line], newly_read: Collection[str] = ()) -> None:
-    """Store which of a note's present lines have been read. A line that has left the note is unread if it returns."""
+def record(
+    store: Store,
+    path: str,
+    version: str,
+    lines: Sequence[Line],
+    newly_read: Collection[str] = (),
+    *,
+    followed: bool = False,
+) -> None:
+    """Store which of a note's present lines have been read. A line that has left the note is unread if it returns.
+
+    A stored version changes only once the citations have `followed` the note to the new one.
+    """
     keys = keys_read(store, path).union(newly_read)
     read = [line for line in lines if line.key in keys]
     store.execute(
         SQL["record"],
         path=path,
         version=version,
+        followed=followed,
         complete=len(read) == len(lines),
         keys=sorted({line.key for line in read}),
         stated_ids=sorted({id for line in read for id in line.stated_ids}),

@@ -97,7 +97,7 @@ def _forget_here(dream: Dream, prefix: str) -> tuple[Traces, ForgetResult]:
         store.lock_identities()
         family, wordings = _family(store, prefix)
         store.execute(SQL["add_tombstones"], ids=family, hashes=list(map(body_hash, wordings)))
-        # An entry that was drawn from the text may say other things too. It gets no tombstone, so they can be written again.
+        # An entry that was drawn from the text gets no tombstone, since the rest of it may be written again.
         drawn = erasure.entries_drawn_from(store, family, Traces(wordings))
         ids, worded = [*family, *drawn], [*_wordings(store, drawn), *edits.drawn_from(store, family)]
         in_notes = memories.by_body(store, list(map(body_hash, worded)))

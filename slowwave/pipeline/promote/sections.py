@@ -12,7 +12,7 @@ from slowwave.pipeline.memory_file.published import written_sections
 from slowwave.pipeline.promote.said import Said, sentences_of
 from slowwave.pipeline.promote.selection import PassedOver, Selection, choose, over_budget
 from slowwave.pipeline.rank import entries as rules
-from slowwave.pipeline.rank.edited import as_contenders
+from slowwave.pipeline.rank.edited import as_contenders, is_owners
 from slowwave.pipeline.rank.ranking import Ranking
 from slowwave.policy import Policy
 from slowwave.store import entries
@@ -36,7 +36,8 @@ def choose_in_sections(
     def cost(candidate: Candidate) -> Room:
         return ranking.costs[candidate.id]
 
-    limits, stored, placed = policy.promotion, entries.active(session), written_sections(session.store)
+    limits, placed = policy.promotion, written_sections(session.store)
+    stored = entries.active(session, also=[candidate.id for candidate in candidates if is_owners(candidate)])
     lines = [candidate for candidate in candidates if candidate.id not in stored]
     # The owner may have moved any line under a heading, which then stays whichever entries do.
     sections = {placed.get(line.id, "") for line in lines} | {stored[id].section or placed.get(id, "") for id in typed}
@@ -49,8 +50,10 @@ def choose_in_sections(
             passed_over[contender.id] = PassedOver("already_said", 1, 1)
         else:
             # Under review every entry has been approved, so only a pin sets one apart.
-            is_owners = contender.id in pinned if policy.review else contender.is_owners
-            contenders.append(replace(contender, is_owners=is_owners))
+            goes_first = (
+                contender.id in pinned if policy.review and stored[contender.id].is_editors else contender.is_owners
+            )
+            contenders.append(replace(contender, is_owners=goes_first))
     owners = sum((each.cost for each in contenders if not stored[each.id].is_editors), _NO_ROOM)
     room = layout.room_for_sections(document, fixed, limits, beyond_cap=owners.chars)
     by_id = {contender.id: contender for contender in contenders}

@@ -24,7 +24,7 @@ def left_to_editor(
     if not (read := readings.memories_read(store)) and not is_at_work:
         return {}
     written = [id for id, standing in standings.items() if standing.section and id not in verdicts]
-    lines = {id: s.candidate for id, s in standings.items() if not (s.section or _is_owners(s.candidate) or s.rejected)}
+    lines = {id: s.candidate for id, s in standings.items() if not (s.section or is_owners(s.candidate) or s.rejected)}
     leaving = {id for id in read & lines.keys() if lines[id].promoted and id not in verdicts}
     if len(leaving) > _MOST_LINES_PER_ENTRY * len(written):  # No answer may empty the file, not even an empty one.
         cited = (line for own in entries.citations(store, written).values() for line in own)
@@ -52,7 +52,10 @@ def as_contenders(
     session: Session, candidates: Sequence[Candidate], cost: Callable[[Candidate], Room]
 ) -> list[ranking.Contender]:
     """Return the candidates as the ranking takes them, oldest first."""
-    stored, placed = entries.active(session), written_sections(session.store)
+    stored, placed = (
+        entries.active(session, also=[candidate.id for candidate in candidates]),
+        written_sections(session.store),
+    )
     latest = max((entry.last_used_on for entry in stored.values()), default=session.today)
     by_id = {candidate.id: candidate for candidate in candidates}
     return [
@@ -66,7 +69,7 @@ def as_contenders(
             days_cited=entry.days_cited,
             recall_days=entry.recall_days,
             idle_days=(latest - entry.last_used_on).days,
-            is_owners=_is_owners(by_id[id]),
+            is_owners=is_owners(by_id[id]),
             in_file=entry.promoted,
         )
         for id, entry in stored.items()
@@ -74,5 +77,5 @@ def as_contenders(
     ]
 
 
-def _is_owners(candidate: Candidate) -> bool:
+def is_owners(candidate: Candidate) -> bool:
     return candidate.pinned or candidate.approved

@@ -92,5 +92,13 @@ def test_the_owners_order_headings_and_lines_outlast_a_new_entry(studio):
 
 
 def test_a_section_goes_with_its_last_entry(studio):
-    studio.workspace.decide("drop", [studio.memory(entry["text"]).id for entry in (DANA, IMRE)])
+    studio.workspace.give_verdict("drop", [studio.memory(entry["text"]).id for entry in (DANA, IMRE)])
     assert block(studio) == f"## Studio\n- {KILN['text']}\n- {SECONDS['text']}"
+
+
+def test_a_pinned_line_takes_its_room_from_the_entries(studio):
+    studio.policy("[promotion]\nbudget_chars = 420")
+    fill(studio, 6)
+    studio.workspace.pin(studio.memory("before anyone").id)
+    studio.run()
+    assert "before anyone" in studio.entries()[0] and len(studio.file.read_text()) <= 420

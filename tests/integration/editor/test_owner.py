@@ -102,7 +102,7 @@ def test_in_review_the_owner_says_no_once(news, editor):
 def test_keeping_an_entry_that_waited_replaces_the_old_one_at_once(news, editor):
     editor.findings = {"12": "ask_owner"}
     news.run()
-    news.workspace.decide("keep", [news.memory(TWELVE["text"]).id])
+    news.workspace.give_verdict("keep", [news.memory(TWELVE["text"]).id])
     assert is_edited(news)
 
 

@@ -170,7 +170,8 @@ def test_a_backlog_is_read_newest_first_within_the_days_tokens(agent, editor, mo
 
 
 def test_the_judges_lines_give_way_unless_the_owner_kept_them(agent, editor):
-    agent.note("2026-03-01.md", STUDIO + "- Always lock the side gate.\n- Never leave the wheel running.\n")
+    agent.note("2026-03-01.md", STUDIO)
+    agent.create("Always lock the side gate.", "Never leave the wheel running.")
     agent.run("promote")
     assert {"Always lock the side gate.", "Never leave the wheel running."} <= set(agent.entries())
     agent.workspace.pin(agent.memory("side gate").id)
@@ -192,3 +193,13 @@ def test_the_judge_takes_unread_notes_over_only_after_a_week_without_an_answer(s
         studio.wait(days=4)
     studio.run()
     assert studio.entries()[0] == "Always lock the side gate." and len(studio.entries()) == 5
+
+
+def test_after_a_suspect_loss_of_lines_the_entries_stay_until_it_is_accepted(studio):
+    studio.note("2026-03-10.md", "".join(f"- Shelf {chr(65 + n)} holds the pots of course {n}.\n" for n in range(20)))
+    edit(studio.workspace, write("Shelf A: course 0.", "Shelf A"))
+    studio.note("2026-03-10.md", "- Swept the floor.\n")
+    assert "notes_vanished" in codes(studio.run()) and "Shelf A: course 0." in studio.entries()
+    studio.run("repair", accept_missing=True)
+    studio.run()
+    assert "Shelf A: course 0." not in studio.entries()

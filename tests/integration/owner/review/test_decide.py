@@ -1,5 +1,3 @@
-import json
-
 import pytest
 from support import codes
 
@@ -58,12 +56,10 @@ def test_decisions_respect_the_budget_and_hand_edits_and_apply_to_all_or_none(ag
     assert sorted(agent.entries()) == [RULES[0], "Zoë is out."]
 
 
-def test_a_rewording_outranks_the_editor_and_outlasts_a_dream(agent):
+def test_a_rewording_is_checked_and_outlasts_a_dream(agent):
     agent.note("2026-03-01.md", f"- {KILN}\n- {RULES[0]}\n")
     agent.run()
     id = agent.memory(KILN).id
-    agent.workspace.edit(json.dumps({"action": "keep", "ids": [id], "text": KILN.replace(" always", "")}))
-    assert agent.workspace.with_sources([id])[0].originals == [KILN]
 
     for text in (" ", "The password is EXAMPLE-not-real-123", RULES[0], "long " * 1000):
         with pytest.raises(InputError, match="Nothing was reworded"):
