@@ -6,6 +6,10 @@ SELECT to_regclass(own_table('terms', %(workspace)s))::text;
 
 -- name: visible
 -- A line that was taken back is left out at once, though only the next repair quarantines its memory.
+-- So is an entry of the editor's that may have become false.
 SELECT l.status = 'active' AND (NOT l.needs_note OR ({{current_grounding}}) <> 'retracted')
+    AND (l.needs_note OR NOT EXISTS (
+        SELECT FROM entries e WHERE (e.workspace_id, e.memory_id) = (l.workspace_id, l.memory_id) AND e.suspended
+    ))
 FROM lifecycle l
 WHERE l.workspace_id = %(workspace)s AND l.memory_id = m.id;

@@ -86,6 +86,7 @@ def test_an_entry_whose_line_is_taken_back_leaves_the_file_and_is_asked_about_ag
     TAKEN_BACK[how](studio)
     studio.run("promote")
     assert KILN["text"] not in studio.entries() and len(studio.entries()) == 3
+    assert KILN["text"] not in [found.text for found in studio.workspace.search(KILN["text"], record=False)]
     studio.run()
     assert [entry["text"] for entry in editor.requests[0]["entries"] if "doubt" in entry] == [KILN["text"]]
     assert studio.memory(KILN["text"]).reason == "retired"
