@@ -53,6 +53,8 @@ class Memory(Result):
     """Whether the latest dream was unsure of it, and left its promotion to recalls, feedback or the owner."""
     voice: str | None = None
     """For someone else's words, how they came in: quote, paste, attribution, import or quarantine."""
+    original: str | None = None
+    """The memory's own text, if the editor of release b9b91d3 reworded it."""
     section: str | None = None
     """The section of an entry that the editor wrote."""
 

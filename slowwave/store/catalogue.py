@@ -18,6 +18,9 @@ _BATCH = 5000
 def describe(store: Store, ids: Sequence[str]) -> list[Memory]:
     """Return the memories with these ids, in the same order, skipping unknown ids."""
     rows = {row["id"]: row for row in store.rows(SQL["describe"], ids=list(ids))}
+    if kept := [id for id, row in rows.items() if row.pop("was_kept")]:
+        for changes in store.rows(SQL["as_kept"], ids=kept):
+            rows[changes["id"]] |= changes
     if written := [id for id, row in rows.items() if row["section"]]:
         for place in store.rows(SQL["cited"], ids=written):
             rows[place.pop("memory_id")]["sources"].append(place)

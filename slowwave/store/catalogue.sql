@@ -29,11 +29,19 @@ SELECT
     )) AS voice,
     t.recalls, t.sightings, t.helpful, t.unhelpful,
     ({{places}} AND s.memory_id = m.id) AS sources,
-    (SELECT section FROM entries WHERE workspace_id = %(workspace)s AND memory_id = m.id) AS section
+    (SELECT section FROM entries WHERE workspace_id = %(workspace)s AND memory_id = m.id) AS section,
+    'edited:keep' = ANY(m.cues) AS was_kept
 FROM lifecycle l
 JOIN memories m ON (m.workspace_id, m.id) = (l.workspace_id, l.memory_id)
 CROSS JOIN LATERAL ({{tally}}) t
 WHERE l.workspace_id = %(workspace)s AND l.memory_id = ANY(%(ids)s);
+
+-- name: as_kept
+-- The own text of a memory that an earlier release's editor kept, and the places of all that it merged into it.
+SELECT DISTINCT ON (m.id) m.id, CASE WHEN e.wording = m.text THEN e.original END AS original,
+    ({{places}} AND s.memory_id IN (SELECT memory_id FROM edits WHERE (workspace_id, number) = (e.workspace_id, e.number))) AS sources
+FROM memories m JOIN edits e ON (e.workspace_id, e.memory_id, e.state) = (m.workspace_id, m.id, 'applied')
+WHERE m.workspace_id = %(workspace)s AND m.id = ANY(%(ids)s) ORDER BY m.id, e.number DESC;
 
 -- name: cited
 -- The places of the lines that these entries cite. A memory from `write` has no place.

@@ -13,6 +13,7 @@ from datetime import UTC, datetime
 
 import psycopg
 import pytest
+from editing import edit, write
 from pydantic_core import to_jsonable_python
 from support import RELEASES, Agent
 
@@ -28,8 +29,10 @@ OVEN = "The oven must always be descaled in May."
 RECORDED = sorted(str(path.parent.relative_to(RELEASES)) for path in RELEASES.glob("*/*/list.json"))
 
 
-def as_migrated(table, row):
+def as_migrated(table, row, edited):
     """Return the table and the values that a row of an earlier export should have in today's."""
+    if table == "memories" and row["id"] in edited:  # A verdict becomes a cue, and a wording the text.
+        row = {name: value for name, value in row.items() if name not in ("text", "cues")}
     return table, row
 
 
@@ -108,7 +111,9 @@ def includes(new, old):
 def test_every_row_is_there_and_shows_as_it_did(opened):
     opened.workspace.export(export := io.BytesIO())
     now = rows_of(export.getvalue())
-    for table, old in (as_migrated(*each) for each in rows_of((opened.files / "export.jsonl").read_bytes())):
+    earlier = rows_of((opened.files / "export.jsonl").read_bytes())
+    edited = {row["memory_id"] for table, row in earlier if table == "edits"}
+    for table, old in (as_migrated(*each, edited) for each in earlier):
         assert any(name == table and old.items() <= new.items() for name, new in now), (table, old)
     for verb in ("list", "lessons", "proposals", "suggestions", "context"):
         if (shown := opened.files / f"{verb}.json").exists():
@@ -144,6 +149,28 @@ def test_the_editors_run_can_be_undone(opened):
     assert opened.workspace.undo(edited.id).status == "completed"
     assert all(map(opened.holds, ["Friday", "walnuts", "of the month"]))
     assert {INVOICES, MERGED}.isdisjoint(opened.entries())
+
+
+@pytest.mark.parametrize("path", ["b9b91d3/kept"])
+def test_earlier_wordings_stay_until_the_editor_has_written_entries_from_their_notes(opened):
+    assert opened.run().status == "completed" and {INVOICES, MERGED, PRINTER} <= set(opened.entries())
+    edit(opened.workspace, write("Heron: port 9100.", "9100", section="Printers"))
+    assert opened.holds("Heron: port") and opened.holds("Refunds")
+    assert {INVOICES, MERGED, PRINTER}.isdisjoint(opened.entries())
+
+
+@pytest.mark.parametrize("path", ["b9b91d3/kept"])
+@pytest.mark.parametrize("how", ["forget", "remove"])
+def test_an_earlier_wording_goes_with_a_line_that_it_was_made_from(opened, how):
+    if how == "forget":
+        opened.workspace.forget(opened.memory("flour").id)
+        opened.workspace.export(export := io.BytesIO())
+        assert b"Ivo" not in export.getvalue()
+    else:
+        note = opened.folder / "memory/2026-03-01.md"
+        note.write_text(re.sub(".*flour.*\n", "", note.read_text()))
+    opened.run()
+    assert not opened.holds("Ivo") and opened.memory("spare key of").status == "active"
 
 
 @pytest.mark.parametrize("path", ["b9b91d3/outgrown"])

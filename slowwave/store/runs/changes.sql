@@ -9,7 +9,9 @@ ORDER BY m.day, m.line, d.memory_id, d.revision;
 
 -- name: stamps
 -- Counts a memory's own evidence, which a merge moves but does not change.
-SELECT m.id, m.text, l.pinned, l.rejected, own.*
+SELECT m.id, l.pinned, l.rejected, own.*, coalesce(
+    (SELECT max(original) FROM edits WHERE (workspace_id, memory_id, wording) = (m.workspace_id, m.id, m.text)), m.text
+) AS text
 FROM memories m
 JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (m.workspace_id, m.id)
 CROSS JOIN LATERAL (
