@@ -56,9 +56,6 @@ def note_lines(session: Session, notebook: Notebook, name: str) -> list[str]:
 
 def with_sources(session: Session, notebook: Notebook, ids: Sequence[str]) -> list[SourcedMemory]:
     lines_of = cache(partial(note_lines, session, notebook))
-    parts = defaultdict(list)
-    for row in session.store.rows(SQL["parts"], ids=list(set(ids)), around=_LINES_AROUND):
-        parts[row["id"]].append(row)
     rows = {row["id"]: row for row in session.store.rows(SQL["places"], ids=list(set(ids)), around=_LINES_AROUND)}
     cited = entries.citations(session.store, ids)
     return [

@@ -6,6 +6,7 @@ from slowwave.results import Verdict
 from slowwave.store.connections import Row
 
 PARTS = {
+    "importance": "the importance that the editor gave it",
     "text": "how much it reads like a lasting fact",
     "standing": "it is a rule, decision, habit or preference",
     "order": "it says what always or never to do",
@@ -96,6 +97,7 @@ REASONS = {
     "expired": "its expiry passed",
     "dangling": "every note that held it is gone",
     "retracted": "its line was removed or rewritten",
+    "retired": "the editor retired it",
     "superseded": "a later memory corrected it",
     "manual": "someone archived it",
     "invalid": "feedback marked it invalid",

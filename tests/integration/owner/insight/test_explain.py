@@ -28,7 +28,7 @@ def told(agent, query):
 
 
 def test_every_code_has_plain_words():
-    assert set(phrases.PARTS) == set(WEIGHTS)
+    assert set(phrases.PARTS) == {*WEIGHTS, "importance"}
     assert set(phrases.REASONS) == set(Reason)
     assert set(phrases.REFUSALS) == set(Refused)
 

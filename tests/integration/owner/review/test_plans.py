@@ -111,8 +111,8 @@ def test_a_damaged_plan_is_a_clear_error(agent, plan):
         ("[]", "not a slowwave plan"),
         (whole.replace("02:00", "03:00"), "was edited"),
         (whole.replace('"promote"', '"delete"'), "was edited"),
-        (whole.replace('"version": 2', '"version": 2, "target": "../x.md"'), "was edited"),
-        (whole.replace('"version": 2', '"version": 99'), "Upgrade"),
+        (whole.replace('"version": 3', '"version": 3, "target": "../x.md"'), "was edited"),
+        (whole.replace('"version": 3', '"version": 99'), "Upgrade"),
     ]:
         plan.write_text(damaged)
         with pytest.raises(InputError, match=message):
