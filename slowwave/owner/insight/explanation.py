@@ -170,9 +170,10 @@ def _sections(memory: Explanation) -> Iterator[tuple[str, Iterable[str]]]:
     yield "Where it came from", _provenance(memory)
     yield "The editor", _editors_entry(memory)
     yield "Evidence", _evidence(memory)
-    if memory.score is not None:
+    if memory.score is not None and not memory.entry:
         yield f"Worth an entry with probability {memory.probability}, from these log-odds", _grounds(memory)
         yield "Lessons that affect it", (f"{id}  {memory.others.get(id, '')}" for id in memory.taught_by)
+    if memory.score is not None:
         yield f"Score {memory.score:.2f}, the sum of", _parts(memory)
     yield "Rules", _rules(memory)
     if memory.verdict and memory.verdict.rule != "lesson":
@@ -294,6 +295,9 @@ def _rules(memory: Explanation) -> Iterator[str]:
 def _due(memory: Explanation) -> Iterator[str]:
     fading = memory.fading
     if fading is None or memory.status == "archived":
+        return
+    if memory.due_at is None and memory.entry and not memory.pinned:
+        yield "Never. An entry of the editor's stays until it is replaced or retired."
         return
     if memory.due_at is None:
         yield f"Never, while it is {'pinned' if memory.pinned else 'promoted'}."

@@ -50,13 +50,13 @@ def _family(store: Store, prefix: str) -> tuple[list[str], list[str]]:
     For an entry of the editor's, those include the statements and the lines that it was written from.
     """
     id = catalogue.resolve_id(store, prefix)
-    own, stated, quoted = terms(memories.texts(store, [id])[id]), [], []
+    own, stated, quoted = terms(memories.texts(store, [id])[id]), list[str](), list[str]()
     for line in entries.citations(store, [id])[id]:
+        if line.is_heading or line.text.endswith(":"):
+            continue
         texts = memories.texts(store, line.stated_ids)
         # Of a line with several sentences, only those count that have words in common with the entry.
         related = [other for other, text in texts.items() if len(own & terms(text)) >= _TERMS_IN_COMMON]
-        if line.is_heading or line.text.endswith(":"):
-            continue
         stated += related or texts
         quoted += [] if texts or not own & terms(line.text) else [plain(without_marker(line.text))]
     family = store.column(SQL["family"], ids=[id, *stated])

@@ -1,5 +1,7 @@
 """The block with sections: what fits into it, and what the owner may do to it."""
 
+import random
+
 from editing import DANA, IMRE, KILN, SECONDS, edit, write
 
 WORDS = ["".join(chr(97 + int(digit)) for digit in f"{number:03}") for number in range(130)]
@@ -102,3 +104,28 @@ def test_a_pinned_line_takes_its_room_from_the_entries(studio):
     studio.workspace.pin(studio.memory("before anyone").id)
     studio.run()
     assert "before anyone" in studio.entries()[0] and len(studio.file.read_text()) <= 420
+
+
+def test_through_random_nights_the_file_fits_settles_and_keeps_its_order(studio):
+    chance = random.Random(7)
+    studio.policy("[promotion]\nbudget_chars = 500\nbudget_lines = 14")
+    for night in range(6):
+        before, names = studio.entries(), WORDS[4 * night : 4 * night + 4]
+        studio.note(f"2026-03-{11 + night}.md", "".join(f"- Pot {name} is glazed.\n" for name in names))
+        actions = [
+            write(
+                f"Pot {name} is{' well' * chance.randrange(8)} glazed.",
+                f"Pot {name}",
+                section=chance.choice(["Studio", "Pots", "Shelves in the attic"]),
+                importance=chance.randint(1, 10),
+                replaces=[old] if chance.random() < 0.3 else [],
+            )
+            for name, old in zip(names, chance.sample(before, 4), strict=True)
+        ]
+        edit(studio.workspace, *actions)
+        text, after = studio.file.read_text(), studio.entries()
+        assert len(text) <= 500 and text.count("\n") <= 14
+        assert [entry for entry in before if entry in after] == [entry for entry in after if entry in before]
+        studio.wait(days=1)
+        studio.run("promote")
+        assert studio.file.read_text() == text

@@ -1,9 +1,11 @@
 """A round of requests: write, check, one more try, and its check."""
 
 import json
+import shlex
 
 import pytest
 from editing import DANA, FIRST_ENTRIES, KILN, STUDIO, answer_to, as_answer, command_for, edit, lines_of, retire, write
+from operating import PrefectApi
 from support import codes
 
 from slowwave.errors import InputError
@@ -171,3 +173,24 @@ def test_a_retired_entry_leaves_the_file_and_keeps_its_reason(studio):
     edit(studio.workspace, retire("Imre", "stopped"))
     assert len(studio.entries()) == 3
     assert studio.memory("Imre brings").reason == "retired"
+
+
+@pytest.mark.parametrize("reply", ["I cannot help with that.", json.dumps({"action": "retire", "entry": "e1"})])
+def test_a_dream_completes_without_a_whole_answer_and_asks_again(agent, monkeypatch, reply):
+    monkeypatch.setenv("SLOWWAVE_EDITOR_COMMAND", f"cat > /dev/null; echo {shlex.quote(reply)}")
+    agent.note("2026-03-01.md", STUDIO)
+    result = agent.run()
+    assert (result.status, codes(result)) == ("completed", {"editor_failed"}) and agent.entries()
+    monkeypatch.setenv("SLOWWAVE_EDITOR_COMMAND", command_for(FIRST_ENTRIES))
+    agent.run()
+    assert agent.file.read_text() == BLOCK
+
+
+def test_under_prefect_a_request_is_retried_and_none_of_it_is_kept(agent, tmp_path, monkeypatch):
+    once = f"test -e {tmp_path}/tried || {{ touch {tmp_path}/tried; cat >&2; exit 1; }}; "
+    monkeypatch.setenv("SLOWWAVE_EDITOR_COMMAND", f"{once}{command_for(FIRST_ENTRIES)} # key-4711")
+    agent.note("2026-03-01.md", STUDIO + "\nuser: The gate creaks at dusk.\n\nassistant: Noted.\n")
+    assert (codes(agent.workspace.dream()), agent.file.read_text()) == (set(), BLOCK)
+    api = PrefectApi()
+    stored = json.dumps([api.find(kind) for kind in ("flow_runs", "task_runs", "logs", "artifacts")])
+    assert "edit page" in stored and "key-4711" not in stored and "creaks at dusk" not in stored
