@@ -60,7 +60,8 @@ class Desk:
         return not self.notes.is_excluded(line.path) and (lines is None or any(line.key == it.key for it in lines))
 
     def replaced_by(self, draft: Draft) -> list[Entry]:
-        return [self.present[id] for id in draft.replaces if id in self.present]
+        """Return the entries that a draft replaces. Another entry of the same round may be replacing them too."""
+        return [self.stored[id] for id in draft.replaces if id in self.stored and not self.stored[id].rejected]
 
     def drop_outdated_drafts(self) -> None:
         """Drop each draft whose lines or replaced entries have changed since, and have its lines read again."""

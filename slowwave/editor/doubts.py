@@ -48,6 +48,8 @@ def follow_notes(session: Session, notes: Notes) -> None:
 def _doubt(session: Session, lost: Mapping[str, Sequence[str]], excluded: Set[str]) -> None:
     """Doubt the entries that have lost citations of these roles. One that lost only a repetition is still true."""
     for entry in entries.active(session).values():
+        if entry.id in excluded and (entry.pinned or entry.rejected):  # The owner's word stands, but it is never sent.
+            entries.update(session.store, [entry.id], doubt=entries.EXCLUDED, suspended=True)
         if entry.id not in lost or not entry.is_editors or entry.rejected:
             continue
         if entry.pinned:

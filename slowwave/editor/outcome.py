@@ -89,7 +89,8 @@ class Intake:
 
     def _entry(self, name: str) -> Entry:
         """Return the entry that the request showed under this name, if an answer may touch it."""
-        if (entry := self.desk.present.get(self.ticket.entries.get(name, ""))) is None:
+        known = self.desk.stored if self.ticket.is_retry else self.desk.present
+        if (entry := known.get(self.ticket.entries.get(name, ""))) is None or entry.rejected:
             raise _Refused("it names an entry that the request did not show, or that has left since")
         if self.desk.is_locked(entry):
             raise _Refused("it touches an entry that the owner has pinned, kept or reworded")
@@ -129,8 +130,17 @@ class Intake:
             self.refused.append(RefusedEdit(line=number, reason=fault))
             self._offer_lines(draft)
             self._refuse(draft, fault)
-        elif all(wording(draft.section, draft.text) != wording(it.section, it.text) for it in self._round.unchecked):
-            self._round.drafts.append(draft)
+        else:
+            self._add_draft(draft)
+
+    def _add_draft(self, draft: Draft) -> None:
+        """Queue a draft for the second reading. One that the answer has written twice is read once."""
+        for other in self._round.unchecked:
+            if wording(other.section, other.text) == wording(draft.section, draft.text):
+                other.lines += [line for line in draft.lines if line not in other.lines]
+                other.replaces += [id for id in draft.replaces if id not in other.replaces]
+                return
+        self._round.drafts.append(draft)
 
     def _section(self, named: str, replaced: Sequence[Entry]) -> str:
         """Return the section's name, spelled as the file has it."""
@@ -202,11 +212,10 @@ class Intake:
             findings[key] = max(findings.get(key, action), action, key=lambda it: _STRICTNESS.index(it.action))
         asked = [draft for draft in self._round.unchecked if draft.key in self.ticket.items.values()]
         self._round.drafts = [draft for draft in self._round.drafts if draft not in asked]
-        shown = dict(self.desk.present)
         # Additions go first, so that they count as what is left when a replacement takes entries out.
         for draft in sorted(asked, key=lambda draft: len(draft.replaces) > 1):
             finding = findings.get(draft.key)
-            replaced = [shown[id] for id in draft.replaces]
+            replaced = self.desk.replaced_by(draft)
             if finding is None:
                 self._refuse(draft, "the second reading did not accept it")
             elif finding.action == "refuse":

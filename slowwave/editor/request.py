@@ -298,7 +298,8 @@ def _rejected(desk: Desk) -> list[str]:
         for id, text in latest.items()
         if not any(desk.notes.is_excluded(path) or exclusion([], above, limits) for path, above in origins[id])
     ]
-    for text in _may_be_sent(desk, allowed):
+    barred = {entry.text for entry in desk.stored.values() if entry.doubt == entries.EXCLUDED}
+    for text in _may_be_sent(desk, [text for text in allowed if text not in barred]):
         if (room := room - len(text)) >= 0:
             shown.append(text)
     return shown

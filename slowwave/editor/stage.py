@@ -160,7 +160,8 @@ class Editor:
                 )
                 asked = next_request(desk, self._file, smaller, Numbers()) or asked
                 excess = _tokens_of(asked.request) - limit
-            if excess <= 0:
+            # An open round always gets a request a day, or a check that is larger than the cap would block it for good.
+            if excess <= 0 or (left == limit and desk.round.drafts):
                 return asked
             self._tell_of_backlog(desk, limit)
         return None
@@ -231,9 +232,11 @@ class Editor:
         edits.carry_out(session, allows)
         desk = Desk(self._ingest)
         free = {id for id, entry in desk.stored.items() if not desk.is_locked(entry)}
+        # An entry that was split waits for the part that has one more try, which still needs it as its source.
+        needed = {id for draft in desk.round.drafts for id in draft.replaces}
         for entry in desk.stored.values():
             if entry.replaces and not (entry.held or entry.rejected):
-                waiting = [id for id in entry.replaces if id in free and not allows(id, entry.id)]
+                waiting = [id for id in entry.replaces if id in free and (id in needed or not allows(id, entry.id))]
                 for id in (id for id in entry.replaces if id in free and id not in waiting):
                     supersede(session, id, entry.id)
                     free.remove(id)

@@ -194,3 +194,13 @@ def test_under_prefect_a_request_is_retried_and_none_of_it_is_kept(agent, tmp_pa
     api = PrefectApi()
     stored = json.dumps([api.find(kind) for kind in ("flow_runs", "task_runs", "logs", "artifacts")])
     assert "edit page" in stored and "key-4711" not in stored and "creaks at dusk" not in stored
+
+
+def test_the_refused_half_of_a_split_entry_still_gets_its_second_try(studio):
+    studio.note("2026-03-10.md", "- Swept the floor.\n")
+    owner, taste = (write(text, replaces=["Dana"]) for text in ("Dana Whitlock owns it.", "Dana wants short replies."))
+    studio.workspace.edit(answer_to(request_of(studio), [owner, taste | {"text": "Dana wants long replies."}]))
+    studio.workspace.edit(answer_to(request_of(studio), findings={"long": "refuse"}))
+    studio.workspace.edit(answer_to(request_of(studio), [taste]))
+    edit(studio.workspace)
+    assert [entry for entry in studio.entries() if "Dana" in entry] == [owner["text"], taste["text"]]

@@ -121,6 +121,16 @@ def test_an_entry_from_a_note_that_is_now_excluded_leaves_and_is_not_sent(studio
     assert "Ghent" not in studio.file.read_text() + json.dumps(editor.requests)
 
 
+def test_a_pin_keeps_an_entry_from_an_excluded_note_in_the_file_but_out_of_requests(studio):
+    studio.note("diary/2026-03-10.md", "- The studio will move to Ghent.\n")
+    edit(studio.workspace, write("Moving to Ghent.", "Ghent"))
+    studio.workspace.pin(studio.memory("Moving").id)
+    studio.policy('[notes]\nexclude = ["diary"]')
+    studio.note("2026-03-11.md", "- Swept the floor.\n")
+    assert "pinned_entry_outdated" in codes(studio.run("promote")) and "Moving to Ghent." in studio.entries()
+    assert "Ghent" not in json.dumps(request_of(studio))
+
+
 HARMLESS = {
     "deleted": lambda agent: (agent.folder / "memory/2026-03-01.md").unlink(),
     "moved down": lambda agent: agent.note("2026-03-01.md", STUDIO.replace("## Kiln\n", "## Kiln\n\n- Swept up.\n")),
