@@ -77,7 +77,8 @@ class Checks:
         replaced = self._desk.replaced_by(draft)
         if not any(not line.is_heading for line in draft.lines) and all(entry.suspended for entry in replaced):
             return "it cites no line that states anything"
-        is_new_section = all(normalise(draft.section) != normalise(e.section) for e in self._desk.present.values())
+        sections = {entry.section for entry in self._desk.present.values()}
+        is_new_section = normalise(draft.section) not in map(normalise, sections)
         stated = f"{draft.section}\n{draft.text}" if is_new_section else draft.text
         if missing := missing_values(stated, list(_sources(draft.lines, replaced))):
             return f"the lines that it cites do not hold {', '.join(missing[:5])}"

@@ -146,7 +146,7 @@ class Intake:
         """Return the section's name, spelled as the file has it."""
         name = named.strip().lstrip("#").strip() or next((entry.section for entry in replaced), _DEFAULT_SECTION)
         sections = [it.section for it in self.desk.present.values()] + [it.section for it in self._round.drafts]
-        return next((section for section in sections if normalise(section) == normalise(name)), name)
+        return next((section for section in dict.fromkeys(sections) if normalise(section) == normalise(name)), name)
 
     def _twin(self, draft: Draft) -> Entry | None:
         """Return the stored entry that says just what the draft says, in its section or as a line of the owner's."""
@@ -213,7 +213,9 @@ class Intake:
         asked = [draft for draft in self._round.unchecked if draft.key in self.ticket.items.values()]
         self._round.drafts = [draft for draft in self._round.drafts if draft not in asked]
         # Additions go first, so that they count as what is left when a replacement takes entries out.
-        for draft in sorted(asked, key=lambda draft: len(draft.replaces) > 1):
+        for draft in sorted(asked, key=lambda draft: len(draft.replaces)):
+            if draft.replaces:
+                self.desk.reload()
             finding = findings.get(draft.key)
             replaced = self.desk.replaced_by(draft)
             if finding is None:
@@ -226,6 +228,7 @@ class Intake:
                 self._add(draft, replaced, self._checks.reason(finding.reason, "the second reading left it to you"))
             else:
                 self._add(draft, replaced, reason_to_hold(draft))
+        self.desk.reload()
 
     def _refuse(self, draft: Draft, reason: str) -> None:
         if draft.is_last_try:
@@ -257,7 +260,6 @@ class Intake:
             id = self._create(draft, text, replaced, held)
         entries.cite(self._store, id, draft.lines, "cited")
         entries.cite(self._store, id, inherited, "inherited")
-        self.desk.reload()
 
     def _create(self, draft: Draft, text: str, replaced: Sequence[Entry], held: str | None) -> str:
         # The id follows from the text, so that a plan and the run that applies it agree.

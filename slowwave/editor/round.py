@@ -5,6 +5,7 @@ read only when it ends, so a round that is dropped is simply asked again.
 """
 
 from datetime import date
+from functools import lru_cache
 from typing import Literal
 
 from pydantic import BaseModel
@@ -39,6 +40,7 @@ class Draft(BaseModel):
         return digest(self.section, self.text, str(self.until), *(line.key for line in self.lines), *self.replaces)
 
 
+@lru_cache(maxsize=16_384)
 def wording(section: str, text: str) -> tuple[str, str]:
     """Return what makes two entries the same."""
     return normalise(section), normalise(text)

@@ -194,7 +194,7 @@ def test_a_conflict_is_settled_and_the_night_undone(page, owner):
     page.get_by_role("button", name="Undo…").click()
     page.get_by_role("button", name="Undo the night").click()
     expect(page.locator("#outcome")).to_contain_text("Undone")
-    assert "stoneware" not in page.inner_text("#block") + owner.file.read_text()
+    assert "stoneware" not in page.inner_text("#block") and not owner.file.exists()
 
 
 def test_a_memory_is_found_explained_and_forgotten(page, owner):
