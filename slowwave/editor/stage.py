@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from slowwave.editor import replies
+from slowwave.editor import reply_cache
 from slowwave.editor.answer import Action, Answer, read_answer
 from slowwave.editor.channels import EditorError, configured_channel
 from slowwave.editor.desk import Desk
@@ -137,7 +137,7 @@ class Editor:
         """Yield a page for each request, until nothing is left or the day's tokens are spent."""
         if self.channel is None or not self._file.is_open():
             return
-        replies.discard_old(self._cache())
+        reply_cache.discard_old(self._cache())
         opened = []
         while asked := self._affordable_request():
             if asked.ticket.task == "write" and not asked.ticket.is_retry:
@@ -183,14 +183,14 @@ class Editor:
                 self._ask(fresh)
             return
         request = asked.request.model_dump_json()
-        kept = replies.path_for(self._cache(), self.channel.name, request)
-        reply = replies.kept(kept) or self.channel.ask(request)
+        kept = reply_cache.path_for(self._cache(), self.channel.name, request)
+        reply = reply_cache.kept(kept) or self.channel.ask(request)
         self._pay((reply.tokens_in or tokens_in(request)) + (reply.tokens_out or tokens_in(reply.text)))
         answer = read_answer(reply.text)
         if fault := answer.fault(asked.ticket.task):
             raise EditorError(f"Nothing in the editor's answer counts: {fault}.")
         if self._store.dry:
-            replies.keep(kept, reply)
+            reply_cache.keep(kept, reply)
         with self._session.transaction():
             self._take(asked.ticket, answer)
 
