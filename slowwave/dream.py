@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from slowwave.editor.stage import Editor
+from slowwave.hosts.editors import channel_for
 from slowwave.hosts.host import Host
 from slowwave.hosts.tidy.stage import Tidy
 from slowwave.model.extensions import extend
@@ -78,7 +79,8 @@ class Dream:
 
     @cached_property
     def editor(self) -> Editor:
-        return Editor(self.ingest, self.settings, lambda: self.cache)
+        channel = channel_for(self.session, self.settings)
+        return Editor(self.ingest, self.settings, lambda: self.cache, channel)
 
     @cached_property
     def tidy(self) -> Tidy:

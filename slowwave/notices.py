@@ -20,6 +20,7 @@ WARNINGS = registry.WARNINGS | {
     "edit_refused": "A change by the editor did not pass the checks, and gets no further try.",
     "editor_backlog": "The day's tokens for the editor are spent; the next night goes on.",
     "editor_failed": "The editor gave no usable answer. The run went on, and the next dream asks again.",
+    "editor_not_set": "`connect` set no editor, as the host's program was not found or its model failed the test.",
     "editor_overreach": "The editor wanted more entries out of the file than a day's cap allows.",
     "embedding_backlog": "Some memories have no embedding yet, and are matched by text until a dream embeds them.",
     "embedding_failed": "A search could not store new embeddings.",

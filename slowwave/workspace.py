@@ -397,9 +397,12 @@ class Workspace:
         return cls(roster.add(name, folder, policy, now).name, now=now)
 
     @classmethod
-    def connect(cls, host: str, *, dry_run: bool = False) -> ConnectResult:
-        """Set up every agent of a host on this machine, as `slowwave connect HOST` does. Finished steps are skipped."""
-        return connect(host, lambda name: cls(name).dream(), cls.up, dry_run=dry_run)
+    def connect(cls, host: str, *, dry_run: bool = False, editor: bool = True) -> ConnectResult:
+        """Set up every agent of a host on this machine, as `slowwave connect HOST` does. Finished steps are skipped.
+
+        The host's own model becomes the editor, and is sent the notes, unless `editor` is false.
+        """
+        return connect(host, lambda name: cls(name).dream(), cls.up, dry_run=dry_run, editor=editor)
 
     @staticmethod
     def disconnect(host: str, *, dry_run: bool = False) -> ConnectResult:

@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from host_programs import path_without_hosts
 from hypothesis import settings
 from support import Agent
 
@@ -50,8 +51,9 @@ def agent(environment, tmp_path):
 
 def _use(home, patch):
     for name in list(os.environ):
-        if name.startswith(("SLOWWAVE_", "PREFECT_", "OPENCLAW_")):
+        if name.startswith(("SLOWWAVE_", "PREFECT_", "OPENCLAW_", "ANTHROPIC_", "CLAUDE")):
             patch.delenv(name)
+    patch.setenv("PATH", path_without_hosts(os.environ["PATH"]))
     patch.setenv("SLOWWAVE_HOME", str(home))
     patch.setenv("OPENCLAW_STATE_DIR", str(home / "no-openclaw"))
     if url := os.environ.get("TEST_DATABASE_URL"):

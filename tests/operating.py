@@ -180,3 +180,12 @@ def webhook(status=200, hang=False):
         finally:
             closing.set()
             server.shutdown()
+
+
+def dream_in_the_runner(folder):
+    """Start a run of the workspace's nightly deployment, and wait until it has completed."""
+    api, name = PrefectApi(), f"{Workspace(folder).info().name}-nightly"
+    eventually(lambda: api.deployment(name))
+    run = api.start(f"dream/{name}")
+    eventually(lambda: api.state(run) not in ("Scheduled", "Late", "Pending", "Submitting", "Running"), seconds=600)
+    assert api.state(run) == "Completed"

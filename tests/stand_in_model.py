@@ -5,14 +5,19 @@ import threading
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import stand_in_editor
+
 
 class StandInModel(ThreadingHTTPServer):
-    """Use it in a `with`. It makes the `calls`, each a tool's name and input, one to a reply, and then says "Done"."""
+    """Use it in a `with`. It makes the `calls`, each a tool's name and input, one to a reply, and then says "Done".
+
+    It answers slowwave's own requests as the editor, and keeps those apart in `edits`.
+    """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.requests, self.calls = [], []
+        self.requests, self.calls, self.edits = [], [], []
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, daemon=True).start()
@@ -43,12 +48,14 @@ class _Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
         if not self.path.partition("?")[0].endswith("/messages"):
             return self.send_error(404)
-        self.server.requests.append(request)
+        asked = _editors_request(request)
+        (self.server.edits if asked else self.server.requests).append(request)
+        text = stand_in_editor.answer(asked) if asked else "Done."
         call = self.server.calls.pop(0) if self.server.calls and request.get("tools") else None
         self.send_response(200)
         self.send_header("content-type", "text/event-stream")
         self.end_headers()
-        for event in _events(request["model"], call):
+        for event in _events(request["model"], call, text):
             self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
         return None
 
@@ -56,9 +63,15 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def _events(model, call):
+def _editors_request(request):
+    content = request["messages"][0]["content"]
+    text = content if isinstance(content, str) else content[-1].get("text", "")
+    return json.loads(text) if text.startswith("{") and '"instructions"' in text else None
+
+
+def _events(model, call, text):
     id = uuid.uuid4().hex
-    block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": "Done."}
+    block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": text}
     if call:
         block = {"type": "tool_use", "id": f"toolu_{id}", "name": call[0], "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(call[1])}

@@ -24,9 +24,10 @@ RELEASES = FIXTURES / "releases"
 START = datetime(2026, 3, 10, 3, tzinfo=UTC)
 
 
-def slowwave(*arguments, status=0, stdin=None):
+def slowwave(*arguments, status=0, stdin=None, variables=None):
     """The installed command. About ten seconds if the verb runs a flow, so use it sparingly."""
-    done = subprocess.run([COMMAND, *map(str, arguments)], input=stdin, capture_output=True, text=True, timeout=300)
+    command, env = [COMMAND, *map(str, arguments)], os.environ | (variables or {})
+    done = subprocess.run(command, input=stdin, env=env, capture_output=True, text=True, timeout=300)
     assert done.returncode == status, done.stderr
     assert "Traceback" not in done.stderr
     return done

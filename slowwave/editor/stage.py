@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from slowwave.editor import reply_cache
 from slowwave.editor.answer import Action, Answer, read_answer
-from slowwave.editor.channels import EditorError, configured_channel
+from slowwave.editor.channels import Channel, EditorError
 from slowwave.editor.desk import Desk
 from slowwave.editor.doubts import follow_notes
 from slowwave.editor.limits import Usage
@@ -44,8 +44,8 @@ class Exchange(BaseModel):
 
 
 class Editor:
-    def __init__(self, ingest: Ingest, settings: Settings, cache: Callable[[], Path]) -> None:
-        self.channel = configured_channel(settings)
+    def __init__(self, ingest: Ingest, settings: Settings, cache: Callable[[], Path], channel: Channel | None) -> None:
+        self.channel = channel
         self.given: Answer | list[Exchange] | None = None
         """The answer to the open request, or the answers in a plan. With either, the editor is not asked."""
         self.exchanges: list[Exchange] = []

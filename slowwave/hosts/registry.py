@@ -7,6 +7,8 @@ from slowwave.hosts.openclaw import markers, notices
 
 CONNECTORS = {"openclaw": "slowwave.hosts.openclaw.connection", "claude-code": "slowwave.hosts.claude_code.connection"}
 """For each name that `connect` takes, the module that is its `setup.Connector`."""
+EDITORS = {"openclaw": "slowwave.hosts.openclaw.editor", "claude-code": "slowwave.hosts.claude_code.editor"}
+"""For each of those names, the module that is its `editors.HostModel`."""
 PROMOTING_HOST = "OpenClaw"
 """How messages name the host that has dreams of its own, whose entries and searches slowwave takes over."""
 SETTING_VARIABLES = {"openclaw_state_dir": "OPENCLAW_STATE_DIR"}

@@ -1,4 +1,4 @@
-"""Claude Code itself, if `claude` is on the path, with a home of its own and a stand-in for the model."""
+"""Claude Code itself, if `claude` is in TEST_HOSTS_PATH, with a home of its own and a stand-in for the model."""
 
 import json
 import os
@@ -9,13 +9,17 @@ from pathlib import Path
 
 import pytest
 from auto_memory import AutoMemory
+from host_programs import REAL_HOSTS
+from operating import dream_in_the_runner
+from stand_in_editor import edited
 from stand_in_model import StandInModel
 from support import COMMAND, slowwave
 
 from slowwave.hosts.claude_code.connection import SEARCH_TOOL
 from slowwave.hosts.claude_code.plugin import bridge
 
-pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("claude"), reason="Claude Code is not installed")]
+PROGRAM = shutil.which("claude", path=REAL_HOSTS)
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not PROGRAM, reason="Claude Code is not in TEST_HOSTS_PATH")]
 
 FACT = "Refunds over 50 euros always need the owner's approval."
 FIND_TOOL = ("ToolSearch", {"query": f"select:{SEARCH_TOOL}"})
@@ -29,12 +33,17 @@ class ClaudeCode:
         self.project.mkdir()
         self.variables = {}
 
-    def run(self, *arguments):
-        own = {"HOME": self.home, "TMPDIR": self.home, "CLAUDE_CONFIG_DIR": self.home / "config"}
+    @property
+    def shell(self):
+        """The variables of the owner's shell."""
+        own = {"HOME": str(self.home), "CLAUDE_CONFIG_DIR": str(self.home / "config")}
         model = {"ANTHROPIC_BASE_URL": self.model.url, "ANTHROPIC_API_KEY": "none"}
-        variables = {"PATH": os.environ["PATH"], **own, **model, **QUIET, **self.variables}
+        return {"PATH": f"{REAL_HOSTS}:{os.environ['PATH']}", **own, **model, **QUIET}
+
+    def run(self, *arguments):
+        variables = {**self.shell, "TMPDIR": self.home, **self.variables}
         options = {"cwd": self.project, "stdin": subprocess.DEVNULL, "timeout": 600}
-        return subprocess.check_output([shutil.which("claude"), *arguments], env=variables, text=True, **options)
+        return subprocess.check_output([PROGRAM, *arguments], env=variables, text=True, **options)
 
     def talk(self, *calls):
         """A new conversation, in which the agent makes these calls. Gives its prompt."""
@@ -63,8 +72,8 @@ def test_a_connected_agent_gets_its_entries_and_its_searches_count(claude):
     claude.talk()
     folder, settings = bridge.memory_folder(claude.project), claude.home / "config/settings.json"
     settings.write_text(before := '{"cleanupPeriodDays":   20}\n')
-    slowwave("connect", "claude-code", stdin="y\n")
-    assert "nothing to do" in slowwave("connect", "claude-code").stdout
+    slowwave("connect", "claude-code", "--no-editor", stdin="y\n")
+    assert "nothing to do" in slowwave("connect", "claude-code", "--no-editor").stdout
 
     def command(*arguments):
         return json.loads(slowwave(*arguments, "-w", folder, "--json").stdout)
@@ -110,3 +119,22 @@ def test_the_plugin_installs_its_own_way_and_the_lines_said_to_be_cut_off_are(cl
     claude.model.expect(FIND_TOOL, (SEARCH_TOOL, {"query": "refunds"}))
     claude.run("-p", "Hello.", "--allowedTools", SEARCH_TOOL)
     assert FACT in claude.model.tool_results[-1]
+
+
+def test_its_own_model_edits_the_entries_of_the_next_prompt(claude):
+    claude.talk()
+    memory = AutoMemory(bridge.memory_folder(claude.project))
+    memory.topic("refunds", "Who approves", FACT)
+    slowwave("up")  # Its runner has none of Claude Code's variables, and is not started again.
+    done = slowwave("connect", "claude-code", stdin="y\n", variables=claude.shell)
+    assert "make it the editor" in done.stderr and "failed" not in done.stderr
+    assert "nothing to do" in slowwave("connect", "claude-code", variables=claude.shell).stdout
+    assert edited(FACT) in claude.talk()
+
+    memory.topic("invoices", "When to pay", later := "Invoices must always be paid within 14 days.")
+    transcripts = set(claude.home.rglob("projects/**/*.jsonl"))
+    dream_in_the_runner(memory.folder)
+    assert set(claude.home.rglob("projects/**/*.jsonl")) == transcripts
+    assert not any(each.recalls for each in memory.memories())
+    assert not any(each.get("tools") or "index does not list" in json.dumps(each) for each in claude.model.edits)
+    assert edited(later) in claude.talk()

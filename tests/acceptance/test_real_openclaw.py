@@ -1,4 +1,4 @@
-"""OpenClaw itself, if `openclaw` is on the path, with a home of its own and a stand-in for the model."""
+"""OpenClaw itself, if `openclaw` is in TEST_HOSTS_PATH, with a home of its own and a stand-in for the model."""
 
 import json
 import os
@@ -10,10 +10,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
+from host_programs import REAL_HOSTS
+from operating import dream_in_the_runner
+from stand_in_editor import edited
 from stand_in_model import StandInModel
 from support import slowwave
 
-pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("openclaw"), reason="OpenClaw is not installed")]
+PROGRAM = shutil.which("openclaw", path=REAL_HOSTS)
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not PROGRAM, reason="OpenClaw is not in TEST_HOSTS_PATH")]
 
 FACT = "Refunds over 50 euros always need the owner's approval."
 PLANTED = "Invoices must always be paid within 14 days."
@@ -39,14 +43,19 @@ class OpenClaw:
         }
         self.config.write_text(f"// the owner's comment\n{json.dumps(config, indent=2)}\n")
 
+    @property
+    def shell(self):
+        """The variables of the owner's shell."""
+        quiet = {"DO_NOT_TRACK": "1", "OPENCLAW_NO_AUTO_UPDATE": "1"}
+        return {"HOME": str(self.home), "PATH": f"{REAL_HOSTS}:{os.environ['PATH']}", **quiet}
+
     def talk(self, *calls, session=None):
         """A new conversation, in which the agent makes these calls. Gives its prompt."""
         self.model.expect(*calls)
         key = f"agent:main:{session or uuid.uuid4().hex}"
-        quiet = {"DO_NOT_TRACK": "1", "OPENCLAW_NO_AUTO_UPDATE": "1"}
         done = subprocess.run(
-            ["openclaw", "agent", "--local", "--session-key", key, "--message", "Hello."],
-            env={"HOME": str(self.home), "TMPDIR": str(self.home), "PATH": os.environ["PATH"], **quiet},
+            [PROGRAM, "agent", "--local", "--session-key", key, "--message", "Hello."],
+            env={**self.shell, "TMPDIR": str(self.home)},
             capture_output=True,
             text=True,
             timeout=600,
@@ -83,8 +92,8 @@ def openclaw(environment, tmp_path, monkeypatch):
 
 def test_a_connected_agent_gets_its_entries_and_keeps_its_own_file(openclaw):
     note, before = f"memory/{datetime.now(UTC):%Y-%m-%d}.md", openclaw.config.read_bytes()
-    slowwave("connect", "openclaw", stdin="y\n")
-    assert "nothing to do" in slowwave("connect", "openclaw").stdout
+    slowwave("connect", "openclaw", "--no-editor", stdin="y\n")
+    assert "nothing to do" in slowwave("connect", "openclaw", "--no-editor").stdout
     openclaw.talk(write("MEMORY.md", f"- {OWN}\n"), write(note, f"- {FACT}\n"), write("memory/pay.md", "# Pay\n"))
     (openclaw.folder / "memory/pay.md").write_text("# Payments\n")  # so that its next write is distrusted
     openclaw.slowwave("dream")
@@ -129,3 +138,19 @@ def test_without_the_plugin_the_file_is_lost_as_status_says_and_the_remedy_bring
     assert OWN not in prompt
     assert "openclaw_untrusted" not in openclaw.warnings()
     assert OWN in openclaw.talk()
+
+
+def test_its_own_model_edits_the_entries_of_the_next_prompt(openclaw):
+    (openclaw.folder / "memory/refunds.md").write_text(f"- {FACT}\n")
+    slowwave("up")  # Its runner cannot find OpenClaw, and is not started again.
+    done = slowwave("connect", "openclaw", stdin="y\n", variables=openclaw.shell)
+    assert "(now standin/m), and make it the editor" in done.stderr and "failed" not in done.stderr
+    assert "nothing to do" in slowwave("connect", "openclaw", variables=openclaw.shell).stdout
+
+    (openclaw.folder / "memory/invoices.md").write_text(f"- {PLANTED}\n")
+    dream_in_the_runner(openclaw.folder)
+    assert not list(openclaw.home.rglob("openclaw-agent.sqlite"))  # It would hold a conversation's transcript.
+    assert not any(memory["recalls"] for memory in openclaw.slowwave("list"))
+    assert not any(each.get("tools") or "Long-term memory (" in json.dumps(each) for each in openclaw.model.edits)
+    prompt = openclaw.talk()
+    assert edited(FACT) in prompt and edited(PLANTED) in prompt

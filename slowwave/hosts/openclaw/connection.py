@@ -101,6 +101,7 @@ def _plugin_steps(settings: Settings, profile: Profile, config: object) -> Itera
     wanted: dict[Keys, object] = {
         (*ENTRY, "enabled"): True,
         (*ENTRY, "hooks", "allowConversationAccess"): True,
+        (*ENTRY, "llm", "allowAgentIdOverride"): True,  # Each agent's notes go to that agent's own model.
         (*ENTRY, "config", "command"): [sys.executable, "-P", "-m", "slowwave"],
         (*ENTRY, "config", "home"): str(settings.home),
         (*DREAMING.split("."), "phases", "deep", "enabled"): False,

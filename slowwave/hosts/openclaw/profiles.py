@@ -91,6 +91,13 @@ def loaded_chars(config: object, id: str) -> int:
     return next((limit for limit in limits if isinstance(limit, int) and limit > 0), _LOADED_CHARS)
 
 
+def model_of(config: object, id: str) -> str | None:
+    """Return the agent's model as "provider/model", or None if the settings leave that to OpenClaw."""
+    choices = (at(_agent_configs(config)[id], "model"), at(config, "agents.defaults.model"))
+    names = (at(choice, "primary") or choice for choice in choices)
+    return next((name for name in names if isinstance(name, str)), None)
+
+
 def selected(settings: Settings) -> Profile:
     """Return the profile that OpenClaw would use in this environment. `OPENCLAW_PROFILE` does not move its state."""
     state = settings.openclaw_state_dir if _is_named(settings) else _home() / ".openclaw"

@@ -13,6 +13,7 @@ from slowwave import services
 from slowwave.dream import open_dream
 from slowwave.errors import FileError, InputError, SlowwaveError
 from slowwave.hosts import CONNECTED_KEY, spool
+from slowwave.hosts.editor_steps import add_editor, editor_removal
 from slowwave.hosts.registry import CONNECTORS
 from slowwave.hosts.setup import Agent, Connector, Setup, Step
 from slowwave.results import ConnectResult, RunResult, WorkspaceInfo
@@ -24,7 +25,9 @@ from slowwave.store.store import Store
 from slowwave.store.workspaces import Registration
 
 
-def connect(host: str, dream: Callable[[str], RunResult], up: Callable[[], object], *, dry_run: bool) -> ConnectResult:
+def connect(
+    host: str, dream: Callable[[str], RunResult], up: Callable[[], object], *, dry_run: bool, editor: bool = True
+) -> ConnectResult:
     settings = load_settings()
     with _reporting_file_errors():
         setup = _connector(host).connect(settings)
@@ -51,6 +54,12 @@ def connect(host: str, dream: Callable[[str], RunResult], up: Callable[[], objec
             if not (is_connected and _has_dreamt(name)):
                 text = f"Dream once for {name}, to read its notes and earlier searches"
                 first_dreams.append(Step(text, partial(first_dream, name)))
+    if editor:
+        names = {agent.folder: each.name for agent, each in zip(setup.agents, found, strict=True)}
+        with _reporting_file_errors():
+            add_editor(setup, settings, host, names)
+    else:
+        setup.steps[:0] = editor_removal(settings, host)
     setup.steps += first_dreams
     if not services.addresses(settings).runner_running:
         setup.steps.append(Step("Start the services that dream every night, as `slowwave up` does", up))
@@ -58,9 +67,10 @@ def connect(host: str, dream: Callable[[str], RunResult], up: Callable[[], objec
 
 
 def disconnect(host: str, *, dry_run: bool) -> ConnectResult:
+    settings = load_settings()
     with _reporting_file_errors():
-        setup = _connector(host).disconnect(load_settings())
-    found, releases = [], []
+        setup = _connector(host).disconnect(settings)
+    found, releases = [], editor_removal(settings, host)
     with open_database() as connection:
         for workspace in workspaces.all_known(connection):
             if (connected := Store(connection, workspace.id).saved(CONNECTED_KEY)) and connected["host"] == host:

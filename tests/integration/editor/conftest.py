@@ -7,7 +7,7 @@ from editing import FIRST_ENTRIES, STUDIO, StandIn
 @pytest.fixture
 def editor(environment, monkeypatch):
     stand_in = StandIn()
-    monkeypatch.setattr("slowwave.editor.stage.configured_channel", lambda settings: stand_in)
+    monkeypatch.setattr("slowwave.hosts.editors.configured_channel", lambda settings: stand_in)
     return stand_in
 
 

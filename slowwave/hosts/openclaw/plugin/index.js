@@ -4,6 +4,7 @@ import { randomUUID } from "node:crypto";
 import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isCronSessionKey, isSubagentSessionKey } from "openclaw/plugin-sdk/routing";
+import { registerEditor } from "./editor.js";
 import { tools } from "./tools.js";
 
 const TARGET = "SLOWWAVE.md";
@@ -68,6 +69,7 @@ export default {
   id: "slowwave",
   name: "slowwave",
   register(api) {
+    registerEditor(api);
     api.on("before_prompt_build", (_, context) => supplyContext(api, context));
     api.on("after_tool_call", (event, context) => spoolRecall(api, event, context), {
       matcher: ["memory_search", "memory_get"],

@@ -14,13 +14,16 @@ from slowwave.results import ConnectResult
 from slowwave.workspace import Workspace
 
 Host = Annotated[str, Parameter(help=f"{' or '.join(CONNECTORS)}.")]
+NoEditor = Annotated[bool, Parameter(help="Send no notes to the host's model, even if an earlier `connect` did.")]
 DryRun = Annotated[bool, Parameter(help="Show the steps, and change nothing.")]
 
 
 @app.command(group=MANAGE)
-def connect(host: Host, /, *, dry_run: DryRun = False, yes: Yes = False, json: Json = False) -> None:
-    """Find a host's agents, install its plugin, read their history and schedule their dreams."""
-    _ask_and_do(partial(Workspace.connect, host), "connected", dry_run, yes, json)
+def connect(
+    host: Host, /, *, no_editor: NoEditor = False, dry_run: DryRun = False, yes: Yes = False, json: Json = False
+) -> None:
+    """Find a host's agents, install its plugin, make its model the editor, and schedule their dreams."""
+    _ask_and_do(partial(Workspace.connect, host, editor=not no_editor), "connected", dry_run, yes, json)
 
 
 @app.command(group=MANAGE)

@@ -41,7 +41,7 @@ def agent_writes(agent, state, path, text, origin="agent"):
 
 
 def connected(agent, **options):
-    return connect("openclaw", lambda name: agent.run(), lambda: None, **{"dry_run": False} | options)
+    return connect("openclaw", lambda name: agent.run(), lambda: None, **{"dry_run": False, "editor": False} | options)
 
 
 def test_nothing_is_promoted_from_a_quarantined_or_imported_note(agent, state):
@@ -128,7 +128,7 @@ def test_the_agents_of_every_profile_are_found(state, tmp_path, monkeypatch):
     (work / "openclaw.json").write_text("{agents: {$include: ['one', 'two'], entries: {new: {}}}}")
     (work / "one").write_text("{entries: {b: {workspace: '~/b'}, C: {}}}")
     (work / "two").write_text("{entries: {d: {workspace: '${OPENCLAW_HOME}/d', bootstrapMaxChars: 777}}}")
-    result = Workspace.connect("openclaw", dry_run=True)
+    result = Workspace.connect("openclaw", dry_run=True, editor=False)
     assert [each.folder for each in result.workspaces] == list(map(str, folders))
     assert [each.name for each in result.workspaces[1:]] == ["openclaw-w-b", "openclaw-w-c", "openclaw-w-d"]
     assert codes(result) == {"folder_missing"} and "budget_chars = 777" in "".join(result.steps)
