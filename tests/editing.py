@@ -80,7 +80,7 @@ class StandIn:
     def says(self, *actions, retries=(), findings=None):
         self.actions, self.retries, self.findings = actions, retries, findings
 
-    def ask(self, text):
+    def ask(self, text, should_stop):
         from slowwave.editor.channels import EditorError, Reply  # Not at the top, so that the command starts quickly.
 
         self.requests.append(request := json.loads(text))

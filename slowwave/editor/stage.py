@@ -184,7 +184,7 @@ class Editor:
             return
         request = asked.request.model_dump_json()
         kept = reply_cache.path_for(self._cache(), self.channel.name, request)
-        reply = reply_cache.kept(kept) or self.channel.ask(request)
+        reply = reply_cache.kept(kept) or self.channel.ask(request, self._session.should_stop)
         self._pay((reply.tokens_in or tokens_in(request)) + (reply.tokens_out or tokens_in(reply.text)))
         answer = read_answer(reply.text)
         if fault := answer.fault(asked.ticket.task):

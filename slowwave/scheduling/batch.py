@@ -147,6 +147,7 @@ class _RunInBatch(ChainRun):
     def __init__(self, dream: Dream, batch: Batch, job: Job) -> None:
         super().__init__(dream, batch.chain)
         self._batch = batch
+        dream.session.should_stop = lambda: batch.stop_requested
         self._gives_way_at = time.monotonic() + _FIRST_TRY_SECONDS if job.tries == 1 else None
 
     def reason_to_stop(self) -> str | None:

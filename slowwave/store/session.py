@@ -1,7 +1,7 @@
 """The context for work on one workspace: its store, a fixed current time, the run, and counts and warnings so far."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, date, datetime
 from pathlib import Path
@@ -27,6 +27,8 @@ class Session:
         self.counts: Counter[str] = Counter()
         self.warnings: list[Notice] = []
         self.report: Path | None = None
+        self.should_stop: Callable[[], bool] = lambda: False
+        """Tells a page that waits for another program whether its run has been cancelled or stopped."""
         self.left_for_later = False
         """Whether a stage postponed some input, so that the next dream must run even if nothing changes."""
 

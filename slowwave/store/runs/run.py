@@ -56,6 +56,7 @@ class Run:
         self.id = secrets.token_hex(4)
         self.stop_requested = False
         """Set from a signal handler. The current page finishes, and no other starts."""
+        session.should_stop = lambda: self.stop_requested
         self.cancelled = False
         self.is_resumed = False
         self.flow_run_id = flow_run_id
