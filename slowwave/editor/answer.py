@@ -1,8 +1,5 @@
 """Reading the editor's answer. A line that cannot be read is refused, and the others stand."""
 
-import json
-import re
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Annotated, Any, Literal
@@ -18,7 +15,7 @@ from pydantic import (
     WrapValidator,
 )
 
-from slowwave.pipeline.memory_file.document import split_lines
+from slowwave.editor.replies import as_json_lines
 from slowwave.results import RefusedEdit
 
 Kind = Literal["person", "rule", "decision", "system", "project", "lesson", "fact"]
@@ -89,7 +86,6 @@ class Done(_Action):
 Action = Annotated[Write | Retire | Rate | Finding | Done, Field(discriminator="action")]
 
 _ACTION: TypeAdapter[Action] = TypeAdapter(Action)
-_STARTS_AS_JSON = re.compile(r"\s*[{\[]")
 
 
 @dataclass(slots=True)
@@ -111,15 +107,9 @@ class Answer:
 
 
 def read_answer(text: str) -> Answer:
-    """Read JSON Lines, or one array of the same objects. Prose and code fences around them are skipped."""
-    lines = [line if _STARTS_AS_JSON.match(line) else "" for line in split_lines(text.removeprefix("\ufeff"))]
-    with suppress(ValueError, RecursionError):
-        if isinstance(whole := json.loads(text.removeprefix("\ufeff")), list):
-            lines = list(map(json.dumps, whole))
+    """Read the actions in what a model wrote. They are numbered without the thinking and prose around them."""
     answer = Answer()
-    for number, line in enumerate(lines, 1):
-        if not line:
-            continue
+    for number, line in enumerate(as_json_lines(text).splitlines(), 1):
         try:
             action = _ACTION.validate_json(line)
         except ValidationError as error:

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from slowwave.editor.answer import read_answer
 from slowwave.editor.replies import as_json_lines
 
 ACTIONS = [{"action": "write", "text": "Zoë strips <think> and </think> {tags}.", "cites": ["1"]}, {"action": "done"}]
@@ -62,3 +63,8 @@ def test_any_text_in_an_answer_survives_on_one_line(texts, indent):
     actions = [{"action": "write", "text": f"</think>{text}"} for text in texts]
     lines = as_json_lines(json.dumps(actions, indent=indent)).encode().decode().splitlines()
     assert list(map(json.loads, lines)) == json.loads(json.dumps(actions))
+
+
+def test_an_answer_in_a_file_is_read_in_the_same_way():
+    answer = read_answer(f"<think>\n{DRAFT}\n</think>\nHere:\n{json.dumps(ACTIONS, indent=2)}")
+    assert answer.is_finished and [action.action for action in answer.actions.values()] == ["write"]
