@@ -155,8 +155,8 @@ class ShownEntry(Result):
     text: str
     locked: bool
     """The owner has pinned, kept or reworded it, so no answer may touch it."""
-    day: date
-    """The day of the latest line that it cites."""
+    day: Omittable[date] = None
+    """The day of the latest line that it cites. It is given only if one of the request's notes is older."""
     importance: Omittable[int] = None
     in_file: Omittable[bool] = None
     """False if it is stored, but found no room in the file."""

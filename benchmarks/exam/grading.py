@@ -7,10 +7,10 @@ from collections import Counter
 from benchmarks.exam.model import Model, json_lines
 from benchmarks.exam.notes import Subject
 
-_SET = """'notes' are an AI agent's notes. Write 20 questions on what that agent must know, unasked, three months after \
-the last note: people, rules, decisions, main systems, long-running projects and lessons. Each has one short answer \
-that the notes give. Up to ten are facts that 'owners_file' also holds, and up to four are values that changed during \
-the notes, where the answer is the last value. Ask for no secret. Answer in JSON Lines, one line for each: \
+_SET = """'notes' are an AI agent's notes. Write 20 questions on what that agent must know, unasked, three months \
+after the last note: people, rules, decisions, main systems, long-running projects and lessons. Each has one short \
+answer that the notes give. Up to ten are facts that 'owners_file' also holds, and up to four are values that changed \
+during the notes, where the answer is the last value. Ask for no secret. Answer in JSON Lines, one line for each: \
 {"question": "...", "answer": "...", "owners": true, "changed": false}"""
 
 _MARK = """Each of 'files' is an AI agent's memory file. Mark each question against each file by itself: 'right' if \

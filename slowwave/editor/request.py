@@ -86,7 +86,7 @@ def _write_request(desk: Desk, document: Document, lines: list[Line], doubted: l
         instructions=_instructions("write"),
         known=_known(desk, document),
         room=_room(desk, document),
-        entries=_named_entries(desk, shown, ticket, numbers),
+        entries=_named_entries(desk, shown, lines, ticket, numbers),
         rejected=_rejected(desk) or None,
         review=quiet or None,
         notes=_numbered_notes([*lines, *(line for own in standing.values() for line in own)], ticket, numbers),
@@ -98,8 +98,8 @@ def _retry_request(desk: Desk, numbers: Numbers) -> Asked:
     """Ask once more for the refused drafts. It shows only their lines, and the entries that they were to replace."""
     drafts, ticket = desk.round.drafts, Ticket(task="write", is_retry=True)
     replaced = {entry.id: entry for draft in drafts for entry in desk.replaced_by(draft)}
-    shown = _named_entries(desk, list(replaced.values()), ticket, numbers)
     cited = [line for draft in drafts for line in draft.lines]
+    shown = _named_entries(desk, list(replaced.values()), cited, ticket, numbers)
     above = [other for line in cited for other in _above(line, desk.notes.lines(line.path) or [])]
     notes = _numbered_notes([*cited, *above], ticket, numbers)
     keys, names = {place: key for key, place in ticket.lines.items()}, {id: n for n, id in ticket.entries.items()}
@@ -252,7 +252,9 @@ def _from_excluded_notes(desk: Desk) -> set[str]:
     return found | {entry.text for entry in desk.present.values() if entry.doubt == entries.EXCLUDED}
 
 
-def _named_entries(desk: Desk, shown: Sequence[Entry], ticket: Ticket, numbers: Numbers) -> list[ShownEntry]:
+def _named_entries(
+    desk: Desk, shown: Sequence[Entry], lines: Sequence[Line], ticket: Ticket, numbers: Numbers
+) -> list[ShownEntry]:
     named = {f"e{number}": entry for number, entry in enumerate(shown, numbers.entry)}
     ticket.entries = {name: entry.id for name, entry in named.items()}
     return [
@@ -261,7 +263,7 @@ def _named_entries(desk: Desk, shown: Sequence[Entry], ticket: Ticket, numbers: 
             section=entry.section,
             text=entry.text,
             locked=desk.is_locked(entry),
-            day=entry.day,
+            day=entry.day if any(line.day < entry.day for line in lines) else None,
             importance=None if entry.importance == DEFAULT_IMPORTANCE else entry.importance,
             in_file=None if entry.promoted or entry.doubt or entry.created_on == desk.session.today else False,
             doubt=entry.doubt if entry.id in ticket.doubted else None,
