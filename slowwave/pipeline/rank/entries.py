@@ -8,17 +8,20 @@ from slowwave.model.room import Room
 from slowwave.notes.language.orders import is_order
 from slowwave.pipeline.rank.score import Score
 
-INCUMBENT_MARGIN = 1.25
-"""A newcomer takes an entry's place only if it is worth this many times as much, room for room."""
+INCUMBENT_MARGIN = 1.15
+"""A newcomer takes an entry's place only if it is worth this many times as much."""
 
 _PER_POINT_OF_IMPORTANCE = 0.35
 _USUAL_IMPORTANCE = 5
-_RECURRENCE = 0.4
+_PERSON_OR_RULE = 0.5
+_RECURRENCE = 0.25
 _RECALLS = 0.4
-_AGE = 0.5
+_AGE = 0.3
 _AGE_HALF_LIFE_DAYS = 90
 _FIRST_KINDS = ("person", "rule")
-_LEAST_IMPORTANCE_TO_GO_FIRST = 4
+_LEAST_IMPORTANCE_TO_GO_FIRST = 7
+_WEIGHT_OF_LENGTH = 0.4
+"""A longer entry usually says more, so its length counts against it less than in proportion."""
 _MAX_ROUNDS = 10
 
 
@@ -45,6 +48,7 @@ def score(entry: Contender) -> Score:
     return Score(
         {
             "importance": _PER_POINT_OF_IMPORTANCE * (entry.importance - _USUAL_IMPORTANCE),
+            "standing": _PERSON_OR_RULE * (entry.kind in _FIRST_KINDS),
             "spread": _RECURRENCE * math.log(max(entry.days_cited, 1)),
             "frequency": _RECALLS * math.log1p(entry.recall_days),
             "recency": _AGE * 0.5 ** (entry.idle_days / _AGE_HALF_LIFE_DAYS),
@@ -56,8 +60,10 @@ def tier(entry: Contender) -> int:
     """Return 0 for the owner's lines, 1 for who people are and standing rules, and 2 for the rest. Lower goes first."""
     if entry.is_owners:
         return 0
-    goes_first = entry.kind in _FIRST_KINDS if entry.kind else is_order(entry.text)
-    return 1 if goes_first and entry.importance >= _LEAST_IMPORTANCE_TO_GO_FIRST else 2
+    if entry.kind is None:
+        return 1 if is_order(entry.text) and entry.importance >= _USUAL_IMPORTANCE else 2
+    # A minor rule only scores higher. Over the months, such rules would otherwise crowd out the main projects.
+    return 1 if entry.kind in _FIRST_KINDS and entry.importance >= _LEAST_IMPORTANCE_TO_GO_FIRST else 2
 
 
 def choose(entries: Sequence[Contender], room: Room, heading_cost: Callable[[str], Room]) -> list[str]:
@@ -87,7 +93,9 @@ def _fill(
 
     chosen, waiting = [], list(entries)
     while waiting := [entry for entry in waiting if cost(entry).fits_in(room)]:
-        best = min(waiting, key=lambda entry: (tiers[entry.id], -values[entry.id] / cost(entry).chars))
+        best = min(
+            waiting, key=lambda entry: (tiers[entry.id], -values[entry.id] / cost(entry).chars ** _WEIGHT_OF_LENGTH)
+        )
         room -= cost(best)
         headings[best.section] = Room(0, 0, 0)
         chosen.append(best.id)
