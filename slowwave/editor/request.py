@@ -13,6 +13,7 @@ from slowwave.editor.desk import Desk
 from slowwave.editor.notes import forgotten_among
 from slowwave.editor.round import Draft, Numbers, Ticket
 from slowwave.errors import FileError
+from slowwave.hosts import registry
 from slowwave.model.line import Line
 from slowwave.notes.language.privacy import private_matter
 from slowwave.notes.secrets import holds_secret, secret_lines
@@ -28,7 +29,6 @@ from slowwave.text import terms
 OUTSIDE = "[outside] "
 """It opens each line that holds someone else's words."""
 
-LOADED_BY_AGENTS = ("USER.md", "IDENTITY.md", "SOUL.md", "AGENTS.md", "TOOLS.md", "CLAUDE.md")
 REVIEW_AFTER = timedelta(days=90)
 
 _BYTES_PER_TOKEN = 3
@@ -311,7 +311,7 @@ def _known(desk: Desk, document: Document) -> str:
     """Return the text of the other files that the agent loads. Short ones go whole, and long ones share the rest."""
     sources = {desk.policy.promotion.target: document.own_lines, **document.beside}
     folder = desk.notebook.folder
-    for name in LOADED_BY_AGENTS:
+    for name in registry.LOADED_FILES:
         if folder and name not in sources and not desk.notebook.excludes(name) and (folder / name).is_file():
             try:
                 content = files.read_bytes(folder / name) or b""

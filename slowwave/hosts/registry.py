@@ -13,6 +13,8 @@ PROMOTING_HOST = "OpenClaw"
 """How messages name the host that has dreams of its own, whose entries and searches slowwave takes over."""
 SETTING_VARIABLES = {"openclaw_state_dir": "OPENCLAW_STATE_DIR"}
 """The settings that are also read from a host's own environment variable."""
+LOADED_FILES = ("USER.md", "IDENTITY.md", "SOUL.md", "AGENTS.md", "TOOLS.md", "CLAUDE.md")
+"""The files in a workspace that a host loads beside the memory file."""
 WARNINGS = notices.WARNINGS
 STANDING_WARNINGS = notices.STANDING_WARNINGS
 
