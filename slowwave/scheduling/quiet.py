@@ -124,7 +124,7 @@ def _left_no_work(dream: Dream, result: RunResult) -> bool:
 def _end_of_period(dream: Dream) -> datetime:
     """Return when the quiet period ends: when a memory falls due, an entry lapses, or reserved room becomes free."""
     session, policy, store = dream.session, dream.policy, dream.store
-    entries = shortlist.standings(session, dream.judge, shortlist.held_ids(store))
+    entries = shortlist.records(session, dream.judge, shortlist.always_ranked(store))
     *sooner, last = (session.today + timedelta(n + 1) for n in range(min(_LONGEST_DAYS, policy.history.keep_days)))
     lapsing = [each for each in entries if each.candidate.promoted and objection(each, policy.promotion, last)]
     day = next((day for day in sooner if any(objection(each, policy.promotion, day) for each in lapsing)), last)

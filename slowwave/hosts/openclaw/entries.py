@@ -64,8 +64,8 @@ def store_entries(
         own = {reasons[id] for id in ids if id in reasons}
         return "adopted" if None in own else "junk" if own <= {Reason.JUNK} else "retired"
 
-    standings = shortlist.standings(session, judge, ids)
-    eligible = [s.candidate for s in standings if objection(s, notebook.policy.promotion, session.today) is None]
+    records = shortlist.records(session, judge, ids)
+    eligible = [s.candidate for s in records if objection(s, notebook.policy.promotion, session.today) is None]
     best_first = [candidate.id for candidate in sorted(eligible, key=durability, reverse=True)]
     return [outcome(each) if isinstance(each, list) else each for each in found], best_first
 
@@ -78,7 +78,7 @@ def _revive(state: State, now: datetime) -> State:
 def _judged_junk(session: Session, judge: Judge, ids: list[str]) -> set[str]:
     """Return the memories that rate too low to suggest, and that nobody wrote, pinned, restored or found helpful."""
     restored = {id for id, state in lifecycle.read(session.store, ids).items() if state.restored_at}
-    candidates = [standing.candidate for standing in shortlist.standings(session, judge, ids)]
+    candidates = [record.candidate for record in shortlist.records(session, judge, ids)]
     return {c.id for c in candidates if not c.vouched and durability(c) < SUGGESTED_FROM} - restored
 
 

@@ -120,22 +120,22 @@ def _history(store: Store, id: str) -> list[Event]:
 
 
 def _judge(dream: Dream, id: str) -> dict[str, Any]:
-    if not shortlist.standings(dream.session, dream.judge, [id]):
+    if not shortlist.records(dream.session, dream.judge, [id]):
         return {"score": None, "parts": {}, "checks": [], "eligible": False, "chosen": False, "verdict": None}
     ranking = ranking_of(dream)
-    if id in ranking.standings:
-        standing, its_score, verdict = ranking.standings[id], ranking.scores[id], ranking.verdicts.get(id)
+    if id in ranking.records:
+        record, its_score, verdict = ranking.records[id], ranking.scores[id], ranking.verdicts.get(id)
     else:
         batch = next((ids for ids in shortlist.by_merit(dream.store) if id in ids), [id])
-        (standing, its_score), verdict = score_the_rest(dream, ranking, batch)[id], BEYOND_SHORTLIST
+        (record, its_score), verdict = score_the_rest(dream, ranking, batch)[id], BEYOND_SHORTLIST
     return {
         "score": its_score.total,
         "parts": its_score.parts,
-        "probability": round(durability(standing.candidate), 3),
-        "grounds": standing.candidate.grounds,
-        "telling_words": telling_words(dream.judge, standing.candidate.fact.body),
-        "taught_by": standing.candidate.teachers,
-        "checks": list(checks(standing, dream.file.limits, dream.session.today)),
+        "probability": round(durability(record.candidate), 3),
+        "grounds": record.candidate.grounds,
+        "telling_words": telling_words(dream.judge, record.candidate.fact.body),
+        "taught_by": record.candidate.teachers,
+        "checks": list(checks(record, dream.file.limits, dream.session.today)),
         "eligible": id in ranking.eligible,
         "chosen": id in ranking.chosen,
         "verdict": verdict,

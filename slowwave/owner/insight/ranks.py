@@ -6,7 +6,7 @@ from slowwave.dream import Dream
 from slowwave.pipeline.memory_file.edits import absorb_edits
 from slowwave.pipeline.promote.entries import choose_entries
 from slowwave.pipeline.rank import shortlist
-from slowwave.pipeline.rank.eligibility import Standing
+from slowwave.pipeline.rank.eligibility import CandidateRecord
 from slowwave.pipeline.rank.ranking import SHORTLIST_SIZE, Ranking, rank
 from slowwave.pipeline.rank.score import Score, score
 from slowwave.results import RankedMemory, Verdict
@@ -23,10 +23,10 @@ def ranking_of(dream: Dream) -> Ranking:
     return choose_entries(dream.session, dream.policy, ranking, document, foreign)
 
 
-def score_the_rest(dream: Dream, ranking: Ranking, batch: Iterable[str]) -> dict[str, tuple[Standing, Score]]:
+def score_the_rest(dream: Dream, ranking: Ranking, batch: Iterable[str]) -> dict[str, tuple[CandidateRecord, Score]]:
     """Score the memories in a batch that missed the shortlist, comparing them only with each other."""
-    rest = shortlist.standings(dream.session, dream.judge, [id for id in batch if id not in ranking.scores])
-    scores = score([standing.candidate for standing in rest]) if rest else []
+    rest = shortlist.records(dream.session, dream.judge, [id for id in batch if id not in ranking.scores])
+    scores = score([record.candidate for record in rest]) if rest else []
     return {pair[0].candidate.id: pair for pair in zip(rest, scores, strict=True)}
 
 

@@ -70,8 +70,8 @@ def write_file(dream: Dream, entering: Mapping[str, str], leaving: Mapping[str, 
         return dict.fromkeys(entering, cause)
     if not file.is_open():
         return {}
-    standings = shortlist.standings(session, dream.judge, list(entering))
-    objections = {each.candidate.id: objection(each, file.limits, session.today) for each in standings}
+    records = shortlist.records(session, dream.judge, list(entering))
+    objections = {each.candidate.id: objection(each, file.limits, session.today) for each in records}
     admitted = {id: entering[id] for id, verdict in objections.items() if verdict is None}
     file.publish(lambda document, foreign: file.amend(document, foreign, admitted, leaving))
     refused = {id: verdict_in_words(verdict) for id, verdict in objections.items() if verdict}
@@ -125,8 +125,8 @@ def _update_suggestions(dream: Dream) -> list[str]:
         offered = {id for id, row in rows.items() if row["suggestion"] is not None}
         doubted = {id for id, row in rows.items() if row["verdict"]["rule"] in _SWAYED_BY_LESSONS}
         ruled_out = []
-        for standing in shortlist.standings(session, dream.judge, sorted(offered | doubted)):
-            candidate, verdict = standing.candidate, objection(standing, limits, session.today)
+        for record in shortlist.records(session, dream.judge, sorted(offered | doubted)):
+            candidate, verdict = record.candidate, objection(record, limits, session.today)
             if verdict is None or verdict.rule not in _SWAYED_BY_LESSONS:
                 continue
             chance = suggestion(candidate, verdict)

@@ -1,1 +1,1 @@
-"""Choosing the memories that earn their room in MEMORY.md."""
+"""Chooses which of the eligible memories go into the memory file."""

@@ -1,4 +1,4 @@
-"""From a ranking and the file to the entries that fit."""
+"""Chooses the entries from a ranking, given the room that the file has."""
 
 from dataclasses import replace
 
@@ -17,14 +17,14 @@ def choose_entries(
     session: Session, policy: Policy, ranking: Ranking, document: Document, foreign: list[str]
 ) -> Ranking:
     """Return the ranking with its entries chosen, and with a verdict for each candidate that found no room."""
-    standings = ranking.standings
-    eligible = [standing.candidate for id, standing in standings.items() if id in ranking.eligible]
+    records = ranking.records
+    eligible = [record.candidate for id, record in records.items() if id in ranking.eligible]
     # What a person typed stays, like their text outside the block, whatever the budget says.
-    typed = {c.id: c.text for c in eligible if c.pinned and c.promoted and standings[c.id].typed}
+    typed = {c.id: c.text for c in eligible if c.pinned and c.promoted and records[c.id].typed}
     contenders = [candidate for candidate in eligible if candidate.id not in typed]
-    hand_written.warn_of_contradictions(session, policy, document, standings.values(), ranking.eligible)
+    hand_written.warn_of_contradictions(session, policy, document, records.values(), ranking.eligible)
     said = [*hand_written.said_by_hand(document), *typed.values()]
-    if any(standings[candidate.id].section for candidate in eligible):
+    if any(records[candidate.id].section for candidate in eligible):
         selection = choose_in_sections(session, policy, ranking, document, foreign, typed, contenders, said)
     else:
         fixed = [*foreign, *(f"- {text}" for text in typed.values())]

@@ -1,4 +1,4 @@
-"""What a person wrote outside the block: what it says, and where the notes have moved on."""
+"""Reads the text that the agent loads besides the block, and warns where a memory contradicts it."""
 
 import re
 from collections import Counter, defaultdict
@@ -13,7 +13,7 @@ from slowwave.notes.markup import plain
 from slowwave.notes.secrets import holds_secret
 from slowwave.pipeline.memory_file.block import read_block
 from slowwave.pipeline.memory_file.document import Document, fenced_lines
-from slowwave.pipeline.rank.eligibility import Standing
+from slowwave.pipeline.rank.eligibility import CandidateRecord
 from slowwave.policy import Policy
 from slowwave.store.session import Session
 from slowwave.text import terms
@@ -26,7 +26,7 @@ _MOST_TERMS = 25
 
 
 def read_lines(lines: Sequence[str]) -> list[Fact]:
-    """Each has its heading as its subject, unless that names nothing."""
+    """Return the facts in these lines. Each takes its heading as its subject, unless the heading is generic."""
     fenced = fenced_lines(lines)
     sections: list[tuple[str, list[str]]] = [("", [])]
     for index, line in enumerate(lines):
@@ -39,17 +39,17 @@ def read_lines(lines: Sequence[str]) -> list[Fact]:
 
 
 def said_by_hand(document: Document) -> list[str]:
-    """Each line, alone and under its heading, as a note may put it either way."""
+    """Return each hand-written line both alone and after its heading, since a note may put it either way."""
     return list(dict.fromkeys(text for line in read_lines(document.hand_written) for text in (line.body, line.text)))
 
 
 def warn_of_contradictions(
-    session: Session, policy: Policy, document: Document, standings: Iterable[Standing], eligible: Container[str]
+    session: Session, policy: Policy, document: Document, records: Iterable[CandidateRecord], eligible: Container[str]
 ) -> None:
     current = {
-        standing.candidate.text: standing.candidate.id
-        for standing in standings
-        if standing.grounding is Grounding.LIVE and not (standing.rejected or standing.corrected_by or standing.voice)
+        record.candidate.text: record.candidate.id
+        for record in records
+        if record.grounding is Grounding.LIVE and not (record.rejected or record.corrected_by or record.voice)
     }
     lasting = {text: id in eligible for text, id in current.items()}
     for name, lines in {policy.promotion.target: document.own_lines, **document.beside}.items():
@@ -62,7 +62,7 @@ def warn_of_contradictions(
 
 
 def contradictions(lines: Sequence[Fact], texts: Mapping[str, bool]) -> Iterator[tuple[Fact, str]]:
-    """Each line that one of the texts contradicts, once. `texts` says of each whether it is fit to be an entry.
+    """Yield each contradicted line once, with the text that contradicts it. `texts` marks the eligible ones True.
 
     A line with a secret is left out, as it would be quoted.
     """

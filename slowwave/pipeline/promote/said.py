@@ -1,4 +1,4 @@
-"""How much of a text MEMORY.md already says, in the same sentences or in other words."""
+"""Finds how much of a text the file already says, in the same sentences or in other words."""
 
 import re
 from collections import Counter, defaultdict
@@ -23,14 +23,14 @@ def sentences_of(text: str) -> frozenset[str]:
 
 
 def sentences_by_hand(line: str) -> frozenset[str]:
-    """What a hand-written line says, with and without its label: `- **Units:** use metric.`"""
+    """Return a hand-written line's sentences, with and without a label, as in `- **Units:** use metric.`"""
     text = _LIST_MARKER.sub("", line).replace("**", "")
     label = _LABEL.match(text)
     return sentences_of(text) | sentences_of(text[label.end() :] if label else "")
 
 
 class Said:
-    """The lines of the file so far. A hand-written one has no id."""
+    """An index of the lines that the file has so far. Hand-written lines have None for an id."""
 
     def __init__(self, by_hand: Iterable[str] = ()) -> None:
         self._lines: dict[int, tuple[str, str | None]] = {}
@@ -47,7 +47,7 @@ class Said:
         self._lines = {number: line for number, line in self._lines.items() if line[1] != memory_id}
 
     def share(self, sentences: frozenset[str]) -> tuple[float, str | None]:
-        """The largest share of these sentences that one line says word for word, and its id.
+        """Return the largest share of these sentences that one line says word for word, and that line's id.
 
         Lines are not added up, because "It restarts nightly." means something else in each.
         """
@@ -56,11 +56,11 @@ class Said:
         return 0.0, None
 
     def repeated_by(self, text: str) -> list[str | None]:
-        """The lines that say all of the text in other words, the hand-written first."""
+        """Return the ids of the lines that say all of the text in other words, hand-written ones first."""
         return sorted((id for line, id in self._alike(text) if repeats(line, text)), key=bool)
 
     def repeated_in(self, text: str) -> list[str]:
-        """The entries of which the text says all."""
+        """Return the ids of the entries that the text makes redundant."""
         return [id for line, id in self._alike(text) if id and repeats(text, line)]
 
     def _add(self, text: str, sentences: frozenset[str], memory_id: str | None) -> None:
@@ -80,6 +80,6 @@ class Said:
             yield self._lines[number]
 
     def _holders(self, index: dict[str, list[int]], keys: Iterable[str]) -> list[tuple[int, int]]:
-        """Lines with how many of the keys they hold: most first, then in the order of the file."""
+        """Return line numbers with how many of the keys each line has, most first and then in file order."""
         counts = Counter(number for key in keys for number in index.get(key, ()) if number in self._lines)
         return sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))

@@ -1,4 +1,4 @@
-"""Which memories earn their room in MEMORY.md."""
+"""Fills the available room with the memories that are worth most for their size, leaving out repeats."""
 
 import heapq
 from collections.abc import Callable, Sequence, Set
@@ -11,7 +11,7 @@ from slowwave.pipeline.promote.said import Said, sentences_of
 from slowwave.pipeline.rank.score import Score
 
 INCUMBENT_MARGIN = 1.3
-"""A newcomer takes an entry's place only if it is worth this many times as much, room for room."""
+"""A newcomer takes an entry's place only if it is worth this many times as much for its size."""
 
 _MAX_ROUNDS = 10
 _RIVALS_NAMED = 3
@@ -41,16 +41,16 @@ class PassedOver:
 @dataclass(frozen=True, slots=True)
 class Selection:
     chosen: list[str]
-    """Best first."""
+    """The ids of the chosen memories, best first."""
     passed_over: dict[str, PassedOver]
 
 
 @dataclass(frozen=True, slots=True)
-class _Bid:
+class _Option:
     candidate: Candidate
     cost: Room
     worth: float
-    """Value per unit of the scarcest kind of room."""
+    """Its value for each character, line or byte, whichever of those is scarcest."""
     sentences: frozenset[str]
 
 
@@ -66,19 +66,19 @@ def choose(
     """Fill the room with pinned memories, then with those that add the most value for their size."""
     costs = [cost(candidate) for candidate in candidates]
     unit = _scarcest_unit(costs, room)
-    bids = [
-        _Bid(candidate, size, score.value / max(getattr(size, unit), 1), sentences_of(candidate.text))
+    options = [
+        _Option(candidate, size, score.value / max(getattr(size, unit), 1), sentences_of(candidate.text))
         for candidate, score, size in zip(candidates, scores, costs, strict=True)
     ]
     incumbents = {candidate.id for candidate in candidates if candidate.promoted}
-    wanted = _settle(bids, incumbents, room, already_said)
+    wanted = _settle(options, incumbents, room, already_said)
     newcomers = [memory_id for memory_id in wanted.chosen if memory_id not in incumbents]
     if len(newcomers) <= max_new:
         return wanted
 
     # Choose again without those that must wait, so that no entry leaves to make room that stays empty.
     admitted = incumbents.union(newcomers[:max_new])
-    tonight = _settle([bid for bid in bids if bid.candidate.id in admitted], incumbents, room, already_said)
+    tonight = _settle([option for option in options if option.candidate.id in admitted], incumbents, room, already_said)
     reasons = {key: reason for key, reason in wanted.passed_over.items() if key not in admitted}
     for place, memory_id in enumerate(newcomers[max_new:], max_new + 1):
         reasons[memory_id] = PassedOver("max_per_run", place, max_new, _last(newcomers[:max_new]))
@@ -90,39 +90,39 @@ def _scarcest_unit(costs: Sequence[Room], room: Room) -> str:
     return max(_UNITS, key=lambda unit: getattr(wanted, unit) / max(getattr(room, unit), 1))
 
 
-def _settle(bids: Sequence[_Bid], incumbents: Set[str], room: Room, by_hand: Sequence[str]) -> Selection:
-    """Fill until the result would choose itself again, so that tomorrow's file is today's."""
+def _settle(options: Sequence[_Option], incumbents: Set[str], room: Room, by_hand: Sequence[str]) -> Selection:
+    """Repeat the choice until it is stable, so that a night without news leaves the file as it is."""
     for _ in range(_MAX_ROUNDS):
-        selection = _fill(bids, incumbents, room, by_hand)
+        selection = _fill(options, incumbents, room, by_hand)
         if set(selection.chosen) == incumbents:
             break
         incumbents = set(selection.chosen)
     return selection
 
 
-def _fill(bids: Sequence[_Bid], incumbents: Set[str], room: Room, by_hand: Sequence[str]) -> Selection:
-    def turn(index: int, share_said: float) -> tuple[bool, float, str, str, int, float]:
-        candidate = bids[index].candidate
+def _fill(options: Sequence[_Option], incumbents: Set[str], room: Room, by_hand: Sequence[str]) -> Selection:
+    def priority(index: int, share_said: float) -> tuple[bool, float, str, str, int, float]:
+        candidate = options[index].candidate
         margin = INCUMBENT_MARGIN if candidate.id in incumbents else 1.0
-        worth = bids[index].worth * margin * (1 - share_said)
+        worth = options[index].worth * margin * (1 - share_said)
         return not candidate.pinned, -worth, candidate.text, candidate.id, index, share_said
 
     said = Said(by_hand)
-    by_id = {bid.candidate.id: bid for bid in bids}
+    by_id = {option.candidate.id: option for option in options}
     selection = Selection([], {})
-    queue = sorted(turn(index, 0.0) for index in range(len(bids)))
+    queue = sorted(priority(index, 0.0) for index in range(len(options)))
     while queue:
         *_, memory_id, index, share_before = heapq.heappop(queue)
-        bid = bids[index]
-        share, speaker = said.share(bid.sentences)
-        text, pinned, fits = bid.candidate.text, bid.candidate.pinned, bid.cost.fits_in(room)
+        option = options[index]
+        share, speaker = said.share(option.sentences)
+        text, pinned, fits = option.candidate.text, option.candidate.pinned, option.cost.fits_in(room)
         if share < 1 and fits and not pinned and (speakers := said.repeated_by(text)):
             share, speaker = 1, speakers[0]
         # A pin is obeyed even if another memory says the same, but never doubles a hand-written sentence.
         if share == 1 and not (pinned and speaker):
             selection.passed_over[memory_id] = _said_by(speaker)
         elif share > share_before:
-            heapq.heappush(queue, turn(index, share))
+            heapq.heappush(queue, priority(index, share))
         elif fits:
             # Short lines have their turn first, and give way to one that says the same and more.
             for lesser in said.repeated_in(text):
@@ -133,9 +133,9 @@ def _fill(bids: Sequence[_Bid], incumbents: Set[str], room: Room, by_hand: Seque
                     room += by_id[lesser].cost
             selection.chosen.append(memory_id)
             said.add(text, memory_id)
-            room -= bid.cost
+            room -= option.cost
         else:
-            selection.passed_over[memory_id] = over_budget(bid.cost, room, selection.chosen)
+            selection.passed_over[memory_id] = over_budget(option.cost, room, selection.chosen)
     return selection
 
 

@@ -67,7 +67,7 @@ def _tell_of_new_judge(session: Session, policy: Policy, judge: Judge, ranking: 
     if session.store.saved(_PROMOTED_BY) == version:
         return
     session.store.save(_PROMOTED_BY, version)
-    entries = [id for id, standing in ranking.standings.items() if standing.candidate.promoted]
+    entries = [id for id, record in ranking.records.items() if record.candidate.promoted]
     if doubted := sum(id in ranking.verdicts and ranking.verdicts[id].rule == "durability" for id in entries):
         undo = "" if session.store.dry else f" `slowwave undo {session.run_id}` puts the file back as it was."
         session.warn(

@@ -1,1 +1,1 @@
-"""What a memory is worth, and which memories earn their room."""
+"""Decides which memories may enter the memory file, and scores them."""

@@ -1,4 +1,4 @@
-"""Judging each memory by itself. That is most of a ranking's work, so the results are cached for the next one."""
+"""Assesses each memory by itself. That is most of a ranking's work, so the results are cached for the next one."""
 
 from typing import NamedTuple
 
@@ -7,9 +7,9 @@ from pydantic import TypeAdapter, ValidationError
 from slowwave.model.room import Room
 from slowwave.pipeline.memory_file import layout
 from slowwave.pipeline.memory_file.document import Document
-from slowwave.pipeline.rank.eligibility import Standing, is_dated, objection, suggestion
+from slowwave.pipeline.rank.eligibility import CandidateRecord, is_dated, objection, suggestion
 from slowwave.pipeline.rank.score import TextSignals, text_signals
-from slowwave.pipeline.rank.shortlist import Jury, unjudged
+from slowwave.pipeline.rank.shortlist import TaughtJudge, unjudged
 from slowwave.policy import Promotion
 from slowwave.release import code_digest
 from slowwave.results import Verdict
@@ -46,25 +46,27 @@ def keep_assessments(store: Store, assessments: Assessments) -> None:
 
 
 class Assessor:
-    def __init__(self, session: Session, limits: Promotion, jury: Jury, document: Document, known: Assessments) -> None:
-        self._today, self._limits, self._jury = session.today, limits, jury
+    def __init__(
+        self, session: Session, limits: Promotion, judge: TaughtJudge, document: Document, known: Assessments
+    ) -> None:
+        self._today, self._limits, self._judge = session.today, limits, judge
         self._document, self._known = document, known
-        self._basis = digest(code_digest(), jury.basis, limits.model_dump_json(), document.newline)
+        self._basis = digest(code_digest(), judge.basis, limits.model_dump_json(), document.newline)
         self.lasting: Assessments = {}
         """The assessments so far that do not depend on the day, and so can be cached."""
 
-    def assess(self, row: Row) -> tuple[Standing, Assessment]:
+    def assess(self, row: Row) -> tuple[CandidateRecord, Assessment]:
         """Assess one memory. If the cache has its assessment, the judge is not asked."""
         # An embedding follows from the text and the model.
         key = digest(self._basis, repr({**row, "embedding": row["embedding"] is None}.values()))
         if known := self._known.get(key):
             self.lasting[key] = known
             return unjudged(row), known
-        standing = self._jury.standing(row)
-        candidate, verdict = standing.candidate, objection(standing, self._limits, self._today)
-        cost = layout.cost_of(layout.entry_text(candidate.text, candidate.day, typed=standing.typed), self._document)
+        record = self._judge.record(row)
+        candidate, verdict = record.candidate, objection(record, self._limits, self._today)
+        cost = layout.cost_of(layout.entry_text(candidate.text, candidate.day, typed=record.typed), self._document)
         chance = suggestion(candidate, verdict) if verdict else None
         assessment = Assessment(verdict, chance, text_signals(candidate), cost)
-        if not is_dated(standing, self._limits):
+        if not is_dated(record, self._limits):
             self.lasting[key] = assessment
-        return standing, assessment
+        return record, assessment

@@ -6,7 +6,7 @@ from slowwave.model.candidate import Candidate
 from slowwave.model.room import Room
 from slowwave.pipeline.memory_file.published import written_sections
 from slowwave.pipeline.rank import entries as ranking
-from slowwave.pipeline.rank.eligibility import Standing
+from slowwave.pipeline.rank.eligibility import CandidateRecord
 from slowwave.pipeline.rank.score import Score
 from slowwave.results import Verdict
 from slowwave.store import entries, readings
@@ -17,14 +17,14 @@ _MOST_LINES_PER_ENTRY = 10
 
 
 def left_to_editor(
-    session: Session, standings: Mapping[str, Standing], verdicts: Mapping[str, Verdict]
+    session: Session, records: Mapping[str, CandidateRecord], verdicts: Mapping[str, Verdict]
 ) -> dict[str, Verdict]:
     """Return a verdict for each of the judge's lines that the editor has read, or is about to read."""
     store, is_at_work = session.store, readings.editor_is_at_work(session)
     if not (read := readings.memories_read(store)) and not is_at_work:
         return {}
-    written = [id for id, standing in standings.items() if standing.section and id not in verdicts]
-    lines = {id: s.candidate for id, s in standings.items() if not (s.section or is_owners(s.candidate) or s.rejected)}
+    written = [id for id, record in records.items() if record.section and id not in verdicts]
+    lines = {id: s.candidate for id, s in records.items() if not (s.section or is_owners(s.candidate) or s.rejected)}
     leaving = {id for id in read & lines.keys() if lines[id].promoted and id not in verdicts}
     if len(leaving) > _MOST_LINES_PER_ENTRY * len(written):  # No answer may empty the file, not even an empty one.
         cited = (line for own in entries.citations(store, written).values() for line in own)
@@ -38,9 +38,9 @@ def left_to_editor(
     return found
 
 
-def scores_of_entries(session: Session, standings: Mapping[str, Standing]) -> dict[str, Score]:
+def scores_of_entries(session: Session, records: Mapping[str, CandidateRecord]) -> dict[str, Score]:
     """Return the scores of the editor's entries, which take the place of those that the judge's rules give."""
-    own = [standing.candidate for standing in standings.values() if standing.section]
+    own = [record.candidate for record in records.values() if record.section]
     return (
         {each.id: ranking.score(each) for each in as_contenders(session, own, lambda candidate: Room(0, 0, 0))}
         if own

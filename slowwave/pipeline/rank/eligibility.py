@@ -1,4 +1,4 @@
-"""Whether a memory may stand in MEMORY.md at all. Ranking, dry runs and real runs all ask here."""
+"""The rules that decide whether a memory may be an entry at all, however much room the file has."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -20,25 +20,25 @@ from slowwave.text import fold
 
 _PATTERN_SECONDS = 1
 OWNERS_TO_DECIDE = frozenset({"outside", "private", "steers", "held"})
-"""The rules that no recall or feedback satisfies: only an approval or a pin."""
+"""Only an approval or a pin satisfies these rules. Recalls and feedback do not."""
 _SUGGESTING = OWNERS_TO_DECIDE | {"durability", "freed_room"}
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
-    """What eligibility needs to know of an active memory, beyond what scoring does."""
+class CandidateRecord:
+    """A candidate, together with the further facts about it that the eligibility rules read."""
 
     candidate: Candidate
     grounding: Grounding = Grounding.LIVE
     paths: tuple[str, ...] = ()
     typed: bool = False
-    """A person typed it into the block."""
+    """Whether a person typed it into the block."""
     rejected: bool = False
     expires_on: date | None = None
     corrected_by: tuple[str, ...] = ()
-    """Later, active memories that seem to contradict it."""
+    """The ids of later, active memories that seem to contradict it."""
     outranked: bool = False
-    """It had lost to entries that the owner then deleted, and nothing has spoken for it since."""
+    """Whether it ranked below entries that the owner then deleted, and has not been used or written again since."""
     voice: str | None = None
     section: str | None = None
     """Its section, if the editor wrote it."""
@@ -58,39 +58,39 @@ class Check:
     threshold: float | str | None = None
 
 
-def checks(standing: Standing, limits: Promotion, today: date) -> Iterator[Check]:
-    """Every rule that applies to it. A pin is a person's word, and waives all but the first three."""
-    candidate, tally = standing.candidate, standing.candidate.tally
-    held = candidate.promoted or candidate.pinned
-    grounded = standing.grounding is Grounding.LIVE or (standing.grounding is Grounding.NOTE_GONE and held)
+def checks(record: CandidateRecord, limits: Promotion, today: date) -> Iterator[Check]:
+    """Yield the result of each rule that applies to a memory. A pinned memory need only pass the first three."""
+    candidate, tally = record.candidate, record.candidate.tally
+    is_entry = candidate.promoted or candidate.pinned
+    grounded = record.grounding is Grounding.LIVE or (record.grounding is Grounding.NOTE_GONE and is_entry)
     yield Check("placeholder", not is_placeholder(candidate.text))
-    yield Check("source_not_found", grounded, standing.grounding.value, Grounding.LIVE.value)
-    yield Check("rejected", not standing.rejected)
+    yield Check("source_not_found", grounded, record.grounding.value, Grounding.LIVE.value)
+    yield Check("rejected", not record.rejected)
     if candidate.pinned:
         return
-    if standing.expires_on:
-        yield Check("expired", today <= standing.expires_on, today.isoformat(), standing.expires_on.isoformat())
-    if standing.suspended:
+    if record.expires_on:
+        yield Check("expired", today <= record.expires_on, today.isoformat(), record.expires_on.isoformat())
+    if record.suspended:
         yield Check("source_changed", False)
-    yield Check("corrected", not standing.corrected_by, len(standing.corrected_by), 0)
-    if day := _lapses_after(standing, limits):
+    yield Check("corrected", not record.corrected_by, len(record.corrected_by), 0)
+    if day := _lapses_after(record, limits):
         yield Check("lapsed", today <= day, today.isoformat(), day.isoformat())
     if candidate.approved:
         return
-    if standing.paths and all(path.endswith(MOVED_NOTE) for path in standing.paths):
+    if record.paths and all(path.endswith(MOVED_NOTE) for path in record.paths):
         yield Check("moved", False)
-    if standing.is_on_demand:
+    if record.is_on_demand:
         yield Check("on_demand", candidate.vouched)
     if excluded := exclusion([candidate.text, candidate.fact.body], candidate.headings, limits):
         yield Check("excluded", False, excluded)
     yield Check("min_recalls", tally.recalls >= limits.min_recalls, tally.recalls, limits.min_recalls)
     asked = tally.unique_queries
     yield Check("min_unique_queries", asked >= limits.min_unique_queries, asked, limits.min_unique_queries)
-    if standing.voice:
-        yield Check("outside", False, standing.voice)
-    if standing.held:
-        yield Check("held", False, standing.held)
-    if standing.section:
+    if record.voice:
+        yield Check("outside", False, record.voice)
+    if record.held:
+        yield Check("held", False, record.held)
+    if record.section:
         return
     if candidate.earlier_verdict == "drop":
         yield Check("dropped", False)
@@ -102,32 +102,32 @@ def checks(standing: Standing, limits: Promotion, today: date) -> Iterator[Check
         yield Check("steers", False)
     if _is_in_reach(candidate, limits) and not candidate.written and (matter := private_matter(candidate.text)):
         yield Check("private", False, matter)
-    if tally.helpful <= tally.unhelpful and (not candidate.written or (limits.judge_written and not standing.typed)):
+    if tally.helpful <= tally.unhelpful and (not candidate.written or (limits.judge_written and not record.typed)):
         yield _judgement(candidate, limits.min_probability)
-    if standing.outranked:
+    if record.outranked:
         yield Check("freed_room", False)
 
 
-def objection(standing: Standing, limits: Promotion, today: date) -> Verdict | None:
-    """The first rule that it fails."""
+def objection(record: CandidateRecord, limits: Promotion, today: date) -> Verdict | None:
+    """Return a verdict that names the first rule which the memory fails, or None if it is eligible."""
     rivals = {
-        "corrected": standing.corrected_by,
-        "lesson": standing.candidate.teachers,
+        "corrected": record.corrected_by,
+        "lesson": record.candidate.teachers,
     }
-    for check in checks(standing, limits, today):
+    for check in checks(record, limits, today):
         if not check.passed:
             beaten_by = list(rivals.get(check.rule, ()))
             return Verdict(rule=check.rule, observed=check.observed, threshold=check.threshold, beaten_by=beaten_by)
     return None
 
 
-def is_dated(standing: Standing, limits: Promotion) -> bool:
-    """Whether the day has a say in its checks."""
-    return bool(standing.expires_on or _lapses_after(standing, limits))
+def is_dated(record: CandidateRecord, limits: Promotion) -> bool:
+    """Return whether the memory has a date after which its checks give another result."""
+    return bool(record.expires_on or _lapses_after(record, limits))
 
 
 def suggestion(candidate: Candidate, verdict: Verdict) -> float | None:
-    """Its probability, if it is kept out only until something speaks for it."""
+    """Return the judge's probability if the memory should be suggested to the owner, and otherwise None."""
     chance = round(durability(candidate), 3)
     is_in_reach = chance >= SUGGESTED_FROM or (candidate.vouched and verdict.rule in OWNERS_TO_DECIDE)
     return chance if verdict.rule in _SUGGESTING and is_in_reach else None
@@ -137,9 +137,9 @@ def _is_in_reach(candidate: Candidate, limits: Promotion) -> bool:
     return candidate.vouched or durability(candidate) >= min(SUGGESTED_FROM, limits.min_probability)
 
 
-def _lapses_after(standing: Standing, limits: Promotion) -> date | None:
-    candidate = standing.candidate
-    if candidate.written or standing.expires_on or not _is_in_reach(candidate, limits):
+def _lapses_after(record: CandidateRecord, limits: Promotion) -> date | None:
+    candidate = record.candidate
+    if candidate.written or record.expires_on or not _is_in_reach(candidate, limits):
         return None
     return last_day(candidate.text, candidate.tally.first_note_day or candidate.day)
 

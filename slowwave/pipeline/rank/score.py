@@ -1,4 +1,4 @@
-"""What a memory is worth, as a sum of named parts."""
+"""Scores how useful a memory is likely to be, as a sum of named parts."""
 
 import math
 from collections import Counter
@@ -58,7 +58,7 @@ class Score:
 
     @property
     def value(self) -> float:
-        """Expected later use, in proportion to other memories'. A part of 0.7 doubles it."""
+        """Return the memory's expected use, relative to other memories. A part of 0.7 doubles it."""
         return math.exp(self.total)
 
 
@@ -74,7 +74,7 @@ def score(
 ) -> list[Score]:
     """Score memories of one workspace. No clock is read: without new evidence, no score changes.
 
-    `of_texts` are their `text_signals`, if those are at hand.
+    Pass the candidates' `text_signals` as `of_texts` to save computing them again.
     """
     of_texts = of_texts or [text_signals(candidate) for candidate in candidates]
     days = [_latest_evidence(candidate) for candidate in candidates]
@@ -96,7 +96,7 @@ def text_signals(candidate: Candidate) -> TextSignals:
     is_dated = not _DATED.isdisjoint(found)
     return TextSignals(
         text=math.log(max(lasting, _FLOOR)),
-        # These are acted on without being searched for. This keeps them near the dated facts.
+        # Agents follow rules and habits without searching for them, so these get a bonus in place of recalls.
         standing=float(not is_dated and not _STANDING.isdisjoint(found)),
         order=float(is_order(candidate.text)),
         dated=float(is_dated),
@@ -116,7 +116,7 @@ def _of_evidence(candidate: Candidate) -> dict[str, float]:
 
 
 def _saturating(count: float, *, half_at: float) -> float:
-    """From 0 towards 1. Searches return some memories for almost any query, so counts may not run away."""
+    """Map a count to the range 0 to 1, so that a memory which almost every search returns cannot dominate."""
     return count / (count + half_at)
 
 
@@ -140,14 +140,14 @@ def _distinctness(candidates: Sequence[Candidate]) -> list[float]:
 
 
 def _likeness_of_meaning(embeddings: list[NDArray[np.float32]]) -> list[float]:
-    """Each one's mean cosine with the others, by way of their sum, so that no pairs are compared."""
+    """Return each embedding's mean cosine with the others. Using their sum avoids comparing every pair."""
     total = sum(embeddings, np.float64(0))
     others = max(len(embeddings) - 1, 1)
     return [(float(np.dot(embedding, total)) - 1) / others / _SPREAD_BY_MEANING for embedding in embeddings]
 
 
 def _likeness_of_terms(texts: list[str]) -> list[float]:
-    """How common each one's terms are, on a log scale from 0 (its own) to 1 (in every text)."""
+    """Return how common each text's terms are among all the texts, on a log scale."""
     found = [terms(text) for text in texts]
     holders = Counter(term for text_terms in found for term in text_terms)
     scale = math.log(max(len(texts), 2)) * _SPREAD_BY_TERMS

@@ -1,4 +1,4 @@
-"""Loading memories for ranking. A large workspace is drawn in the order of merit, so a night's cost is bounded."""
+"""Loads memories for ranking. The most promising come first, so that a large workspace need not be read whole."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ from slowwave.model.protocols import Judge
 from slowwave.model.state import Grounding
 from slowwave.notes.judge.lessons import Lessons, Line
 from slowwave.notes.judge.odds import judged, line_of
-from slowwave.pipeline.rank.eligibility import Standing
+from slowwave.pipeline.rank.eligibility import CandidateRecord
 from slowwave.store.connections import Row
 from slowwave.store.lifecycle import tally_of
 from slowwave.store.memories import vector_of
@@ -24,35 +24,35 @@ from slowwave.text import digest
 SQL = queries_beside(__file__)
 
 OPENERS_KEY = "openers"
-"""Only beside an index: the memories that speak for the files to which it has never led."""
+"""Where a workspace with an index saves the ids of the memories that sum up topic files which the index omits."""
 
 _BATCH_SIZE = 1000
 _MOST_LESSONS = 500
 
 
-def held_ids(store: Store) -> list[str]:
-    """Promoted or pinned, and so on every shortlist."""
-    return store.column(SQL["held"])
+def always_ranked(store: Store) -> list[str]:
+    """Return the ids that are on every shortlist: promoted and pinned memories, and the editor's entries."""
+    return store.column(SQL["always_ranked"])
 
 
 def by_merit(store: Store) -> Iterator[list[str]]:
-    """The ids of the other active memories, best first, a batch at a time."""
+    """Yield the ids of the active memories that are neither promoted nor pinned, best first, in batches."""
     merit, id = math.inf, ""
     while rows := store.rows(SQL["by_merit"], merit=merit, id=id, size=_BATCH_SIZE):
         yield [row["memory_id"] for row in rows]
         merit, id = rows[-1]["merit"], rows[-1]["memory_id"]
 
 
-def standings(session: Session, judge: Judge, ids: Sequence[str]) -> list[Standing]:
-    """Of the sound, active memories among these, each as the judge and the owner's lessons see it."""
-    jury = Jury(session.store, judge)
-    return [jury.standing(row) for row in rows_of(session, ids)]
+def records(session: Session, judge: Judge, ids: Sequence[str]) -> list[CandidateRecord]:
+    """Return a judged record for each of these memories, skipping those that are inactive or faulty."""
+    taught = TaughtJudge(session.store, judge)
+    return [taught.record(row) for row in rows_of(session, ids)]
 
 
 def rows_of(session: Session, ids: Sequence[str]) -> list[Row]:
-    """All that the rules read about each of the sound, active memories among these."""
+    """Return the stored data that ranking needs for these memories, skipping those that are inactive or faulty."""
     since = session.now - timedelta(days=session.rule.half_life_days)
-    rows = session.store.rows(SQL["standings"], ids=list(ids), deletions_since=since)
+    rows = session.store.rows(SQL["records"], ids=list(ids), deletions_since=since)
     marked = session.store.saved(OPENERS_KEY)
     openers = set(marked or ())
     for row in rows:
@@ -63,23 +63,23 @@ def rows_of(session: Session, ids: Sequence[str]) -> list[Row]:
     return rows
 
 
-class Jury:
-    """The judge and the owner's lessons."""
+class TaughtJudge:
+    """The judge, adjusted by the lessons that were drawn from the owner's decisions."""
 
     def __init__(self, store: Store, judge: Judge) -> None:
         taught = store.rows(SQL["lessons"], limit=_MOST_LESSONS)
         self._judge, self._lessons = judge, _lessons(taught)
         self.basis = digest(judge.version, repr(taught))
-        """Changes whenever it could judge the same row otherwise."""
+        """A hash that changes whenever the same row could get another judgement."""
 
-    def standing(self, row: Row) -> Standing:
-        standing = unjudged(row)
-        return replace(standing, candidate=judged(standing.candidate, self._judge, self._lessons))
+    def record(self, row: Row) -> CandidateRecord:
+        record = unjudged(row)
+        return replace(record, candidate=judged(record.candidate, self._judge, self._lessons))
 
 
-def unjudged(row: Row) -> Standing:
-    """Its only grounds are those of its note."""
-    return Standing(
+def unjudged(row: Row) -> CandidateRecord:
+    """Build a row's record without asking the judge. It has only the grounds that were stored with its note."""
+    return CandidateRecord(
         _candidate(row),
         Grounding(row["grounding"]),
         tuple(row["paths"]),

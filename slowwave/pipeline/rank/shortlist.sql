@@ -1,4 +1,4 @@
--- name: held
+-- name: always_ranked
 SELECT memory_id FROM lifecycle WHERE workspace_id = %(workspace)s AND (promoted OR pinned)
 UNION
 SELECT e.memory_id FROM entries e JOIN lifecycle l USING (workspace_id, memory_id)
@@ -20,7 +20,7 @@ LEFT JOIN LATERAL ({{best_source}}) best ON true
 WHERE w.workspace_id = %(workspace)s AND ({{lesson_in_force}})
 ORDER BY w.at DESC, m.text COLLATE "C", m.id LIMIT %(limit)s;
 
--- name: standings
+-- name: records
 WITH deletion AS MATERIALIZED (
     SELECT max(w.at) AS at FROM lessons w
     JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (w.workspace_id, w.memory_id)
