@@ -12,8 +12,6 @@ EXCEPTIONS = {
     "slowwave/settings.py": rb'    openclaw_state_dir: .*\n    """.*',
     # The name of a language model, which must not be taken for a secret.
     "slowwave/notes/language/secret_shapes.py": rb"gpt\|claude\|llama",
-    # One docstring, about a program that can serve as the editor.
-    "slowwave/editor/channels.py": rb"in which Claude Code takes no @path",
 }
 
 
