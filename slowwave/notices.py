@@ -58,6 +58,7 @@ WARNINGS = registry.WARNINGS | {
     "nothing_to_retry": "The run has no such failed page left.",
     "nothing_to_undo": "The run decided nothing, or has been undone.",
     "over_budget": "An undo put back a file that exceeds the budget; the next dream makes it fit.",
+    "owners_lines_exceed_budget": "The lines that you kept, pinned or typed need more room than the budget has.",
     "page_failed": "`explain` found that the next dream would fail before it ranks.",
     "pages_failed": "There are failed pages that `retry` can redo.",
     "pinned_entry_outdated": "A line that a pinned entry was drawn from has changed or is gone.",

@@ -17,13 +17,14 @@ from slowwave.store.queries import queries_beside
 from slowwave.store.runs import proposals
 from slowwave.store.runs.changes import Change
 from slowwave.store.session import Session
-from slowwave.store.store import as_json
+from slowwave.store.store import Store, as_json
 
 SQL = queries_beside(__file__)
 
 Decision = Literal["keep", "drop", "never", "pin", "unpin", "archive", "restore", "reword"]
 
 _KEPT_ROOMS = "kept_rooms"
+_BEFORE_REMOVAL = "before_removal"
 
 
 class Effect(NamedTuple):
@@ -63,10 +64,14 @@ def record(
     why = why or effect.why
     store.lock_identities()
     lifecycle.lock(store, ids)
-    in_play = {id for id, s in lifecycle.read(store, ids).items() if s.status is Status.ACTIVE and not s.rejected}
+    in_play = {id: s for id, s in lifecycle.read(store, ids).items() if s.status is Status.ACTIVE and not s.rejected}
+    if decision in ("drop", "never", "archive"):
+        _save_before_removal(store, in_play.values())
     for id in ids:
         if decision == "restore" or (decision in ("keep", "reword") and id not in in_play):
             _bring_back(session, id)
+        if effect.wanted:
+            _put_back_as_before(session, id, wanted=decision == "restore" and id not in in_play)
         if decision == "reword":
             memories.reword(session, id, text, "hand", why)
     # Keeping changes no state, so it has to name its row in the history.
@@ -81,6 +86,16 @@ def record(
         entries.replace_now(session, [id for id, state in decided.items() if state.status is Status.ACTIVE])
         decline(session, [change for change in answered if change.id in ids and change.action != "promote"])
     return decided
+
+
+def owners_lines(store: Store, *, kept_too: bool = True) -> set[str]:
+    """Return the active memories that the owner has pinned, typed or reworded and, with `kept_too`, those kept."""
+    return set(store.column(SQL["owners_lines"], kept_too=kept_too))
+
+
+def removed_entries(store: Store) -> set[str]:
+    """Return the memories that stood in the file until the owner dropped or archived them."""
+    return {id for id, before in (store.saved(_BEFORE_REMOVAL) or {}).items() if before["promoted"]}
 
 
 def decline(session: Session, changes: Sequence[Change]) -> None:
@@ -119,6 +134,31 @@ def keep_rooms(session: Session, ids: Collection[str]) -> None:
     """Have ranking treat these entries like pinned ones for one half-life."""
     last_day = session.today + timedelta(days=session.rule.half_life_days)
     session.store.save(_KEPT_ROOMS, kept_rooms(session) | dict.fromkeys(ids, last_day.isoformat()) or None)
+
+
+def _save_before_removal(store: Store, found: Collection[State]) -> None:
+    """Save the pins, lessons and places in the file that a drop is about to end, so that it can be taken back."""
+    if not found:
+        return
+    rows = store.table("lessons").where(memory_id=[state.memory_id for state in found])
+    taught = {row.pop("memory_id"): row for row in rows.read("memory_id", "kind", "withdrawn")}
+    saved = store.saved(_BEFORE_REMOVAL) or {}
+    for state in found:
+        id = state.memory_id
+        saved[id] = {"pinned": state.pinned, "promoted": state.promoted, "lesson": taught.get(id)}
+    store.save(_BEFORE_REMOVAL, {id: before for id, before in saved.items() if any(before.values())} or None)
+
+
+def _put_back_as_before(session: Session, id: str, *, wanted: bool) -> None:
+    """Discard what was saved when the memory was dropped or archived. If `wanted`, give it back its pin and lesson."""
+    saved = session.store.saved(_BEFORE_REMOVAL) or {}
+    if (before := saved.pop(id, None)) is None:
+        return
+    session.store.save(_BEFORE_REMOVAL, saved or None)
+    if wanted and before["pinned"]:
+        lifecycle.change(session, [id], states.pin, why=EFFECTS["restore"].why)
+    if wanted and (lesson := before["lesson"]):
+        lessons.teach(session, [id], lesson["kind"], withdrawn=lesson["withdrawn"])
 
 
 def _bring_back(session: Session, id: str) -> None:

@@ -1,9 +1,11 @@
 -- name: teach
+-- A pin or a rewording leaves a keep in place, so that the memory is still kept once it is unpinned.
 INSERT INTO lessons (workspace_id, memory_id, kind, at, withdrawn)
 SELECT workspace_id, id, %(kind)s, %(now)s, %(withdrawn)s
 FROM memories WHERE workspace_id = %(workspace)s AND id = ANY(%(ids)s)
 ON CONFLICT (workspace_id, memory_id) DO UPDATE
-SET kind = excluded.kind, at = excluded.at, withdrawn = excluded.withdrawn;
+SET kind = CASE WHEN lessons.kind = 'approved' AND excluded.kind <> 'rejected' THEN 'approved' ELSE excluded.kind END,
+    at = excluded.at, withdrawn = excluded.withdrawn;
 
 -- name: in_force
 SELECT w.memory_id, w.kind, w.at, m.text

@@ -27,9 +27,12 @@ def judged(candidate: Candidate, judge: Judge, lessons: Lessons | None = None) -
     if candidate.earlier_verdict == "keep":
         grounds["editor"] = max(_KEPT_BY_EDITOR - math.fsum(grounds.values()), 0.0)
     teachers: tuple[str, ...] = ()
-    # An entry that the owner saw and left standing is not theirs to lose by likeness.
-    if lessons is not None and not candidate.promoted and probability(grounds) >= _BEYOND_LESSONS:
-        grounds["lessons"], teachers = lessons.about(line_of(candidate), math.fsum(grounds.values()))
+    if lessons is not None and probability(grounds) >= _BEYOND_LESSONS:
+        pull, similar = lessons.about(line_of(candidate), math.fsum(grounds.values()))
+        # Lessons never count against an entry that the owner left standing. Those in its favour go on counting, or it
+        # would leave the file the night after they brought it in.
+        if pull > 0 or not candidate.promoted:
+            grounds["lessons"], teachers = pull, similar
     if probability(grounds) >= SUGGESTED_FROM:
         # A search returns a whole chunk, so only this line's share counts, and one query asked again does not.
         asked = min(tally.credit, max(tally.unique_queries, tally.recall_days), _MOST_RECALLS)

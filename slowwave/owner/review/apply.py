@@ -14,6 +14,7 @@ from slowwave.pipeline.report.markdown import report_stage
 from slowwave.pipeline.sweep import sweep
 from slowwave.store import decisions, lifecycle, memories
 from slowwave.store.queries import queries_beside
+from slowwave.store.runs import proposals
 from slowwave.store.runs.changes import Action, Change, changes_made, stamped
 from slowwave.store.runs.run import Run
 from slowwave.store.runs.stage import Options, Page, Stage, pages_of
@@ -104,11 +105,14 @@ class _Agreed:
 
     def write(self, page: Page) -> None:
         entering, leaving = ({id: c.reason for id, c in self._valid(kind).items()} for kind in ("promote", "demote"))
+        suggested = set[str]()
         if self._one_by_one:
+            # A proposal comes with the demotions that make its room. A suggestion has to take some.
+            suggested = entering.keys() - {change.id for change in proposals.waiting(self.store)}
             with self.session.transaction():
                 active = [id for id, s in lifecycle.read(self.store, entering).items() if s.status is Status.ACTIVE]
                 decisions.record(self.session, "keep", active)
-        self.left_out = write_file(self.dream, entering, leaving)
+        self.left_out = write_file(self.dream, entering, leaving, suggested)
 
     def warn_of_skipped(self) -> None:
         """Count what was done, and say why the rest was not. No text is quoted, as it may have been forgotten."""

@@ -12,10 +12,13 @@ from slowwave.notes.placeholder import is_placeholder
 from slowwave.notes.secrets import holds_secret
 from slowwave.pipeline.memory_file.imports import without_imports
 from slowwave.pipeline.memory_file.published import promoted_ids
+from slowwave.pipeline.promote.hand_written import said_by_hand
+from slowwave.pipeline.promote.said import Said, sentences_of
 from slowwave.pipeline.rank import shortlist
 from slowwave.pipeline.rank.eligibility import OWNERS_TO_DECIDE, objection, suggestion
+from slowwave.pipeline.rank.stage import stored_scores
 from slowwave.pipeline.report.phrases import verdict_in_words
-from slowwave.results import Lesson, VerdictResult
+from slowwave.results import Lesson, Verdict, VerdictResult
 from slowwave.store import catalogue, decisions, lessons, memories, verdicts
 from slowwave.store.decisions import EFFECTS, Decision
 from slowwave.store.session import Session
@@ -27,6 +30,9 @@ BulkDecision = Literal["keep", "drop", "never", "withdraw", "pin", "unpin", "arc
 
 NO_ROOM = "there is no room for it in the budget"
 
+_SAID_BY_OWNER = "a line that the owner wants says the same"
+_JUDGEMENTS = {"durability", "lesson", "freed_room"}
+"""The objections that do not keep a dropped entry from returning to the file."""
 _SWAYED_BY_LESSONS = {"durability", "lesson", *OWNERS_TO_DECIDE}
 
 
@@ -41,12 +47,14 @@ def decide(dream: Dream, decision: Decision | BulkDecision, prefixes: Collection
         if dream.file.is_open():
             dream.file.catch_up()  # Hand edits came first. A file that cannot be read stops the decision here.
         unwanted = _unwanted(store)
+        returning = decisions.removed_entries(store).intersection(ids)
         with session.transaction():
             wanted = _record(session, decision, ids, text)
-        for id, cause in write_file(dream, wanted, {}).items():
-            if cause == NO_ROOM or decision != "restore":  # A restored memory may well fail to qualify.
-                advice = " It competes at the next dream. Drop an entry to make room now." * (cause == NO_ROOM)
-                session.warn("change_skipped", f"Did not promote {id}: {cause}.{advice}")
+        # A restored memory takes room only if it had some, or is the owner's. Any other may well fail to qualify.
+        insisted = returning | decisions.owners_lines(store) if decision == "restore" else wanted.keys()
+        for id, cause in write_file(dream, wanted, {}, insisted).items():
+            if cause == NO_ROOM or id in insisted:
+                session.warn("change_skipped", f"Did not promote {id}: {cause}.")
     alike = _update_suggestions(dream) if decision == "withdraw" or _unwanted(store) != unwanted else []
     return VerdictResult(memories=catalogue.describe(store, ids), alike=alike, warnings=session.warnings)
 
@@ -58,10 +66,13 @@ def withdraw_lessons(dream: Dream, prefixes: Collection[str] | None) -> list[Les
     return [taught[memory.id] for memory in result.memories if memory.id in taught]
 
 
-def write_file(dream: Dream, entering: Mapping[str, str], leaving: Mapping[str, str]) -> dict[str, str]:
+def write_file(
+    dream: Dream, entering: Mapping[str, str], leaving: Mapping[str, str], insisted: Collection[str] = ()
+) -> dict[str, str]:
     """Bring the block in line with the store, and add and remove these entries, each given with its reason.
 
-    No other entry gives up its room. Returns why each memory that was to enter did not.
+    Unreviewed entries give up their room if the owner has `insisted` on one of those that enter. Returns why each
+    memory that was to enter did not.
     """
     session, file = dream.session, dream.file
     if dream.host.guards(file.limits.target):
@@ -71,11 +82,48 @@ def write_file(dream: Dream, entering: Mapping[str, str], leaving: Mapping[str, 
     if not file.is_open():
         return {}
     records = shortlist.records(session, dream.judge, list(entering))
-    objections = {each.candidate.id: objection(each, file.limits, session.today) for each in records}
-    admitted = {id: entering[id] for id, verdict in objections.items() if verdict is None}
-    file.publish(lambda document, foreign: file.amend(document, foreign, admitted, leaving))
-    refused = {id: verdict_in_words(verdict) for id, verdict in objections.items() if verdict}
-    return refused | dict.fromkeys(sorted(admitted.keys() - set(promoted_ids(dream.store))), NO_ROOM)
+    objections = {
+        each.candidate.id: verdict
+        for each in records
+        if (verdict := objection(each, file.limits, session.today))
+        and not (each.candidate.id in insisted and verdict.rule in _JUDGEMENTS)
+    }
+    texts = {each.candidate.id: each.candidate.text for each in records if each.candidate.id not in objections}
+    newcomers = {each.candidate.id for each in records if not each.candidate.promoted} & texts.keys()
+    by_hand = Said(said_by_hand(file.read()) if newcomers else ())
+    objections |= {id: Verdict(rule="already_said") for id in newcomers if _says(by_hand, texts[id])}
+    admitted = {id: entering[id] for id in texts if id not in objections}
+    unreviewed = _unreviewed(dream.store, admitted) if any(id in insisted for id in admitted) else {}
+    # Under review, the next dream proposes to remove a double.
+    said = Said(texts[id] for id in admitted if id in insisted and not dream.policy.review)
+    doubles = {id: _SAID_BY_OWNER for id, text in unreviewed.items() if _says(said, text) or said.repeated_by(text)}
+    file.publish(lambda document, rest: file.amend(document, rest, admitted, {**doubles, **leaving}, list(unreviewed)))
+    waiting = sorted(admitted.keys() - set(promoted_ids(dream.store)))
+    if any(id in insisted for id in admitted):
+        _ask_for_room(dream, [id for id in waiting if id in insisted])
+    return {id: verdict_in_words(verdict) for id, verdict in objections.items()} | dict.fromkeys(waiting, NO_ROOM)
+
+
+def _says(said: Said, text: str) -> bool:
+    return said.share(sentences_of(text))[0] == 1
+
+
+def _unreviewed(store: Store, but: Collection[str]) -> dict[str, str]:
+    """Return the texts of the entries on which the owner has not decided, by id and best first."""
+    texts = memories.texts(store, set(promoted_ids(store)) - decisions.owners_lines(store) - set(but))
+    scores = {id: score for id, score, _ in stored_scores(store)}
+    return dict(sorted(texts.items(), key=lambda item: (-scores.get(item[0], 0), item[1])))
+
+
+def _ask_for_room(dream: Dream, waiting: list[str]) -> None:
+    """List the owner's lines that found no room among the suggestions, as a dream does, and warn of them."""
+    verdict = Verdict(rule="budget", observed="more room", threshold="none")
+    with dream.session.transaction():
+        others = [row for row in verdicts.stored(dream.store) if row["memory_id"] not in waiting]
+        verdicts.replace_all(
+            dream.store, [*others, *({"memory_id": id, "verdict": verdict, "suggestion": 1.0} for id in waiting)]
+        )
+    dream.file.ask_for_room(waiting)
 
 
 def _record(session: Session, decision: Decision | BulkDecision, ids: list[str], text: str) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Taking a run back. Evidence stays, and so does whatever a person has decided since."""
+"""Undoes a run. Evidence stays, and so does whatever the owner has decided since."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -19,7 +19,7 @@ from slowwave.policy import Policy
 from slowwave.results import RunResult
 from slowwave.store import edits, entries, lifecycle
 from slowwave.store.connections import Row
-from slowwave.store.decisions import keep_rooms
+from slowwave.store.decisions import keep_rooms, owners_lines
 from slowwave.store.merges import absorb, separate, supersede
 from slowwave.store.queries import queries_beside
 from slowwave.store.runs import history
@@ -51,7 +51,7 @@ class Trace:
 
     @classmethod
     def of(cls, decisions: Sequence[Row]) -> Self:
-        """Given in order: the run's own, and those taken by hand."""
+        """Sum up one memory's history, given oldest first: the run's own changes, and the owner's."""
         own = [decision for decision in decisions if decision["own"]]
         before: dict[str, Any] = {}
         for decision in reversed(own):
@@ -92,7 +92,7 @@ def undo(session: Session, policy: Policy, file: MemoryFile, tidy: Tidy, prefix:
 
 
 def find_run(session: Session, policy: Policy, prefix: str) -> tuple[str, str]:
-    """Its id and its verb."""
+    """Return the run's id and verb, or raise an error if it cannot be undone."""
     days = policy.history.keep_days
     limit = f"A run more than {days:,} days old (history.keep_days) is too old to undo"
     try:
@@ -119,12 +119,14 @@ class _Undoing:
         self.why = f"run {run_id} was undone"
         self.entering: set[str] = set()
         self.leaving: set[str] = set()
+        # Only undoing the review in which a line was kept, or undoing an undo, takes the owner's word back.
+        self._owners = set() if self.was_review or self.is_redo else owners_lines(self.store)
 
     def pages(self) -> Iterator[Page]:
         return keyset_pages(self.store, SQL["touched"], _PAGE_SIZE, run=self.run_id)
 
     def reverse(self, page: Page) -> None:
-        """All but the promoted flag, which changes with the file."""
+        """Reverse the changes to these memories, except to the promoted flag, which changes with the file."""
         self.store.lock_identities()
         lifecycle.lock(self.store, page.ids)
         rows = self.store.rows(SQL["decisions"], ids=page.ids, run=self.run_id)
@@ -175,7 +177,7 @@ class _Undoing:
         )
 
     def _as_found(self, state: State, trace: Trace) -> State:
-        """With a new period, so that the next dream has no cause to retire it again."""
+        """Return the status that the run found, with a new period so that no dream retires it again at once."""
         assert trace.found is not None
         status, reason = trace.found
         restored = replace(states.restore(state, self.session.now), rejected=state.rejected)
@@ -203,8 +205,8 @@ class _Undoing:
         if trace.promoted is None:
             return None if trace.by_hand_since else trace.was_rejected
         if trace.promoted:
-            if trace.by_hand_since & {"kept", "pinned", "updated", "unrejected"}:
-                self._skip(id, "it was kept, pinned, restored or reworded since")
+            if trace.by_hand_since & {"kept", "pinned", "updated", "unrejected"} or id in self._owners:
+                self._skip(id, "you have kept, pinned, restored or reworded it")
                 return None
             self.leaving.add(id)
             return trace.was_rejected if self.is_redo else True

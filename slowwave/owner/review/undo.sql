@@ -7,10 +7,13 @@ WHERE workspace_id = %(workspace)s AND run_id = %(run)s AND memory_id > %(after)
 ORDER BY memory_id LIMIT %(size)s;
 
 -- name: decisions
--- The run's own, and those taken outside any run.
-SELECT memory_id, revision, action, reason, before, run_id IS NOT NULL AS own
+-- The run's own, those taken outside any run, and the owner's rejections in a review.
+SELECT memory_id, revision, action, reason, before, coalesce(run_id = %(run)s, false) AS own
 FROM decisions
-WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s) AND (run_id = %(run)s OR run_id IS NULL)
+WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s) AND (
+    run_id = %(run)s OR run_id IS NULL
+    OR action = 'rejected' AND run_id IN (SELECT id FROM runs WHERE workspace_id = %(workspace)s AND verb = 'review')
+)
 ORDER BY memory_id, revision;
 
 -- name: last_successor

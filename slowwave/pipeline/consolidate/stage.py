@@ -16,6 +16,7 @@ from slowwave.notes.language.relation import Relation, announces_change, relate
 from slowwave.policy import Consolidation, Policy
 from slowwave.store import lifecycle, memories
 from slowwave.store.connections import Row
+from slowwave.store.decisions import owners_lines
 from slowwave.store.memories import vector_of
 from slowwave.store.merges import absorb, supersede
 from slowwave.store.queries import queries_beside
@@ -107,7 +108,7 @@ def _act(session: Session, earlier_id: str, later_id: str, relation: Relation, a
     earlier, later = found[earlier_id], found[later_id]
     if relation is Relation.RESTATES:
         keeper, other = sorted([earlier, later], key=_claim_to_stay, reverse=True)
-        if other.pinned or keeper.expires_on != other.expires_on:
+        if other.memory_id in owners_lines(session.store) or keeper.expires_on != other.expires_on:
             return True
         if not allows(other.memory_id, keeper.memory_id):
             return False

@@ -5,7 +5,7 @@ finds an unfinished record checks the file to see whether the write happened.
 """
 
 import difflib
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -13,7 +13,6 @@ from slowwave import files
 from slowwave.errors import ConflictError, FileError, InputError, UnfinishedMergeError
 from slowwave.model import state as states
 from slowwave.model.protocols import Target
-from slowwave.model.room import Room
 from slowwave.notes.language.traces import Traces
 from slowwave.notes.secrets import secret_lines
 from slowwave.pipeline.memory_file import layout
@@ -35,6 +34,7 @@ from slowwave.pipeline.memory_file.published import (
 from slowwave.pipeline.memory_file.targets import DryTarget
 from slowwave.policy import Promotion
 from slowwave.store import lifecycle, withheld
+from slowwave.store.decisions import owners_lines
 from slowwave.store.queries import queries_beside
 from slowwave.store.runs.stage import Page, Stage, one_page_if
 from slowwave.store.session import Session
@@ -147,33 +147,60 @@ class MemoryFile:
             self.publish(self._keep_promoted)
 
     def amend(
-        self, document: Document, foreign: list[str], entering: Mapping[str, str], leaving: Mapping[str, str]
+        self,
+        document: Document,
+        foreign: list[str],
+        entering: Mapping[str, str],
+        leaving: Mapping[str, str],
+        giving_way: Sequence[str] = (),
     ) -> Choice:
-        """Choose the current entries minus `leaving`, plus as many of `entering` as fit. Both map ids to reasons."""
+        """Choose the current entries minus `leaving`, plus as many of `entering` as fit. Both map ids to reasons.
+
+        The entries in `giving_way`, which has the best first, get only the room that is left after that.
+        """
         budget = layout.budget(self.limits)
         staying = self._entries(set(promoted_ids(self.store)) - leaving.keys())
         why = {**entering, **leaving}
 
-        def size_with(entries: list[Entry]) -> Room:
+        def fit(entries: list[Entry]) -> bool:
             headings = map(layout.heading, {entry.section for entry in entries} - {""})
-            return layout.size_of(document.text_with([*foreign, *headings, *(f"- {entry.text}" for entry in entries)]))
+            lines = [*foreign, *headings, *(f"- {entry.text}" for entry in entries)]
+            return layout.size_of(document.text_with(lines)).fits_in(budget)
 
-        if not size_with(staying).fits_in(budget):
+        if not fit(staying):
             grown = self._keep_promoted(document, foreign).why
             staying, why = [entry for entry in staying if entry.memory_id not in grown], {**grown, **why}
-        for entry in self._entries(entering.keys() - {entry.memory_id for entry in staying}):
-            if size_with([*staying, entry]).fits_in(budget):
+        by_id = {entry.memory_id: entry for entry in staying}
+        yielding = [by_id[id] for id in giving_way if id in by_id and id not in entering]
+        staying = [entry for entry in staying if entry not in yielding]
+        for entry in [*self._entries(entering.keys() - by_id.keys()), *yielding]:
+            if fit([*staying, entry]):
                 staying.append(entry)
+            elif entry in yielding:
+                why[entry.memory_id] = "it gave its room to a line that the owner wants"
         return Choice({entry.memory_id for entry in staying}, why)
 
+    def ask_for_room(self, waiting: Collection[str]) -> None:
+        """Warn if the owner's own lines exceed the budget, in the file or together with those `waiting` outside it."""
+        entries, owners = set(promoted_ids(self.store)), owners_lines(self.store)
+        is_over = not layout.size_of(self.text() or "").fits_in(layout.budget(self.limits))
+        if waiting or (is_over and entries and entries <= owners):
+            outcome = f"These wait for room: {', '.join(sorted(waiting))}." if waiting else "They stay in the file."
+            self.session.warn(
+                "owners_lines_exceed_budget",
+                f"The lines that you kept, pinned or typed do not all fit the budget of {self.limits.target}. "
+                f"{outcome} Drop some, or raise the budget under [promotion] in slowwave.toml.",
+            )
+
     def _keep_promoted(self, document: Document, foreign: list[str]) -> Choice:
-        """Choose the promoted memories, except any whose text grew, since it may no longer fit the budget."""
-        written, ids, why = written_entries(self.store), [], {}
+        """Choose the promoted memories, except unreviewed ones whose text grew, since they may no longer fit."""
+        written, owners, ids, why = written_entries(self.store), owners_lines(self.store), [], {}
         for entry in self._entries(promoted_ids(self.store)):
-            if len(entry.text.encode()) <= len(written.get(entry.memory_id, entry.text).encode()):
-                ids.append(entry.memory_id)
+            id = entry.memory_id
+            if id in owners or len(entry.text.encode()) <= len(written.get(id, entry.text).encode()):
+                ids.append(id)
             else:
-                why[entry.memory_id] = "its text changed; the next promotion finds it room"
+                why[id] = "its text changed; the next promotion finds it room"
         return Choice(ids, why)
 
     def _entries(self, ids: Collection[str]) -> list[Entry]:

@@ -10,6 +10,7 @@ from slowwave.pipeline.promote.selection import choose
 from slowwave.pipeline.rank.ranking import Ranking
 from slowwave.policy import Policy
 from slowwave.results import Verdict
+from slowwave.store.decisions import owners_lines
 from slowwave.store.session import Session
 
 
@@ -18,11 +19,37 @@ def choose_entries(
 ) -> Ranking:
     """Return the ranking with its entries chosen, and with a verdict for each candidate that found no room."""
     records = ranking.records
-    eligible = [record.candidate for id, record in records.items() if id in ranking.eligible]
-    # What a person typed stays, like their text outside the block, whatever the budget says.
-    typed = {c.id: c.text for c in eligible if c.pinned and c.promoted and records[c.id].typed}
-    contenders = [candidate for candidate in eligible if candidate.id not in typed]
     hand_written.warn_of_contradictions(session, policy, document, records.values(), ranking.eligible)
+    # Under review every entry has been approved, and none leaves unasked, so only a pin sets one apart.
+    owners = owners_lines(session.store, kept_too=not policy.review) & ranking.eligible
+    standing = {id for id in owners if records[id].candidate.promoted}
+    typed = {id for id in standing if records[id].typed and records[id].candidate.pinned}
+    result = _choose_around(typed, owners, session, policy, ranking, document, foreign)
+    if crowded_out := _without_room(result, standing):
+        # The owner's lines stay, like their text outside the block, whatever the budget says.
+        staying = typed | crowded_out | standing.intersection(result.chosen)
+        result = _choose_around(staying, owners, session, policy, ranking, document, foreign)
+    return replace(result, suggestions=result.suggestions | dict.fromkeys(_without_room(result, owners), 1.0))
+
+
+def _without_room(ranking: Ranking, ids: set[str]) -> set[str]:
+    return {id for id in ids & ranking.verdicts.keys() if ranking.verdicts[id].rule == "budget"}
+
+
+def _choose_around(
+    staying: set[str],
+    owners: set[str],
+    session: Session,
+    policy: Policy,
+    ranking: Ranking,
+    document: Document,
+    foreign: list[str],
+) -> Ranking:
+    """Fill the room that the `staying` lines leave, with the `owners` other lines first."""
+    records = ranking.records
+    eligible = [record.candidate for id, record in records.items() if id in ranking.eligible]
+    typed = {c.id: layout.entry_text(c.text, c.day, typed=records[c.id].typed) for c in eligible if c.id in staying}
+    contenders = [replace(c, pinned=True) if c.id in owners else c for c in eligible if c.id not in staying]
     said = [*hand_written.said_by_hand(document), *typed.values()]
     if any(records[candidate.id].section for candidate in eligible):
         selection = choose_in_sections(session, policy, ranking, document, foreign, typed, contenders, said)

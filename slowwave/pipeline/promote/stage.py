@@ -14,6 +14,7 @@ from slowwave.pipeline.rank.stage import Ranker
 from slowwave.policy import Policy
 from slowwave.results import Verdict
 from slowwave.store import verdicts
+from slowwave.store.connections import Row
 from slowwave.store.runs.stage import Page, Stage, one_page_if
 from slowwave.store.session import Session
 
@@ -84,6 +85,11 @@ def warn_if_crowded(session: Session, policy: Policy, document: Document) -> Non
         session.warn("budget_full", remedy)
 
 
+def _lacks_room(row: Row) -> bool:
+    """Return whether this is the verdict on a line that the owner wants, which alone is suggested for lack of room."""
+    return row["verdict"]["rule"] == "budget" and row["suggestion"] is not None
+
+
 def promotion_stage(ranker: Ranker) -> Stage:
     session, policy, file = ranker.session, ranker.policy, ranker.file
 
@@ -93,6 +99,7 @@ def promotion_stage(ranker: Ranker) -> Stage:
 
     def promote(page: Page) -> None:
         file.publish(choose)
+        file.ask_for_room([row["memory_id"] for row in verdicts.stored(session.store) if _lacks_room(row)])
         session.counts["file_chars"] = len(file.text() or "")
         session.counts["budget_chars"] = file.limits.budget_chars
 

@@ -137,4 +137,6 @@ def standing_of(suggestion: Row) -> str:
     """Format a suggestion's probability, with any caution that the owner should see before approving it."""
     verdict = Verdict(**suggestion["verdict"])
     caution = f"; {verdict_in_words(verdict)}" if verdict.rule in OWNERS_TO_DECIDE else ""
+    if verdict.rule == "budget":
+        caution = "; you kept it, but your other lines leave no room for it"
     return f"{suggestion['probability']:.2f}{caution}"

@@ -45,11 +45,12 @@ def test_decisions_respect_the_budget_and_hand_edits_and_apply_to_all_or_none(ag
     (kiln,) = agent.create(KILN)
     agent.run()
     (sales,) = agent.create(RULES[0])
+    agent.workspace.pin(kiln)
 
-    assert codes(agent.workspace.give_verdict("keep", [sales])) == {"change_skipped"}
+    assert codes(agent.workspace.give_verdict("keep", [sales])) == {"change_skipped", "owners_lines_exceed_budget"}
     with pytest.raises(NotFoundError):
-        agent.workspace.give_verdict("withdraw", [sales, kiln])
-    assert (agent.entries(), len(agent.workspace.lessons())) == ([KILN], 1)
+        agent.workspace.give_verdict("withdraw", [sales, *agent.create(RULES[1])])
+    assert (agent.entries(), len(agent.workspace.lessons())) == ([KILN], 2)
 
     agent.file.write_text(agent.file.read_text().replace(KILN, "Zoë is out."))
     assert not agent.workspace.give_verdict("pin", [sales]).warnings

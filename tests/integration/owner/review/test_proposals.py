@@ -72,7 +72,7 @@ def test_a_promotion_waits_for_the_demotion_that_makes_its_room(agent):
     agent.run()
     agent.policy(f"review = true\n{limit}")
     (new,) = agent.create(BACKUPS)
-    agent.workspace.pin(new)
+    agent.workspace.feedback(new, "helpful")
     agent.run()
     assert "change_skipped" in codes(agent.workspace.review(approve=[new]))
     assert agent.entries() == [INVOICES]
