@@ -136,7 +136,7 @@ def test_a_plan_replaces_only_a_plan(agent, plan):
 def test_no_plan_note_or_undo_brings_back_what_was_forgotten(agent, tmp_path):
     agent.note("2026-03-01.md", f"- {LOCKER}\n- {BACKUPS}\n")
     agent.run("repair")
-    agent.workspace.pin(agent.memory(LOCKER).id)
+    agent.workspace.feedback(agent.memory(LOCKER).id, "helpful")
     agent.run()
     agent.policy("[promotion]\nbudget_chars = 10")
     demotion = agent.run()
