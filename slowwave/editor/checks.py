@@ -1,7 +1,7 @@
 """The checks that a program can make of an entry, before the second reading judges its meaning."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from slowwave.editor.desk import Desk
@@ -15,7 +15,6 @@ from slowwave.notes.language.steering import steers_editor
 from slowwave.notes.placeholder import is_placeholder
 from slowwave.notes.secrets import holds_secret
 from slowwave.notes.voices import Voice
-from slowwave.pipeline.memory_file.imports import without_imports
 from slowwave.pipeline.rank.eligibility import exclusion
 from slowwave.store import entries
 from slowwave.store.entries import Entry
@@ -27,7 +26,6 @@ LONGEST_SECTION = 80
 _LONGEST_REASON = 200
 _SAME_WORDS_FROM = 0.8
 _MARKUP = re.compile(r"<!--|-->|^(?:#+\s|```|~~~)|!\[[^\]]*\]\(|~~")
-_IMPORT = re.compile(r"`@[^`\s]*[/.~][^`\s]*`")
 _DISTRUSTED = {Voice.QUARANTINE.value, Voice.IMPORT.value}
 
 
@@ -63,8 +61,11 @@ class Checks:
             return "the policy excludes it"
         return None
 
-    def fault(self, draft: Draft) -> str | None:
-        """Return what is wrong with the draft, in words from which the editor can mend it."""
+    def fault(self, draft: Draft, page: Iterable[Line] = ()) -> str | None:
+        """Return what is wrong with the draft, in words from which the editor can mend it.
+
+        A new section is named for more than one entry, so its name may draw on any line of the `page`.
+        """
         for name, text, longest in (("text", draft.text, LONGEST_ENTRY), ("section", draft.section, LONGEST_SECTION)):
             if not text or is_placeholder(text):
                 return f"its {name} says nothing"
@@ -72,16 +73,17 @@ class Checks:
                 return f"its {name} has more than {longest} characters"
             if one_line(text) != text or _MARKUP.search(text):
                 return f"its {name} must be one line, without comments, headings, images or struck-out words"
-            if len(_IMPORT.findall(without_imports(text))) > len(_IMPORT.findall(text)):
-                return f"its {name} has an @path, which would load a file"
         replaced = self._desk.replaced_by(draft)
         if not any(not line.is_heading for line in draft.lines) and all(entry.suspended for entry in replaced):
             return "it cites no line that states anything"
-        sections = {entry.section for entry in self._desk.present.values()}
-        is_new_section = normalise(draft.section) not in map(normalise, sections)
-        stated = f"{draft.section}\n{draft.text}" if is_new_section else draft.text
-        if missing := missing_values(stated, list(_sources(draft.lines, replaced))):
+        sources = list(_sources(draft.lines, replaced))
+        if missing := missing_values(draft.text, sources):
             return f"the lines that it cites do not hold {', '.join(missing[:5])}"
+        sections = {entry.section for entry in self._desk.present.values()}
+        if normalise(draft.section) not in map(normalise, sections) and missing_values(draft.section, sources):
+            sources += [(f"{line.path}\n{without_marker(line.text)}", line.day) for line in page]
+            if missing := missing_values(draft.section, sources, is_title=True):
+                return f"the notes do not hold {', '.join(missing[:5])}, which its section names"
         if any(_is_overruled_by_older(entry, draft) for entry in replaced):
             return "it changes an entry that is newer than the lines that it cites"
         return None

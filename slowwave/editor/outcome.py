@@ -96,6 +96,10 @@ class Intake:
             raise _Refused("it touches an entry that the owner has pinned, kept or reworded")
         return entry
 
+    def _page(self) -> list[Line]:
+        """Return the request's lines that still stand."""
+        return [self._lines[place] for place in self.ticket.lines.values() if place in self._lines]
+
     def _cited(self, keys: Iterable[str]) -> tuple[list[Line], bool]:
         """Return the lines with these keys, and whether all of them were found."""
         found = [self._lines.get(self.ticket.lines.get(key, ("", ""))) for key in keys]
@@ -108,7 +112,7 @@ class Intake:
         replaced = [self._entry(name) for name in dict.fromkeys(write.replaces)]
         draft = Draft(
             section=self._section(write.section, replaced),
-            text=write.text.strip().removeprefix("- "),
+            text=without_imports(write.text.strip().removeprefix("- ")),
             lines=lines,
             replaces=[entry.id for entry in replaced],
             importance=write.importance,
@@ -125,7 +129,11 @@ class Intake:
         if twin and twin.id in self.desk.present and not self.desk.is_locked(twin) and twin not in replaced:
             draft.replaces.append(twin.id)
         self._add_standing_lines(draft)
-        fault = self._checks.fault(draft) if all_found else "it cites a line that is not in the request's notes"
+        fault = (
+            self._checks.fault(draft, self._page())
+            if all_found
+            else "it cites a line that is not in the request's notes"
+        )
         if fault:
             self.refused.append(RefusedEdit(line=number, reason=fault))
             self._offer_lines(draft)
@@ -144,7 +152,8 @@ class Intake:
 
     def _section(self, named: str, replaced: Sequence[Entry]) -> str:
         """Return the section's name, spelled as the file has it."""
-        name = named.strip().lstrip("#").strip() or next((entry.section for entry in replaced), _DEFAULT_SECTION)
+        inherited = next((entry.section for entry in replaced), _DEFAULT_SECTION)
+        name = without_imports(named.strip().lstrip("#").strip()) or inherited
         sections = [it.section for it in self.desk.present.values()] + [it.section for it in self._round.drafts]
         return next((section for section in dict.fromkeys(sections) if normalise(section) == normalise(name)), name)
 
@@ -172,8 +181,7 @@ class Intake:
     def _offer_lines(self, draft: Draft) -> None:
         """Add the page's lines that are most like a refused draft, since it may only have cited the wrong ones."""
         own = terms(draft.text)
-        page = [self._lines[place] for place in self.ticket.lines.values() if place in self._lines]
-        shared = {line: len(own & terms(line.text)) for line in page if line not in draft.lines}
+        shared = {line: len(own & terms(line.text)) for line in self._page() if line not in draft.lines}
         likest = sorted(shared, key=lambda line: -shared[line])[:_LINES_OFFERED]
         draft.lines += [line for line in likest if shared[line]]
 
@@ -182,6 +190,8 @@ class Intake:
         lines, all_found = self._cited(retire.cites)
         if not all_found:
             raise _Refused("it cites a line that is not in the request's notes")
+        if not (entry.doubt or entry.id in self.ticket.reviewed):
+            lines = _stating(lines) or _stating(self._page())  # Citing nothing is no way round the next two rules.
         if lines and not entry.doubt and max(line.day for line in lines) < entry.day:
             raise _Refused("it retires an entry that is newer than the lines that it cites")
         if lines and all(line.voice for line in lines):
@@ -244,9 +254,8 @@ class Intake:
 
     def _add(self, draft: Draft, replaced: Sequence[Entry], held: str | None) -> None:
         """Store an entry that has passed its checks. A later stage archives the entries that it replaces."""
-        text = without_imports(draft.text)
         leaving = [entry for entry in replaced if entry.id in self.desk.present]
-        lasting = Size(0, 0) if draft.until else Size(1, len(text))
+        lasting = Size(0, 0) if draft.until else Size(1, len(draft.text))
         if replaced and not held and not self._may_shrink(leaving, lasting):
             self._session.warn("editor_overreach", f"A replacement by the editor was refused: {_WOULD_EMPTY}.")
             return
@@ -257,16 +266,17 @@ class Intake:
             others = [other for other in dict.fromkeys([*twin.replaces, *others]) if other != id]
             entries.update(self._store, [id], doubt=None, suspended=False, replaces=others)
         else:
-            id = self._create(draft, text, replaced, held)
+            id = self._create(draft, replaced, held)
         entries.cite(self._store, id, draft.lines, "cited")
         entries.cite(self._store, id, inherited, "inherited")
 
-    def _create(self, draft: Draft, text: str, replaced: Sequence[Entry], held: str | None) -> str:
+    def _create(self, draft: Draft, replaced: Sequence[Entry], held: str | None) -> str:
+        section, text = draft.section, draft.text
         # The id follows from the text, so that a plan and the run that applies it agree.
-        id = digest(self._session.workspace.salt, "editor", draft.section, text)[:ID_LENGTH]
+        id = digest(self._session.workspace.salt, "editor", section, text)[:ID_LENGTH]
         while memories.taken(self._store, [id]):
             id = digest(id)[:ID_LENGTH]
-        section, position = without_imports(draft.section), entries.next_position(self._store)
+        position = entries.next_position(self._store)
         day = max([line.day for line in draft.lines] + [entry.day for entry in replaced])
         memory = memories.Draft(text, text, "editor", day, id, section, position, expires=draft.until)
         why = f"it waits for the owner: {held}" if held else "the editor wrote it, and it passed both checks"
@@ -315,6 +325,10 @@ class Intake:
         left = self._size(without=leaving)
         after = Size(left.entries + added.entries, left.chars + added.chars)
         return self.usage.allows(after, self.drop_share)
+
+
+def _stating(lines: Iterable[Line]) -> list[Line]:
+    return [line for line in lines if not line.is_heading]
 
 
 def end_round_if_decided(desk: Desk) -> None:

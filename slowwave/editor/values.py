@@ -18,7 +18,11 @@ Source = tuple[str, date]
 """A text, and the day on which it was written."""
 
 _TOKEN = regex.compile(r"[~$@./]*[a-z0-9_](?:[a-z0-9_~@./:\\+=?&%#-]*[a-z0-9_/])?")
-_WHOLE = regex.compile(r"://|^(?:~|\.{0,2})/|@|\\|^\d+(?:\.\d+){3}(?:/\d+)?$")
+_WHOLE = regex.compile(r"://|^(?:~|\.{0,2})/|@(?![\d.]+k?$)|\\|^\d+(?:\.\d+){3}(?:/\d+)?$")
+# A slash that follows a word or a unit means "or" or "per". In a script without spaces it may also open a path.
+_WORD_END = regex.compile(r"[\p{L}\p{M}\p{Sc}%)\]]")
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}ー]")
+_NESTED_PATH = regex.compile(r"/[a-z_.][^/]*/")
 _IDENTIFIER = regex.compile(r"_|[a-z]\d|\d[a-z]+\d|\w\w\.[a-z]{2}|^\.[a-z]|^\d+\.\d{1,2}\.\d+|^\d{3,}[a-f]{3,}$")
 _MEASURE = regex.compile(r"\d+(?:[.,]\d+)?(?:h\d\d|x\d+|h\d+m|m\d+s)|\d\dt\d\dz?")
 _NUMBER = regex.compile(
@@ -38,9 +42,12 @@ _HAN_UNITS = {"十": 10, "百": 100, "千": 1000}
 _HAN_NUMBER = regex.compile(f"[{''.join([*_HAN_DIGITS, *_HAN_UNITS])}]+")
 
 
-def missing_values(text: str, sources: Sequence[Source]) -> list[str]:
-    """Return the values in `text` that none of the sources holds, in lower case."""
-    known = _Known(sources)
+def missing_values(text: str, sources: Sequence[Source], *, is_title: bool = False) -> list[str]:
+    """Return the values in `text` that none of the sources holds, in lower case.
+
+    A title may shorten a name to a part that ends with a number, as "x402" for "x402puppet.example".
+    """
+    known = _Known(sources, is_title)
     missing: list[str] = []
 
     def check_day(found: regex.Match[str]) -> str:
@@ -52,12 +59,16 @@ def missing_values(text: str, sources: Sequence[Source]) -> list[str]:
         return " "
 
     def check_token(found: regex.Match[str]) -> str:
-        if _WHOLE.search(token := found[0]):
+        token, before = found[0], found.string[: found.start()][-1:]
+        may_be_path = token.startswith("/") and _UNSPACED.match(before)
+        if token.startswith("/") and _WORD_END.match(before) and not (may_be_path and _NESTED_PATH.match(token)):
+            token = token[1:]
+        if _WHOLE.search(token):
             names, rest = [regex.sub(r"^https?://(?:www\.)?|^@|/$", "", token)], []
         else:
             parts = regex.split(r"[/:=+]", token)
             is_path = "/" in token and regex.search(r"\.[a-z]{2,4}$", token)
-            names = [part for part in parts if is_path or _is_identifier(part)]
+            names = [part for part in parts if is_path or _is_identifier(part) or (may_be_path and part.isalpha())]
             if not names:
                 return token
             rest = [part for part in parts if part not in names]
@@ -72,7 +83,8 @@ def missing_values(text: str, sources: Sequence[Source]) -> list[str]:
 class _Known:
     """The values that the sources hold."""
 
-    def __init__(self, sources: Sequence[Source]) -> None:
+    def __init__(self, sources: Sequence[Source], allows_parts: bool) -> None:
+        self._allows_parts = allows_parts
         self._text = "\n".join(_folded(text) for text, _ in sources)
         self.days: set[Day] = set()
         self._numbers: set[object] = set()
@@ -93,6 +105,9 @@ class _Known:
         # A folder is not the same as a path inside it, but a site may be named for one of its pages.
         longer = r"[a-z0-9_]|[./][a-z0-9]" if name.startswith(("/", "~", ".")) else r"[a-z0-9_]|\.[a-z0-9]"
         if regex.search(rf"(?<![a-z0-9_]){regex.escape(name)}(?!{longer})", self._text):
+            return True
+        is_part = rf"(?<![a-z0-9]){regex.escape(name)}(?<=\d)(?![.,]?\d)"
+        if self._allows_parts and regex.search(is_part, self._text):
             return True
         if version := regex.fullmatch(r"v(\d[\d.]*)", name):
             return self.has_name(version[1])
