@@ -58,6 +58,11 @@ class Memory(Result):
     section: str | None = None
     """The section of an entry that the editor wrote."""
 
+    @property
+    def full_text(self) -> str:
+        """The text after its section's name, without which an entry may not say whom it is about."""
+        return f"{self.section}: {self.text}" if self.section else self.text
+
 
 class Lesson(Result):
     """A decision by the owner on one memory, which also affects the scores of similar ones."""

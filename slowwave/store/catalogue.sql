@@ -1,5 +1,5 @@
 -- name: suggestions
-SELECT m.id, m.text, own.suggestion AS probability, unsure.verdict
+SELECT m.id, {{full_text}} AS text, own.suggestion AS probability, unsure.verdict
 FROM verdicts unsure
 JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (unsure.workspace_id, unsure.memory_id)
 JOIN memories m ON (m.workspace_id, m.id) = (l.workspace_id, l.memory_id)
@@ -50,6 +50,6 @@ WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s) AND number > 0
 GROUP BY memory_id, path, number ORDER BY path, number;
 
 -- name: by_prefix
-SELECT id, text FROM memories
+SELECT id, {{full_text}} AS text FROM memories m
 WHERE workspace_id = %(workspace)s AND id >= %(prefix)s AND id < %(prefix)s || chr(1114111)
 ORDER BY id LIMIT 10;

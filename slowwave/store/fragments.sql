@@ -129,3 +129,14 @@ coalesce(l.rejected OR l.reason IN ('manual', 'invalid', 'replaced', 'withheld')
 -- name: still_written
 -- Whether a memory from `write` still holds. One that has only faded does.
 NOT l.rejected AND coalesce(l.reason, 'stale') IN ('stale', 'restated') AND coalesce(l.expires_on >= %(today)s, true)
+
+-- name: full_text
+-- The text of the memory `m` as it is shown outside the file, where an entry needs its section to be understood.
+coalesce((SELECT section || ': ' FROM entries WHERE (workspace_id, memory_id) = (m.workspace_id, m.id)), '') || m.text
+
+-- name: successor_text
+-- The same for the memory that the decision `d` names as the successor of `m`.
+SELECT coalesce(e.section || ': ', '') || successor.text FROM memories successor
+LEFT JOIN entries e ON (e.workspace_id, e.memory_id) = (successor.workspace_id, successor.id)
+WHERE (successor.workspace_id, successor.id) = (m.workspace_id, m.successor_id)
+    AND right(d.reason, length(successor.id) + 1) = ' ' || successor.id

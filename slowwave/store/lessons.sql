@@ -8,7 +8,7 @@ SET kind = CASE WHEN lessons.kind = 'approved' AND excluded.kind <> 'rejected' T
     at = excluded.at, withdrawn = excluded.withdrawn;
 
 -- name: in_force
-SELECT w.memory_id, w.kind, w.at, m.text
+SELECT w.memory_id, w.kind, w.at, {{full_text}} AS text
 FROM lessons w
 JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (w.workspace_id, w.memory_id)
 JOIN memories m ON (m.workspace_id, m.id) = (w.workspace_id, w.memory_id)

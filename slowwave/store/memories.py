@@ -82,6 +82,11 @@ def texts(store: Store, ids: Collection[str]) -> dict[str, str]:
     return {row["id"]: row["text"] for row in store.rows(SQL["texts"], ids=list(ids))}
 
 
+def full_texts(store: Store, ids: Collection[str]) -> dict[str, str]:
+    """Return the texts for showing, in which an entry of the editor's follows its section's name."""
+    return {row["id"]: row["text"] for row in store.rows(SQL["full_texts"], ids=list(ids))}
+
+
 def add(session: Session, drafts: Sequence[Draft], action: str, why: Mapping[str, str]) -> None:
     """Insert new memories and their lifecycle rows. The caller must have called `Store.lock_identities`."""
     rows = [

@@ -22,6 +22,9 @@ WHERE workspace_id = %(workspace)s AND id >= %(prefix)s AND id < %(prefix)s || c
 -- name: texts
 SELECT id, text FROM memories WHERE workspace_id = %(workspace)s AND id = ANY(%(ids)s);
 
+-- name: full_texts
+SELECT id, {{full_text}} AS text FROM memories m WHERE workspace_id = %(workspace)s AND id = ANY(%(ids)s);
+
 -- name: body_hash
 SELECT body_hash FROM memories WHERE workspace_id = %(workspace)s AND id = %(id)s;
 

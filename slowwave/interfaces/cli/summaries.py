@@ -129,7 +129,7 @@ def show_change(result: ChangeResult, as_json: bool) -> None:
     show(
         result,
         as_json,
-        lambda change: [f"{change.memory.id} is {status_label(change.memory)}: {change.memory.text}"],
+        lambda change: [f"{change.memory.id} is {status_label(change.memory)}: {change.memory.full_text}"],
     )
 
 

@@ -36,12 +36,14 @@ class Remembered(Result):
 class Changed(Result):
     id: str
     text: str
+    section: str | None
     status: str
     warnings: list[Notice]
 
     @classmethod
     def of(cls, change: ChangeResult) -> Self:
-        return cls(id=change.memory.id, text=change.memory.text, status=change.memory.status, warnings=change.warnings)
+        it = change.memory
+        return cls(id=it.id, text=it.text, section=it.section, status=it.status, warnings=change.warnings)
 
 
 class Edited(Result):

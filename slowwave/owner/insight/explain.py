@@ -105,7 +105,7 @@ def _explain_memory(stored: Dream, ahead: Dream, id: str) -> Explanation:
         upcoming=[]
         if ahead is stored
         else [event.model_copy(update={"run_id": None}) for event in _history(ahead.store, id)],
-        others=memories.texts(
+        others=memories.full_texts(
             ahead.store, [*rivals, *judgement.get("taught_by", ()), *filter(None, [coming.successor_id])]
         ),
         target=stored.file.limits.target if stored.file.target else None,

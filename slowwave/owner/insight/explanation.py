@@ -154,7 +154,7 @@ class Matches(Result):
 
 
 def explanation_lines(memory: Explanation) -> Iterator[str]:
-    yield f"{memory.id}  {memory.text}"
+    yield f"{memory.id}  {memory.full_text}"
     yield ""
     yield from summary(memory)
     for title, lines in sections(memory):
@@ -188,7 +188,7 @@ def match_lines(matches: Matches) -> Iterator[str]:
         yield "This text was forgotten on request. Only its hash is kept, so that no note brings it back."
     if matches.memories:
         yield "Memories that match; give an id to have one explained:"
-        yield from (f"  {memory.id}  {memory.status:<11}  {memory.text}" for memory in matches.memories)
+        yield from (f"  {memory.id}  {memory.status:<11}  {memory.full_text}" for memory in matches.memories)
     for line in matches.refused:
         yield f"{_place(line)} was refused ({line.reason}): {REFUSALS.get(line.reason, 'it is not a fact')}."
         if line.excerpt:

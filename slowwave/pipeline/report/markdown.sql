@@ -8,6 +8,8 @@ ORDER BY number;
 SELECT reason, count(*) FROM refusals WHERE workspace_id = %(workspace)s GROUP BY reason ORDER BY reason;
 
 -- name: conflicts
+-- Once the editor has read both lines, its entry says which one holds.
+WITH edited AS (SELECT unnest(stated_ids) AS id FROM readings WHERE workspace_id = %(workspace)s)
 SELECT p.earlier_id, p.later_id, x.text AS earlier, y.text AS later,
     (SELECT min(path) FROM sources s WHERE (s.workspace_id, s.memory_id) = (x.workspace_id, x.id)) AS earlier_path,
     (SELECT max(path) FROM sources s WHERE (s.workspace_id, s.memory_id) = (y.workspace_id, y.id)) AS later_path
@@ -18,6 +20,7 @@ JOIN lifecycle lx ON (lx.workspace_id, lx.memory_id) = (x.workspace_id, x.id)
 JOIN lifecycle ly ON (ly.workspace_id, ly.memory_id) = (y.workspace_id, y.id)
 WHERE p.workspace_id = %(workspace)s AND p.relation = 'conflicts' AND NOT p.dismissed
     AND lx.status = 'active' AND ly.status = 'active'
+    AND NOT (x.id IN (SELECT id FROM edited) AND y.id IN (SELECT id FROM edited))
 ORDER BY y.day DESC, y.text, x.text LIMIT 50;
 
 -- name: theme_material

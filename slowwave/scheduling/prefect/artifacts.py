@@ -48,7 +48,7 @@ def show_ranking(run: ChainRun) -> None:
     store, with_text = run.session.store, run.dream.settings.text_in_prefect
     top = stored_scores(store)[:_RANKS_SHOWN]
     # A line that a rule holds back is not copied into Prefect.
-    texts = memories.texts(store, [id for id, _, rule in top if with_text and not rule])
+    texts = memories.full_texts(store, [id for id, _, rule in top if with_text and not rule])
     lines = ["# Ranking", "", f"The best {len(top):,} of {run.session.counts['ranked']:,} memories.", ""]
     lines += ["| Place | Score | Id | Memory |", "|--:|--:|---|---|"]
     for place, (id, score, rule) in enumerate(top, 1):

@@ -58,7 +58,7 @@ def changes_made(session: Session, run_id: str | None = None) -> list[Change]:
 def with_texts(store: Store, changes: Sequence[Change]) -> list[Change]:
     """Return the changes with their texts filled in, leaving out those whose memory is gone."""
     reworded = [change.id for change in changes if change.action == "reword"]
-    texts = memories.texts(store, _ids(changes))
+    texts = memories.full_texts(store, _ids(changes))
     wordings = edits.wordings(store, reworded)
 
     def filled(change: Change) -> Change:

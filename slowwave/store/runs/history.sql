@@ -7,7 +7,7 @@ SELECT number AS id, stage, ids, error FROM pages
 WHERE workspace_id = %(workspace)s AND run_id = %(run)s AND status = ANY(%(statuses)s) ORDER BY number;
 
 -- name: sample
-SELECT d.memory_id, d.action, d.reason, m.text, successor.text AS successor_text
+SELECT d.memory_id, d.action, d.reason, {{full_text}} AS text, ({{successor_text}}) AS successor_text
 FROM unnest(%(actions)s::text[]) WITH ORDINALITY wanted (action, position)
 CROSS JOIN LATERAL (
     SELECT * FROM decisions
@@ -15,6 +15,4 @@ CROSS JOIN LATERAL (
     LIMIT %(size)s
 ) d
 JOIN memories m ON (m.workspace_id, m.id) = (d.workspace_id, d.memory_id)
-LEFT JOIN memories successor ON (successor.workspace_id, successor.id) = (m.workspace_id, m.successor_id)
-    AND right(d.reason, length(successor.id) + 1) = ' ' || successor.id
 ORDER BY wanted.position, m.day, m.line, m.text;

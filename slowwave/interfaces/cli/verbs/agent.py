@@ -51,7 +51,7 @@ def _match_lines(matches: SearchResults) -> Iterator[str]:
         places = [f"{source.path}:{source.start_line}" for source in match.sources[:_SOURCES_SHOWN]]
         if more := match.sources[_SOURCES_SHOWN:]:
             places.append(f"and {len(more):,} more")
-        yield f"{match.score:.2f}  {match.text}"
+        yield f"{match.score:.2f}  {match.full_text}"
         yield f"      {'  '.join([match.id, status_label(match), *places])}"
         if match.voice:
             yield f"      from outside, by {match.voice}"

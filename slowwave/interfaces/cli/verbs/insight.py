@@ -72,13 +72,15 @@ def _print_csv(rows: tables.Table, common: Common) -> None:
 def _memory_lines(memories: list[Memory]) -> list[str]:
     if not memories:
         return ["No memories here. `slowwave dream` reads the notes, and -w chooses the workspace."]
-    return table(["ID", "STATUS", "RECALLS", "TEXT"], ((m.id, status_label(m), m.recalls, m.text) for m in memories))
+    return table(
+        ["ID", "STATUS", "RECALLS", "TEXT"], ((m.id, status_label(m), m.recalls, m.full_text) for m in memories)
+    )
 
 
 def _rank_lines(ranked: list[RankedMemory]) -> list[str]:
     if not ranked:
         return ["There is nothing to rank: the workspace has no active memories."]
-    rows = ((m.id, f"{m.score:.2f}", m.verdict.rule if m.verdict else "chosen", m.text) for m in ranked)
+    rows = ((m.id, f"{m.score:.2f}", m.verdict.rule if m.verdict else "chosen", m.full_text) for m in ranked)
     return table(["ID", "SCORE", "VERDICT", "TEXT"], rows)
 
 

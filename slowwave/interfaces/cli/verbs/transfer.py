@@ -28,7 +28,7 @@ def forget(id: Id, /, *, yes: Yes = False, common: Common = DEFAULTS) -> None:
     """Remove a memory's text from all that slowwave controls, for good."""
     workspace = common.workspace
     if not yes and (doomed := workspace.would_forget(id)):
-        for line in table(["ID", "STATUS", "TEXT"], ((m.id, status_label(m), m.text) for m in doomed)):
+        for line in table(["ID", "STATUS", "TEXT"], ((m.id, status_label(m), m.full_text) for m in doomed)):
             remark(line)
         confirm(f"Forget {'this' if len(doomed) == 1 else 'these'} for good? It cannot be undone.", yes)
         id = doomed[0].id
