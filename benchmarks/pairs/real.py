@@ -17,7 +17,6 @@ from datetime import date
 from unittest.mock import patch
 
 from fit import examples, fit
-from measure import COMMON_KEY, PROPOSALS
 from samples import Line, Sample, parser, read_samples
 
 from slowwave.model.candidate import Candidate
@@ -30,6 +29,8 @@ from slowwave.pipeline.promote.hand_written import contradictions, read_lines
 from slowwave.pipeline.promote.selection import choose
 from slowwave.pipeline.rank.score import Score
 
+COMMON_KEY = 50
+PROPOSALS = 8
 FOLDS = 5
 PLENTY = 10**9
 
@@ -54,7 +55,7 @@ def in_the_store(lines: list[Line], show: Show) -> Counter:
     outcomes = set()
     for earlier, later in ((lines[a], lines[b]) for a, b in sorted(proposals) if lines[a].label != "junk"):
         one, other = (Fact.from_columns(line.text, line.subject) for line in (earlier, later))
-        relation = relate(one, other, None, rarity=rarity, together=earlier.day == later.day)
+        relation = relate(one, other, together=earlier.day == later.day)
         if relation is not Relation.UNRELATED:
             truth = "repeated" if earlier.fact == later.fact else "outdated" if earlier.label == "outdated" else "true"
             outcomes.add((f"{relation}: {truth}", earlier.at))

@@ -22,7 +22,7 @@ from slowwave.notes.titles import only_names, reversal_of, titles_of
 from slowwave.notes.voices import voice_within, voices
 from slowwave.text import size
 
-READER_VERSION = 6
+READER_VERSION = 7
 """Increase this whenever the same note would be read differently, so that unchanged notes are read again."""
 MAX_NOTE_BYTES = 2 * 1024 * 1024
 MAX_NOTE_LINES = 100_000

@@ -1,13 +1,13 @@
 """Finds the headings, lead-ins and parent items above a statement."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
 import regex
 
 from slowwave.model.statement import Role, Title
 from slowwave.notes.blocks import Block
-from slowwave.notes.language.grammar import ANNOUNCES, REVERSES, is_generic
+from slowwave.notes.language.grammar import ANNOUNCES, REVERSES, is_generic, may_be_name
 from slowwave.notes.language.punctuation import COLON, COMMA, ends_with, is_sentence
 from slowwave.notes.markup import CLOCK, LABEL
 from slowwave.notes.sentences import sentences
@@ -20,6 +20,7 @@ _EDGES = regex.compile(rf"^(?:{_ORNAMENT}|\d\d?[.)] |\[[ xX]\])+|(?:{_ORNAMENT}|
 _ASIDE = regex.compile(r"(?<!\S)\(([^()]*)(?:\)|$)|（[^（）]*）")
 _BREAK = regex.compile(r"\s[\p{Pd}|→]+\s|——|:\s|：|[.;]\s")
 _TIME = regex.compile(rf"[\[~]?{CLOCK.pattern}(?::\d\d)?(?: ?[apAP][mM])?(?: (?:[A-Z]{{1,3}}T|UTC|WIB|MSK)\b)?\]?")
+_FOLDERS_OF_NAMES = frozenset({"people", "contacts", "family", "clients", "customers", "patients", "students"})
 _LONGEST_TITLE_CHARS = 120
 _MOST_TITLES = 6
 _NAME_WORDS = 4
@@ -41,6 +42,21 @@ def file_title(path: str) -> Title:
     """Return a title made from a note's file name, such as "Ines" for `people/ines.md`."""
     words = unadorned(regex.sub(r"[-_]+", " ", DATE.sub("", PurePosixPath(path).stem)))
     return Title(Role.FILE, words[:1].upper() + words[1:], 0)
+
+
+def owner_of(path: str, titles: Sequence[Title]) -> str:
+    """Return the person or client that a statement's headings, file or folder name, or an empty string."""
+    headings = (unadorned(title.text) for title in titles if title.role is Role.HEADING)
+    if name := next((text for text in headings if " " not in text and may_be_name(text)), ""):
+        return name
+    folders = PurePosixPath(path).parts[:-1]
+    for folder, below in zip(folders, PurePosixPath(path).parts[1:], strict=True):
+        if folder.casefold() in _FOLDERS_OF_NAMES and not is_generic(name := file_title(below).text):
+            return name.title()
+    name = file_title(path).text
+    is_repeated = any(title.level == 1 and title.text.casefold() == name.casefold() for title in titles)
+    is_whole = not DATE.search(PurePosixPath(path).name) and (is_repeated or " " not in name)
+    return name.title() if is_whole and may_be_name(name.title()) else ""
 
 
 def names_in(title: Title) -> list[str]:

@@ -152,6 +152,10 @@ def set_confidence(store: Store, id: str, confidence: float) -> None:
     store.execute(SQL["set_confidence"], id=id, confidence=confidence)
 
 
+def set_day(store: Store, id: str, day: date) -> None:
+    store.execute(SQL["set_day"], id=id, day=day)
+
+
 def set_successor(store: Store, ids: Collection[str], successor_id: str | None) -> None:
     store.execute(SQL["set_successor"], ids=list(ids), successor=successor_id)
 

@@ -57,5 +57,8 @@ WHERE workspace_id = %(workspace)s AND id = %(id)s;
 -- name: set_confidence
 UPDATE memories SET confidence = %(confidence)s WHERE workspace_id = %(workspace)s AND id = %(id)s;
 
+-- name: set_day
+UPDATE memories SET day = %(day)s WHERE workspace_id = %(workspace)s AND id = %(id)s;
+
 -- name: set_successor
 UPDATE memories SET successor_id = %(successor)s WHERE workspace_id = %(workspace)s AND id = ANY(%(ids)s);

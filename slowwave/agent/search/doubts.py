@@ -1,13 +1,12 @@
 """Finds the search results that a later memory contradicts, even if no dream has compared them yet."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
-from itertools import chain
 
 from slowwave.model.fact import Fact
 from slowwave.notes.language.keys import pair_keys
-from slowwave.notes.language.relation import CORRECTIONS, may_correct
+from slowwave.notes.language.relation import CORRECTIONS, relate
 from slowwave.pipeline.consolidate.stage import related
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Store
@@ -32,6 +31,7 @@ def find_corrections(store: Store, ids: Sequence[str], limit: int) -> Correction
         comparison, needed, done = _Comparison(store, best, set(waiting)), set(ids[:limit]), set[str]()
         while needed:
             for earlier_id, later_id in comparison.corrections_of(needed):
+                later[later_id].discard(earlier_id)  # A fact that was written again reverses the stored conflict.
                 later[earlier_id].add(later_id)
             done |= needed
             needed = {id for each in needed for id in later[each]} - done
@@ -54,9 +54,9 @@ class _Comparison:
             (min(id, other), max(id, other))
             for id in keys.keys() & ids
             for other in (keys if id in waiting else keys.keys() & waiting)
-            if other != id and not keys[id].isdisjoint(keys[other]) and may_correct(facts[id], facts[other])
+            if other != id and not keys[id].isdisjoint(keys[other]) and relate(facts[id], facts[other]) in CORRECTIONS
         }
-        pairs = related(self._store, proposals, Counter(chain(*keys.values()))) if proposals else []
+        pairs = related(self._store, proposals) if proposals else []
         return [pair[:2] for pair in pairs if pair.relation in CORRECTIONS]
 
 

@@ -79,6 +79,8 @@ def _renew(session: Session, action: Action, id: str) -> None:
 
     if action.confidence is not None:
         memories.set_confidence(session.store, id, action.confidence)
+    if action.text is not None:  # A fact that is stated again is newer than any that corrected it meanwhile.
+        memories.set_day(session.store, id, session.today)
     state = lifecycle.change(session, [id], transition, why=action.rationale, action="updated").get(id)
     if state and state.reason is Reason.EXPIRED:
         remedy = "Write it with a later 'expires', or restore it."

@@ -18,7 +18,6 @@ from slowwave.notes.judge.subjects import with_subject
 from slowwave.notes.judge.weights import Vector, Weights, buckets, load_weights
 from slowwave.notes.language.grammar import has_only_generic_words
 from slowwave.notes.language.punctuation import is_sentence
-from slowwave.notes.titles import file_title
 from slowwave.settings import DEFAULT_MODEL
 from slowwave.text import is_latin
 
@@ -40,10 +39,9 @@ def judge_note(path: str, statements: Sequence[Statement], weights: Weights) -> 
     own = own.reshape(-1, len(GROUPS))
     among = company(statements, own.sum(axis=1)) @ weights.company
     own[:, GROUPS.index("note")] += np.interp(plain_share(statements), _PLAIN_SHARES, _PLAIN_NOTE_BONUS)
-    file = file_title(path)
     judged = []
     for statement, parts, of_company in zip(statements, own, among, strict=True):
-        named, doubt = with_subject(statement, file, weights.subject)
+        named, doubt = with_subject(statement, path, weights.subject)
         grounds = dict(zip(GROUPS, parts, strict=True)) | {"company": of_company, "subject": doubt * weights.doubt[0]}
         if Cue.OPEN_TASK in statement.cues or Cue.DONE_TASK in statement.cues or has_only_generic_words(named.text):
             grounds["form"] += _NO_FACT

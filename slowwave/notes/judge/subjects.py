@@ -10,27 +10,44 @@ from slowwave.model.statement import Statement, Title
 from slowwave.notes.judge.features import features, is_plain, pattern_of, size_class
 from slowwave.notes.judge.weights import Vector, buckets
 from slowwave.notes.language import grammar
+from slowwave.notes.language.punctuation import is_sentence
 from slowwave.notes.secrets import holds_secret
-from slowwave.notes.titles import names_in
-from slowwave.text import terms
+from slowwave.notes.titles import file_title, names_in, owner_of
+from slowwave.text import size, terms
 
 # The threshold is low because a needless subject costs a few words, while a missing one ruins the entry.
 NEEDED_ABOVE = 0.3
 
 _MOST_OPTIONS = 10
+_WHOLE_SENTENCE_WORDS = 6
 
 
-def with_subject(statement: Statement, file: Title, weights: Vector) -> tuple[Statement, float]:
+def with_subject(statement: Statement, path: str, weights: Vector) -> tuple[Statement, float]:
     """Return the statement with a subject added if it needs one, and the chance that it still lacks the right one.
 
-    This depends only on the line and its titles, so that editing one line never changes another's subject.
+    A person or client that its place names is always added, since the same words may be true of another. This depends
+    only on the line and its titles, so that editing one line never changes another's subject.
     """
-    if statement.subject or not (found := options(statement, file)):
+    if statement.subject:
         return statement, 0.0
-    odds = np.exp([weights[buckets(seen)].sum() for _, seen in found])
-    subject, doubt = choose_subject(statement, [name for name, _ in found], odds)
+    subject, doubt = "", 0.0
+    if found := options(statement, file_title(path)):
+        odds = np.exp([weights[buckets(seen)].sum() for _, seen in found])
+        subject, doubt = choose_subject(statement, [name for name, _ in found], odds)
+    if _is_labelled_sentence(statement.body):
+        subject = ""
+    owner = owner_of(path, statement.titles)
+    if not terms(owner) <= terms(f"{subject} {statement.text}"):
+        subject = f"{owner}, {subject}" if subject else owner
     text = f"{subject}: {statement.text}"
     return (replace(statement, text=text, subject=subject) if subject and not holds_secret(text) else statement), doubt
+
+
+def _is_labelled_sentence(body: str) -> bool:
+    """Return whether a text is a whole sentence after a label such as "Decision:", and so needs no second label."""
+    label, _, rest = body.partition(": ")
+    is_whole = is_sentence(rest) and size(rest) >= _WHOLE_SENTENCE_WORDS
+    return is_whole and grammar.is_generic(label) and not (_needs_context(rest) or grammar.POINTS_BACK.search(rest))
 
 
 def choose_subject(statement: Statement, names: Sequence[str], odds: Vector) -> tuple[str, float]:

@@ -1,4 +1,4 @@
-"""What a statement claims: its clauses, each with content words, values, and marks such as negation."""
+"""Splits a statement into clauses of content words, values and marks such as negation, so that two can be compared."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -72,11 +72,8 @@ class Claim:
     def negations(self) -> int:
         return sum("not" in clause.marks or "ceased" in clause.marks for clause in self.clauses)
 
-    def sentence_of(self, clause: Clause) -> list[Clause]:
-        return [other for other in self.clauses if other.sentence == clause.sentence]
-
     def announces_change_to(self, earlier: "Claim") -> bool:
-        """Whether it says itself that something has changed: "now", "moved to", "no longer".
+        """Return whether the claim says that something has changed, as with "now", "moved to", "no longer".
 
         "Trains, not planes" does only if the earlier claim spoke of planes, and "the new port" only if of a port.
         """
@@ -88,7 +85,7 @@ class Claim:
 
 
 def weight(words: Iterable[Word]) -> float:
-    """How many words these are, where a character of an unspaced script is half of one."""
+    """Count the words, taking a character of a script without spaces for half of one."""
     return sum(0.5 if word.kind == "character" else 1 for word in words)
 
 
@@ -220,9 +217,9 @@ def _moved_from(parts: list[Word | Value]) -> list[Word | Value]:
 
 
 def _read_value(tokens: list[Token], at: int, words_before: int, language: str) -> tuple[str, str]:
-    """Tells a value ("at 09:30", "5 minutes") from a label that picks out a subject ("locker 12").
+    """Tell a value ("at 09:30", "5 minutes") from a label that picks out a subject ("locker 12").
 
-    Gives a kind and an amount. The kind is `label` or `word` if the token is no value, and empty if it is part of one.
+    Returns a kind and an amount. The kind is `label` or `word` for no value, and empty for a part of one.
     """
     token, after = tokens[at], tokens[at + 1]
     match token.kind:

@@ -88,6 +88,25 @@ UNFINISHED = regex.compile(
 # Matches words that a sentence can lose without changing its meaning. Case matters: "Depot A" is a name.
 FILLER = regex.compile(r"\b(?:[Tt]he|[Aa]lways|[Pp]lease)\s+|^An?\s+")
 
+_CAPITALISED = regex.compile(r"[A-Z]\p{Ll}{2,}(?: [A-Z]\p{Ll}+)?")
+_SECTION_TITLES = """about access agent analysis approach archive backlog backend bug build business cause change
+    check code config content cron current data database debug deploy design draft email error family feedback fix
+    focus frontend goal health heartbeat history home impact inbox index insight issue model network output people
+    personal plan policy private problem profile project readme report research review risk schedule scope server
+    source stack state strategy system team tech test timeline topic travel user why"""
+# These are the endings of common nouns and adjectives, and the usual section titles that have none of them.
+_COMMON_WORD = regex.compile(
+    r"(?:ing|[ts]ion|ment|ure|ity|[ae]nce|ness|ship|ology|ive|ical|able|ed|[^aeiou]s|[^m]es|ies|up|flow|work|list)\b"
+    r"|(?:shop|room|house|board)\b"
+    rf"|\b(?:{any_of(_SECTION_TITLES)})\b",
+    regex.IGNORECASE,
+)
+
+
+def may_be_name(title: str) -> bool:
+    """Return whether a title is one or two capitalised words that could name a person or a client."""
+    return bool(_CAPITALISED.fullmatch(title)) and not (_COMMON_WORD.search(title) or is_generic(title))
+
 
 def is_generic(title: str) -> bool:
     """Return whether a title only sorts things by time or by kind of entry, and so names no subject."""

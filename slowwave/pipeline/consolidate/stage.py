@@ -1,23 +1,22 @@
 """The consolidation stage, which compares each new memory with the others to find duplicates and corrections."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from itertools import chain
 from operator import itemgetter
 from typing import NamedTuple
 
-import numpy as np
-
 from slowwave.model.fact import Fact
 from slowwave.model.state import State, Status
+from slowwave.notes.language.grammar import is_generic
 from slowwave.notes.language.keys import pair_keys
 from slowwave.notes.language.relation import Relation, announces_change, relate
+from slowwave.notes.titles import file_title
 from slowwave.policy import Consolidation, Policy
 from slowwave.store import lifecycle, memories
 from slowwave.store.connections import Row
 from slowwave.store.decisions import owners_lines
-from slowwave.store.memories import vector_of
 from slowwave.store.merges import absorb, supersede
 from slowwave.store.queries import queries_beside
 from slowwave.store.runs.stage import Options, Page, Stage, keyset_pages, within
@@ -72,7 +71,7 @@ def _is_capped(session: Session, limits: Consolidation) -> bool:
 def _compare(session: Session, limits: Consolidation, allows: Allows, page: Page) -> None:
     store = session.store
     store.lock_identities()
-    pairs = related(store, *_propose(store, page.ids))
+    pairs = related(store, _propose(store, page.ids))
     lifecycle.lock(store, [*page.ids, *(id for pair in pairs for id in (pair.earlier_id, pair.later_id))])
     unfinished = set()
     # Handle corrections first, since a merge may retire the wording that a correction was matched with.
@@ -82,8 +81,8 @@ def _compare(session: Session, limits: Consolidation, allows: Allows, page: Page
     store.execute(SQL["mark_compared"], ids=list(set(page.ids) - unfinished))
 
 
-def _propose(store: Store, ids: list[str]) -> tuple[set[tuple[str, str]], dict[str, int]]:
-    """Pair each memory with the few that share the most rare keys. Also returns how many memories have each key."""
+def _propose(store: Store, ids: list[str]) -> set[tuple[str, str]]:
+    """Pair each memory with the few that share the most rare keys."""
     keys = {id: pair_keys(text) for id, text in memories.texts(store, ids).items()}
     store.execute(SQL["index"], rows=as_json([{"key": key, "memory_id": id} for id in keys for key in keys[id]]))
     distinct = list({key for own in keys.values() for key in own})
@@ -97,7 +96,7 @@ def _propose(store: Store, ids: list[str]) -> tuple[set[tuple[str, str]], dict[s
                 overlap.update(dict.fromkeys(set(holders[key]) - {id}, _COMMON_ABOVE**2 // len(holders[key])))
         best = sorted(overlap, key=lambda other: (-overlap[other], other))[:_PROPOSALS_EACH]
         proposals |= {(min(id, other), max(id, other)) for other in best}
-    return proposals, {key: min(len(found), _COMMON_ABOVE) for key, found in holders.items()}
+    return proposals
 
 
 def _act(session: Session, earlier_id: str, later_id: str, relation: Relation, allows: Allows) -> bool:
@@ -137,7 +136,7 @@ def _claim_to_stay(state: State) -> tuple[bool, ...]:
     return state.pinned, state.rejected, state.promoted, not state.needs_note
 
 
-def related(store: Store, proposals: Collection[tuple[str, str]], rarity: Mapping[str, int]) -> list[Pair]:
+def related(store: Store, proposals: Collection[tuple[str, str]]) -> list[Pair]:
     """Return the proposed pairs in which one memory repeats, corrects or contradicts the other.
 
     Quoted text is never paired with a note's own words, or a pasted mail could retire what the owner said.
@@ -151,29 +150,27 @@ def related(store: Store, proposals: Collection[tuple[str, str]], rarity: Mappin
         if a in sides and b in sides and sides[a]["is_own"] == sides[b]["is_own"] and {a, b} not in dismissed
     ]
     comparable.sort(key=lambda pair: [side[rank] for rank in ("turn", "place") for side in reversed(pair)])
-    pairs = (_judge(earlier, later, rarity) for earlier, later in comparable)
+    pairs = (_judge(earlier, later) for earlier, later in comparable)
     return [pair for pair in pairs if pair.relation is not Relation.UNRELATED]
 
 
 def _side(row: Row) -> Row:
-    vector = vector_of(row["embedding"])
-    direction = None if vector is None else vector / np.linalg.norm(vector)
-    return row | {"fact": Fact.from_columns(row["text"], row["subject"]), "direction": direction}
+    titles = [*(row["headings"] or ())[:1], *(file_title(path).text for path in row["paths"][:1])]
+    topic = next((title.casefold() for title in titles if not is_generic(title)), "")
+    return row | {"fact": Fact.from_columns(row["text"], row["subject"]), "topic": topic}
 
 
-def _judge(one: Row, other: Row, rarity: Mapping[str, int]) -> Pair:
-    together = one["moment"] == other["moment"]
-    if together and one["line"] == other["line"] and _changes(one, other) and not _changes(other, one):
+def _judge(one: Row, other: Row) -> Pair:
+    at_once = one["moment"] == other["moment"]
+    if at_once and one["line"] == other["line"] and _changes(one, other) and not _changes(other, one):
         one, other = other, one  # Both were written at the same instant, so only their wording shows which came later.
-    relation = relate(one["fact"], other["fact"], _similarity(one, other), rarity=rarity, together=together)
+    together = at_once or not set(one["paths"]).isdisjoint(other["paths"])
+    relation = relate(one["fact"], other["fact"], together=together)
+    # Lines under different titles may be about different things, even if neither has taken its title as a subject.
+    if relation is Relation.SUPERSEDES and not one["fact"].subject and one["topic"] != other["topic"]:
+        relation = Relation.CONFLICTS
     return Pair(one["id"], other["id"], relation)
 
 
 def _changes(one: Row, other: Row) -> bool:
     return announces_change(other["fact"], one["fact"])
-
-
-def _similarity(one: Row, other: Row) -> float | None:
-    if one["direction"] is None or other["direction"] is None or one["embedding_model"] != other["embedding_model"]:
-        return None
-    return float(one["direction"] @ other["direction"])

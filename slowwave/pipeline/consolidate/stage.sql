@@ -34,19 +34,24 @@ UPDATE lifecycle SET compared = true WHERE workspace_id = %(workspace)s AND memo
 -- The given memories that can be compared. Python pairs them, since the planner underestimates one workspace among many
 -- and would join in quadratic time. Text that was moved out of the memory file counts as older than any note.
 WITH sides AS MATERIALIZED (
-    SELECT m.id, m.text, m.subject, m.line, m.embedding, m.embedding_model, ({{voice}}) IS NULL AS is_own,
+    SELECT m.id, m.text, m.subject, m.line, ({{voice}}) IS NULL AS is_own, best.headings,
+        ARRAY(
+            SELECT s.path FROM sources s
+            WHERE (s.workspace_id, s.memory_id) = (m.workspace_id, m.id) AND s.state = 'live' ORDER BY s.path
+        ) AS paths,
         CASE WHEN (
             SELECT bool_and({{is_moved}}) FROM sources s
             WHERE (s.workspace_id, s.memory_id) = (m.workspace_id, m.id) AND s.state = 'live'
-        ) THEN '-infinity' ELSE coalesce(t.last_note_day, m.day) END AS day,
+        ) THEN '-infinity' WHEN l.needs_note THEN coalesce(t.last_note_day, m.day) ELSE greatest(t.last_note_day, m.day) END AS day,
         coalesce(t.last_sighted_at, l.period_start) AS at
     FROM lifecycle l
     JOIN memories m ON (m.workspace_id, m.id) = (l.workspace_id, l.memory_id)
     CROSS JOIN LATERAL ({{tally}}) t
+    LEFT JOIN LATERAL ({{best_source}}) best ON true
     WHERE l.workspace_id = %(workspace)s AND l.status = 'active' AND l.set_aside IS NULL
         AND m.origin <> 'editor' AND l.memory_id = ANY(%(ids)s) AND ({{current_grounding}}) <> 'retracted'
 )
-SELECT id, text, subject, line, is_own, embedding_model, vector_send(embedding) AS embedding,
+SELECT id, text, subject, line, is_own, headings, paths,
     rank() OVER (ORDER BY day, at) AS moment,
     rank() OVER (ORDER BY day, line, text) AS turn,
     rank() OVER (ORDER BY day, at, line, text, id) AS place

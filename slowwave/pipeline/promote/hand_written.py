@@ -7,7 +7,7 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from slowwave.hosts.registry import ENTRY_ANNOTATIONS
 from slowwave.model.fact import Fact
 from slowwave.model.state import Grounding
-from slowwave.notes.language.relation import CORRECTIONS, Relation, announces_change, relate
+from slowwave.notes.language.relation import CORRECTIONS, announces_change, relate
 from slowwave.notes.language.subjects import is_nameless, split_at_label
 from slowwave.notes.markup import plain
 from slowwave.notes.secrets import holds_secret
@@ -84,9 +84,7 @@ def contradictions(lines: Sequence[Fact], texts: Mapping[str, bool]) -> Iterator
 
 
 def _contradicts(line: Fact, text: str, *, lasting: bool) -> bool:
-    """A probable correction is too weak a ground alone: on real files, nearly all such warnings were false."""
-    note = split_at_label(text)
-    if relate(Fact(plain(line.body), line.subject), note, None) not in CORRECTIONS:
+    """Return whether the text gives the line another value, and is either fit to be an entry or announces a change."""
+    if relate(Fact(plain(line.body), line.subject), split_at_label(text)) not in CORRECTIONS:
         return False
-    is_sure = Relation.SUPERSEDES in (relate(Fact(plain(line.body)), Fact(said), None) for said in (text, note.body))
-    return is_sure + lasting + announces_change(line, Fact(text)) >= 2
+    return lasting or announces_change(line, Fact(text))

@@ -19,6 +19,75 @@ def test_a_change_under_another_heading_corrects_nothing(agent, headings):
     assert not counts.get("conflicts")
 
 
+@pytest.mark.parametrize(
+    ("places", "names"),
+    [
+        ({"anna.md": "# Anna\n", "ben.md": "# Ben\n"}, ["Anna", "Ben"]),
+        ({"anna.md": "", "ben.md": ""}, ["Anna", "Ben"]),
+        ({"2026-03-01.md": "## Anna\n", "2026-03-02.md": "## Ben\n"}, ["Anna", "Ben"]),
+        ({"clients/acme/notes.md": "", "clients/globex/notes.md": ""}, ["Acme", "Globex"]),
+    ],
+)
+def test_a_line_keeps_the_name_that_its_place_gives_and_corrects_nobody_elses(agent, places, names):
+    lessons = ["The piano lesson is on Tuesday at 16:00.", "The piano lesson is now on Thursday at 16:00."]
+    for (path, heading), lesson in zip(places.items(), lessons, strict=True):
+        agent.note(path, f"{heading}- {lesson}\n")
+        counts = agent.run().counts
+        agent.wait(days=1)
+    assert [(memory.text, memory.status) for memory in agent.memories()] == [
+        (f"{name}: {lesson}", "active") for name, lesson in zip(names, lessons, strict=True)
+    ]
+    assert not counts.get("conflicts")
+
+
+def test_a_change_under_another_title_archives_nothing_even_if_no_line_takes_its_title(agent):
+    agent.note("swimming.md", "# Swimming\n- The weekly lesson is on Tuesday at 16:00.\n")
+    agent.run()
+    agent.wait(days=1)
+    agent.note("riding.md", "# Riding\n- The weekly lesson is now on Thursday at 16:00.\n")
+    agent.run()
+    assert [(memory.text[:3], memory.status) for memory in agent.memories()] == [("The", "active")] * 2
+
+
+def test_a_labelled_sentence_takes_no_heading(agent):
+    decision = "Decision: prices are stored in cents, to avoid rounding errors."
+    agent.note("2026-03-01.md", f"## The double charge\nSpent most of the morning on this.\n\n- {decision}\n")
+    agent.run()
+    assert agent.memory("cents").text == decision
+
+
+def test_the_rows_of_a_growing_table_do_not_correct_each_other(agent):
+    table = "| Time | Task |\n|---|---|\n"
+    for time in ("08:00", "14:00", "20:00"):
+        table += f"| {time} | Take the blood pressure tablet |\n"
+        agent.note("medicines.md", table)
+        assert not agent.run().counts.get("conflicts")
+        agent.wait(days=1)
+    assert [memory.status for memory in agent.memories()] == ["active"] * 3
+
+
+def test_a_series_of_readings_stays_active(agent):
+    for day, hours in enumerate((3, 5), 1):
+        agent.note(f"2026-03-0{day}.md", f"## Study log\n- The total study time is {hours} hours.\n")
+        agent.run()
+    assert [memory.status for memory in agent.memories()] == ["active"] * 2
+
+
+@pytest.mark.parametrize("gap", [{"days": 1}, {"minutes": 1}])
+def test_a_fact_that_is_written_again_comes_before_the_one_that_had_replaced_it(agent, gap):
+    for city in ("Berlin", "Lisbon"):
+        agent.create(f"Alice lives in {city}.")
+        agent.run()
+        agent.wait(**gap)
+    agent.create("Alice lives in Berlin.")
+    berlin, lisbon = agent.memory("Berlin").id, agent.memory("Lisbon").id
+    for _ in ("before a dream", "after one"):
+        found = agent.workspace.search("Alice lives in Lisbon", record=False)
+        assert [(match.id, match.doubted_by) for match in found] == [(berlin, []), (lisbon, [berlin])]
+        agent.run()
+    assert agent.entries() == ["Alice lives in Berlin."]
+
+
 def test_only_the_newer_wish_is_in_the_file(agent):
     agent.create("The owner wants the report as a table.")
     agent.run()

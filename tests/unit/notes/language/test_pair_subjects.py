@@ -5,7 +5,7 @@ from slowwave.notes.language.relation import Relation, relate
 
 
 def under(one, earlier, other, later):
-    return relate(Fact(earlier, one), Fact(later, other), None)
+    return relate(Fact(earlier, one), Fact(later, other))
 
 
 @pytest.mark.parametrize(
@@ -45,8 +45,7 @@ def test_facts_of_different_subjects_never_merge_or_correct_each_other(subjects,
         (("Staging", "The port is 22.", "", "The port is now 23."), "conflicts"),
         (("Staging", "The port is 22.", "", "The port is 22."), "unrelated"),
         (("Server", "The port is 22.", "Staging server", "The port is now 23."), "conflicts"),
-        (("Standup", "09:30", "Standup", "Moved to 10:15."), "supersedes"),
-        (("Reminders", "09:30", "Reminders", "15:00"), "conflicts"),
+        (("Reminders", "09:30", "Reminders", "15:00"), "unrelated"),
         (("Mail server", "Logs are wiped at 02:00.", "Mail server", "The digest now goes out at 07:00."), "unrelated"),
     ],
 )
@@ -57,7 +56,7 @@ def test_subjects_that_may_be_one_leave_it_to_the_bodies(pair, relation):
 def test_a_text_that_was_reworded_is_judged_without_its_former_subject():
     earlier = Fact.from_columns("Standup is at 09:30.", "Work")
     later = Fact.from_columns("Standup is now at 10:15.", "Home")
-    assert relate(earlier, later, None) is Relation.SUPERSEDES
+    assert relate(earlier, later) is Relation.SUPERSEDES
 
 
 @pytest.mark.parametrize("fact", [Fact("Port: 22", "Lab: staging"), Fact("Port: 22"), Fact(": 22")])
@@ -76,4 +75,4 @@ def test_a_stored_text_comes_apart_as_it_was_put_together(fact):
     ],
 )
 def test_another_path_or_a_new_thing_is_no_change_of_mind(earlier, later, relation):
-    assert relate(Fact(earlier), Fact(later), None) == relation
+    assert relate(Fact(earlier), Fact(later)) == relation

@@ -7,8 +7,8 @@ from slowwave.notes.language.keys import pair_keys
 from slowwave.notes.language.relation import Relation, announces_change, relate
 
 
-def related(earlier, later, similarity, **options):
-    return relate(Fact(earlier), Fact(later), similarity, **options)
+def related(earlier, later):
+    return relate(Fact(earlier), Fact(later))
 
 
 @pytest.mark.parametrize(
@@ -24,8 +24,8 @@ def related(earlier, later, similarity, **options):
     ],
 )
 def test_the_same_fact_in_other_words_is_a_restatement(earlier, later):
-    assert related(earlier, later, None) is Relation.RESTATES
-    assert related(later, earlier, None) is Relation.RESTATES
+    assert related(earlier, later) is Relation.RESTATES
+    assert related(later, earlier) is Relation.RESTATES
 
 
 @pytest.mark.parametrize(
@@ -33,16 +33,13 @@ def test_the_same_fact_in_other_words_is_a_restatement(earlier, later):
     [
         ("Gate 2 is open.", "Gate 2 is closed (replaces earlier note)."),
         ("Reports use template blue.", "Reports now use template green, not blue."),
-        ("Standup is at 09:30.", "Standup is at 10:15."),
         ("Standup is at 09:30.", "Standup moved from 09:30 to 10:15."),
-        ("Mira is allergic to peanuts.", "Mira isn't allergic to peanuts."),
-        ("Ann lives in Oslo.", "Ann now lives in Bergen."),
         ("Tom prefers tea.", "Tom prefers coffee, not tea."),
         ("站会在9:30。", "站会改到10:15。"),
     ],
 )
-def test_a_new_value_for_the_same_attribute_supersedes(earlier, later):
-    assert related(earlier, later, 0.9) is Relation.SUPERSEDES
+def test_the_same_sentence_with_an_announced_new_value_supersedes(earlier, later):
+    assert related(earlier, later) is Relation.SUPERSEDES
 
 
 @pytest.mark.parametrize(
@@ -50,21 +47,22 @@ def test_a_new_value_for_the_same_attribute_supersedes(earlier, later):
     [
         ("Backups run at 02:00.", "Backups run at 04:00."),
         ("The review is on Monday.", "The review is on Friday."),
-        ("Tom prefers tea.", "Tom now prefers trains."),
-        ("Lena prefers dark mode.", "Lena now prefers light mode."),
-        ("The export kicks off at 01:15.", "It clashed with indexing. Moved the export to 03:40."),
-        ("Contractors can use the side door.", "Contractors are no longer let in by the side door."),
-        ("Refunds are approved by Ann.", "Ann is leaving, so refunds are now approved by Bo."),
-        ("Стенд доступен без VPN.", "Стенд теперь доступен только через VPN."),
+        ("Standup is at 09:30.", "Standup is at 10:15."),
+        ("Mira is allergic to peanuts.", "Mira isn't allergic to peanuts."),
+        ("Ann lives in Oslo.", "Ann now lives in Bergen."),
+        ("The total study time is 3 hours.", "The total study time is 5 hours."),
+        ("Ines wants answers in Portuguese.", "Ines wants answers in English."),
     ],
 )
-def test_a_probable_correction_is_a_conflict(earlier, later):
-    assert related(earlier, later, 0.7) is Relation.CONFLICTS
+def test_lines_that_only_look_like_old_and_new_conflict(earlier, later):
+    assert related(earlier, later) is Relation.CONFLICTS
 
 
 @pytest.mark.parametrize(
     ("earlier", "later"),
     [
+        ("Tom prefers tea.", "Tom now prefers trains."),
+        ("Ann speaks Polish.", "Ann speaks Czech."),
         ("Depot A stores paint.", "Depot A closes at 18:00."),
         ("Depot A closes at 18:00.", "Depot B now closes at 17:00."),
         ("The depot opens at 08:00.", "The depot now closes at 18:00."),
@@ -94,19 +92,8 @@ def test_a_probable_correction_is_a_conflict(earlier, later):
         ("3号仓库存放油漆。", "4号仓库存放油漆。"),
     ],
 )
-def test_facts_that_can_both_be_true_are_left_alone_however_close_their_embeddings(earlier, later):
-    assert related(earlier, later, 0.99) is Relation.UNRELATED
-
-
-def test_one_shared_word_links_a_correction_only_while_it_is_rare():
-    pair = "The export kicks off at 01:15.", "It clashed with indexing. Moved the export to 03:40."
-    assert related(*pair, None, rarity={"export": 2}) is Relation.CONFLICTS
-    assert related(*pair, None, rarity={"export": 40}) is Relation.UNRELATED
-
-
-def test_distant_embeddings_rule_out_a_correction_only_in_a_script_that_the_model_reads():
-    assert related("Backups run at 02:00.", "Backups run at 04:00.", 0.05) is Relation.UNRELATED
-    assert related("站会在9:30。", "站会改到10:15。", 0.05) is Relation.SUPERSEDES
+def test_facts_that_can_both_be_true_are_left_alone(earlier, later):
+    assert related(earlier, later) is Relation.UNRELATED
 
 
 @pytest.mark.parametrize(
@@ -135,6 +122,6 @@ texts = st.lists(st.sampled_from(PIECES.split()) | st.text(max_size=3), max_size
 @given(texts, texts, texts)
 def test_any_text_is_judged_and_never_corrects_itself(start, one, other):
     earlier, later = f"{start} {one}", f"{start} {other}"
-    assert related(earlier, earlier, 1.0) in (Relation.RESTATES, Relation.UNRELATED)
-    if related(earlier, later, None) is Relation.RESTATES:
+    assert related(earlier, earlier) in (Relation.RESTATES, Relation.UNRELATED)
+    if related(earlier, later) is Relation.RESTATES:
         assert set(pair_keys(earlier)) & set(pair_keys(later))
