@@ -34,7 +34,7 @@ def test_faults_are_found_and_only_a_plan_mends_them_until_it_is_undone(memory, 
     memory.workspace.plan(plan := tmp_path / "plan.json")
     saved = json.loads(plan.read_text())
     reasons = [change["reason"].partition(":")[0] for change in saved["changes"] if change["action"] != "demote"]
-    assert (saved["version"], reasons) == (2, ["contradicted", "dead link", "duplicate", "unlisted"])
+    assert (saved["version"], reasons) == (3, ["contradicted", "dead link", "duplicate", "unlisted"])
     assert memory.file.read_bytes() == before
 
     applied = memory.workspace.apply(plan)

@@ -29,7 +29,7 @@ def test_an_outgrown_file_is_offered_a_plan_that_moves_passages_word_for_word(ag
     assert all(passage.text in FILE for passage in agent.workspace.moved())
 
     agent.run()
-    assert agent.memory("6543").status == "active" and agent.memory("5432").status != "active"
+    assert agent.workspace.explain(agent.memory("5432").id).last_verdict.rule == "corrected"
     assert not any("5432" in entry or "restarted" in entry for entry in agent.entries())
 
     agent.workspace.undo(applied.run_id)
