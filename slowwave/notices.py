@@ -22,6 +22,7 @@ WARNINGS = registry.WARNINGS | {
     "editor_failed": "The editor gave no usable answer. The run went on, and the next dream asks again.",
     "editor_not_set": "`connect` set no editor, as the host's program was not found or its model failed the test.",
     "editor_overreach": "The editor wanted more entries out of the file than a day's cap allows.",
+    "editor_set_aside": "The editor cannot answer about a line even alone, so the night went on without that line.",
     "embedding_backlog": "Some memories have no embedding yet, and are matched by text until a dream embeds them.",
     "embedding_failed": "A search could not store new embeddings.",
     "event_too_old": "An event is older than the receipts, so it could count twice and was refused.",

@@ -103,6 +103,22 @@ def reason_to_hold(draft: Draft) -> str | None:
     return None
 
 
+def refuse(desk: Desk, draft: Draft, reason: str) -> None:
+    """Keep a refused draft for its one more try, unless it has had that."""
+    if draft.is_last_try:
+        lose(desk, reason)
+        return
+    shortened = {"text": draft.text[: 2 * LONGEST_ENTRY], "section": draft.section[: 2 * LONGEST_SECTION]}
+    clean = {name: one_line(text) for name, text in shortened.items()}
+    desk.round.drafts.append(draft.model_copy(update=clean | {"refusal": reason}))
+
+
+def lose(desk: Desk, reason: str) -> None:
+    """Count and report a change that is refused for good."""
+    desk.session.counts["editor_refused"] += 1
+    desk.session.warn("edit_refused", f"A change by the editor was refused: {reason}.")
+
+
 def _sources(lines: Sequence[Line], replaced: Sequence[Entry]) -> Iterator[Source]:
     for line in lines:
         yield "\n".join([*line.context, without_marker(line.text)]), line.day

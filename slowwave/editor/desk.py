@@ -3,7 +3,8 @@
 from functools import cached_property
 
 from slowwave.editor.notes import Notes
-from slowwave.editor.round import Draft, Round
+from slowwave.editor.round import Draft, Round, wording
+from slowwave.editor.setbacks import Setbacks
 from slowwave.model.line import Line
 from slowwave.pipeline.ingest.stage import Ingest
 from slowwave.store import entries
@@ -18,6 +19,7 @@ class Desk:
         self.session, self.store, self.policy = ingest.session, ingest.session.store, ingest.notebook.policy
         self.notebook, self.notes = ingest.notebook, Notes(ingest)
         self.round = Round.load(self.store)
+        self.setbacks = Setbacks.load(self.store)
 
     @cached_property
     def stored(self) -> dict[str, Entry]:
@@ -51,6 +53,9 @@ class Desk:
         is_kept = (entry.approved and not self.policy.review) or entry.restored or entry.id in self._kept_rooms
         return entry.pinned or not entry.is_editors or (is_kept and not entry.suspended)
 
+    def is_set_aside(self, line: Line) -> bool:
+        return line.place in self.setbacks.set_aside
+
     def doubted(self) -> list[Entry]:
         return [entry for entry in self.present.values() if entry.doubt and not self.is_locked(entry)]
 
@@ -62,6 +67,14 @@ class Desk:
     def replaced_by(self, draft: Draft) -> list[Entry]:
         """Return the entries that a draft replaces. Another entry of the same round may be replacing them too."""
         return [self.stored[id] for id in draft.replaces if id in self.stored and not self.stored[id].rejected]
+
+    def twin_of(self, draft: Draft) -> Entry | None:
+        """Return the stored entry that says just what the draft says, in its section or as a line of the owner's."""
+        for entry in self.stored.values():
+            is_same = wording(entry.section or draft.section, entry.text) == wording(draft.section, draft.text)
+            if is_same and (entry.held or entry.id in self.present):
+                return entry
+        return None
 
     def drop_outdated_drafts(self) -> None:
         """Drop each draft whose lines or replaced entries have changed since, and have its lines read again."""

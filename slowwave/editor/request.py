@@ -1,80 +1,71 @@
 """Building the editor's requests. Every character costs tokens, so each holds only what its task needs."""
 
-import math
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+import sys
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from importlib.resources import files as package_files
-from itertools import groupby, pairwise
+from itertools import groupby
 
-from slowwave import files
+from slowwave.editor.background import entries_to_show, known_text, rejected_to_show
 from slowwave.editor.desk import Desk
-from slowwave.editor.notes import forgotten_among
+from slowwave.editor.paging import LinesToSend, lines_above, next_page
 from slowwave.editor.round import Draft, Numbers, Ticket
-from slowwave.errors import FileError
-from slowwave.hosts import registry
 from slowwave.model.line import Line
-from slowwave.notes.language.privacy import private_matter
-from slowwave.notes.secrets import holds_secret, secret_lines
 from slowwave.pipeline.memory_file import layout
-from slowwave.pipeline.memory_file.document import Document, without_block
+from slowwave.pipeline.memory_file.document import Document
 from slowwave.pipeline.memory_file.file import MemoryFile
-from slowwave.pipeline.rank.eligibility import exclusion
 from slowwave.results import CheckItem, EditRequest, RefusedEntry, ShownEntry, ShownNote, ShownRoom
-from slowwave.store import entries, readings
+from slowwave.store import entries
 from slowwave.store.entries import DEFAULT_IMPORTANCE, Entry
-from slowwave.text import terms
 
 OUTSIDE = "[outside] "
 """It opens each line that holds someone else's words."""
 
 REVIEW_AFTER = timedelta(days=90)
 
-_BYTES_PER_TOKEN = 3
-_TOKENS_PER_KEY = 3
-_MOST_KNOWN_CHARS = 16_000
-_MOST_CHARS_OUTSIDE_FILE = 8_000
-_MOST_REJECTED_CHARS = 2_000
 _MOST_DOUBTED = 50
-_SHORT_NOTE_CHARS = 500
 
 
 @dataclass(frozen=True, slots=True)
 class Asked:
     request: EditRequest
     ticket: Ticket
+    size: int
+    """How many lines, doubted entries or drafts it asks about."""
+    lines: Sequence[Line] = ()
+    """The lines that are lost to the file if it is never answered."""
+
+    def without_content(self) -> EditRequest:
+        """Return the same request with nothing to read or check, which any working editor answers."""
+        if self.request.task == "check":
+            return self.request.model_copy(update={"items": []})
+        entries = [entry for entry in self.request.entries or () if not entry.doubt]
+        return self.request.model_copy(update={"entries": entries, "notes": [], "refused": None, "review": None})
 
 
-def tokens_in(text: str) -> int:
-    """Estimate the tokens in a text, for limits and for editors that give no count."""
-    return math.ceil(len(text.encode()) / _BYTES_PER_TOKEN)
+def next_request(desk: Desk, file: MemoryFile, tokens: int, numbers: Numbers, most: int = sys.maxsize) -> Asked | None:
+    """Return the request that is next, or None if nothing is left to ask.
 
-
-def unread_notes(desk: Desk) -> list[str]:
-    """Return the paths of the notes that may have unread lines, newest first."""
-    read, notes = readings.of_all_notes(desk.store), desk.notes
-    paths = [path for path, version in notes.versions.items() if read.get(path) != readings.Reading(version, True)]
-    return sorted(paths, key=lambda path: (notes.day(path), path), reverse=True)
-
-
-def next_request(desk: Desk, file: MemoryFile, tokens: int, numbers: Numbers) -> Asked | None:
-    """Return the request that is next, with about this many tokens of notes, or None if nothing is left to ask."""
+    It has about this many tokens of notes, and asks about at most `most` lines, doubted entries or drafts.
+    """
     if desk.round.unchecked:
-        return _check_request(desk, numbers)
+        return _check_request(desk, desk.round.unchecked[:most], numbers)
     if desk.round.drafts:
-        return _retry_request(desk, numbers)
-    lines, doubted = _unread_lines(desk, tokens), desk.doubted()[:_MOST_DOUBTED]
-    return _write_request(desk, file.read(), lines, doubted, numbers) if lines or doubted else None
+        return _retry_request(desk, desk.round.drafts[:most], numbers)
+    doubted = desk.doubted()[: min(most, _MOST_DOUBTED)]
+    page = next_page(desk, tokens, most - len(doubted))
+    return _write_request(desk, file.read(), page, doubted, numbers) if page.unread or doubted else None
 
 
 def _instructions(name: str) -> str:
     return package_files(__package__).joinpath(f"{name}.md").read_text(encoding="utf-8").strip()
 
 
-def _write_request(desk: Desk, document: Document, lines: list[Line], doubted: list[Entry], numbers: Numbers) -> Asked:
+def _write_request(desk: Desk, document: Document, page: LinesToSend, doubted: list[Entry], numbers: Numbers) -> Asked:
+    lines = page.shown
     standing = entries.citations(desk.store, [entry.id for entry in doubted])
-    shown = _entries_to_show(desk, lines, doubted)
+    shown = entries_to_show(desk, lines, doubted)
     quiet = _quiet_sections(shown, lines, desk)
     ticket = Ticket(
         task="write",
@@ -84,24 +75,24 @@ def _write_request(desk: Desk, document: Document, lines: list[Line], doubted: l
     request = EditRequest(
         task="write",
         instructions=_instructions("write"),
-        known=_known(desk, document),
+        known=known_text(desk, document),
         room=_room(desk, document),
         entries=_named_entries(desk, shown, lines, ticket, numbers),
-        rejected=_rejected(desk) or None,
+        rejected=rejected_to_show(desk) or None,
         review=quiet or None,
         notes=_numbered_notes([*lines, *(line for own in standing.values() for line in own)], ticket, numbers),
     )
-    return Asked(request, ticket)
+    return Asked(request, ticket, len(page.unread) + len(doubted), page.unread)
 
 
-def _retry_request(desk: Desk, numbers: Numbers) -> Asked:
+def _retry_request(desk: Desk, drafts: list[Draft], numbers: Numbers) -> Asked:
     """Ask once more for the refused drafts. It shows only their lines, and the entries that they were to replace."""
-    drafts, ticket = desk.round.drafts, Ticket(task="write", is_retry=True)
+    ticket = Ticket(task="write", retried=[draft.key for draft in drafts])
     replaced = {entry.id: entry for draft in drafts for entry in desk.replaced_by(draft)}
     cited = [line for draft in drafts for line in draft.lines]
     shown = _named_entries(desk, list(replaced.values()), cited, ticket, numbers)
-    above = [other for line in cited for other in _above(line, desk.notes.lines(line.path) or [])]
-    notes = _numbered_notes([*cited, *above], ticket, numbers)
+    above = [other for line in cited for other in lines_above(line, desk.notes.lines(line.path) or [])]
+    notes = _numbered_notes([*cited, *(line for line in above if not desk.is_set_aside(line))], ticket, numbers)
     keys, names = {place: key for key, place in ticket.lines.items()}, {id: n for n, id in ticket.entries.items()}
     refused = [
         RefusedEntry(
@@ -120,11 +111,11 @@ def _retry_request(desk: Desk, numbers: Numbers) -> Asked:
     request = EditRequest(
         task="write", instructions=instructions, known="", entries=shown, refused=refused, notes=notes
     )
-    return Asked(request, ticket)
+    return Asked(request, ticket, len(drafts), cited)
 
 
-def _check_request(desk: Desk, numbers: Numbers) -> Asked:
-    drafts = {f"c{number}": draft for number, draft in enumerate(desk.round.unchecked, numbers.item)}
+def _check_request(desk: Desk, unchecked: list[Draft], numbers: Numbers) -> Asked:
+    drafts = {f"c{number}": draft for number, draft in enumerate(unchecked, numbers.item)}
     items = [
         CheckItem(
             id=name, section=draft.section, text=draft.text, until=draft.until, sources=list(_sources(desk, draft))
@@ -132,7 +123,8 @@ def _check_request(desk: Desk, numbers: Numbers) -> Asked:
         for name, draft in drafts.items()
     ]
     ticket = Ticket(task="check", items={name: draft.key for name, draft in drafts.items()})
-    return Asked(EditRequest(task="check", instructions=_instructions("check"), items=items), ticket)
+    request = EditRequest(task="check", instructions=_instructions("check"), items=items)
+    return Asked(request, ticket, len(items), [line for draft in unchecked for line in draft.lines])
 
 
 def _sources(desk: Desk, draft: Draft) -> Iterator[str]:
@@ -165,91 +157,6 @@ def _numbered_notes(lines: Sequence[Line], ticket: Ticket, numbers: Numbers) -> 
         ticket.lines |= {key: line.place for key, line in numbered.items()}
         notes.append(ShownNote(path=path, day=day, lines={key: _marked(line) for key, line in numbered.items()}))
     return notes
-
-
-def _unread_lines(desk: Desk, tokens: int) -> list[Line]:
-    """Return a page of unread lines with their context, from the newest notes. Only an overlong note is cut."""
-    page: list[Line] = []
-    for path in unread_notes(desk):
-        if (lines := desk.notes.lines(path)) is None:
-            continue
-        read = readings.keys_read(desk.store, path)
-        unread = [line for line in lines if line.key not in read]
-        if all(line.is_heading for line in unread):
-            readings.record(desk.store, path, desk.notes.versions[path], lines, [line.key for line in unread])
-            continue
-        if page and _tokens_of(unread) > tokens:
-            break
-        taken = unread[:1]
-        for line in unread[1:]:
-            if (tokens := tokens - _tokens_of(taken[-1:])) < _tokens_of([line]):
-                return [*page, *_with_context(taken, lines, read)]
-            taken.append(line)
-        tokens -= _tokens_of(taken[-1:])
-        page += _with_context(taken, lines, read)
-    return page
-
-
-def _tokens_of(lines: Iterable[Line]) -> int:
-    return sum(tokens_in(line.text) + _TOKENS_PER_KEY for line in lines)
-
-
-def _with_context(unread: list[Line], lines: list[Line], read: set[str]) -> list[Line]:
-    """Return the unread lines with what they stand under and the read line before each. A short note goes whole."""
-    wanted = set(unread)
-    if sum(len(line.text) for line in lines) <= _SHORT_NOTE_CHARS:
-        return [line for line in lines if line in wanted or line.key in read]
-    before = {earlier for earlier, line in pairwise(lines) if line in wanted}
-    wanted |= {line for line in before if line.key in read}
-    runs = groupby((line for line in lines if line in wanted), key=lambda line: line.context)
-    wanted.update(*[_above(next(run), lines) for _, run in runs])
-    return [line for line in lines if line in wanted]
-
-
-def _above(line: Line, lines: Sequence[Line]) -> list[Line]:
-    """Return the note's lines that this one stands under."""
-    earlier = [other for other in reversed(lines) if other.number < line.number]
-    found = (next((it for it in earlier if it.text.strip().startswith(text)), None) for text in line.context)
-    return [other for other in found if other]
-
-
-def _may_be_sent(desk: Desk, texts: Sequence[str]) -> list[str]:
-    """Return the texts that may leave the machine. A pin lets a text into the file, but gives no leave to send it."""
-    forgotten, limits = forgotten_among(desk.store, texts), desk.policy.promotion
-    return [
-        t for t in texts if not (t in forgotten or holds_secret(t) or private_matter(t) or exclusion([t], [], limits))
-    ]
-
-
-def _entries_to_show(desk: Desk, lines: Sequence[Line], doubted: Sequence[Entry]) -> list[Entry]:
-    """Return the entries in the file, the doubted ones, and as many of those that bear on the notes as fit."""
-    present = list(desk.present.values())
-    sendable = set(_may_be_sent(desk, [entry.text for entry in present])) - _from_excluded_notes(desk)
-    wanted = {entry.id for entry in present if (entry.promoted and not entry.doubt) or entry in doubted}
-    others = {entry.id: terms(f"{entry.section} {entry.text}") for entry in present if not entry.promoted}
-    holders = Counter(term for own in others.values() for term in own)
-    in_notes = terms(" ".join(line.text for line in lines))
-
-    def bearing(id: str) -> float:
-        return sum(1 / holders[term] for term in sorted(others[id] & in_notes)) / math.sqrt(len(others[id]) + 1)
-
-    room = _MOST_CHARS_OUTSIDE_FILE
-    for id in sorted(others, key=bearing, reverse=True):
-        if not desk.present[id].doubt and (room := room - len(desk.present[id].text)) >= 0:
-            wanted.add(id)
-    sections = list(dict.fromkeys(entry.section for entry in present))
-    shown = (entry for entry in present if entry.id in wanted and entry.text in sendable)
-    return sorted(shown, key=lambda entry: sections.index(entry.section))
-
-
-def _from_excluded_notes(desk: Desk) -> set[str]:
-    """Return the texts of the entries that rest on excluded notes or headings alone, and so may not be sent."""
-    found = set()
-    for id, places in entries.origins(desk.store, desk.present).items():
-        limits = desk.policy.promotion
-        if places and all(desk.notes.is_excluded(path) or exclusion([], above, limits) for path, above in places):
-            found.add(desk.present[id].text)
-    return found | {entry.text for entry in desk.present.values() if entry.doubt == entries.EXCLUDED}
 
 
 def _named_entries(
@@ -288,41 +195,3 @@ def _room(desk: Desk, document: Document) -> ShownRoom:
     lines = [*{layout.heading(entry.section) for entry in own}, *(f"- {entry.text}" for entry in own)]
     room = layout.room_for_sections(document, others, desk.policy.promotion)
     return ShownRoom(chars=max(room.chars, 0), needed=sum(len(line + document.newline) for line in lines))
-
-
-def _rejected(desk: Desk) -> list[str]:
-    shown, room = [], _MOST_REJECTED_CHARS
-    latest = entries.rejected_texts(desk.store, limit=_MOST_REJECTED_CHARS // 10)
-    limits = desk.policy.promotion
-    origins = entries.origins(desk.store, latest)
-    allowed = [
-        text
-        for id, text in latest.items()
-        if not any(desk.notes.is_excluded(path) or exclusion([], above, limits) for path, above in origins[id])
-    ]
-    barred = {entry.text for entry in desk.stored.values() if entry.doubt == entries.EXCLUDED}
-    for text in _may_be_sent(desk, [text for text in allowed if text not in barred]):
-        if (room := room - len(text)) >= 0:
-            shown.append(text)
-    return shown
-
-
-def _known(desk: Desk, document: Document) -> str:
-    """Return the text of the other files that the agent loads. Short ones go whole, and long ones share the rest."""
-    sources = {desk.policy.promotion.target: document.own_lines, **document.beside}
-    folder = desk.notebook.folder
-    for name in registry.LOADED_FILES:
-        if folder and name not in sources and not desk.notebook.excludes(name) and (folder / name).is_file():
-            try:
-                content = files.read_bytes(folder / name) or b""
-            except FileError:  # It is the agent's file, and no fault in it stops a dream.
-                continue
-            sources[name] = without_block(content.decode("utf-8-sig", errors="replace"))
-    texts, room = {}, _MOST_KNOWN_CHARS
-    for place, name in enumerate(sorted(sources, key=lambda name: sum(map(len, sources[name])))):
-        lines = [line.rstrip() for line in sources[name]]
-        hidden = {lines[index] for index in secret_lines(lines)} | forgotten_among(desk.store, lines)
-        text = "\n".join(line for line in lines if line and line not in hidden)
-        texts[name] = text[: room // (len(sources) - place)]
-        room -= len(texts[name])
-    return "\n".join(f"[{name}]\n{texts[name]}" for name in sources if texts[name])

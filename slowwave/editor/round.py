@@ -50,7 +50,8 @@ class Ticket(BaseModel):
     """What the short names in a request stand for. An answer is read against this, never against a later request."""
 
     task: Literal["write", "check"]
-    is_retry: bool = False
+    retried: list[str] = []
+    """The keys of the refused drafts that the request gives one more try."""
     lines: dict[str, Place] = {}
     entries: dict[str, str] = {}
     """The memory's id for each entry."""
@@ -58,6 +59,14 @@ class Ticket(BaseModel):
     """The draft's key for each item."""
     doubted: list[str] = []
     reviewed: list[str] = []
+
+    @property
+    def is_retry(self) -> bool:
+        return bool(self.retried)
+
+    @property
+    def opens_round(self) -> bool:
+        return self.task == "write" and not self.retried
 
 
 class Numbers(BaseModel):

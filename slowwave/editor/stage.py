@@ -1,19 +1,19 @@
 """The editor's stages: follow the notes, ask and take answers in, and archive what was replaced or retired."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 from pydantic import BaseModel
 
-from slowwave.editor import reply_cache
-from slowwave.editor.answer import Action, Answer, read_answer
-from slowwave.editor.channels import Channel, EditorError
+from slowwave.editor.answer import Action, Answer
+from slowwave.editor.asking import Asking
+from slowwave.editor.channels import Channel
 from slowwave.editor.desk import Desk
 from slowwave.editor.doubts import follow_notes
-from slowwave.editor.limits import Usage
 from slowwave.editor.notes import Notes
-from slowwave.editor.outcome import Intake, end_round_if_decided
-from slowwave.editor.request import Asked, next_request, tokens_in, unread_notes
+from slowwave.editor.outcome import fresh_desk, take_answer
+from slowwave.editor.paging import unread_notes
+from slowwave.editor.request import next_request
 from slowwave.editor.round import Numbers, Round, Ticket
 from slowwave.errors import InputError, PageError
 from slowwave.model import state as states
@@ -25,15 +25,13 @@ from slowwave.store import edits, entries, lifecycle, readings
 from slowwave.store.merges import supersede
 from slowwave.store.runs.stage import Page, Stage, one_page_if
 from slowwave.store.store import Lock
-from slowwave.text import counted, digest
+from slowwave.text import digest
 
 NOTHING_LEFT = EditRequest(task="none", instructions="Nothing is left to edit. Send no answer.")
 
 _NEXT_NUMBERS = "editor_numbers"
 _LAST_ANSWER = "editor_last_answer"
 _HIGHEST_FIRST_NUMBER = 5000
-_ROUND_COST = 1.6
-"""What a round costs in all, as a multiple of its first request."""
 
 
 class Exchange(BaseModel):
@@ -59,7 +57,8 @@ class Editor:
         if self.channel is None:
             return False
         desk = Desk(self._ingest)
-        return bool(desk.round.drafts or desk.doubted() or any(desk.notes.lines(p) for p in unread_notes(desk)))
+        is_open = desk.round.drafts or desk.doubted() or desk.setbacks.due_again(self.channel.name)
+        return bool(is_open or any(desk.notes.lines(p) for p in unread_notes(desk)))
 
     def open_request(self) -> EditRequest:
         """Return the next request for someone who asks the editor themselves, and remember what its names stand for.
@@ -71,7 +70,7 @@ class Editor:
             self._file.catch_up()
         with self._session.transaction():
             self._follow_notes()
-            desk, tokens = self._desk(), self._settings.editor_page_tokens
+            desk, tokens = fresh_desk(self._ingest), self._settings.editor_page_tokens
             round = desk.round
             asked = next_request(desk, self._file, tokens, round.numbers) if round.ticket else None
             if asked is None or asked.ticket != round.ticket:
@@ -103,10 +102,11 @@ class Editor:
         following = Stage("citations", lambda page: self._follow_notes(), one_page_if(self._has_read_notes))
         if self.given is not None:
             return [following, Stage("edit", self._take_given, essential=True)]
-        asking = Stage(
-            "edit", self._ask, self._pages, writes_files=True, optional=self._go_on_without, needs_promotion=True
+        asking = Asking(self._ingest, self._settings, self._cache, self.channel, self._take)
+        edit = Stage(
+            "edit", asking.ask, asking.pages, writes_files=True, optional=self._go_on_without, needs_promotion=True
         )
-        return [following, asking] if ask else [following]
+        return [following, edit] if ask else [following]
 
     def replacing_stage(self, allows: Callable[[str, str | None], bool] = lambda id, successor: True) -> Stage:
         """Return the stage that archives replaced and retired entries. A plan holds it back through `allows`."""
@@ -124,76 +124,6 @@ class Editor:
         if not losses_are_suspect(self._session, self._ingest.notebook):
             follow_notes(self._session, Notes(self._ingest))
 
-    def _desk(self) -> Desk:
-        """Return a fresh view, whose round holds only drafts that can still be decided. Call it in a transaction."""
-        self._store.lock_identities()
-        desk = Desk(self._ingest)
-        if desk.round.drafts:
-            desk.drop_outdated_drafts()
-            end_round_if_decided(desk)
-        return desk
-
-    def _pages(self) -> Iterator[Page]:
-        """Yield a page for each request, until nothing is left or the day's tokens are spent."""
-        if self.channel is None or not self._file.is_open():
-            return
-        reply_cache.discard_old(self._cache())
-        opened = []
-        while asked := self._affordable_request():
-            if asked.ticket.task == "write" and not asked.ticket.is_retry:
-                if asked.ticket in opened:  # Its note keeps changing under it.
-                    return
-                opened.append(asked.ticket)
-            yield Page([], asked)
-
-    def _affordable_request(self) -> Asked | None:
-        limit = self._settings.editor_max_tokens
-        with self._session.transaction():
-            desk, left = self._desk(), limit - Usage.today(self._session).tokens
-            if (asked := next_request(desk, self._file, self._settings.editor_page_tokens, Numbers())) is None:
-                return None
-            affordable = left if desk.round.drafts else int(left / _ROUND_COST)
-            excess = _tokens_of(asked.request) - affordable
-            if excess > 0 and left == limit and not desk.round.drafts:  # A small cap still gets a small page.
-                smaller = (
-                    _tokens_of(asked.request) - _tokens_of(asked.request.model_copy(update={"notes": []})) - excess
-                )
-                asked = next_request(desk, self._file, smaller, Numbers()) or asked
-                excess = _tokens_of(asked.request) - limit
-            # An open round always gets a request a day, or a check that is larger than the cap would block it for good.
-            if excess <= 0 or (left == limit and desk.round.drafts):
-                return asked
-            self._tell_of_backlog(desk, limit)
-        return None
-
-    def _tell_of_backlog(self, desk: Desk, limit: int) -> None:
-        unread, notes = unread_notes(desk), len(desk.notes.versions)
-        since = f", from {desk.notes.day(unread[0])} back" if unread else ""
-        self._session.warn(
-            "editor_backlog",
-            f"The editor has read {notes - len(unread):,} of {counted(notes, 'note')}. The rest{since} waits for the "
-            f"next night, as asking would pass the day's {limit:,} tokens (SLOWWAVE_EDITOR_MAX_TOKENS).",
-        )
-
-    def _ask(self, page: Page) -> None:
-        if self.channel is None:
-            raise InputError("No editor is set. Set SLOWWAVE_EDITOR_COMMAND or SLOWWAVE_EDITOR_MODEL, and retry.")
-        if not isinstance(asked := page.context, Asked):  # A page that is redone asks whatever is left now.
-            for fresh in self._pages():
-                self._ask(fresh)
-            return
-        request = asked.request.model_dump_json()
-        kept = reply_cache.path_for(self._cache(), self.channel.name, request)
-        reply = reply_cache.kept(kept) or self.channel.ask(request, self._session.should_stop)
-        self._pay((reply.tokens_in or tokens_in(request)) + (reply.tokens_out or tokens_in(reply.text)))
-        answer = read_answer(reply.text)
-        if fault := answer.fault(asked.ticket.task):
-            raise EditorError(f"Nothing in the editor's answer counts: {fault}.")
-        if self._store.dry:
-            reply_cache.keep(kept, reply)
-        with self._session.transaction():
-            self._take(asked.ticket, answer)
-
     def _take_given(self, page: Page) -> None:
         """Take in the given answers. Those of a plan are checked again, against the notes as they are now."""
         if isinstance(self.given, Answer):
@@ -203,18 +133,10 @@ class Editor:
         for exchange in self.given or ():
             self._take(exchange.ticket, Answer(dict(enumerate(exchange.actions, 1)), is_finished=True))
 
-    def _take(self, ticket: Ticket, answer: Answer) -> None:
-        usage = Usage.today(self._session)
-        self.refused += Intake(self._desk(), ticket, usage, self._settings.editor_max_drop_share).take(answer)
-        usage.save(self._session)
-        self.exchanges.append(Exchange(ticket=ticket, actions=list(answer.actions.values())))
-
-    def _pay(self, tokens: int) -> None:
-        with self._session.transaction():
-            usage = Usage.today(self._session)
-            usage.tokens += tokens
-            usage.save(self._session)
-            self._session.counts["editor_tokens"] += tokens
+    def _take(self, ticket: Ticket, answer: Answer, is_planned: bool = True) -> None:
+        self.refused += take_answer(fresh_desk(self._ingest), ticket, answer, self._settings.editor_max_drop_share)
+        if is_planned:
+            self.exchanges.append(Exchange(ticket=ticket, actions=list(answer.actions.values())))
 
     def _go_on_without(self, error: PageError) -> None:
         with self._session.transaction():
@@ -249,10 +171,6 @@ class Editor:
                     lifecycle.change(
                         session, [entry.id], lambda s: states.archive(s, states.Reason.RETIRED, session.now), why=why
                     )
-
-
-def _tokens_of(request: EditRequest) -> int:
-    return tokens_in(request.model_dump_json())
 
 
 def _numbers_after(first: Numbers, ticket: Ticket) -> Numbers:

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from slowwave.editor.channels.faults import SMALLER_PAGES, EditorError, cut_off
+from slowwave.editor.channels.faults import SMALLER_PAGES, RequestError, cut_off
 from slowwave.editor.channels.limits import Limits
 from slowwave.editor.replies import as_json_lines
 
@@ -48,7 +48,7 @@ class Channel(ABC):
             longer = request.rstrip().removesuffix("}") + _PADDING
             again = self._send(longer, Limits(self.timeout_seconds, should_stop))
             if again.tokens_in == reply.tokens_in:
-                raise EditorError(
+                raise RequestError(
                     f"The editor's server read only {reply.tokens_in:,} tokens of the request and dropped the rest, "
                     f"so its answer does not count. Enlarge the model's context (for Ollama, start it with "
                     f"OLLAMA_CONTEXT_LENGTH=32768), or {SMALLER_PAGES}."
@@ -72,14 +72,14 @@ def _may_be_truncated(request: str, tokens: int | None) -> bool:
 
 def _answer_in(text: str) -> str:
     if not text.strip():
-        raise EditorError("The editor's reply was empty. If that lasts, choose another model.", transient=True)
+        raise RequestError("The editor's reply was empty. If that lasts, choose another model.", transient=True)
     if not (answer := as_json_lines(text)):
-        raise EditorError(
+        raise RequestError(
             "The editor's reply held only thinking or prose, and no answer. If that lasts, choose a better model.",
             transient=True,
         )
     if not all(map(_is_json, answer.splitlines())):
-        raise EditorError(
+        raise RequestError(
             "The editor's answer held broken or unfinished JSON, so none of it counts. "
             f"If that lasts, choose a more capable model, or {SMALLER_PAGES}.",
             transient=True,

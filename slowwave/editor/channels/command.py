@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from slowwave.editor.channels.channel import Channel, Reply
-from slowwave.editor.channels.faults import EditorError
+from slowwave.editor.channels.faults import EditorError, RequestError
 from slowwave.editor.channels.limits import Limits
 from slowwave.editor.channels.process import Output, run_program
 from slowwave.text import digest
@@ -44,9 +44,9 @@ def printed_text(output: Output, remedy: str) -> str:
     """Return what a command printed. If it failed, raise `EditorError` with the remedy."""
     if status := output.status:
         ending = f"ended with status {status}" if status > 0 else f"was ended by signal {-status}"
-        raise EditorError(f"The editor's command {ending}. {remedy}", transient=True)
+        raise RequestError(f"The editor's command {ending}. {remedy}", transient=True)
     if output.stderr and not output.stdout.strip():  # A pipeline's status is only that of its last program.
-        raise EditorError(f"The editor's command wrote only to stderr. {remedy}", transient=True)
+        raise RequestError(f"The editor's command wrote only to stderr. {remedy}", transient=True)
     with suppress(UnicodeDecodeError):
         return output.stdout.decode("utf-8-sig")
     raise EditorError("The editor's command printed text that is not UTF-8. Make it print UTF-8.")

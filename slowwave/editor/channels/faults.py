@@ -23,6 +23,10 @@ class EditorError(SlowwaveError):
         self.retry_after = retry_after
 
 
+class RequestError(EditorError):
+    """The editor gave no answer, and the cause may lie in what this one request holds, or in its size."""
+
+
 @dataclass(frozen=True, slots=True)
 class Remedies:
     """Sentences that tell the owner where this editor's key and model are set."""
@@ -32,20 +36,20 @@ class Remedies:
 
 
 def cut_off() -> EditorError:
-    return EditorError(
+    return RequestError(
         f"The editor's answer was cut off, so none of it counts. Let its model write more, or {SMALLER_PAGES}."
     )
 
 
 def blocked(remedies: Remedies) -> EditorError:
-    return EditorError(
+    return RequestError(
         "The editor's model, or its provider's content filter, declined to answer about these notes. "
         f"Leave the note out with `notes.exclude`, or choose another model. {remedies.model}"
     )
 
 
 def too_slow(seconds: float) -> EditorError:
-    return EditorError(
+    return RequestError(
         f"The editor did not answer within {seconds:g} s. Raise SLOWWAVE_EDITOR_TIMEOUT_SECONDS, or use a faster one."
     )
 
@@ -78,4 +82,5 @@ def status_fault(status: int, labels: str, remedies: Remedies, retry_after: floa
     else:
         advice = f"It needs a valid key, and a chat model with enough context. {remedies.key} {remedies.model}"
     message = f"The editor's server answered with status {status}. {advice}"
-    return EditorError(message, transient, retry_after if transient else None)
+    kind = RequestError if status in (400, 403, 413, 422) else EditorError
+    return kind(message, transient, retry_after if transient else None)

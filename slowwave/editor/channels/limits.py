@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-from slowwave.editor.channels.faults import EditorError, too_slow
+from slowwave.editor.channels.faults import EditorError, RequestError, too_slow
 
 MAX_REPLY_BYTES = 4_000_000
 POLL_SECONDS = 0.05
@@ -20,7 +20,7 @@ class Limits:
         if self._should_stop and self._should_stop():
             raise EditorError("The run was stopped before the editor had answered. The next dream asks again.")
         if received_bytes > MAX_REPLY_BYTES:
-            raise EditorError(
+            raise RequestError(
                 f"The editor sent more than {MAX_REPLY_BYTES:,} bytes, and was stopped. Make it send only its answer."
             )
         if time.monotonic() > self._deadline:

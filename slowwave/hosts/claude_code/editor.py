@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from slowwave.editor.channels import EditorError, Reply
 from slowwave.editor.channels.command import printed_text
-from slowwave.editor.channels.faults import Remedies, blocked, cut_off, status_fault
+from slowwave.editor.channels.faults import Remedies, RequestError, blocked, cut_off, status_fault
 from slowwave.editor.channels.process import Output
 from slowwave.editor.replies import as_json_lines
 from slowwave.hosts.claude_code.plugin import bridge
@@ -71,7 +71,7 @@ def read_reply(output: Output) -> Reply:
     if result.is_error:
         raise _fault(result)
     if result.num_turns > 1 and result.result:  # It had the model go on after a cut, and gives only the last piece.
-        raise EditorError("Claude Code gave only the end of the editor's answer, so none counts.", transient=True)
+        raise RequestError("Claude Code gave only the end of the editor's answer, so none counts.", transient=True)
     usage = result.usage
     tokens_in = usage.input_tokens + usage.cache_creation_input_tokens + usage.cache_read_input_tokens
     return Reply(result.result, tokens_in, usage.output_tokens)
@@ -94,4 +94,4 @@ def _fault(result: _Result) -> EditorError:
         return EditorError(f"Claude Code is not logged in. {_REMEDIES.key}")
     if result.api_error_status:
         return status_fault(result.api_error_status, f"{result.api_error} {result.api_error_type}", _REMEDIES)
-    return EditorError(f"Claude Code got no answer from its model. {_TRY_BY_HAND}", transient=True)
+    return RequestError(f"Claude Code got no answer from its model. {_TRY_BY_HAND}", transient=True)

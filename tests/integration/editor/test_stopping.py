@@ -19,4 +19,5 @@ def test_a_dream_that_is_told_to_stop_ends_the_editors_command(agent, tmp_path, 
         finally:
             dream.kill()
     assert not is_alive(command)
-    assert [run.status for run in agent.workspace.runs()] == ["stopped"]
+    (run,) = agent.workspace.runs()
+    assert (run.status, [warning.code for warning in run.warnings]) == ("stopped", ["stopped"])

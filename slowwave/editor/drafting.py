@@ -1,0 +1,184 @@
+"""Taking in the answer to a request to write: its actions become drafts and retirements of the open round."""
+
+from collections.abc import Iterable, Sequence
+
+from slowwave.editor.answer import Answer, Rate, Retire, Write
+from slowwave.editor.checks import Checks, lose, reason_to_hold, refuse
+from slowwave.editor.desk import Desk
+from slowwave.editor.round import Draft, Place, Ticket, wording
+from slowwave.model.line import Line
+from slowwave.pipeline.memory_file.imports import without_imports
+from slowwave.results import RefusedEdit
+from slowwave.store import entries, readings
+from slowwave.store.entries import Entry
+from slowwave.text import normalise, terms
+
+_DEFAULT_SECTION = "General"
+_LINES_OFFERED = 3
+
+
+class _Refused(Exception):
+    """A line of the answer is refused for good. The message says why."""
+
+
+class Drafting:
+    def __init__(self, desk: Desk, ticket: Ticket) -> None:
+        self.desk, self.ticket = desk, ticket
+        self.refused: list[RefusedEdit] = []
+        self._session, self._store, self._round = desk.session, desk.store, desk.round
+        self._checks = Checks(desk)
+        self._lines: dict[Place, Line] = {}
+
+    def take(self, answer: Answer) -> list[RefusedEdit]:
+        """Take the answer in, and return its lines that were refused."""
+        earlier = [draft for draft in self._round.drafts if draft.key in self.ticket.retried]
+        standing = entries.citations(self._store, self.ticket.doubted)
+        kept = [line for lines in (*standing.values(), *(draft.lines for draft in earlier)) for line in lines]
+        self._lines = {line.place: line for line in kept if self.desk.stands(line)}
+        for path in {path for path, _ in self.ticket.lines.values()}:
+            if lines := self.desk.notes.lines(path):
+                self._lines |= {line.place: line for line in lines}
+                # From now on the note is followed, as an entry may cite it before the round ends.
+                readings.record(self._store, path, self.desk.notes.versions[path], lines)
+        self._round.drafts = [draft for draft in self._round.drafts if self.ticket.is_retry and draft not in earlier]
+        if not self.ticket.is_retry:
+            self._round.read = [place for place in self.ticket.lines.values() if place in self._lines]
+            self._session.counts["editor_lines_read"] += len(self._round.read)
+            entries.update(self._store, self.ticket.reviewed, reviewed_on=self._session.today)
+        for number, action in answer.actions.items():
+            try:
+                match action:
+                    case Write():
+                        self._write(number, action)
+                    case Retire():
+                        self._ask_to_retire(action)
+                    case Rate():
+                        entries.update(self._store, [self._entry(action.entry).id], importance=action.importance)
+                    case _:
+                        raise _Refused("it is no answer to a request to write")
+            except _Refused as refusal:
+                self.refused.append(RefusedEdit(line=number, reason=str(refusal)))
+                lose(self.desk, str(refusal))
+        self._recheck_doubted()
+        return self.refused
+
+    def _entry(self, name: str) -> Entry:
+        """Return the entry that the request showed under this name, if an answer may touch it."""
+        known = self.desk.stored if self.ticket.is_retry else self.desk.present
+        if (entry := known.get(self.ticket.entries.get(name, ""))) is None or entry.rejected:
+            raise _Refused("it names an entry that the request did not show, or that has left since")
+        if self.desk.is_locked(entry):
+            raise _Refused("it touches an entry that the owner has pinned, kept or reworded")
+        return entry
+
+    def _page(self) -> list[Line]:
+        """Return the request's lines that still stand."""
+        return [self._lines[place] for place in self.ticket.lines.values() if place in self._lines]
+
+    def _cited(self, keys: Iterable[str]) -> tuple[list[Line], bool]:
+        """Return the lines with these keys, and whether all of them were found."""
+        found = [self._lines.get(self.ticket.lines.get(key, ("", ""))) for key in keys]
+        return list({line.place: line for line in found if line}.values()), all(found)
+
+    def _write(self, number: int, write: Write) -> None:
+        if reason := self._checks.unrepeatable(write.section, write.text):
+            raise _Refused(reason)
+        lines, all_found = self._cited(write.cites)
+        replaced = [self._entry(name) for name in dict.fromkeys(write.replaces)]
+        draft = Draft(
+            section=self._section(write.section, replaced),
+            text=without_imports(write.text.strip().removeprefix("- ")),
+            lines=lines,
+            replaces=[entry.id for entry in replaced],
+            importance=write.importance,
+            kind=write.kind,
+            until=write.until,
+            is_last_try=self.ticket.is_retry,
+        )
+        if reason := self._checks.barred(draft):
+            raise _Refused(reason)
+        twin = self.desk.twin_of(draft)
+        if twin and not twin.doubt and set(draft.replaces) <= {twin.id}:
+            self._repeat(twin, draft)
+            return
+        if twin and twin.id in self.desk.present and not self.desk.is_locked(twin) and twin not in replaced:
+            draft.replaces.append(twin.id)
+        self._add_standing_lines(draft)
+        fault = (
+            self._checks.fault(draft, self._page())
+            if all_found
+            else "it cites a line that is not in the request's notes"
+        )
+        if fault:
+            self.refused.append(RefusedEdit(line=number, reason=fault))
+            self._offer_lines(draft)
+            refuse(self.desk, draft, fault)
+        else:
+            self._add_draft(draft)
+
+    def _add_draft(self, draft: Draft) -> None:
+        """Queue a draft for the second reading. One that the answer has written twice is read once."""
+        for other in self._round.unchecked:
+            if wording(other.section, other.text) == wording(draft.section, draft.text):
+                other.lines += [line for line in draft.lines if line not in other.lines]
+                other.replaces += [id for id in draft.replaces if id not in other.replaces]
+                return
+        self._round.drafts.append(draft)
+
+    def _section(self, named: str, replaced: Sequence[Entry]) -> str:
+        """Return the section's name, spelled as the file has it."""
+        inherited = next((entry.section for entry in replaced), _DEFAULT_SECTION)
+        name = without_imports(named.strip().lstrip("#").strip()) or inherited
+        sections = [it.section for it in self.desk.present.values()] + [it.section for it in self._round.drafts]
+        return next((section for section in dict.fromkeys(sections) if normalise(section) == normalise(name)), name)
+
+    def _repeat(self, entry: Entry, draft: Draft) -> None:
+        """Count a new day for an entry that was written again. Its words have had their second reading."""
+        if entry.is_editors and not self._checks.fault(draft) and not reason_to_hold(draft):
+            entries.cite(self._store, entry.id, draft.lines, "repeated")
+            if draft.importance and not self.desk.is_locked(entry):
+                entries.update(self._store, [entry.id], importance=draft.importance)
+
+    def _add_standing_lines(self, draft: Draft) -> None:
+        """A suspended entry's text proves nothing, so a draft that replaces it rests on its remaining lines instead."""
+        suspended = [entry.id for entry in self.desk.replaced_by(draft) if entry.suspended]
+        standing = [line for lines in entries.citations(self._store, suspended).values() for line in lines]
+        draft.lines = list({line.place: line for line in (*standing, *draft.lines)}.values())
+
+    def _offer_lines(self, draft: Draft) -> None:
+        """Add the page's lines that are most like a refused draft, since it may only have cited the wrong ones."""
+        own = terms(draft.text)
+        shared = {line: len(own & terms(line.text)) for line in self._page() if line not in draft.lines}
+        likest = sorted(shared, key=lambda line: -shared[line])[:_LINES_OFFERED]
+        draft.lines += [line for line in likest if shared[line]]
+
+    def _ask_to_retire(self, retire: Retire) -> None:
+        entry = self._entry(retire.entry)
+        lines, all_found = self._cited(retire.cites)
+        if not all_found:
+            raise _Refused("it cites a line that is not in the request's notes")
+        if not (entry.doubt or entry.id in self.ticket.reviewed):
+            lines = _stating(lines) or _stating(self._page())  # Citing nothing is no way round the next two rules.
+        if lines and not entry.doubt and max(line.day for line in lines) < entry.day:
+            raise _Refused("it retires an entry that is newer than the lines that it cites")
+        if lines and all(line.voice for line in lines):
+            raise _Refused("it retires an entry on the word of someone outside")
+        self._round.retirements[entry.id] = self._checks.reason(retire.reason, "no reason was given")
+
+    def _recheck_doubted(self) -> None:
+        """Send each doubted entry that the answer left alone to the checks, with the lines that it still has."""
+        named = {id for draft in self._round.drafts for id in draft.replaces} | self._round.retirements.keys()
+        for entry in self.desk.doubted():
+            if entry.id not in self.ticket.doubted or entry.id in named:
+                continue
+            draft = Draft(section=entry.section, text=entry.text, lines=[], replaces=[entry.id], is_last_try=True)
+            self._add_standing_lines(draft)
+            if not entry.suspended:
+                entries.update(self._store, [entry.id], doubt=None)
+            elif entry.id in self.ticket.entries.values() and not self._checks.fault(draft):
+                self._round.drafts.append(draft)
+        self._round.doubted += self.ticket.doubted
+
+
+def _stating(lines: Iterable[Line]) -> list[Line]:
+    return [line for line in lines if not line.is_heading]
