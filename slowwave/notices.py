@@ -11,6 +11,8 @@ WARNINGS = registry.WARNINGS | {
     "bad_expiry": "An expiry is not a date that starts with the year, so the memory does not expire.",
     "block_differs": "The block is not that of the imported export. Its differences are not taken as rejections.",
     "block_emptied": "Every entry was deleted at once, so none was rejected and the block was filled again.",
+    "block_line_held": "A new line in the block may not be yours, so it waits for your approval.",
+    "block_replaced": "The block was written earlier or on another machine, so its differences decide nothing.",
     "budget_full": "Hand-written text leaves no room for entries.",
     "change_skipped": "A planned or approved change was not made; the message says why.",
     "consolidation_backlog": "Consolidation reached a limit of the policy; the next run goes on.",

@@ -95,10 +95,13 @@ WHERE v.workspace_id = l.workspace_id AND v.memory_id = l.memory_id
     AND l.status = 'active' AND NOT (l.promoted OR l.pinned OR l.rejected)
 
 -- name: voice
--- How the memory `m` was quoted from someone else. NULL if any note states it first-hand, or it came from no note.
-SELECT min(s.voice) FROM sources s
-WHERE (s.workspace_id, s.memory_id) = (m.workspace_id, m.id) AND m.origin = 'note' AND s.state IN ('live', 'missing')
-HAVING count(s.voice) = count(*)
+-- How the memory `m` was quoted from someone else. NULL if any note states it first-hand. A line that was found in the
+-- block has no note, so a cue tells.
+SELECT coalesce((SELECT min(substr(cue, 7)) FROM unnest(m.cues) cue WHERE starts_with(cue, 'voice:')), (
+    SELECT min(s.voice) FROM sources s
+    WHERE (s.workspace_id, s.memory_id) = (m.workspace_id, m.id) AND m.origin = 'note' AND s.state IN ('live', 'missing')
+    HAVING count(s.voice) = count(*)
+))
 
 -- name: held_locks
 -- The advisory locks that any connection holds on a workspace. Looking at them takes none.

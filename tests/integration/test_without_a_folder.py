@@ -50,7 +50,7 @@ def exported(workspace):
 
 
 def test_its_context_keeps_the_budget_and_follows_dry_runs_and_undo(add):
-    workspace = add(policy={"promotion": {"budget_chars": 120}})
+    workspace = add(policy={"promotion": {"budget_chars": 139}})
     write(workspace, *FACTS)
     assert "+- Alice" in dream(workspace, dry=True).diff
     assert workspace.context().text == ""
@@ -58,7 +58,7 @@ def test_its_context_keeps_the_budget_and_follows_dry_runs_and_undo(add):
     context = workspace.context()
     assert context.text.splitlines() == [f"- {memory.text}" for memory in context.memories]
     assert len(context.memories) == 2
-    assert workspace.health().budget.used <= 120
+    assert workspace.health().budget.used <= 139
     workspace.undo(run.run_id)
     assert workspace.context().text == ""
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from slowwave.dream import Dream
 from slowwave.pipeline.memory_file.edits import absorb_edits
+from slowwave.pipeline.memory_file.stamps import BLANK
 from slowwave.pipeline.promote.entries import choose_entries
 from slowwave.pipeline.rank import shortlist
 from slowwave.pipeline.rank.eligibility import CandidateRecord
@@ -18,7 +19,7 @@ BEYOND_SHORTLIST = Verdict(rule="shortlist", threshold=SHORTLIST_SIZE)
 def ranking_of(dream: Dream) -> Ranking:
     """Rank the memories as a dream would. Hand edits are applied first only on a dry run's copy."""
     document = dream.file.read()
-    foreign = absorb_edits(dream.session, document) if dream.store.dry else dream.file.block(document).foreign
+    foreign = absorb_edits(dream.session, document) if dream.store.dry else [*dream.file.block(document).foreign, BLANK]
     ranking = rank(dream.session, dream.policy, dream.notebook, dream.judge, document)
     return choose_entries(dream.session, dream.policy, ranking, document, foreign)
 

@@ -19,6 +19,8 @@ from slowwave.pipeline.memory_file.document import fenced_lines
 from slowwave.text import one_line, printable
 
 HEADINGS = [f"## {topic}" for topic in TOPICS]
+STAMP = re.compile(r"\s*<!-- sw:[0-9a-f]{6} -->\s*")
+"""The line with which slowwave ends a block. `stamps.py` explains it."""
 
 _BULLET = re.compile(r"(\s*)(?:[-*+•]|\d+\\?[.)])\s+(?=\S)")
 _SECTION = re.compile(r"## +(\S.*?)\s*")
@@ -73,7 +75,9 @@ def read_block(lines: Sequence[str], written: Collection[str] | None = None, sec
     section, unused = "", None
     while index < len(lines):
         line, taken, count = lines[index], 1, len(block.items)
-        if index in verbatim or _RULE.fullmatch(line):
+        if STAMP.fullmatch(line):
+            current = None
+        elif index in verbatim or _RULE.fullmatch(line):
             block.foreign.append(line)
             current = None
         elif sections and (heading := _SECTION.fullmatch(line)) and not holds_secret(line):
@@ -122,7 +126,8 @@ def _verbatim_lines(lines: Sequence[str]) -> set[int]:
     found = fenced_lines(lines)
     for index, line in enumerate(lines):
         if index not in found and line.lstrip().startswith("<!--"):
-            end = next((other for other in range(index, len(lines)) if "-->" in lines[other]), index)
+            closing = (other for other in range(index, len(lines)) if "-->" in STAMP.sub("", lines[other]))
+            end = index if STAMP.fullmatch(line) else next(closing, index)
             found.update(range(index, end + 1))
     for index, (above, line, below) in enumerate(zip(["", *lines], lines, lines[1:], strict=False)):
         if not above.strip() and is_underlined_title(line, below):

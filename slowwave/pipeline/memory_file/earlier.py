@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
+from slowwave.pipeline.memory_file import stamps
 from slowwave.pipeline.memory_file.document import MEMORY_MARKERS, Document, split_lines
 from slowwave.store.session import Session
 from slowwave.store.store import Store
@@ -67,6 +68,7 @@ def earlier_block(store: Store, run_id: str) -> EarlierBlock | None:
 
 def discard_earlier_blocks(store: Store) -> None:
     store.save(_KEY, None)
+    stamps.discard_earlier(store)
 
 
 def _stored(line: str, foreign: Sequence[str], bare: Sequence[str]) -> str | int:

@@ -1,14 +1,21 @@
-"""Read hand edits of the block as the owner's decisions: a deleted line is "never", and an added one is pinned."""
+"""Read hand edits of the block as the owner's decisions: a deleted line is "never", and an added one is pinned.
+
+A block that slowwave wrote earlier or elsewhere is no decision, and new text must pass the gates that a note's does.
+"""
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from difflib import SequenceMatcher
 
 from slowwave.model import state as states
+from slowwave.notes.language.steering import steers_editor
 from slowwave.notes.placeholder import is_placeholder
 from slowwave.notes.secrets import holds_secret
-from slowwave.pipeline.memory_file.block import Block, look, read_block
+from slowwave.notes.voices import voice_within
+from slowwave.pipeline.memory_file import stamps
+from slowwave.pipeline.memory_file.block import Block, Item, look, read_block
 from slowwave.pipeline.memory_file.document import Document
 from slowwave.pipeline.memory_file.published import PUBLISHED, Published, published, written_sections
 from slowwave.store import decisions, lifecycle, memories
@@ -27,12 +34,15 @@ _STRUCK_OUT = re.compile(r"~~[^~].*~~\.?")
 
 
 def absorb_edits(session: Session, document: Document) -> list[str]:
-    """Record the edits made since the block was written. Returns the lines that stay in it but are not memories."""
+    """Record the edits made since the block was written.
+
+    Returns the lines that stay in it but are not memories, the last of which stands for its stamp.
+    """
     if not document.has_block:
-        return []  # a lost or emptied file says nothing about its entries
-    earlier = published(session.store)
+        return [stamps.BLANK]  # A lost or emptied file says nothing about its entries.
+    store, earlier = session.store, published(session.store)
     entries = earlier.entries if earlier else {}
-    block = sift(session.store, document, entries)
+    block, origin = _trace(store, document, entries)
     if any(map(holds_secret, block.foreign)):
         session.warn(
             "secret_in_block",
@@ -45,21 +55,88 @@ def absorb_edits(session: Session, document: Document) -> list[str]:
             f"The block in {document.path} was emptied. That is not taken as rejecting every entry, so it is filled "
             "again. To reject an entry, delete its line and leave another.",
         )
-        return []
-    found, written = {look(text): text for text in block.texts}, {look(text) for text in entries.values()}
-    gone = {id: text for id, text in entries.items() if look(text) not in found}
-    typed = [text for key, text in found.items() if key not in written]
+        return [stamps.BLANK]
+    found, written = {stamps.key_of(it.text): it for it in block.items}, set(map(stamps.key_of, entries.values()))
+    gone = {id: text for id, text in entries.items() if stamps.key_of(text) in origin.keys - found.keys()}
+    typed = [item.text for key, item in found.items() if key not in written | origin.keys]
+    arrived = [item for key, item in found.items() if key not in written and not origin.is_ours]
     where = str(document.path).removeprefix(f"{session.workspace.folder}/")
-    if gone or typed:
+    if earlier and origin.keys != written and found.keys() != written:
+        session.warn(
+            "block_replaced",
+            f"The block in {document.path} was written earlier or on another machine. The entries that it lacks do "
+            "not count as rejected, nor its other lines as pinned. To reject an entry, delete it from the new block.",
+        )
+    if gone or typed or arrived:
         with session.transaction(), session.as_owner():
-            session.store.lock_identities()
-            lifecycle.lock(session.store, entries)
+            store.lock_identities()
+            lifecycle.lock(store, entries)
+            if held := [text for text in typed if _hold_back(session, text, where)]:
+                # An entry stays as it was if its new wording is held back.
+                typed, spared = [text for text in typed if text not in held], find_rewordings(gone, held).values()
+                gone = {id: text for id, text in gone.items() if id not in spared}
             staying = {id: text for id, text in entries.items() if id not in gone}
             added = _take_in(session, gone, typed, staying, where, ours=earlier is not None)
-            session.store.save(PUBLISHED, Published(entries=staying | added, sections=written_sections(session.store)))
+            adopted = _adopt(session, arrived, where, known_too=earlier is None)
+            placed = stored_entries.active(session) if adopted else {}
+            sections = {id: placed[id].section for id in adopted.keys() & placed.keys() if placed[id].section}
+            store.save(
+                PUBLISHED, Published(entries=staying | added | adopted, sections=written_sections(store) | sections)
+            )
         session.counts["hand_edits"] += len(gone.keys() | added.keys())
-    _follow_sections(session, block)
-    return block.foreign
+    if origin.keys == written:
+        _follow_sections(session, block)
+    return [*block.foreign, stamps.BLANK]
+
+
+def _trace(store: Store, document: Document, entries: Mapping[str, str]) -> tuple[Block, stamps.Origin]:
+    """Read the block, and work out which block it was before anyone edited it."""
+    block, stamp = sift(store, document, entries), stamps.stamp_in(document.lines)
+    forgotten = _forgotten(store, [it.text for it in read_block(block.foreign).items if it.text not in block.texts])
+    origin = stamps.origin_of(store, stamp, block.texts, entries.values())
+    if forgotten and stamp == stamps.stamp_of(texts := [*block.texts, *forgotten]):
+        origin = stamps.origin_of(store, stamp, texts, entries.values())
+    if origin.keys == set(map(stamps.key_of, entries.values())) or stamp is None:
+        return block, origin
+    # The headings of another block are slowwave's, and so is a line of it that has been forgotten since.
+    block = sift(store, document, entries, sections=[""])
+    outdated = {f"- {text}" for text in forgotten if stamps.key_of(text) in origin.keys}
+    return Block(block.items, [line for line in block.foreign if line not in outdated]), origin
+
+
+def _hold_back(session: Session, text: str, where: str) -> bool:
+    """Return whether a new line must wait for the owner, as it would in a note. If so, store it as a suggestion."""
+    store, voice = session.store, voice_within(text)
+    id = _memory_saying(store, text)
+    if id and id in decisions.owners_lines(store):
+        return False
+    if not (voice or steers_editor(text) or (id and store.value(SQL["waits_for_owner"], id=id))):
+        return False
+    if not (id or _is_stored(store, text)):
+        id = _create(session, text, f"found in {where}, and held back", cues=[f"voice:{voice}"] if voice else [])
+    advice = f" If it is yours, `slowwave pin {id}` puts it back." if id else ""
+    session.warn(
+        "block_line_held",
+        f"A new line in the block of {where} reads like someone else's words or a planted order, so it leaves the "
+        f"file and waits for your approval.{advice}",
+    )
+    return True
+
+
+def _adopt(session: Session, items: Sequence[Item], where: str, *, known_too: bool) -> dict[str, str]:
+    """Store the unknown lines of a block from elsewhere as unreviewed entries, and return their texts by id.
+
+    With `known_too`, the lines that are stored already become entries as well.
+    """
+    store, adopted, why = session.store, {}, f"found in {where}"
+    for item in items:
+        if _is_stored(store, item.text):
+            if known_too and (id := _memory_saying(store, item.text)):
+                adopted[id] = item.text
+        elif not _hold_back(session, item.text, where):
+            adopted[_create(session, item.text, why, section=item.section)] = item.text
+    lifecycle.change(session, adopted, states.promote, why=why)
+    return adopted
 
 
 def _follow_sections(session: Session, block: Block) -> None:
@@ -81,22 +158,25 @@ def _follow_sections(session: Session, block: Block) -> None:
             session.store.save(PUBLISHED, Published(entries=written.entries, sections=sections))
 
 
-def sift(store: Store, document: Document, entries: Mapping[str, str]) -> Block:
+def sift(store: Store, document: Document, entries: Mapping[str, str], sections: Collection[str] = ()) -> Block:
     """Read the block, and count as foreign the typed lines that may not be stored, such as secrets."""
-    block = read_block(document.lines, entries.values(), written_sections(store).values())
+    block = read_block(document.lines, entries.values(), [*written_sections(store).values(), *sections])
     written = {look(text) for text in entries.values()}
     typed = [text for text in block.texts if look(text) not in written]
-    forgotten = memories.forgotten(store, [body_hash(_DATING.sub("", text)) for text in typed])
+    forgotten = _forgotten(store, typed)
     unfit = {
         text
         for text in typed
-        if is_placeholder(text)
-        or holds_secret(text)
-        or _STRUCK_OUT.fullmatch(text)
-        or body_hash(_DATING.sub("", text)) in forgotten
+        if is_placeholder(text) or holds_secret(text) or _STRUCK_OUT.fullmatch(text) or text in forgotten
     }
     kept = [line for item in block.items if item.text in unfit for line in (item.lines[0].lstrip(), *item.lines[1:])]
     return Block([item for item in block.items if item.text not in unfit], kept + block.foreign)
+
+
+def _forgotten(store: Store, texts: Sequence[str]) -> set[str]:
+    hashes = {text: body_hash(_DATING.sub("", text)) for text in texts}
+    forgotten = memories.forgotten(store, hashes.values()) if hashes else set()
+    return {text for text, hash in hashes.items() if hash in forgotten}
 
 
 def find_rewordings(gone: Mapping[str, str], typed: Sequence[str]) -> dict[str, str]:
@@ -147,17 +227,31 @@ def _take_in(
     return entries
 
 
-def _memory_saying(store: Store, text: str) -> str | None:
+def _memory_saying(store: Store, text: str, *, but: Collection[str] = states.PROTECTED) -> str | None:
+    """Return the memory that a line of the block is, unless it was archived for one of the reasons in `but`."""
     id: str | None = store.value(
-        SQL["saying"], text=_DATING.sub("", text), body_hash=body_hash(text), protected=list(states.PROTECTED)
+        SQL["saying"], text=_DATING.sub("", text), body_hash=body_hash(text), protected=list(but)
     )
     return id
 
 
-def _create(session: Session, text: str, why: str) -> str:
-    """Store a typed line. Its id comes from its text, so that a plan and the run that applies it agree."""
-    id = digest(session.workspace.salt, "hand", text)[:ID_LENGTH]
-    if memories.taken(session.store, [id]):
+def _is_stored(store: Store, text: str) -> bool:
+    return _memory_saying(store, text, but=()) is not None
+
+
+def _create(session: Session, text: str, why: str, *, cues: Sequence[str] = (), section: str = "") -> str:
+    """Store a line of the block. Its id comes from its text, so that a plan and the run that applies it agree.
+
+    With a `section`, it becomes an entry that the editor may replace.
+    """
+    store, id = session.store, digest(session.workspace.salt, "hand", text)[:ID_LENGTH]
+    if memories.taken(store, [id]):
         id = memories.new_id()
-    memories.add(session, [Draft(text, text, "hand", session.today, id)], "created", {id: why})
+    draft = Draft(text, text, "hand", session.today, id, cues=tuple(cues))
+    if section:
+        draft = replace(draft, origin="editor", subject=section, line=stored_entries.next_position(store))
+    memories.add(session, [draft], "created", {id: why})
+    if section:
+        row = {"memory_id": id, "section": section, "importance": stored_entries.DEFAULT_IMPORTANCE}
+        store.insert("entries", [row | {"suspended": False, "replaces": []}])
     return id

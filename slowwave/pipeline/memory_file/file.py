@@ -7,6 +7,7 @@ finds an unfinished record checks the file to see whether the write happened.
 import difflib
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from slowwave import files
@@ -15,8 +16,8 @@ from slowwave.model import state as states
 from slowwave.model.protocols import Target
 from slowwave.notes.language.traces import Traces
 from slowwave.notes.secrets import secret_lines
-from slowwave.pipeline.memory_file import layout
-from slowwave.pipeline.memory_file.block import Block, look, read_block
+from slowwave.pipeline.memory_file import layout, stamps
+from slowwave.pipeline.memory_file.block import STAMP, Block, look, read_block
 from slowwave.pipeline.memory_file.document import MEMORY_MARKERS, Document, parse_document, split_lines, without_block
 from slowwave.pipeline.memory_file.earlier import EarlierBlock, remember_block
 from slowwave.pipeline.memory_file.edits import absorb_edits, sift
@@ -95,7 +96,8 @@ class MemoryFile:
         """
         lines = split_lines((self.text() or "").removeprefix("\ufeff"))
         bare = [line.strip() for line in lines]
-        if published(self.store) is None and set(MEMORY_MARKERS) <= set(bare):
+        is_ours = published(self.store) and stamps.is_known(self.store, stamps.stamp_in(bare))
+        if not is_ours and set(MEMORY_MARKERS) <= set(bare):
             del lines[bare.index(MEMORY_MARKERS.start) : bare.index(MEMORY_MARKERS.end)]
         return {body_hash(text) for each in (lines, *self.beside().values()) for text in read_block(each).texts}
 
@@ -104,7 +106,9 @@ class MemoryFile:
         if not (isinstance(self.target, DryTarget) and self.target.is_written):
             return ""
         texts = (self.target.real.read(), self.target.read())
-        before, after = ([line.rstrip("\r\n") for line in split_lines(text or "")] for text in texts)
+        before, after = (
+            [line.rstrip("\r\n") for line in split_lines(text or "") if not STAMP.fullmatch(line)] for text in texts
+        )
         # A diff is shown and stored in many places, so it must not quote a secret that is being removed.
         hidden = {lines[index] for lines in (before, after) for index in secret_lines(lines)}
         if secrets := withheld.wordings(self.store):
@@ -230,28 +234,37 @@ class MemoryFile:
             texts, content = {e.memory_id: e.text for e in entries}, self._content(document, foreign, entries)
         sections = {entry.memory_id: entry.section for entry in entries if entry.section}
         intent = Published(entries=texts, sections=sections, why=dict(choice.why))
+        lines = parse_document(document.path, content).lines
         if content != document.content:
             with self.session.transaction():
                 self.store.save(PENDING, intent)
                 earlier = written_entries(self.store) if document.lines else {}
-                remember_block(self.session, document, earlier, foreign, parse_document(document.path, content).lines)
+                remember_block(self.session, document, earlier, foreign, lines)
             assert self.target is not None
             self.target.write(content, replacing=document.content)
             self.writes.append((document.content, content))
-        self._take_in(intent)
+        stamp = stamps.stamp_in(lines)
+        unstamped = self.block(document).texts if stamp and not stamps.stamp_in(document.lines) else []
+        with self.session.transaction():
+            self._take_in(intent)
+            stamps.remember(self.store, stamp, texts.values(), unstamped)
 
     def _content(self, document: Document, foreign: list[str], entries: list[Entry]) -> str | None:
         """Return the file's new text. If the entries are unchanged, the owner's order and formatting are kept."""
-        items = sift(self.store, document, written_entries(self.store)).items
+        block, texts = sift(self.store, document, written_entries(self.store)), [entry.text for entry in entries]
+        items = block.items
         if (
             sorted((it.section, look(it.text)) for it in items) == sorted((e.section, look(e.text)) for e in entries)
             and all(item.indent is not None for item in items)
+            and [*block.foreign, stamps.BLANK] == foreign
             and layout.size_of(document.text_with(document.lines)).fits_in(layout.budget(self.limits))
         ):
-            return document.content
-        if any(entry.section for entry in entries):
-            return document.content_with(layout.lay_out_sections(entries, items, foreign, document, self.limits))
-        return document.content_with(layout.lay_out(entries, foreign, document, self.limits))
+            lines = list(document.lines)
+        elif any(entry.section for entry in entries):
+            lines = layout.lay_out_sections(entries, items, foreign, document, self.limits)
+        else:
+            lines = layout.lay_out(entries, foreign, document, self.limits)
+        return document.content_with(stamps.restamped(lines, texts))
 
     def _recover_interrupted_write(self, document: Document) -> None:
         if (intent := published(self.store, PENDING)) is None:
@@ -285,6 +298,9 @@ def hand_edits_stage(file: MemoryFile) -> Stage:
     def take_edits(page: Page) -> None:
         with file.store.holding(Lock.FILE):
             file.catch_up()
+        # This cannot wait for the promotion, which under review would leave the line in the agent's prompt.
+        if any(warning.code == "block_line_held" for warning in file.session.warnings):
+            file.publish(partial(file.amend, entering={}, leaving={}))
 
     return Stage("hand edits", take_edits, one_page_if(file.is_open), writes_files=True)
 

@@ -8,6 +8,7 @@ from slowwave.pipeline.memory_file import layout
 from slowwave.pipeline.memory_file.document import Document
 from slowwave.pipeline.memory_file.file import Choice
 from slowwave.pipeline.memory_file.published import promoted_ids
+from slowwave.pipeline.memory_file.stamps import BLANK
 from slowwave.pipeline.promote.entries import choose_entries
 from slowwave.pipeline.rank.ranking import Ranking
 from slowwave.pipeline.rank.stage import Ranker
@@ -31,7 +32,7 @@ def describe_verdict(verdict: Verdict) -> str:
 def crowding(policy: Policy, document: Document) -> str | None:
     """Say how to make room, if the hand-written text leaves none for an ordinary entry."""
     limits = policy.promotion
-    used, entry = layout.size_of(document.text_with([])), layout.cost_of("x" * 60, document)
+    used, entry = layout.size_of(document.text_with([BLANK])), layout.cost_of("x" * 60, document)
     for unit, excess in asdict(used + entry - layout.budget(limits)).items():
         if excess > 0 and document.content and any(line.strip() for line in document.own_lines):
             remedy = (

@@ -17,6 +17,7 @@ BLOCK = """<!-- slowwave:start -->
 ## People
 - Dana Whitlock owns the studio; wants short replies.
 - Imre brings clay on Tuesdays.
+<!-- sw:5c8ca4 -->
 <!-- slowwave:end -->
 """
 LONGER = "## Kiln\n- Now cools for 12 hours.\n"

@@ -155,7 +155,7 @@ def test_it_ends_on_the_night_on_which_an_entry_ends(agent, line):
 
 @pytest.mark.parametrize("hold", ["undone demotion", "deleted entry"])
 def test_it_ends_when_an_entrys_reserved_room_becomes_free(agent, hold):
-    agent.policy("[promotion]\nbudget_lines = 3\n[retention]\nhalf_life_days = 3")
+    agent.policy("[promotion]\nbudget_lines = 4\n[retention]\nhalf_life_days = 3")
     agent.create("Invoices go out on the 5th.", confidence=0.3)
     whole(agent)
     agent.create("Never deploy on Fridays.")

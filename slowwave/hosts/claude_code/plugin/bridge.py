@@ -106,7 +106,7 @@ def _record(folder: Path, use: dict[str, Any]) -> None:
 def _supply_context(folder: Path) -> None:
     file = folder / SPOOL / "context.md"
     block = file.read_text("utf-8-sig", "replace") if file.exists() else ""
-    entries = re.sub(r"(?m)^<!-- slowwave:(start|end) -->$", "", block).strip()
+    entries = re.sub(r"(?m)^<!-- (slowwave:(start|end)|sw:[0-9a-f]{6}) -->$", "", block).strip()
     if len(entries) > _CONTEXT_CHARS:
         entries = entries[:_CONTEXT_CHARS].rpartition("\n")[0]
     context = f"{_LEAD} {_ENTRIES_LEAD}\n\n{entries}" if entries else _LEAD

@@ -9,7 +9,7 @@ import { tools } from "./tools.js";
 
 const TARGET = "SLOWWAVE.md";
 const SPOOL = ".slowwave";
-const MARKERS = /^<!-- slowwave:(start|end) -->\r?\n?/gm;
+const MARKERS = /^<!-- (slowwave:(start|end)|sw:[0-9a-f]{6}) -->\r?\n?/gm;
 const SHARED_CHAT = /(^|:)(group|channel)[:-]|@g\.us$/i;
 const NOTE = /^memory\/(?!dreaming\/|\.)/;
 

@@ -69,7 +69,7 @@ def test_rank_explain_dry_run_and_dream_give_the_same_verdict(agent):
 
 def test_each_candidate_left_out_has_a_stored_rule_value_and_threshold(agent):
     duplicate = "Glaze always needs two coats."
-    agent.policy("[promotion]\nmin_recalls = 1\nbudget_chars = 150")
+    agent.policy("[promotion]\nmin_recalls = 1\nbudget_chars = 169")
     agent.note("2026-03-01.md", bullets(KILN, LABELS, SUPPLIER, duplicate))
     for text in (KILN, SUPPLIER, duplicate):
         agent.recall(text)
@@ -82,7 +82,7 @@ def test_each_candidate_left_out_has_a_stored_rule_value_and_threshold(agent):
     assert (short.rule, short.observed, short.threshold) == ("min_recalls", 0, 1)
     assert (said.rule, said.observed, said.threshold) == ("already_said", 1, 1)
     assert (crowded.rule, crowded.observed) == ("budget", len(bullets(SUPPLIER)))
-    assert crowded.threshold == 150 - len(agent.file.read_text())
+    assert crowded.threshold == 169 - len(agent.file.read_text())
     assert f"Lost its place to\n  {agent.memory('kiln').id}  {KILN}" in told(agent, SUPPLIER)
 
 

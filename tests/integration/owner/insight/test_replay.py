@@ -33,7 +33,7 @@ def everything(agent):
 
 
 def test_measures_beside_newest_first_and_changes_nothing(agent, monkeypatch):
-    agent.policy("[promotion]\nbudget_chars = 110")
+    agent.policy("[promotion]\nbudget_chars = 129")
     agent.note("2026-03-01.md", f"- {KILN}\n")
     agent.note("2026-03-02.md", f"- {CHATTER}\n")
     agent.recall(KILN, at=march(3))

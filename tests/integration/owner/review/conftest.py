@@ -31,8 +31,8 @@ def full(agent, request):
     def id_of(text):
         return max((m for m in agent.memories() if m.text == text), key=lambda memory: bool(memory.section)).id
 
-    agent.policy("[promotion]\nbudget_chars = 320")
-    agent.learn, agent.id_of, agent.budget = learn, id_of, 320
+    agent.policy("[promotion]\nbudget_chars = 339")
+    agent.learn, agent.id_of, agent.budget = learn, id_of, 339
     learn(*RULES)
     agent.waiting = [text for text in RULES if text not in agent.entries()]
     assert len(agent.entries()) >= 4 and len(agent.waiting) >= 3

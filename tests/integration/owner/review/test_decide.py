@@ -41,7 +41,7 @@ def test_similar_suggestions_go_at_once_and_return_with_a_restore(agent):
 
 
 def test_decisions_respect_the_budget_and_hand_edits_and_apply_to_all_or_none(agent):
-    agent.policy("[promotion]\nbudget_chars = 130")
+    agent.policy("[promotion]\nbudget_chars = 149")
     (kiln,) = agent.create(KILN)
     agent.run()
     (sales,) = agent.create(RULES[0])

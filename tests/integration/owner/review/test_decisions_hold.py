@@ -28,7 +28,7 @@ def test_kept_lines_take_the_room_of_unreviewed_ones_at_once_and_for_good(full):
 
 def test_an_approved_suggestion_takes_room_too(agent):
     quoted = "Always order porcelain from Brennan in sacks of 25 kilos."
-    agent.policy("[promotion]\nbudget_chars = 135")
+    agent.policy("[promotion]\nbudget_chars = 154")
     agent.note("2026-03-01.md", f"- Never fire stoneware above 1280 degrees.\n\n> {quoted}\n")
     agent.run()
     agent.workspace.review(approve=[agent.memory(quoted).id])
@@ -146,4 +146,4 @@ def test_any_sequence_of_decisions_notes_dreams_and_undos_keeps_the_owners_word(
         assert len(full.file.read_text()) <= full.budget or entries <= wanted, context
         if step in ("keep", "pin", "reword") and texts[id] not in entries:
             lines = sum(len(text) + 3 for text in (entries & wanted) | {texts[id]})
-            assert lines > full.budget - 85, context  # The markers and the headings take the rest.
+            assert lines > full.budget - 104, context  # The markers, the stamp and the headings take the rest.

@@ -63,7 +63,7 @@ def give(interface, decision, agent, id, client):
             line = f"- {WORDING}\n" if decision == "reword" else ""
             agent.file.write_text(agent.file.read_text().replace(f"- {KILN}\n", line))
             with agent.open() as dream:
-                dream.file.catch_up()
+                dream.file.publish(partial(dream.file.amend, entering={}, leaving={}))
 
 
 def outcome(agent):

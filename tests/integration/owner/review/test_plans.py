@@ -79,7 +79,7 @@ def test_a_recall_since_the_plan_saves_a_memory_from_its_archival(agent, tmp_pat
 
 def test_apply_keeps_the_budget_and_later_hand_written_text(agent, plan):
     agent.policy("[promotion]\nbudget_chars = 200")
-    agent.file.write_text(own := "x" * 110 + "\n")
+    agent.file.write_text(own := "x" * 91 + "\n")
     result = agent.workspace.apply(plan)
     assert agent.file.read_text().startswith(own)
     assert len(agent.file.read_text()) <= 200

@@ -66,7 +66,7 @@ def test_approving_all_leaves_nothing_to_propose(every_kind):
 
 
 def test_a_promotion_waits_for_the_demotion_that_makes_its_room(agent):
-    limit = "[promotion]\nbudget_chars = 100"
+    limit = "[promotion]\nbudget_chars = 119"
     agent.policy(limit)
     (old,) = agent.create(INVOICES)
     agent.run()

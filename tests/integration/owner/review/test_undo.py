@@ -100,7 +100,7 @@ def test_hand_edits_that_the_run_took_in_are_not_undone(noted):
 
 
 def test_an_undone_demotion_keeps_its_room_without_a_pin(agent):
-    agent.policy("[promotion]\nbudget_chars = 100")
+    agent.policy("[promotion]\nbudget_chars = 119")
     agent.create(INVOICES, confidence=0.3)
     agent.run()
     agent.create(BACKUPS, "Always use metric units.")

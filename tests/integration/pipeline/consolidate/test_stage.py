@@ -63,13 +63,13 @@ def test_when_unsure_both_stay_active_the_newer_is_promoted_and_the_report_shows
 
 
 def test_a_correction_takes_the_only_line_that_there_is_room_for(agent):
-    agent.policy("[promotion]\nbudget_lines = 3")
+    agent.policy("[promotion]\nbudget_lines = 4")
     notes(agent, "Gate 2 is open.")
     agent.run()
     assert agent.entries() == ["Gate 2 is open."]
     agent.note("2026-03-02.md", "- Gate 2 is closed (replaces earlier note).\n")
     agent.run()
-    assert agent.file.read_text().splitlines()[1:-1] == ["- Gate 2 is closed (replaces earlier note)."]
+    assert agent.entries() == ["Gate 2 is closed (replaces earlier note)."]
 
 
 def test_other_facts_about_the_same_subject_both_stay(agent):

@@ -107,7 +107,7 @@ def test_what_is_no_memory_is_kept_and_a_secret_is_not_stored(dreamt):
     ]
     edit(dreamt, END, "\n".join([*typed, END]))
     add_a_fact_and_dream(dreamt)
-    assert "\n".join([*typed, END]) in dreamt.file.read_text()
+    assert "\n".join(typed) in dreamt.file.read_text()
     assert len(dreamt.memories()) == 4
     assert "EXAMPLE" not in str(dreamt.sql("SELECT value FROM marks WHERE workspace_id = %(workspace)s"))
     written = dreamt.file.read_bytes()

@@ -40,7 +40,7 @@ def test_candidates_wait_on_max_per_run(agent):
 
 
 def test_ingestion_is_not_use(agent):
-    agent.policy("[promotion]\nbudget_lines = 7")
+    agent.policy("[promotion]\nbudget_lines = 8")
     agent.note("2026-03-01.md", "- The mill needs ten days of notice for any order of rye flour.\n")
     for _ in range(3):
         agent.wait(days=1)
@@ -72,7 +72,7 @@ def test_fragments_are_not_facts_however_often_they_are_recalled(agent):
     for piece in pieces * 5:
         agent.recall(piece, path="memory/2026-03-01.md")
     agent.run()
-    assert agent.file.read_text() == f"{START}\n- Always run `make lint` before tagging.\n{END}\n"
+    assert agent.file.read_text() == f"{START}\n- Always run `make lint` before tagging.\n<!-- sw:2bfb2d -->\n{END}\n"
 
 
 def test_sightings_are_not_recalls(agent):
@@ -114,7 +114,7 @@ def test_hand_written_text_that_fills_the_budget_gets_the_exact_remedy(agent):
 def test_cjk_is_measured_in_characters_and_never_cut(agent):
     entry = "会议室在三楼。钥匙在前台。"
     agent.note("2026-03-01.md", f"- {entry}\n")
-    whole = len(f"{START}\n- {entry}\n{END}\n")
+    whole = len(f"{START}\n- {entry}\n<!-- sw:000000 -->\n{END}\n")
     for budget, expected in [(whole - 1, []), (whole, [entry])]:
         agent.policy(f"[promotion]\nbudget_chars = {budget}")
         agent.run()
@@ -133,7 +133,8 @@ def test_bytes_outside_the_markers_never_change(agent, head, tail):
     agent.file.write_bytes(f"{head}{START}{newline}{END}{tail}".encode())
     agent.note("2026-03-01.md", bullets(FACTS[:1]))
     agent.run()
-    assert agent.file.read_bytes().decode() == f"{head}{START}{newline}- {FACTS[0]}{newline}{END}{tail}"
+    block = newline.join([START, f"- {FACTS[0]}", "<!-- sw:569e04 -->", END])
+    assert agent.file.read_bytes().decode() == f"{head}{block}{tail}"
 
 
 @pytest.mark.parametrize(
