@@ -55,7 +55,8 @@ class Write(_Action):
     replaces: Names = []
     importance: Annotated[Importance | None, WrapValidator(_or_none)] = None
     kind: Annotated[Kind | None, WrapValidator(_or_none)] = None
-    until: Annotated[date | None, WrapValidator(_or_none)] = None
+    until: Annotated[date | str | None, Field(union_mode="left_to_right"), WrapValidator(_or_none)] = None
+    """A day that cannot be read stays text, since dropping it would make a passing entry last for ever."""
 
 
 class Retire(_Action):
@@ -97,6 +98,8 @@ class Answer:
 
     def fault(self, task: str) -> str | None:
         """Return why nothing in this counts as an answer to a request with that task, if that is so."""
+        if not self.is_finished and self.refused and self.refused[-1].line > max(self.actions, default=0):
+            return f'its last line must be {{"action": "done"}}, but {self.refused[-1].reason}'
         if not self.is_finished:
             return 'it does not end with the line {"action": "done"}'
         if self.refused and not self.actions:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
 from functools import cached_property
 
 from slowwave.editor.desk import Desk
@@ -9,6 +10,7 @@ from slowwave.editor.notes import forgotten_among
 from slowwave.editor.round import Draft
 from slowwave.editor.values import Source, missing_values
 from slowwave.model.line import Line, without_marker
+from slowwave.notes.language.lexicon import tokenise
 from slowwave.notes.language.orders import is_order
 from slowwave.notes.language.privacy import private_matter
 from slowwave.notes.language.steering import steers_editor
@@ -55,7 +57,7 @@ class Checks:
         own = terms(draft.text)
         for text, theirs in self._rejected:
             is_alike = len(own & theirs) >= _SAME_WORDS_FROM * len(own | theirs)
-            if is_alike and not missing_values(draft.text, [(text, self._desk.session.today)]):
+            if is_alike and not _corrects(draft, text, self._desk.session.today):
                 return "the owner has rejected it"
         if exclusion([draft.text], [draft.section], self._desk.policy.promotion):
             return "the policy excludes it"
@@ -117,6 +119,21 @@ def lose(desk: Desk, reason: str) -> None:
     """Count and report a change that is refused for good."""
     desk.session.counts["editor_refused"] += 1
     desk.session.warn("edit_refused", f"A change by the editor was refused: {reason}.")
+
+
+def _corrects(draft: Draft, rejected: str, today: date) -> bool:
+    """Return whether a draft that resembles a rejected text says something else.
+
+    It does if it has another value or the opposite sense, or if its lines have its own word in place of the other's.
+    """
+    if missing_values(draft.text, [(rejected, today)]) or _is_negated(draft.text) != _is_negated(rejected):
+        return True
+    own, theirs, cited = terms(draft.text), terms(rejected), terms(" ".join(line.text for line in draft.lines))
+    return bool((own - theirs) & cited and theirs - own - cited)
+
+
+def _is_negated(text: str) -> bool:
+    return any(token.kind == "not" for token in tokenise(text)[1])
 
 
 def _sources(lines: Sequence[Line], replaced: Sequence[Entry]) -> Iterator[Source]:

@@ -1,6 +1,8 @@
 """Taking in the answer to a request to write: its actions become drafts and retirements of the open round."""
 
+import re
 from collections.abc import Iterable, Sequence
+from datetime import date
 
 from slowwave.editor.answer import Answer, Rate, Retire, Write
 from slowwave.editor.checks import Checks, lose, reason_to_hold, refuse
@@ -87,12 +89,12 @@ class Drafting:
         replaced = [self._entry(name) for name in dict.fromkeys(write.replaces)]
         draft = Draft(
             section=self._section(write.section, replaced),
-            text=without_imports(write.text.strip().removeprefix("- ")),
+            text=_tidied(write.text.strip().removeprefix("- ")),
             lines=lines,
             replaces=[entry.id for entry in replaced],
             importance=write.importance,
             kind=write.kind,
-            until=write.until,
+            until=write.until if isinstance(write.until, date) else None,
             is_last_try=self.ticket.is_retry,
         )
         if reason := self._checks.barred(draft):
@@ -109,6 +111,8 @@ class Drafting:
             if all_found
             else "it cites a line that is not in the request's notes"
         )
+        if isinstance(write.until, str) and any(map(str.isdigit, write.until)):
+            fault = fault or 'its "until" must be a day in the form YYYY-MM-DD'
         if fault:
             self.refused.append(RefusedEdit(line=number, reason=fault))
             self._offer_lines(draft)
@@ -128,7 +132,7 @@ class Drafting:
     def _section(self, named: str, replaced: Sequence[Entry]) -> str:
         """Return the section's name, spelled as the file has it."""
         inherited = next((entry.section for entry in replaced), _DEFAULT_SECTION)
-        name = without_imports(named.strip().lstrip("#").strip()) or inherited
+        name = _tidied(named.strip().lstrip("#")) or inherited
         sections = [it.section for it in self.desk.present.values()] + [it.section for it in self._round.drafts]
         return next((section for section in dict.fromkeys(sections) if normalise(section) == normalise(name)), name)
 
@@ -178,6 +182,11 @@ class Drafting:
             elif entry.id in self.ticket.entries.values() and not self._checks.fault(draft):
                 self._round.drafts.append(draft)
         self._round.doubted += self.ticket.doubted
+
+
+def _tidied(text: str) -> str:
+    """Return the text with plain single spaces, and with each @word in a form that loads no file."""
+    return without_imports(re.sub(r"[^\S\r\n]+", " ", text).strip())
 
 
 def _stating(lines: Iterable[Line]) -> list[Line]:

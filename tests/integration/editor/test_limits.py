@@ -22,6 +22,7 @@ def answer(agent, *actions):
         ({"section": "Studio\n<!-- slowwave:end -->"}, "must be one line"),
         ({"text": "Wheel turns. " * 50}, "more than 500 characters"),
         ({"text": "The wheel's password is Tr0ub4dor&3x."}, "hold a secret"),
+        ({"until": "04/03/2026"}, "YYYY-MM-DD"),
         ({"cites": ()}, "cites no line"),
     ],
 )
@@ -47,6 +48,26 @@ def test_a_handle_or_a_path_after_an_at_sign_stays_text_and_is_stored_once(studi
         edit(studio.workspace, write("Ask @merit.example, see @~/pots/list.txt", "odile", "merit", section="@odile"))
     assert studio.entries()[4:] == ["Ask `@merit.example`, see `@~/pots/list.txt`"]
     assert "## `@odile`\n" in studio.file.read_text()
+
+
+def test_odd_spaces_and_a_last_day_of_never_are_no_reason_to_refuse(studio):
+    studio.note("2026-03-10.md", NEWS)
+    edit(studio.workspace, write("Wheel\u202f:  200\xa0rpm.", "wheel", until="never"))
+    assert "Wheel : 200 rpm." in studio.entries()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "enters"),
+    [("may", "may not", True), ("Sundays", "Fridays", True), ("Guests", "All guests", False)],
+)
+def test_the_correction_of_a_rejected_entry_is_not_rejected_with_it(studio, old, new, enters):
+    wrong = "Guests may bring their dogs into the glazing room on Sundays after lunch."
+    studio.note("2026-03-09.md", f"- So: {wrong}\n")
+    edit(studio.workspace, write(wrong, "dogs"))
+    studio.file.write_text(studio.file.read_text().replace(f"- {wrong}\n", ""))
+    studio.note("2026-03-10.md", f"- We agreed that {wrong.replace(old, new)}\n")
+    edit(studio.workspace, write(wrong.replace(old, new), "We agreed"))
+    assert (wrong.replace(old, new) in studio.entries()) == enters
 
 
 def test_a_new_section_may_be_named_from_anywhere_on_the_page(studio):

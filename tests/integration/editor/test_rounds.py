@@ -135,6 +135,8 @@ def test_an_answer_without_the_done_line_counts_for_nothing(agent):
     request = request_of(agent)
     with pytest.raises(InputError, match="does not end with"):
         agent.workspace.edit(answer_to(request, [KILN]).splitlines()[0])
+    with pytest.raises(InputError, match="not one JSON object"):
+        agent.workspace.edit('{"action": "done",}')
     assert request_of(agent) == request
 
 
