@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
+from slowwave import files
 from slowwave.editor.stage import Editor
 from slowwave.hosts.editors import channel_for
 from slowwave.hosts.host import Host
@@ -16,6 +17,7 @@ from slowwave.notes.embedding import Embedder
 from slowwave.notes.judge.fitted import FittedJudge
 from slowwave.pipeline.ingest.notes import Notebook
 from slowwave.pipeline.ingest.stage import Ingest
+from slowwave.pipeline.memory_file import rejections
 from slowwave.pipeline.memory_file.file import MemoryFile
 from slowwave.pipeline.memory_file.targets import DryTarget, FileTarget, StoredTarget
 from slowwave.pipeline.rank.stage import Ranker
@@ -66,7 +68,7 @@ class Dream:
         target = self.parts.target
         if self.store.dry and target is not None:
             target = DryTarget(target)
-        return MemoryFile(self.session, self.policy.promotion, target)
+        return MemoryFile(self.session, self.policy.promotion, target, lambda name: self.host.guards(name))
 
     @cached_property
     def host(self) -> Host:
@@ -119,7 +121,9 @@ class Dream:
 
     def files_digest(self) -> str:
         """Hash the state of every file that a dream reads, except the one that it writes."""
-        return digest(self.host.fingerprint(), repr((self.notebook.scan(), self.file.beside())))
+        folder = self.session.workspace.folder
+        rejected = folder and files.read_bytes(folder / rejections.FILE_NAME)
+        return digest(self.host.fingerprint(), repr((self.notebook.scan(), self.file.beside(), rejected)))
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from slowwave.pipeline.memory_file.file import hand_edits_stage, withdrawal_stag
 from slowwave.pipeline.promote.stage import promotion_stage
 from slowwave.pipeline.repair.secrets import withholding_stage
 from slowwave.pipeline.repair.stage import leftovers_stage, rows_stage, sources_stage
+from slowwave.pipeline.repair.taken_away import exclusion_stage
 from slowwave.pipeline.report.markdown import report_stage
 from slowwave.pipeline.sweep.history import history_stage, old_reports_stage
 from slowwave.pipeline.sweep.rule_change import recompute_stage
@@ -27,6 +28,7 @@ def ingest(run: ChainRun) -> list[Stage]:
         dream.ingest.stage(),
         *dream.host.import_stages(),
         hand_edits_stage(dream.file),
+        exclusion_stage(dream.notebook, dream.file),
         withholding_stage(session, dream.notebook, dream.file, lambda: dream.cache),
     ]
 

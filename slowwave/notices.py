@@ -34,6 +34,7 @@ WARNINGS = registry.WARNINGS | {
     "folder_missing": "The workspace's folder cannot be seen from this machine.",
     "folder_unlabelled": "`.slowwave-id` could not be written, so a move of the folder would not be recognised.",
     "forgotten_left_out": "A note that was sent as text repeats forgotten text, so it was stored without that.",
+    "former_block_left": "The block could not be taken out of the file that used to be the target.",
     "hand_written_outdated": "A memory contradicts a line outside the block. Edit the line, or archive the memory.",
     "hook_failed": "A Python hook failed, or ran out of time.",
     "index_contradicted": "A later topic file contradicts a line of the index, or its file's description.",
@@ -91,6 +92,7 @@ WARNINGS = registry.WARNINGS | {
     "store_behind": "With over 20,000 memories, `explain` leaves out what changed since the last dream.",
     "sweep_unfinished": "The sweep reached a limit of the policy; the next run goes on.",
     "target_unusable": "The target cannot be read, or its markers are broken.",
+    "trust_risked": "A secret or a forgotten text was removed from a file that the host will then stop loading.",
     "unclosed_comment": "A comment in a note is never closed. Only its first line was skipped.",
     "unclosed_fence": "A code fence in a note is never closed. Reading went on at the next heading, list or sentence.",
     "unfinished_merge": "Git's conflict markers stand in a note, where neither side counts, or in the target, which "

@@ -95,7 +95,7 @@ class Notes(Section):
     exclude: list[str] = []
     """Patterns such as `drafts`, `*/drafts` or `*-old.md`, matched against the whole path of each file and folder, from
     the notes folder and from the workspace. Case matters, and `*` also matches `/`. A note that is excluded after it
-    was read counts as deleted."""
+    was read leaves search and the block, except for what you pinned."""
 
 
 class Promotion(Section):

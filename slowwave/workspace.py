@@ -29,7 +29,7 @@ from slowwave.owner.review.undo import find_run, undo
 from slowwave.owner.transfer import roster, tables
 from slowwave.owner.transfer.connection import connect, disconnect
 from slowwave.owner.transfer.exports import export_to_file, export_to_stream
-from slowwave.owner.transfer.forget import doomed_ids, forget
+from slowwave.owner.transfer.forget import doomed_ids, forget, risk_of_forgetting
 from slowwave.owner.transfer.imports import import_file
 from slowwave.pipeline.ingest.evidence.events import Feedback
 from slowwave.pipeline.memory_file.context import context
@@ -175,7 +175,7 @@ class Workspace:
             return notes.put_note(dream.ingest, name, text)
 
     def remove_note(self, name: str) -> NoteResult:
-        """Delete a note that `put_note` stored. As with a deleted file, its promoted memories stay."""
+        """Delete a note that `put_note` stored. What came from it leaves search and the context, unless pinned."""
         with self._open(changes=True) as dream:
             return notes.remove_note(dream.ingest, name)
 
@@ -348,11 +348,19 @@ class Workspace:
         with self._open() as dream:
             return catalogue.describe(dream.store, doomed_ids(dream.store, id))
 
-    def forget(self, id: str) -> ForgetResult:
-        """Remove a memory's text for good from all that slowwave controls. Your own notes are listed, not edited."""
+    def risk_of_forgetting(self, id: str) -> str | None:
+        """Return a caution if `forget` would make the agent's host stop trusting MEMORY.md. Changes nothing."""
+        with self._open() as dream:
+            return risk_of_forgetting(dream, id)
+
+    def forget(self, id: str, *, risk_trust: bool = False) -> ForgetResult:
+        """Remove a memory's text for good from all that slowwave controls. Your own notes are listed, not edited.
+
+        If the agent's host would then stop trusting MEMORY.md, it raises InputError, unless you `risk_trust`.
+        """
         self.would_forget(id)  # Check the id first, so that a mistyped one leaves no trace.
         with self._open(changes=True, for_run=True) as dream:
-            return forget(dream, id, partial(calls.delete_quotations, dream.session))
+            return forget(dream, id, partial(calls.delete_quotations, dream.session), risk_trust=risk_trust)
 
     def export(self, to: str | Path | IO[bytes]) -> TransferResult:
         """Write all that is stored for the workspace, as JSON Lines, to a file or a binary stream."""
@@ -468,9 +476,10 @@ class Workspace:
     def dream_all(
         cls, *, dry_run: bool = False, refresh: bool = False, now: datetime | None = None
     ) -> builtins.list[RunResult]:
-        """Run a dream for each added workspace in turn. One that cannot run gets a result with the status "failed"."""
+        """Run a dream for each added workspace that is not paused. One that cannot run gets the status "failed"."""
         added = [each for each in roster.all_known() if each.scheduled]
-        return builtins.list(calls.dream_each(added, dry_run=dry_run, refresh=refresh, now=now))
+        calls.refresh_pauses(added)
+        return builtins.list(calls.dream_each(roster.unpaused(added), dry_run=dry_run, refresh=refresh, now=now))
 
     @staticmethod
     def add_hook(hook: hooks.Hook) -> hooks.Hook:

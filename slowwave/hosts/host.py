@@ -59,7 +59,7 @@ class Host:
         """Return whether the host would stop loading this file if a dream wrote to it."""
         if name == self._policy.promotion.target:
             return self._target_is_file and trust.holds_back_dreams(self._folder, self._profile.state, self._policy)
-        if self._folder is None or self.keeps_index or name not in self._policy.promotion.loaded_beside:
+        if self._folder is None or self.keeps_index:
             return False
         return name == trust.MEMORY and trust.is_as_the_agent_left_it(self._folder, self._profile.state)
 

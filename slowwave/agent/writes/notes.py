@@ -8,6 +8,7 @@ from slowwave.pipeline.ingest.stage import Ingest
 from slowwave.pipeline.ingest.statements import forgotten_among
 from slowwave.pipeline.memory_file.document import split_lines
 from slowwave.pipeline.repair.erasure import blanked
+from slowwave.pipeline.repair.taken_away import take_away
 from slowwave.results import NoteResult
 from slowwave.store.documents import SOURCE, Documents
 from slowwave.store.workspaces import NAME_RULE, is_name
@@ -38,7 +39,9 @@ def remove_note(ingest: Ingest, name: str) -> NoteResult:
         ingest.session.store.lock_identities()
         if not _documents(ingest, name).delete(name):
             raise NotFoundError(f"There is no note named '{name}'. A memory's `sources` name its notes.")
-    return _read(ingest, name)
+    result = _read(ingest, name)
+    take_away(ingest.file, [result.path])
+    return result
 
 
 def without_secrets(text: str) -> tuple[str, list[int]]:

@@ -30,6 +30,7 @@ class Pressed(BaseModel):
     id: list[str] = Field(min_length=1, max_length=MAX_BATCH)
     """The ids of memories or, for `undo`, the id of a run."""
     text: str = ""
+    risk_trust: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +54,7 @@ def carry_out(workspace: Workspace, pressed: Pressed) -> Outcome:
             where = in_shell(workspace.info().name, "-w")
             return _of_run(f"Undone. `slowwave undo {run.run_id} {where}` takes that back.", run)
         case "forget":
-            result = workspace.forget(ids[0])
+            result = workspace.forget(ids[0], risk_trust=pressed.risk_trust)
             places = ", ".join(f"{place.path}:{place.line}" for place in result.still_in)
             return Outcome("Forgotten." + (places and f" Your own files still hold it: {places}."), result.warnings)
         case decision:

@@ -61,6 +61,11 @@ class OneMemory(Sent):
     id: Id
 
 
+class Forgetting(OneMemory):
+    risk_trust: bool = False
+    """Go on even if the agent's host will then stop trusting MEMORY.md."""
+
+
 class GivenFeedback(OneMemory):
     kind: Feedback
     event_id: str | None = Field(default=None, description="A unique id, so that a repeat counts once.")
@@ -130,7 +135,7 @@ def put_note(workspace: Reached, note: str, sent: Note) -> NoteResult:
 
 @router.delete("/notes/{note}")
 def remove_note(workspace: Reached, note: str) -> NoteResult:
-    """Delete a note. As with a deleted file, its promoted memories stay."""
+    """Delete a note. What came from it leaves search and the context, unless pinned."""
     return workspace.remove_note(note)
 
 
@@ -259,9 +264,9 @@ def edit(workspace: Reached, answer: Annotated[list[SkipValidation[EditorAction]
 
 
 @router.post("/forget")
-def forget(workspace: Reached, memory: OneMemory) -> ForgetResult:
+def forget(workspace: Reached, memory: Forgetting) -> ForgetResult:
     """Remove a memory's text for good, from stored notes and from Prefect too."""
-    return workspace.forget(memory.id)
+    return workspace.forget(memory.id, risk_trust=memory.risk_trust)
 
 
 class JsonLines(StreamingResponse):

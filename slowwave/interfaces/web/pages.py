@@ -78,7 +78,8 @@ def lessons(request: Request, workspace: Opened) -> Response:
 
 @router.get("/forget")
 def confirm_forget(request: Request, workspace: Opened, id: str) -> Response:
-    return _beside_file(request, workspace, "forget", doomed=workspace.would_forget(id))
+    doomed, risk = workspace.would_forget(id), workspace.risk_of_forgetting(id)
+    return _beside_file(request, workspace, "forget", doomed=doomed, risk=risk)
 
 
 def _beside_file(request: Request, workspace: Workspace, template: str, here: str = "", **values: Any) -> Response:

@@ -10,6 +10,7 @@ from slowwave.model.state import Status
 from slowwave.notes.markup import defused
 from slowwave.notes.placeholder import is_placeholder
 from slowwave.notes.secrets import holds_secret
+from slowwave.pipeline.memory_file.file import WOULD_END_TRUST
 from slowwave.pipeline.memory_file.imports import without_imports
 from slowwave.pipeline.memory_file.published import promoted_ids
 from slowwave.pipeline.promote.hand_written import said_by_hand
@@ -75,10 +76,9 @@ def write_file(
     memory that was to enter did not.
     """
     session, file = dream.session, dream.file
-    if dream.host.guards(file.limits.target):
-        cause = "the agent's host would stop trusting the file"
-        session.warn("change_skipped", f"{file.path} was left alone, as {cause}. `slowwave status` gives the remedy.")
-        return dict.fromkeys(entering, cause)
+    if file.is_guarded():
+        file.warn_of_guard()
+        return dict.fromkeys(entering, WOULD_END_TRUST)
     if not file.is_open():
         return {}
     records = shortlist.records(session, dream.judge, list(entering))

@@ -13,7 +13,7 @@ from slowwave.model.state import Reason, State, Status
 from slowwave.pipeline.memory_file import layout
 from slowwave.pipeline.memory_file.document import Document
 from slowwave.pipeline.memory_file.earlier import earlier_block
-from slowwave.pipeline.memory_file.file import Choice, MemoryFile, hand_edits_stage
+from slowwave.pipeline.memory_file.file import WOULD_END_TRUST, Choice, MemoryFile, hand_edits_stage
 from slowwave.pipeline.memory_file.published import promoted_ids
 from slowwave.policy import Policy
 from slowwave.results import RunResult
@@ -75,6 +75,11 @@ class Trace:
 def undo(session: Session, policy: Policy, file: MemoryFile, tidy: Tidy, prefix: str) -> RunResult:
     policy.require_enabled()
     undoing = _Undoing(session, file, *find_run(session, policy, prefix))
+    if file.is_guarded() and session.store.value(SQL["changed_the_block"], run=undoing.run_id):
+        raise InputError(
+            f"Nothing was undone: that would change {file.path}, and {WOULD_END_TRUST}. `slowwave status` gives the "
+            "remedy. To undo the run anyway, set promotion.risk_trust = true in slowwave.toml."
+        )
     run = Run(session, "undo")
     with run.recorded():
         reverse = Stage("undo", undoing.reverse, undoing.pages)

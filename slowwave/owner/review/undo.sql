@@ -25,3 +25,8 @@ ORDER BY revision DESC LIMIT 1;
 
 -- name: decided_anything
 SELECT EXISTS (SELECT FROM decisions WHERE workspace_id = %(workspace)s AND run_id = %(run)s);
+
+-- name: changed_the_block
+SELECT EXISTS (
+    SELECT FROM decisions WHERE workspace_id = %(workspace)s AND run_id = %(run)s AND action IN ('promoted', 'demoted')
+);

@@ -7,7 +7,7 @@ Only Prefect's artifacts come after the rows, and the deleted ids are saved unti
 from collections.abc import Callable
 
 from slowwave.dream import Dream
-from slowwave.errors import ServiceError
+from slowwave.errors import InputError, ServiceError
 from slowwave.hosts import spool
 from slowwave.model import state as states
 from slowwave.model.line import without_marker
@@ -63,8 +63,23 @@ def _family(store: Store, prefix: str) -> tuple[list[str], list[str]]:
     return family, [*_wordings(store, family), *quoted]
 
 
-def forget(dream: Dream, prefix: str, delete_artifacts: DeleteArtifacts) -> ForgetResult:
+def risk_of_forgetting(dream: Dream, prefix: str) -> str | None:
+    """Return what to ask the owner first, if taking the text out of the block would end the host's trust in it."""
+    if not dream.file.is_guarded() or _unfinished_ids(dream.store, prefix):
+        return None
+    doomed = _wordings(dream.store, doomed_ids(dream.store, prefix))
+    if not Traces(doomed).are_in("\n".join(dream.file.read().lines)):
+        return None
+    return (
+        f"The text stands in {dream.file.path}. If slowwave removes it, the agent's host will stop loading that file "
+        "after the agent's next edit. To avoid that, have the agent delete the line first."
+    )
+
+
+def forget(dream: Dream, prefix: str, delete_artifacts: DeleteArtifacts, *, risk_trust: bool = False) -> ForgetResult:
     dream.policy.require_enabled()
+    if not risk_trust and (risk := risk_of_forgetting(dream, prefix)):
+        raise InputError(f"Nothing was forgotten. {risk} To go on anyway, give risk_trust.")
     session, store = dream.session, dream.store
     with Run(session, "forget").recorded():
         # After an interrupted forget its text is gone and cannot be searched for, so every artifact is deleted.
@@ -72,7 +87,7 @@ def forget(dream: Dream, prefix: str, delete_artifacts: DeleteArtifacts) -> Forg
         if ids := _unfinished_ids(store, prefix):
             traces, result = None, ForgetResult(ids=ids, still_in=[], related=[], warnings=[])
         else:
-            traces, result = _forget_here(dream, prefix)
+            traces, result = _forget_here(dream, prefix, risk_trust=risk_trust)
         try:
             delete_artifacts(lambda data: was_interrupted or traces is None or copies.shows_in_artifact(traces, data))
         except ServiceError as error:
@@ -90,7 +105,7 @@ def _unfinished_ids(store: Store, prefix: str) -> list[str]:
     return unfinished if named and not memories.any_id_starts_with(store, prefix) else []
 
 
-def _forget_here(dream: Dream, prefix: str) -> tuple[Traces, ForgetResult]:
+def _forget_here(dream: Dream, prefix: str, *, risk_trust: bool) -> tuple[Traces, ForgetResult]:
     session, store = dream.session, dream.store
     _recognise_block(session, dream.file, dream.ingest)
     with session.transaction():
@@ -102,9 +117,10 @@ def _forget_here(dream: Dream, prefix: str) -> tuple[Traces, ForgetResult]:
         ids, worded = [*family, *drawn], [*_wordings(store, drawn), *edits.drawn_from(store, family)]
         in_notes = memories.by_body(store, list(map(body_hash, worded)))
         traces = Traces([*wordings, *(text for text in worded if body_hash(text) not in in_notes)])
-        _archive(session, ids)
+        _archive(session, family, Reason.MANUAL)
+        _archive(session, drawn, Reason.RETIRED)
         edits.fold(store)
-    dream.file.withdraw()
+    dream.file.withdraw(risk_trust=risk_trust)
     copies.scrub_files(session, dream.notebook, dream.file, dream.cache, traces)
     spool.scrub(session, traces)
     with session.transaction():
@@ -133,9 +149,9 @@ def _wordings(store: Store, ids: list[str]) -> list[str]:
     return stored + written + withheld.wordings(store, ids)
 
 
-def _archive(session: Session, ids: list[str]) -> None:
+def _archive(session: Session, ids: list[str], reason: Reason) -> None:
     def archive(state: State) -> State:
-        return states.archive(state, Reason.MANUAL, session.now)
+        return states.archive(state, reason, session.now)
 
     archived = lifecycle.change(session, ids, archive, why="it is being forgotten")
     for id in set(ids) - archived.keys():

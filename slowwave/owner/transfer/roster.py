@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from slowwave.errors import InputError, NotFoundError
+from slowwave.owner.health.schedule import own_pauses
 from slowwave.policy import FILE_NAME, PATH_KEYS, Notes, load_policy
 from slowwave.results import NewToken
 from slowwave.settings import load_settings
@@ -25,6 +26,12 @@ def find(name_or_folder: str | Path) -> Registration:
 def all_known() -> list[Registration]:
     with open_database() as connection:
         return workspaces.all_known(connection)
+
+
+def unpaused(among: list[Registration]) -> list[Registration]:
+    """Return the workspaces that the owner has not paused."""
+    with open_database() as connection:
+        return [each for each in among if not own_pauses(Store(connection, each.id)).switched_off]
 
 
 def is_workspace(found: Registration) -> bool:

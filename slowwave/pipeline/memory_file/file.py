@@ -21,6 +21,7 @@ from slowwave.pipeline.memory_file.block import STAMP, Block, look, read_block
 from slowwave.pipeline.memory_file.document import MEMORY_MARKERS, Document, parse_document, split_lines, without_block
 from slowwave.pipeline.memory_file.earlier import EarlierBlock, remember_block
 from slowwave.pipeline.memory_file.edits import absorb_edits, sift
+from slowwave.pipeline.memory_file.former_target import leave_former_target
 from slowwave.pipeline.memory_file.layout import Entry
 from slowwave.pipeline.memory_file.published import (
     PENDING,
@@ -32,7 +33,8 @@ from slowwave.pipeline.memory_file.published import (
     written_entries,
     written_sections,
 )
-from slowwave.pipeline.memory_file.targets import DryTarget
+from slowwave.pipeline.memory_file.rejections import share_rejections
+from slowwave.pipeline.memory_file.targets import DryTarget, FileTarget
 from slowwave.policy import Promotion
 from slowwave.store import lifecycle, withheld
 from slowwave.store.decisions import owners_lines
@@ -43,6 +45,8 @@ from slowwave.store.store import Lock
 from slowwave.text import body_hash
 
 SQL = queries_beside(__file__)
+
+WOULD_END_TRUST = "the agent's host would stop trusting the file"
 
 _ATTEMPTS = 3
 
@@ -61,8 +65,16 @@ Chooser = Callable[[Document, list[str]], Choice]
 
 
 class MemoryFile:
-    def __init__(self, session: Session, limits: Promotion, target: Target | None) -> None:
+    def __init__(
+        self,
+        session: Session,
+        limits: Promotion,
+        target: Target | None,
+        guards: Callable[[str], bool] = lambda name: False,
+    ) -> None:
         self.session, self.store, self.limits, self.target = session, session.store, limits, target
+        self._guards = guards
+        """Tells whether the agent's host would stop trusting the file of this name if slowwave wrote to it."""
         self.writes: list[tuple[str | None, str | None]] = []
         """The text before and after each write that this object has made."""
 
@@ -129,26 +141,55 @@ class MemoryFile:
             pass  # The write will meet the same fault and report it.
         return True
 
-    def publish(self, choose: Chooser) -> None:
-        """Write the entries that `choose` picks into the block. If the file is edited meanwhile, it picks again."""
+    def is_guarded(self) -> bool:
+        """Return whether a write would make the agent's host stop trusting the file."""
+        return self._guards(self.limits.target)
+
+    def warn_of_guard(self) -> None:
+        message = f"{self.path} was left alone, as {WOULD_END_TRUST}. `slowwave status` gives the remedy."
+        self.session.warn("change_skipped", message)
+
+    def publish(self, choose: Chooser, *, risk_trust: bool = False) -> None:
+        """Write the entries that `choose` picks into the block. If the file is edited meanwhile, it picks again.
+
+        A file that the host would then distrust is left alone, with a warning, unless you `risk_trust`.
+        """
         if self.target is None:
             return
+        if self.is_guarded():
+            if not risk_trust:
+                self.warn_of_guard()
+                return
+            self.session.warn(
+                "trust_risked",
+                f"{self.path} had to change, so the agent's host will stop loading it after the agent's next edit. "
+                "`slowwave status` gives the remedy.",
+            )
         with self.store.holding(Lock.FILE):
             for attempt in range(1, _ATTEMPTS + 1):
-                document, foreign = self.catch_up()
                 try:
-                    self._write(document, foreign, choose(document, foreign))
+                    self._choose_and_write(choose)
                     return
                 except ConflictError:
                     if attempt == _ATTEMPTS:
                         raise
 
-    def withdraw(self) -> None:
+    def _choose_and_write(self, choose: Chooser) -> None:
+        document, foreign = self.catch_up()
+        written, sections = written_entries(self.store).values(), written_sections(self.store).values()
+        choice = choose(document, foreign)
+        while share_rejections(self.session, choice.ids):
+            choice = choose(document, foreign)
+        self._write(document, foreign, choice)
+        if isinstance(self.target, FileTarget):
+            leave_former_target(self.session, self.limits.target, written, sections, self._guards)
+
+    def withdraw(self, *, risk_trust: bool = False) -> None:
         """Update the block after memories were demoted or reworded, without promoting any."""
         written = published(self.store)
         entries = {entry.memory_id: entry.text for entry in self._entries(promoted_ids(self.store))}
         if (is_interrupted(self.store) or (written and written.entries != entries)) and self.is_open():
-            self.publish(self._keep_promoted)
+            self.publish(self._keep_promoted, risk_trust=risk_trust)
 
     def amend(
         self,
@@ -298,6 +339,7 @@ def hand_edits_stage(file: MemoryFile) -> Stage:
     def take_edits(page: Page) -> None:
         with file.store.holding(Lock.FILE):
             file.catch_up()
+            share_rejections(file.session, promoted_ids(file.store))
         # This cannot wait for the promotion, which under review would leave the line in the agent's prompt.
         if any(warning.code == "block_line_held" for warning in file.session.warnings):
             file.publish(partial(file.amend, entering={}, leaving={}))

@@ -103,7 +103,7 @@ def _withhold(session: Session, notebook: Notebook, file: MemoryFile, cache: Pat
             hidden = _as_stored(store, ids)
             lifecycle.change(session, ids, lambda s: states.archive(s, states.Reason.WITHHELD, session.now), why=_WHY)
             edits.fold(store)
-        file.withdraw()
+        file.withdraw(risk_trust=True)
     traces = Traces((text for each in hidden.values() for text in each.wordings), withheld.STAND_IN)
     if not store.dry:
         scrub_files(session, notebook, file, cache, traces, copies=False)

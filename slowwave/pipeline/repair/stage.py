@@ -37,7 +37,8 @@ def leftover_files(notebook: Notebook, file: MemoryFile) -> list[Path]:
     return [path for folder in sorted(folders) for path in files.leftover_temporaries(folder)]
 
 
-def _settle_sources(session: Session, page: Page) -> None:
+def settle_sources(session: Session, page: Page) -> None:
+    """Bring these memories in line with the source lines that they have lost."""
     store = session.store
     store.lock_identities()
     lifecycle.lock(store, page.ids)
@@ -74,7 +75,7 @@ def sources_stage(session: Session, notebook: Notebook, options: Options) -> Sta
         if options.accept_missing or not losses_are_suspect(session, notebook):
             yield from keyset_pages(session.store, SQL["unsettled"], options.page_size or _PAGE_SIZE)
 
-    return Stage("repair", partial(_settle_sources, session), pages)
+    return Stage("repair", partial(settle_sources, session), pages)
 
 
 def leftovers_stage(session: Session, notebook: Notebook, file: MemoryFile) -> Stage:

@@ -32,7 +32,9 @@ def forget(id: Id, /, *, yes: Yes = False, common: Common = DEFAULTS) -> None:
             remark(line)
         confirm(f"Forget {'this' if len(doomed) == 1 else 'these'} for good? It cannot be undone.", yes)
         id = doomed[0].id
-    show(workspace.forget(id), common.json, _forget_lines)
+    if risk := workspace.risk_of_forgetting(id):
+        confirm(f"{risk} Go on anyway?", yes)
+    show(workspace.forget(id, risk_trust=bool(risk)), common.json, _forget_lines)
 
 
 @app.command(group=MANAGE)

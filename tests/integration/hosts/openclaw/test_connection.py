@@ -6,7 +6,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from support import Agent, codes
+from support import Agent, codes, slowwave
 
 from slowwave import Workspace
 from slowwave.errors import InputError
@@ -117,6 +117,22 @@ def test_an_unconnected_dream_leaves_a_file_alone_that_openclaw_would_stop_trust
     agent.policy("promotion.risk_trust = true")
     agent.run("promote")
     assert agent.entries() == [FACT]
+
+
+def test_no_command_ends_openclaws_trust_without_asking(agent, state):
+    agent.note("2026-03-09.md", f"- {FACT}\n- {OTHER}\n")
+    night = agent.run()
+    fact, other = (agent.memory(text).id for text in (FACT, OTHER))
+    agent_writes(agent, state, "MEMORY.md", text := f"- Mine.\n{agent.file.read_text()}")
+    for refused in (lambda: agent.workspace.undo(night.run_id), lambda: agent.workspace.forget(fact)):
+        with pytest.raises(InputError, match="risk_trust"):
+            refused()
+    assert "change_skipped" in codes(agent.workspace.archive(other))
+    assert "change_skipped" in codes(agent.workspace.feedback(fact, "invalid"))
+    asked = slowwave("forget", fact, "-w", agent.folder, stdin="y\nn\n", status=2)
+    assert "Go on anyway?" in asked.stderr and agent.file.read_text() == text
+    assert "trust_risked" in codes(agent.workspace.forget(fact, risk_trust=True))
+    assert FACT not in agent.file.read_text()
 
 
 def test_the_agents_of_every_profile_are_found(state, tmp_path, monkeypatch):

@@ -54,14 +54,14 @@ def test_excluded_notes_are_not_read(agent):
     assert paths(agent) == {"memory/a.md"}
 
 
-def test_a_note_that_is_excluded_later_counts_as_gone(agent):
+def test_a_note_that_is_excluded_later_is_no_longer_read(agent):
     agent.note("a.md", bullets(FACTS[:1]))
     agent.note("private/b.md", bullets(FACTS[1:2]))
     agent.run()
     agent.policy('[notes]\nexclude = ["private"]')
     agent.run()
     assert paths(agent) == {"memory/a.md"}
-    assert agent.memory("Brightwell").promoted
+    assert agent.memory("Brightwell").status == "quarantined"
 
 
 def test_a_new_target_gets_the_entries(agent):
@@ -70,7 +70,7 @@ def test_a_new_target_gets_the_entries(agent):
     agent.policy('[promotion]\ntarget = "CLAUDE.md"')
     agent.run()
     assert all(fact in (agent.folder / "CLAUDE.md").read_text() for fact in FACTS[:2])
-    assert sorted(agent.entries()) == sorted(FACTS[:2])
+    assert agent.entries() == []
 
 
 @pytest.mark.parametrize(
