@@ -1,5 +1,6 @@
 """What the rest of slowwave asks of the host in which a workspace's agent runs."""
 
+from collections.abc import Collection
 from datetime import datetime
 from functools import partial
 
@@ -51,9 +52,9 @@ class Host:
         topic = topic_file.read_topic_file(text)
         return topic.as_note, topic_file.written_at(self._notebook, path, topic, self._session.now)
 
-    def quarantined(self) -> list[str] | None:
+    def quarantined(self, earlier: Collection[str] = ()) -> list[str] | None:
         """Return the paths of the notes that the host distrusts, or None if its records cannot be read."""
-        return trust.quarantined(self._folder, self._profile.state)
+        return trust.quarantined(self._folder, self._profile.state, earlier)
 
     def guards(self, name: str) -> bool:
         """Return whether the host would stop loading this file if a dream wrote to it."""

@@ -8,6 +8,7 @@ A file without a record is trusted.
 import hashlib
 import os
 import sqlite3
+from collections.abc import Collection
 from pathlib import Path
 
 from slowwave import files
@@ -37,9 +38,15 @@ def records(folder: Path | None, state: Path) -> dict[str, Trust] | None:
     return {record.relative_path: record for record in found}
 
 
-def quarantined(folder: Path | None, state: Path) -> list[str] | None:
-    found = records(folder, state)
-    return None if found is None else sorted(path for path, record in found.items() if not record.is_trusted)
+def quarantined(folder: Path | None, state: Path, earlier: Collection[str] = ()) -> list[str] | None:
+    """Return the paths that OpenClaw distrusts, or None if its records cannot be read.
+
+    Its records are lost when the folder moves, so a path quarantined `earlier` stays so until it has a new one.
+    """
+    if (found := records(folder, state)) is None:
+        return None
+    unrecorded = set(earlier) - found.keys() if os.path.lexists(database_path(state)) else set()
+    return sorted(unrecorded | {path for path, record in found.items() if not record.is_trusted})
 
 
 def is_as_the_agent_left_it(folder: Path, state: Path) -> bool:

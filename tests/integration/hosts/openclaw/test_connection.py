@@ -65,6 +65,15 @@ def test_nothing_is_promoted_from_a_quarantined_or_imported_note(agent, state):
     assert sorted(agent.entries()) == [OTHER, FACT]
 
 
+def test_a_quarantine_outlasts_a_move_of_the_folder(agent, state):
+    agent_writes(agent, state, "memory/2026-03-09.md", f"- {FACT}\n", "untrusted")
+    agent.run()
+    agent.folder = agent.folder.rename(agent.folder.with_name("moved"))
+    agent.file = agent.folder / "MEMORY.md"
+    agent.run()
+    assert (agent.entries(), agent.memory(FACT).voice) == ([], "quarantine")
+
+
 def test_connect_leaves_the_file_to_the_agent_and_disconnect_puts_the_settings_back(agent, state):
     settings = {
         state
