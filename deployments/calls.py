@@ -126,7 +126,7 @@ def switch(workspace: Registration, now: datetime | None, *, on: bool) -> Worksp
             with prefect_connection():
                 from slowwave.deployments.pauses import set_switch
 
-                set_switch(workspace, on=on)
+                set_switch(connection, workspace, on=on)
         save_pauses(store, own_pauses(store).switched(off=not on))
     return examine_or_warn(workspace, now)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import os
 import re
 import sys
 import threading
@@ -10,6 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
+from urllib.request import getproxies
 
 from slowwave import services
 from slowwave.errors import ServiceError
@@ -36,6 +38,8 @@ def prefect_connection() -> Iterator[None]:
             return
     settings = load_settings()
     with services.prefect(settings) as environment:
+        if getproxies().keys() - {"no"}:  # A proxy would be sent the local server's password.
+            os.environ.update({name: value for name, value in environment.items() if name.upper() == "NO_PROXY"})
         from httpx import HTTPError
         from prefect.context import SettingsContext, get_settings_context, tags
         from prefect.settings import Settings

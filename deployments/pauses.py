@@ -17,8 +17,9 @@ from slowwave.deployments.catalogue import NIGHTLY, nightly_name
 from slowwave.owner.health.schedule import Pauses, own_pauses, save_fleet_switch, save_pauses
 from slowwave.scheduling.prefect.fleet import ROLL_CALL
 from slowwave.scheduling.prefect.history import every
-from slowwave.scheduling.prefect.labels import TAG
+from slowwave.scheduling.prefect.labels import DATABASE_TAG, TAG
 from slowwave.scheduling.prefect.switches import cancelled_dreams, is_paused_by_hand, is_switched_off
+from slowwave.settings import load_settings
 from slowwave.store import workspaces
 from slowwave.store.connections import Connection
 from slowwave.store.store import Store
@@ -27,13 +28,15 @@ from slowwave.store.workspaces import Registration
 
 def fetch_pauses(connection: Connection) -> None:
     with get_client(sync_client=True) as client:
-        copy_pauses(client, connection, read_deployments(client))
+        copy_pauses(client, connection, own_deployments(read_deployments(client), connection))
 
 
-def set_switch(workspace: Registration, *, on: bool) -> None:
+def set_switch(connection: Connection, workspace: Registration, *, on: bool) -> None:
     """Switch the workspace's own deployment on or off, if it has one."""
     with get_client(sync_client=True) as client, suppress(ObjectNotFound):
         deployment = client.read_deployment_by_name(f"dream/{nightly_name(workspace)}")
+        if not own_deployments([deployment], connection):
+            return
         for schedule in deployment.schedules:
             client.update_deployment_schedule(deployment.id, schedule.id, active=on)
         if on and is_paused_by_hand(deployment):
@@ -43,6 +46,20 @@ def set_switch(workspace: Registration, *, on: bool) -> None:
 def read_deployments(client: SyncPrefectClient) -> list[DeploymentResponse]:
     tagged = DeploymentFilter.model_validate({"tags": {"all_": [TAG]}})
     return list(every(client.read_deployments, deployment_filter=tagged, sort=DeploymentSort.CREATED_DESC))
+
+
+def database_tag(connection: Connection) -> str:
+    """Return the tag that marks the deployments of this database."""
+    (row,) = connection.execute("SELECT id FROM installation").fetchall()
+    return f"{DATABASE_TAG}{row['id']}"
+
+
+def own_deployments(found: Sequence[DeploymentResponse], connection: Connection) -> list[DeploymentResponse]:
+    """Return the deployments that no other database has marked. The local server serves only one at a time."""
+    if not load_settings().prefect_api_url:
+        return list(found)
+    own = database_tag(connection)
+    return [each for each in found if all(tag == own or not tag.startswith(DATABASE_TAG) for tag in each.tags)]
 
 
 def copy_pauses(client: SyncPrefectClient, connection: Connection, found: Sequence[DeploymentResponse]) -> None:

@@ -28,8 +28,9 @@ from slowwave.deployments.catalogue import (
     nightly_deployment,
     nightly_name,
 )
-from slowwave.deployments.pauses import copy_pauses, read_deployments
+from slowwave.deployments.pauses import copy_pauses, database_tag, own_deployments, read_deployments
 from slowwave.errors import FileError, InputError
+from slowwave.owner.health.checks import UNDEPLOYED_KEY
 from slowwave.owner.health.schedule import (
     WorkPool,
     delete_fleet,
@@ -66,31 +67,51 @@ class DeploymentSync:
         """The local runner, if this is its process. It takes the deployments that have no work pool."""
         self._existing: dict[tuple[str | None, str], DeploymentResponse] = {}
         """The deployments that Prefect has, by entrypoint and name."""
+        self._taken: set[tuple[str | None, str]] = set()
+        """The entrypoints and names of other databases' deployments, which are never changed."""
 
     def synchronise(self, connection: Connection, pool: WorkPool | None) -> list[Notice]:
         """Bring every deployment up to date. A fault in one workspace is returned as a warning, and stops no other."""
-        found = read_deployments(self._client)
+        everyones = read_deployments(self._client)
+        found = own_deployments(everyones, connection)
+        self._taken = {(d.entrypoint, d.name) for d in everyones} - {(d.entrypoint, d.name) for d in found}
         copy_pauses(self._client, connection, found)
-        fleet, manual = fleet_of(connection), manual_deployments(pool)
+        fleet, tag = fleet_of(connection), database_tag(connection)
+        manual = [replace(wanted, tags=[*wanted.tags, tag]) for wanted in manual_deployments(pool)]
         added = [] if fleet else workspaces.all_added(connection)
         self._remove_all_but(found, {manual[0].name, *([FLEET] if fleet else map(nightly_name, added))}, pool)
         for wanted in manual:
             self._ensure(wanted)
+        warnings: list[Notice] = []
         if fleet:
             roll_call, batch = fleet_deployments(manual[0])
+            warnings += self._clashes(roll_call)
             self._ensure(batch)
             if changed := self._ensure(roll_call, active=not fleet.pauses.switched_off):
                 self._catch_up(changed, None if fleet.pauses.switched_off else datetime.now(UTC))
-        warnings: list[Notice] = []
         settings = load_settings()
         for workspace in added:
             try:
                 policy = _policy_of(workspace, settings, warnings)
-                self._ensure_nightly(manual[0], workspace, Store(connection, workspace.id), policy)
+                store = Store(connection, workspace.id)
+                warnings += (clashes := self._clashes(replace(manual[0], name=nightly_name(workspace))))
+                if bool(clashes) != bool(store.saved(UNDEPLOYED_KEY)):
+                    store.save(UNDEPLOYED_KEY, clashes or None)
+                self._ensure_nightly(manual[0], workspace, store, policy)
             except (ValueError, DeploymentApplyError) as error:
                 message = one_line(f"{workspace.name}: Prefect refuses its schedule. Correct slowwave.toml. {error}")
                 warnings.append(Notice(code="schedule_refused", message=message))
         return warnings
+
+    def _clashes(self, wanted: Wanted) -> list[Notice]:
+        """Return a warning if another database has a deployment of this name."""
+        if (wanted.entrypoint, wanted.name) not in self._taken:
+            return []
+        message = (
+            f"Another slowwave database has the deployment {wanted.full_name} on this Prefect server, so it starts no "
+            "dream for this one. Use another name or another server, or delete that deployment if it is unused."
+        )
+        return [Notice(code="schedule_taken", message=message)]
 
     def _ensure_nightly(self, dream: Wanted, workspace: Registration, store: Store, policy: Policy | None) -> None:
         existing = self._existing.get((dream.entrypoint, nightly_name(workspace)))
@@ -119,6 +140,8 @@ class DeploymentSync:
 
     def _ensure(self, wanted: Wanted, *, active: bool = True) -> UUID | None:
         """Apply the deployment if it has changed, and then return its id. `active` sets a new one's schedules."""
+        if (wanted.entrypoint, wanted.name) in self._taken:
+            return None
         if (earlier := self.applied.get(wanted.full_name)) and earlier[1] == wanted:
             return None
         existing = self._existing.get((wanted.entrypoint, wanted.name))
@@ -173,6 +196,8 @@ def deploy(pool: WorkPool | None, *, as_fleet: bool) -> Deployed:
     with get_client(sync_client=True) as client, open_database() as connection:
         if pool:
             _require(client, pool)
+        if as_fleet:
+            _require_no_other_fleet(client, connection)
         # This is saved first, or a local runner would take the deployments back as they are made.
         with connection.transaction():
             if as_fleet:
@@ -185,6 +210,15 @@ def deploy(pool: WorkPool | None, *, as_fleet: bool) -> Deployed:
         sync = DeploymentSync(client)
         warnings = sync.synchronise(connection, pool)
     return Deployed(work_pool=pool.name if pool else None, deployments=list(sync.applied), warnings=warnings)
+
+
+def _require_no_other_fleet(client: SyncPrefectClient, connection: Connection) -> None:
+    fleets = [deployment for deployment in read_deployments(client) if deployment.name == FLEET]
+    if own_deployments(fleets, connection) != fleets:
+        raise InputError(
+            "Another slowwave database runs its fleet on this Prefect server. Use another server, or delete the "
+            "deployments named 'fleet' if they are unused."
+        )
 
 
 def _require(client: SyncPrefectClient, pool: WorkPool) -> None:

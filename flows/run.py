@@ -16,8 +16,10 @@ from prefect.states import Cancelled, Completed, Failed
 from slowwave.chain import Chain
 from slowwave.dream import open_dream
 from slowwave.errors import NotFoundError, RunFailedError, SlowwaveError
+from slowwave.home import Home
 from slowwave.owner.health.checks import failed_result, health_warnings
 from slowwave.results import RunResult
+from slowwave.scheduling import sigterm
 from slowwave.scheduling.batch import Batch
 from slowwave.scheduling.prefect.history import clear_artifacts
 from slowwave.scheduling.prefect.labels import label_flow_run, untagged_tasks
@@ -25,6 +27,7 @@ from slowwave.scheduling.prefect.notifications import conclude
 from slowwave.scheduling.prefect.privacy import discreet, where_to_read
 from slowwave.scheduling.prefect.switches import heed_cancellation, is_deployed, reason_to_skip
 from slowwave.scheduling.quiet import whole_dream
+from slowwave.services.usage import Usage
 from slowwave.settings import Settings, load_settings
 from slowwave.store import workspaces
 from slowwave.store.access import open_database
@@ -129,7 +132,14 @@ def finishing_the_page_on_sigterm(run: Run | Batch) -> Iterator[None]:
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    earlier = signal.signal(signal.SIGTERM, lambda number, frame: setattr(run, "stop_requested", True))
+    usage = Usage(Home(load_settings().home))
+
+    def stop(number: int, frame: object) -> None:
+        run.stop_requested = True
+        if not usage.is_shutting_down():  # `slowwave down` means to stop the run, and not the program around it.
+            sigterm.caught.set()
+
+    earlier = signal.signal(signal.SIGTERM, stop)
     try:
         yield
     finally:

@@ -1,5 +1,6 @@
 """Nightly upkeep of an AI agent's long-term memory."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,9 @@ from slowwave.errors import InputError, SlowwaveError
 if TYPE_CHECKING:
     from slowwave.model.protocols import Judge, Judged, Parts, Source, Target
     from slowwave.workspace import Workspace
+
+# Prefect's client starts its analytics as it is imported, and only this variable turns them off.
+os.environ.setdefault("DO_NOT_TRACK", "1")
 
 __all__ = ["InputError", "Judge", "Judged", "Parts", "SlowwaveError", "Source", "Target", "Workspace"]
 

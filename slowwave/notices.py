@@ -79,6 +79,7 @@ WARNINGS = registry.WARNINGS | {
     "run_interrupted": "An earlier run was killed. What it had committed stands.",
     "runner_down": "A workspace is scheduled on this machine, and the runner or Prefect is not running.",
     "schedule_refused": "Prefect does not take the workspace's cron expression or time zone.",
+    "schedule_taken": "Another database has a deployment of that name on the Prefect server, so none was made.",
     "schedule_unknown": "Prefect could not be asked about the schedules' switches; what it last said stands.",
     "schedule_unread": "The policy or folder cannot be read, so the earlier schedule stays, or else the default one.",
     "secret_in_block": "A line typed into the block seems to hold a secret; it stays in the file only.",
@@ -92,8 +93,9 @@ WARNINGS = registry.WARNINGS | {
     "store_behind": "With over 20,000 memories, `explain` leaves out what changed since the last dream.",
     "sweep_unfinished": "The sweep reached a limit of the policy; the next run goes on.",
     "target_unusable": "The target cannot be read, or its markers are broken.",
+    "text_refused": "Part of a note that was sent as text gives no memory; the message names the lines and the reason.",
     "trust_risked": "A secret or a forgotten text was removed from a file that the host will then stop loading.",
-    "unclosed_comment": "A comment in a note is never closed. Only its first line was skipped.",
+    "unclosed_comment": "A comment in a note is never closed. Only its first line or paragraph was skipped.",
     "unclosed_fence": "A code fence in a note is never closed. Reading went on at the next heading, list or sentence.",
     "unfinished_merge": "Git's conflict markers stand in a note, where neither side counts, or in the target, which "
     "is left alone.",

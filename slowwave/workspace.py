@@ -56,6 +56,7 @@ from slowwave.results import (
     VerdictResult,
     WorkspaceInfo,
 )
+from slowwave.scheduling import sigterm
 from slowwave.scheduling.status import fleet_status
 from slowwave.settings import load_settings
 from slowwave.store import catalogue, lessons, sign_ins
@@ -134,7 +135,8 @@ class Workspace:
             return history.recent_runs(dream.session, limit)
 
     def _flow(self, verb: str, **parameters: Any) -> RunResult:
-        return calls.check_and_run_flow(verb, self._name_or_folder, self._now, **parameters)
+        with sigterm.passing_on():
+            return calls.check_and_run_flow(verb, self._name_or_folder, self._now, **parameters)
 
     def list(self, *, status: str | None = None, limit: int | None = None, offset: int = 0) -> builtins.list[Memory]:
         """Return every memory, or only those with this status."""
@@ -479,7 +481,8 @@ class Workspace:
         """Run a dream for each added workspace that is not paused. One that cannot run gets the status "failed"."""
         added = [each for each in roster.all_known() if each.scheduled]
         calls.refresh_pauses(added)
-        return builtins.list(calls.dream_each(roster.unpaused(added), dry_run=dry_run, refresh=refresh, now=now))
+        with sigterm.passing_on():
+            return builtins.list(calls.dream_each(roster.unpaused(added), dry_run=dry_run, refresh=refresh, now=now))
 
     @staticmethod
     def add_hook(hook: hooks.Hook) -> hooks.Hook:

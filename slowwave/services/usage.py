@@ -33,6 +33,8 @@ class Usage:
         # The lock file contains the idle time-out of the last command, and its modification time says when that left.
         self.lock: Path = home.services / "usage.lock"
         self.kept_up: Path = home.services / "kept-up"
+        self.stopper: Path = home.services / "stopper"
+        """Names the process that is asking runs to stop."""
 
     @contextmanager
     def hold(self, idle_seconds: float, *, stoppable: bool) -> Iterator[None]:
@@ -58,6 +60,9 @@ class Usage:
                 registration.unlink(missing_ok=True)
         return {process for process in found if process.pid != os.getpid()}
 
+    def is_shutting_down(self) -> bool:
+        return processes.find(read_state(self.stopper)) is not None
+
     def idle_time_is_up(self) -> bool:
         allowed = float(read_state(self.lock) or 0)
         return not self.kept_up.exists() and time.time() - self.lock.stat().st_mtime >= allowed
@@ -71,6 +76,8 @@ def shut_down(home: Home, patience: float) -> list[str]:
 
         def everyone_left() -> bool:
             newcomers = usage.stoppable_processes() - asked
+            if newcomers:
+                write_state(usage.stopper, processes.identify(psutil.Process()))
             processes.send(list(newcomers), signal.SIGTERM)
             asked.update(newcomers)
             return try_exclusive(descriptor)
@@ -80,6 +87,7 @@ def shut_down(home: Home, patience: float) -> list[str]:
             if not wait_until(everyone_left, patience):
                 say("A command is still at work. Its unfinished page will be rolled back.")
         usage.kept_up.unlink(missing_ok=True)
+        usage.stopper.unlink(missing_ok=True)
         # A run that has let go of the database may still be reporting to Prefect on its way out.
         wait_until(lambda: not any(map(processes.is_alive, asked)), min(5, patience))
         stopped += stop_servers(home)

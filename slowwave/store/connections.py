@@ -10,7 +10,7 @@ import psycopg
 from psycopg.rows import dict_row
 from psycopg_pool import ConnectionPool
 
-from slowwave.errors import ServiceError
+from slowwave.errors import NotFoundError, ServiceError
 from slowwave.store.schema import ensure_schema
 
 Row = dict[str, Any]
@@ -57,6 +57,8 @@ def explaining_errors() -> Iterator[None]:
     try:
         yield
     except psycopg.Error as error:
+        if lost_workspace(error):
+            raise NotFoundError("The workspace was deleted meanwhile. Create it again to write to it.") from error
         raise ServiceError(
             f"PostgreSQL: {describe(error)}. Check the server and SLOWWAVE_DATABASE_URL, then run this again."
         ) from error
@@ -67,6 +69,11 @@ def describe(error: BaseException) -> str:
     if isinstance(error, psycopg.Error):
         return error.diag.message_primary or " ".join(str(error).split())
     return str(error)
+
+
+def lost_workspace(error: psycopg.Error) -> bool:
+    """Return whether a statement failed because its workspace no longer exists."""
+    return isinstance(error, psycopg.errors.ForeignKeyViolation) and '"workspaces"' in (error.diag.message_detail or "")
 
 
 def is_transient(error: BaseException) -> bool:

@@ -93,3 +93,11 @@ class FleetRow(Table, table=True):
     id: bool = Field(primary_key=True)
     work_pool: dict[str, Any] | None = json_column()
     pauses: dict[str, Any] = json_column()
+
+
+class InstallationRow(Table, table=True):
+    """This table has one row. Its id tells this database's deployments from others on the same Prefect server."""
+
+    __tablename__ = "installation"
+
+    id: str = key_column(primary_key=True)

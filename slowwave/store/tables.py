@@ -201,6 +201,8 @@ class ReceiptRow(Scoped, table=True):
     key: str = key_column(primary_key=True)
     at: datetime = time_column()
     memory_id: str | None = key_column()
+    content_hash: str | None = key_column()
+    """A hash of the action or event, which tells a repeat from another one with the same id."""
 
 
 class TombstoneRow(Scoped, table=True):

@@ -45,7 +45,7 @@ class Action(BaseModel):
 
     No action changes a protected archive or stores its text again, though an `update` may return to an earlier wording.
     A failure's code is `malformed`, `too_long`, `placeholder`, `secret`, `forgotten`, `not_found`, `source_not_found`,
-    `conflict`, `protected`, `set_aside` or `database`.
+    `conflict`, `key_reused`, `protected`, `set_aside` or `database`.
     """
 
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
@@ -58,7 +58,8 @@ class Action(BaseModel):
     rationale: Annotated[Line, Field(min_length=1)]
     """The reason for the action, which is stored in the memory's history."""
     action_id: str | None = None
-    """A unique id that makes sending the action twice harmless, for as long as its receipt is kept."""
+    """A unique id that makes sending the action twice harmless, for as long as its receipt is kept. Another action
+    with the same id fails with `key_reused`."""
     id: Id | None = None
     """The memory's id: up to 128 letters, digits and `_.:@/-`. A `create` with an existing id is an update."""
     ids: tuple[Id, ...] | None = None
@@ -90,6 +91,11 @@ class Action(BaseModel):
     @property
     def receipt_key(self) -> str | None:
         return None if self.action_id is None else digest("write", self.action_id)
+
+    @property
+    def content_hash(self) -> str:
+        """Return a hash of what the action does. A retry may word its rationale differently."""
+        return digest(self.model_dump_json(exclude={"action_id", "rationale"}, exclude_none=True))
 
     @property
     def line(self) -> str:

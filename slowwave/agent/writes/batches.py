@@ -8,13 +8,14 @@ import psycopg
 from slowwave.agent.writes.actions import Action, Refusal, screen
 from slowwave.agent.writes.effects import apply, draft_of
 from slowwave.jsonl import Outcomes, Records, batches
+from slowwave.pipeline.ingest.evidence.receipts import KEY_REUSED
 from slowwave.pipeline.ingest.notes import Notebook
 from slowwave.pipeline.ingest.stage import Ingest
 from slowwave.pipeline.memory_file.file import MemoryFile
 from slowwave.policy import Policy
 from slowwave.results import InputResult
 from slowwave.store import lifecycle, memories
-from slowwave.store.connections import describe, is_transient
+from slowwave.store.connections import describe, is_transient, lost_workspace
 from slowwave.store.queries import queries_beside
 from slowwave.store.session import Session
 from slowwave.text import body_hash
@@ -54,7 +55,7 @@ class _Batch:
         store.lock_identities()
         actions = [action for _, action in self.batch]
         keys = [action.receipt_key for action in actions if action.receipt_key]
-        self.receipts = {row["key"]: row["memory_id"] for row in store.rows(SQL["receipts"], keys=keys)}
+        self.receipts = {row["key"]: row for row in store.rows(SQL["receipts"], keys=keys)}
         self.bodies = {line: body_hash(action.line) for line, action in self.batch}
         twins = memories.by_body(store, self.bodies.values())
         named = memories.taken(store, [id for action in actions for id in (action.id, *(action.ids or ())) if id])
@@ -92,7 +93,7 @@ class _Batch:
                 memories.add(self.session, drafts, "created", {id: action.rationale for action, id in pairs})
                 self._issue_receipts(pairs)
         except psycopg.DatabaseError as error:
-            if is_transient(error):
+            if is_transient(error) or lost_workspace(error):
                 raise
             return False
         for (line, _), draft in zip(numbered, drafts, strict=True):
@@ -100,8 +101,11 @@ class _Batch:
         return True
 
     def _apply_alone(self, line: int, action: Action) -> None:
-        if action.receipt_key in self.receipts:
-            self.outcomes.done(line, "duplicate", self.receipts[action.receipt_key])
+        if receipt := self.receipts.get(action.receipt_key):
+            if receipt["content_hash"] in (None, action.content_hash):
+                self.outcomes.done(line, "duplicate", receipt["memory_id"])
+            else:
+                self.outcomes.fail(line, "key_reused", KEY_REUSED)
             return
         try:
             with self.session.transaction():
@@ -110,14 +114,17 @@ class _Batch:
         except Refusal as refusal:
             self.outcomes.fail(line, refusal.code, str(refusal))
         except psycopg.DatabaseError as error:
-            if is_transient(error):
+            if is_transient(error) or lost_workspace(error):
                 raise
             self.outcomes.fail(line, "database", f"PostgreSQL refused it: {describe(error)}. It was rolled back.")
         else:
             self.outcomes.done(line, outcome, id)
 
     def _issue_receipts(self, done: list[tuple[Action, str]]) -> None:
-        issued = {action.receipt_key: id for action, id in done if action.receipt_key}
-        rows = [{"key": key, "at": self.session.now, "memory_id": id} for key, id in issued.items()]
+        rows = [
+            {"key": action.receipt_key, "at": self.session.now, "memory_id": id, "content_hash": action.content_hash}
+            for action, id in done
+            if action.receipt_key
+        ]
         self.session.store.insert("receipts", rows)
-        self.receipts |= issued
+        self.receipts |= {row["key"]: row for row in rows}

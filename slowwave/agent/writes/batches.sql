@@ -1,2 +1,2 @@
 -- name: receipts
-SELECT key, memory_id FROM receipts WHERE workspace_id = %(workspace)s AND key = ANY(%(keys)s);
+SELECT key, memory_id, content_hash FROM receipts WHERE workspace_id = %(workspace)s AND key = ANY(%(keys)s);

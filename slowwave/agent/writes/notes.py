@@ -1,6 +1,7 @@
 """Stores and removes the notes that clients send as text, and ingests the change at once."""
 
 from slowwave.errors import InputError, NotFoundError
+from slowwave.model.statement import Refusal, Refused
 from slowwave.notes.language.traces import Traces
 from slowwave.notes.reader import MAX_NOTE_BYTES, read_note
 from slowwave.notes.secrets import secret_lines
@@ -22,10 +23,13 @@ def put_note(ingest: Ingest, name: str, text: str) -> NoteResult:
         raise InputError(f"The note is larger than {MAX_NOTE_BYTES:,} bytes. Split it into several notes.")
     for line in secrets:
         session.warn("secret_left_out", f"Line {line} seems to hold a secret, so it was stored as a blank line.")
-    statements = read_note(text).statements
+    reading = read_note(text)
+    for refusal in reading.refusals:
+        if refusal.reason is not Refused.PLACEHOLDER:
+            session.warn("text_refused", f"{_lines_of(refusal)} no memory. The reason is '{refusal.reason}'.")
     with session.transaction():
         session.store.lock_identities()
-        if forgotten := forgotten_among(session.store, statements):
+        if forgotten := forgotten_among(session.store, reading.statements):
             places = sorted({(each.start_line, each.end_line) for each in forgotten})
             text = blanked(text, places, Traces(each.body for each in forgotten))
             for line, _ in places:
@@ -50,6 +54,11 @@ def without_secrets(text: str) -> tuple[str, list[int]]:
     secrets = set(secret_lines(lines))
     kept = ("" if index in secrets else line for index, line in enumerate(lines))
     return "".join(f"{line}\n" for line in kept), [index + 1 for index in sorted(secrets)]
+
+
+def _lines_of(refusal: Refusal) -> str:
+    start, end = refusal.start_line, refusal.end_line
+    return f"Line {start} gives" if start == end else f"Lines {start} to {end} give"
 
 
 def _documents(ingest: Ingest, name: str) -> Documents:

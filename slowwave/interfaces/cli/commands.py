@@ -16,6 +16,7 @@ from slowwave.home import Home
 from slowwave.interfaces.cli import verbs
 from slowwave.interfaces.cli.app import app
 from slowwave.interfaces.cli.output import complain, show_error
+from slowwave.scheduling import sigterm
 from slowwave.settings import load_settings
 
 # These silence library logs: commands print their own summary, and the full log is in Prefect's UI.
@@ -23,7 +24,6 @@ _QUIET_LIBRARIES = {
     "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
     "PREFECT_INTERNAL_LOGGING_LEVEL": "CRITICAL",
     "HF_HUB_VERBOSITY": "error",
-    "DO_NOT_TRACK": "1",  # Prefect reads this one only from the environment
 }
 
 for _module in pkgutil.iter_modules(verbs.__path__, f"{verbs.__name__}."):
@@ -61,6 +61,7 @@ def main() -> None:
     for name, value in _QUIET_LIBRARIES.items():
         os.environ.setdefault(name, value)
     _confine_prefect_to_home()
+    sigterm.exits_anyway.set()
     if isinstance(sys.stdout, io.TextIOWrapper):  # Escape characters that the locale lacks, as stderr does.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

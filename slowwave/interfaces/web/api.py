@@ -16,6 +16,7 @@ from slowwave.agent.writes.actions import Action
 from slowwave.editor.answer import Action as EditorAction
 from slowwave.interfaces.web import dreams
 from slowwave.interfaces.web.access import Reached
+from slowwave.interfaces.web.errors import RefusedError
 from slowwave.interfaces.web.limits import MAX_BATCH, require_small
 from slowwave.interfaces.web.pagination import Paged
 from slowwave.model.state import Status
@@ -116,7 +117,10 @@ def write(
     for line, action in enumerate(sent, 1):
         if idempotency_key and isinstance(action, dict) and action.get("action_id") is None:
             action["action_id"] = f"{idempotency_key} {line}"
-    return workspace.write(sent)
+    result = workspace.write(sent)
+    if result.failures and not result.written and all(failure.code == "key_reused" for failure in result.failures):
+        raise RefusedError("key_reused", result.failures[0].message)
+    return result
 
 
 @router.post("/record")

@@ -6,12 +6,12 @@ from importlib.metadata import version
 from typing import Any
 
 from anyio.to_thread import current_default_thread_limiter
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI, Request
 
 from slowwave.deployments.requested import supervising
 from slowwave.interfaces.web import api, entrance, metrics, operator, pages, sign_ins, tools
 from slowwave.interfaces.web.access import Gate
-from slowwave.interfaces.web.errors import Failed, answer_errors
+from slowwave.interfaces.web.errors import Failed, RefusedError, answer_errors
 from slowwave.interfaces.web.limits import MAX_BATCH, MAX_BODY_BYTES, BodyLimit, RateLimit
 from slowwave.settings import load_settings
 
@@ -39,7 +39,9 @@ def create_app() -> FastAPI:
         lifespan=_lifespan,
     )
     answer_errors(app)
-    for routes in (api, operator, metrics, tools):
+    for routes in (api, operator):
+        app.include_router(routes.router, responses=_REFUSALS, dependencies=[Depends(_refuse_unknown_parameters)])
+    for routes in (metrics, tools):
         app.include_router(routes.router, responses=_REFUSALS)
     for routes in (entrance, sign_ins, pages):
         app.include_router(routes.router)
@@ -49,6 +51,17 @@ def create_app() -> FastAPI:
     app.add_middleware(RateLimit, per_minute=settings.serve_requests_per_minute)
     app.add_middleware(metrics.Stopwatch)
     return app
+
+
+async def _refuse_unknown_parameters(request: Request) -> None:
+    """Refuse a query parameter that the route does not describe, since a misspelt one would be ignored silently."""
+    if not request.query_params:
+        return
+    route = request.app.openapi()["paths"][request.scope["route"].path_format][request.method.lower()]
+    known = [parameter["name"] for parameter in route.get("parameters", []) if parameter["in"] == "query"]
+    if unknown := [name for name in request.query_params if name not in known]:
+        takes = ", ".join(known) or "none"
+        raise RefusedError("bad_input", f"There is no query parameter {unknown[0]!r}. This route takes: {takes}.")
 
 
 @asynccontextmanager

@@ -19,6 +19,7 @@ _STATUS = {
     "method_not_allowed": 405,
     "busy": 409,
     "conflict": 409,
+    "key_reused": 409,
     "unfinished_merge": 409,
     "file_refused": 409,
     "too_large": 413,

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from slowwave.errors import SlowwaveError
+from slowwave.errors import FileError, InputError, SlowwaveError
 from slowwave.notes.days import note_day
 from slowwave.owner.health.schedule import next_dream
 from slowwave.pipeline.ingest.notes import Notebook, Scan
@@ -19,6 +19,8 @@ SQL = queries_beside(__file__)
 
 UNDELIVERED_KEY = "undelivered"
 """Saves the warnings about notifications of the latest run that were not delivered."""
+UNDEPLOYED_KEY = "undeployed"
+"""Saves the warning that the workspace's nightly deployment could not be made."""
 
 LATENESS = timedelta(hours=1)
 _DAYS_WITHOUT_RECALLS = 7
@@ -100,8 +102,23 @@ def check_notes(session: Session, notebook: Notebook, scan: Scan) -> None:
         )
 
 
+def check_readable(session: Session, notebook: Notebook, scan: Scan) -> None:
+    """Warn of each note that a dream could not read. Only those that changed since they were last read are opened."""
+    for path in scan.unreadable:
+        session.warn("note_unreadable", f"{printable(path)} could not be read. Check its permissions and its disk.")
+    read = {row["path"]: row["stamp"] for row in session.store.table("notes").read("path", "stamp")}
+    for path, stamp in scan.stamps.items():
+        try:
+            if read.get(path) != stamp:
+                notebook.load(path, stamp)
+        except FileError as error:
+            session.warn("note_unreadable", printable(str(error)))
+        except InputError as error:
+            session.warn("note_skipped", printable(str(error)))
+
+
 def check_deliveries(session: Session) -> None:
-    for notice in session.store.saved(UNDELIVERED_KEY) or []:
+    for notice in [*(session.store.saved(UNDELIVERED_KEY) or []), *(session.store.saved(UNDEPLOYED_KEY) or [])]:
         session.warn(notice["code"], notice["message"])
 
 

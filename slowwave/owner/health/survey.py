@@ -102,6 +102,7 @@ def _examine_files(dream: Dream) -> Budget | None:
     checks.check_recalls(session, scan)
     if folder:
         checks.check_notes(session, dream.notebook, scan)
+        checks.check_readable(session, dream.notebook, scan)
         dream.host.check()
     try:
         document = dream.file.read()

@@ -14,6 +14,9 @@ TAG = "slowwave"
 CATCH_UP_TAG = "catch-up"
 """Marks a dream that makes up for missed ones."""
 
+DATABASE_TAG = "slowwave:database:"
+"""With a database's id after it, this marks the deployments that the database has made."""
+
 DISABLED_TAG = "slowwave:disabled"
 """Marks a deployment that its policy paused, as opposed to a person."""
 

@@ -138,3 +138,24 @@ def test_the_policy_owns_the_times_and_its_own_pause(site):
     assert not site.deployment["paused"]
     first = eventually(site.upcoming)[0]
     assert datetime.fromisoformat(first["expected_start_time"]) == site.status().next_run
+
+
+def test_another_databases_deployments_are_left_alone_and_a_clash_of_names_is_reported(site, monkeypatch):
+    monkeypatch.setenv("SLOWWAVE_PREFECT_API_URL", site.api.url)  # As the user's own server, which others may share.
+    monkeypatch.setenv("PREFECT_API_AUTH_STRING", site.api.login)
+    theirs = {key: site.deployment[key] for key in ("flow_id", "entrypoint")}
+    theirs["tags"] = ["slowwave", "slowwave:database:another"]
+    unknown = site.api.call("POST", "/deployments/", theirs | {"name": f"other-{site.nightly}"})
+    site.api.call("PATCH", f"/deployments/{site.deployment['id']}", {"tags": theirs["tags"]})
+
+    site.restart()
+
+    assert site.api.deployment(unknown["name"])["id"] == unknown["id"]
+    assert site.deployment["tags"] == theirs["tags"]
+    assert "schedule_taken" in codes(site.status())
+
+    for deployment in (unknown, site.deployment):
+        site.api.call("DELETE", f"/deployments/{deployment['id']}")
+    site.restart()
+    assert "schedule_taken" not in codes(site.status())
+    assert site.deployment["schedules"]

@@ -48,7 +48,16 @@ def test_the_migrations_make_what_the_tables_declare(connection):
 
 
 def test_every_table_of_a_workspace_is_listed_after_those_that_it_refers_to():
-    order = ["workspaces", "tokens", "quiet_periods", "jobs", "fleet", "memory_terms", *WORKSPACE_TABLES]
+    order = [
+        "workspaces",
+        "tokens",
+        "quiet_periods",
+        "jobs",
+        "fleet",
+        "installation",
+        "memory_terms",
+        *WORKSPACE_TABLES,
+    ]
     assert set(order) == set(METADATA.tables)
     for name, table in METADATA.tables.items():
         assert all(order.index(key.column.table.name) < order.index(name) for key in table.foreign_keys)

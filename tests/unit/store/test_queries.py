@@ -27,5 +27,6 @@ def test_no_table_is_left_out_of_copying_and_removing_a_workspace():
         *cascading,
         "workspaces",
         "fleet",
+        "installation",
         "memory_terms",
     }  # by a trigger

@@ -63,3 +63,8 @@ class Event(BaseModel):
     @property
     def key(self) -> str:
         return digest("feedback" if self.feedback else "recall", self.id or self.model_dump_json())
+
+    @property
+    def content_hash(self) -> str:
+        """Return a hash of what the event is about. A retry may have another time, and a search other hits."""
+        return digest(self.kind, self.query, *sorted(self.ids))

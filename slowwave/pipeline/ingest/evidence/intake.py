@@ -54,13 +54,18 @@ def record_batch(
     finder = HitFinder(session, hits)
     floor = None if any_age else receipts.floor(session, policy.evidence)
     admitted = list(_admit(session, batch, floor, finder, outcomes))
-    fresh = receipts.issue(session.store, {event.key: event.time for _, event in reversed(admitted)})
+    fresh = receipts.issue(session.store, {event.key: event for _, event in reversed(admitted)})
+    issued_for = receipts.content_hashes(session.store, [e.key for _, e in admitted if e.key not in fresh])
     rows: list[Row] = []
     for line, event in admitted:
-        outcomes.counts["recorded" if event.key in fresh else "duplicate"] += 1
-        if event.key in fresh:
-            fresh.remove(event.key)
+        if event.key not in issued_for:
+            issued_for[event.key] = event.content_hash
+            outcomes.counts["recorded"] += 1
             rows += _evidence(session, line, event, finder, outcomes)
+        elif issued_for[event.key] in (None, event.content_hash):
+            outcomes.counts["duplicate"] += 1
+        else:
+            outcomes.fail(line, "key_reused", receipts.KEY_REUSED)
     outcomes.counts["recalls"] += sum(row["kind"] == "recall" for row in rows)
     add_evidence(session, rows)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
+from slowwave.pipeline.ingest.evidence.events import Event
 from slowwave.policy import Evidence, Policy
 from slowwave.store.queries import queries_beside
 from slowwave.store.runs.stage import Page, Stage
@@ -11,6 +12,8 @@ from slowwave.store.session import Session
 from slowwave.store.store import Store, as_json
 
 SQL = queries_beside(__file__)
+
+KEY_REUSED = "its id or idempotency key was already used for something else. Send it again with a new one."
 
 _FLOOR = "receipt_floor"
 _PAGE_SIZE = 50_000
@@ -23,10 +26,16 @@ def floor(session: Session, limits: Evidence) -> datetime:
     return max(by_age, datetime.fromisoformat(pruned)) if pruned else by_age
 
 
-def issue(store: Store, times: Mapping[str, datetime]) -> set[str]:
+def issue(store: Store, events: Mapping[str, Event]) -> set[str]:
     """Store receipts, and return the keys that were new. A concurrent duplicate waits for this transaction."""
-    rows = [{"key": key, "at": at} for key, at in times.items()]
+    rows = [{"key": key, "at": event.time, "content_hash": event.content_hash} for key, event in events.items()]
     return set(store.column(SQL["issue"], rows=as_json(rows)))
+
+
+def content_hashes(store: Store, keys: list[str]) -> dict[str, str | None]:
+    """Return the hash of what each receipt was issued for. Those of earlier releases have none."""
+    rows = store.table("receipts").where(key=keys).read("key", "content_hash") if keys else []
+    return {row["key"]: row["content_hash"] for row in rows}
 
 
 def pruning_stage(session: Session, policy: Policy) -> Stage:

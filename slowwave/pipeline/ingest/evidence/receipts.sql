@@ -1,7 +1,7 @@
 -- name: issue
 -- In the order of the keys, so that two overlapping deliveries cannot deadlock.
-INSERT INTO receipts (workspace_id, key, at)
-SELECT %(workspace)s, key, at FROM jsonb_populate_recordset(NULL::receipts, %(rows)s) ORDER BY key
+INSERT INTO receipts (workspace_id, key, at, content_hash)
+SELECT %(workspace)s, key, at, content_hash FROM jsonb_populate_recordset(NULL::receipts, %(rows)s) ORDER BY key
 ON CONFLICT DO NOTHING
 RETURNING key;
 

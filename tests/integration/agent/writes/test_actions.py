@@ -6,6 +6,9 @@ import pytest
 from support import codes
 
 from slowwave import InputError, Workspace
+from slowwave.errors import NotFoundError
+from slowwave.store import workspaces
+from slowwave.store.access import open_database
 
 KILN, PRICES = "The kiln cools for 12 hours.", "Prices are stored in cents."
 
@@ -158,3 +161,15 @@ def test_a_create_may_cite_note_lines_and_still_never_dangles(agent):
 def test_an_unparsable_expiry_keeps_the_memory_and_warns(agent):
     result = write(agent, "create", text="The lift is out of order.", expires="next week")
     assert (codes(result), agent.memory("lift").expires) == ({"bad_expiry"}, None)
+
+
+def test_a_write_that_races_the_deletion_of_its_workspace_is_told_so(agent):
+    agent.create("Backups run every night.")
+
+    def actions():
+        with open_database() as connection:
+            workspaces.remove(connection, workspaces.find(connection, agent.folder))
+        yield {"action": "create", "text": "The kiln cools for ten hours.", "rationale": "test"}
+
+    with pytest.raises(NotFoundError, match="deleted meanwhile"):
+        agent.workspace.write(actions())

@@ -201,3 +201,32 @@ def test_a_token_is_listed_without_itself_and_revoked(user):
     assert alice.id in listed and alice.token not in listed
     slowwave("token", "revoke", alice.id)
     alice.call("GET", "/context", 401)
+
+
+def test_a_key_that_was_used_for_another_write_or_feedback_is_refused(user):
+    alice, key = user(), {"Idempotency-Key": "once"}
+    bees, tea = (
+        [{"action": "create", "text": f"Alice likes {what}.", "rationale": "said"}] for what in ("bees", "tea")
+    )
+    id = alice.call("POST", "/write", headers=key, json=bees).json()["written"][0]["id"]
+    assert alice.call("POST", "/write", headers=key, json=bees).json()["counts"]["duplicate"] == 1
+    assert alice.call("POST", "/write", 409, headers=key, json=tea).json()["error"]["code"] == "key_reused"
+
+    result = alice.call("POST", "/write", json=[action | {"action_id": "a1"} for action in (*tea, *bees)]).json()
+    assert [(failure["line"], failure["code"]) for failure in result["failures"]] == [(2, "key_reused")]
+
+    for kind, status in (("helpful", 200), ("helpful", 200), ("invalid", 400)):
+        alice.call("POST", "/feedback", status, headers=key, json={"id": id, "kind": kind})
+
+
+def test_refused_lines_of_a_note_are_named_with_their_reason(user):
+    chat = "User: Is the kiln on?\nAssistant: Yes, it is.\nUser: Thanks a lot.\nAssistant: You are welcome.\n"
+    (warning,) = user().call("PUT", "/notes/chat.md", json={"text": chat}).json()["warnings"]
+    assert warning == {"code": "text_refused", "message": "Lines 1 to 4 give no memory. The reason is 'transcript'."}
+
+
+def test_an_unknown_query_parameter_is_refused_with_the_known_ones(user):
+    alice = user()
+    message = alice.call("GET", "/memories", 400, params={"staus": "archived"}).json()["error"]["message"]
+    assert "'staus'" in message and "status" in message
+    alice.call("GET", "/memories", params={"status": "archived", "limit": 5})
