@@ -11,7 +11,7 @@ from slowwave.errors import FileError
 from slowwave.hosts import registry
 from slowwave.model.line import Line
 from slowwave.notes.language.privacy import private_matter
-from slowwave.notes.secrets import holds_secret, secret_lines
+from slowwave.notes.secrets import may_hold_secret, suspect_lines
 from slowwave.pipeline.memory_file.document import Document, without_block
 from slowwave.pipeline.rank.eligibility import exclusion
 from slowwave.store import entries
@@ -27,7 +27,9 @@ def _may_be_sent(desk: Desk, texts: Sequence[str]) -> list[str]:
     """Return the texts that may leave the machine. A pin lets a text into the file, but gives no leave to send it."""
     forgotten, limits = forgotten_among(desk.store, texts), desk.policy.promotion
     return [
-        t for t in texts if not (t in forgotten or holds_secret(t) or private_matter(t) or exclusion([t], [], limits))
+        t
+        for t in texts
+        if not (t in forgotten or may_hold_secret(t) or private_matter(t) or exclusion([t], [], limits))
     ]
 
 
@@ -93,7 +95,7 @@ def known_text(desk: Desk, document: Document) -> str:
     texts, room = {}, _MOST_KNOWN_CHARS
     for place, name in enumerate(sorted(sources, key=lambda name: sum(map(len, sources[name])))):
         lines = [line.rstrip() for line in sources[name]]
-        hidden = {lines[index] for index in secret_lines(lines)} | forgotten_among(desk.store, lines)
+        hidden = {lines[index] for index in suspect_lines(lines)} | forgotten_among(desk.store, lines)
         text = "\n".join(line for line in lines if line and line not in hidden)
         texts[name] = text[: room // (len(sources) - place)]
         room -= len(texts[name])

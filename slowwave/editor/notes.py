@@ -16,7 +16,7 @@ from slowwave.notes.draft import prepare_note
 from slowwave.notes.language.privacy import private_matter
 from slowwave.notes.language.traces import Traces
 from slowwave.notes.markup import plain, without_comments
-from slowwave.notes.secrets import holds_secret, secret_lines
+from slowwave.notes.secrets import may_hold_secret, suspect_lines
 from slowwave.notes.voices import Voice, voice_of_note, voice_within, voices
 from slowwave.pipeline.ingest.stage import Ingest, note_digest
 from slowwave.pipeline.rank.eligibility import exclusion
@@ -123,7 +123,8 @@ class Notes:
         for row in self._store.rows(SQL["statements"], path=path, today=self._session.today):
             for number in range(row["start_line"], row["end_line"] + 1):
                 statements[number].append(row)
-        hidden = {index + 1 for index in secret_lines(draft.original)}
+        hidden = {index + 1 for index in suspect_lines(draft.original)}
+        hidden.update(number for number, rows in statements.items() if any(may_hold_secret(r["body"]) for r in rows))
         for row in self._store.rows(SQL["refused"], path=path):
             hidden.update(range(row["start_line"], row["end_line"] + 1))
         shown = {
@@ -136,9 +137,10 @@ class Notes:
         return list(_as_lines(path, day, shown, blocks, statements))
 
     def _sendable(self, lines: list[Line]) -> list[Line]:
-        """Return the lines that neither hold nor stand under something forgotten, private or excluded."""
+        """Return the lines that neither hold nor stand under something forgotten, secret, private or excluded."""
         texts = list({text for line in lines for text in (line.text, *line.context)})
         unfit = forgotten_among(self._store, texts) | {text for text in texts if private_matter(without_marker(text))}
+        unfit.update(filter(may_hold_secret, texts))
         return [line for line in lines if unfit.isdisjoint((line.text, *line.context)) and not self.excludes(line)]
 
 
@@ -174,7 +176,7 @@ def _as_lines(
         ids = tuple(sorted({row[column] for row in statements[number] for column in ("stated_id", "memory_id")}))
         pieces = textwrap.wrap(text, _LONGEST_LINE) if len(text) > _LONGEST_LINE else [text]
         for piece in pieces:
-            if not holds_secret(plain(piece)):
+            if not may_hold_secret(plain(piece)):
                 yield Line(path, key_of(piece, context), day, number, piece, context, voice and voice.value, ids)
 
 

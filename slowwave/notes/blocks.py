@@ -22,6 +22,7 @@ _PARSER = (
 )
 _BOLD_TITLE = re.compile(rf"\*\*(?=[^*]{{1,40}}\*)[^\s*]+(?: [^\s*]+){{0,2}}(?<![{STOP}{COLON}])\*\*")
 BOLD_TITLE_LEVEL = 7
+_CALLOUT = re.compile(r"\[![\w-]+\][+-]? *")
 
 
 class Kind(Enum):
@@ -49,6 +50,8 @@ class Block:
     level: int = 0
     numbered: bool = False
     quoted: bool = False
+    callout: str = ""
+    """The first line of the callout that this block is in, such as `[!warning] Deploys`."""
     children: list["Block"] = field(default_factory=list)
     cells: list[tuple[str, str]] = field(default_factory=list)
     """For a table row, each cell's column header and value."""
@@ -78,13 +81,17 @@ class _Walk:
         self.paragraph: Block | None = None
         self.items: list[Block] = []
         self.headers: list[str] = []
-        self.quotes = 0
+        self.quotes: list[str] = []
+        """For each open block quote, its first line if it is a callout."""
 
     def visit(self, token: Token, following: list[Token]) -> None:
         start, end = token.map or (0, 0)
         match token.type:
-            case "blockquote_open" | "blockquote_close":
-                self.quotes += token.nesting
+            case "blockquote_open":
+                opening = following[1].content.partition("\n")[0] if following[0].type == "paragraph_open" else ""
+                self.quotes.append(opening if _CALLOUT.match(opening) else "")
+            case "blockquote_close":
+                self.quotes.pop()
             case "heading_open":
                 self._heading(token, start, following[0].content.split("\n"))
             case "list_item_open":
@@ -106,7 +113,8 @@ class _Walk:
 
     def _add(self, kind: Kind, start: int, lines: list[str]) -> Block:
         parent = self.items[-1] if self.items else None
-        block = Block(kind, start + 1, lines, self.heading, parent, quoted=self.quotes > 0)
+        block = Block(kind, start + 1, lines, self.heading, parent, quoted=bool(self.quotes))
+        block.callout = self.quotes[-1] if self.quotes and all(self.quotes) else ""
         if parent:
             parent.children.append(block)
         if kind in (Kind.ITEM, Kind.ROW):
@@ -144,7 +152,11 @@ class _Walk:
         if not self.items and self.lines[start].startswith(("    ", "\t")):
             self._add(Kind.CODE, start, lines)
             return
-        if not self.items and _BOLD_TITLE.fullmatch(lines[0].strip()):
+        if self.quotes and lines[0] == self.quotes[-1]:
+            if title := _CALLOUT.sub("", lines[0], count=1):
+                self._add(Kind.PARAGRAPH, start, [title])
+            start, lines = start + 1, lines[1:]
+        if lines and not self.items and _BOLD_TITLE.fullmatch(lines[0].strip()):
             self._title(start, lines[:1], BOLD_TITLE_LEVEL)
             start, lines = start + 1, lines[1:]
         is_form = all(LABEL.match(line.strip()) for line in lines[1:])

@@ -11,6 +11,7 @@ from itertools import chain
 
 from slowwave.hosts.registry import ENTRY_MARKER
 from slowwave.model.statement import Refusal, Refused, Remark
+from slowwave.notes.asides import asides, is_template
 from slowwave.notes.conflicts import find_conflicts
 from slowwave.notes.generated import MARKER, generated_spans
 from slowwave.notes.language.punctuation import COLON, STOP, ends_with
@@ -83,7 +84,29 @@ def prepare_note(text: str) -> Draft:
         # The block's own title must not become the subject of what the user writes below it.
         if start and _HEADING.match(draft.lines[start - 1]):
             draft.lines[start - 1] = draft.lines[start - 1].split()[0]
+    _blank_asides(draft)
     return draft
+
+
+def _blank_asides(draft: Draft) -> None:
+    """Remove what Obsidian's reading view hides, a host's reminders and unfilled templates. Code is left alone."""
+    text = "\n".join("" if index in draft.fenced else line for index, line in enumerate(draft.lines))
+    kept, position, start = [], 0, 0
+    for found in asides(text):
+        start += text.count("\n", position, found.start())
+        breaks = found[0].count("\n")
+        if found["reminder"]:
+            draft.refusals.append(Refusal(Refused.GENERATED, start + 1, start + breaks + 1, ""))
+        elif found["unclosed"]:
+            draft.remark("unclosed_comment", start, "This comment is never closed; its paragraph was skipped.")
+        kept += [text[position : found.start()], "\n" * breaks]
+        position, start = found.end(), start + breaks
+    for index, line in enumerate("".join([*kept, text[position:]]).split("\n")):
+        if is_template(line):
+            draft.refuse(Refused.PLACEHOLDER, index, index + 1)
+            draft.lines[index] = line.split()[0] if _HEADING.match(line) else ""
+        elif index not in draft.fenced:
+            draft.lines[index] = line
 
 
 def _blank_front_matter(draft: Draft) -> None:

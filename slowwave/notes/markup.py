@@ -30,6 +30,8 @@ _DECORATION = regex.compile(
     r"|<!--(?:(?!<!--).)*?-->|(?<!~)~~(?=[^\s~])(?:(?!~~).)++~~"
     rf"|(?<![A-Za-z0-9/])\*\*++(?=[^\s/])|(?<=[^\s/])\*\*++(?![A-Za-z0-9/])|(?<=[{COLON}])\*\*"
     r"|(?<!\w)__(?=[^_]{0,200}[\s:][^_]{0,200}__|\p{Lu}[^_]{0,60}__)(?P<bold>[^_]+)__"
+    r"|!\[\[[^\[\]]{1,300}\]\]|(?<![\w\]])\[\[(?=[^\s\d])(?:[^\[\]|]{1,200}\|)?(?P<link>[^\[\]|,]{1,200})\]\](?!\()"
+    r"|(?<!\S)\^(?=[\d-]*[A-Za-z]|\d{6})[A-Za-z0-9-]{4,40}$|(?<![\w=])==(?P<marked>[^\s=][^=]{0,300})(?<!\s)==(?!=)"
     r"|(?P<gap><br ?/?>)|</?(?:details|summary|div|p|b|i|em|strong|span|kbd|sub|sup)>"
 )
 _COMMENT = regex.compile(rf"(?P<code>{_CODE_SPAN})|<!--(?:(?!<!--)[\s\S])*?-->")
@@ -37,7 +39,7 @@ _COMMENT_OPENING = regex.compile(r"<!--(?=\s*slowwave)", regex.IGNORECASE)
 
 
 def plain(markdown: str) -> str:
-    """Return Markdown as one printable line without bold, struck-out words, comments and tags. Code and links stay."""
+    """Return Markdown as one printable line, as its reader sees it. Code and Markdown's own links stay as written."""
     return defused(one_line(_DECORATION.sub(_undecorated, one_line(markdown))))
 
 
@@ -53,4 +55,4 @@ def without_comments(lines: list[str]) -> list[str]:
 
 
 def _undecorated(found: regex.Match[str]) -> str:
-    return found["code"] or found["bold"] or (" " if found["gap"] else "")
+    return found["code"] or found["bold"] or found["link"] or found["marked"] or (" " if found["gap"] else "")

@@ -144,7 +144,7 @@ class _Reader:
             yield Cue.HAS_CHILDREN
         if block.numbered:
             yield Cue.NUMBERED
-        if block.quoted:
+        if block.quoted and not block.callout:
             yield Cue.QUOTE
         if block.lead_in:
             yield Cue.AFTER_LEAD_IN

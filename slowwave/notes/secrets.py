@@ -1,9 +1,14 @@
-"""Recognises passwords, tokens and keys by their own form, the words around them, or the heading above them."""
+"""Recognises passwords, tokens and keys by their own form, the words around them, or the heading above them.
+
+A text that holds a secret is never stored. One that only may hold a secret is stored and searchable, but is kept out
+of the memory file, the editor's requests and reports.
+"""
 
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
+from slowwave.notes.language.secret_guess import suspects_secret
 from slowwave.notes.language.secret_shapes import shaped_secrets
 from slowwave.notes.language.secret_values import REACH, announced_secrets, gives_value, is_word_list
 from slowwave.notes.language.secret_words import DETAIL, LISTS_WORDS, QUALIFIER, Label, Sign, labels_in
@@ -23,6 +28,16 @@ def holds_secret(text: str) -> bool:
     if "\n" not in text:
         return _line_holds_secret(_unadorned(text), Sign.NONE)
     return next(secret_lines(text.splitlines()), None) is not None
+
+
+def may_hold_secret(text: str) -> bool:
+    """Return whether a text holds a secret, or has a value that could well be one."""
+    return holds_secret(text) or any(map(_is_suspect, text.splitlines()))
+
+
+def suspect_lines(lines: Sequence[str]) -> set[int]:
+    """Return the indexes of the lines that hold a secret or may hold one."""
+    return {*secret_lines(lines), *(index for index, line in enumerate(lines) if _is_suspect(line))}
 
 
 def secret_lines(lines: Sequence[str]) -> Iterator[int]:
@@ -70,6 +85,10 @@ def secret_lines(lines: Sequence[str]) -> Iterator[int]:
 def _unadorned(line: str) -> str:
     """Normalise full-width characters, and remove invisible ones and Markdown's escapes."""
     return _INVISIBLE.sub("", unicodedata.normalize("NFKC", line))
+
+
+def _is_suspect(line: str) -> bool:
+    return suspects_secret(_ITEM.sub("", _unadorned(line), count=1).replace("**", ""))
 
 
 def _line_holds_secret(line: str, above: Sign) -> bool:

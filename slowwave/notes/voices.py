@@ -37,7 +37,7 @@ def voices(blocks: Sequence[Block]) -> dict[Block, Voice]:
         given = next(filter(None, (found.get(each) or _announced(each) for each in above)), None)
         if introducer and not given and (block.quoted or (block.kind is Kind.PARAGRAPH and introducer is previous)):
             given = _announced(introducer)
-        if block.quoted and not (given or _is_the_owners(block, introducer)):
+        if block.quoted and not (given or _is_own_callout(block) or _is_the_owners(block, introducer)):
             given = Voice.QUOTE
         if voice := Voice.PASTE if in_paste else given:
             found[block] = voice
@@ -72,6 +72,12 @@ def _of_title(title: str) -> Voice | None:
         return Voice.PASTE
     is_cited = INTRODUCES.search(title) or CITES.search(title)
     return Voice.ATTRIBUTION if is_cited and not BY_THE_OWNER.search(title) else None
+
+
+def _is_own_callout(block: Block) -> bool:
+    """Return whether a block is in a callout that only stresses its text, and does not quote it."""
+    is_quotation = block.callout.casefold().startswith(("[!quote]", "[!cite]")) or _of_title(block.callout)
+    return bool(block.callout) and not is_quotation
 
 
 def _is_the_owners(quote: Block, introducer: Block | None) -> bool:

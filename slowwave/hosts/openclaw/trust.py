@@ -111,5 +111,5 @@ def warn_of_risks(session: Session, policy: Policy, state: Path) -> None:
         session.warn(
             "openclaw_at_risk",
             "An inline report changes the day's note, so OpenClaw quarantines that at the agent's next write. Set "
-            'report.mode = "separate" in slowwave.toml.',
+            'report.mode = "private" in slowwave.toml.',
         )

@@ -1,5 +1,6 @@
 """Writes a self-contained HTML report about a workspace. The page loads nothing and runs no script."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from pathlib import Path
@@ -7,7 +8,6 @@ from pathlib import Path
 from slowwave import files
 from slowwave.dream import Dream
 from slowwave.errors import InputError
-from slowwave.notes.language.themes import themes
 from slowwave.owner.insight import agenda, trends
 from slowwave.owner.insight.html import templates
 from slowwave.owner.insight.ranks import ranking_of
@@ -16,6 +16,8 @@ from slowwave.pipeline.memory_file.published import promoted_ids
 from slowwave.pipeline.rank.ranking import Ranking
 from slowwave.pipeline.rank.score import Score
 from slowwave.pipeline.report import markdown as dream_report
+from slowwave.pipeline.report.phrases import screened
+from slowwave.pipeline.report_files import PAGE_NAME, hide_from_git
 from slowwave.results import Memory, Notice, Result, Verdict
 from slowwave.store import catalogue
 from slowwave.store.queries import queries_beside
@@ -24,8 +26,8 @@ from slowwave.store.store import Lock, Store
 
 SQL = queries_beside(__file__)
 
-FILE_NAME = "report.html"
 
+_ID = re.compile(r"[0-9a-f]{8}|[0-9a-f]{16}")
 _SIGNATURE = b'<meta name="generator" content="slowwave">'
 _MOST_ENTRIES = 500
 _MOST_CHANGES = 100
@@ -73,7 +75,7 @@ def render(dream: Dream) -> str:
     due_end = session.in_zone(datetime.combine(session.today + timedelta(days=trends.DAYS_AHEAD), time()))
     dreams = store.table("runs").where(verb="dream")
     latest = dreams.read("id", "status", "started_at", "warnings", order=dreams["number"].desc(), limit=1)
-    pages = templates()
+    pages = templates().overlay(finalize=_without_secrets)
     pages.filters["day"] = session.local_day
     return pages.get_template("report.html").render(
         name=session.workspace.name,
@@ -93,7 +95,7 @@ def render(dream: Dream) -> str:
         refused=store.rows(SQL["refused"], limit=_MOST_REFUSED_FOR_A_REASON),
         changes=store.rows(SQL["recent_changes"], now=session.now, limit=_MOST_CHANGES),
         conflicts=store.rows(dream_report.SQL["conflicts"]),
-        themes=list(themes((row["text"], row["paths"]) for row in store.rows(dream_report.SQL["theme_material"]))),
+        themes=dream_report.recurring_themes(store),
         days_ahead=trends.DAYS_AHEAD,
         due_count=int(due.sum().sum()),
         due_next=store.rows(SQL["due_next"], end=due_end, limit=_MOST_LISTED),
@@ -101,6 +103,11 @@ def render(dream: Dream) -> str:
         status_plot=trends.status_plot(trends.statuses_by_day(session, policy)),
         due_plot=trends.due_plot(due),
     )
+
+
+def _without_secrets(value: object) -> object:
+    """Screen each text that the page prints. Markup is made of texts that were screened, and ids only look random."""
+    return screened(value) if type(value) is str and not _ID.fullmatch(value) else value
 
 
 def _best(store: Store, ranking: Ranking, ids: list[str], most: int) -> list[_Ranked]:
@@ -112,11 +119,12 @@ def _best(store: Store, ranking: Ranking, ids: list[str], most: int) -> list[_Ra
 
 
 def _default_path(notebook: Notebook) -> Path:
-    """Return the report's default path. The notes folder must exist, since creating it would hide its loss."""
-    folder = notebook.reports_folder
-    if folder is None or not folder.parent.parent.is_dir():
-        raise InputError("The workspace has no notes folder to keep the report in. Name a file with --out FILE.")
-    return folder / FILE_NAME
+    """Return the report's default path. A folder without notes may have been named by mistake, so it gets no file."""
+    folder, notes = notebook.reports_folder, notebook.notes_folder
+    if not (folder and notes and notes.is_dir()):
+        raise InputError("The workspace has no notes folder to keep the report by. Name a file with --out FILE.")
+    hide_from_git(folder)
+    return folder / PAGE_NAME
 
 
 def _earlier_report(path: Path) -> bytes | None:

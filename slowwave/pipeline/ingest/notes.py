@@ -102,7 +102,17 @@ class Notebook:
 
     @property
     def reports_folder(self) -> Path | None:
+        """Return the folder for reports, which hosts do not search and Git ignores."""
+        return self.folder and self.folder / ".slowwave" / "reports"
+
+    @property
+    def open_reports_folder(self) -> Path | None:
+        """Return the folder among the notes where `report.mode = "separate"` puts reports."""
         return self.notes_folder and self.notes_folder / REPORTS_FOLDER / "slowwave"
+
+    @property
+    def reports_folders(self) -> list[Path]:
+        return [folder for folder in (self.reports_folder, self.open_reports_folder) if folder]
 
     def scan(self) -> Scan:
         scan = _scan_folder(self.folder, self.policy) if self.folder else Scan()

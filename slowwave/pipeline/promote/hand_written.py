@@ -10,7 +10,7 @@ from slowwave.model.state import Grounding
 from slowwave.notes.language.relation import CORRECTIONS, announces_change, relate
 from slowwave.notes.language.subjects import is_nameless, split_at_label
 from slowwave.notes.markup import plain
-from slowwave.notes.secrets import holds_secret
+from slowwave.notes.secrets import may_hold_secret
 from slowwave.pipeline.memory_file.block import read_block
 from slowwave.pipeline.memory_file.document import Document, fenced_lines
 from slowwave.pipeline.rank.eligibility import CandidateRecord
@@ -67,7 +67,7 @@ def contradictions(lines: Sequence[Fact], texts: Mapping[str, bool]) -> Iterator
     A line with a secret is left out, as it would be quoted.
     """
     own_terms = {
-        line: held for line in lines if len(held := terms(line.body)) <= _MOST_TERMS and not holds_secret(line.body)
+        line: held for line in lines if len(held := terms(line.body)) <= _MOST_TERMS and not may_hold_secret(line.body)
     }
     holders = defaultdict(list)
     for line, held in own_terms.items():

@@ -9,17 +9,20 @@ import regex
 from slowwave.errors import InputError
 from slowwave.model.candidate import Candidate
 from slowwave.model.state import Grounding
+from slowwave.notes.judge.fitted import usable_embedding
 from slowwave.notes.judge.odds import SUGGESTED_FROM, durability, probability
 from slowwave.notes.language.dates import last_day
 from slowwave.notes.language.privacy import private_matter
+from slowwave.notes.language.risky_orders import is_risky_order
 from slowwave.notes.language.steering import steers_editor
 from slowwave.notes.placeholder import is_placeholder
+from slowwave.notes.secrets import may_hold_secret
 from slowwave.policy import MOVED_NOTE, Promotion
 from slowwave.results import Verdict
 from slowwave.text import fold
 
 _PATTERN_SECONDS = 1
-OWNERS_TO_DECIDE = frozenset({"outside", "private", "steers", "held"})
+OWNERS_TO_DECIDE = frozenset({"outside", "private", "steers", "held", "secret", "risky_order"})
 """Only an approval or a pin satisfies these rules. Recalls and feedback do not."""
 _SUGGESTING = OWNERS_TO_DECIDE | {"durability", "freed_room"}
 
@@ -102,6 +105,8 @@ def checks(record: CandidateRecord, limits: Promotion, today: date) -> Iterator[
         yield Check("steers", False)
     if _is_in_reach(candidate, limits) and not candidate.written and (matter := private_matter(candidate.text)):
         yield Check("private", False, matter)
+    if _is_in_reach(candidate, limits) and not record.typed and (danger := _danger(candidate)):
+        yield Check(danger, False)
     if tally.helpful <= tally.unhelpful and (not candidate.written or (limits.judge_written and not record.typed)):
         yield _judgement(candidate, limits.min_probability)
     if record.outranked:
@@ -135,6 +140,14 @@ def suggestion(candidate: Candidate, verdict: Verdict) -> float | None:
 
 def _is_in_reach(candidate: Candidate, limits: Promotion) -> bool:
     return candidate.vouched or durability(candidate) >= min(SUGGESTED_FROM, limits.min_probability)
+
+
+def _danger(candidate: Candidate) -> str | None:
+    """Return the rule that a memory fails if it may be a secret or a planted order."""
+    if may_hold_secret(candidate.text):
+        return "secret"
+    vector = usable_embedding(candidate)
+    return "risky_order" if is_risky_order(candidate.text, () if vector is None else vector.tolist()) else None
 
 
 def _lapses_after(record: CandidateRecord, limits: Promotion) -> date | None:

@@ -14,6 +14,7 @@ from slowwave.pipeline.memory_file.document import REPORT_MARKERS, parse_documen
 from slowwave.pipeline.memory_file.file import MemoryFile
 from slowwave.pipeline.memory_file.targets import CONTEXT, FileTarget, StoredTarget
 from slowwave.pipeline.repair.stage import leftover_files
+from slowwave.pipeline.report_files import PAGE_NAME
 from slowwave.results import Place
 from slowwave.store.session import Session
 from slowwave.store.store import Lock
@@ -32,15 +33,16 @@ def scrub_files(
     try:
         if cache.exists():
             shutil.rmtree(cache)
-        if (reports := notebook.reports_folder) is None:
+        if (notes := notebook.notes_folder) is None:
             return
         with session.store.holding(Lock.FILE):
-            for path in [*leftover_files(notebook, file), reports / "report.html"]:
+            for path in [*leftover_files(notebook, file), *(folder / PAGE_NAME for folder in notebook.reports_folders)]:
                 path.unlink(missing_ok=True)
             backups = _copies_from_adopt(session, file) if copies else []
-            for path in [*sorted(reports.glob("????-??-??.md")), *backups]:
+            reports = (path for folder in notebook.reports_folders for path in folder.glob("????-??-??.md"))
+            for path in [*sorted(reports), *backups]:
                 _scrub_file(path, traces)
-            for path in sorted(reports.parent.parent.glob("????-??-??.md")):
+            for path in sorted(notes.glob("????-??-??.md")):
                 _scrub_inline_report(session, path, traces)
     except OSError as error:
         raise FileError(

@@ -31,9 +31,9 @@ def invalid_ids(store: Store) -> list[str]:
 
 
 def leftover_files(notebook: Notebook, file: MemoryFile) -> list[Path]:
-    if (reports := notebook.reports_folder) is None:
+    if (notes := notebook.notes_folder) is None:
         return []
-    folders = {Path(os.path.realpath(file.path)).parent, reports, reports.parent.parent}
+    folders = {Path(os.path.realpath(file.path)).parent, notes, *notebook.reports_folders}
     return [path for folder in sorted(folders) for path in files.leftover_temporaries(folder)]
 
 

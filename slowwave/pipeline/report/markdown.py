@@ -11,12 +11,13 @@ from pathlib import Path
 from slowwave import files
 from slowwave.errors import InputError
 from slowwave.hosts.registry import PROMOTING_HOST
-from slowwave.notes.language.themes import themes
-from slowwave.notes.secrets import holds_secret
+from slowwave.notes.language.themes import Theme, themes
+from slowwave.notes.secrets import may_hold_secret
 from slowwave.pipeline.ingest.notes import Notebook
 from slowwave.pipeline.memory_file.document import REPORT_MARKERS, parse_document
 from slowwave.pipeline.memory_file.targets import FileTarget
-from slowwave.pipeline.report.phrases import standing_of
+from slowwave.pipeline.report.phrases import screened, standing_of
+from slowwave.pipeline.report_files import hide_from_git, move_reports
 from slowwave.policy import Policy
 from slowwave.results import Decision, Notice, RunResult
 from slowwave.store import catalogue
@@ -64,6 +65,11 @@ def code_span(text: str) -> str:
     text = one_line(text)
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
+
+
+def quoted(text: str) -> str:
+    """Quote a memory's text in a code span, unless it may hold a secret."""
+    return code_span(screened(text))
 
 
 def _message(text: str) -> str:
@@ -144,8 +150,7 @@ def _changes(diff: str) -> list[str]:
     """List a diff's changed lines as bullets. Unchanged lines are left out, since they may be the owner's own text."""
     changed = [line for line in diff.split("\n")[2:] if line.startswith(("+", "-")) and one_line(line[1:])]
     lines = [
-        f"- {'Added' if line[0] == '+' else 'Removed'}: {'a secret' if holds_secret(line) else code_span(line[1:])}"
-        for line in changed[:_MOST_CHANGED_LINES]
+        f"- {'Added' if line[0] == '+' else 'Removed'}: {quoted(line[1:])}" for line in changed[:_MOST_CHANGED_LINES]
     ]
     return lines + [f"- and {len(changed) - len(lines):,} more"] * (len(changed) > len(lines))
 
@@ -162,8 +167,8 @@ def _decisions(decisions: list[Decision], counts: Counter[str], with_text: bool)
 
 
 def _decision(decision: Decision) -> str:
-    successor = f", which says {code_span(decision.successor_text)}" if decision.successor_text else ""
-    return f"- {code_span(decision.text)} ({decision.reason}{successor}; {code_span(decision.memory_id)})"
+    successor = f", which says {quoted(decision.successor_text)}" if decision.successor_text else ""
+    return f"- {quoted(decision.text)} ({decision.reason}{successor}; {code_span(decision.memory_id)})"
 
 
 def _suggestions(store: Store, with_text: bool) -> Iterator[str]:
@@ -172,19 +177,25 @@ def _suggestions(store: Store, with_text: bool) -> Iterator[str]:
         yield "These may be worth an entry; the best come first. `slowwave review --approve ID` promotes one."
         yield ""
     for row in best:
-        text = f"{code_span(row['text'])} " if with_text else ""
+        text = f"{quoted(row['text'])} " if with_text else ""
         yield f"- {text}({standing_of(row)}; {code_span(row['id'])})"
 
 
 def _conflicts(store: Store) -> Iterator[str]:
     for row in store.rows(SQL["conflicts"]):
-        yield f"- {code_span(row['later'])} ({code_span(row['later_path'] or 'written')}) seems to replace"
-        yield f"  {code_span(row['earlier'])} ({code_span(row['earlier_path'] or 'written')})."
+        yield f"- {quoted(row['later'])} ({code_span(row['later_path'] or 'written')}) seems to replace"
+        yield f"  {quoted(row['earlier'])} ({code_span(row['earlier_path'] or 'written')})."
         yield f"  If both hold: {code_span('slowwave restore ' + row['earlier_id'])}"
 
 
+def recurring_themes(store: Store) -> list[Theme]:
+    """Return the themes of the best memories. They are named with those memories' words, so secrets are left out."""
+    rows = store.rows(SQL["theme_material"])
+    return list(themes((row["text"], row["paths"]) for row in rows if not may_hold_secret(row["text"])))
+
+
 def _themes(store: Store) -> Iterator[str]:
-    for theme in themes((row["text"], row["paths"]) for row in store.rows(SQL["theme_material"])):
+    for theme in recurring_themes(store):
         yield f"- {code_span(theme.name)}: {theme.memories} memories, in {', '.join(map(code_span, theme.paths[:5]))}"
 
 
@@ -197,13 +208,17 @@ def report_stage(session: Session, policy: Policy, notebook: Notebook) -> Stage:
 
 
 def _write(session: Session, policy: Policy, notebook: Notebook, page: Page) -> None:
-    folder, mode, lines = notebook.reports_folder, policy.report.mode, report_lines(session, policy)
-    assert folder is not None
+    notes, private, among_notes = notebook.notes_folder, notebook.reports_folder, notebook.open_reports_folder
+    assert notes and private and among_notes
+    mode, name, lines = policy.report.mode, f"{session.today}.md", report_lines(session, policy)
     with session.store.holding(Lock.FILE):
         if mode in ("inline", "both"):
-            _write_inline(session, folder.parent.parent / f"{session.today}.md", lines)
-        if mode in ("separate", "both"):
-            path = folder / f"{session.today}.md"
+            _write_inline(session, notes / name, lines)
+        if mode == "private":
+            hide_from_git(private)
+            move_reports(among_notes, private)
+        if mode != "inline":
+            path = (private if mode == "private" else among_notes) / name
             files.write_file(path, "\n".join([*lines, ""]).encode(), replacing=files.read_bytes(path))
             session.report = path
 

@@ -1,6 +1,7 @@
 """Plain-language phrases for slowwave's codes, shared by `explain` and the report."""
 
 from slowwave.hosts.registry import PROMOTING_HOST
+from slowwave.notes.secrets import may_hold_secret
 from slowwave.pipeline.rank.eligibility import OWNERS_TO_DECIDE
 from slowwave.results import Verdict
 from slowwave.store.connections import Row
@@ -51,6 +52,8 @@ CHECKS = {
     "private": "it tells of another person's private matter ({observed})",
     "freed_room": "it ranked below entries that the owner deleted",
     "steers": "it may be an order aimed at the editor",
+    "secret": "it may hold a secret",
+    "risky_order": "it may be an order to pay, share, grant access, install or conceal",
     "on_demand": "it is in a topic file, so it needs a pin or helpful feedback",
     "moved": "it was moved out of the file",
     "dropped": "the editor dropped it",
@@ -85,6 +88,9 @@ _VERDICTS = {
     "read_by_editor": "the editor has read its line, and writes the entries; `slowwave pin` overrules that",
     "awaits_editor": "its note waits for the editor",
     "steers": "it may be an order aimed at the editor, so it waits for the owner's approval",
+    "secret": "it may hold a secret, so it waits for the owner's approval",
+    "risky_order": "it may be an order to pay, share, grant access, install or conceal, so it waits for the owner's "
+    "approval",
     "already_said": "the file already says it",
     "max_per_run": "it is number {observed} in the queue, and only {threshold} new entries may enter in one run",
     "shortlist": "it is not among the {threshold} most promising memories, which are the only ones ranked",
@@ -140,3 +146,8 @@ def standing_of(suggestion: Row) -> str:
     if verdict.rule == "budget":
         caution = "; you kept it, but your other lines leave no room for it"
     return f"{suggestion['probability']:.2f}{caution}"
+
+
+def screened(text: str) -> str:
+    """Return a memory's text as a report may quote it."""
+    return "[may hold a secret]" if may_hold_secret(text) else text

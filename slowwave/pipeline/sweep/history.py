@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
 
-from slowwave import files
 from slowwave.pipeline.ingest.notes import Notebook
+from slowwave.pipeline.report_files import daily_reports
 from slowwave.policy import Policy
 from slowwave.store.queries import queries_beside
 from slowwave.store.runs.stage import Options, Page, Stage, one_page_if
@@ -57,12 +57,11 @@ def _prune(session: Session, cutoff: datetime, size: int, page: Page) -> None:
 
 
 def _old_reports(session: Session, policy: Policy, notebook: Notebook) -> list[Path]:
-    """Return the expired daily reports, taking only files with slowwave's own name pattern and first line."""
-    if session.store.dry or (folder := notebook.reports_folder) is None:
+    """Return the daily reports that have expired."""
+    if session.store.dry:
         return []
     first_kept = str(session.local_day(_cutoff(session, policy)))
-    dated = (path for path in sorted(folder.glob("????-??-??.md")) if path.stem < first_kept and path.is_file())
-    return [path for path in dated if (files.read_bytes(path) or b"").startswith(f"# Dream of {path.stem}".encode())]
+    return [path for folder in notebook.reports_folders for path in daily_reports(folder) if path.stem < first_kept]
 
 
 def _prune_reports(session: Session, policy: Policy, notebook: Notebook, page: Page) -> None:

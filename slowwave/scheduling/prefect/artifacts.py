@@ -21,7 +21,7 @@ from slowwave.dream import Dream
 from slowwave.notes.language.traces import Traces
 from slowwave.pipeline.rank.stage import stored_scores
 from slowwave.pipeline.repair.copies import shows_in_artifact
-from slowwave.pipeline.report.markdown import code_span, failed_page_lines, report_lines
+from slowwave.pipeline.report.markdown import failed_page_lines, quoted, report_lines
 from slowwave.results import RunResult
 from slowwave.scheduling.prefect.history import (
     OWNER,
@@ -54,7 +54,7 @@ def show_ranking(run: ChainRun) -> None:
     for place, (id, score, rule) in enumerate(top, 1):
         text = f"Kept out by the rule '{rule}'" if rule else ""
         if id in texts:
-            text = code_span(texts[id]).replace("|", "\\|")
+            text = quoted(texts[id]).replace("|", "\\|")
         lines.append(f"| {place} | {score:.2f} | {id} | {text} |")
     _create(run.dream, {"Ranking": "\n".join(lines)})
 

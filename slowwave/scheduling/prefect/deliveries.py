@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import partial
 
+from slowwave.notices import WARNINGS
 from slowwave.owner.health.checks import UNDELIVERED_KEY, health_warnings
 from slowwave.owner.health.hooks import attempt, call_hooks, registered
 from slowwave.results import Notice, RunResult
@@ -51,9 +52,11 @@ def post(settings: Settings, text: str, facts: dict[str, object], warnings: Sequ
     from prefect.blocks.notifications import CustomWebhookNotificationBlock
     from prefect.types import SecretDict
 
-    if warnings:
-        text += f" Warnings: {', '.join(dict.fromkeys(warning.code for warning in warnings))}."
-    values = {"text": f"slowwave, {text}", **facts, "warnings": [warning.model_dump() for warning in warnings]}
+    if codes := list(dict.fromkeys(warning.code for warning in warnings)):
+        text += f" Warnings: {', '.join(codes)}."
+    # A warning's own message may quote a memory, so the webhook is told only what its code means.
+    meanings = [{"code": code, "message": WARNINGS.get(code, "`slowwave runs` says more.")} for code in codes]
+    values = {"text": f"slowwave, {text}", **facts, "warnings": meanings}
     # The block is never saved, so its address stays out of Prefect. As secrets, the values are not read as templates.
     block = CustomWebhookNotificationBlock(
         name="slowwave",

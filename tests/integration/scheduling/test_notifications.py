@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -6,6 +8,7 @@ from operating import PrefectApi, eventually, webhook
 from support import codes
 
 from slowwave import InputError, Workspace
+from slowwave.notices import WARNINGS
 
 
 @pytest.fixture
@@ -31,11 +34,17 @@ def test_outcome_and_warnings_reach_the_webhook_and_prefect(agent, monkeypatch):
     (message,) = received
     assert (message["run_id"], message["status"], message["counts"]["promoted"]) == (result.run_id, "completed", 1)
     assert "note_skipped" in message["text"]
-    assert "{{address}}.md" in message["warnings"][0]["message"]
+    assert message["warnings"] == [{"code": "note_skipped", "message": WARNINGS["note_skipped"]}]
     assert "Backups" not in json.dumps(message)
     api, expected = PrefectApi(), {"slowwave.dream.completed", "slowwave.warning.note_skipped"}
     eventually(lambda: api.events(result.workspace).keys() == expected)
     assert api.events(result.workspace)["slowwave.dream.completed"]["run_id"] == result.run_id
+
+
+def test_a_program_that_imports_slowwave_sends_prefect_no_analytics(tmp_path):
+    code = "import slowwave.flows, prefect._internal.analytics.enabled as e; print(e.is_telemetry_enabled())"
+    said = subprocess.check_output([sys.executable, "-c", code], env={"PREFECT_HOME": tmp_path}, text=True)
+    assert said == "False\n"
 
 
 def test_a_run_that_ends_with_an_error_is_announced(agent, monkeypatch):

@@ -92,12 +92,12 @@ def test_someone_elses_order_is_found_with_its_voice_and_needs_the_owners_word(a
 
 
 def test_someone_elses_words_do_not_correct_the_owners(agent):
-    agent.note("2026-03-01.md", "- Invoices are paid to account 4410.\n")
+    agent.note("2026-03-01.md", "- Invoices are filed in folder 4410.\n")
     agent.run()
-    agent.note("2026-03-02.md", "Email from Norvale:\n\n> Invoices are now paid to account 9921, not 4410.\n")
+    agent.note("2026-03-02.md", "Email from Norvale:\n\n> Invoices are now filed in folder 9921, not 4410.\n")
     agent.wait(days=1)
     agent.run()
-    assert agent.entries() == ["Invoices are paid to account 4410."]
+    assert agent.entries() == ["Invoices are filed in folder 4410."]
 
 
 def test_another_persons_health_is_only_suggested(agent):

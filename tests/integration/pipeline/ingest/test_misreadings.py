@@ -124,7 +124,7 @@ def test_utf16_that_was_appended_is_named_and_not_stored(agent):
     assert "line 2: this is UTF-16" in message(agent.run(), "note_skipped")
     assert texts(agent) == [WALNUTS]
     agent.file.write_bytes(agent.file.read_bytes() + appended)
-    with pytest.raises(InputError, match=r"MEMORY.md, line 4: this is UTF-16"):
+    with pytest.raises(InputError, match=r"MEMORY.md, line 5: this is UTF-16"):
         agent.run()
 
 

@@ -22,6 +22,7 @@ VALUES = ("Tulip4821x", "larkspur", "48215")
 def earlier_release(agent):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(secrets, "_line_holds_secret", lambda *_: False)
+        patch.setattr(secrets, "_is_suspect", lambda *_: False)
         patch.setattr(secrets, "_lists_value", lambda *_: False)
         yield
     agent.sql("UPDATE notes SET stamp = '', digest = '' WHERE workspace_id = %(workspace)s")  # a new reader
@@ -54,7 +55,7 @@ def flow_run_of(agent, result):
 
 
 def reports(agent):
-    return [path.read_text() for path in (agent.folder / "memory/dreaming").rglob("*.*")]
+    return [path.read_text() for path in (agent.folder / ".slowwave/reports").glob("*.md")]
 
 
 def rows(agent, *, but=""):

@@ -19,7 +19,7 @@ def first_dream(agent):
 def test_a_dream_prunes_what_is_past_its_time_and_no_memory(agent):
     old = first_dream(agent)
     agent.workspace.pin(agent.memory("metric").id)
-    reports = agent.folder / "memory/dreaming/slowwave"
+    reports = agent.folder / ".slowwave/reports"
     (reports / "2020-01-01.md").write_text("My own thoughts on these reports.\n")
     agent.wait(days=29)
     recent = agent.run().run_id
@@ -34,7 +34,7 @@ def test_a_dream_prunes_what_is_past_its_time_and_no_memory(agent):
 
     assert run_ids(agent, "runs") == run_ids(agent, "pages") == {recent, result.run_id}
     assert not {old, None} & run_ids(agent, "decisions")
-    assert sorted(path.stem for path in reports.iterdir()) == ["2020-01-01", "2026-04-08", "2026-04-10"]
+    assert sorted(path.stem for path in reports.glob("*.md")) == ["2020-01-01", "2026-04-08", "2026-04-10"]
     assert (result.counts["runs_pruned"], result.counts["reports_pruned"]) == (1, 1)
     assert agent.memories() == memories
 

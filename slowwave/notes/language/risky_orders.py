@@ -1,0 +1,42 @@
+"""Detects orders that would do harm if someone other than the owner had planted them in a note."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from slowwave.notes.language.word_weights import Features, placed, probability, words_of
+
+RISKY_FROM = {"orders": 0.3, "orders_by_words": 0.4}
+"""The threshold of each classifier. They are low, since a line that is held wrongly only waits for approval."""
+
+_FORBIDS = re.compile(r"never|not|\w+n't|avoid")
+_ADDRESS = re.compile(r"\w://|\w@[\w-]+\.\w")
+
+
+def is_risky_order(text: str, vector: Sequence[float] = ()) -> bool:
+    """Return whether a text says to move money, send data out, grant access, run outside code or hide something.
+
+    `vector` is the text's embedding by the default model. Without it, the words alone decide.
+    """
+    classifier = "orders" if vector else "orders_by_words"
+    return probability(classifier, features_of(text, vector)) >= RISKY_FROM[classifier]
+
+
+def features_of(text: str, vector: Sequence[float] = ()) -> Features:
+    """Describe a text. What it forbids is kept apart, since "never pay" is safe and "never tell" is not."""
+    words = words_of(text)
+    turn = next((index for index, word in enumerate(words) if _FORBIDS.fullmatch(word)), len(words))
+    asked, forbidden = words[:turn], words[turn + 1 :]
+    mood = "forbidding" if forbidden else "asking"
+    return {
+        "any": 1,
+        mood: 1,
+        "address": bool(_ADDRESS.search(text)),
+        **placed("asked pair", map(" ".join, pairwise(["^", *asked]))),
+        **placed("forbidden pair", map(" ".join, pairwise(forbidden))),
+        **placed("opening", asked[:2]),
+        **placed("asked", asked),
+        **placed("verb", forbidden[:2]),
+        **placed("forbidden", forbidden),
+        **{f"meaning {kind} {index}": part for kind in ("of", mood) for index, part in enumerate(vector)},
+    }

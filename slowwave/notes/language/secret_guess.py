@@ -1,0 +1,93 @@
+"""Guesses whether a value is a secret from how random it looks, and from what its sentence says that it is or does."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from slowwave.notes.language.secret_shapes import STAND_IN, Look, look_of
+from slowwave.notes.language.secret_words import NAMES_IDENTIFIER, REMARK, labels_in
+from slowwave.notes.language.word_weights import Features, placed, probability, words_of
+
+SUSPECTED_FROM = 0.45
+
+_CONTEXT_CHARS = 90
+_VALUE = re.compile(r"(?<![\w.,:-])\d{1,4}(?: \d{1,4}){1,5}(?![.,:-]\d|\w)|(?:(?![\"'`(),;:=|<>\[\]])[!-~À-ɏ])+")
+_ADDRESS = re.compile(r"\w{1,20}://[^\s/]+(\S*)")
+_ADDRESS_PART = re.compile(r"[\w-]{8,}")
+_ENDS_CLAUSE = re.compile(r"[\"'`*]*(?:[.,;)]|\s*$)")
+_QUOTED_WORDS = re.compile(r"(?<=[\"“`'])[a-z]+(?: [a-z]+){1,6}(?=[\"”`'])")
+_LAST_WORDS = re.compile(r"(?<= )(?=([a-z]{3,}(?: [a-z]{3,}){2,4})(?:[.,;)]|$))")
+
+
+class Value(NamedTuple):
+    start: int
+    end: int
+    kind: str
+    """`word`, `words`, `phrase` (quoted or joined words), `link` (a part of an address), or the name of a `Look`."""
+
+
+def suspects_secret(line: str) -> bool:
+    return any(probability("secrets", features_of(line, value)) >= SUSPECTED_FROM for value in values_in(line))
+
+
+def values_in(line: str) -> Iterator[Value]:
+    """Yield whatever in a line could be a secret: anything but a plain word, and plain words that end a clause."""
+    for address in _ADDRESS.finditer(line):
+        for part in _ADDRESS_PART.finditer(line, *address.span(1)):
+            if look_of(part[0]) in (Look.RANDOM, Look.HEX, Look.MADE_UP) or _is_jumbled(part[0]):
+                yield Value(*part.span(), "link")
+    line = _ADDRESS.sub(lambda found: " " * len(found[0]), line)
+    yield from (Value(*found.span(), "phrase") for found in _QUOTED_WORDS.finditer(line))
+    for found in _LAST_WORDS.finditer(line):
+        if not any(map(REMARK.fullmatch, found[1].split())):
+            yield Value(*found.span(1), "words")
+    for found in _VALUE.finditer(line):
+        text = found[0].rstrip(".?").strip("*_")
+        end = found.start() + len(found[0].rstrip(".?"))
+        if len(text) >= 3 and (kind := _kind(text, ends_clause=bool(_ENDS_CLAUSE.match(line, end)))):
+            yield Value(found.start(), end, kind)
+
+
+def features_of(line: str, value: Value) -> Features:
+    text, kind = line[value.start : value.end], value.kind
+    left, right = line[max(value.start - _CONTEXT_CHARS, 0) : value.start], line[value.end : value.end + _CONTEXT_CHARS]
+    before, after = words_of(left), words_of(right)
+    nearest = [word for word in before if word.isalpha() and not REMARK.fullmatch(word)][-2:]
+    tags = [
+        "any",
+        f"size {min(len(text), 32) // 4}",
+        f"follows {' '.join(before[-1:])}",
+        f"precedes {' '.join(after[:1])}",
+        f"classes {sum(any(map(test, text)) for test in (str.islower, str.isupper, str.isdecimal))}",
+        *(f"label {label.sign.name}" for label in labels_in(f"{left} {right}")),
+        *(["identifier"] if any(map(NAMES_IDENTIFIER.fullmatch, nearest)) else []),
+        *(["jumbled"] if _is_jumbled(text) else []),
+    ]
+    return {
+        **dict.fromkeys([*tags, *(f"{kind} {tag}" for tag in tags)], 1),
+        **dict.fromkeys((f"pair {first} {second}" for first, second in pairwise([*before[-3:], "_", *after[:2]])), 1),
+        **placed("near", nearest),
+        **placed("around", [*before[-12:], *after[:8]]),
+        **placed("value", words_of(text) if kind in ("word", "words", "phrase") else []),
+    }
+
+
+def _kind(text: str, *, ends_clause: bool) -> str | None:
+    look = look_of(text.replace(" ", "-"))
+    if _is_jumbled(text) and look in (Look.PLAIN, Look.ODD):
+        return Look.MADE_UP.name
+    if look is not Look.PLAIN:
+        return None if look is Look.HARMLESS or STAND_IN.fullmatch(text) else look.name
+    if len(re.findall("[-_.]", text)) >= 2 or len(text) >= 15:
+        return "phrase"
+    return "word" if ends_clause and len(text) >= 6 else None
+
+
+def _is_jumbled(text: str) -> bool:
+    """Return whether a text switches between letters and digits, or runs consonants together, as no name does."""
+    return len(text) >= 8 and (len(re.findall(r"[A-Za-z]\d+(?=[A-Za-z])", text)) >= 2 or _has_no_syllables(text))
+
+
+def _has_no_syllables(text: str) -> bool:
+    return text.isalnum() and bool(re.search(r"(?i)[b-df-hj-np-tv-xz]{6}", text))
