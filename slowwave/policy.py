@@ -168,7 +168,7 @@ class Tidy(Section):
 
 class Report(Section):
     mode: Literal["private", "separate", "inline", "both", "none"] = "private"
-    """Where the report of a day's dreams goes. `private` is `.slowwave/reports/DAY.md`, which hosts do not search and
+    """Where the report of a day's dreams goes. `private` is `.slowwave-reports/DAY.md`, which hosts do not search and
     Git ignores. `separate` is `memory/dreaming/slowwave/DAY.md`, `inline` is a block in today's note if that exists,
     and `both` is those two. There the agent can find the lines that were held back.
     A report has exact totals, and up to 100 decisions of each kind."""

@@ -146,7 +146,9 @@ class _Data:
         """Less the reports, which are accounts too."""
         files = self._all_files().items()
         return {
-            path: content for path, content in files if "reports" not in path.parts or path.suffix == TEMPORARY_SUFFIX
+            path: content
+            for path, content in files
+            if ".slowwave-reports" not in path.parts or path.suffix == TEMPORARY_SUFFIX
         }
 
     def is_unlocked(self):

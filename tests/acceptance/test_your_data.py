@@ -46,7 +46,7 @@ def test_after_forget_only_the_note_holds_the_text(agent, home):
     agent.workspace.report()
     id = agent.memory(name.title()).id
     before = holders(name, agent, home)
-    assert {"home/cache", "MEMORY.md", ".slowwave/reports/2026-03-10.md"} <= before
+    assert {"home/cache", "MEMORY.md", ".slowwave-reports/2026-03-10.md"} <= before
     assert before >= dumps().keys()
 
     declined = slowwave("forget", id[:6], "-w", agent.folder, stdin="n\n", status=2)

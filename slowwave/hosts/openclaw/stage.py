@@ -109,7 +109,7 @@ def _reason_to_drop(entry: Entry, hit: Hit, finder: HitFinder) -> str | None:
 def _not_spooled(session: Session, recalls: list[Recall]) -> list[Recall]:
     """Return the recalls that the plugin has not recorded too, so that each search counts once."""
     folder = session.workspace.folder
-    if not (recalls and folder and (folder / spool.FOLDER / ".gitignore").exists()):
+    if not (recalls and folder and (folder / spool.FOLDER).is_dir()):
         return recalls
     times: dict[str, list[datetime]] = defaultdict(list)
     for row in session.store.rows(SQL["searches"], since=min(recall.time for recall in recalls) - timedelta(days=1)):

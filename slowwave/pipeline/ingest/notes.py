@@ -103,7 +103,7 @@ class Notebook:
     @property
     def reports_folder(self) -> Path | None:
         """Return the folder for reports, which hosts do not search and Git ignores."""
-        return self.folder and self.folder / ".slowwave" / "reports"
+        return self.folder and self.folder / ".slowwave-reports"
 
     @property
     def open_reports_folder(self) -> Path | None:

@@ -17,6 +17,7 @@ def test_held_back_lines_are_copied_neither_among_the_notes_nor_into_git(agent):
 
     assert files_with(agent.folder, "left open") > {"memory/2026-03-01.md"}
     assert files_with(agent.folder / "memory", "left open") == {"2026-03-01.md"}
+    assert not (agent.folder / ".slowwave").exists()  # A plugin would take the workspace for connected.
     subprocess.run(["git", "init", "-q"], cwd=agent.folder, check=True)
     seen = subprocess.check_output(["git", "grep", "--untracked", "-l", "left open"], cwd=agent.folder, text=True)
     assert seen.split() == ["memory/2026-03-01.md"]
@@ -34,4 +35,4 @@ def test_earlier_reports_are_moved_out_of_the_notes_and_other_files_stay(agent):
     agent.run()
 
     assert list(earlier.parent.iterdir()) == [own]
-    assert (agent.folder / ".slowwave/reports" / earlier.name).read_bytes() == content
+    assert (agent.folder / ".slowwave-reports" / earlier.name).read_bytes() == content

@@ -131,7 +131,7 @@ def explain(
 @app.command(group=LOOK)
 def report(
     *,
-    out: Annotated[Path | None, Parameter(help="By default .slowwave/reports/report.html.")] = None,
+    out: Annotated[Path | None, Parameter(help="By default .slowwave-reports/report.html.")] = None,
     common: Common = DEFAULTS,
 ) -> None:
     """Write an HTML page: what is in MEMORY.md and why, what changed, and what falls due."""

@@ -37,7 +37,7 @@ def test_the_plots_show_what_was_true_on_each_day(agent):
 def test_it_writes_beside_the_dream_reports_and_the_same_page_twice(agent):
     agent.create(KILN)
     agent.run()
-    page = agent.folder / ".slowwave/reports/report.html"
+    page = agent.folder / ".slowwave-reports/report.html"
 
     assert agent.workspace.report().path == str(page)
     first = page.read_bytes()

@@ -43,7 +43,7 @@ def test_notes_and_target_may_be_elsewhere(agent, folder, target):
     assert file.read_text().startswith("# Rules\n\n- Always answer in English.\n")
     assert all(fact in file.read_text() for fact in FACTS[:2])
     assert agent.file.exists() == (target == "MEMORY.md")
-    assert result.report.startswith(str(agent.folder / ".slowwave" / "reports"))
+    assert result.report.startswith(str(agent.folder / ".slowwave-reports"))
 
 
 def test_excluded_notes_are_not_read(agent):

@@ -55,7 +55,7 @@ def flow_run_of(agent, result):
 
 
 def reports(agent):
-    return [path.read_text() for path in (agent.folder / ".slowwave/reports").glob("*.md")]
+    return [path.read_text() for path in (agent.folder / ".slowwave-reports").glob("*.md")]
 
 
 def rows(agent, *, but=""):

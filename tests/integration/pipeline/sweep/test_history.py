@@ -19,7 +19,7 @@ def first_dream(agent):
 def test_a_dream_prunes_what_is_past_its_time_and_no_memory(agent):
     old = first_dream(agent)
     agent.workspace.pin(agent.memory("metric").id)
-    reports = agent.folder / ".slowwave/reports"
+    reports = agent.folder / ".slowwave-reports"
     (reports / "2020-01-01.md").write_text("My own thoughts on these reports.\n")
     agent.wait(days=29)
     recent = agent.run().run_id
