@@ -65,7 +65,7 @@ WARNINGS = registry.WARNINGS | {
     "owners_lines_exceed_budget": "The lines that you kept, pinned or typed need more room than the budget has.",
     "page_failed": "`explain` found that the next dream would fail before it ranks.",
     "pages_failed": "There are failed pages that `retry` can redo.",
-    "pinned_entry_outdated": "A line that a pinned entry was drawn from has changed or is gone.",
+    "pinned_entry_outdated": "An entry of yours may be outdated: its source changed, or the editor would retire it.",
     "pinned_but_inactive": "A pin does not bring a memory back; `restore` does.",
     "policy_changed": "The retention rule changed, and waits for `sweep --accept-policy`.",
     "policy_invalid": "One workspace among several has a `slowwave.toml` that cannot be read.",

@@ -215,7 +215,7 @@ class EditRequest(Result):
     room: Omittable[ShownRoom] = None
     entries: Omittable[list[ShownEntry]] = None
     rejected: Omittable[list[str]] = None
-    """What the owner has turned down."""
+    """What the owner has turned down, each after the name of its section."""
     review: Omittable[list[str]] = None
     """The sections whose subject has not come up for months."""
     refused: Omittable[list[RefusedEntry]] = None

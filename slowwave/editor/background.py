@@ -65,19 +65,19 @@ def _from_excluded_notes(desk: Desk) -> set[str]:
 
 
 def rejected_to_show(desk: Desk) -> list[str]:
+    """Return the latest rejections that may be sent, each after the name of its section."""
     shown, room = [], _MOST_REJECTED_CHARS
-    latest = entries.rejected_texts(desk.store, limit=_MOST_REJECTED_CHARS // 10)
+    latest = [it for it in desk.rejections if not it.is_undone][: _MOST_REJECTED_CHARS // 10]
     limits = desk.policy.promotion
-    origins = entries.origins(desk.store, latest)
-    allowed = [
-        text
-        for id, text in latest.items()
-        if not any(desk.notes.is_excluded(path) or exclusion([], above, limits) for path, above in origins[id])
-    ]
+    origins = entries.origins(desk.store, [it.id for it in latest])
     barred = {entry.text for entry in desk.stored.values() if entry.doubt == entries.EXCLUDED}
-    for text in _may_be_sent(desk, [text for text in allowed if text not in barred]):
-        if (room := room - len(text)) >= 0:
-            shown.append(text)
+    sendable = set(_may_be_sent(desk, [text for it in latest for text in (it.text, it.full_text)])) - barred
+    for it in latest:
+        is_excluded = exclusion([], [it.section], limits) or any(
+            desk.notes.is_excluded(path) or exclusion([], above, limits) for path, above in origins[it.id]
+        )
+        if not is_excluded and {it.text, it.full_text} <= sendable and (room := room - len(it.full_text)) >= 0:
+            shown.append(it.full_text)
     return shown
 
 

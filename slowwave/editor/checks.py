@@ -2,15 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import date
-from functools import cached_property
 
 from slowwave.editor.desk import Desk
 from slowwave.editor.notes import forgotten_among
+from slowwave.editor.rejections import Rejections
 from slowwave.editor.round import Draft
 from slowwave.editor.values import Source, missing_values
 from slowwave.model.line import Line, without_marker
-from slowwave.notes.language.lexicon import tokenise
 from slowwave.notes.language.orders import is_order
 from slowwave.notes.language.privacy import private_matter
 from slowwave.notes.language.steering import steers_editor
@@ -18,7 +16,6 @@ from slowwave.notes.placeholder import is_placeholder
 from slowwave.notes.secrets import holds_secret
 from slowwave.notes.voices import Voice
 from slowwave.pipeline.rank.eligibility import exclusion
-from slowwave.store import entries
 from slowwave.store.entries import Entry
 from slowwave.text import normalise, one_line, terms
 
@@ -26,18 +23,13 @@ LONGEST_ENTRY = 500
 LONGEST_SECTION = 80
 
 _LONGEST_REASON = 200
-_SAME_WORDS_FROM = 0.8
 _MARKUP = re.compile(r"<!--|-->|^(?:#+\s|```|~~~)|!\[[^\]]*\]\(|~~")
 _DISTRUSTED = {Voice.QUARANTINE.value, Voice.IMPORT.value}
 
 
 class Checks:
     def __init__(self, desk: Desk) -> None:
-        self._desk = desk
-
-    @cached_property
-    def _rejected(self) -> list[tuple[str, set[str]]]:
-        return [(text, terms(text)) for text in entries.rejected_texts(self._desk.store).values()]
+        self._desk, self._rejections = desk, Rejections(desk)
 
     def unrepeatable(self, *texts: str) -> str | None:
         """Return why these texts may be neither stored nor sent again, if that is so."""
@@ -54,14 +46,23 @@ class Checks:
         """Return why the draft is unwanted, in which case another try is of no use."""
         if draft.until and draft.until < self._desk.session.today:
             return "its last day has passed"
-        own = terms(draft.text)
-        for text, theirs in self._rejected:
-            is_alike = len(own & theirs) >= _SAME_WORDS_FROM * len(own | theirs)
-            if is_alike and not _corrects(draft, text, self._desk.session.today):
+        for rejection in self._rejections.repeated_by(draft):
+            if not rejection.is_undone:
                 return "the owner has rejected it"
+            if not self.rests_on_news(draft):
+                return "the owner has undone it, and no new line bears it out"
         if exclusion([draft.text], [draft.section], self._desk.policy.promotion):
             return "the policy excludes it"
         return None
+
+    def rests_on_news(self, draft: Draft) -> bool:
+        """Return whether the draft cites new lines, and takes none of its values from the old ones alone.
+
+        A value that no cited line holds is left to `fault`, which gives the editor another try.
+        """
+        news, replaced = self._desk.news_among(draft.lines), self._desk.replaced_by(draft)
+        without_old, with_old = (missing_values(draft.text, list(_sources(it, replaced))) for it in (news, draft.lines))
+        return bool(news) and without_old == with_old
 
     def fault(self, draft: Draft, page: Iterable[Line] = ()) -> str | None:
         """Return what is wrong with the draft, in words from which the editor can mend it.
@@ -119,21 +120,6 @@ def lose(desk: Desk, reason: str) -> None:
     """Count and report a change that is refused for good."""
     desk.session.counts["editor_refused"] += 1
     desk.session.warn("edit_refused", f"A change by the editor was refused: {reason}.")
-
-
-def _corrects(draft: Draft, rejected: str, today: date) -> bool:
-    """Return whether a draft that resembles a rejected text says something else.
-
-    It does if it has another value or the opposite sense, or if its lines have its own word in place of the other's.
-    """
-    if missing_values(draft.text, [(rejected, today)]) or _is_negated(draft.text) != _is_negated(rejected):
-        return True
-    own, theirs, cited = terms(draft.text), terms(rejected), terms(" ".join(line.text for line in draft.lines))
-    return bool((own - theirs) & cited and theirs - own - cited)
-
-
-def _is_negated(text: str) -> bool:
-    return any(token.kind == "not" for token in tokenise(text)[1])
 
 
 def _sources(lines: Sequence[Line], replaced: Sequence[Entry]) -> Iterator[Source]:

@@ -1,15 +1,17 @@
 """What the requests and the answers both work from: the notes, the present entries and the open round."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 from slowwave.editor.notes import Notes
 from slowwave.editor.round import Draft, Round, wording
 from slowwave.editor.setbacks import Setbacks
-from slowwave.model.line import Line
+from slowwave.model.line import Line, key_of
 from slowwave.pipeline.ingest.stage import Ingest
-from slowwave.store import entries
+from slowwave.store import entries, readings
 from slowwave.store.decisions import kept_rooms
-from slowwave.store.entries import Entry
+from slowwave.store.entries import Entry, Rejection
+from slowwave.text import digest
 
 
 class Desk:
@@ -40,6 +42,16 @@ class Desk:
     def _kept_rooms(self) -> dict[str, str]:
         return kept_rooms(self.session)
 
+    @cached_property
+    def rejections(self) -> list[Rejection]:
+        return entries.rejections(self.store)
+
+    @cached_property
+    def _undone_lines(self) -> set[tuple[str, str]]:
+        """The lines that undone entries cite, by path and words, which a renamed heading does not change."""
+        cited = entries.citations(self.store, [it.id for it in self.rejections if it.is_undone])
+        return {(line.path, key_of(line.text, ())) for lines in cited.values() for line in lines}
+
     def reload(self) -> None:
         """Read the entries again when they are next needed."""
         for name in ("stored", "present"):
@@ -50,8 +62,22 @@ class Desk:
 
         Under review an approval locks nothing: every entry has one, and every change comes before the owner anyway.
         """
-        is_kept = (entry.approved and not self.policy.review) or entry.restored or entry.id in self._kept_rooms
+        is_kept = entry.approved and not self.policy.review
         return entry.pinned or not entry.is_editors or (is_kept and not entry.suspended)
+
+    def is_brought_back(self, entry: Entry) -> bool:
+        """Return whether the owner has lately restored the entry or undone its removal, so only news may change it."""
+        return (entry.restored or entry.id in self._kept_rooms) and not entry.suspended
+
+    def news_among(self, lines: Sequence[Line]) -> list[Line]:
+        """Return the lines that state something, and that no earlier round has read or written an undone entry from."""
+        read = {path: readings.keys_read(self.store, path) for path in {line.path for line in lines}}
+        unread = (line for line in lines if not line.is_heading and line.key not in read[line.path])
+        return [line for line in unread if (line.path, key_of(line.text, ())) not in self._undone_lines]
+
+    def owners_words(self, replaced: Sequence[Entry]) -> set[str]:
+        """Return a digest for each of these entries that is locked. It changes when the entry is reworded."""
+        return {digest(entry.id, entry.text) for entry in replaced if self.is_locked(entry)}
 
     def is_set_aside(self, line: Line) -> bool:
         return line.place in self.setbacks.set_aside
@@ -72,7 +98,7 @@ class Desk:
         """Return the stored entry that says just what the draft says, in its section or as a line of the owner's."""
         for entry in self.stored.values():
             is_same = wording(entry.section or draft.section, entry.text) == wording(draft.section, draft.text)
-            if is_same and (entry.held or entry.id in self.present):
+            if is_same and ((entry.held and not entry.rejected) or entry.id in self.present):
                 return entry
         return None
 
@@ -80,8 +106,8 @@ class Desk:
         """Drop each draft whose lines or replaced entries have changed since, and have its lines read again."""
         for draft in list(self.round.drafts):
             replaced = self.replaced_by(draft)
-            is_free = len(replaced) == len(draft.replaces) and not any(map(self.is_locked, replaced))
-            if not (is_free and all(map(self.stands, draft.lines))):
+            is_as_seen = len(replaced) == len(draft.replaces) and self.owners_words(replaced) <= set(draft.contests)
+            if not (is_as_seen and all(map(self.stands, draft.lines))):
                 self.round.drafts.remove(draft)
                 places = {line.place for line in draft.lines}
                 self.round.read = [place for place in self.round.read if place not in places]

@@ -17,6 +17,8 @@ from slowwave.text import normalise, terms
 
 _DEFAULT_SECTION = "General"
 _LINES_OFFERED = 3
+_LOCKED = "it touches an entry that the owner has pinned, kept or reworded"
+_NO_NEWS = "it changes an entry that the owner brought back, and no new line bears that out"
 
 
 class _Refused(Exception):
@@ -55,7 +57,7 @@ class Drafting:
                     case Retire():
                         self._ask_to_retire(action)
                     case Rate():
-                        entries.update(self._store, [self._entry(action.entry).id], importance=action.importance)
+                        self._rate(action)
                     case _:
                         raise _Refused("it is no answer to a request to write")
             except _Refused as refusal:
@@ -65,13 +67,16 @@ class Drafting:
         return self.refused
 
     def _entry(self, name: str) -> Entry:
-        """Return the entry that the request showed under this name, if an answer may touch it."""
+        """Return the entry that the request showed under this name."""
         known = self.desk.stored if self.ticket.is_retry else self.desk.present
         if (entry := known.get(self.ticket.entries.get(name, ""))) is None or entry.rejected:
             raise _Refused("it names an entry that the request did not show, or that has left since")
-        if self.desk.is_locked(entry):
-            raise _Refused("it touches an entry that the owner has pinned, kept or reworded")
         return entry
+
+    def _rate(self, rate: Rate) -> None:
+        if self.desk.is_locked(entry := self._entry(rate.entry)):
+            raise _Refused(_LOCKED)
+        entries.update(self._store, [entry.id], importance=rate.importance)
 
     def _page(self) -> list[Line]:
         """Return the request's lines that still stand."""
@@ -92,6 +97,7 @@ class Drafting:
             text=_tidied(write.text.strip().removeprefix("- ")),
             lines=lines,
             replaces=[entry.id for entry in replaced],
+            contests=sorted(self.desk.owners_words(replaced)),
             importance=write.importance,
             kind=write.kind,
             until=write.until if isinstance(write.until, date) else None,
@@ -100,11 +106,18 @@ class Drafting:
         if reason := self._checks.barred(draft):
             raise _Refused(reason)
         twin = self.desk.twin_of(draft)
+        if twin in replaced and twin and self.desk.is_locked(twin):
+            draft.replaces.remove(twin.id)
         if twin and not twin.doubt and set(draft.replaces) <= {twin.id}:
             self._repeat(twin, draft)
             return
         if twin and twin.id in self.desk.present and not self.desk.is_locked(twin) and twin not in replaced:
             draft.replaces.append(twin.id)
+        changed = [entry for entry in replaced if entry != twin]
+        if any(map(self.desk.is_locked, changed)) and not _stating(lines):
+            raise _Refused(_LOCKED)
+        if any(map(self.desk.is_brought_back, changed)) and not self._checks.rests_on_news(draft):
+            raise _Refused(_NO_NEWS)
         self._add_standing_lines(draft)
         fault = (
             self._checks.fault(draft, self._page())
@@ -126,12 +139,13 @@ class Drafting:
             if wording(other.section, other.text) == wording(draft.section, draft.text):
                 other.lines += [line for line in draft.lines if line not in other.lines]
                 other.replaces += [id for id in draft.replaces if id not in other.replaces]
+                other.contests += draft.contests
                 return
         self._round.drafts.append(draft)
 
     def _section(self, named: str, replaced: Sequence[Entry]) -> str:
         """Return the section's name, spelled as the file has it."""
-        inherited = next((entry.section for entry in replaced), _DEFAULT_SECTION)
+        inherited = next((entry.section for entry in replaced if entry.section), _DEFAULT_SECTION)
         name = _tidied(named.strip().lstrip("#")) or inherited
         sections = [it.section for it in self.desk.present.values()] + [it.section for it in self._round.drafts]
         return next((section for section in dict.fromkeys(sections) if normalise(section) == normalise(name)), name)
@@ -161,6 +175,11 @@ class Drafting:
         lines, all_found = self._cited(retire.cites)
         if not all_found:
             raise _Refused("it cites a line that is not in the request's notes")
+        if self.desk.is_locked(entry):
+            self._pass_on_retirement(entry, retire, _stating(lines))
+            raise _Refused(_LOCKED)
+        if self.desk.is_brought_back(entry) and not (lines := self.desk.news_among(lines)):
+            raise _Refused(_NO_NEWS)
         if not (entry.doubt or entry.id in self.ticket.reviewed):
             lines = _stating(lines) or _stating(self._page())  # Citing nothing is no way round the next two rules.
         if lines and not entry.doubt and max(line.day for line in lines) < entry.day:
@@ -168,6 +187,16 @@ class Drafting:
         if lines and all(line.voice for line in lines):
             raise _Refused("it retires an entry on the word of someone outside")
         self._round.retirements[entry.id] = self._checks.reason(retire.reason, "no reason was given")
+
+    def _pass_on_retirement(self, entry: Entry, retire: Retire, lines: Sequence[Line]) -> None:
+        """Tell the owner that the editor would retire a line of theirs, and why."""
+        reason = self._checks.reason(retire.reason, "no reason was given")
+        places = "".join(f"; see {line.path}:{line.number}" for line in lines[:_LINES_OFFERED] if line.number)
+        self._session.warn(
+            "pinned_entry_outdated",
+            f'The editor would retire your entry {entry.id}, "{entry.text}" ({reason}{places}). The entry stays. '
+            f"If it is outdated, edit it, or run `slowwave archive {entry.id}`.",
+        )
 
     def _recheck_doubted(self) -> None:
         """Send each doubted entry that the answer left alone to the checks, with the lines that it still has."""

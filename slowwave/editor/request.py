@@ -185,7 +185,7 @@ def _quiet_sections(shown: Sequence[Entry], lines: Sequence[Line], desk: Desk) -
         return []
     since = max(line.day for line in lines) - REVIEW_AFTER
     lively = {e.section for e in desk.present.values() if max(e.last_used_on, e.reviewed_on or e.day) > since}
-    open_ones = (entry.section for entry in shown if entry.promoted and not desk.is_locked(entry))
+    open_ones = (e.section for e in shown if e.promoted and not (desk.is_locked(e) or desk.is_brought_back(e)))
     return [section for section in dict.fromkeys(open_ones) if section not in lively]
 
 

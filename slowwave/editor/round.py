@@ -27,6 +27,8 @@ class Draft(BaseModel):
     text: str
     lines: list[Line]
     replaces: list[str] = []
+    contests: list[str] = []
+    """The digests of the replaced entries that were locked when it was written."""
     importance: int | None = None
     kind: Kind | None = None
     until: date | None = None

@@ -21,6 +21,7 @@ class Storing:
 
     def add(self, draft: Draft, replaced: Sequence[Entry], held: str | None) -> None:
         """Store an entry that has passed its checks. A later stage archives the entries that it replaces."""
+        held = "; ".join(filter(None, [held, *map(self._contest, replaced)])) or None
         leaving = [entry for entry in replaced if entry.id in self.desk.present]
         lasting = Size(0, 0) if draft.until else Size(1, len(draft.text))
         if replaced and not held and not self._may_shrink(leaving, lasting):
@@ -36,6 +37,14 @@ class Storing:
             id = self._create(draft, replaced, held)
         entries.cite(self._store, id, draft.lines, "cited")
         entries.cite(self._store, id, inherited, "inherited")
+
+    def _contest(self, entry: Entry) -> str | None:
+        """Return why a replacement of this entry must wait for the owner, if it must."""
+        if not self.desk.is_locked(entry):
+            return None
+        if entry.is_editors and not entry.pinned:
+            return f"it would replace {entry.id}, which you kept"
+        return f"it would change your own line {entry.id}, which stays until you archive it"
 
     def _create(self, draft: Draft, replaced: Sequence[Entry], held: str | None) -> str:
         section, text = draft.section, draft.text

@@ -1,5 +1,6 @@
 -- name: suggestions
-SELECT m.id, {{full_text}} AS text, own.suggestion AS probability, unsure.verdict
+SELECT m.id, {{full_text}} AS text, own.suggestion AS probability, unsure.verdict,
+    EXISTS (SELECT FROM entries WHERE (workspace_id, memory_id) = (m.workspace_id, m.id)) AS is_entry
 FROM verdicts unsure
 JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (unsure.workspace_id, unsure.memory_id)
 JOIN memories m ON (m.workspace_id, m.id) = (l.workspace_id, l.memory_id)

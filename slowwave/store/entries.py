@@ -66,6 +66,21 @@ class Entry:
         return max(self.day, self.last_recalled_on or date.min)
 
 
+@dataclass(frozen=True, slots=True)
+class Rejection:
+    """A memory that the owner has turned down. Its section is empty unless it was an entry of the editor's."""
+
+    id: str
+    section: str
+    text: str
+    is_undone: bool
+    """The owner only undid the run that wrote it, so a later note may say it again."""
+
+    @property
+    def full_text(self) -> str:
+        return f"{self.section}: {self.text}" if self.section else self.text
+
+
 def active(session: Session, also: Collection[str] = ()) -> dict[str, Entry]:
     """Return the active entries, and any memories named in `also`, by id and oldest first."""
     since = session.now - timedelta(days=session.rule.half_life_days)
@@ -113,9 +128,9 @@ def stored_by(store: Store, run_id: str) -> list[str]:
     return store.column(SQL["stored_by"], run=run_id)
 
 
-def rejected_texts(store: Store, limit: int | None = None) -> dict[str, str]:
-    """Return what the owner has deleted, dropped or archived, by id and latest first."""
-    return {row["id"]: row["text"] for row in store.rows(SQL["rejected"], limit=limit)}
+def rejections(store: Store) -> list[Rejection]:
+    """Return what the owner has deleted, dropped, archived or undone, latest first."""
+    return [Rejection(**row) for row in store.rows(SQL["rejected"])]
 
 
 def origins(store: Store, ids: Collection[str]) -> defaultdict[str, list[tuple[str, list[str]]]]:

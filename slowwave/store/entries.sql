@@ -77,10 +77,16 @@ WHERE e.workspace_id = %(workspace)s AND e.run_id = %(run)s AND l.status = 'acti
     AND NOT EXISTS (SELECT FROM lessons w WHERE (w.workspace_id, w.memory_id) = (e.workspace_id, e.memory_id));
 
 -- name: rejected
-SELECT m.id, m.text FROM lifecycle l JOIN memories m ON (m.workspace_id, m.id) = (l.workspace_id, l.memory_id)
+-- Whenever the owner turns down one memory, that leaves a lesson or archives it. An undo does neither.
+SELECT m.id, coalesce(e.section, '') AS section, m.text,
+    m.origin = 'editor' AND coalesce(l.reason NOT IN ('manual', 'invalid'), true) AND NOT EXISTS (
+        SELECT FROM lessons w WHERE (w.workspace_id, w.memory_id) = (m.workspace_id, m.id) AND w.kind = 'rejected'
+    ) AS is_undone
+FROM lifecycle l JOIN memories m ON (m.workspace_id, m.id) = (l.workspace_id, l.memory_id)
+LEFT JOIN entries e ON (e.workspace_id, e.memory_id) = (l.workspace_id, l.memory_id)
 WHERE l.workspace_id = %(workspace)s AND (l.rejected OR l.reason IN ('manual', 'invalid'))
     AND l.reason IS DISTINCT FROM 'withheld'
-ORDER BY greatest(l.period_start, l.since) DESC, m.text COLLATE "C" LIMIT %(limit)s;
+ORDER BY greatest(l.period_start, l.since) DESC, m.text COLLATE "C", e.section COLLATE "C";
 
 -- name: origins
 SELECT memory_id, path, headings FROM sources WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s)

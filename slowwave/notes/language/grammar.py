@@ -109,6 +109,11 @@ def may_be_name(title: str) -> bool:
     return bool(_CAPITALISED.fullmatch(title)) and not (_COMMON_WORD.search(title) or is_generic(title))
 
 
+def is_usual_title(title: str) -> bool:
+    """Return whether a title is a common one, such as "People", under which lines have subjects of their own."""
+    return title.casefold() in _SECTION_TITLES.split() or is_generic(title)
+
+
 def is_generic(title: str) -> bool:
     """Return whether a title only sorts things by time or by kind of entry, and so names no subject."""
     return bool(_TIME_OF_DAY.match(title)) or has_only_generic_words(title)

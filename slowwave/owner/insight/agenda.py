@@ -76,7 +76,7 @@ def agenda(dream: Dream, limit: int) -> Agenda:
 def suggestions(dream: Dream, limit: int) -> Section:
     proposed = {change.id for change in proposals.waiting(dream.store)}
     changes = [
-        Change(action="promote", id=row["id"], reason=f"worth an entry with probability {standing_of(row)}")
+        Change(action="promote", id=row["id"], reason=standing_of(row, "worth an entry with probability "))
         for row in catalogue.suggestions(dream.store)
         if row["id"] not in proposed
     ]

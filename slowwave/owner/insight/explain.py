@@ -18,7 +18,7 @@ from slowwave.pipeline.memory_file.edits import absorb_edits
 from slowwave.pipeline.memory_file.published import written_entries
 from slowwave.pipeline.rank import shortlist
 from slowwave.pipeline.rank.eligibility import checks
-from slowwave.store import catalogue, lifecycle, memories
+from slowwave.store import catalogue, entries, lifecycle, memories
 from slowwave.store.queries import queries_beside
 from slowwave.store.session import Session
 from slowwave.store.store import Store
@@ -96,7 +96,7 @@ def _explain_memory(stored: Dream, ahead: Dream, id: str) -> Explanation:
         **holder.store.rows(SQL["provenance"], id=id)[0],
         **judgement,
         stored=is_stored,
-        entry=next((EditorsEntry(**row) for row in holder.store.rows(SQL["entry"], id=id)), None),
+        entry=_editors_entry(holder.session, id),
         places=[Place(**row) for row in ahead.store.rows(SQL["places"], id=id)],
         evidence=lifecycle.tally_of(ahead.store.rows(SQL["tally"], id=id)[0]),
         last_verdict=stored.store.value(SQL["last_verdict"], id=id),
@@ -115,6 +115,13 @@ def _explain_memory(stored: Dream, ahead: Dream, id: str) -> Explanation:
     )
 
 
+def _editors_entry(session: Session, id: str) -> EditorsEntry | None:
+    if not (rows := session.store.rows(SQL["entry"], id=id)):
+        return None
+    active = entries.active(session).get(id)
+    return EditorsEntry(**rows[0], recall_days=active.recall_days if active else None)
+
+
 def _history(store: Store, id: str) -> list[Event]:
     return [Event(**row) for row in store.rows(SQL["history"], id=id)]
 
@@ -128,17 +135,22 @@ def _judge(dream: Dream, id: str) -> dict[str, Any]:
     else:
         batch = next((ids for ids in shortlist.by_merit(dream.store) if id in ids), [id])
         (record, its_score), verdict = score_the_rest(dream, ranking, batch)[id], BEYOND_SHORTLIST
-    return {
+    outcome = {
         "score": its_score.total,
         "parts": its_score.parts,
+        "eligible": id in ranking.eligible,
+        "chosen": id in ranking.chosen,
+        "verdict": verdict,
+    }
+    applied = list(checks(record, dream.file.limits, dream.session.today))
+    if record.section:  # The judge has no say in an entry, and a rule matters to it only if it keeps it out.
+        return outcome | {"checks": [check for check in applied if not check.passed]}
+    return outcome | {
         "probability": round(durability(record.candidate), 3),
         "grounds": record.candidate.grounds,
         "telling_words": telling_words(dream.judge, record.candidate.fact.body),
         "taught_by": record.candidate.teachers,
-        "checks": list(checks(record, dream.file.limits, dream.session.today)),
-        "eligible": id in ranking.eligible,
-        "chosen": id in ranking.chosen,
-        "verdict": verdict,
+        "checks": applied,
     }
 
 

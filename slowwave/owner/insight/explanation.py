@@ -10,6 +10,7 @@ from slowwave.model.tally import Tally
 from slowwave.pipeline.rank.eligibility import OWNERS_TO_DECIDE, Check
 from slowwave.pipeline.report.phrases import (
     CHECKS,
+    ENTRY_PARTS,
     FAILED_CHECKS,
     GROUNDS,
     PARTS,
@@ -76,6 +77,8 @@ class EditorsEntry(Result):
     citations: list[Citation]
     replaced: dict[str, str]
     """The texts of the entries that it replaced, by id."""
+    recall_days: int | None = None
+    """The days on which a search found it or a line that it cites, or None if it is not active."""
 
 
 class Fading(Result):
@@ -101,7 +104,7 @@ class Explanation(Memory):
     """Its ranking score, or None if it is not active."""
     parts: dict[str, float]
     probability: float | None = None
-    """The probability that it is worth promoting, or None if it is not active."""
+    """The probability that it is worth promoting, or None if it is not active or is an entry of the editor's."""
     grounds: dict[str, float] = Field(default_factory=dict)
     """The named reasons that add up to that probability, in log-odds."""
     telling_words: dict[str, float] = Field(default_factory=dict)
@@ -254,12 +257,19 @@ def _evidence(memory: Explanation) -> Iterator[str]:
     tally = memory.evidence
     if tally.sightings:
         yield f"Written down on {counted(tally.sightings, 'day')}, last on {tally.last_note_day}."
+    if entry := memory.entry:
+        if days := {cited.day for cited in entry.citations}:
+            yield f"It cites lines of {counted(len(days), 'day')}, the latest of {max(days)}."
+        if entry.recall_days:
+            yield f"A search found it, or a line that it cites, on {counted(entry.recall_days, 'day')}."
+        elif entry.recall_days == 0:
+            yield "No search has found it, or a line that it cites."
     if tally.last_recalled_at:
         yield (
             f"Recalled {counted(tally.recalls, 'time')}, by {counted(tally.unique_queries, 'query', 'queries')} "
             f"on {counted(tally.recall_days, 'day')}, last on {_day(memory, tally.last_recalled_at)}."
         )
-    else:
+    elif not memory.entry:
         yield "Never recalled."
     if tally.helpful or tally.unhelpful:
         yield f"Feedback: {tally.helpful:,} helpful, {tally.unhelpful:,} unhelpful."
@@ -275,7 +285,8 @@ def _grounds(memory: Explanation) -> Iterator[str]:
 
 def _parts(memory: Explanation) -> Iterator[str]:
     parts = sorted(memory.parts.items(), key=lambda part: -part[1])
-    yield from (f"{value:+.2f}  {name:<10}  {PARTS.get(name, '')}" for name, value in parts if round(value, 2))
+    meanings = ENTRY_PARTS if memory.entry else PARTS
+    yield from (f"{value:+.2f}  {name:<10}  {meanings.get(name, '')}" for name, value in parts if round(value, 2))
     if idle := [name for name, value in parts if not round(value, 2)]:
         yield f" 0.00  {', '.join(idle)}"
 

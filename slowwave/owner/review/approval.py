@@ -58,7 +58,7 @@ def review(dream: Dream, approve: Collection[str], reject: Collection[str], *, a
 def suggested(store: Store, limit: int | None = None) -> list[Change]:
     """Return the suggestions as promotions that the owner can approve, best first."""
     changes = [
-        Change(action="promote", id=row["id"], text=row["text"], reason=f"suggested, at {standing_of(row)}")
+        Change(action="promote", id=row["id"], text=row["text"], reason=standing_of(row, "suggested, at "))
         for row in catalogue.suggestions(store, limit)
     ]
     return stamped(store, changes)

@@ -22,6 +22,15 @@ PARTS = {
     "dated": "it names a weekday, a month or a span of time",
 }
 
+ENTRY_PARTS = {
+    "importance": "the importance that the editor gave it",
+    "standing": "the editor marked it as a person or a rule",
+    "spread": "on how many days its cited lines were written",
+    "frequency": "on how many days a search found it, or a line that it cites",
+    "recency": "how lately it was cited or found, compared with the other entries",
+}
+"""What the parts of a score mean for an entry of the editor's."""
+
 GROUNDS = {
     "wording": "its words",
     "form": "its length, markup and place in a list or paragraph",
@@ -139,13 +148,18 @@ def _value(value: float | str | None) -> str:
     return f"{value:g}" if isinstance(value, float) else str(value).replace("note_gone", "gone")
 
 
-def standing_of(suggestion: Row) -> str:
-    """Format a suggestion's probability, with any caution that the owner should see before approving it."""
+def standing_of(suggestion: Row, lead: str = "") -> str:
+    """Say why a memory is suggested, with any caution that the owner should see before approving it.
+
+    The judge's probability comes first, after `lead`. An entry of the editor's has none.
+    """
     verdict = Verdict(**suggestion["verdict"])
     caution = f"; {verdict_in_words(verdict)}" if verdict.rule in OWNERS_TO_DECIDE else ""
     if verdict.rule == "budget":
         caution = "; you kept it, but your other lines leave no room for it"
-    return f"{suggestion['probability']:.2f}{caution}"
+    if suggestion["is_entry"]:
+        return f"the editor wrote it{caution}"
+    return f"{lead}{suggestion['probability']:.2f}{caution}"
 
 
 def screened(text: str) -> str:

@@ -96,7 +96,7 @@ def test_no_answer_touches_what_the_owner_decided_on(studio, decision):
     studio.note("2026-03-10.md", "- The kiln now cools for 12 hours.\n")
     rating = {"action": "rate", "entry": "Kiln", "importance": 1}
     result = answer(studio, write("Kiln: 12 hours.", "12", replaces=["Kiln"]), retire("Kiln", "12"), rating)
-    assert len(result.refused) == 3 and studio.file.read_bytes() == before
+    assert len(result.refused) == 2 and studio.file.read_bytes() == before
 
 
 def test_an_answer_cannot_retire_the_file(studio):
@@ -147,7 +147,7 @@ def test_what_the_owner_rejected_is_listed_and_does_not_come_back(studio, editor
     studio.note("2026-03-10.md", "- Imre came with clay, as on all Tuesdays.\n")
     editor.says(write("On Tuesdays Imre brings clay.", "Imre", section="People"))
     studio.run()
-    assert editor.requests[0]["rejected"] == [IMRE["text"]]
+    assert editor.requests[0]["rejected"] == [f"People: {IMRE['text']}"]
     assert editor.tasks == ["write"] and "Imre" not in studio.file.read_text()
 
 
