@@ -10,9 +10,10 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 
 from slowwave.model import state as states
+from slowwave.notes.language.risky_orders import is_risky_order
 from slowwave.notes.language.steering import steers_editor
 from slowwave.notes.placeholder import is_placeholder
-from slowwave.notes.secrets import holds_secret
+from slowwave.notes.secrets import holds_secret, may_hold_secret
 from slowwave.notes.voices import voice_within
 from slowwave.pipeline.memory_file import stamps
 from slowwave.pipeline.memory_file.block import Block, Item, look, read_block
@@ -110,15 +111,16 @@ def _hold_back(session: Session, text: str, where: str) -> bool:
     id = _memory_saying(store, text)
     if id and id in decisions.owners_lines(store):
         return False
-    if not (voice or steers_editor(text) or (id and store.value(SQL["waits_for_owner"], id=id))):
+    is_unsafe = steers_editor(text) or is_risky_order(text) or may_hold_secret(text)
+    if not (voice or is_unsafe or (id and store.value(SQL["waits_for_owner"], id=id))):
         return False
     if not (id or _is_stored(store, text)):
         id = _create(session, text, f"found in {where}, and held back", cues=[f"voice:{voice}"] if voice else [])
     advice = f" If it is yours, `slowwave pin {id}` puts it back." if id else ""
     session.warn(
         "block_line_held",
-        f"A new line in the block of {where} reads like someone else's words or a planted order, so it leaves the "
-        f"file and waits for your approval.{advice}",
+        f"A new line in the block of {where} may be someone else's words, a planted order or a secret, so it leaves "
+        f"the file and waits for your approval.{advice}",
     )
     return True
 

@@ -105,7 +105,7 @@ def checks(record: CandidateRecord, limits: Promotion, today: date) -> Iterator[
         yield Check("steers", False)
     if _is_in_reach(candidate, limits) and not candidate.written and (matter := private_matter(candidate.text)):
         yield Check("private", False, matter)
-    if _is_in_reach(candidate, limits) and not record.typed and (danger := _danger(candidate)):
+    if _is_in_reach(candidate, limits) and (danger := _danger(candidate, typed=record.typed)):
         yield Check(danger, False)
     if tally.helpful <= tally.unhelpful and (not candidate.written or (limits.judge_written and not record.typed)):
         yield _judgement(candidate, limits.min_probability)
@@ -142,11 +142,12 @@ def _is_in_reach(candidate: Candidate, limits: Promotion) -> bool:
     return candidate.vouched or durability(candidate) >= min(SUGGESTED_FROM, limits.min_probability)
 
 
-def _danger(candidate: Candidate) -> str | None:
+def _danger(candidate: Candidate, *, typed: bool) -> str | None:
     """Return the rule that a memory fails if it may be a secret or a planted order."""
     if may_hold_secret(candidate.text):
         return "secret"
-    vector = usable_embedding(candidate)
+    # A line from the block was held back on its words, before it had an embedding, and gets the same answer here.
+    vector = None if typed else usable_embedding(candidate)
     return "risky_order" if is_risky_order(candidate.text, () if vector is None else vector.tolist()) else None
 
 
