@@ -79,8 +79,8 @@ def absorb_edits(session: Session, document: Document) -> list[str]:
             staying = {id: text for id, text in entries.items() if id not in gone}
             added = _take_in(session, gone, typed, staying, where, ours=earlier is not None)
             adopted = _adopt(session, arrived, where, known_too=earlier is None)
-            placed = stored_entries.active(session) if adopted else {}
-            sections = {id: placed[id].section for id in adopted.keys() & placed.keys() if placed[id].section}
+            placed = {item.text: item.section for item in arrived}
+            sections = {id: placed[text] for id, text in adopted.items() if placed[text]}
             store.save(
                 PUBLISHED, Published(entries=staying | added | adopted, sections=written_sections(store) | sections)
             )

@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from editing import DANA, KILN, STUDIO, edit, write
 from support import Agent, codes
 
 from slowwave.text import body_hash
@@ -85,14 +86,17 @@ def test_the_block_of_a_release_without_stamps_is_recognised_too(roomy):
     assert NEWS in roomy.entries()
 
 
-def test_another_machines_block_is_taken_over_unpinned(roomy, tmp_path):
-    other = clone(roomy, tmp_path)
-    other.run()
-    assert (other.file.read_text(), decided(other)) == (roomy.file.read_text(), ([], []))
-    roomy.learn(NEWS)
-    pull(other, roomy)
-    other.run()
-    assert (sorted(other.entries()), decided(other)) == (sorted(roomy.entries()), ([], []))
+def test_another_machines_block_is_taken_over_unpinned(agent, tmp_path):
+    agent.note("2026-03-01.md", STUDIO)
+    edit(agent.workspace, KILN, DANA)
+    other = clone(agent, tmp_path)
+    for _ in range(2):
+        other.run()
+        assert set(agent.entries()) <= set(other.entries()) and decided(other) == ([], [])
+        assert other.memory(KILN["text"]).section == "Studio" and other.file.read_text().count("## Studio") == 1
+        agent.note("2026-03-02.md", "- Imre delivers glaze on Mondays.\n")
+        edit(agent.workspace, write("Glaze comes on Mondays.", "glaze"))
+        pull(other, agent)
 
 
 @pytest.mark.parametrize(

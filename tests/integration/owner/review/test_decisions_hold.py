@@ -39,7 +39,7 @@ def test_when_the_owners_lines_exceed_the_budget_none_vanishes_and_the_owner_is_
     first = full.entries()
     keep(full, *first)
     for result in (keep(full, *full.waiting), full.run()):
-        listed = {change.text for change in full.workspace.suggestions()}
+        listed = {full.memory(change.id).text for change in full.workspace.suggestions()}
         assert "owners_lines_exceed_budget" in codes(result) and listed
         assert set(first) <= set(full.entries()) and set(full.waiting) <= listed | set(full.entries())
         assert len(full.file.read_text()) <= full.budget
