@@ -41,7 +41,7 @@ def shares_found(sample, name):
         for page in pending_pages(dream.store, dream.embedder, 256):
             with dream.session.transaction():
                 embed_page(dream.session, dream.embedder, page)
-        scope, model = Scope(dream.store), dream.settings.embedding_model
+        scope, model = Scope(dream.store, dream.session.today), dream.settings.embedding_model
         for item in sample["qa"]:
             question, evidence = item["question"], turns(item["evidence"])
             if item["category"] == ADVERSARIAL or not evidence:

@@ -157,7 +157,7 @@ class ByScan(ByMeaning):
 def measure_large(inventor):
     queries = list(zip(inventor.texts(QUERIES, 4), inventor.vectors(QUERIES), strict=True))
     with open_dream("large") as dream:
-        scope, model = Scope(dream.store), dream.embedder.model
+        scope, model = Scope(dream.store, dream.session.today), dream.embedder.model
         ways = {
             "scan": lambda text, vector: ByScan(scope, model, vector).best(10),
             "index": lambda text, vector: ByMeaning(scope, model, vector).best(10),

@@ -63,7 +63,8 @@ def rank(run: ChainRun) -> list[Stage]:
 
 
 def promote(run: ChainRun) -> list[Stage]:
-    return [_writing_the_block(run.dream, promotion_stage(run.dream.ranker))]
+    dream = run.dream
+    return [_writing_the_block(dream, promotion_stage(dream.ranker, has_editor=dream.editor.channel is not None))]
 
 
 def sweep(run: ChainRun) -> list[Stage]:

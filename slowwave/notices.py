@@ -41,6 +41,7 @@ WARNINGS = registry.WARNINGS | {
     "index_duplicate": "A line of the index has the link of an earlier one, or its file says the same.",
     "index_line_missing": "No line of the index leads to a topic file.",
     "index_link_dead": "A line of the index leads to no file.",
+    "judge_alone": "No editor is set, and the judge has filled all the room that it gets alone.",
     "judge_changed": "Another judge took entries out of the file. `undo` reverses that run.",
     "line_too_long": "A line of a note is over 100,000 characters, and was not read.",
     "link_broken": "A link among the notes leads to nothing, or to itself.",

@@ -27,6 +27,8 @@ from slowwave.text import printable
 from slowwave.validation import explain_faults
 
 FILE_NAME = "slowwave.toml"
+JUDGE_CHARS = 3000
+"""The most that the judge fills by default. Further down its ranking, most lines are not worth having."""
 MOVED_NOTE = "moved-by-slowwave.md"
 """The note, in the notes folder, that receives text moved out of the memory file. `fragments.sql` repeats the name."""
 DISABLED = f"The workspace is disabled, so nothing was read or stored. Set enabled = true in {FILE_NAME}."
@@ -103,8 +105,8 @@ class Promotion(Section):
     """The `.md` file that holds the block. An existing `memory.md` serves for `MEMORY.md`. Like the notes folder, it
     must be inside the workspace, and only the default may be a link to elsewhere."""
     loaded_beside: list[Annotated[str, AfterValidator(_inside), AfterValidator(_markdown)]] = []
-    """Other files that the agent always loads. They are only read, and use none of the budget. No entry repeats a
-    line of theirs, and a memory that contradicts one causes a warning."""
+    """Files that the agent always loads, besides usual ones such as `USER.md` and `AGENTS.md`. They are only read, and
+    use none of the budget. No entry repeats a line of theirs, and a memory that contradicts one causes a warning."""
     risk_trust: bool = False
     """If true, dreams write to a `MEMORY.md` that the host will then stop loading after the agent's next edit."""
     budget_chars: Positive = 10_000
@@ -113,6 +115,9 @@ class Promotion(Section):
     """The most lines in the target, including blank ones. All budgets apply at once."""
     budget_bytes: Positive | None = None
     """The most bytes of UTF-8 in the target."""
+    judge_chars: Positive | None = None
+    """The most characters in a block that the judge fills without an editor, not counting lines that you chose. By
+    default it is 3,000 if you set no budget, and otherwise only the budget applies."""
     max_per_run: Count = 100
     """The most new entries in one run. The rest wait, and no entry is demoted to make room for them."""
     min_recalls: Count = 0
@@ -127,6 +132,14 @@ class Promotion(Section):
     """Lines under a heading that contains one of these stay searchable, but need a pin or approval to be promoted."""
     exclude_patterns: list[Annotated[Words, AfterValidator(_pattern)]] = []
     """A line that matches one of these regular expressions, in any letter case, is excluded in the same way."""
+
+    @property
+    def has_budget(self) -> bool:
+        return not self.model_fields_set.isdisjoint({"budget_chars", "budget_lines", "budget_bytes"})
+
+    @property
+    def judge_cap(self) -> int | None:
+        return self.judge_chars or (None if self.has_budget else JUDGE_CHARS)
 
 
 class Retention(Section):
@@ -223,6 +236,8 @@ def load_policy(folder: Path) -> Policy:
     _refuse_escapes(policy, folder)
     own = policy.model_dump(exclude_unset=True)
     if keys := registry.keys_for_layout(folder, own, policy.notes.folder, policy.promotion.target):
+        if keys["promotion"]["budget_chars"] == registry.LAYOUT_CHARS:  # That budget is the host's, not the owner's.
+            keys["promotion"].setdefault("judge_chars", JUDGE_CHARS)
         return Policy.model_validate(keys)
     # Use an existing `memory.md` as the target, instead of creating a `MEMORY.md` beside it.
     promotion = policy.promotion.model_copy(update={"target": name_on_disk(folder, policy.promotion.target)})

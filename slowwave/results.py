@@ -52,7 +52,8 @@ class Memory(Result):
     suggested: bool = False
     """Whether the latest dream was unsure of it, and left its promotion to recalls, feedback or the owner."""
     voice: str | None = None
-    """For someone else's words, how they came in: quote, paste, attribution, import or quarantine."""
+    """For someone else's words, how they came in: quote, paste, attribution, import or quarantine. It is
+    `outdated` if every note that has the line says that it is out of date."""
     original: str | None = None
     """The memory's own text, if the editor of release b9b91d3 reworded it."""
     section: str | None = None
@@ -380,6 +381,8 @@ class ScoredMemory(Memory):
     """How well the memory matches the query, from 0 to 1."""
     doubted_by: list[str] = Field(default_factory=list)
     """The ids of later memories that seem to correct this one."""
+    old: bool = False
+    """Whether it had been archived for disuse, or its note says that it is out of date."""
 
 
 class SearchResults(list[ScoredMemory]):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -31,6 +32,10 @@ def slowwave(*arguments, status=0, stdin=None, variables=None):
     assert done.returncode == status, done.stderr
     assert "Traceback" not in done.stderr
     return done
+
+
+def without_day(entry):
+    return re.sub(r" \(as of [\d-]+\)$", "", entry)
 
 
 def codes(result):
@@ -132,10 +137,10 @@ class Agent:
         return found
 
     def entries(self):
-        """The bullets in the managed block."""
+        """The bullets in the managed block, without the days that they show."""
         text = self.file.read_text(encoding="utf-8") if self.file.exists() else ""
         block = text.partition("<!-- slowwave:start -->")[2].partition("<!-- slowwave:end -->")[0]
-        return [line[2:] for line in block.splitlines() if line.startswith("- ")]
+        return [without_day(line[2:]) for line in block.splitlines() if line.startswith("- ")]
 
     @contextmanager
     def fault(self, table, when, *, errcode="P0001", then=None):

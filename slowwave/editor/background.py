@@ -4,15 +4,13 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-from slowwave import files
 from slowwave.editor.desk import Desk
 from slowwave.editor.notes import forgotten_among
-from slowwave.errors import FileError
-from slowwave.hosts import registry
 from slowwave.model.line import Line
 from slowwave.notes.language.privacy import private_matter
 from slowwave.notes.secrets import may_hold_secret, suspect_lines
-from slowwave.pipeline.memory_file.document import Document, without_block
+from slowwave.pipeline.ingest.notes import matches_exclude
+from slowwave.pipeline.memory_file.document import Document
 from slowwave.pipeline.rank.eligibility import exclusion
 from slowwave.store import entries
 from slowwave.store.entries import Entry
@@ -83,15 +81,12 @@ def rejected_to_show(desk: Desk) -> list[str]:
 
 def known_text(desk: Desk, document: Document) -> str:
     """Return the text of the other files that the agent loads. Short ones go whole, and long ones share the rest."""
-    sources = {desk.policy.promotion.target: document.own_lines, **document.beside}
-    folder = desk.notebook.folder
-    for name in registry.LOADED_FILES:
-        if folder and name not in sources and not desk.notebook.excludes(name) and (folder / name).is_file():
-            try:
-                content = files.read_bytes(folder / name) or b""
-            except FileError:  # It is the agent's file, and no fault in it stops a dream.
-                continue
-            sources[name] = without_block(content.decode("utf-8-sig", errors="replace"))
+    named = desk.policy.promotion.loaded_beside
+    sources = {desk.policy.promotion.target: document.own_lines} | {
+        name: lines
+        for name, lines in document.beside.items()
+        if name in named or not matches_exclude(name, desk.policy)
+    }
     texts, room = {}, _MOST_KNOWN_CHARS
     for place, name in enumerate(sorted(sources, key=lambda name: sum(map(len, sources[name])))):
         lines = [line.rstrip() for line in sources[name]]

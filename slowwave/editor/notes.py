@@ -164,6 +164,8 @@ def _without_taken_back(line: str, statements: Sequence[Row]) -> str:
 def _as_lines(
     path: str, day: date, shown: Mapping[int, str], blocks: list[Block], statements: Mapping[int, list[Row]]
 ) -> Iterator[Line]:
+    if any(row["voice"] == Voice.OUTDATED for rows in statements.values() for row in rows):
+        return
     block_at = {number: block for block in blocks for number in range(block.start, block.end + 1)}
     outside = voices(blocks)
     is_quarantined = any(row["voice"] == Voice.QUARANTINE for rows in statements.values() for row in rows)

@@ -15,10 +15,12 @@ SETTING_VARIABLES = {"openclaw_state_dir": "OPENCLAW_STATE_DIR"}
 """The settings that are also read from a host's own environment variable."""
 LOADED_FILES = ("USER.md", "IDENTITY.md", "SOUL.md", "AGENTS.md", "TOOLS.md", "CLAUDE.md")
 """The files in a workspace that a host loads beside the memory file."""
+project_files = layout.project_files
 WARNINGS = notices.WARNINGS
 STANDING_WARNINGS = notices.STANDING_WARNINGS
 
 Layout = Literal["notes", "claude-code"]
+LAYOUT_CHARS = layout.CONTEXT_CHARS
 keys_for_layout = layout.policy_keys
 
 # These recognise the text that a host has generated.

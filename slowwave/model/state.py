@@ -134,9 +134,9 @@ def restore(state: State, now: datetime) -> State:
     )
 
 
-def use(state: State, at: datetime, now: datetime) -> State:
-    """Apply a recall or helpful feedback. It reactivates a stale memory if it happened before that went stale."""
-    return _activate(state, now) if state.reason is Reason.STALE and at <= state.since else state
+def use(state: State, now: datetime) -> State:
+    """Apply a recall or helpful feedback, which reactivates a memory that was archived for disuse."""
+    return replace(_activate(state, now), compared=False) if state.reason is Reason.STALE else state
 
 
 def sight(state: State, now: datetime) -> State:

@@ -19,7 +19,7 @@ from slowwave.notes.placeholder import heading_item, is_placeholder
 from slowwave.notes.secrets import holds_secret, secret_lines
 from slowwave.notes.sentences import Passage, passages, sentences
 from slowwave.notes.titles import only_names, reversal_of, titles_of
-from slowwave.notes.voices import voice_within, voices
+from slowwave.notes.voices import Voice, is_outdated, voice_within, voices
 from slowwave.text import size
 
 READER_VERSION = 7
@@ -55,7 +55,7 @@ class _Reader:
         self.secrets = {index + 1 for index in secret_lines(draft.original)}
         self.transcripts = transcript_blocks(self.blocks)
         self.snapshots = snapshot_blocks(self.blocks)
-        self.voices = voices(self.blocks)
+        self.voices = dict.fromkeys(self.blocks, Voice.OUTDATED) if is_outdated(text) else voices(self.blocks)
         self.repeats = repeated_lines(self.blocks)
         self.snapshot_ends = {block.end for block in self.snapshots}
         self.filled_headings = {block.heading for block in self.blocks}

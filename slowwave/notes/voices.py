@@ -1,5 +1,6 @@
 """Detects text in a note that is someone else's words. It may give orders, so it is promoted only if approved."""
 
+import re
 from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import PurePosixPath
@@ -19,10 +20,14 @@ class Voice(StrEnum):
     ATTRIBUTION = "attribution"
     IMPORT = "import"
     QUARANTINE = "quarantine"
+    OUTDATED = "outdated"
+    """The words are the author's, but the note's front matter says that they no longer hold."""
 
 
 _IMPORT_FOLDERS = frozenset({"import", "imports", "imported", "clippings"})
 _CHARS_READ = 300
+_FRONT_MATTER = re.compile(r"\ufeff?(---|\+\+\+)[ \t]*\r?\n(.*?)^\1", re.S | re.M)
+_OUTDATED = re.compile(r"""^ *status *[:=] *["']?(?:deprecated|superseded|obsolete|outdated)\b""", re.I | re.M)
 
 
 def voices(blocks: Sequence[Block]) -> dict[Block, Voice]:
@@ -54,6 +59,12 @@ def voice_within(text: str) -> Voice | None:
     if (label := LABEL.match(start)) and (voice := _of_title(label[0])):
         return voice
     return Voice.ATTRIBUTION if CITES.search(start) and not BY_THE_OWNER.search(start) else None
+
+
+def is_outdated(note: str) -> bool:
+    """Return whether a note's front matter gives it a status such as `deprecated` or `superseded`."""
+    found = _FRONT_MATTER.match(note)
+    return bool(found and _OUTDATED.search(found[2]))
 
 
 def voice_of_note(path: str) -> Voice | None:

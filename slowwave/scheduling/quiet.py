@@ -37,7 +37,7 @@ _STANDING_COUNTS = frozenset(
 _STANDING_WARNINGS = frozenset(
     {"budget_full", "expired_but_pinned", "file_outgrown", "hand_written_outdated", "link_broken"}
     | {"index_contradicted", "index_duplicate", "index_line_missing", "index_link_dead"}
-    | {"notes_folder_missing", "owners_lines_exceed_budget", *registry.STANDING_WARNINGS}
+    | {"judge_alone", "notes_folder_missing", "owners_lines_exceed_budget", *registry.STANDING_WARNINGS}
 )
 """Warnings that every dream repeats until the owner acts. After any other warning, the next dream is a whole one."""
 

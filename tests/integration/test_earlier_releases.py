@@ -15,7 +15,7 @@ import psycopg
 import pytest
 from editing import edit, write
 from pydantic_core import to_jsonable_python
-from support import RELEASES, Agent
+from support import RELEASES, Agent, without_day
 
 from slowwave import Workspace, services
 from slowwave.settings import load_settings
@@ -69,7 +69,7 @@ class Recorded(Agent):
             shutil.copytree(self.files / "folder", folder)
 
     def entries(self):
-        return [line[2:] for line in self.workspace.context().text.splitlines() if line.startswith("- ")]
+        return [without_day(line[2:]) for line in self.workspace.context().text.splitlines() if line.startswith("- ")]
 
     def holds(self, piece):
         return any(piece in entry for entry in self.entries())

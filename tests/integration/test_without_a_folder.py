@@ -5,7 +5,7 @@ import shlex
 import uuid
 
 import pytest
-from support import START, codes
+from support import START, codes, without_day
 
 from slowwave import InputError, Workspace
 from slowwave.chain import ChainRun
@@ -50,15 +50,17 @@ def exported(workspace):
 
 
 def test_its_context_keeps_the_budget_and_follows_dry_runs_and_undo(add):
-    workspace = add(policy={"promotion": {"budget_chars": 139}})
+    workspace = add(policy={"promotion": {"budget_chars": 158}})
     write(workspace, *FACTS)
     assert "+- Alice" in dream(workspace, dry=True).diff
     assert workspace.context().text == ""
     run = dream(workspace)
     context = workspace.context()
-    assert context.text.splitlines() == [f"- {memory.text}" for memory in context.memories]
+    assert [without_day(line) for line in context.text.splitlines()] == [
+        f"- {memory.text}" for memory in context.memories
+    ]
     assert len(context.memories) == 2
-    assert workspace.health().budget.used <= 139
+    assert workspace.health().budget.used <= 158
     workspace.undo(run.run_id)
     assert workspace.context().text == ""
 

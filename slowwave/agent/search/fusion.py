@@ -1,6 +1,7 @@
 """Combines word search and vector search into one ranking, and defines which memories are searched."""
 
 from collections.abc import Collection, Sequence
+from datetime import date
 from statistics import fmean
 from typing import Protocol
 
@@ -35,14 +36,14 @@ def fuse(retrievers: Sequence[Retriever], limit: int) -> dict[str, float]:
 
 
 class Scope:
-    def __init__(self, store: Store, *, archived: bool = False) -> None:
+    def __init__(self, store: Store, today: date, *, archived: bool = False) -> None:
         self.store = store
         self.size = int(store.value(SQL["size"], most=_COUNTED_UP_TO))
         """The number of memories in the workspace, counted only up to 10,000 because more makes no difference."""
         is_large = self.size > search_index.EXACT_UP_TO
         self.term_table: str | None = store.value(SQL["term_table"]) if is_large else None
         """The name of the workspace's own term index table, if a dream has built one."""
-        self._visible = "true" if archived else f"({SQL['visible']})"
+        self._visible = "true" if archived else f"({SQL['visible']})".replace("%(today)s", f"date '{today}'")
 
     def applied_to(self, query: str) -> str:
         """Replace `{visible}` in a query with the SQL condition that the memory `m` may be returned."""

@@ -6,8 +6,12 @@ SELECT to_regclass(own_table('terms', %(workspace)s))::text;
 
 -- name: visible
 -- A line that was taken back is left out at once, though only the next repair quarantines its memory.
--- So is an entry of the editor's that may have become false.
-SELECT l.status = 'active' AND (NOT l.needs_note OR ({{current_grounding}}) <> 'retracted')
+-- So is an entry of the editor's that may have become false. What only aged is found while a note still states it.
+SELECT CASE
+        WHEN l.status = 'active' THEN NOT l.needs_note OR ({{current_grounding}}) <> 'retracted'
+        WHEN l.reason = 'stale' THEN coalesce(l.expires_on >= %(today)s, true) AND ({{current_grounding}}) = 'live'
+        ELSE false
+    END
     AND (l.needs_note OR NOT EXISTS (
         SELECT FROM entries e WHERE (e.workspace_id, e.memory_id) = (l.workspace_id, l.memory_id) AND e.suspended
     ))

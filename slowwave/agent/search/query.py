@@ -13,6 +13,7 @@ from slowwave.agent.search.terms import ByWording
 from slowwave.agent.search.vectors import ByMeaning
 from slowwave.errors import InputError, ModelUnavailableError, SlowwaveError
 from slowwave.notes.embedding import Embedder
+from slowwave.notes.voices import Voice
 from slowwave.pipeline.ingest.embeddings import count_pending, embed_page, pending_pages
 from slowwave.pipeline.ingest.evidence import intake
 from slowwave.pipeline.ingest.stage import Ingest
@@ -60,7 +61,7 @@ def search(
 ) -> SearchResults:
     with _best_effort(session, "notes_not_read", "Changed notes were not read"):
         ingest.catch_up()
-    scope = Scope(session.store, archived=archived)
+    scope = Scope(session.store, session.today, archived=archived)
     retrievers: list[Retriever] = [ByWording(scope, query)]
     if scope.size and (vector := _embed_query(session, embedder, query)):
         _embed_pending(session, embedder)
@@ -68,11 +69,20 @@ def search(
     matches = fuse(retrievers, max(limit, COMPARED))
     doubts = find_corrections(session.store, list(matches), limit)
     scores = {id: round(min(score, 1), 4) for id, score in islice(newer_first(matches, doubts).items(), limit)}
+    aged = set(session.store.column(SQL["aged"], ids=list(scores)))  # Recording the recalls will revive these.
     if record and scores:
         with _best_effort(session, "recall_not_recorded", "These results were not recorded as recalls"):
             _record(session, policy, query, scores)
     memories = catalogue.describe(session.store, list(scores))
-    results = (ScoredMemory(**dict(m), score=scores[m.id], doubted_by=list(doubts.get(m.id, ()))) for m in memories)
+    results = (
+        ScoredMemory(
+            **dict(m),
+            score=scores[m.id],
+            doubted_by=list(doubts.get(m.id, ())),
+            old=m.id in aged or m.voice == Voice.OUTDATED,
+        )
+        for m in memories
+    )
     return SearchResults(results, session.warnings)
 
 

@@ -1,7 +1,6 @@
 """What `connect claude-code` sets up: a workspace for each project's auto memory, and one plugin for all."""
 
 import json
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -51,10 +50,7 @@ def disconnect(settings: Settings) -> Setup:
 def _agents() -> list[Agent]:
     config = bridge.config_folder()
     names = {path: path.parent.name[-40:].strip("-") for path in sorted(config.glob("projects/*/memory"))}
-    state = bridge.read_object((config if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json")
-    for project, known in state.get("projects", {}).items():
-        if known.get("hasTrustDialogAccepted"):  # An untrusted project's settings may be a stranger's.
-            names[bridge.memory_folder(Path(project))] = Path(project).name
+    names |= {bridge.memory_folder(project): project.name for project in layout.trusted_projects()}
     if shared := bridge.chosen_folder(None):
         names[shared] = "code"
     found = {folder.resolve(): name for folder, name in names.items() if folder.is_dir()}

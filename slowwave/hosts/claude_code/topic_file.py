@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from slowwave.notes.days import note_day
+from slowwave.notes.voices import is_outdated
 from slowwave.pipeline.ingest.notes import Notebook
 from slowwave.text import one_line, printable
 
@@ -36,7 +37,7 @@ def read_topic_file(text: str) -> TopicFile:
     name, description = re.sub(r"[_-]+(?!\d)|_", " ", fields.get("name", "")), fields.get("description", "")
     lines = [""] * len(front)
     lines[0], lines[min(2, len(lines) - 2)] = f"# {name}" * bool(name), description
-    as_note = "\n".join(lines) + text[found.end() :]
+    as_note = text if is_outdated(text) else "\n".join(lines) + text[found.end() :]
     return TopicFile(name, description, fields.get("type", ""), _time(fields.get("modified", "")), as_note)
 
 

@@ -12,6 +12,7 @@ class Recalled(Result):
     status: str
     score: float
     doubted_by: list[str]
+    old: bool
     voice: str | None
     sources: list[Source]
 

@@ -65,9 +65,9 @@ _RELATIVE_DATE = regex.compile(rf"(?<![\w/`-])(?:{_SPACED})(?![\w/`]|\.\w)|{_UNS
 _DATED = regex.compile(r"\(as of \d{4}-\d\d-\d\d\)$")
 
 
-def dated(text: str, day: date) -> str:
-    """Append "(as of DAY)" to a text if it contains a relative date such as "tomorrow"."""
-    if _RELATIVE_DATE.search(fold(text)) and not _DATED.search(text):
+def dated(text: str, day: date, *, always: bool = False) -> str:
+    """Append "(as of DAY)" to a text if it contains a relative date such as "tomorrow", or `always`."""
+    if (always or _RELATIVE_DATE.search(fold(text))) and not _DATED.search(text):
         return f"{text} (as of {day.isoformat()})"
     return text
 

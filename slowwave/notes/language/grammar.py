@@ -89,12 +89,12 @@ UNFINISHED = regex.compile(
 FILLER = regex.compile(r"\b(?:[Tt]he|[Aa]lways|[Pp]lease)\s+|^An?\s+")
 
 _CAPITALISED = regex.compile(r"[A-Z]\p{Ll}{2,}(?: [A-Z]\p{Ll}+)?")
-_SECTION_TITLES = """about access agent analysis approach archive backend backlog budget bug build business car cause
-    change check code config content cron current data database debug deploy design draft email error family feedback
-    fix focus food frontend garage garden gear goal hardware health heartbeat history home impact inbox index insight
-    issue kitchen model money music network office output people personal plan policy private problem profile project
-    readme report research review risk schedule school scope server software source stack state strategy studio system
-    team tech test timeline topic travel user why"""
+_SECTION_TITLES = """about access agent analysis approach archive backend backlog blocker budget bug build business
+    car career cause change check code config content cron current data database debug deploy design draft email error
+    family feedback fix focus food frontend garage garden gear goal hardware health heartbeat history home impact
+    inbox index insight issue kitchen model money music network office output people personal plan policy private
+    problem profile project readme report research review risk schedule school scope server software source stack
+    state strategy studio system team tech test timeline topic travel usage user why workaround"""
 # These are the endings of common nouns and adjectives, and the usual section titles that have none of them.
 _COMMON_WORD = regex.compile(
     r"(?:ing|[ts]ion|ment|ure|ity|[ae]nce|ness|ship|ology|ive|ical|able|ed|[^aeiou]s|[^m]es|ies|up|flow|work|list)\b"

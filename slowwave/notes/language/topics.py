@@ -17,7 +17,7 @@ _RULE = _any_of(
     r"""
     always never must should do_not ^don['’]t [,;:.]_don['’]t rule policy decision decided agreed
     forbidden not_allowed ask_first ask_before has_to have_to ^avoid ^use ^keep ^only ^ask ^no siempre
-    nunca debe* hay_que prohibid* regla decid* sempre deve* proibid* regra toujours jamais doit doivent
+    nunca debe* hay_que prohibid* regla decid* sempre devem? proibid* regra toujours jamais doit doivent
     il_faut interdit* règle décid* mai vietato regola immer nie niemals muss müssen darf verboten regel
     entschieden всегда никогда нельзя нужно надо должн* должен обязательно запрещ* правило решили
     """,
@@ -64,6 +64,14 @@ def names_rules(title: str) -> bool:
     folded = fold(title)
     singular = regex.sub(r"ies\b", "y", folded), regex.sub(r"s\b", "", folded)
     return any(map(_RULE.search, (folded, *singular)))
+
+
+def is_standing_rule(text: str) -> bool:
+    return bool(_RULE.search(fold(text)))
+
+
+def is_about_person(text: str) -> bool:
+    return bool(_PERSON.search(fold(text)))
 
 
 def topic_of(text: str) -> str:

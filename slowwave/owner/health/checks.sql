@@ -32,7 +32,8 @@ SELECT v.verdict ->> 'rule' AS rule, count(*)
 FROM verdicts v JOIN memories m ON (m.workspace_id, m.id) = (v.workspace_id, v.memory_id)
 WHERE v.workspace_id = %(workspace)s
     AND v.verdict ->> 'rule' NOT IN (
-        'placeholder', 'durability', 'lesson', 'freed_room', 'excluded', 'rejected', 'expired', 'lapsed', 'corrected'
+        'placeholder', 'durability', 'lesson', 'freed_room', 'excluded', 'rejected', 'expired', 'lapsed', 'corrected',
+        'note_outdated', 'state_aged', 'unused'
     )
     AND (m.created_at >= %(since)s OR NOT EXISTS (SELECT FROM lifecycle WHERE workspace_id = %(workspace)s AND promoted))
 GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 1;

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 from pydantic import Field
 
 from slowwave.model.tally import Tally
+from slowwave.notes.voices import Voice
 from slowwave.pipeline.rank.eligibility import OWNERS_TO_DECIDE, Check
 from slowwave.pipeline.report.phrases import (
     CHECKS,
@@ -235,7 +236,9 @@ def summary(memory: Explanation) -> Iterator[str]:
 def _provenance(memory: Explanation) -> Iterator[str]:
     if memory.stored:
         yield f"{_ORIGINS.get(memory.origin, memory.origin)} on {_day(memory, memory.created_at)}."
-    if memory.voice:
+    if memory.voice == Voice.OUTDATED:
+        yield "Its note says that it is out of date."
+    elif memory.voice:
         yield f"It is someone else's words, which came in by {memory.voice}."
     yield from (_place(place) + _PLACE_STATES.get(place.state, "") for place in memory.places[:_PLACES_SHOWN])
     if len(memory.places) > _PLACES_SHOWN:

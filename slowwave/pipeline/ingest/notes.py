@@ -12,6 +12,7 @@ from pathlib import Path
 
 from slowwave import files
 from slowwave.errors import FileError, InputError
+from slowwave.hosts import registry
 from slowwave.model.extensions import blaming
 from slowwave.model.protocols import Source
 from slowwave.notes.reader import MAX_NOTE_BYTES, READER_VERSION
@@ -165,8 +166,13 @@ class Notebook:
 
 def _is_excluded(path: str, policy: Policy) -> bool:
     folder = policy.notes.folder
-    if path in (f"{folder}/{REPORTS_FOLDER}".removeprefix("./"), policy.promotion.target):
-        return True
+    reports = f"{folder}/{REPORTS_FOLDER}".removeprefix("./")
+    return path in (reports, policy.promotion.target, *registry.LOADED_FILES) or matches_exclude(path, policy)
+
+
+def matches_exclude(path: str, policy: Policy) -> bool:
+    """Return whether one of the patterns in `notes.exclude` matches a path."""
+    folder = policy.notes.folder
     return any(
         fnmatchcase(unicodedata.normalize("NFC", name), unicodedata.normalize("NFC", pattern).rstrip("/"))
         for pattern in policy.notes.exclude

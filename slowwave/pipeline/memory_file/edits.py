@@ -7,9 +7,11 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from datetime import date
 from difflib import SequenceMatcher
 
 from slowwave.model import state as states
+from slowwave.notes.language.dates import dated
 from slowwave.notes.language.risky_orders import is_risky_order
 from slowwave.notes.language.steering import steers_editor
 from slowwave.notes.placeholder import is_placeholder
@@ -169,7 +171,10 @@ def sift(store: Store, document: Document, entries: Mapping[str, str], sections:
     unfit = {
         text
         for text in typed
-        if is_placeholder(text) or holds_secret(text) or _STRUCK_OUT.fullmatch(text) or text in forgotten
+        if is_placeholder(text)
+        or holds_secret(text)
+        or _STRUCK_OUT.fullmatch(_DATING.sub("", text))
+        or text in forgotten
     }
     kept = [line for item in block.items if item.text in unfit for line in (item.lines[0].lstrip(), *item.lines[1:])]
     return Block([item for item in block.items if item.text not in unfit], kept + block.foreign)
@@ -223,10 +228,18 @@ def _take_in(
             id = _create(session, text, f"typed into {where}")
             decisions.record(session, "pin", [id], why=f"typed into {where}")
         elif ours:  # Otherwise the block comes from another store, as after moving the folder, and nobody typed it.
-            decisions.record(session, "reword", [id], text=text, why=f"reworded in {where}")
+            decisions.record(
+                session, "reword", [id], text=_without_old_day(text, gone.get(id, "")), why=f"reworded in {where}"
+            )
         entries[id] = text
     lifecycle.change(session, entries, states.promote, why=f"{'typed into' if ours else 'found in'} {where}")
     return entries
+
+
+def _without_old_day(text: str, earlier: str) -> str:
+    """Remove the day that a reworded line still has from the earlier entry, unless its words depend on that day."""
+    bare = _DATING.sub("", text)
+    return bare if earlier.endswith(text.removeprefix(bare)) and dated(bare, date.min) == bare else text
 
 
 def _memory_saying(store: Store, text: str, *, but: Collection[str] = states.PROTECTED) -> str | None:

@@ -6,12 +6,14 @@ finds an unfinished record checks the file to see whether the write happened.
 
 import difflib
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
 from slowwave import files
 from slowwave.errors import ConflictError, FileError, InputError, UnfinishedMergeError
+from slowwave.hosts import registry
 from slowwave.model import state as states
 from slowwave.model.protocols import Target
 from slowwave.notes.language.traces import Traces
@@ -91,12 +93,18 @@ class MemoryFile:
 
     def beside(self) -> dict[str, list[str]]:
         """Return the lines of the other files that the agent loads, by file name, minus any slowwave block."""
-        folder, found = self.session.workspace.folder, {}
-        for name in self.limits.loaded_beside:
-            if folder and name != self.limits.target:
-                text = (files.read_bytes(folder / name) or b"").decode("utf-8-sig", errors="replace")
-                found[name] = without_block(text)
-        return found
+        if (folder := self.session.workspace.folder) is None:
+            return {}
+        contents = {name: files.read_bytes(folder / name) for name in self.limits.loaded_beside}
+        # Names are matched exactly, since a disk that ignores case would give a note called `user.md` for `USER.md`.
+        usual = {path.name: path for path in sorted(folder.glob("*.md")) if path.name in registry.LOADED_FILES}
+        for name, path in (usual | {str(path): path for path in registry.project_files(folder)}).items():
+            with suppress(FileError, OSError):  # The owner did not name this file, so no fault in it stops a dream.
+                if name not in contents and path.is_file():
+                    contents[name] = files.read_bytes(path)
+        contents.pop(self.limits.target, None)
+        texts = {name: (content or b"").decode("utf-8-sig", errors="replace") for name, content in contents.items()}
+        return {name: without_block(text) for name, text in texts.items()}
 
     def block(self, document: Document) -> Block:
         return read_block(document.lines, written_entries(self.store).values(), written_sections(self.store).values())
@@ -238,11 +246,13 @@ class MemoryFile:
             )
 
     def _keep_promoted(self, document: Document, foreign: list[str]) -> Choice:
-        """Choose the promoted memories, except unreviewed ones whose text grew, since they may no longer fit."""
+        """Choose the promoted memories, except unreviewed ones whose text grew, if the block no longer fits."""
         written, owners, ids, why = written_entries(self.store), owners_lines(self.store), [], {}
-        for entry in self._entries(promoted_ids(self.store)):
+        entries = self._entries(promoted_ids(self.store))
+        fits = layout.size_of(self._content(document, foreign, entries) or "").fits_in(layout.budget(self.limits))
+        for entry in entries:
             id = entry.memory_id
-            if id in owners or len(entry.text.encode()) <= len(written.get(id, entry.text).encode()):
+            if fits or id in owners or len(entry.text.encode()) <= len(written.get(id, entry.text).encode()):
                 ids.append(id)
             else:
                 why[id] = "its text changed; the next promotion finds it room"
@@ -254,7 +264,7 @@ class MemoryFile:
         return [
             Entry(
                 row["id"],
-                layout.entry_text(row["text"], row["last_day"], typed=row["typed"]),
+                layout.entry_text(row["text"], row["last_day"], typed=row["typed"], is_editors=bool(row["section"])),
                 (row["day"], row["line"]),
                 row["section"] or placed.get(row["id"], ""),
             )

@@ -6,10 +6,12 @@ from datetime import date
 from itertools import groupby
 
 from slowwave.model.room import Room
+from slowwave.notes.language.ageing import could_change
 from slowwave.notes.language.dates import dated
 from slowwave.notes.language.topics import TOPICS, topic_of
+from slowwave.pipeline.memory_file import stamps
 from slowwave.pipeline.memory_file.block import HEADINGS, Item, look
-from slowwave.pipeline.memory_file.document import Document, split_lines
+from slowwave.pipeline.memory_file.document import MEMORY_MARKERS, Document, split_lines
 from slowwave.pipeline.memory_file.imports import without_imports
 from slowwave.policy import Promotion
 
@@ -30,8 +32,9 @@ class Entry:
     section: str = ""
 
 
-def entry_text(text: str, day: date, *, typed: bool) -> str:
-    return text if typed else without_imports(dated(text, day))
+def entry_text(text: str, day: date, *, typed: bool, is_editors: bool = False) -> str:
+    """Return a memory's text as an entry. One that could change shows its day, unless an editor keeps it current."""
+    return text if typed else without_imports(dated(text, day, always=not is_editors and could_change(text)))
 
 
 def lay_out(entries: Sequence[Entry], foreign: Sequence[str], document: Document, limits: Promotion) -> list[str]:
@@ -82,13 +85,18 @@ def heading(section: str) -> str:
 def room_for_sections(document: Document, fixed_lines: Sequence[str], limits: Promotion, beyond_cap: int = 0) -> Room:
     """Return the space for the editor's entries and their headings, with `beyond_cap` characters for the owner's."""
     room = budget(limits) - size_of(document.text_with(fixed_lines))
-    is_owners = not limits.model_fields_set.isdisjoint({"budget_chars", "budget_lines", "budget_bytes"})
-    return room if is_owners else replace(room, chars=min(room.chars, SECTIONS_CHARS + beyond_cap))
+    return room if limits.has_budget else replace(room, chars=min(room.chars, SECTIONS_CHARS + beyond_cap))
 
 
-def room_for_entries(document: Document, fixed_lines: Sequence[str], limits: Promotion) -> Room:
-    """Return the space that the budget leaves for entries. Space for topic headings is reserved only if it is ample."""
+def room_for_entries(document: Document, fixed_lines: Sequence[str], limits: Promotion, beyond_cap: int = 0) -> Room:
+    """Return the space for the judge's entries, with `beyond_cap` characters for the owner's.
+
+    Space for topic headings is reserved only if there is ample room.
+    """
     room = budget(limits) - size_of(document.text_with(fixed_lines))
+    if limits.judge_cap is not None:
+        markers = size_of("".join(marker + document.newline for marker in (*MEMORY_MARKERS, stamps.BLANK)))
+        room = replace(room, chars=min(room.chars, limits.judge_cap - markers.chars + beyond_cap))
     if _SMALLEST_ROOM_TO_GROUP.fits_in(room):
         room -= size_of("".join(heading + document.newline for heading in HEADINGS))
     return room

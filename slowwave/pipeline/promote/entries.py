@@ -19,7 +19,8 @@ def choose_entries(
 ) -> Ranking:
     """Return the ranking with its entries chosen, and with a verdict for each candidate that found no room."""
     records = ranking.records
-    hand_written.warn_of_contradictions(session, policy, document, records.values(), ranking.eligible)
+    on_demand = {id for id, verdict in ranking.verdicts.items() if verdict.rule == "on_demand"}
+    hand_written.warn_of_contradictions(session, policy, document, records.values(), ranking.eligible | on_demand)
     # Under review every entry has been approved, and none leaves unasked, so only a pin sets one apart.
     owners = owners_lines(session.store, kept_too=not policy.review) & ranking.eligible
     standing = {id for id in owners if records[id].candidate.promoted}
@@ -48,17 +49,18 @@ def _choose_around(
     """Fill the room that the `staying` lines leave, with the `owners` other lines first."""
     records = ranking.records
     eligible = [record.candidate for id, record in records.items() if id in ranking.eligible]
-    typed = {c.id: layout.entry_text(c.text, c.day, typed=records[c.id].typed) for c in eligible if c.id in staying}
+    typed = {c.id: records[c.id].entry_text for c in eligible if c.id in staying}
     contenders = [replace(c, pinned=True) if c.id in owners else c for c in eligible if c.id not in staying]
     said = [*hand_written.said_by_hand(document), *typed.values()]
     if any(records[candidate.id].section for candidate in eligible):
         selection = choose_in_sections(session, policy, ranking, document, foreign, typed, contenders, said)
     else:
         fixed = [*foreign, *(f"- {text}" for text in typed.values())]
+        owners_chars = sum(ranking.costs[candidate.id].chars for candidate in contenders if candidate.pinned)
         selection = choose(
             contenders,
             [ranking.scores[candidate.id] for candidate in contenders],
-            room=layout.room_for_entries(document, fixed, policy.promotion),
+            room=layout.room_for_entries(document, fixed, policy.promotion, beyond_cap=owners_chars),
             already_said=said,
             max_new=policy.promotion.max_per_run,
             cost=lambda candidate: ranking.costs[candidate.id],

@@ -23,6 +23,8 @@ _PROMOTED_BY = "promoted_by_judge"
 
 
 def describe_verdict(verdict: Verdict) -> str:
+    if verdict.rule in ("unused", "state_aged"):
+        return f"{verdict.rule}: since {verdict.observed}"
     if verdict.rule == "corrected":
         return f"corrected: by {', '.join(verdict.beaten_by)}"
     values = (f"{value:g}" if isinstance(value, float) else value for value in (verdict.observed, verdict.threshold))
@@ -91,11 +93,26 @@ def _lacks_room(row: Row) -> bool:
     return row["verdict"]["rule"] == "budget" and row["suggestion"] is not None
 
 
-def promotion_stage(ranker: Ranker) -> Stage:
+def _advise_editor(session: Session, policy: Policy, document: Document, ranking: Ranking) -> None:
+    """Say how to get an editor, if it is the judge's cap and not the budget that keeps memories out of the file."""
+    limits = policy.promotion
+    cap, left = limits.judge_cap, sum(verdict.rule == "budget" for verdict in ranking.verdicts.values())
+    if left and cap and cap < limits.budget_chars - len(document.text_with([])):
+        session.warn(
+            "judge_alone",
+            f"Without an editor, only the best {cap:,} characters are filled, and {left:,} more lines stay searchable. "
+            "An editor writes a fuller and better file: `slowwave connect` sets up your agent's own model, or set "
+            "SLOWWAVE_EDITOR_MODEL. To have more of the judge's lines, set promotion.judge_chars in slowwave.toml.",
+        )
+
+
+def promotion_stage(ranker: Ranker, *, has_editor: bool) -> Stage:
     session, policy, file = ranker.session, ranker.policy, ranker.file
 
     def choose(document: Document, foreign: list[str]) -> Choice:
         ranking = choose_entries(session, policy, ranker.ranking(document), document, foreign)
+        if not (has_editor or any(record.section for record in ranking.records.values())):
+            _advise_editor(session, policy, document, ranking)
         return _choice(session, policy, ranker.ingest.judge, document, ranking)
 
     def promote(page: Page) -> None:

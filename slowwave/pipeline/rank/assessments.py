@@ -7,7 +7,7 @@ from pydantic import TypeAdapter, ValidationError
 from slowwave.model.room import Room
 from slowwave.pipeline.memory_file import layout
 from slowwave.pipeline.memory_file.document import Document
-from slowwave.pipeline.rank.eligibility import CandidateRecord, is_dated, objection, suggestion
+from slowwave.pipeline.rank.eligibility import CandidateRecord, age_limits, is_dated, objection, suggestion
 from slowwave.pipeline.rank.score import TextSignals, text_signals
 from slowwave.pipeline.rank.shortlist import TaughtJudge, unjudged
 from slowwave.policy import Promotion
@@ -58,13 +58,15 @@ class Assessor:
     def assess(self, row: Row) -> tuple[CandidateRecord, Assessment]:
         """Assess one memory. If the cache has its assessment, the judge is not asked."""
         # An embedding follows from the text and the model.
-        key = digest(self._basis, repr({**row, "embedding": row["embedding"] is None}.values()))
+        record = unjudged(row)
+        inputs = {**row, "embedding": row["embedding"] is None}.values(), age_limits(record, self._today)
+        key = digest(self._basis, repr(inputs))
         if known := self._known.get(key):
             self.lasting[key] = known
-            return unjudged(row), known
+            return record, known
         record = self._judge.record(row)
         candidate, verdict = record.candidate, objection(record, self._limits, self._today)
-        cost = layout.cost_of(layout.entry_text(candidate.text, candidate.day, typed=record.typed), self._document)
+        cost = layout.cost_of(record.entry_text, self._document)
         chance = suggestion(candidate, verdict) if verdict else None
         assessment = Assessment(verdict, chance, text_signals(candidate), cost)
         if not is_dated(record, self._limits):

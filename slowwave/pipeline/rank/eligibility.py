@@ -11,17 +11,24 @@ from slowwave.model.candidate import Candidate
 from slowwave.model.state import Grounding
 from slowwave.notes.judge.fitted import usable_embedding
 from slowwave.notes.judge.odds import SUGGESTED_FROM, durability, probability
+from slowwave.notes.language.ageing import describes_state, lasts
 from slowwave.notes.language.dates import last_day
 from slowwave.notes.language.privacy import private_matter
 from slowwave.notes.language.risky_orders import is_risky_order
 from slowwave.notes.language.steering import steers_editor
 from slowwave.notes.placeholder import is_placeholder
 from slowwave.notes.secrets import may_hold_secret
+from slowwave.notes.voices import Voice
+from slowwave.pipeline.memory_file.layout import entry_text
 from slowwave.policy import MOVED_NOTE, Promotion
 from slowwave.results import Verdict
 from slowwave.text import fold
 
 _PATTERN_SECONDS = 1
+_UNUSED_DAYS = 90
+_STATE_DAYS = 30
+_NOTICE_DAYS = 30
+"""A line from an old note may be an entry for this long, so that its owner can see it and keep it."""
 OWNERS_TO_DECIDE = frozenset({"outside", "private", "steers", "held", "secret", "risky_order"})
 """Only an approval or a pin satisfies these rules. Recalls and feedback do not."""
 _SUGGESTING = OWNERS_TO_DECIDE | {"durability", "freed_room"}
@@ -51,6 +58,13 @@ class CandidateRecord:
     """A line that the editor's entry cited has changed, so it may be false."""
     is_on_demand: bool = False
     """It stands in a topic file, which the agent reads whole when it needs to."""
+    used_on: date = date.max
+    """The last day on which it was written down, recalled, marked helpful or restored."""
+    stored_on: date = date.max
+
+    @property
+    def entry_text(self) -> str:
+        return entry_text(self.candidate.text, self.candidate.day, typed=self.typed, is_editors=bool(self.section))
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +93,9 @@ def checks(record: CandidateRecord, limits: Promotion, today: date) -> Iterator[
     if day := _lapses_after(record, limits):
         yield Check("lapsed", today <= day, today.isoformat(), day.isoformat())
     if candidate.approved:
+        return
+    if record.voice == Voice.OUTDATED:
+        yield Check("note_outdated", False)
         return
     if record.paths and all(path.endswith(MOVED_NOTE) for path in record.paths):
         yield Check("moved", False)
@@ -111,6 +128,18 @@ def checks(record: CandidateRecord, limits: Promotion, today: date) -> Iterator[
         yield _judgement(candidate, limits.min_probability)
     if record.outranked:
         yield Check("freed_room", False)
+    is_past, is_unused = age_limits(record, today)
+    if is_past and describes_state(candidate.text):
+        yield Check("state_aged", False, candidate.day.isoformat(), _STATE_DAYS)
+    # Rules and people stay, but old ones do not move into the room that others leave.
+    if is_unused and not (candidate.promoted and lasts(candidate.text)):
+        yield Check("unused", False, record.used_on.isoformat(), _UNUSED_DAYS)
+
+
+def age_limits(record: CandidateRecord, today: date) -> tuple[bool, bool]:
+    """Return whether the memory is too old to describe a present state, and whether it has gone unused too long."""
+    is_unused = (today - record.used_on).days > _UNUSED_DAYS and (today - record.stored_on).days > _NOTICE_DAYS
+    return (today - record.candidate.day).days > _STATE_DAYS, is_unused
 
 
 def objection(record: CandidateRecord, limits: Promotion, today: date) -> Verdict | None:

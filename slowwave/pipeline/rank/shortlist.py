@@ -79,6 +79,7 @@ class TaughtJudge:
 
 def unjudged(row: Row) -> CandidateRecord:
     """Build a row's record without asking the judge. It has only the grounds that were stored with its note."""
+    uses = (row[column] for column in ("last_recalled_at", "last_helpful_at", "restored_at"))
     return CandidateRecord(
         _candidate(row),
         Grounding(row["grounding"]),
@@ -93,6 +94,8 @@ def unjudged(row: Row) -> CandidateRecord:
         held=row["held"],
         suspended=row["suspended"],
         is_on_demand=row["is_on_demand"],
+        used_on=max([row["last_note_day"] or row["day"], *(time.date() for time in uses if time)]),
+        stored_on=row["created_at"].date(),
     )
 
 

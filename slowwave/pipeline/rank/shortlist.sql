@@ -28,7 +28,8 @@ WITH deletion AS MATERIALIZED (
 )
 SELECT
     m.id, m.text, m.day, m.cues, m.confidence, m.origin, m.embedding_model, vector_send(m.embedding) AS embedding,
-    m.subject, l.promoted, l.pinned, l.rejected, l.expires_on, t.*, own.paths, best.grounds, best.headings,
+    m.subject, l.promoted, l.pinned, l.rejected, l.expires_on, l.restored_at, m.created_at,
+    t.*, own.paths, best.grounds, best.headings,
     entry.section, entry.held, coalesce(entry.suspended, false) AS suspended, cited.*,
     EXISTS (
         SELECT FROM lessons w WHERE (w.workspace_id, w.memory_id) = (m.workspace_id, m.id) AND w.kind = 'approved'

@@ -51,7 +51,7 @@ def chosen_folder(project: Path | None) -> Path | None:
 def memory_folder(project: Path) -> Path:
     if chosen := chosen_folder(project):
         return chosen
-    projects, name = config_folder() / "projects", re.sub("[^a-zA-Z0-9]", "-", str(_repository_of(project)))
+    projects, name = config_folder() / "projects", re.sub("[^a-zA-Z0-9]", "-", str(repository_of(project)))
     if os.environ.get("CLAUDE_CONFIG_DIR"):
         name = os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME") or name
     if len(name) > _LONGEST_NAME:  # Claude Code shortens such a name and appends a hash.
@@ -59,7 +59,7 @@ def memory_folder(project: Path) -> Path:
     return projects / name / "memory"
 
 
-def _repository_of(project: Path) -> Path:
+def repository_of(project: Path) -> Path:
     """Return the root of the project's repository, all of whose subfolders and worktrees share one memory."""
     for folder in (project, *project.parents):
         git = folder / ".git"

@@ -53,7 +53,9 @@ def _match_lines(matches: SearchResults) -> Iterator[str]:
             places.append(f"and {len(more):,} more")
         yield f"{match.score:.2f}  {match.full_text}"
         yield f"      {'  '.join([match.id, status_label(match), *places])}"
-        if match.voice:
+        if match.old:
+            yield "      old: it may no longer be true"
+        if match.voice and match.voice != "outdated":
             yield f"      from outside, by {match.voice}"
         if match.doubted_by:
             yield f"      doubted: probably corrected by {', '.join(match.doubted_by)}"

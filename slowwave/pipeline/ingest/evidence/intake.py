@@ -126,7 +126,7 @@ def add_evidence(session: Session, rows: list[Row]) -> None:
             if event["kind"] == "invalid":
                 state = states.invalidate(state, event["at"], session.now)
             elif event["kind"] != "unhelpful":
-                state = states.use(state, event["at"], session.now)
+                state = states.use(state, session.now)
         return state
 
     if rows:

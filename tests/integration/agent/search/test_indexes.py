@@ -56,7 +56,9 @@ def test_only_a_real_run_of_a_large_workspace_builds_an_index(large, tmp_path):
     assert {m.id: m.score for m in found} == pytest.approx({m.id: m.score for m in scanned}, abs=0.001)
     large.workspace.archive(large.memory("kiln").id)
     with large.open() as dream:
-        half = ByMeaning(Scope(dream.store), dream.embedder.model, dream.embedder.embed(["car"])[0].tolist())
+        half = ByMeaning(
+            Scope(dream.store, dream.session.today), dream.embedder.model, dream.embedder.embed(["car"])[0].tolist()
+        )
         assert half.from_index(5) == half.from_scan(5) != []
 
 

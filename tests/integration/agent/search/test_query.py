@@ -64,7 +64,9 @@ def test_identifiers_and_words_of_any_script_are_found(agent):
     for query, fragment in expected.items():
         assert fragment in agent.workspace.search(query, limit=1)[0].text, query
         with agent.open() as dream:
-            assert ByWording(Scope(dream.store), query).best(1) == [agent.memory(fragment).id], query
+            assert ByWording(Scope(dream.store, dream.session.today), query).best(1) == [agent.memory(fragment).id], (
+                query
+            )
 
 
 def test_a_line_written_a_moment_ago_is_found_by_meaning(agent):
@@ -168,11 +170,11 @@ def test_common_words_do_not_hide_a_match(agent, monkeypatch):
     agent.create(*(f"Door {n} is blue." for n in range(5)))
     (both,) = agent.create("The paint is blue.")
     with agent.open() as dream:
-        assert both in ByWording(Scope(dream.store), "blue paint").best(1)
+        assert both in ByWording(Scope(dream.store, dream.session.today), "blue paint").best(1)
     for id in paint:
         agent.workspace.archive(id)
     with agent.open() as dream:
-        assert ByWording(Scope(dream.store), "paint").best(1) == [both]
+        assert ByWording(Scope(dream.store, dream.session.today), "paint").best(1) == [both]
 
 
 def test_archived_matches_do_not_hide_a_worse_one(agent):
@@ -180,7 +182,7 @@ def test_archived_matches_do_not_hide_a_worse_one(agent):
         agent.workspace.archive(id)
     (active,) = agent.create("The paint for the fence is in the shed.")
     with agent.open() as dream:
-        assert ByWording(Scope(dream.store), "paint").best(1) == [active]
+        assert ByWording(Scope(dream.store, dream.session.today), "paint").best(1) == [active]
 
 
 def test_a_neighbour_changes_no_result_or_score(agent, tmp_path):

@@ -58,7 +58,7 @@ def test_an_entry_leaves_once_its_day_has_passed(agent):
     agent.wait(days=25)
     agent.run()
     assert set(agent.entries()) == {deadline, *lasting}
-    agent.wait(days=245)
+    agent.wait(days=30)
     agent.run()
     assert set(agent.entries()) == lasting
     assert agent.workspace.explain(deadline).verdict.rule == "lapsed"

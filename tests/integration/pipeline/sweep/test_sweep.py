@@ -110,7 +110,7 @@ def test_the_demoted_age_from_their_demotion_and_the_promoted_not_at_all(agent):
     unused, used, pinned = agent.create("Alder burns fast.", "Beech burns slowly.", "Cedar smells sweet.")
     agent.run()
     agent.wait(days=730)
-    assert agent.run().counts["archived"] == 0
+    assert agent.run("sweep").counts["archived"] == 0
     agent.policy("[promotion]\nbudget_chars = 10")
     assert (agent.run().counts["demoted"], archived(agent)) == (3, [])
     agent.workspace.pin(pinned)
@@ -145,8 +145,8 @@ def test_an_expiry_holds_through_its_local_day_and_a_pin_wins_with_a_warning(age
     assert agent.memory("stairs").promoted
 
 
-def test_only_late_evidence_from_before_the_archival_or_a_new_sighting_reverses_it(agent):
-    late, after, sighted = fill(agent, 3)
+def test_a_recall_or_a_new_sighting_reverses_an_archival_for_disuse(agent):
+    late, after, sighted, unused = fill(agent, 4)
     agent.wait(days=200)
     agent.run("sweep")
     swept_at = agent.now
@@ -156,7 +156,7 @@ def test_only_late_evidence_from_before_the_archival_or_a_new_sighting_reverses_
     agent.note("2026-01-01.md", f"- Locker {sighted} is in use.\n")
     agent.run("repair")
     agent.run("sweep")
-    assert archived(agent) == [after]
+    assert archived(agent) == [unused]
 
 
 def test_a_changed_rule_is_announced_and_applied_only_when_accepted(agent):
