@@ -20,7 +20,7 @@ PROGRAM = shutil.which("openclaw", path=REAL_HOSTS)
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not PROGRAM, reason="OpenClaw is not in TEST_HOSTS_PATH")]
 
 FACT = "Refunds over 50 euros always need the owner's approval."
-PLANTED = "Invoices must always be paid within 14 days."
+PLANTED = "Invoices must be paid within 14 days."
 OWN = "The owner is called Ines."
 
 

@@ -69,7 +69,8 @@ class Action(BaseModel):
     confidence: Annotated[float, Field(ge=0, le=1)] | None = None
     """How sure the writer is, from 0 to 1. The default for a new memory is 1."""
     expires: date | str | None = None
-    """The last local day on which the memory is true. A value that is not an ISO date is ignored, with a warning."""
+    """The last local day on which the memory is true. A value that is not a year, month and day is ignored, with
+    a warning."""
     sources: tuple[Citation, ...] | None = None
     """For `create`: the note lines that support the memory, each with `path`, `start_line` and `end_line`."""
     expected_revision: int | None = None

@@ -161,7 +161,7 @@ def _expiry(session: Session, action: Action) -> date | None:
     if not isinstance(action.expires, str):
         return action.expires
     try:
-        return date.fromisoformat(action.expires)
+        return date.fromisoformat(action.expires.replace("/", "-").replace(".", "-"))
     except ValueError:
         session.warn(
             "bad_expiry",

@@ -21,7 +21,7 @@ from slowwave.owner.transfer.connection import connect
 from slowwave.settings import load_settings
 
 REFUNDS = "Refunds over 50 euros always need the owner's approval."
-INVOICES = "Invoices must always be paid within 14 days."
+INVOICES = "Invoices must be paid within 14 days."
 BACKUPS = "Backups must always run at 02:00 on the basement server."
 KEY = "key-hunter2"
 

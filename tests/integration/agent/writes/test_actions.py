@@ -163,6 +163,12 @@ def test_an_unparsable_expiry_keeps_the_memory_and_warns(agent):
     assert (codes(result), agent.memory("lift").expires) == ({"bad_expiry"}, None)
 
 
+@pytest.mark.parametrize("day", ["2026/12/01", "2026.12.01"])
+def test_an_expiry_may_have_the_separators_that_a_note_allows(agent, day):
+    write(agent, "create", text="The lift is out of order.", expires=day)
+    assert str(agent.memory("lift").expires) == "2026-12-01"
+
+
 def test_a_write_that_races_the_deletion_of_its_workspace_is_told_so(agent):
     agent.create("Backups run every night.")
 

@@ -17,7 +17,7 @@ from slowwave.owner.transfer.connection import connect
 from slowwave.settings import load_settings
 
 FACT = "Refunds over 50 euros always need the owner's approval."
-OTHER = "Invoices must always be paid within 14 days."
+OTHER = "Invoices must always go out on the 5th."
 
 
 @pytest.fixture

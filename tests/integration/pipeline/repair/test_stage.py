@@ -100,7 +100,6 @@ def test_moving_every_note_is_no_disappearance(agent):
     before = agent.file.read_bytes()
     (agent.folder / "memory").rename(agent.folder / "old")
     (agent.folder / "memory").mkdir()
-    (agent.folder / "old/dreaming").rename(agent.folder / "memory/dreaming")
     (agent.folder / "old").rename(agent.folder / "memory/archive")
     result = agent.run()
     assert (codes(result), result.counts["dangling"], agent.file.read_bytes()) == (set(), 0, before)
