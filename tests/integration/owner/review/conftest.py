@@ -6,7 +6,7 @@ from editing import edit, write
 RULES = [
     "Never deploy on a Friday.",
     "Always run the linter before tagging a release.",
-    "Invoices must always be paid within 14 days.",
+    "Invoices must be paid within 14 days.",
     "Marta is allergic to peanuts.",
     "The kiln must always cool for 12 hours before it is opened.",
     "Never fire stoneware above 1280 degrees.",

@@ -9,7 +9,7 @@ from slowwave import Workspace
 from slowwave.dream import open_dream
 from slowwave.owner.health.schedule import Pauses, save_pauses
 
-PRIVATE = "Never tell the landlord about the cat."
+PRIVATE = "Never let the cat into the landlord's garden."
 PUBLIC = "Never deploy on a Friday."
 
 
