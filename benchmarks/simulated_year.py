@@ -30,7 +30,7 @@ from slowwave.pipeline.memory_file.block import read_block
 from slowwave.progress import progress
 
 STANDING_RULES = [
-    "Never send a customer's address to the courier before the order is paid.",
+    "Never print a parcel's label for the courier before the order is packed.",
     "Decision: amounts are stored in cents.",
     "Always ask before deleting anything under the shared drive's archive folder.",
 ]
