@@ -4,6 +4,7 @@ import shutil
 from importlib.resources import files
 
 import pytest
+from support import without_day
 
 from slowwave.store.runs.stage import Options
 from slowwave.store.schema import WORKSPACE_TABLES
@@ -34,7 +35,7 @@ def test_a_dry_run_equals_the_real_run_and_leaves_nothing(agent, verb, known):
     real = agent.run(verb)
     assert (dry.counts, dry.decisions, dry.warnings) == (real.counts, real.decisions, real.warnings)
     assert (dry.run_id, dry.dry_run) == (None, True)
-    added = [line[3:] for line in dry.diff.splitlines() if line.startswith("+- ")]
+    added = [without_day(line[3:]) for line in dry.diff.splitlines() if line.startswith("+- ")]
     assert len(added) == real.counts["promoted"]
     assert set(added) <= set(agent.entries())
 
