@@ -29,6 +29,10 @@ from slowwave.validation import explain_faults
 FILE_NAME = "slowwave.toml"
 JUDGE_CHARS = 3000
 """The most that the judge fills by default. Further down its ranking, most lines are not worth having."""
+EDITOR_CHARS = 6000
+"""The most that the editor's entries fill by default. It holds all that most workspaces need the agent to know."""
+DEFAULT_CAPS = {"judge_chars": JUDGE_CHARS, "editor_chars": EDITOR_CHARS}
+"""These keys go with a budget that is a host's limit, since that is no choice of the owner's."""
 MOVED_NOTE = "moved-by-slowwave.md"
 """The note, in the notes folder, that receives text moved out of the memory file. `fragments.sql` repeats the name."""
 DISABLED = f"The workspace is disabled, so nothing was read or stored. Set enabled = true in {FILE_NAME}."
@@ -118,6 +122,9 @@ class Promotion(Section):
     judge_chars: Positive | None = None
     """The most characters in a block that the judge fills without an editor, not counting lines that you chose. By
     default it is 3,000 if you set no budget, and otherwise only the budget applies."""
+    editor_chars: Positive | None = None
+    """The most characters that the editor's entries and their headings fill. By default it is 6,000 if you set no
+    budget, and otherwise only the budget applies."""
     max_per_run: Count = 100
     """The most new entries in one run. The rest wait, and no entry is demoted to make room for them."""
     min_recalls: Count = 0
@@ -140,6 +147,10 @@ class Promotion(Section):
     @property
     def judge_cap(self) -> int | None:
         return self.judge_chars or (None if self.has_budget else JUDGE_CHARS)
+
+    @property
+    def editor_cap(self) -> int | None:
+        return self.editor_chars or (None if self.has_budget else EDITOR_CHARS)
 
 
 class Retention(Section):
@@ -167,6 +178,9 @@ class Embedding(Section):
 
 
 class Consolidation(Section):
+    editor_chars: Positive | None = None
+    """The most characters that the editor's entries and their headings fill. By default it is 6,000 if you set no
+    budget, and otherwise only the budget applies."""
     max_per_run: Count = 1000
     """The most memories that one run merges or supersedes."""
     max_seconds: Seconds = 600
@@ -237,7 +251,7 @@ def load_policy(folder: Path) -> Policy:
     own = policy.model_dump(exclude_unset=True)
     if keys := registry.keys_for_layout(folder, own, policy.notes.folder, policy.promotion.target):
         if keys["promotion"]["budget_chars"] == registry.LAYOUT_CHARS:  # That budget is the host's, not the owner's.
-            keys["promotion"].setdefault("judge_chars", JUDGE_CHARS)
+            keys["promotion"] = DEFAULT_CAPS | keys["promotion"]
         return Policy.model_validate(keys)
     # Use an existing `memory.md` as the target, instead of creating a `MEMORY.md` beside it.
     promotion = policy.promotion.model_copy(update={"target": name_on_disk(folder, policy.promotion.target)})

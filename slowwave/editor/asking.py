@@ -189,7 +189,7 @@ class Asking:
 
     def _tell_of_backlog(self, desk: Desk, limit: int) -> None:
         unread, notes = unread_notes(desk), len(desk.notes.versions)
-        since = f", from {desk.notes.day(unread[0])} back" if unread else ""
+        since = f", from {desk.notes.day(unread[0])} back," if unread else ""
         self._session.warn(
             "editor_backlog",
             f"The editor has read {notes - len(unread):,} of {counted(notes, 'note')}. The rest{since} waits for the "

@@ -20,7 +20,7 @@ from slowwave.pipeline.memory_file.document import MEMORY_MARKERS, Document, par
 from slowwave.pipeline.memory_file.file import MemoryFile
 from slowwave.pipeline.memory_file.published import PUBLISHED
 from slowwave.pipeline.memory_file.targets import FileTarget
-from slowwave.policy import FILE_NAME, JUDGE_CHARS, load_policy
+from slowwave.policy import DEFAULT_CAPS, FILE_NAME, load_policy
 from slowwave.results import Notice
 from slowwave.settings import Settings
 from slowwave.store.access import open_session
@@ -81,7 +81,7 @@ def _workspace_steps(settings: Settings, profile: Profile, folder: Path, budget:
     wanted: dict[Keys, object] = {("promotion", "target"): TARGET}
     defaults: dict[str, object] = {"loaded_beside": [MEMORY], "budget_chars": budget}
     if value_at(file.values(), ("promotion", "budget_chars")) in (None, budget):  # The owner has chosen no budget.
-        defaults["judge_chars"] = JUDGE_CHARS
+        defaults |= DEFAULT_CAPS
     for key, value in defaults.items():
         if value_at(file.values(), ("promotion", key)) is None:
             wanted["promotion", key] = value

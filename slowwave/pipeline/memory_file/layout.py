@@ -19,9 +19,6 @@ _FEWEST_TO_GROUP = 12
 _SMALLEST_ROOM_TO_GROUP = Room(chars=1500, lines=30, bytes=1500)
 _UNLIMITED = 10**12
 
-SECTIONS_CHARS = 6000
-"""The most that the editor's entries and their headings take, unless the owner has set a budget."""
-
 
 @dataclass(frozen=True, slots=True)
 class Entry:
@@ -85,7 +82,7 @@ def heading(section: str) -> str:
 def room_for_sections(document: Document, fixed_lines: Sequence[str], limits: Promotion, beyond_cap: int = 0) -> Room:
     """Return the space for the editor's entries and their headings, with `beyond_cap` characters for the owner's."""
     room = budget(limits) - size_of(document.text_with(fixed_lines))
-    return room if limits.has_budget else replace(room, chars=min(room.chars, SECTIONS_CHARS + beyond_cap))
+    return replace(room, chars=min(room.chars, limits.editor_cap + beyond_cap)) if limits.editor_cap else room
 
 
 def room_for_entries(document: Document, fixed_lines: Sequence[str], limits: Promotion, beyond_cap: int = 0) -> Room:

@@ -95,6 +95,8 @@ def test_connect_leaves_the_file_to_the_agent_and_disconnect_puts_the_settings_b
     assert [step for step in connected(agent).steps if "slowwave up" not in step] == []
     context = (agent.folder / "SLOWWAVE.md").read_text()
     assert FACT in context and OTHER not in context and agent.file.read_text() == own
+    with agent.open() as dream:  # The budget that connect sets is the host's limit, and lifts neither cap.
+        assert (dream.policy.promotion.judge_cap, dream.policy.promotion.editor_cap) == (3000, 6000)
     assert profiles.selected(load_settings()).config()["plugins"]["allow"] == ["slowwave", "other"]
     assert (state / "openclaw.json").read_text() == settings[state / "openclaw.json"]
 
