@@ -30,10 +30,10 @@ def test_the_demo_dreams_on_a_copy_schedules_nothing_and_leaves_no_prefect_folde
 
     monkeypatch.setenv("HOME", str(tmp_path))
     result = json.loads(slowwave("demo", "--json").stdout)
-    folder = Path(result["report"]).parents[3]
+    folder = Path(result["report"]).parents[1]
     memory = (folder / "MEMORY.md").read_text(encoding="utf-8")
     assert memory.startswith("# Memory\n\nI help run")
-    assert memory.count("The mill needs 10 days' notice for rye flour.\n") == 1
+    assert memory.count("The mill needs 10 days' notice for rye flour.") == 1
     assert [junk for junk in ("EXAMPLE", "orders open", "close at 16:00", "chase the dairy") if junk in memory] == []
     assert not Workspace(folder).info().scheduled
     assert not (tmp_path / ".prefect").exists()

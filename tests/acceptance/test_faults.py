@@ -28,7 +28,7 @@ def test_the_folder_is_read_only(environment, tmp_path):
     agent.file.chmod(0o444)
     agent.folder.chmod(0o555)
     with agent.open(changes=True, for_run=True) as dream:
-        assert dream.host  # It reads slowwave's home, which the other user may not.
+        assert dream.host and dream.editor  # They read slowwave's home, which the other user may not.
         with as_ordinary_user(agent.folder):
             result = ChainRun(dream, dream_chain()).walk()
     agent.folder.chmod(0o755)

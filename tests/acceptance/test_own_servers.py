@@ -154,7 +154,8 @@ def test_a_worker_dreams_the_webhook_hears_and_nothing_is_left_behind(user, api)
     for _ in range(7):
         api.call("POST", "/artifacts/", {"type": "markdown", "flow_run_id": dream, "data": WALNUTS})
     user.slowwave("forget", user.slowwave("list", "-w", "assistant")[0]["id"], "-w", "assistant", "--yes")
-    assert api.reports(dream) == [("Report", report)]
+    assert [name for name, _ in api.reports(dream)] == ["Ranking", "Report"]
+    assert dict(api.reports(dream))["Report"] == report
 
     user.slowwave("workspace", "remove", "assistant", "--yes")
     assert [api.find(kind) for kind in ("flow_runs", "artifacts", "logs")] == [[], [], []]
@@ -182,7 +183,8 @@ def test_the_same_on_servers_that_are_already_running(agent, tmp_path):
 
         api.call("POST", "/artifacts/", {"type": "markdown", "flow_run_id": dream, "data": WALNUTS})
         workspace.forget(workspace.list()[0].id)
-        assert api.reports(dream) == [("Report", report)]
+        assert [name for name, _ in api.reports(dream)] == ["Ranking", "Report"]
+        assert dict(api.reports(dream))["Report"] == report
 
         workspace.remove()
         assert (api.tagged("flow_runs", name), api.reports(dream), api.logs([dream])) == ([], [], [])

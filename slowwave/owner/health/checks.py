@@ -106,7 +106,7 @@ def check_readable(session: Session, notebook: Notebook, scan: Scan) -> None:
     """Warn of each note that a dream could not read. Only those that changed since they were last read are opened."""
     for path in scan.unreadable:
         session.warn("note_unreadable", f"{printable(path)} could not be read. Check its permissions and its disk.")
-    read = {row["path"]: row["stamp"] for row in session.store.table("notes").read("path", "stamp")}
+    read = {row["path"]: row["stamp"] for row in session.store.rows(SQL["note_stamps"])}
     for path, stamp in scan.stamps.items():
         try:
             if read.get(path) != stamp:

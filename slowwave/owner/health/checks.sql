@@ -40,3 +40,6 @@ GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 1;
 
 -- name: notes_with_sources
 SELECT DISTINCT path FROM sources WHERE workspace_id = %(workspace)s AND state = 'live';
+
+-- name: note_stamps
+SELECT path, stamp FROM notes WHERE workspace_id = %(workspace)s;

@@ -7,6 +7,7 @@ from io import BytesIO
 
 import matplotlib
 import pandas as pd
+from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.dates import DateFormatter
 from matplotlib.figure import Figure
@@ -146,4 +147,5 @@ def _plot(draw: Callable[[Axes], None], days: pd.DataFrame) -> str:
     # The salt and the missing date make the same data give the same bytes.
     with matplotlib.rc_context({"svg.hashsalt": "slowwave"}):
         figure.savefig(svg, format="svg", transparent=True, metadata={"Date": None})
-    return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
+    # As markup, it is not screened like a user's text, which would take it for a secret.
+    return Markup("data:image/svg+xml;base64,{}").format(base64.b64encode(svg.getvalue()).decode())

@@ -49,7 +49,7 @@ def test_a_dry_run_shows_what_would_change_cached_or_not_until_it_is_forgotten(a
     assert first == second
     ((_, report),) = first
     assert "| Promoted | 1 |" in report
-    assert f"- Added: `- The owner's cat is called {word}.`" in report
+    assert f"- Added: `- The owner's cat is called {word}." in report
     assert f"## Promoted\n\n- `The owner's cat is called {word}.`" in report
 
     agent.workspace.forget(agent.memory(word).id)

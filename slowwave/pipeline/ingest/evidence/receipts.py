@@ -34,7 +34,7 @@ def issue(store: Store, events: Mapping[str, Event]) -> set[str]:
 
 def content_hashes(store: Store, keys: list[str]) -> dict[str, str | None]:
     """Return the hash of what each receipt was issued for. Those of earlier releases have none."""
-    rows = store.table("receipts").where(key=keys).read("key", "content_hash") if keys else []
+    rows = store.rows(SQL["content_hashes"], keys=keys) if keys else []
     return {row["key"]: row["content_hash"] for row in rows}
 
 

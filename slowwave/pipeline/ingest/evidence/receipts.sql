@@ -15,3 +15,6 @@ SELECT max(at) FROM (
     )
     ORDER BY at LIMIT %(size)s
 ) oldest;
+
+-- name: content_hashes
+SELECT key, content_hash FROM receipts WHERE workspace_id = %(workspace)s AND key = ANY(%(keys)s);

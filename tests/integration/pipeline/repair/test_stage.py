@@ -33,12 +33,13 @@ def test_a_memory_without_notes_is_quarantined_then_archived_and_returns_with_it
 
 @pytest.mark.parametrize("emptied", [True, False])
 def test_a_promoted_memory_outlives_its_note_until_it_is_demoted(agent, emptied):
-    note = agent.note("2026-03-01.md", KILN)
+    rule = "Always let the kiln cool for 12 hours."  # Anything but a rule would lapse in so long a time.
+    note = agent.note("2026-03-01.md", f"- {rule}\n")
     agent.run()
     note.write_text(" \n") if emptied else note.unlink()
     agent.wait(days=900)
     agent.run()
-    assert (agent.entries(), agent.memory("kiln").status) == ([KILN[2:-1]], "active")
+    assert (agent.entries(), agent.memory("kiln").status) == ([rule], "active")
     agent.policy("[promotion]\nbudget_chars = 50")
     agent.run()
     assert (agent.entries(), agent.memory("kiln").status) == ([], "quarantined")
