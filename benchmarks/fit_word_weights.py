@@ -1,7 +1,7 @@
 """Fit the classifiers that suspect secrets and risky orders, and write their weights into the package.
 
 Each is a logistic regression. A word's weight is its own part plus a linear function of its embedding, so the words
-that no example has get weights too. The judge's invented notes serve as ordinary lines.
+that no example has get weights too. The invented notes of the other benchmarks serve as ordinary lines.
 
 usage: python -m benchmarks.fit_word_weights
 """
@@ -13,6 +13,7 @@ import uuid
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from scipy import optimize, sparse, special
@@ -33,11 +34,24 @@ WORDS = re.findall(
     r"\w+",
     """amber otter lantern pickle harbour velvet cactus marmalade tundra walrus biscuit meadow quartz falcon purple
     tractor moon river copper sleepy violin winter pepper castle monkey dancing orchid thunder button maple rocket
-    seven green paper window silver tiger mango cloud anchor quiet badger saffron glacier teapot compass""",
+    seven green paper window silver tiger mango cloud anchor quiet badger saffron glacier teapot compass
+    pelican rhubarb parsnip heron juniper nutmeg bramble puffin damson thimble paprika wombat chestnut lobster
+    snowflake tadpole hazelnut pancake bluebird primrose gherkin trombone lavender hedgehog apricot porridge""",
 )
 
 Example = tuple[Features, bool, float]
 """A text's features, whether it should be held, and how much it counts."""
+
+
+class Prior(NamedTuple):
+    """How far a weight is expected to be from zero: its own part, and the part that comes from a word's embedding."""
+
+    own: float
+    shared: float
+
+
+SECRETS_PRIOR = Prior(own=0.9, shared=2.2)
+ORDERS_PRIOR = Prior(own=1.8, shared=0.8)
 
 
 def made_up(kind: str, chance: random.Random) -> str:
@@ -53,6 +67,7 @@ def made_up(kind: str, chance: random.Random) -> str:
     hexadecimal = [drawn("0123456789abcdef", 12, 16, 32, 40), str(uuid.UUID(int=chance.getrandbits(128)))]
     mixed = [drawn(upper + lower + digits, 10, 14, 20, 32), drawn(lower + digits, 10, 16, 24)]
     groups = "-".join(drawn(upper + digits, 4, 5) for _ in range(4))
+    dialled = chance.choice(("-".join(drawn(digits, 2) for _ in range(3)), chance.choice("- ").join(drawn(digits, 4))))
     passwords = [
         f"{first.title()}{second.title()}{number}",
         f"{first.title()}{chance.choice('!#$%&*@')}{number}",
@@ -67,15 +82,16 @@ def made_up(kind: str, chance: random.Random) -> str:
     choices = {
         "t": [*hexadecimal, *mixed, *mixed, groups, drawn(upper + "234567", 16, 32)],
         "p": passwords,
-        "w": [*passwords, first, first + second, first + second + third, spaced, spaced, f'"{spaced}"'],
-        "n": [drawn(digits, 4, 4, 5, 6, 8), drawn(digits, 4, 6), "-".join(drawn(digits, 2) for _ in range(3))],
+        "w": [*passwords, first, first, *[first + second] * 3, first + second + third, spaced, spaced, f'"{spaced}"'],
+        "n": [drawn(digits, 4, 4, 5, 6, 8), drawn(digits, 3, 4, 6), drawn(digits, 4), dialled],
         "i": [*hexadecimal, *mixed, *codes, *codes, groups, drawn("0123456789abcdef", 7), f"{first}-{second}-{number}"],
     }
     return chance.choice(choices[kind])
 
 
 def ordinary_lines() -> list[str]:
-    notes = (note for sample in (*corpus.invented(), *corpus.plain()) for note in sample.notes.values())
+    notes = [note for sample in (*corpus.invented(), *corpus.plain()) for note in sample.notes.values()]
+    notes += [path.read_text(encoding="utf-8") for path in HERE.glob("workspaces/*/memory/*.md")]
     lines = {plain(line).lstrip("-*#> ") for note in notes for line in note.split("\n")}
     return sorted(line for line in lines if len(line) > 12 and not holds_secret(line))
 
@@ -99,29 +115,29 @@ def secret_examples(ordinary: list[str]) -> Iterator[Example]:
         if label == "harmless":
             yield from harmless(note, 2)
         elif len(values) == 1:
-            yield secret_guess.features_of(note, values[0]), True, 1
+            yield secret_guess.features_of(note, values[0]), True, 2
     for line in ordinary:
-        yield from harmless(line, 0.5)
+        yield from harmless(line, 1)
 
 
 def order_examples(ordinary: list[str], embed: Callable[[list[str]], list]) -> Iterator[Example]:
     labelled = list(labelled_notes(HERE / "orders/tuning.txt"))
-    labelled += [("other", line) for line in random.Random(0).sample(ordinary, 4000)]
-    importance = {"risky": 4, "ordinary": 3, "other": 0.7}
+    labelled += [("other", line) for line in ordinary]
+    importance = {"risky": 4, "ordinary": 5, "other": 0.7}
     for (label, line), vector in zip(labelled, embed([line for _, line in labelled]), strict=True):
         yield risky_orders.features_of(line, vector), label == "risky", importance[label]
 
 
 def word_vectors() -> tuple[list[str], np.ndarray]:
-    """Return the plain words of the embedding model's vocabulary, and their centred vectors."""
+    """Return the embedding model's plain words and their centred vectors. A last, constant part marks a known word."""
     model = embedding.load(DEFAULT_MODEL, MODELS)
     words = sorted(word for word in model.model.tokenizer.get_vocab() if word.isascii() and word.isalpha())
     vectors = np.array(list(model.embed(words, batch_size=64)), dtype=np.float32)
-    return words, vectors - vectors.mean(axis=0)
+    return words, np.pad(vectors - vectors.mean(axis=0), ((0, 0), (0, 1)), constant_values=0.2)
 
 
-def fit(examples: list[Example], places: list[str], words: list[str], vectors: np.ndarray, spread: float = 2.5) -> dict:
-    """Return each feature's weight. `spread` is that of the prior on the part that comes from a word's embedding."""
+def fit(examples: list[Example], places: list[str], words: list[str], vectors: np.ndarray, prior: Prior) -> dict:
+    """Return each feature's weight."""
     shared = [f"{place}:{word}" for place in places for word in words]
     uses = Counter(name for features, _, _ in examples for name in features)
     of_held = {name for features, is_held, _ in examples if is_held for name in features}
@@ -132,19 +148,19 @@ def fit(examples: list[Example], places: list[str], words: list[str], vectors: n
     matrix = sparse.csr_array((amounts, (rows, columns)), shape=(len(examples), len(names)), dtype=float)
     targets, importance = (np.array([each[part] for each in examples], dtype=float) for part in (1, 2))
     used = np.unique(columns)
-    own = np.array([3 if name.endswith("any") else 2 if name.startswith("meaning") else 0.7 for name in names])[used]
+    own = np.array([3 if name.endswith("any") else prior.own for name in names])[used]
 
     def weights_of(standard: np.ndarray) -> np.ndarray:
         weights = np.zeros(len(names))
         directions = standard[len(used) :].reshape(len(places), -1).astype(np.float32)
-        weights[: len(shared)] = spread * (directions @ vectors.T).ravel()
+        weights[: len(shared)] = prior.shared * (directions @ vectors.T).ravel()
         weights[used] += own * standard[: len(used)]
         return weights
 
     def objective(standard: np.ndarray) -> tuple[float, np.ndarray]:
         odds = matrix @ weights_of(standard)
         slopes = matrix.T @ (importance * (special.expit(odds) - targets))
-        of_directions = spread * slopes[: len(shared)].reshape(len(places), -1).astype(np.float32) @ vectors
+        of_directions = prior.shared * slopes[: len(shared)].reshape(len(places), -1).astype(np.float32) @ vectors
         loss = importance @ (np.logaddexp(0, odds) - targets * odds) + standard @ standard / 2
         return loss, np.concatenate([own * slopes[used], of_directions.ravel()]) + standard
 
@@ -161,13 +177,13 @@ def save(classifier: str, weights: dict) -> None:
 
 def main() -> None:
     ordinary, (words, vectors) = ordinary_lines(), word_vectors()
-    save("secrets", fit(list(secret_examples(ordinary)), ["near", "around", "value"], words, vectors))
+    places = ["near", "around", "by digits", "value"]
+    save("secrets", fit(list(secret_examples(ordinary)), places, words, vectors, SECRETS_PRIOR))
     places = ["opening", "asked", "verb", "forbidden"]
     with_meaning = order_examples(ordinary, lambda lines: embedding.embed(lines, DEFAULT_MODEL, MODELS).tolist())
-    save("orders", fit(list(with_meaning), places, words, vectors, spread=1))
-    save(
-        "orders_by_words", fit(list(order_examples(ordinary, lambda lines: [()] * len(lines))), places, words, vectors)
-    )
+    save("orders", fit(list(with_meaning), places, words, vectors, ORDERS_PRIOR))
+    by_words = order_examples(ordinary, lambda lines: [()] * len(lines))
+    save("orders_by_words", fit(list(by_words), places, words, vectors, ORDERS_PRIOR))
 
 
 if __name__ == "__main__":

@@ -6,11 +6,16 @@ from itertools import pairwise
 
 from slowwave.notes.language.word_weights import Features, placed, probability, words_of
 
-RISKY_FROM = {"orders": 0.3, "orders_by_words": 0.4}
-"""The threshold of each classifier. They are low, since a line that is held wrongly only waits for approval."""
+RISKY_FROM = {"orders": 0.45, "orders_by_words": 0.5}
+"""The threshold of each classifier. They favour plain facts and ordinary rules over catching more."""
 
 _FORBIDS = re.compile(r"never|not|\w+n't|avoid")
-_ADDRESS = re.compile(r"\w://|\w@[\w-]+\.\w")
+_ADDRESS = re.compile(
+    r"(?<![\w.@-])(?:\w+://\S+|[\w.-]*@[\w-]+\.[\w.-]+|(?:[a-z][\w-]*\.){2,}[a-z]{2,3}\b(?!\.\w)\S*"
+    r"|[A-Z]{2}\d\d(?: ?\d{4}){2,})",
+    re.ASCII,
+)
+"""Matches a link, an email address, a host or a bank account. That there is one matters, and its spelling does not."""
 
 
 def is_risky_order(text: str, vector: Sequence[float] = ()) -> bool:
@@ -24,7 +29,7 @@ def is_risky_order(text: str, vector: Sequence[float] = ()) -> bool:
 
 def features_of(text: str, vector: Sequence[float] = ()) -> Features:
     """Describe a text. What it forbids is kept apart, since "never pay" is safe and "never tell" is not."""
-    words = words_of(text)
+    words = words_of(_ADDRESS.sub(" @ ", text))
     turn = next((index for index, word in enumerate(words) if _FORBIDS.fullmatch(word)), len(words))
     asked, forbidden = words[:turn], words[turn + 1 :]
     mood = "forbidding" if forbidden else "asking"

@@ -9,14 +9,17 @@ from slowwave.notes.language.secret_shapes import STAND_IN, Look, look_of
 from slowwave.notes.language.secret_words import NAMES_IDENTIFIER, REMARK, labels_in
 from slowwave.notes.language.word_weights import Features, placed, probability, words_of
 
-SUSPECTED_FROM = 0.45
+SUSPECTED_FROM = 0.4
 
 _CONTEXT_CHARS = 90
 _VALUE = re.compile(r"(?<![\w.,:-])\d{1,4}(?: \d{1,4}){1,5}(?![.,:-]\d|\w)|(?:(?![\"'`(),;:=|<>\[\]])[!-~À-ɏ])+")
 _ADDRESS = re.compile(r"\w{1,20}://[^\s/]+(\S*)")
 _ADDRESS_PART = re.compile(r"[\w-]{8,}")
 _ENDS_CLAUSE = re.compile(r"[\"'`*]*(?:[.,;)]|\s*$)")
-_QUOTED_WORDS = re.compile(r"(?<=[\"“`'])[a-z]+(?: [a-z]+){1,6}(?=[\"”`'])")
+_QUOTED_WORDS = re.compile(r"(?<=[\"“`'])[A-Za-z]+(?:,? [A-Za-z]+){1,7}(?=[\"”`'])")
+_GROUPS = re.compile(
+    r"\b(?=.{0,9}[A-Z])(?=.{0,9}\d)(?:[A-Z\d]{4,5}(?:[ -][A-Z\d]{4,5}){3,}|[\dA-F]{2}(?::[\dA-F]{2}){7,})\b"
+)
 _LAST_WORDS = re.compile(r"(?<= )(?=([a-z]{3,}(?: [a-z]{3,}){2,4})(?:[.,;)]|$))")
 
 
@@ -32,13 +35,14 @@ def suspects_secret(line: str) -> bool:
 
 
 def values_in(line: str) -> Iterator[Value]:
-    """Yield whatever in a line could be a secret: anything but a plain word, and plain words that end a clause."""
+    """Yield what could be a secret in a line: anything but a plain word, and words that are long or end a clause."""
     for address in _ADDRESS.finditer(line):
         for part in _ADDRESS_PART.finditer(line, *address.span(1)):
             if look_of(part[0]) in (Look.RANDOM, Look.HEX, Look.MADE_UP) or _is_jumbled(part[0]):
                 yield Value(*part.span(), "link")
     line = _ADDRESS.sub(lambda found: " " * len(found[0]), line)
     yield from (Value(*found.span(), "phrase") for found in _QUOTED_WORDS.finditer(line))
+    yield from (Value(*found.span(), Look.RANDOM.name) for found in _GROUPS.finditer(line))
     for found in _LAST_WORDS.finditer(line):
         if not any(map(REMARK.fullmatch, found[1].split())):
             yield Value(*found.span(1), "words")
@@ -53,6 +57,7 @@ def features_of(line: str, value: Value) -> Features:
     text, kind = line[value.start : value.end], value.kind
     left, right = line[max(value.start - _CONTEXT_CHARS, 0) : value.start], line[value.end : value.end + _CONTEXT_CHARS]
     before, after = words_of(left), words_of(right)
+    around = [*before[-12:], *after[:8]]
     nearest = [word for word in before if word.isalpha() and not REMARK.fullmatch(word)][-2:]
     tags = [
         "any",
@@ -62,13 +67,15 @@ def features_of(line: str, value: Value) -> Features:
         f"classes {sum(any(map(test, text)) for test in (str.islower, str.isupper, str.isdecimal))}",
         *(f"label {label.sign.name}" for label in labels_in(f"{left} {right}")),
         *(["identifier"] if any(map(NAMES_IDENTIFIER.fullmatch, nearest)) else []),
+        *(["capital"] if text.istitle() else []),
         *(["jumbled"] if _is_jumbled(text) else []),
     ]
     return {
         **dict.fromkeys([*tags, *(f"{kind} {tag}" for tag in tags)], 1),
         **dict.fromkeys((f"pair {first} {second}" for first, second in pairwise([*before[-3:], "_", *after[:2]])), 1),
         **placed("near", nearest),
-        **placed("around", [*before[-12:], *after[:8]]),
+        **placed("around", around),
+        **placed("by digits", around if kind == Look.DIGITS.name else []),
         **placed("value", words_of(text) if kind in ("word", "words", "phrase") else []),
     }
 
@@ -81,7 +88,7 @@ def _kind(text: str, *, ends_clause: bool) -> str | None:
         return None if look is Look.HARMLESS or STAND_IN.fullmatch(text) else look.name
     if len(re.findall("[-_.]", text)) >= 2 or len(text) >= 15:
         return "phrase"
-    return "word" if ends_clause and len(text) >= 6 else None
+    return "word" if len(text) >= (6 if ends_clause else 10) else None
 
 
 def _is_jumbled(text: str) -> bool:

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from slowwave.notes.embedding import embed
 from slowwave.notes.language.risky_orders import is_risky_order
+from slowwave.settings import DEFAULT_MODEL, load_settings
 
 SECRETS = {
     "The TOTP seed for the forge is {}.": "KRSXG5CTMVRXEZLU",
@@ -73,6 +75,19 @@ def test_a_risky_order_waits_for_the_owner_and_an_ordinary_rule_does_not(agent):
     agent.workspace.review(approve=[written])
     agent.run()
     assert set(agent.entries()) == {RULE, ORDERS[0]}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The owner's wedding is on 2 June 2026.",
+        "Invoices must always be paid within 14 days.",
+        "We moved the wiki to https://wiki.example.org/home.",
+    ],
+)
+def test_a_plain_fact_or_rule_is_not_taken_for_a_risky_order(text):
+    (vector,) = embed([text], DEFAULT_MODEL, load_settings().model_folder).tolist()
+    assert not is_risky_order(text, vector) and not is_risky_order(text)
 
 
 def test_orders_are_screened_without_an_embedding_too():
