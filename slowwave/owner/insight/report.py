@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
+from functools import partial
 from pathlib import Path
 
 from slowwave import files
@@ -19,15 +20,16 @@ from slowwave.pipeline.report import markdown as dream_report
 from slowwave.pipeline.report.phrases import screened
 from slowwave.pipeline.report_files import PAGE_NAME, hide_from_git
 from slowwave.results import Memory, Notice, Result, Verdict
-from slowwave.store import catalogue
+from slowwave.store import catalogue, memories
 from slowwave.store.queries import queries_beside
 from slowwave.store.runs import proposals
+from slowwave.store.session import Session
 from slowwave.store.store import Lock, Store
 
 SQL = queries_beside(__file__)
 
 
-_ID = re.compile(r"[0-9a-f]{8}|[0-9a-f]{16}")
+_ID = re.compile(r"\b(?:[0-9a-f]{8}){1,2}\b")
 _SIGNATURE = b'<meta name="generator" content="slowwave">'
 _MOST_ENTRIES = 500
 _MOST_CHANGES = 100
@@ -75,7 +77,7 @@ def render(dream: Dream) -> str:
     due_end = session.in_zone(datetime.combine(session.today + timedelta(days=trends.DAYS_AHEAD), time()))
     dreams = store.table("runs").where(verb="dream")
     latest = dreams.read("id", "status", "started_at", "warnings", order=dreams["number"].desc(), limit=1)
-    pages = templates().overlay(finalize=_without_secrets)
+    pages = templates().overlay(finalize=partial(_without_secrets, session))
     pages.filters["day"] = session.local_day
     return pages.get_template("report.html").render(
         name=session.workspace.name,
@@ -105,9 +107,15 @@ def render(dream: Dream) -> str:
     )
 
 
-def _without_secrets(value: object) -> object:
-    """Screen each text that the page prints. Markup is made of texts that were screened, and ids only look random."""
-    return screened(value) if type(value) is str and not _ID.fullmatch(value) else value
+def _without_secrets(session: Session, value: object) -> object:
+    """Screen each text that the page prints. Markup is made of texts that were screened already."""
+    if type(value) is not str or (masked := screened(value)) == value:
+        return value
+    # The workspace's name and the ids of its memories and runs only look random.
+    ids = _ID.findall(value)
+    own = {*memories.taken(session.store, ids), *session.store.table("runs").where(id=ids).values("id")}
+    rest = _ID.sub(lambda found: "" if found[0] in own else found[0], value.replace(session.workspace.name, ""))
+    return value if screened(rest) == rest else masked
 
 
 def _best(store: Store, ranking: Ranking, ids: list[str], most: int) -> list[_Ranked]:

@@ -71,3 +71,13 @@ def test_a_long_list_is_cut_and_says_so(agent, monkeypatch):
         page = report.render(dream)
     assert (KILN in page) != (LABELS in page)
     assert "And 1 more" in page
+
+
+def test_its_own_names_and_ids_are_not_taken_for_secrets(agent):
+    agent.note("2026-03-01.md", "- Standup is at 09:30.\n")
+    agent.note("2026-03-02.md", "- Standup is now at 10:15.\n")
+    result = agent.run()
+    page = agent.workspace.report(agent.folder / "page.html").path
+    text = (agent.folder / page).read_text()
+    assert f"superseded: by {agent.memory('10:15').id}" in text
+    assert (result.workspace in text, result.run_id in text, "[may hold a secret]" in text) == (True, True, False)
