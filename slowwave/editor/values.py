@@ -45,7 +45,7 @@ _HAN_NUMBER = regex.compile(f"[{''.join([*_HAN_DIGITS, *_HAN_UNITS])}]+")
 def missing_values(text: str, sources: Sequence[Source], *, is_title: bool = False) -> list[str]:
     """Return the values in `text` that none of the sources holds, in lower case.
 
-    A title may shorten a name to a part that ends with a number, as "x402" for "x402puppet.example".
+    A title may shorten a name to a part that ends with a number, as "k512" for "k512glaze.example".
     """
     known = _Known(sources, is_title)
     missing: list[str] = []

@@ -44,9 +44,12 @@ def test_a_citation_must_exist_and_the_other_lines_of_the_answer_stand(studio):
 
 def test_a_handle_or_a_path_after_an_at_sign_stays_text_and_is_stored_once(studio):
     for day in (10, 11):
-        studio.note(f"2026-03-{day}.md", NEWS + "- She posts as merit.example.\n")
-        edit(studio.workspace, write("Ask @merit.example, see @~/pots/list.txt", "odile", "merit", section="@odile"))
-    assert studio.entries()[4:] == ["Ask `@merit.example`, see `@~/pots/list.txt`"]
+        studio.note(f"2026-03-{day}.md", NEWS + "- She posts as clayworks.example.\n")
+        edit(
+            studio.workspace,
+            write("Ask @clayworks.example, see @~/pots/list.txt", "odile", "clayworks", section="@odile"),
+        )
+    assert studio.entries()[4:] == ["Ask `@clayworks.example`, see `@~/pots/list.txt`"]
     assert "## `@odile`\n" in studio.file.read_text()
 
 
@@ -71,8 +74,8 @@ def test_the_correction_of_a_rejected_entry_is_not_rejected_with_it(studio, old,
 
 
 def test_a_new_section_may_be_named_from_anywhere_on_the_page(studio):
-    studio.note("2026-03-10.md", NEWS + "- Tried S4.\n- Looked at x402puppet.example.\n")
-    names = ("S4 bots", "x402 tools", "x40 tools", "S5 bots")
+    studio.note("2026-03-10.md", NEWS + "- Tried T7.\n- Looked at k512glaze.example.\n")
+    names = ("T7 wheels", "k512 tools", "k51 tools", "T8 wheels")
     result = answer(studio, *(write("Wheel: 200 rpm.", "wheel", section=name) for name in names))
     assert [refusal.line for refusal in result.refused] == [3, 4]
 
