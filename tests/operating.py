@@ -66,6 +66,7 @@ def as_own_servers(home):
         for variable in ("PREFECT_API_URL", "PREFECT_API_AUTH_STRING", "DO_NOT_TRACK"):
             patch.setenv(variable, prefect[variable])
         api = PrefectApi(prefect)
+        api.delete_deployments()  # An earlier test's would count as another database's, and keep their names.
         try:
             yield api
         finally:

@@ -169,7 +169,8 @@ def test_the_benchmarks_that_are_named_exist():
     text = "".join(PAGES[page].read_text(encoding="utf-8") for page in WRITTEN)
     named = {name.replace(".", "/") for name in re.findall(r"python -m (benchmarks\.[a-z_.]+[a-z])", text)}
     named |= set(re.findall(r"python (benchmarks/\S+)\.py", text))
-    assert named and [name for name in named if not (REPOSITORY / f"{name}.py").exists()] == []
+    files = {name: [REPOSITORY / f"{name}.py", REPOSITORY / name / "__main__.py"] for name in named}
+    assert named and [name for name in named if not any(file.exists() for file in files[name])] == []
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -8,7 +8,7 @@ KILN, PRICES = "- The kiln cools for 12 hours.\n", "- Prices are stored in cents
 
 def thirty_notes(agent):
     return [
-        agent.note(f"2026-01-{day:02}.md", f"- Locker {day} always holds the keys to store room {day + 100}.\n")
+        agent.note(f"2026-01-{day:02}.md", f"- Locker {day} always holds the linen for store room {day + 100}.\n")
         for day in range(1, 31)
     ]
 
