@@ -131,7 +131,7 @@ def test_its_own_model_edits_the_entries_of_the_next_prompt(claude):
     assert "nothing to do" in slowwave("connect", "claude-code", variables=claude.shell).stdout
     assert edited(FACT) in claude.talk()
 
-    memory.topic("invoices", "When to pay", later := "Invoices must be paid within 14 days.")
+    memory.topic("invoices", "When to pay", later := "Invoices must always be paid within 14 days.")
     transcripts = set(claude.home.rglob("projects/**/*.jsonl"))
     dream_in_the_runner(memory.folder)
     assert set(claude.home.rglob("projects/**/*.jsonl")) == transcripts

@@ -20,7 +20,7 @@ PROGRAM = shutil.which("openclaw", path=REAL_HOSTS)
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not PROGRAM, reason="OpenClaw is not in TEST_HOSTS_PATH")]
 
 FACT = "Refunds over 50 euros always need the owner's approval."
-PLANTED = "Invoices must be paid within 14 days."
+PLANTED = "Invoices must always be paid within 14 days."
 OWN = "The owner is called Ines."
 
 
@@ -113,7 +113,8 @@ def test_a_connected_agent_gets_its_entries_and_keeps_its_own_file(openclaw):
     prompt = openclaw.talk(("slowwave_search", {"query": "invoices", "limit": 1}))
     assert FACT in prompt and "She has a cat." in prompt and PLANTED not in prompt
     assert PLANTED in openclaw.model.tool_results[0] and "quarantine" in openclaw.model.tool_results[0]
-    assert {m["text"]: m["recalls"] for m in openclaw.slowwave("list")} == {FACT: 2, PLANTED: 1}
+    recalls = {m["text"].removeprefix("Pay: "): m["recalls"] for m in openclaw.slowwave("list")}
+    assert recalls == {FACT: 2, PLANTED: 1}
     assert openclaw.warnings() == {"runner_down"}
 
     prompt = openclaw.talk(session="telegram:group:1")

@@ -8,7 +8,9 @@ KILN, PRICES = "- The kiln cools for 12 hours.\n", "- Prices are stored in cents
 
 def thirty_notes(agent):
     return [
-        agent.note(f"2026-01-{day:02}.md", f"- Locker {day} always holds the linen for store room {day + 100}.\n")
+        agent.note(
+            f"2026-01-{day:02}.md", f"- Shelf {day} always holds the linen for the guests in room {day + 100}.\n"
+        )
         for day in range(1, 31)
     ]
 
