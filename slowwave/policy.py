@@ -104,6 +104,14 @@ class Notes(Section):
     was read leaves search and the block, except for what you pinned."""
 
 
+class Conversations(Section):
+    read: bool | None = None
+    """Whether dreams read the host's conversations. If it is not set, they do so only once `connect` has asked you.
+    Set it to false in a project's folder to exclude that project. Messages that you post are always taken."""
+    days_back: Days = 30
+    """A host's turn is read only if it is at most this many days old."""
+
+
 class Promotion(Section):
     target: Annotated[str, AfterValidator(_inside), AfterValidator(_markdown)] = "MEMORY.md"
     """The `.md` file that holds the block. An existing `memory.md` serves for `MEMORY.md`. Like the notes folder, it
@@ -226,6 +234,7 @@ class Policy(Section):
     the files beside `MEMORY.md`, the block goes to `.slowwave/context.md` with a budget of 4,000 characters, and no
     report is written."""
     notes: Notes = Notes()
+    conversations: Conversations = Conversations()
     promotion: Promotion = Promotion()
     retention: Retention = Retention()
     evidence: Evidence = Evidence()

@@ -7,6 +7,7 @@ from functools import partial
 from slowwave.hosts import spool
 from slowwave.hosts.claude_code import layout, topic_file
 from slowwave.hosts.openclaw import adoption, checks, profiles, stage, stores, trust
+from slowwave.model.turn import TurnReader
 from slowwave.notes.embedding import Embedder
 from slowwave.pipeline.ingest.notes import Notebook
 from slowwave.pipeline.ingest.stage import Ingest
@@ -34,6 +35,10 @@ class Host:
             Stage("import spool", lambda page: spool.import_events(session, self._policy), spooled, writes_files=True),
             Stage("import", partial(stage.import_searches, session, self._notebook, state), stored),
         ]
+
+    def turn_readers(self) -> list[TurnReader]:
+        """Return a reader for each host whose conversations the owner lets slowwave read in this workspace."""
+        return []
 
     def trust_stage(self) -> Stage:
         """Return the stage that warns if the host no longer loads a file, or soon will not."""
