@@ -297,9 +297,9 @@ class WorkspaceInfo(Result):
 
 class Context(Result):
     text: str
-    """The text to put in an agent's prompt. It is empty while there are no entries."""
+    """The text to put in an agent's prompt. It is empty if there are no entries and nothing bears on the query."""
     memories: list[Memory]
-    """The memories behind the entries in `text`, in the same order."""
+    """The memories behind the lines of `text`, in the same order."""
 
 
 class Token(Result):

@@ -1,6 +1,7 @@
 """Text helpers for any script: splitting into words, normalising, hashing and making text safe to print."""
 
 import hashlib
+import math
 import unicodedata
 
 import regex
@@ -18,6 +19,7 @@ _CONTROL = regex.compile(
     r"(?V1)\x1b\[[0-9;]*m|\x1b\][^\x07\x1b\n]{0,200}\x07|[[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069]--[\n\t]]"
 )
 _STEM_LENGTH = 5
+_BYTES_PER_TOKEN = 3
 
 
 def fold(text: str) -> str:
@@ -44,6 +46,11 @@ def size(text: str) -> float:
     """Return the text's length in words, counting two ideographs as one word."""
     rest, ideographs = IDEOGRAPH.subn(" ", text)
     return sum(any(map(str.isalnum, word)) for word in rest.split()) + ideographs / 2
+
+
+def tokens_in(text: str) -> int:
+    """Estimate a text's tokens without a model's tokenizer. The estimate errs on the high side, so limits hold."""
+    return math.ceil(len(text.encode()) / _BYTES_PER_TOKEN)
 
 
 def is_latin(text: str) -> bool:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Self
 
 from slowwave import links, services
+from slowwave.agent.context import context
 from slowwave.agent.search.query import checked, search
 from slowwave.agent.writes import batches, notes, reported_events
 from slowwave.deployments import calls
@@ -32,7 +33,6 @@ from slowwave.owner.transfer.exports import export_to_file, export_to_stream
 from slowwave.owner.transfer.forget import doomed_ids, forget, risk_of_forgetting
 from slowwave.owner.transfer.imports import import_file
 from slowwave.pipeline.ingest.evidence.events import Feedback
-from slowwave.pipeline.memory_file.context import context
 from slowwave.results import (
     AdoptResult,
     AuditResult,
@@ -143,10 +143,18 @@ class Workspace:
         with self._open() as dream:
             return builtins.list(catalogue.all_memories(dream.store, status, limit, offset))
 
-    def context(self) -> Context:
-        """Return the promoted memories as the text that an agent should load, even if there is no file."""
-        with self._open() as dream:
-            return context(dream.file)
+    def context(self, query: str | None = None, *, max_tokens: int | None = None, block: bool = True) -> Context:
+        """Return the text for an agent's prompt: the block, and then the memories outside it that bear on `query`.
+
+        `max_tokens` limits the whole text; without it, a query adds at most 300. Pass `block=False` if the agent has
+        the block already. Nothing counts as recalled.
+        """
+        with self._open(changes=bool(query)) as dream:
+
+            def find(words: str, limit: int) -> SearchResults:
+                return _search(dream, words, limit, archived=False, record=False)
+
+            return context(dream.file, dream.policy.promotion, find, query, max_tokens, block=block)
 
     def rank(self) -> builtins.list[RankedMemory]:
         """Return the active memories as a dream would rank them now, best first. Changes nothing."""
@@ -217,10 +225,7 @@ class Workspace:
         """
         query = checked(query, limit)
         with self._open(changes=True) as dream:
-            if not dream.is_enabled():
-                return SearchResults(warnings=dream.session.warnings)
-            parts = dream.session, dream.policy, dream.embedder, dream.ingest
-            return search(*parts, query, limit, archived=archived, record=record)
+            return _search(dream, query, limit, archived=archived, record=record)
 
     def explain(self, id_or_text: str) -> Explanation | Matches:
         """Explain why a memory is in MEMORY.md or not, or why a line was refused. `.lines()` gives it as text.
@@ -521,3 +526,9 @@ class Workspace:
         self, *, changes: bool = False, for_run: bool = False, dry: bool = False
     ) -> AbstractContextManager[Dream]:
         return open_dream(self._name_or_folder, self._now, changes=changes, for_run=for_run, dry=dry)
+
+
+def _search(dream: Dream, query: str, limit: int, **options: Any) -> SearchResults:
+    if not dream.is_enabled():
+        return SearchResults(warnings=dream.session.warnings)
+    return search(dream.session, dream.policy, dream.embedder, dream.ingest, query, limit, **options)

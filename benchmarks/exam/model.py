@@ -11,8 +11,6 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-BYTES_PER_TOKEN = 3
-
 
 @dataclass(frozen=True)
 class Model:
@@ -48,7 +46,9 @@ class Model:
 
     def tokens(self) -> int:
         """Estimate the tokens of those requests and answers."""
-        return sum(len((request + answer).encode()) for request, answer in self.exchanges()) // BYTES_PER_TOKEN
+        from slowwave.text import tokens_in  # Not at the top, so that the editor's command starts quickly.
+
+        return sum(tokens_in(request + answer) for request, answer in self.exchanges())
 
 
 def json_lines(answer: str) -> list[dict]:

@@ -12,7 +12,7 @@ from slowwave.editor.channels.faults import RequestError
 from slowwave.editor.desk import Desk
 from slowwave.editor.limits import Usage
 from slowwave.editor.outcome import fresh_desk
-from slowwave.editor.paging import tokens_in, unread_notes
+from slowwave.editor.paging import unread_notes
 from slowwave.editor.request import Asked, next_request
 from slowwave.editor.round import Numbers, Ticket
 from slowwave.editor.setbacks import Setbacks
@@ -21,7 +21,7 @@ from slowwave.pipeline.ingest.stage import Ingest
 from slowwave.results import EditRequest
 from slowwave.settings import Settings
 from slowwave.store.runs.stage import Page
-from slowwave.text import counted
+from slowwave.text import counted, tokens_in
 
 _ROUND_COST = 1.6
 """What a round costs in all, as a multiple of its first request."""

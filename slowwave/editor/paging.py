@@ -1,6 +1,5 @@
 """Choosing the unread lines that go into the next request."""
 
-import math
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,15 +8,10 @@ from itertools import accumulate, groupby, pairwise
 from slowwave.editor.desk import Desk
 from slowwave.model.line import Line
 from slowwave.store import readings
+from slowwave.text import tokens_in
 
-_BYTES_PER_TOKEN = 3
 _TOKENS_PER_KEY = 3
 _SHORT_NOTE_CHARS = 500
-
-
-def tokens_in(text: str) -> int:
-    """Estimate the tokens in a text, for limits and for editors that give no count."""
-    return math.ceil(len(text.encode()) / _BYTES_PER_TOKEN)
 
 
 def unread_notes(desk: Desk) -> list[str]:

@@ -133,6 +133,11 @@ def rejections(store: Store) -> list[Rejection]:
     return [Rejection(**row) for row in store.rows(SQL["rejected"])]
 
 
+def overruled_lines(store: Store, ids: Collection[str]) -> set[str]:
+    """Return those of these memories whose entry was changed, retired or rejected, or waits for the owner."""
+    return set(store.column(SQL["overruled_lines"], ids=list(ids))).intersection(ids)
+
+
 def origins(store: Store, ids: Collection[str]) -> defaultdict[str, list[tuple[str, list[str]]]]:
     """Return the path and the headings of each place that these memories stand in or cite."""
     found = defaultdict(list)

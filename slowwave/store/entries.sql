@@ -102,3 +102,16 @@ INSERT INTO citations (workspace_id, memory_id, path, key, role, day, number, te
 SELECT %(workspace)s, memory_id, path, key, role, day, number, text, context, voice, stated_ids
 FROM jsonb_populate_recordset(NULL::citations, %(rows)s)
 ON CONFLICT DO NOTHING;
+
+-- name: overruled_lines
+-- An entry that was only put in fewer words has a successor that cites nothing itself. Its lines still hold.
+SELECT DISTINCT unnest(c.stated_ids) FROM citations c
+JOIN entries e USING (workspace_id, memory_id)
+JOIN lifecycle l USING (workspace_id, memory_id)
+JOIN memories m ON (m.workspace_id, m.id) = (c.workspace_id, c.memory_id)
+WHERE c.workspace_id = %(workspace)s AND c.stated_ids && %(ids)s::text[] AND (
+    l.rejected OR e.held IS NOT NULL OR (l.status <> 'active' AND (m.successor_id IS NULL OR EXISTS (
+        SELECT FROM citations own
+        WHERE (own.workspace_id, own.memory_id, own.role) = (m.workspace_id, m.successor_id, 'cited')
+    )))
+);

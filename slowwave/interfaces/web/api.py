@@ -11,6 +11,7 @@ from fastapi import APIRouter, Body, Header, Query, Response
 from fastapi.responses import StreamingResponse
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, SkipValidation
 
+from slowwave.agent.context import MAX_TOKENS
 from slowwave.agent.search.query import MAX_LIMIT, MAX_QUERY_LENGTH
 from slowwave.agent.writes.actions import Action
 from slowwave.editor.answer import Action as EditorAction
@@ -81,6 +82,16 @@ class Answers(Sent):
 
 class OneRun(Sent):
     run_id: Id
+
+
+class ContextQuery(BaseModel):
+    query: str | None = Field(default=None, description="A message. The memories that bear on it follow the block.")
+    max_tokens: int | None = Field(default=None, ge=1, le=MAX_TOKENS, description="A limit for the whole text.")
+    block: bool = Field(default=True, description="False gives only what the query adds.")
+
+
+class SentContextQuery(ContextQuery, Sent):
+    pass
 
 
 class Note(Sent):
@@ -166,9 +177,15 @@ def memories(workspace: Reached, pager: Paged, status: Status | None = None) -> 
 
 
 @router.get("/context")
-def context(workspace: Reached) -> Context:
-    """Get the text to put in an agent's prompt."""
-    return workspace.context()
+def context(workspace: Reached, asked: Annotated[ContextQuery, Query()]) -> Context:
+    """Get the text to put in an agent's prompt. Nothing counts as recalled."""
+    return workspace.context(**dict(asked))
+
+
+@router.post("/context")
+def context_for_message(workspace: Reached, asked: SentContextQuery) -> Context:
+    """Get the same text, with the query in the body, where it may be long and stays out of a proxy's log."""
+    return workspace.context(**dict(asked))
 
 
 @router.get("/explain")

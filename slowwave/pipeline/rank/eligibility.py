@@ -32,6 +32,11 @@ _NOTICE_DAYS = 30
 OWNERS_TO_DECIDE = frozenset({"outside", "private", "steers", "held", "secret", "risky_order"})
 """Only an approval or a pin satisfies these rules. Recalls and feedback do not."""
 _SUGGESTING = OWNERS_TO_DECIDE | {"durability", "freed_room"}
+_ABOUT_WORTH = frozenset(
+    {"durability", "lesson", "min_recalls", "min_unique_queries", "freed_room", "moved", "on_demand"}
+    | {"lapsed", "state_aged", "unused"}
+)
+"""These rules only say that a memory is not worth room in every prompt."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,8 +80,11 @@ class Check:
     threshold: float | str | None = None
 
 
-def checks(record: CandidateRecord, limits: Promotion, today: date) -> Iterator[Check]:
-    """Yield the result of each rule that applies to a memory. A pinned memory need only pass the first three."""
+def checks(record: CandidateRecord, limits: Promotion, today: date, *, thorough: bool = False) -> Iterator[Check]:
+    """Yield the result of each rule that applies to a memory. A pinned memory need only pass the first three.
+
+    The slow rules are skipped for a memory that is far from being an entry anyway, unless `thorough` is set.
+    """
     candidate, tally = record.candidate, record.candidate.tally
     is_entry = candidate.promoted or candidate.pinned
     grounded = record.grounding is Grounding.LIVE or (record.grounding is Grounding.NOTE_GONE and is_entry)
@@ -120,10 +128,11 @@ def checks(record: CandidateRecord, limits: Promotion, today: date) -> Iterator[
         or any(map(steers_editor, candidate.headings))
     ):
         yield Check("steers", False)
-    if _is_in_reach(candidate, limits) and not candidate.written and (matter := private_matter(candidate.text)):
-        yield Check("private", False, matter)
-    if _is_in_reach(candidate, limits) and (danger := _danger(candidate, typed=record.typed)):
-        yield Check(danger, False)
+    if thorough or _is_in_reach(candidate, limits):
+        if not candidate.written and (matter := private_matter(candidate.text)):
+            yield Check("private", False, matter)
+        if danger := _danger(candidate, typed=record.typed):
+            yield Check(danger, False)
     if tally.helpful <= tally.unhelpful and (not candidate.written or (limits.judge_written and not record.typed)):
         yield _judgement(candidate, limits.min_probability)
     if record.outranked:
@@ -134,6 +143,11 @@ def checks(record: CandidateRecord, limits: Promotion, today: date) -> Iterator[
     # Rules and people stay, but old ones do not move into the room that others leave.
     if is_unused and not (candidate.promoted and lasts(candidate.text)):
         yield Check("unused", False, record.used_on.isoformat(), _UNUSED_DAYS)
+
+
+def may_be_shown_unasked(record: CandidateRecord, limits: Promotion, today: date) -> bool:
+    """Return whether a memory may go into a prompt that it bears on. It need not be worth room in the file."""
+    return all(check.passed or check.rule in _ABOUT_WORTH for check in checks(record, limits, today, thorough=True))
 
 
 def age_limits(record: CandidateRecord, today: date) -> tuple[bool, bool]:

@@ -49,10 +49,13 @@ def records(session: Session, judge: Judge, ids: Sequence[str]) -> list[Candidat
     return [taught.record(row) for row in rows_of(session, ids)]
 
 
-def rows_of(session: Session, ids: Sequence[str]) -> list[Row]:
-    """Return the stored data that ranking needs for these memories, skipping those that are inactive or faulty."""
+def rows_of(session: Session, ids: Sequence[str], *, aged: bool = False) -> list[Row]:
+    """Return the stored data that ranking needs for these memories, skipping those that are inactive or faulty.
+
+    With `aged`, those that were archived only for their age count as active.
+    """
     since = session.now - timedelta(days=session.rule.half_life_days)
-    rows = session.store.rows(SQL["records"], ids=list(ids), deletions_since=since)
+    rows = session.store.rows(SQL["records"], ids=list(ids), deletions_since=since, aged=aged)
     marked = session.store.saved(OPENERS_KEY)
     openers = set(marked or ())
     for row in rows:

@@ -77,5 +77,5 @@ LEFT JOIN LATERAL (
     WHERE (c.workspace_id, c.memory_id) = (entry.workspace_id, entry.memory_id) AND e.kind = 'recall'
 ) cited ON true
 WHERE l.workspace_id = %(workspace)s AND l.memory_id = ANY(%(ids)s)
-    AND l.status = 'active' AND l.set_aside IS NULL AND ({{fault}}) IS NULL
+    AND (l.status = 'active' OR (%(aged)s AND l.reason = 'stale')) AND l.set_aside IS NULL AND ({{fault}}) IS NULL
 ORDER BY m.text COLLATE "C", m.id;

@@ -31,9 +31,16 @@ def search(
 
 
 @app.command(group=EVIDENCE)
-def context(*, common: Common = DEFAULTS) -> None:
-    """Print the promoted memories as the text that an agent should load, even if there is no file."""
-    show(common.workspace.context(), common.json, lambda found: found.text.splitlines())
+def context(
+    query: Annotated[str | None, Parameter(help="A message. The memories that bear on it follow the block.")] = None,
+    *,
+    max_tokens: Annotated[int | None, Parameter(help="A limit for the whole text. Else a query adds 300.")] = None,
+    no_block: Annotated[bool, Parameter(help="Only what the query adds, for an agent that has the block.")] = False,
+    common: Common = DEFAULTS,
+) -> None:
+    """Print the text for an agent's prompt, even if there is no file. Nothing counts as recalled."""
+    found = common.workspace.context(query, max_tokens=max_tokens, block=not no_block)
+    show(found, common.json, lambda found: found.text.splitlines())
 
 
 @app.command(group=SERVICES)
