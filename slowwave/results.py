@@ -324,6 +324,24 @@ class AdoptedEntry(Result):
     """The entry's text, or an empty string if it is a secret or was forgotten."""
 
 
+class News(Result):
+    """What the owner has not been told yet. It holds no secret and no held line, so it may go into a chat."""
+
+    text: str
+    """A few lines for the owner. It is empty if there is nothing to tell."""
+    through: int
+    """Where this news ends. Pass it to `mark_told` once the text has been delivered."""
+    added: int
+    changed: int
+    removed: int
+    waiting: int
+    """The proposals and suggestions that wait for the owner."""
+    failed: bool
+    """Whether the text tells of a failure or an overdue dream."""
+    url: str | None
+    """The address of the review page, while the HTTP server runs. It signs nobody in."""
+
+
 class ConnectResult(Result):
     host: str
     dry_run: bool
@@ -333,6 +351,8 @@ class ConnectResult(Result):
     """What was done, or would be in a dry run. It is empty if everything was already set up."""
     advice: list[str]
     """What the owner still has to do."""
+    news: list[News] = []
+    """What the first dreams did, for each workspace that has something to tell."""
     warnings: list[Notice]
 
 

@@ -15,6 +15,7 @@ from slowwave.agent.writes import batches, notes, reported_events
 from slowwave.deployments import calls
 from slowwave.dream import Dream, open_dream
 from slowwave.jsonl import Records
+from slowwave.owner import news
 from slowwave.owner.health import hooks, survey
 from slowwave.owner.health.audit import audit
 from slowwave.owner.health.schedule import WorkPool, fleet_of
@@ -46,6 +47,7 @@ from slowwave.results import (
     Lesson,
     Memory,
     MovedPassage,
+    News,
     NewToken,
     NoteResult,
     RankedMemory,
@@ -294,6 +296,16 @@ class Workspace:
         with self._open(changes=True, for_run=True) as dream:
             dream.policy.require_enabled()
             return approval.review(dream, approve, reject, approve_rest=approve_all)
+
+    def news(self, *, mark_told: bool = False) -> News:
+        """Return a few lines for the owner about the nights not yet told. With `mark_told`, they are not told again."""
+        with self._open() as dream:
+            return news.news(dream, mark=mark_told)
+
+    def mark_told(self, through: int) -> None:
+        """Record that the news with this `through` has reached the owner. Any later night is still to be told."""
+        with self._open() as dream:
+            news.mark_told(dream.session, through)
 
     def agenda(self, *, limit: int = 25) -> Agenda:
         """Return what the owner should review: the latest dream's changes, proposals, suggestions and conflicts."""

@@ -32,6 +32,7 @@ from slowwave.results import (
     ForgetResult,
     InputResult,
     Memory,
+    News,
     NoteResult,
     RunRecord,
     RunResult,
@@ -92,6 +93,10 @@ class ContextQuery(BaseModel):
 
 class SentContextQuery(ContextQuery, Sent):
     pass
+
+
+class Told(Sent):
+    through: int = Field(ge=0, description="The `through` of the news that reached the owner.")
 
 
 class Note(Sent):
@@ -251,6 +256,19 @@ def archive(workspace: Reached, memory: OneMemory) -> ChangeResult:
 def restore(workspace: Reached, memory: OneMemory) -> ChangeResult:
     """Make an archived or quarantined memory active again."""
     return workspace.restore(memory.id)
+
+
+@router.get("/news")
+def news(workspace: Reached) -> News:
+    """Get a few lines for the owner about the nights not yet told. The text is empty if there is nothing to tell."""
+    return workspace.news()
+
+
+@router.post("/news/told")
+def mark_told(workspace: Reached, told: Told) -> News:
+    """Record that news has reached the owner, and get what is left to tell."""
+    workspace.mark_told(told.through)
+    return workspace.news()
 
 
 @router.get("/suggestions")

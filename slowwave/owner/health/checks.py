@@ -1,6 +1,6 @@
 """The health checks. Each looks at what was stored or written, and adds a warning if something is wrong."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from slowwave.errors import FileError, InputError, SlowwaveError
 from slowwave.notes.days import note_day
@@ -27,9 +27,14 @@ _DAYS_WITHOUT_RECALLS = 7
 _NIGHTS_WITHOUT_PROMOTION = 7
 
 
-def check_overdue(session: Session, policy: Policy) -> None:
+def overdue_since(session: Session, policy: Policy) -> datetime | None:
+    """Return when the first dream that has not completed fell due, or None if none is late."""
     due = next_dream(session.store, policy, session.store.value(SQL["last_success"]))
-    if due and session.now - due > LATENESS:
+    return due if due and session.now - due > LATENESS else None
+
+
+def check_overdue(session: Session, policy: Policy) -> None:
+    if due := overdue_since(session, policy):
         session.warn(
             "dream_overdue",
             f"No dream has completed since one fell due at {due.astimezone(policy.zone):%Y-%m-%d %H:%M %Z}. "

@@ -16,7 +16,8 @@ from slowwave.hosts import CONNECTED_KEY, spool
 from slowwave.hosts.editor_steps import add_editor, editor_removal
 from slowwave.hosts.registry import CONNECTORS
 from slowwave.hosts.setup import Agent, Connector, Setup, Step
-from slowwave.results import ConnectResult, RunResult, WorkspaceInfo
+from slowwave.owner.news import news
+from slowwave.results import ConnectResult, News, RunResult, WorkspaceInfo
 from slowwave.settings import load_settings
 from slowwave.store import workspaces
 from slowwave.store.access import open_database, open_session
@@ -63,7 +64,16 @@ def connect(
     setup.steps += first_dreams
     if not services.addresses(settings).runner_running:
         setup.steps.append(Step("Start the services that dream every night, as `slowwave up` does", up))
-    return _carry_out(host, setup, found, dry_run)
+    result = _carry_out(host, setup, found, dry_run)
+    return result if dry_run or not setup.steps else result.model_copy(update={"news": list(_news(found))})
+
+
+def _news(connected: list[WorkspaceInfo]) -> Iterator[News]:
+    """Yield what the first dreams did. The owner reads it now, so the host need not tell it again."""
+    for workspace in connected:
+        with open_dream(workspace.name) as dream:
+            if (told := news(dream, mark=True)).text:
+                yield told
 
 
 def disconnect(host: str, *, dry_run: bool) -> ConnectResult:

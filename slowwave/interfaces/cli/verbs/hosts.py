@@ -61,3 +61,4 @@ def _lines(state: str, result: ConnectResult) -> Iterator[str]:
     else:
         yield outcome
         yield from result.advice
+        yield from (f"\n{each.text}" for each in result.news)

@@ -37,6 +37,16 @@ def list_memories(
 
 
 @app.command(group=LOOK)
+def news(
+    *,
+    mark_told: Annotated[bool, Parameter(help="Do not tell these nights again.")] = False,
+    common: Common = DEFAULTS,
+) -> None:
+    """Say in a few lines what the nights not yet told did. Prints nothing if there is nothing to tell."""
+    show(common.workspace.news(mark_told=mark_told), common.json, lambda told: told.text.splitlines())
+
+
+@app.command(group=LOOK)
 def rank(*, common: Common = DEFAULTS) -> None:
     """Rank the active memories as a dream would now."""
     show(common.workspace.rank(), common.json, _rank_lines)
