@@ -5,6 +5,8 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from platformdirs import user_data_path
+
 from slowwave.errors import InputError
 
 # This file is created in a home that contained only slowwave's files when slowwave first used it.
@@ -85,6 +87,20 @@ class Home:
                 f"{folder} belongs to another user. Run as that user, or set SLOWWAVE_HOME to a folder of your own."
             )
         return folder
+
+
+def current_home(given: Path | str | None = None) -> Home:
+    """Return the given home, or else the one in SLOWWAVE_HOME, or else the default one."""
+    return Home(absolute(Path(given or os.environ.get("SLOWWAVE_HOME") or default_home())))
+
+
+def default_home() -> Path:
+    # PostgreSQL refuses to run as root, and no other user can enter root's own folder.
+    return Path("/var/lib/slowwave") if os.geteuid() == 0 else user_data_path("slowwave")
+
+
+def absolute(path: Path) -> Path:
+    return Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111 (Path's own raises on "~typo")
 
 
 def make_traversable(folder: Path) -> None:

@@ -1,11 +1,12 @@
-"""Identifies the installed code, so that nothing cached outlives the rules that made it."""
+"""Identifies the installed code, so that nothing cached outlives the rules that made it, and an upgrade is noticed."""
 
 import hashlib
+import sys
 from functools import cache
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parent
-_RULES = {".py", ".sql", ".toml", ".json", ".md"}
+_RULES = {".py", ".sql", ".toml", ".json", ".md", ".js"}
 
 
 @cache
@@ -13,3 +14,9 @@ def code_digest() -> str:
     """Hash the package's code and rule files. The version number would not do, as they can change while it stays."""
     paths = sorted(path for path in _PACKAGE.rglob("*") if path.suffix in _RULES)
     return hashlib.sha256(b"".join(map(Path.read_bytes, paths))).hexdigest()
+
+
+def identity() -> str:
+    """Return a text that differs between installations. Its first word is the store's schema, such as `v0011`."""
+    schema = max(path.stem for path in _PACKAGE.glob("store/migrations/versions/v*.py"))
+    return f"{schema} {code_digest()} {sys.prefix}"

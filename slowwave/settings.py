@@ -13,22 +13,17 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
-from platformdirs import user_data_path
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError, model_validator
 from pydantic_settings import BaseSettings, InitSettingsSource, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
 from slowwave.errors import InputError
-from slowwave.home import HOST, Home
+from slowwave.home import HOST, Home, absolute, current_home, default_home
 from slowwave.hosts import registry
 from slowwave.validation import explain_faults
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 # This avoids Prefect's default of 4200, which the user's own Prefect server may need.
 DEFAULT_PORT = 4217
-
-
-def _absolute(path: Path) -> Path:
-    return Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111 (Path's own raises on "~typo")
 
 
 def _web_address(url: str) -> str:
@@ -73,19 +68,14 @@ def _function_name(name: str) -> str:
 FunctionNames = Annotated[
     list[Annotated[str, AfterValidator(_function_name)]], NoDecode, BeforeValidator(_split_at_commas)
 ]
-Folder = Annotated[Path, AfterValidator(_absolute)]
+Folder = Annotated[Path, AfterValidator(absolute)]
 WebAddress = Annotated[str, AfterValidator(_web_address)]
-
-
-def _default_home() -> Path:
-    # PostgreSQL refuses to run as root, and no other user can enter root's own folder.
-    return Path("/var/lib/slowwave") if os.geteuid() == 0 else user_data_path("slowwave")
 
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="SLOWWAVE_", env_ignore_empty=True, hide_input_in_errors=True)
 
-    home: Folder = Field(default_factory=_default_home)
+    home: Folder = Field(default_factory=default_home)
     """The folder for slowwave's state, which only the variable can set. By default the platform's data folder, or
     `/var/lib/slowwave` for root."""
     database_url: str | None = Field(default=None, repr=False)
@@ -171,7 +161,7 @@ class Settings(BaseSettings):
         dotenv_settings: PydanticBaseSettingsSource,
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
-        home = _home(init_settings().get("home"))
+        home = current_home(init_settings().get("home"))
         return (
             init_settings,
             env_settings,
@@ -182,7 +172,7 @@ class Settings(BaseSettings):
 
 def load_settings() -> Settings:
     """Return the current settings. They are validated again only when a variable or the file has changed."""
-    home = _home()
+    home = current_home()
     variables = {name: os.environ[name] for name in os.environ if name.upper().startswith(("SLOWWAVE_", "HOME"))}
     inputs = home.settings_file, variables, _other_programs_variables(home), _read_file(home.settings_file)
     return _checked(repr(inputs)).model_copy()
@@ -201,12 +191,8 @@ def _checked(inputs: str) -> Settings:
         ]
         raise InputError(
             f"Bad setting: {'; '.join(faults)}. "
-            f"Correct its SLOWWAVE_* or PREFECT_API_URL variable, or its line in {_home().settings_file}."
+            f"Correct its SLOWWAVE_* or PREFECT_API_URL variable, or its line in {current_home().settings_file}."
         ) from None
-
-
-def _home(given: Path | str | None = None) -> Home:
-    return Home(_absolute(Path(given or os.environ.get("SLOWWAVE_HOME") or _default_home())))
 
 
 def _other_programs_variables(home: Home) -> dict[str, Any]:

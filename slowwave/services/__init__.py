@@ -13,8 +13,10 @@ from slowwave.services import http_server, own_servers, runner
 from slowwave.services.daemon import Daemon
 from slowwave.services.postgres import Postgres
 from slowwave.services.prefect_server import CLIENT_ENVIRONMENT, USER, PrefectServer
-from slowwave.services.processes import wait_until
-from slowwave.services.usage import RUNNER, Usage, ensure_watching, shut_down
+from slowwave.services.processes import one_at_a_time, wait_until
+from slowwave.services.startup import Startup
+from slowwave.services.usage import PATIENCE, RUNNER, Usage, shut_down
+from slowwave.services.watch import ensure_watching
 
 if TYPE_CHECKING:
     from slowwave.settings import Settings
@@ -109,18 +111,26 @@ def up(settings: Settings) -> None:
     """Start the servers and the runner, and return once the schedules are in place."""
     with prefect(settings) as client_environment, _explaining_system_errors():
         keep_up(settings)
+        startup = Startup(Home(settings.home))
+        startup.wanted.touch(mode=0o600)
+        if not Daemon(settings.home, RUNNER).is_running():
+            startup.save_variables(settings)
+            startup.record_release()
         with http_server.starting(settings.home, runner.portable_environment(settings) | client_environment):
             runner.ensure_running(settings, client_environment)
 
 
-def down(settings: Settings, *, patience: float = 60) -> list[str]:
+def down(settings: Settings, *, patience: float = PATIENCE) -> list[str]:
     """Stop all services and return their names. Running commands get `patience` seconds to finish their page."""
     home = Home(settings.home)
     with _explaining_system_errors():
         if not home.services.exists():
             return []
         home.private_folder("services")
-        return shut_down(home, patience)
+        startup = Startup(home)
+        with one_at_a_time(startup.lock):
+            startup.wanted.unlink(missing_ok=True)
+            return shut_down(home, patience)
 
 
 def _local_prefect(settings: Settings) -> dict[str, str]:

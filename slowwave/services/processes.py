@@ -105,6 +105,6 @@ def try_exclusive(descriptor: int) -> bool:
 def one_at_a_time(path: Path) -> Iterator[int]:
     with lock_file(path) as descriptor:
         if not wait_until(lambda: try_exclusive(descriptor), 1):
-            say("Waiting for another slowwave command that is starting the services...")
+            say("Waiting for another slowwave command that is starting or stopping the services...")
             fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield descriptor

@@ -6,7 +6,6 @@ Each command that uses them holds a shared file lock; stopping them takes that l
 import fcntl
 import os
 import signal
-import sys
 import time
 import uuid
 from collections.abc import Iterator
@@ -20,11 +19,13 @@ from slowwave.services import processes
 from slowwave.services.daemon import Daemon
 from slowwave.services.postgres import Postgres
 from slowwave.services.prefect_server import PrefectServer
-from slowwave.services.processes import lock_file, one_at_a_time, say, try_exclusive, wait_until
+from slowwave.services.processes import lock_file, say, try_exclusive, wait_until
 
 RUNNER = "runner"
 SERVER = "server"
 IDLE_WATCH = "idle-watch"
+PATIENCE = 60
+"""How many seconds running commands get to finish their page when the services stop."""
 
 
 class Usage:
@@ -99,47 +100,3 @@ def stop_servers(home: Home) -> list[str]:
     """Stop Prefect and then PostgreSQL, in which Prefect keeps its state. Returns the names of those that ran."""
     stopped = ["Prefect"] if PrefectServer(home).daemon.stop(patience=15) else []
     return [*stopped, "PostgreSQL"] if Postgres(home).stop() else stopped
-
-
-def ensure_watching(home: Home) -> None:
-    """Start the small background process that stops the servers once nobody uses them. It runs `main`."""
-    daemon = Daemon(home.path, IDLE_WATCH)
-    if not daemon.is_running():
-        with one_at_a_time(daemon.file("lock")):
-            if not daemon.is_running():
-                daemon.start([sys.executable, "-P", "-c", f"from {__name__} import main; main()", home.path])
-
-
-def main() -> None:
-    home = Home(Path(sys.argv[1]))
-    watch = Daemon(home.path, IDLE_WATCH)
-    daemons = [Daemon(home.path, SERVER), Daemon(home.path, RUNNER), PrefectServer(home).daemon, Postgres(home).daemon]
-    seen: dict[Daemon, psutil.Process] = {}
-    try:
-        with lock_file(Usage(home).lock) as first:
-            while os.path.samestat(os.fstat(first), Usage(home).lock.stat()):
-                seen |= {daemon: process for daemon in daemons if (process := daemon.process())}
-                if _stop_if_idle(home, watch, daemons):
-                    return
-                time.sleep(1)
-    except FileNotFoundError:
-        pass
-    # The home was deleted along with its pid files, so `down` could no longer find these servers. Stop them now.
-    for daemon in daemons:
-        if daemon in seen:
-            request = signal.SIGINT if daemon.name == "postgres" else signal.SIGTERM
-            processes.stop_with_children(seen[daemon], request, patience=10)
-
-
-def _stop_if_idle(home: Home, watch: Daemon, daemons: list[Daemon]) -> bool:
-    usage = Usage(home)
-    with lock_file(usage.lock) as descriptor:
-        if not try_exclusive(descriptor):
-            os.utime(descriptor)  # Record the use here, since a command that is killed cannot record when it left.
-            return False
-        if any(daemon.is_running() for daemon in daemons) and not usage.idle_time_is_up():
-            return False
-        stop_servers(home)
-        # Do this while the lock is held, so that the next command starts a new watcher.
-        watch.pid_file.unlink(missing_ok=True)
-        return True

@@ -10,10 +10,12 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from slowwave.errors import InputError
+from slowwave.home import current_home
 from slowwave.interfaces.cli.app import DEFAULTS, LOOK, SERVICES, Common, Json, app
 from slowwave.interfaces.cli.output import remark, show
 from slowwave.owner.health.status import Deployed, Status, WorkspaceStatus
-from slowwave.services import runner
+from slowwave.services import autostart
+from slowwave.services.foreground import take_over
 from slowwave.settings import load_settings
 from slowwave.store.sign_ins import LINK_MINUTES
 from slowwave.text import counted
@@ -38,7 +40,7 @@ def status(
 @app.command(group=SERVICES)
 def up(
     *,
-    foreground: Annotated[bool, Parameter(help="Stay until stopped, for systemd, launchd and containers.")] = False,
+    foreground: Annotated[bool, Parameter(help="Stay until stopped, for containers and supervisors.")] = False,
     json: Json = False,
 ) -> None:
     """Start the services, the HTTP server, and a runner that dreams for each added workspace on its schedule."""
@@ -51,9 +53,17 @@ def up(
     try:
         with suppress(KeyboardInterrupt):
             show(Workspace.up(), json, _status_lines)
-            runner.follow(load_settings().home)
+            take_over(load_settings().home)
     finally:
         Workspace.down()
+
+
+@app.command(name="autostart", group=SERVICES)
+def autostart_(
+    *, foreground: Annotated[bool, Parameter(help="Start in any case, and stay, as the user service does.")] = False
+) -> None:
+    """Start the services in the background if a reboot or a crash ended them, but not after `down`. For plugins."""
+    (autostart.run_as_service if foreground else autostart.start_if_needed)(current_home())
 
 
 @app.command(group=SERVICES)
