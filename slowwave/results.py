@@ -58,6 +58,10 @@ class Memory(Result):
     """The memory's own text, if the editor of release b9b91d3 reworded it."""
     section: str | None = None
     """The section of an entry that the editor wrote."""
+    time: datetime | None = None
+    """When it was last stated: the time of a write or a message, or the start of a note's day."""
+    metadata: dict[str, str | int | float | bool | None] = {}
+    """The metadata that it was written with. An entry has that of the lines that it cites."""
 
     @property
     def full_text(self) -> str:

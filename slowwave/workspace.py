@@ -15,6 +15,7 @@ from slowwave.agent.writes import batches, notes, reported_events
 from slowwave.deployments import calls
 from slowwave.dream import Dream, open_dream
 from slowwave.jsonl import Records
+from slowwave.model.metadata import Value
 from slowwave.owner import news
 from slowwave.owner.health import hooks, survey
 from slowwave.owner.health.audit import audit
@@ -63,6 +64,7 @@ from slowwave.scheduling.status import fleet_status
 from slowwave.settings import load_settings
 from slowwave.store import catalogue, lessons, sign_ins
 from slowwave.store.access import open_database
+from slowwave.store.filters import Bound, Filter
 from slowwave.store.runs import history, proposals
 from slowwave.store.runs.changes import Change, with_texts
 
@@ -140,10 +142,20 @@ class Workspace:
         with sigterm.passing_on():
             return calls.check_and_run_flow(verb, self._name_or_folder, self._now, **parameters)
 
-    def list(self, *, status: str | None = None, limit: int | None = None, offset: int = 0) -> builtins.list[Memory]:
-        """Return every memory, or only those with this status."""
+    def list(
+        self,
+        *,
+        status: str | None = None,
+        limit: int | None = None,
+        offset: int = 0,
+        since: Bound = None,
+        until: Bound = None,
+        metadata: Mapping[str, Value] | None = None,
+    ) -> builtins.list[Memory]:
+        """Return every memory, or only those with this status. The filters are those of `search`."""
         with self._open() as dream:
-            return builtins.list(catalogue.all_memories(dream.store, status, limit, offset))
+            only = Filter.of(dream.session, since, until, metadata)
+            return builtins.list(catalogue.all_memories(dream.store, status, limit, offset, only))
 
     def context(self, query: str | None = None, *, max_tokens: int | None = None, block: bool = True) -> Context:
         """Return the text for an agent's prompt: the block, and then the memories outside it that bear on `query`.
@@ -219,15 +231,26 @@ class Workspace:
         return ChangeResult(memory=result.memories[0], warnings=result.warnings)
 
     def search(
-        self, query: str, *, limit: int = DEFAULT_LIMIT, archived: bool = False, record: bool = True
+        self,
+        query: str,
+        *,
+        limit: int = DEFAULT_LIMIT,
+        archived: bool = False,
+        record: bool = True,
+        min_score: float | None = None,
+        since: Bound = None,
+        until: Bound = None,
+        metadata: Mapping[str, Value] | None = None,
     ) -> SearchResults:
         """Return the active memories that best match by meaning and by text; with `archived`, those of any status.
 
         The results are recorded as recalled, unless `record` is false. The list has the search's `warnings`.
+        `since` and `until` take a time or a whole day, and are inclusive. They and `metadata` apply before `limit`.
         """
-        query = checked(query, limit)
+        query = checked(query, limit, min_score)
         with self._open(changes=True) as dream:
-            return _search(dream, query, limit, archived=archived, record=record)
+            only = Filter.of(dream.session, since, until, metadata)
+            return _search(dream, query, limit, archived=archived, record=record, only=only, min_score=min_score)
 
     def explain(self, id_or_text: str) -> Explanation | Matches:
         """Explain why a memory is in MEMORY.md or not, or why a line was refused. `.lines()` gives it as text.
@@ -393,10 +416,17 @@ class Workspace:
         with self._open() as dream:
             return import_file(dream, file)
 
-    def list_frame(self, *, status: str | None = None) -> "DataFrame":
+    def list_frame(
+        self,
+        *,
+        status: str | None = None,
+        since: Bound = None,
+        until: Bound = None,
+        metadata: Mapping[str, Value] | None = None,
+    ) -> "DataFrame":
         """Return the result of `list` as a pandas frame, indexed by id."""
-        with self._open() as dream:
-            return tables.to_frame(tables.memory_table(catalogue.all_memories(dream.store, status)))
+        memories = self.list(status=status, since=since, until=until, metadata=metadata)
+        return tables.to_frame(tables.memory_table(memories))
 
     def runs_frame(self, *, limit: int = 20) -> "DataFrame":
         """Return the result of `runs` as a pandas frame, indexed by id."""

@@ -6,6 +6,7 @@ from slowwave.errors import InputError, NotFoundError
 from slowwave.model.state import PROTECTED
 from slowwave.results import Memory
 from slowwave.store.connections import Row
+from slowwave.store.filters import NO_FILTER, Filter
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Store
 from slowwave.text import one_line
@@ -15,9 +16,12 @@ SQL = queries_beside(__file__)
 _BATCH = 5000
 
 
-def describe(store: Store, ids: Sequence[str]) -> list[Memory]:
-    """Return the memories with these ids, in the same order, skipping unknown ids."""
-    rows = {row["id"]: row for row in store.rows(SQL["describe"], ids=list(ids))}
+def describe(store: Store, ids: Sequence[str], found_by: Filter = NO_FILTER) -> list[Memory]:
+    """Return the memories with these ids, in the same order, skipping unknown ids.
+
+    A memory that was stated several times shows the time and the metadata that met the filter `found_by`.
+    """
+    rows = {row["id"]: row for row in store.rows(SQL["describe"], ids=list(ids), **found_by.parameters)}
     if kept := [id for id, row in rows.items() if row.pop("was_kept")]:
         for changes in store.rows(SQL["as_kept"], ids=kept):
             rows[changes["id"]] |= changes
@@ -28,13 +32,14 @@ def describe(store: Store, ids: Sequence[str]) -> list[Memory]:
 
 
 def all_memories(
-    store: Store, status: str | None = None, limit: int | None = None, offset: int = 0
+    store: Store, status: str | None = None, limit: int | None = None, offset: int = 0, only: Filter = NO_FILTER
 ) -> Iterator[Memory]:
     """Yield the memories in the order of their notes, oldest first, and then the suggestions, best first."""
     places = {row["id"]: place for place, row in enumerate(suggestions(store), 1)}
-    ids = sorted(store.column(SQL["ids"], status=status), key=lambda id: places.get(id, 0))[offset:][:limit]
+    passing = store.column(SQL["ids"].replace("{passes}", only.condition), status=status, **only.parameters)
+    ids = sorted(passing, key=lambda id: places.get(id, 0))[offset:][:limit]
     for start in range(0, len(ids), _BATCH):
-        yield from describe(store, ids[start : start + _BATCH])
+        yield from describe(store, ids[start : start + _BATCH], only)
 
 
 def suggestions(store: Store, limit: int | None = None) -> list[Row]:

@@ -12,11 +12,12 @@ ORDER BY own.suggestion DESC, m.text COLLATE "C", m.id LIMIT %(limit)s;
 SELECT m.id
 FROM memories m
 JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (m.workspace_id, m.id)
-WHERE m.workspace_id = %(workspace)s AND l.status = coalesce(%(status)s, l.status)
+WHERE m.workspace_id = %(workspace)s AND l.status = coalesce(%(status)s, l.status) AND {passes}
 ORDER BY m.day, m.line, m.text COLLATE "C", m.id;
 
 -- name: describe
--- A faulty row is listed too, without the times that cannot be trusted.
+-- A faulty row is listed too, without the times that cannot be trusted. Of a memory's occurrences, the latest that
+-- meets the filter gives the time, and has the last word on each key of the metadata.
 SELECT
     m.id, m.text, m.confidence, m.successor_id,
     l.status, l.reason, l.promoted, l.pinned, l.revision, l.set_aside,
@@ -31,10 +32,18 @@ SELECT
     t.recalls, t.sightings, t.helpful, t.unhelpful,
     ({{places}} AND s.memory_id = m.id) AS sources,
     (SELECT section FROM entries WHERE workspace_id = %(workspace)s AND memory_id = m.id) AS section,
+    stated.time, stated.metadata,
     'edited:keep' = ANY(m.cues) AS was_kept
 FROM lifecycle l
 JOIN memories m ON (m.workspace_id, m.id) = (l.workspace_id, l.memory_id)
 CROSS JOIN LATERAL ({{tally}}) t
+CROSS JOIN LATERAL (
+    SELECT coalesce(max(o.time) FILTER (WHERE o.meets), max(o.time)) AS time, coalesce(
+        jsonb_object_agg(pair.key, pair.value ORDER BY o.meets, o.time, o.number) FILTER (WHERE pair.key IS NOT NULL), '{}'
+    ) AS metadata
+    FROM (SELECT *, {{meets_filter}} AS meets FROM ({{occurrences}}) o) o
+    LEFT JOIN LATERAL jsonb_each(o.metadata) pair ON true
+) stated
 WHERE l.workspace_id = %(workspace)s AND l.memory_id = ANY(%(ids)s);
 
 -- name: as_kept

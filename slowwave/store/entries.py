@@ -84,9 +84,7 @@ class Rejection:
 def active(session: Session, also: Collection[str] = ()) -> dict[str, Entry]:
     """Return the active entries, and any memories named in `also`, by id and oldest first."""
     since = session.now - timedelta(days=session.rule.half_life_days)
-    rows = session.store.rows(
-        SQL["active"], also=list(also), since=since, zone=session.rule.zone.key, usual=DEFAULT_IMPORTANCE
-    )
+    rows = session.store.rows(SQL["active"], also=list(also), since=since, usual=DEFAULT_IMPORTANCE)
     return {row["id"]: Entry(**row) for row in rows}
 
 

@@ -143,3 +143,39 @@ SELECT coalesce(e.section || ': ', '') || successor.text FROM memories successor
 LEFT JOIN entries e ON (e.workspace_id, e.memory_id) = (successor.workspace_id, successor.id)
 WHERE (successor.workspace_id, successor.id) = (m.workspace_id, m.successor_id)
     AND right(d.reason, length(successor.id) + 1) = ' ' || successor.id
+
+-- name: same_fact
+-- An array of the ids of the memory `m` and of the duplicates that a dream merged into it.
+m.id || ARRAY(
+    SELECT twin.id FROM memories twin
+    WHERE twin.workspace_id = %(workspace)s AND twin.successor_id = m.id AND (
+        SELECT reason FROM lifecycle WHERE workspace_id = %(workspace)s AND memory_id = twin.id
+    ) = 'restated'
+)
+
+-- name: occurrences
+-- The time and metadata of each occasion on which the memory `m` was stated. Those of its duplicates count, and for an
+-- entry those of the lines that it cites. A note counts from the start of its day. There is always at least one row.
+SELECT stated.number, coalesce(stated.metadata, '{}') AS metadata, coalesce(stated.time, (
+    SELECT CASE WHEN origin IN ('write', 'hand') THEN created_at ELSE day::timestamp AT TIME ZONE %(zone)s END
+    FROM memories WHERE workspace_id = %(workspace)s AND id = m.id
+)) AS time
+FROM (
+    SELECT {{same_fact}} || ARRAY(
+        SELECT unnest(stated_ids) COLLATE "C" FROM citations WHERE workspace_id = %(workspace)s AND memory_id = m.id
+    ) AS ids
+    OFFSET 0
+) behind
+LEFT JOIN LATERAL (
+    SELECT number, time, metadata FROM occurrences WHERE workspace_id = %(workspace)s AND memory_id = ANY(behind.ids)
+    UNION ALL
+    SELECT 0, day::timestamp AT TIME ZONE %(zone)s, NULL FROM evidence
+    WHERE workspace_id = %(workspace)s AND stated_id = ANY(behind.ids) AND kind = 'sighting'
+) stated ON true
+
+-- name: meets_filter
+-- Whether the occurrence `o` meets a `Filter`. Values are compared as text, since a URL cannot tell 7 from "7".
+o.time BETWEEN coalesce(%(filter_since)s::timestamptz, '-infinity') AND coalesce(%(filter_until)s::timestamptz, 'infinity')
+AND NOT EXISTS (
+    SELECT FROM jsonb_each_text(%(filter_metadata)s) wanted WHERE o.metadata ->> wanted.key IS DISTINCT FROM wanted.value
+)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from slowwave.model import state as states
 from slowwave.model.state import Reason, State
-from slowwave.store import lifecycle
+from slowwave.store import lifecycle, occurrences
 from slowwave.store.queries import queries_beside
 from slowwave.store.session import Session
 from slowwave.store.store import Store
@@ -132,6 +132,7 @@ def reword(session: Session, id: str, text: str, origin: Literal["write", "hand"
     if store.value(SQL["body_hash"], id=id) != body_hash(text):
         version = new_id()
         store.execute(SQL["copy_as_version"], id=id, version=version, now=session.now)
+        occurrences.inherit(store, version, [id])
         state = State(version, session.rule, session.now, session.now)
         archived = states.archive(state, Reason.REPLACED, session.now)
         lifecycle.start(session, [archived], "versioned", {version: why})
@@ -154,6 +155,11 @@ def set_confidence(store: Store, id: str, confidence: float) -> None:
 
 def set_day(store: Store, id: str, day: date) -> None:
     store.execute(SQL["set_day"], id=id, day=day)
+
+
+def advance_day(store: Store, id: str, day: date) -> None:
+    """Set a memory's day, unless it already has a later one."""
+    store.execute(SQL["advance_day"], id=id, day=day)
 
 
 def set_successor(store: Store, ids: Collection[str], successor_id: str | None) -> None:

@@ -60,5 +60,8 @@ UPDATE memories SET confidence = %(confidence)s WHERE workspace_id = %(workspace
 -- name: set_day
 UPDATE memories SET day = %(day)s WHERE workspace_id = %(workspace)s AND id = %(id)s;
 
+-- name: advance_day
+UPDATE memories SET day = %(day)s WHERE workspace_id = %(workspace)s AND id = %(id)s AND day < %(day)s;
+
 -- name: set_successor
 UPDATE memories SET successor_id = %(successor)s WHERE workspace_id = %(workspace)s AND id = ANY(%(ids)s);

@@ -21,6 +21,7 @@ WORKSPACE_TABLES = (
     "notes",
     "sources",
     "refusals",
+    "occurrences",
     "evidence",
     "receipts",
     "tombstones",

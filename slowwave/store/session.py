@@ -19,6 +19,7 @@ MAX_WARNINGS_PER_CODE = 20
 class Session:
     def __init__(self, store: Store, workspace: Registration, rule: Rule, now: datetime) -> None:
         self.store = store
+        store.zone = rule.zone.key
         self.workspace = workspace
         self.rule = rule
         """The retention settings used to compute new due times, including the workspace's time zone."""

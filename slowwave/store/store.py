@@ -42,11 +42,13 @@ def as_json(value: object) -> Jsonb:
 
 
 class Store:
-    """Runs queries for one workspace, passing its id as the parameter `%(workspace)s`."""
+    """Runs queries for one workspace, passing its id as `%(workspace)s` and its time zone as `%(zone)s`."""
 
     def __init__(self, connection: Connection, workspace_id: int, url: str = "", *, dry: bool = False) -> None:
         self.connection = connection
         self.workspace_id = workspace_id
+        self.zone = "UTC"
+        """The name of the workspace's time zone, which its session sets."""
         self.url = url
         """The database's URL, for opening further connections."""
         self.dry = dry
@@ -58,7 +60,7 @@ class Store:
         # Inline the id, so that each workspace gets a plan that suits its size.
         if self.connection.prepare_threshold is not None:
             query = query.replace("%(workspace)s", str(self.workspace_id))
-        return self.connection.execute(query, {"workspace": self.workspace_id, **parameters})
+        return self.connection.execute(query, {"workspace": self.workspace_id, "zone": self.zone, **parameters})
 
     def rows(self, query: str, /, **parameters: object) -> list[Row]:
         return self.execute(query, **parameters).fetchall()

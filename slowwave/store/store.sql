@@ -38,7 +38,7 @@ ON CONFLICT (workspace_id, name) DO UPDATE SET value = excluded.value WHERE mark
 DELETE FROM marks WHERE workspace_id = %(workspace)s AND name = %(name)s;
 
 -- name: analyze
-ANALYZE (SKIP_LOCKED) memories, memory_terms, lifecycle, sources, evidence, receipts, pair_keys;
+ANALYZE (SKIP_LOCKED) memories, memory_terms, lifecycle, sources, occurrences, evidence, receipts, pair_keys;
 
 -- name: estimate_size
 EXPLAIN (FORMAT JSON) SELECT FROM memories WHERE workspace_id = %(workspace)s;

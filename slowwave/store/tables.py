@@ -8,7 +8,7 @@ from datetime import date, datetime
 from typing import Any
 
 from pgvector.sqlalchemy import VECTOR
-from sqlalchemy import ForeignKeyConstraint, Index, Text, text
+from sqlalchemy import Column, ForeignKeyConstraint, Index, Text, text
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 from sqlmodel import Field
 
@@ -177,6 +177,19 @@ class SourceRow(Scoped, table=True):
     grounds: dict[str, float] | None = json_column()
     headings: list[str] | None = json_column()
     voice: str | None = text_column()
+
+
+class OccurrenceRow(Scoped, table=True):
+    """One occasion on which an application stated a memory."""
+
+    __tablename__ = "occurrences"
+    __table_args__ = (_of_memory(),)
+
+    memory_id: str = key_column(primary_key=True)
+    number: int = Field(primary_key=True)
+    time: datetime = time_column()
+    metadata_: dict[str, Any] = Field(sa_column=Column("metadata", JSONB, nullable=False))
+    """SQLAlchemy reserves the attribute `metadata`."""
 
 
 class EvidenceRow(Scoped, table=True):

@@ -6,6 +6,8 @@ from statistics import fmean
 from typing import Protocol
 
 from slowwave.store import search_index
+from slowwave.store.connections import Row
+from slowwave.store.filters import NO_FILTER, Filter
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Store
 
@@ -36,18 +38,19 @@ def fuse(retrievers: Sequence[Retriever], limit: int) -> dict[str, float]:
 
 
 class Scope:
-    def __init__(self, store: Store, today: date, *, archived: bool = False) -> None:
+    def __init__(self, store: Store, today: date, *, archived: bool = False, only: Filter = NO_FILTER) -> None:
         self.store = store
         self.size = int(store.value(SQL["size"], most=_COUNTED_UP_TO))
         """The number of memories in the workspace, counted only up to 10,000 because more makes no difference."""
         is_large = self.size > search_index.EXACT_UP_TO
         self.term_table: str | None = store.value(SQL["term_table"]) if is_large else None
         """The name of the workspace's own term index table, if a dream has built one."""
-        self._visible = "true" if archived else f"({SQL['visible']})".replace("%(today)s", f"date '{today}'")
+        visible = "true" if archived else f"({SQL['visible']})".replace("%(today)s", f"date '{today}'")
+        self._visible, self._parameters = f"({visible} AND {only.condition})", only.parameters
 
-    def applied_to(self, query: str) -> str:
-        """Replace `{visible}` in a query with the SQL condition that the memory `m` may be returned."""
-        return query.replace("{visible}", self._visible)
+    def rows(self, query: str, /, **parameters: object) -> list[Row]:
+        """Run a query in which `{visible}` stands for the condition that the memory `m` may be returned."""
+        return self.store.rows(query.replace("{visible}", self._visible), **self._parameters, **parameters)
 
     def ids(self, query: str, /, **parameters: object) -> list[str]:
-        return self.store.column(self.applied_to(query), **parameters)
+        return [row["id"] for row in self.rows(query, **parameters)]

@@ -21,6 +21,7 @@ from slowwave.policy import Policy
 from slowwave.results import ScoredMemory, SearchResults
 from slowwave.store import catalogue
 from slowwave.store.connections import describe
+from slowwave.store.filters import NO_FILTER, Filter
 from slowwave.store.queries import queries_beside
 from slowwave.store.runs.stage import Page
 from slowwave.store.session import Session
@@ -36,8 +37,8 @@ _WORTH_WAITING_FOR = 32
 _PATIENCE = "10s"
 
 
-def checked(query: str, limit: int) -> str:
-    """Return the query as one clean line. Raises InputError if the query or the limit is out of range."""
+def checked(query: str, limit: int, min_score: float | None = None) -> str:
+    """Return the query as one clean line. Raises InputError if an argument is out of range."""
     query = one_line(query)
     if not query:
         raise InputError("The query is empty. Give a question or a few words.")
@@ -45,6 +46,8 @@ def checked(query: str, limit: int) -> str:
         raise InputError(f"The query has {len(query):,} characters. Shorten it to {MAX_QUERY_LENGTH:,} or fewer.")
     if not 1 <= limit <= MAX_LIMIT:
         raise InputError(f"The limit is {limit}. Give one from 1 to {MAX_LIMIT:,}.")
+    if min_score is not None and not 0 <= min_score <= 1:
+        raise InputError(f"The minimum score is {min_score}. Give one from 0 to 1.")
     return query
 
 
@@ -58,10 +61,12 @@ def search(
     *,
     archived: bool,
     record: bool,
+    only: Filter = NO_FILTER,
+    min_score: float | None = None,
 ) -> SearchResults:
     with _best_effort(session, "notes_not_read", "Changed notes were not read"):
         ingest.catch_up()
-    scope = Scope(session.store, session.today, archived=archived)
+    scope = Scope(session.store, session.today, archived=archived, only=only)
     retrievers: list[Retriever] = [ByWording(scope, query)]
     if scope.size and (vector := _embed_query(session, embedder, query)):
         _embed_pending(session, embedder)
@@ -69,11 +74,12 @@ def search(
     matches = fuse(retrievers, max(limit, COMPARED))
     doubts = find_corrections(session.store, list(matches), limit)
     scores = {id: round(min(score, 1), 4) for id, score in islice(newer_first(matches, doubts).items(), limit)}
+    scores = {id: score for id, score in scores.items() if score >= (min_score or 0)}
     aged = set(session.store.column(SQL["aged"], ids=list(scores)))  # Recording the recalls will revive these.
     if record and scores:
         with _best_effort(session, "recall_not_recorded", "These results were not recorded as recalls"):
             _record(session, policy, query, scores)
-    memories = catalogue.describe(session.store, list(scores))
+    memories = catalogue.describe(session.store, list(scores), only)
     results = (
         ScoredMemory(
             **dict(m),

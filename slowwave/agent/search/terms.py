@@ -46,7 +46,7 @@ class ByWording:
     def _look_up(self, count: int, **bounds: int | None) -> Row:
         scope = self._scope
         holders = SQL["own_holders"].format(table=scope.term_table) if scope.term_table else SQL["shared_holders"]
-        query = scope.applied_to(SQL["look_up"].replace("{holders}", holders))
+        query = SQL["look_up"].replace("{holders}", holders)
         parameters = {"query": self._query, "size": scope.size, "halving": _HALVING_LENGTH, "count": count}
-        (found,) = scope.store.rows(query, **parameters, **bounds)
+        (found,) = scope.rows(query, **parameters, **bounds)
         return found

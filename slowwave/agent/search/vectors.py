@@ -48,7 +48,7 @@ class ByMeaning:
 
     def _ids(self, query: str, **parameters: object) -> list[str]:
         """Run a query and return its ids, caching their distances so that `scores` need not read the vectors again."""
-        rows = self.scope.store.rows(self.scope.applied_to(query), model=self.model, vector=self._literal, **parameters)
+        rows = self.scope.rows(query, model=self.model, vector=self._literal, **parameters)
         self._distances.update((row["id"], row["distance"]) for row in rows if row["distance"] is not None)
         return [row["id"] for row in rows]
 

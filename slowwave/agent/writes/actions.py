@@ -5,6 +5,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
+from slowwave.agent.writes.metadata import secret_keys
+from slowwave.model.metadata import Metadata, Time
 from slowwave.notes.markup import defused
 from slowwave.notes.placeholder import is_placeholder
 from slowwave.notes.secrets import holds_secret
@@ -17,9 +19,9 @@ Line = Annotated[str, Field(max_length=MAX_TEXT_LENGTH), AfterValidator(one_line
 
 _NEEDS = {"create": {"text"}, "update": {"id"}, "merge": {"ids", "text"}, "archive": {"id"}}
 _TAKES = {
-    "create": {"id", "text", "confidence", "expires", "sources", "expected_revision"},
-    "update": {"id", "text", "confidence", "expires", "expected_revision"},
-    "merge": {"id", "ids", "text", "confidence", "expires", "expected_revisions"},
+    "create": {"id", "text", "confidence", "expires", "time", "metadata", "sources", "expected_revision"},
+    "update": {"id", "text", "confidence", "expires", "time", "metadata", "expected_revision"},
+    "merge": {"id", "ids", "text", "confidence", "expires", "time", "metadata", "expected_revisions"},
     "archive": {"id", "expected_revision"},
 }
 
@@ -71,6 +73,13 @@ class Action(BaseModel):
     expires: date | str | None = None
     """The last local day on which the memory is true. A value that is not a year, month and day is ignored, with
     a warning."""
+    time: Time | None = None
+    """When the fact was stated, in ISO format; by default now. Without an offset it is in the workspace's zone.
+    `update` and `merge` keep the earlier times unless this replaces them."""
+    metadata: Metadata | None = None
+    """A flat object by which searches and lists can filter: up to 32 keys of up to 64 letters, digits and `_:/-`, each
+    with a number, true, false, null or a string of up to 1,000 characters. Secrets are refused. A `create` of a known
+    text adds to that memory's metadata; `update` and `merge` keep it unless this replaces it."""
     sources: tuple[Citation, ...] | None = None
     """For `create`: the note lines that support the memory, each with `path`, `start_line` and `end_line`."""
     expected_revision: int | None = None
@@ -105,10 +114,12 @@ class Action(BaseModel):
 
 
 def screen(action: Action) -> None:
-    """Raise Refusal if the action's text is a placeholder, or if its text or rationale seems to contain a secret."""
+    """Raise Refusal if the action's text is a placeholder, or if anything in the action seems to contain a secret."""
     if action.text is not None and is_placeholder(action.text):
         raise Refusal("placeholder", "its text is only a placeholder. Write the fact itself.")
     if holds_secret(action.text or "") or holds_secret(action.rationale):
         raise Refusal(
             "secret", "it seems to hold a secret, so it was not stored. Say where the secret is kept instead."
         )
+    if secret_keys(action.metadata or {}):
+        raise Refusal("secret", "its metadata seems to hold a secret, so it was not stored. Leave that value out.")

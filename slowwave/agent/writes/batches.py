@@ -6,7 +6,7 @@ from itertools import groupby
 import psycopg
 
 from slowwave.agent.writes.actions import Action, Refusal, screen
-from slowwave.agent.writes.effects import apply, draft_of
+from slowwave.agent.writes.effects import apply, draft_of, occurrence_of
 from slowwave.jsonl import Outcomes, Records, batches
 from slowwave.pipeline.ingest.evidence.receipts import KEY_REUSED
 from slowwave.pipeline.ingest.notes import Notebook
@@ -14,7 +14,7 @@ from slowwave.pipeline.ingest.stage import Ingest
 from slowwave.pipeline.memory_file.file import MemoryFile
 from slowwave.policy import Policy
 from slowwave.results import InputResult
-from slowwave.store import lifecycle, memories
+from slowwave.store import lifecycle, memories, occurrences
 from slowwave.store.connections import describe, is_transient, lost_workspace
 from slowwave.store.queries import queries_beside
 from slowwave.store.session import Session
@@ -91,6 +91,7 @@ class _Batch:
         try:
             with self.session.transaction():
                 memories.add(self.session, drafts, "created", {id: action.rationale for action, id in pairs})
+                occurrences.add(self.session.store, [occurrence_of(self.session, *pair) for pair in pairs])
                 self._issue_receipts(pairs)
         except psycopg.DatabaseError as error:
             if is_transient(error) or lost_workspace(error):

@@ -9,8 +9,9 @@ from slowwave.model.state import PROTECTED, Reason, State
 from slowwave.notes.reader import read_note
 from slowwave.pipeline.ingest.notes import Notebook
 from slowwave.pipeline.memory_file.document import split_lines
-from slowwave.store import lifecycle, memories
+from slowwave.store import lifecycle, memories, occurrences
 from slowwave.store.memories import Draft, Known
+from slowwave.store.occurrences import Occurrence
 from slowwave.store.queries import queries_beside
 from slowwave.store.session import Session
 from slowwave.store.store import Store
@@ -28,8 +29,10 @@ def apply(session: Session, notebook: Notebook, action: Action) -> tuple[str, st
     exists = action.id is not None and bool(memories.taken(session.store, [action.id]))
     if action.action == "update" or exists:
         outcome, id = _update(session, action)
+        _correct_occurrences(session, action, id)
     else:
         outcome, id = _create(session, action)
+        occurrences.add(session.store, [occurrence_of(session, action, id)])
     for citation in action.sources or ():
         _cite(session.store, notebook, id, citation)
     return outcome, id
@@ -40,11 +43,24 @@ def draft_of(session: Session, action: Action) -> Draft:
         action.line,
         action.line,
         "write",
-        session.today,
+        _day(session, action),
         action.id or memories.new_id(),
         confidence=1.0 if action.confidence is None else action.confidence,
         expires=_expiry(session, action),
     )
+
+
+def occurrence_of(session: Session, action: Action, id: str) -> Occurrence:
+    return Occurrence(id, session.in_zone(action.time or session.now), action.metadata or {})
+
+
+def _correct_occurrences(session: Session, action: Action, id: str) -> None:
+    occurrences.correct(session.store, id, action.time and session.in_zone(action.time), action.metadata)
+
+
+def _day(session: Session, action: Action) -> date:
+    """Return the day on which the fact was stated, by which a dream tells the later of two conflicting facts."""
+    return min(session.local_day(session.in_zone(action.time or session.now)), session.today)
 
 
 def _create(session: Session, action: Action) -> tuple[str, str]:
@@ -67,6 +83,8 @@ def _update(session: Session, action: Action) -> tuple[str, str]:
         memories.reword(session, id, action.line, "write", action.rationale)
     if not reworded or action.confidence is not None or action.expires is not None:
         _renew(session, action, id)
+    if action.time:
+        memories.set_day(session.store, id, _day(session, action))
     return "updated", id
 
 
@@ -80,7 +98,7 @@ def _renew(session: Session, action: Action, id: str) -> None:
     if action.confidence is not None:
         memories.set_confidence(session.store, id, action.confidence)
     if action.text is not None:  # A fact that is stated again is newer than any that corrected it meanwhile.
-        memories.set_day(session.store, id, session.today)
+        memories.advance_day(session.store, id, _day(session, action))
     state = lifecycle.change(session, [id], transition, why=action.rationale, action="updated").get(id)
     if state and state.reason is Reason.EXPIRED:
         remedy = "Write it with a later 'expires', or restore it."
@@ -95,6 +113,8 @@ def _merge(session: Session, action: Action) -> tuple[str, str]:
     _memory_with_same_text(session.store, action)
     draft = draft_of(session, action)
     memories.add(session, [draft], "created", {draft.id: action.rationale})
+    occurrences.inherit(session.store, draft.id, ids)
+    _correct_occurrences(session, action, draft.id)
     if any(state.pinned for state in inputs):
         lifecycle.change(session, [draft.id], states.pin, why="one of its inputs was pinned")
     memories.set_successor(session.store, ids, draft.id)

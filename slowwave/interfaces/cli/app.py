@@ -24,6 +24,11 @@ Json = Annotated[bool, Parameter(name="--json", help="Print one JSON value on st
 Yes = Annotated[bool, Parameter(name=["--yes", "-y"], help="Do not ask first.")]
 File = Annotated[str, Parameter(allow_leading_hyphen=True, help="A JSON Lines file, or - for stdin.")]
 Id = Annotated[str, Parameter(help="A memory's id, or its first characters.")]
+Since = Annotated[str | None, Parameter(help="Only what was stated at or after this ISO time or day.")]
+Until = Annotated[str | None, Parameter(help="Only what was stated at or before this ISO time or day.")]
+Metadata = Annotated[
+    dict[str, str] | None, Parameter(help="Only what has this metadata, given as `--metadata.KEY=VALUE`.")
+]
 
 
 @Parameter(name="*", group="Workspace")

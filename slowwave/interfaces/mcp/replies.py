@@ -1,7 +1,9 @@
 """The MCP tools' replies, cut down to the fields that are worth space in an agent's context."""
 
+from datetime import datetime
 from typing import Self
 
+from slowwave.model.metadata import Value
 from slowwave.results import ChangeResult, Notice, RefusedEdit, Result, SearchResults, Source
 
 
@@ -15,6 +17,8 @@ class Recalled(Result):
     old: bool
     voice: str | None
     sources: list[Source]
+    time: datetime | None
+    metadata: dict[str, Value]
 
 
 class Found(Result):

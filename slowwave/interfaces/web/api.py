@@ -3,13 +3,12 @@
 import json
 import tempfile
 from collections.abc import Iterator
-from datetime import datetime
 from functools import partial
 from typing import IO, Annotated, Any
 
 from fastapi import APIRouter, Body, Header, Query, Response
 from fastapi.responses import StreamingResponse
-from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, SkipValidation
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, SkipValidation
 
 from slowwave.agent.context import MAX_TOKENS
 from slowwave.agent.search.query import MAX_LIMIT, MAX_QUERY_LENGTH
@@ -18,8 +17,10 @@ from slowwave.editor.answer import Action as EditorAction
 from slowwave.interfaces.web import dreams
 from slowwave.interfaces.web.access import Reached
 from slowwave.interfaces.web.errors import RefusedError
+from slowwave.interfaces.web.filters import Filters
 from slowwave.interfaces.web.limits import MAX_BATCH, require_small
 from slowwave.interfaces.web.pagination import Paged
+from slowwave.model.metadata import IN_SUPPORTED_YEARS
 from slowwave.model.state import Status
 from slowwave.owner.health.status import WorkspaceStatus
 from slowwave.owner.insight.explanation import Explanation, Matches
@@ -50,12 +51,6 @@ Words = Annotated[str, Query(min_length=1, max_length=MAX_QUERY_LENGTH)]
 _BATCH = Body(json_schema_extra={"maxItems": MAX_BATCH})
 
 
-def _in_supported_years(time: datetime) -> datetime:
-    if not 1970 <= time.year <= 3000:
-        raise ValueError("should be between 1970 and 3000")
-    return time
-
-
 class Sent(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
@@ -72,7 +67,7 @@ class Forgetting(OneMemory):
 class GivenFeedback(OneMemory):
     kind: Feedback
     event_id: str | None = Field(default=None, description="A unique id, so that a repeat counts once.")
-    time: Annotated[AwareDatetime, AfterValidator(_in_supported_years)] | None = None
+    time: Annotated[AwareDatetime, IN_SUPPORTED_YEARS] | None = None
 
 
 class Answers(Sent):
@@ -164,21 +159,24 @@ def search(
     workspace: Reached,
     response: Response,
     query: Words,
+    filters: Filters,
     limit: Annotated[int, Query(ge=1, le=MAX_LIMIT)] = DEFAULT_LIMIT,
     archived: bool = False,
     record: bool = True,
+    min_score: Annotated[float | None, Query(ge=0, le=1)] = None,
 ) -> list[ScoredMemory]:
     """Search the memories, best first. The header `Slowwave-Warnings` has the codes of any warnings."""
-    found = workspace.search(query, limit=limit, archived=archived, record=record)
+    found = workspace.search(query, limit=limit, archived=archived, record=record, min_score=min_score, **filters)
     if found.warnings:
         response.headers["Slowwave-Warnings"] = ", ".join(sorted({warning.code for warning in found.warnings}))
     return found
 
 
 @router.get("/memories")
-def memories(workspace: Reached, pager: Paged, status: Status | None = None) -> list[Memory]:
+def memories(workspace: Reached, pager: Paged, filters: Filters, status: Status | None = None) -> list[Memory]:
     """List the memories, oldest first, with the suggestions last."""
-    return pager.trim(workspace.list(status=status and status.value, limit=pager.limit + 1, offset=pager.offset))
+    found = workspace.list(status=status and status.value, limit=pager.limit + 1, offset=pager.offset, **filters)
+    return pager.trim(found)
 
 
 @router.get("/context")

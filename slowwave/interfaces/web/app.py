@@ -12,6 +12,7 @@ from slowwave.deployments.requested import supervising
 from slowwave.interfaces.web import api, entrance, metrics, operator, pages, sign_ins, tools
 from slowwave.interfaces.web.access import Gate
 from slowwave.interfaces.web.errors import Failed, RefusedError, answer_errors
+from slowwave.interfaces.web.filters import documented_name
 from slowwave.interfaces.web.limits import MAX_BATCH, MAX_BODY_BYTES, BodyLimit, RateLimit
 from slowwave.settings import load_settings
 
@@ -59,7 +60,7 @@ async def _refuse_unknown_parameters(request: Request) -> None:
         return
     route = request.app.openapi()["paths"][request.scope["route"].path_format][request.method.lower()]
     known = [parameter["name"] for parameter in route.get("parameters", []) if parameter["in"] == "query"]
-    if unknown := [name for name in request.query_params if name not in known]:
+    if unknown := [name for name in request.query_params if documented_name(name) not in known]:
         takes = ", ".join(known) or "none"
         raise RefusedError("bad_input", f"There is no query parameter {unknown[0]!r}. This route takes: {takes}.")
 

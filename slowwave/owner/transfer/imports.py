@@ -4,6 +4,7 @@ import shutil
 import sys
 from collections.abc import Collection, Iterator
 from contextlib import nullcontext
+from datetime import datetime
 from functools import lru_cache
 from itertools import groupby, islice
 from pathlib import Path, PurePosixPath
@@ -12,10 +13,12 @@ from typing import Any
 import psycopg
 from pydantic import TypeAdapter, ValidationError
 
+from slowwave.agent.writes.metadata import secret_keys
 from slowwave.agent.writes.notes import without_secrets
 from slowwave.dream import Dream
 from slowwave.editor.answer import Importance
 from slowwave.errors import BusyError, InputError
+from slowwave.model.metadata import Metadata
 from slowwave.notes.markup import defused
 from slowwave.notes.secrets import holds_secret
 from slowwave.owner.health.schedule import DEPLOYMENT_KEYS
@@ -58,6 +61,8 @@ _SHAPES: dict[tuple[str, str], TypeAdapter[Any]] = {
     ("memories", "cues"): TypeAdapter(list[str]),
     ("sources", "grounds"): TypeAdapter(dict[str, float] | None, config={"strict": True}),
     ("sources", "headings"): TypeAdapter(list[str] | None),
+    ("occurrences", "time"): TypeAdapter(datetime),
+    ("occurrences", "metadata"): TypeAdapter(Metadata),
     ("citations", "context"): TypeAdapter(list[str]),
     ("citations", "stated_ids"): TypeAdapter(list[str]),
     ("entries", "replaces"): TypeAdapter(list[str]),
@@ -214,6 +219,9 @@ def screen(table: str, row: dict[str, Any], columns: Collection[str]) -> None:
     if table == "documents":
         _check_shape(_TEXT, "text", row.get("text"))
         row["text"], _ = without_secrets(row["text"])
+    if table == "occurrences" and (metadata := row.get("metadata")):
+        secret = secret_keys(metadata)
+        row["metadata"] = {key: value for key, value in metadata.items() if key not in secret}
     if "path" in row:
         _check_path(row["path"])
     if table == "pages" and row.get("stage") == "ingest":

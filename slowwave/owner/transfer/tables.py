@@ -1,6 +1,7 @@
 """Memories and runs as flat rows, for CSV and for pandas."""
 
 import csv
+import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -55,11 +56,13 @@ def to_frame(table: Table) -> "DataFrame":
     import pandas as pd
 
     frame = pd.DataFrame(table.rows, columns=list(table.columns))
-    times = [column for column in table.columns if column.endswith("_at")]
+    times = [column for column in table.columns if column.endswith("_at") or column == "time"]
     return frame.astype(dict.fromkeys(times, "datetime64[us, UTC]")).set_index("id")
 
 
 def _cell(value: object) -> object:
+    if isinstance(value, dict):
+        value = json.dumps(value, ensure_ascii=False)
     if isinstance(value, str):
         return _FORMULA.sub(r"\1'", printable(value))
     return value.isoformat() if isinstance(value, date) else value

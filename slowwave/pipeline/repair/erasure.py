@@ -26,6 +26,7 @@ _FREE_TEXT = (
     ("entries", "retiring"),
     ("sources", "body"),
     ("sources", "headings"),
+    ("occurrences", "metadata"),
     ("runs", "error"),
     ("runs", "warnings"),
     ("pages", "error"),

@@ -34,6 +34,7 @@ WHERE workspace_id = %(workspace)s
 WITH
     states AS (DELETE FROM lifecycle WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s)),
     places AS (DELETE FROM sources WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s)),
+    stated AS (DELETE FROM occurrences WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s)),
     events AS (DELETE FROM evidence WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s)),
     deliveries AS (DELETE FROM receipts WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s)),
     words AS (DELETE FROM pair_keys WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s)),

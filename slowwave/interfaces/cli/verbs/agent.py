@@ -5,7 +5,19 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from slowwave.interfaces.cli.app import DEFAULTS, EVIDENCE, SERVICES, Common, File, Id, app, parse_time
+from slowwave.interfaces.cli.app import (
+    DEFAULTS,
+    EVIDENCE,
+    SERVICES,
+    Common,
+    File,
+    Id,
+    Metadata,
+    Since,
+    Until,
+    app,
+    parse_time,
+)
 from slowwave.interfaces.cli.output import show
 from slowwave.interfaces.cli.summaries import show_change, show_input, status_label
 from slowwave.pipeline.ingest.evidence.events import Feedback
@@ -23,10 +35,23 @@ def search(
     limit: Annotated[int, Parameter(help="How many results.", show_default=True)] = DEFAULT_LIMIT,
     archived: Annotated[bool, Parameter(help="Also archived and quarantined memories.")] = False,
     no_record: Annotated[bool, Parameter(help="Do not count the results as recalls.")] = False,
+    since: Since = None,
+    until: Until = None,
+    min_score: Annotated[float | None, Parameter(help="Only results with at least this score, from 0 to 1.")] = None,
+    metadata: Metadata = None,
     common: Common = DEFAULTS,
 ) -> None:
     """Find memories by meaning and by text, and count them as recalled."""
-    matches = common.workspace.search(query, limit=limit, archived=archived, record=not no_record)
+    matches = common.workspace.search(
+        query,
+        limit=limit,
+        archived=archived,
+        record=not no_record,
+        since=since,
+        until=until,
+        min_score=min_score,
+        metadata=metadata,
+    )
     show(matches, common.json, _match_lines)
 
 

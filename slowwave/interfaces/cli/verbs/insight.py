@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter, validators
 
 from slowwave.errors import InputError
-from slowwave.interfaces.cli.app import DEFAULTS, LOOK, Common, app
+from slowwave.interfaces.cli.app import DEFAULTS, LOOK, Common, Metadata, Since, Until, app
 from slowwave.interfaces.cli.output import show, table
 from slowwave.interfaces.cli.summaries import status_label
 from slowwave.owner.transfer import tables
@@ -25,11 +25,15 @@ def list_memories(
         Literal["active", "quarantined", "archived"] | None, Parameter(help="Only memories with this status.")
     ] = None,
     suggested: Annotated[bool, Parameter(help="Only the suggestions.")] = False,
+    since: Since = None,
+    until: Until = None,
+    metadata: Metadata = None,
     csv: Csv = False,
     common: Common = DEFAULTS,
 ) -> None:
     """List the memories, of every status. The suggestions come last, best first."""
-    memories = [memory for memory in common.workspace.list(status=status) if memory.suggested or not suggested]
+    found = common.workspace.list(status=status, since=since, until=until, metadata=metadata)
+    memories = [memory for memory in found if memory.suggested or not suggested]
     if csv:
         _print_csv(tables.memory_table(memories), common)
     else:

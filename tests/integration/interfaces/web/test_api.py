@@ -101,6 +101,27 @@ def test_an_application_writes_searches_and_loads_its_context(server, user):
     assert json.loads(alice.call("GET", "/export").text.splitlines()[-1])["end"]["memories"] == 3
 
 
+def test_searches_and_lists_take_filters_over_http_and_mcp(user):
+    alice, stated = user(), {"time": "2026-01-15T09:00:00Z", "metadata": {"chat": "a&b", "turn": 7}}
+    alice.call("POST", "/write", json=create("Alice drinks tea."))
+
+    def tool(name, **arguments):
+        call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}}
+        reply = alice.call("POST", "/mcp", json=call, headers={"Accept": "application/json, text/event-stream"})
+        return reply.json()["result"]["structuredContent"]
+
+    tool("remember", text="Alice drinks coffee.", **stated)
+    found = tool("search", query="drinks", metadata={"turn": 7})["results"]
+    found += tool("search", query="drinks", until="2026-01-15")["results"]
+    for route, query in (("/search", {"query": "drinks"}), ("/memories", {})):
+        for filters in ({"metadata.chat": "a&b", "metadata.turn": 7}, {"until": "2026-01-15T10:00:00+01:00"}):
+            found += alice.call("GET", route, params=query | filters).json()
+        for wrong in ({"metadata": "chat=a"}, {"metadata.chat": ["a", "b"]}, {"since": "soon"}):
+            alice.call("GET", route, 400, params=query | wrong)
+    assert [{key: each[key] for key in stated} for each in found] == [stated] * 6
+    assert alice.call("GET", "/search", params={"query": "drinks", "min_score": 1}).json() == []
+
+
 def test_every_route_refuses_every_wrong_token(server, user, operator):
     alice, bob, revoked = user(), user(), user()
     server.delete(f"/v1/tokens/{revoked.id}", headers=operator).raise_for_status()

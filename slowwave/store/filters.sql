@@ -1,0 +1,2 @@
+-- name: passes
+EXISTS (SELECT FROM ({{occurrences}}) o WHERE {{meets_filter}});
