@@ -21,9 +21,9 @@ from statistics import median
 from benchmarks.harness import COMMAND, command, seconds
 from slowwave import Workspace
 from slowwave.chain import ChainRun
-from slowwave.deployments.calls import dream_chain
 from slowwave.deployments.connection import prefect_connection
 from slowwave.dream import open_dream
+from slowwave.links import DREAM
 from slowwave.scheduling.due import queue_due_dreams
 from slowwave.settings import load_settings
 from slowwave.store.access import open_database
@@ -61,7 +61,7 @@ def one_batch(size: int) -> None:
 def without_prefect(names: list[str]) -> None:
     for name in names:
         with open_dream(name, changes=True, for_run=True) as dream:
-            ChainRun(dream, dream_chain()).walk()
+            ChainRun(dream, DREAM).walk()
 
 
 def roll(now: datetime) -> Counter[str]:

@@ -31,8 +31,8 @@ from slowwave.agent.search.fusion import Scope, fuse
 from slowwave.agent.search.terms import ByWording
 from slowwave.agent.search.vectors import ByMeaning
 from slowwave.chain import ChainRun
-from slowwave.deployments.calls import dream_chain
 from slowwave.dream import open_dream
+from slowwave.links import DREAM
 from slowwave.model.decay import RULE_VERSION
 from slowwave.settings import load_settings
 from slowwave.store import search_index
@@ -203,7 +203,7 @@ def measure_beside(inventor):
         for url in urls.values():
             os.environ["SLOWWAVE_DATABASE_URL"] = url
             with open_dream(Path(folder), changes=True, for_run=True) as dream:
-                ChainRun(dream, dream_chain()).walk()
+                ChainRun(dream, DREAM).walk()
         queries = [[text] for text in inventor.texts(QUERIES, 4)]
         found, ms = in_turn({name: partial(search, url) for name, url in urls.items()}, queries, stretch=1)
         del os.environ["SLOWWAVE_DATABASE_URL"]

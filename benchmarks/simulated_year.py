@@ -24,8 +24,8 @@ import pandas as pd
 
 from slowwave import Workspace
 from slowwave.chain import ChainRun
-from slowwave.deployments.calls import dream_chain
 from slowwave.dream import open_dream
+from slowwave.links import DREAM
 from slowwave.pipeline.memory_file.block import read_block
 from slowwave.progress import progress
 
@@ -95,7 +95,7 @@ def live_through(agent: Agent, days: int) -> Iterator[dict]:
         agent.write_note(day)
         Workspace(agent.folder, now=night).record(agent.searches(day))
         with open_dream(agent.folder, night, changes=True, for_run=True) as dream:
-            result = ChainRun(dream, dream_chain()).walk()
+            result = ChainRun(dream, DREAM).walk()
             document = dream.file.read()
         if result.failed_pages:
             raise RuntimeError(f"night {day}: {result.failed_pages[0].error}")

@@ -13,7 +13,7 @@ from benchmarks.harness import ALL_DUE, lone_workspace_of, seconds
 from slowwave import Workspace
 from slowwave.chain import ChainRun
 from slowwave.dream import open_dream
-from slowwave.flows.nightly import SWEEP
+from slowwave.links import SWEEP
 from slowwave.store.runs.stage import Options
 
 _REPEATS = 3

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from slowwave import services
-from slowwave.chain import Chain
 from slowwave.deployments.connection import prefect_connection
 from slowwave.dream import open_dream
 from slowwave.errors import InputError, RunFailedError, ServiceError
@@ -36,13 +35,6 @@ def check_and_run_flow(verb: str, name_or_folder: str | Path, now: datetime | No
     if verb == "dream" and not any(parameters.values()) and (quiet := _quiet_dreams([workspace], now)):
         return deliver_quiet(quiet[workspace.id], dream.settings, now)
     return run_flow(verb, workspace.reference, now=now, **parameters)
-
-
-def dream_chain() -> Chain:
-    """Return the chain that the dream flow defines, for a caller that walks it without Prefect's server."""
-    from slowwave.flows.nightly import DREAM
-
-    return DREAM
 
 
 def run_flow(verb: str, workspace: str, **parameters: Any) -> RunResult:

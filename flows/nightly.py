@@ -1,21 +1,18 @@
 """The flows for one workspace. Each is a chain of the tasks in `tasks/`, which run in the order given here.
 
-Dry runs, plans, replay and a fleet's batches walk these same chains. Deployments store the flows' paths, and
-Prefect's UI shows their parameters.
+Deployments store the flows' paths, and Prefect's UI shows their parameters.
 """
 
 from datetime import datetime
 
 from prefect import flow
 
-from slowwave import tasks
-from slowwave.chain import Chain
+from slowwave import links, tasks
 from slowwave.flows.run import run_chain
 from slowwave.results import RunResult
 from slowwave.store.runs.stage import Options
 
-DREAM = Chain(
-    "dream",
+DREAM = links.DREAM.run_by(
     [
         tasks.ingest,  # read new notes, the agent's searches and the owner's edits
         tasks.repair,  # take out of play what is faulty or has lost its source
@@ -24,12 +21,12 @@ DREAM = Chain(
         tasks.promote,  # write the best that fit to MEMORY.md
         tasks.sweep,  # archive what has grown stale
         tasks.report,  # tell the owner
-    ],
+    ]
 )
-REPAIR = Chain("repair", [tasks.ingest, tasks.repair, tasks.report])
-PROMOTE = Chain("promote", [tasks.ingest, tasks.consolidate, tasks.rank, tasks.promote, tasks.report])
-SWEEP = Chain("sweep", [tasks.sweep, tasks.report])
-RETRY = Chain("retry", DREAM.links)
+REPAIR = links.REPAIR.run_by(DREAM.links)
+PROMOTE = links.PROMOTE.run_by(DREAM.links)
+SWEEP = links.SWEEP.run_by(DREAM.links)
+RETRY = links.RETRY.run_by(DREAM.links)
 
 
 @flow(name="dream", flow_run_name="dream {workspace}", persist_result=False)

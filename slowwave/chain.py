@@ -1,9 +1,10 @@
-"""Running a chain of links on one workspace. The chains themselves are in `flows/nightly.py`."""
+"""Running a chain of links on one workspace. The chains themselves are in `links.py`."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from inspect import unwrap
-from typing import Any, NamedTuple
+from itertools import takewhile
+from typing import Any
 
 from slowwave.dream import Dream
 from slowwave.errors import InputError, PageError
@@ -19,10 +20,27 @@ Link = Callable[["ChainRun"], Any]
 """A function that lists the stages of one step, or the Prefect task that wraps such a function."""
 
 
-class Chain(NamedTuple):
+@dataclass(frozen=True)
+class Chain:
+    """The links that a verb runs, in order."""
+
     verb: str
     """The name under which its runs are recorded."""
     links: Sequence[Link]
+    writes_report: bool = False
+    """Whether its runs write the day's report to a file."""
+
+    def has(self, link: Link) -> bool:
+        """Tell whether the chain has this link, as a function or as the task of the same name."""
+        return any(each.__name__ == link.__name__ for each in self.links)
+
+    def shortened(self, verb: str, *, without: Sequence[Link]) -> "Chain":
+        """Make another verb's chain by leaving links out."""
+        return Chain(verb, [link for link in self.links if link not in without])
+
+    def run_by(self, tasks: Sequence[Link]) -> "Chain":
+        """Return the chain with these tasks in place of the links that they are named for."""
+        return replace(self, links=[task for task in tasks if self.has(task)])
 
 
 class ChainRun(Run):
@@ -38,14 +56,14 @@ class ChainRun(Run):
         self._redo: tuple[str, list[FailedPage]] | None = None
         self._promotes_again = False
 
-    def walk(self) -> RunResult:
-        """Do every link in order. A failed page is recorded, and the rest of the chain goes on."""
+    def walk(self, *, stop_before: Link | None = None) -> RunResult:
+        """Do the links in order. A failed page is recorded, and the rest of the chain goes on."""
         if self.dream.is_enabled():
             self.dream.parts  # noqa: B018 (A faulty extension is reported before a run is recorded.)
             with self.recorded():
                 if self.options.run_id:
                     self._find_pages_to_redo()
-                for link in self.chain.links:
+                for link in takewhile(lambda link: link is not stop_before, self.chain.links):
                     self.do_link(link)
         return self.result()
 
@@ -74,7 +92,7 @@ class ChainRun(Run):
             store.save(CURSOR_KEY, None)
         with self.dream.dry_copy() as copy:
             options = replace(self.options, ask_editor=False, run_id="")
-            result, changes = changes_of(copy, Chain(verb, self.chain.links), options)
+            result, changes = changes_of(copy, replace(self.chain, verb=verb), options)
             passed_over = verdicts.stored(copy.store)
         for failed in result.failed_pages:
             if failed.stage != self.dream.ingest.stage().name:  # An unreadable note has failed in the real run already.

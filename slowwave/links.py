@@ -1,4 +1,4 @@
-"""The stages that make up each link of a chain. `tasks/` describes the links, and makes a Prefect task of each."""
+"""The stages of each link, and the links of each chain. `tasks/` makes a Prefect task of each link."""
 
 from dataclasses import replace
 
@@ -40,8 +40,8 @@ def repair(run: ChainRun) -> list[Stage]:
         _deciding(sources_stage(session, dream.notebook, run.options)),
         leftovers_stage(session, dream.notebook, dream.file),
     ]
-    # In a dream, a later link writes the file.
-    return [*stages, _withdrawal(dream)] if run.verb == "repair" else stages
+    # What was taken out of play must leave the file. A promotion sees to that, if one follows.
+    return stages if run.chain.has(promote) else [*stages, _withdrawal(dream)]
 
 
 def consolidate(run: ChainRun) -> list[Stage]:
@@ -84,13 +84,20 @@ def report(run: ChainRun) -> list[Stage]:
     return [
         *([run.proposal_stage()] if run.in_review or run.options.run_id else []),
         dream.host.trust_stage(),
-        *([report_stage(session, dream.policy, dream.notebook)] if run.verb in ("dream", "retry") else []),
+        *([report_stage(session, dream.policy, dream.notebook)] if run.chain.writes_report else []),
     ]
+
+
+DREAM = Chain("dream", [ingest, repair, consolidate, rank, promote, sweep, report], writes_report=True)
+RETRY = replace(DREAM, verb="retry")
+REPAIR = DREAM.shortened("repair", without=[consolidate, rank, promote, sweep])
+PROMOTE = DREAM.shortened("promote", without=[repair, sweep])
+SWEEP = DREAM.shortened("sweep", without=[ingest, repair, consolidate, rank, promote])
 
 
 def prepare_ranking(dry: Dream, *, strict: bool = False) -> RunResult:
     """Bring a dry copy to where tonight's dream would rank it. If `strict`, a failed page is an error."""
-    result = ChainRun(dry, Chain("rank", [ingest, repair, consolidate]), Options(ask_editor=False)).walk()
+    result = ChainRun(dry, replace(DREAM, verb="rank"), Options(ask_editor=False)).walk(stop_before=rank)
     if strict and result.failed_pages:
         raise FileError(result.failed_pages[0].error)
     return result
@@ -100,8 +107,7 @@ def edit(dream: Dream, answer: str, *, skip_review: bool) -> EditResult:
     """Take in an answer that the editor gave outside a dream, and bring the file up to date with it."""
     dream.policy.require_enabled()
     dream.editor.give(read_answer(answer))
-    chain = Chain("edit", [ingest, consolidate, rank, promote, report])
-    result = ChainRun(dream, chain, Options(skip_review=skip_review)).walk()
+    result = ChainRun(dream, replace(PROMOTE, verb="edit"), Options(skip_review=skip_review)).walk()
     return EditResult(**dict(result), refused=dream.editor.refused)
 
 

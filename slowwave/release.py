@@ -3,16 +3,21 @@
 import hashlib
 import sys
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parent
 _RULES = {".py", ".sql", ".toml", ".json", ".md", ".js"}
+_APART = ("deployments", "flows", "tasks")
+"""In an editable install, these packages lie outside the main one's folder."""
 
 
 @cache
 def code_digest() -> str:
     """Hash the package's code and rule files. The version number would not do, as they can change while it stays."""
-    paths = sorted(path for path in _PACKAGE.rglob("*") if path.suffix in _RULES)
+    specs = filter(None, (find_spec(f"{__package__}.{name}") for name in _APART))
+    folders = [_PACKAGE, *(Path(folder) for spec in specs for folder in spec.submodule_search_locations or ())]
+    paths = sorted({path for folder in folders for path in folder.rglob("*") if path.suffix in _RULES})
     return hashlib.sha256(b"".join(map(Path.read_bytes, paths))).hexdigest()
 
 

@@ -275,12 +275,12 @@ class Workspace:
         from slowwave.owner.insight.replay import replay
 
         with self._open() as dream:
-            return replay(dream, calls.dream_chain(), None if policy is None else Path(policy).expanduser(), nights)
+            return replay(dream, links.DREAM, None if policy is None else Path(policy).expanduser(), nights)
 
     def plan(self, out: str | Path) -> RunResult:
         """Do a dry run of the dream, and save its changes to a file for `apply`."""
         with self._open(dry=True) as dream:
-            return save_plan(dream, calls.dream_chain(), Path(out))
+            return save_plan(dream, links.DREAM, Path(out))
 
     def apply(self, plan: str | Path) -> RunResult:
         """Make the changes of a saved plan, and no others. One whose memory has changed since is skipped."""

@@ -71,9 +71,9 @@ class PrefectRun(ChainRun):
         with suppress(_PagesFailedError), disclosed():  # Failed pages do not stop the chain. Any other error does.
             self._previous.result()
 
-    def watched(self, pages: Iterator[Work], stage: Stage) -> Iterator[Work]:
+    def watched(self, pages: Iterator[Work], stage: Stage, size: int | None) -> Iterator[Work]:
         self._ids_done = 0
-        for work in showing_progress(super().watched(pages, stage), self.size_of(stage) or 0):
+        for work in showing_progress(super().watched(pages, stage, size), size or 0):
             yield work
             self._ids_done += len(work.page.ids)
             if self._ids_done < IDS_IN_TASKS or work.number % _PAGES_BETWEEN_CHECKS == 0:

@@ -21,11 +21,11 @@ from victims import Victim, kill
 
 from slowwave import Workspace
 from slowwave.chain import ChainRun
-from slowwave.deployments.calls import dream_chain
 from slowwave.dream import open_dream
 from slowwave.errors import ServiceError
 from slowwave.interfaces.web import access
 from slowwave.interfaces.web.app import create_app
+from slowwave.links import DREAM
 from slowwave.notes.embedding import Embedder
 from slowwave.scheduling import batch, queue
 from slowwave.scheduling.due import queue_due_dreams
@@ -45,7 +45,6 @@ FACTS = {"nuts": "Alice is allergic to peanuts.", "home": "Alice lives in Lisbon
 def ordeal_of(story, folder, patch):
     # The victims inherit the vectors of the undisturbed run, as the model would take most of their time.
     patch.setattr("slowwave.store.runs.retries.DELAYS", [0.1] * 3)
-    dream_chain()  # Loaded once, and not in each process that is killed.
     vector = cache(lambda embedder, text, embed=Embedder.embed: embed(embedder, [text])[0])
     patch.setattr(Embedder, "embed", lambda embedder, texts: np.array([vector(embedder, text) for text in texts]))
     patch.setattr(
@@ -132,7 +131,7 @@ def fleet(folder, patch):
             queue_due()
         except ServiceError:  # A fleet looks again a quarter of an hour later.
             queue_due()
-        own = batch.Batch(settings, dream_chain())
+        own = batch.Batch(settings, DREAM)
         statuses = {result.status for job in own.jobs() if (result := own.run(job))}
         with open_database() as connection:
             return statuses <= {"completed"} and not queue.count(connection, most=1)
@@ -199,7 +198,7 @@ def _user():
 
 def _dream(name):
     with open_dream(name, START, changes=True, for_run=True) as dream:
-        assert whole_dream(ChainRun(dream, dream_chain())).counts["promoted"]
+        assert whole_dream(ChainRun(dream, DREAM)).counts["promoted"]
 
 
 class _Served(Story):

@@ -12,9 +12,8 @@ from datetime import UTC, datetime, timedelta
 from inspect import unwrap
 from pathlib import Path
 
-from slowwave import Workspace
+from slowwave import Workspace, links
 from slowwave.chain import Chain, ChainRun
-from slowwave.deployments.calls import dream_chain
 from slowwave.dream import open_dream
 from slowwave.store.runs.stage import Options
 
@@ -87,17 +86,15 @@ class Agent:
 
     def run(self, verb="dream", *, dry_run=False, **options):
         """Walk the chain of the verb's flow on the real store, without Prefect's server."""
-        from slowwave.flows import nightly
-
         options = Options(**{"ask_editor": verb != "promote"} | options)
         with self.open(changes=not dry_run, for_run=True, dry=dry_run) as dream:
-            return ChainRun(dream, getattr(nightly, verb.upper()), options).walk()
+            return ChainRun(dream, getattr(links, verb.upper()), options).walk()
 
     def run_only(self, verb, names, **options):
         """Run those of a dream's stages that have these names, and record the run under the verb."""
 
         def chosen(run):
-            dream = ChainRun(run.dream, dream_chain(), run.options)
+            dream = ChainRun(run.dream, links.DREAM, run.options)
             stages = [stage for link in dream.chain.links for stage in unwrap(link)(dream) if stage.name in names]
             assert len(stages) == len(names)
             return stages

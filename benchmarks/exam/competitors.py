@@ -11,8 +11,8 @@ from benchmarks.exam import model as asking
 from benchmarks.exam.model import Model
 from slowwave import Workspace
 from slowwave.chain import ChainRun
-from slowwave.deployments.calls import dream_chain
 from slowwave.dream import open_dream
+from slowwave.links import DREAM
 
 Steps = list[tuple[date, dict[str, str]]]
 
@@ -47,7 +47,7 @@ def by_slowwave(steps: Steps, budget: int | None, editor: Model | None) -> str:
                 (folder / path).write_bytes(text.encode())
             night = max(night, datetime.combine(day, time(3), UTC)) + timedelta(days=1)
             with open_dream(folder, night, changes=True, for_run=True) as dream:
-                result = ChainRun(dream, dream_chain()).walk()
+                result = ChainRun(dream, DREAM).walk()
             for trouble in [*result.failed_pages, *(w for w in result.warnings if w.code.startswith("editor_"))]:
                 print(f"{day}: {trouble}", file=sys.stderr)
         workspace = Workspace(folder, now=night)

@@ -16,8 +16,8 @@ from pathlib import Path
 from benchmarks.real_notes import samples
 from benchmarks.real_notes.dreaming import trial
 from slowwave.chain import ChainRun
-from slowwave.deployments.calls import dream_chain
 from slowwave.dream import open_dream
+from slowwave.links import DREAM
 from slowwave.scheduling.quiet import quiet_dreams, whole_dream
 
 NIGHTS = (*range(14), *range(175, 189))
@@ -26,10 +26,10 @@ NIGHTS = (*range(14), *range(175, 189))
 def night(folder: Path, now: datetime) -> str:
     with open_dream(folder, now, changes=True, for_run=True) as dream:
         if not quiet_dreams(dream.store.connection, [dream.session.workspace], dream.settings, now):
-            whole_dream(ChainRun(dream, dream_chain()))
+            whole_dream(ChainRun(dream, DREAM))
             return "whole"
         with dream.dry_copy() as copy:
-            result = ChainRun(copy, dream_chain()).walk()
+            result = ChainRun(copy, DREAM).walk()
     return "wrongly quiet" if result.decisions or result.diff else "quiet"
 
 

@@ -14,9 +14,9 @@ from victims import COMMIT, FILE
 
 from slowwave import Workspace
 from slowwave.chain import ChainRun
-from slowwave.deployments.calls import dream_chain
 from slowwave.errors import ServiceError
 from slowwave.home import Home
+from slowwave.links import DREAM
 from slowwave.services.postgres import Postgres
 from slowwave.store import connections
 from slowwave.store.access import open_database
@@ -30,7 +30,7 @@ def test_the_folder_is_read_only(environment, tmp_path):
     with agent.open(changes=True, for_run=True) as dream:
         assert dream.host and dream.editor  # They read slowwave's home, which the other user may not.
         with as_ordinary_user(agent.folder):
-            result = ChainRun(dream, dream_chain()).walk()
+            result = ChainRun(dream, DREAM).walk()
     agent.folder.chmod(0o755)
 
     assert "MEMORY.md could not be written: Permission denied" in str(result.failed_pages)

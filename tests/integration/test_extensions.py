@@ -13,9 +13,9 @@ from support import START, codes
 
 from slowwave import InputError, Judged, Workspace
 from slowwave.chain import ChainRun
-from slowwave.deployments.calls import dream_chain
 from slowwave.dream import open_dream
 from slowwave.errors import ExtensionError
+from slowwave.links import DREAM
 from slowwave.scheduling.prefect.privacy import discreet
 
 PAGE = Path(__file__).parents[2] / "docs" / "how-to" / "extend.md"
@@ -42,7 +42,7 @@ class Helpdesk:
 
     def run(self, dry=False):
         with open_dream(self.name, START, changes=not dry, for_run=True, dry=dry) as dream:
-            return ChainRun(dream, dream_chain()).walk()
+            return ChainRun(dream, DREAM).walk()
 
 
 @pytest.fixture

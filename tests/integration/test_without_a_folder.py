@@ -9,9 +9,9 @@ from support import START, codes, without_day
 
 from slowwave import InputError, Workspace
 from slowwave.chain import ChainRun
-from slowwave.deployments.calls import dream_chain
 from slowwave.dream import open_dream
 from slowwave.errors import NotFoundError
+from slowwave.links import DREAM
 from slowwave.owner.transfer.forget import forget
 from slowwave.store import workspaces
 from slowwave.store.access import open_database
@@ -37,7 +37,7 @@ def add(environment):
 
 def dream(workspace, dry=False):
     with open_dream(workspace.info().name, START, changes=not dry, for_run=True, dry=dry) as opened:
-        return ChainRun(opened, dream_chain()).walk()
+        return ChainRun(opened, DREAM).walk()
 
 
 def write(workspace, *texts):

@@ -1,5 +1,9 @@
 """The one place that decides which errors are worth another try, and how long to wait before it."""
 
+import time
+from collections.abc import Callable
+
+from slowwave.errors import PageError
 from slowwave.store import connections
 
 DELAYS: tuple[float, ...] = (1, 3, 9)
@@ -16,6 +20,19 @@ def is_worth_retrying(error: BaseException) -> bool:
     if connections.is_transient(error) or getattr(error, "transient", False):
         return True
     return error.__cause__ is not None and connections.is_transient(error.__cause__)
+
+
+def backoff() -> Callable[[PageError], bool]:
+    """Return a function to call after each failed try. It waits and returns True if another try is worth making."""
+    delays = list(DELAYS)
+
+    def wait(error: PageError) -> bool:
+        if not (error.transient and delays):
+            return False
+        time.sleep(delays.pop(0))
+        return True
+
+    return wait
 
 
 def wait_asked_for(error: BaseException) -> float:

@@ -88,7 +88,7 @@ class Run:
     def perform(self, stages: Iterable[Stage]) -> None:
         """Do every page of these stages. A page that fails is recorded, and the later ones go on."""
         for stage in stages:
-            for work in () if self._stopped else self.watched(self._work(stage), stage):
+            for work in () if self._stopped else self.watched(self._work(stage), stage, _size_of(stage)):
                 try:
                     self.attempt(work)
                 except PageError as error:
@@ -98,31 +98,23 @@ class Run:
                     if stage.optional:
                         break
 
-    def watched(self, pages: Iterator[Work], stage: Stage) -> Iterator[Work]:
+    def watched(self, pages: Iterator[Work], stage: Stage, size: int | None) -> Iterator[Work]:
         """Pass the pages on, and show the stage's progress meanwhile."""
-        with progress(stage.name.capitalize(), self.size_of(stage)) as advance:
+        with progress(stage.name.capitalize(), size) as advance:
             for work in pages:
                 yield work
                 advance(len(work.page.ids))
 
-    def size_of(self, stage: Stage) -> int | None:
-        """Count the ids that a stage expects. A progress bar is not worth failing for, so an error gives None."""
-        try:
-            return stage.size() if stage.size else None
-        except psycopg.Error:
-            return None
-
     def attempt(self, work: Work) -> None:
         """Commit a page, and try again if its error may pass. In a flow, the page's task does the trying."""
-        for seconds in retries.DELAYS:
+        tries_again = retries.backoff()
+        while True:
             try:
                 self.commit(work)
                 return
             except PageError as error:
-                if not error.transient:
+                if not tries_again(error):
                     raise
-                time.sleep(seconds)
-        self.commit(work)
 
     def reason_to_stop(self) -> str | None:
         """Say why the run should stop before its next page, or return None."""
@@ -225,8 +217,8 @@ class Run:
 
     def _find_pages(self, stage: Stage) -> Iterator[tuple[Stage, Page]]:
         """Yield the stage's pages. If the search for them keeps failing, yield a page that fails with its error."""
-        store = self.session.store
-        for seconds in (*retries.DELAYS, None):
+        store, tries_again = self.session.store, retries.backoff()
+        while True:
             try:
                 with self._as_page_errors():
                     for loaded, page in enumerate(stage.pages()):
@@ -237,10 +229,9 @@ class Run:
                         store.introduce_to_planner()
                 return
             except PageError as error:
-                if seconds is None or not error.transient:
+                if not tries_again(error):
                     yield replace(stage, apply=_raising(PageError(str(error), gist=error.gist))), Page([])
                     return
-                time.sleep(seconds)
 
     def tell_of_waiting_lines(self) -> None:
         """Warn if redone pages stored new lines that no promotion has weighed since."""
@@ -309,6 +300,14 @@ class Run:
                     "Try again once it has finished; `slowwave runs` shows it."
                 )
             time.sleep(0.1)
+
+
+def _size_of(stage: Stage) -> int | None:
+    """Count the ids that a stage expects. A progress bar is not worth failing for, so an error gives None."""
+    try:
+        return stage.size() if stage.size else None
+    except psycopg.Error:
+        return None
 
 
 def _raising(error: PageError) -> Callable[[Page], None]:

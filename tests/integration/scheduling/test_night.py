@@ -14,10 +14,10 @@ from operating import as_own_servers
 from support import Agent, codes
 
 from slowwave import Workspace
-from slowwave.deployments.calls import dream_chain
 from slowwave.errors import ServiceError
 from slowwave.interfaces.web import dreams
 from slowwave.interfaces.web.errors import RefusedError
+from slowwave.links import DREAM
 from slowwave.owner.health.schedule import delete_fleet, deploy_fleet, save_fleet_switch
 from slowwave.pipeline.ingest import notes
 from slowwave.scheduling import batch, queue
@@ -62,7 +62,7 @@ def queue_due(**later):
 
 
 def work(**options):
-    own = Batch(load_settings(), dream_chain(), **options)
+    own = Batch(load_settings(), DREAM, **options)
     return [(result.workspace, result.status) for job in own.jobs() if (result := own.run(job))]
 
 
@@ -198,7 +198,7 @@ def test_one_that_keeps_killing_its_worker_is_given_up_for_the_night(add):
 
 
 def test_a_job_that_met_a_passing_fault_is_not_taken_before_its_delay(add, monkeypatch):
-    agent, own = add("unlucky"), Batch(load_settings(), dream_chain())
+    agent, own = add("unlucky"), Batch(load_settings(), DREAM)
     queue_due()
     monkeypatch.setattr("slowwave.store.runs.retries.DELAYS", [3600] * 3)
     monkeypatch.setattr(Batch, "dream", Mock(side_effect=lost_connection()))
@@ -222,7 +222,7 @@ def test_a_batch_waits_for_its_retries_and_keeps_the_last_error_until_a_dream_co
 
 
 def test_a_request_during_a_dream_gets_another_even_if_the_workspace_is_paused(add):
-    agent, own = add("asked"), Batch(load_settings(), dream_chain())
+    agent, own = add("asked"), Batch(load_settings(), DREAM)
     agent.workspace.pause()
     dreams.add(agent.workspace)
     with queue.take(own.settings) as job:

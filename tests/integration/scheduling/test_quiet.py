@@ -8,7 +8,7 @@ from support import codes
 
 from slowwave import Workspace
 from slowwave.chain import ChainRun
-from slowwave.deployments.calls import dream_chain
+from slowwave.links import DREAM
 from slowwave.pipeline.ingest import notes
 from slowwave.scheduling.quiet import quiet_dreams, whole_dream
 from slowwave.store.store import Lock
@@ -32,7 +32,7 @@ def settled(agent):
 
 def whole(agent, kind=ChainRun):
     with agent.open(changes=True, for_run=True) as dream:
-        return whole_dream(kind(dream, dream_chain()))
+        return whole_dream(kind(dream, DREAM))
 
 
 def quiet(agent):

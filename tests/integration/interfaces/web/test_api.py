@@ -14,9 +14,9 @@ from support import slowwave
 
 from slowwave import Workspace
 from slowwave.chain import ChainRun
-from slowwave.deployments.calls import dream_chain
 from slowwave.dream import open_dream
 from slowwave.interfaces.web.limits import MAX_BATCH, MAX_BODY_BYTES
+from slowwave.links import DREAM
 from slowwave.services.processes import wait_until
 from slowwave.store import tokens, workspaces
 from slowwave.store.access import open_database
@@ -83,7 +83,7 @@ def test_an_application_writes_searches_and_loads_its_context(server, user):
     (found,) = alice.call("GET", "/search", params={"query": "food allergy", "limit": 1}).json()
     assert (found["id"], found["recalls"]) == (first["written"][0]["id"], 1)
     with open_dream(alice.name, changes=True, for_run=True) as dream:
-        ChainRun(dream, dream_chain()).walk()
+        ChainRun(dream, DREAM).walk()
     context = alice.call("GET", "/context").json()
     assert "- Alice is allergic to peanuts." in context["text"]
     assert context == json.loads(slowwave("context", "-w", alice.name, "--json").stdout)

@@ -7,8 +7,8 @@ import pytest
 from support import codes
 
 from slowwave.chain import ChainRun
-from slowwave.deployments.calls import dream_chain
 from slowwave.errors import BusyError, FileError, ServiceError, SlowwaveError
+from slowwave.links import DREAM
 from slowwave.notes.language.traces import Traces
 from slowwave.owner.transfer.forget import forget as forget_in
 from slowwave.pipeline.repair import copies, erasure
@@ -204,7 +204,7 @@ def test_the_error_of_a_queued_dream_loses_the_text(agent, locker, monkeypatch):
     with agent.open() as dream:
         job = queue.Job(dream.session.workspace, agent.now, tries=1, requested=False, is_done=False)
         queue.add(dream.store.connection, {job.workspace.id: job.due_at})
-        Batch(dream.settings, dream_chain()).run(job)
+        Batch(dream.settings, DREAM).run(job)
 
         def errors():
             return [
