@@ -13,7 +13,7 @@ from cyclopts import App, Argument
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from slowwave import Workspace, errors, notices, policy, settings
+from slowwave import Workspace, errors, notices, policy, reasons, settings
 from slowwave.agent.writes.actions import Action
 from slowwave.interfaces.cli.commands import app
 from slowwave.interfaces.web import limits
@@ -39,7 +39,7 @@ def reference() -> str:
         "Refusals": ["Why a line of a note is no memory.", _codes(phrases.REFUSALS)],
         "Grounds": ["What the judge weighs.", _codes(phrases.GROUNDS)],
         "Parts": ["What the score adds up.", _codes(phrases.PARTS)],
-        "Reasons": ["Why a memory is quarantined or archived.", _codes(phrases.REASONS)],
+        "Reasons": ["Why a memory is quarantined or archived.", _codes(reasons.RETIREMENTS)],
     }
     blocks = ["# Reference", "`make docs` generates this page from the code."]
     blocks.append(" · ".join(f"[{title}](#{title.lower()})" for title in sections))

@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from datetime import date, datetime
 from typing import Annotated, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, computed_field
+
+from slowwave import reasons
 
 T = TypeVar("T")
 
@@ -97,6 +99,25 @@ class Verdict(Result):
     unit: str = ""
     beaten_by: list[str] = []
 
+    @property
+    def why(self) -> str:
+        """The verdict as a sentence."""
+        return reasons.of_rule(self.rule, self.observed, self.threshold)
+
+
+class Recorded(Result):
+    """Something that was done to a memory, with the reason that its history stores."""
+
+    action: str
+    reason: str
+    """The record, such as `stale` or `budget: 147 against 28`."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def why(self) -> str:
+        """The reason as a sentence."""
+        return reasons.of_record(self.reason)
+
 
 class RankedMemory(Memory):
     score: float
@@ -107,10 +128,8 @@ class RankedMemory(Memory):
     verdict: Verdict | None
 
 
-class Decision(Result):
+class Decision(Recorded):
     memory_id: str
-    action: str
-    reason: str
     text: str
     successor_text: str | None = None
     """The text of the memory that superseded this one, or that it was merged into."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from slowwave.editor.notes import Notes
 from slowwave.model.line import Line, key_of
-from slowwave.store import entries, readings
+from slowwave.store import catalogue, entries, readings
 from slowwave.store.session import Session
 from slowwave.text import normalise
 
@@ -55,7 +55,8 @@ def _doubt(session: Session, lost: Mapping[str, Sequence[str]], excluded: Set[st
         if entry.pinned:
             session.warn(
                 "pinned_entry_outdated",
-                f"A line that the pinned entry {entry.id} was drawn from has changed or is gone. The entry stays. "
+                f"A line behind your pinned entry {catalogue.name_of(session.store, entry.id)} has changed or is gone. "
+                "The entry stays. "
                 f"If it is outdated, edit it, or run `slowwave archive {entry.id}`.",
             )
             continue

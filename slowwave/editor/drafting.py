@@ -194,7 +194,7 @@ class Drafting:
         places = "".join(f"; see {line.path}:{line.number}" for line in lines[:_LINES_OFFERED] if line.number)
         self._session.warn(
             "pinned_entry_outdated",
-            f'The editor would retire your entry {entry.id}, "{entry.text}" ({reason}{places}). The entry stays. '
+            f'The editor would retire your entry "{entry.text}" ({reason}{places}). The entry stays. '
             f"If it is outdated, edit it, or run `slowwave archive {entry.id}`.",
         )
 

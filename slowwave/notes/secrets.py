@@ -141,3 +141,8 @@ def _cells(line: str) -> list[str]:
 
 def _fills_cell(cell: str, sign: Sign) -> bool:
     return bool(sign) and (_line_holds_secret(cell, sign) or _lists_value(cell.lower(), sign))
+
+
+def screened(text: str) -> str:
+    """Return a memory's text as a report or a warning may quote it."""
+    return "[may hold a secret]" if may_hold_secret(text) else text

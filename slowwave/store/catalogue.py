@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from slowwave import reasons
 from slowwave.errors import InputError, NotFoundError
 from slowwave.model.state import PROTECTED
+from slowwave.notes.secrets import screened
 from slowwave.results import Memory
 from slowwave.store.connections import Row
 from slowwave.store.filters import NO_FILTER, Filter
@@ -44,7 +46,17 @@ def all_memories(
 
 def suggestions(store: Store, limit: int | None = None) -> list[Row]:
     """Return the memories that await the owner's approval, best first, with id, text, probability and reason."""
-    return store.rows(SQL["suggestions"], limit=limit)
+    rows = store.rows(SQL["suggestions"], limit=limit)
+    return [row | {"reason": reasons.of_suggestion(row["rule"], row["observed"], row["probability"])} for row in rows]
+
+
+def name_of(store: Store, id: str) -> str:
+    """Return how a message names a memory: by its text in quotes, or by its id if it is gone.
+
+    The text is whole, so that `forget` finds it in stored warnings.
+    """
+    text = store.value(SQL["text_of"], id=id)
+    return f'"{screened(text)}"' if text else f"the memory {id}"
 
 
 def resolve_id(store: Store, prefix: str) -> str:

@@ -1,6 +1,6 @@
 -- name: suggestions
-SELECT m.id, {{full_text}} AS text, own.suggestion AS probability, unsure.verdict,
-    EXISTS (SELECT FROM entries WHERE (workspace_id, memory_id) = (m.workspace_id, m.id)) AS is_entry
+SELECT m.id, {{full_text}} AS text, own.suggestion AS probability, unsure.verdict ->> 'rule' AS rule,
+    unsure.verdict ->> 'observed' AS observed
 FROM verdicts unsure
 JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (unsure.workspace_id, unsure.memory_id)
 JOIN memories m ON (m.workspace_id, m.id) = (l.workspace_id, l.memory_id)
@@ -63,3 +63,6 @@ GROUP BY memory_id, path, number ORDER BY path, number;
 SELECT id, {{full_text}} AS text FROM memories m
 WHERE workspace_id = %(workspace)s AND id >= %(prefix)s AND id < %(prefix)s || chr(1114111)
 ORDER BY id LIMIT 10;
+
+-- name: text_of
+SELECT {{full_text}} FROM memories m WHERE workspace_id = %(workspace)s AND id = %(id)s;

@@ -10,6 +10,7 @@ from dataclasses import fields, replace
 from slowwave.model.decay import RULE_VERSION, parse_rule
 from slowwave.model.state import Grounding, Reason, State, Status, due, follow_notes
 from slowwave.model.tally import Tally
+from slowwave.store import catalogue
 from slowwave.store.connections import Row
 from slowwave.store.queries import queries_beside
 from slowwave.store.session import Session
@@ -104,7 +105,8 @@ def set_aside(session: Session, ids: Collection[str]) -> None:
         session.counts["set_aside"] += 1
         session.warn(
             "row_set_aside",
-            f"Memory {row['memory_id']} was set aside ({row['reason']}), its status unchanged. "
+            f"The state of {catalogue.name_of(session.store, row['memory_id'])} is faulty ({row['reason']}), "
+            "so it was set aside. "
             f"`slowwave restore {row['memory_id']}` gives it a fresh state.",
         )
 

@@ -46,7 +46,7 @@ def test_the_page_shows_the_workspace_and_markup_stays_text(agent, visit):
     assert page.locator("figure img").evaluate_all("all => all.map(image => image.naturalWidth > 0)") == [True] * 3
     shown = page.locator("#entries tbody tr:visible")
     assert shown.count() == 12
-    page.click("#entries summary")
+    page.click("#entries .rest summary")
     assert sorted(shown.locator("bdi").all_inner_texts()) == sorted(agent.entries())
 
     background = "getComputedStyle(document.body).backgroundColor"

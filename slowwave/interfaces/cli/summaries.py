@@ -98,7 +98,7 @@ def run_lines(result: RunResult, plan: Path | None = None) -> Iterator[str]:
     if result.diff:
         yield f"\n{result.diff}\n"
     for decision in [d for d in result.decisions if d.action == "archived"][:_DECISIONS_SHOWN]:
-        yield f"    archived ({decision.reason}) {decision.memory_id}  {decision.text}"
+        yield f"    archived {decision.memory_id}  {decision.text}  ({decision.why})"
         if decision.successor_text:
             yield f"      now: {decision.successor_text}"
     if counts.get("waiting"):

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from datetime import date
 
+from slowwave import reasons
 from slowwave.dream import Dream
 from slowwave.owner.insight.excerpts import SourcedMemory, with_sources
 from slowwave.pipeline.report import markdown as dream_report
-from slowwave.pipeline.report.phrases import REASONS, standing_of
 from slowwave.results import Notice, Result
 from slowwave.store import catalogue
 from slowwave.store.queries import queries_beside
@@ -76,7 +76,7 @@ def agenda(dream: Dream, limit: int) -> Agenda:
 def suggestions(dream: Dream, limit: int) -> Section:
     proposed = {change.id for change in proposals.waiting(dream.store)}
     changes = [
-        Change(action="promote", id=row["id"], reason=standing_of(row, "worth an entry with probability "))
+        Change(action="promote", id=row["id"], reason=row["reason"])
         for row in catalogue.suggestions(dream.store)
         if row["id"] not in proposed
     ]
@@ -89,7 +89,7 @@ def _section(dream: Dream, changes: Sequence[Change], limit: int, action: str = 
     items = [
         Item(
             action=action or change.action,
-            reason=REASONS.get(change.reason.partition(":")[0], change.reason),
+            reason=reasons.of_record(change.reason),
             memory=found[change.id],
             other=found.get(change.other_id or ""),
             wording=change.other_text if change.action == "reword" else None,

@@ -6,15 +6,18 @@ from collections.abc import Sequence
 from functools import cache, partial
 from itertools import groupby
 
+from slowwave import reasons
 from slowwave.errors import FileError, InputError
 from slowwave.model.line import Line
 from slowwave.pipeline.ingest.notes import Notebook
 from slowwave.pipeline.memory_file.document import split_lines
-from slowwave.results import Memory, Result
+from slowwave.pipeline.rank.merits import why_in_file
+from slowwave.results import Memory, Result, Verdict
 from slowwave.store import catalogue, entries
 from slowwave.store.connections import Row
 from slowwave.store.queries import queries_beside
 from slowwave.store.session import Session
+from slowwave.store.store import Store
 from slowwave.text import printable, words
 
 SQL = queries_beside(__file__)
@@ -38,6 +41,8 @@ class Excerpt(Result):
 
 
 class SourcedMemory(Memory):
+    why: str
+    """Why it is in the file or out of it, as the latest dream or decision left it. Empty if no dream has ranked it."""
     rejected: bool
     lesson: str | None
     """The owner's decision on this memory that the judge learns from, such as `approved`, if any."""
@@ -57,17 +62,34 @@ def note_lines(session: Session, notebook: Notebook, name: str) -> list[str]:
 def with_sources(session: Session, notebook: Notebook, ids: Sequence[str]) -> list[SourcedMemory]:
     lines_of = cache(partial(note_lines, session, notebook))
     rows = {row["id"]: row for row in session.store.rows(SQL["places"], ids=list(set(ids)), around=_LINES_AROUND)}
-    cited = entries.citations(session.store, ids)
+    cited, found = entries.citations(session.store, ids), catalogue.describe(session.store, ids)
+    why = why_in_file(session.store, [memory.id for memory in found if memory.promoted])
+    why |= why_retired(session.store, [memory.id for memory in found if memory.reason])
     return [
         SourcedMemory(
             **dict(memory),
+            why=why.get(memory.id) or _why_left_out(row),
             rejected=row["rejected"],
             lesson=row["lesson"],
             excerpts=[_excerpt(row, lines_of(row["path"]))] if row["path"] else _cited_excerpts(cited[memory.id]),
         )
-        for memory in catalogue.describe(session.store, ids)
+        for memory in found
         if (row := rows.get(memory.id))
     ]
+
+
+def why_retired(store: Store, ids: Sequence[str]) -> dict[str, str]:
+    """Return the sentence that says why each of these memories is quarantined or archived."""
+    return {row["id"]: reasons.of_record(row["record"]) for row in store.rows(SQL["retirements"], ids=list(ids))}
+
+
+def _why_left_out(row: Row) -> str:
+    if row["rejected"] or not row["verdict"]:
+        return reasons.of_rule("rejected") if row["rejected"] else ""
+    verdict = Verdict(**row["verdict"])
+    if row["suggestion"] is None:
+        return verdict.why
+    return reasons.of_suggestion(verdict.rule, verdict.observed, row["suggestion"])
 
 
 def _cited_excerpts(cited: Sequence[Line]) -> list[Excerpt]:

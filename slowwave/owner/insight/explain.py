@@ -10,6 +10,7 @@ from slowwave.model import decay
 from slowwave.model.state import due
 from slowwave.notes.judge.fitted import telling_words
 from slowwave.notes.judge.odds import durability
+from slowwave.owner.insight.excerpts import why_retired
 from slowwave.owner.insight.explanation import EditorsEntry, Event, Explanation, Fading, Matches, Place
 from slowwave.owner.insight.lookup import Found, look_up
 from slowwave.owner.insight.ranks import BEYOND_SHORTLIST, ranking_of, score_the_rest
@@ -18,6 +19,8 @@ from slowwave.pipeline.memory_file.edits import absorb_edits
 from slowwave.pipeline.memory_file.published import written_entries
 from slowwave.pipeline.rank import shortlist
 from slowwave.pipeline.rank.eligibility import checks
+from slowwave.pipeline.rank.merits import why_in_file
+from slowwave.results import Memory, Verdict
 from slowwave.store import catalogue, entries, lifecycle, memories
 from slowwave.store.queries import queries_beside
 from slowwave.store.session import Session
@@ -96,6 +99,7 @@ def _explain_memory(stored: Dream, ahead: Dream, id: str) -> Explanation:
         **holder.store.rows(SQL["provenance"], id=id)[0],
         **judgement,
         stored=is_stored,
+        why=_why(holder, memory, judgement["verdict"], ahead),
         entry=_editors_entry(holder.session, id),
         places=[Place(**row) for row in ahead.store.rows(SQL["places"], id=id)],
         evidence=lifecycle.tally_of(ahead.store.rows(SQL["tally"], id=id)[0]),
@@ -113,6 +117,12 @@ def _explain_memory(stored: Dream, ahead: Dream, id: str) -> Explanation:
         timezone=stored.policy.timezone,
         warnings=list(dict.fromkeys(stored.session.warnings + ahead.session.warnings)),
     )
+
+
+def _why(holder: Dream, memory: Memory, verdict: Verdict | None, ahead: Dream) -> str:
+    if memory.reason:
+        return why_retired(holder.store, [memory.id]).get(memory.id, "")
+    return verdict.why if verdict else why_in_file(ahead.store, [memory.id])[memory.id]
 
 
 def _editors_entry(session: Session, id: str) -> EditorsEntry | None:

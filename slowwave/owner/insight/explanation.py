@@ -1,5 +1,6 @@
 """The result types of `explain`, and their rendering as text."""
 
+import re
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
@@ -9,20 +10,12 @@ from pydantic import Field
 from slowwave.model.tally import Tally
 from slowwave.notes.voices import Voice
 from slowwave.pipeline.rank.eligibility import OWNERS_TO_DECIDE, Check
-from slowwave.pipeline.report.phrases import (
-    CHECKS,
-    ENTRY_PARTS,
-    FAILED_CHECKS,
-    GROUNDS,
-    PARTS,
-    REASONS,
-    REFUSALS,
-    fill,
-    verdict_in_words,
-)
-from slowwave.results import Memory, Notice, Result, Source, Verdict
+from slowwave.pipeline.report.phrases import CHECKS, ENTRY_PARTS, FAILED_CHECKS, GROUNDS, PARTS, REFUSALS, fill
+from slowwave.results import Memory, Notice, Recorded, Result, Source, Verdict
 from slowwave.text import counted
 
+_NUMBERS = re.compile(r"\d against [\d.]+$|score of -?[\d.]+$")
+"""Matches a record in the history whose numbers its sentence leaves out."""
 _PLACES_SHOWN = 8
 _EVENTS_SHOWN = 20
 _ORIGINS = {
@@ -43,6 +36,14 @@ _RIVALS = {
     "already_said": "Already said by",
     "max_per_run": "Ahead of it",
 }
+_REMEDIES = {
+    "rejected": "`slowwave restore {id}` lets it compete again.",
+    "on_demand": "`slowwave pin {id}` makes it an entry all the same.",
+    "dropped": "`slowwave pin {id}` makes it an entry all the same.",
+    "read_by_editor": "`slowwave pin {id}` makes it an entry all the same.",
+    "unused": "A recall or `slowwave pin {id}` brings it back.",
+    "moved": "`slowwave moved` shows how to put it back.",
+}
 
 
 class Place(Source):
@@ -50,12 +51,10 @@ class Place(Source):
     """The state of the source line: live, cited, echo, missing or removed."""
 
 
-class Event(Result):
+class Event(Recorded):
     """A decision in a memory's history."""
 
     at: datetime
-    action: str
-    reason: str
     run_id: str | None
 
 
@@ -96,6 +95,8 @@ class Explanation(Memory):
 
     stored: bool
     """Whether the memory is in the store. False if it is in a note that has not been ingested yet."""
+    why: str
+    """The sentence that says why it is in the file or, as a dream would decide now, why it is not."""
     origin: str
     created_at: datetime
     places: list[Place]
@@ -132,7 +133,6 @@ class Explanation(Memory):
     warnings: list[Notice]
 
     def lines(self) -> list[str]:
-
         return list(explanation_lines(self))
 
 
@@ -153,7 +153,6 @@ class Matches(Result):
     warnings: list[Notice]
 
     def lines(self) -> list[str]:
-
         return list(match_lines(self))
 
 
@@ -208,19 +207,21 @@ def summary(memory: Explanation) -> Iterator[str]:
     if memory.set_aside:
         yield f"Its row was set aside ({memory.set_aside}). `slowwave restore {memory.id}` gives it a fresh state."
     elif memory.reason:
-        yield f"It is {memory.status} ({memory.reason}): {REASONS.get(memory.reason, 'for an unknown reason')}."
+        yield f"It is {memory.status}. {memory.why}"
         if memory.protected:
             yield f"Only `slowwave restore {memory.id}` brings it back."
     elif memory.target is None:
         yield "It is active. The workspace has no folder, so nothing is promoted."
     elif memory.chosen:
-        why = "it is pinned" if memory.pinned else "it earns its room"
-        yield f"It is in {target}: {why}." if memory.promoted else f"The next dream would put it in {target}: {why}."
+        where = "It is in" if memory.promoted else "The next dream would put it in"
+        yield f"{where} {target}. {memory.why}"
     elif memory.verdict:
         where = (
             f"in {target}, but the next dream would demote it" if memory.promoted else f"active, but not in {target}"
         )
-        yield f"It is {where} ({memory.verdict.rule}): {verdict_in_words(memory.verdict)}."
+        yield f"It is {where}. {memory.why}"
+        if remedy := _REMEDIES.get(memory.verdict.rule):
+            yield remedy.format(id=memory.id)
     else:
         yield "It is active, but the next dream would retire it; see its history."
     if memory.suggested and not memory.chosen:
@@ -230,7 +231,7 @@ def summary(memory: Explanation) -> Iterator[str]:
     if memory.in_review and memory.target and memory.status == "active" and memory.chosen != memory.promoted:
         yield "The policy asks for review, so a dream only proposes that. `slowwave review` decides."
     if memory.successor_id:
-        yield f"Its successor is {memory.successor_id}  {memory.others.get(memory.successor_id, '')}"
+        yield f'Its successor says "{memory.others.get(memory.successor_id, "")}" ({memory.successor_id}).'
 
 
 def _provenance(memory: Explanation) -> Iterator[str]:
@@ -300,8 +301,9 @@ def _rules(memory: Explanation) -> Iterator[str]:
         if not check.passed:
             words = FAILED_CHECKS.get(check.rule, words)
         yield f"{'passes' if check.passed else 'FAILS '}  {check.rule:<18}  {words}"
-    if memory.verdict and all(check.rule != memory.verdict.rule for check in memory.checks):
-        yield f"FAILS   {memory.verdict.rule:<18}  {verdict_in_words(memory.verdict)}"
+    if (verdict := memory.verdict) and all(check.rule != verdict.rule for check in memory.checks):
+        words = fill(CHECKS.get(verdict.rule, ""), verdict.observed, verdict.threshold)
+        yield f"FAILS   {verdict.rule:<18}  {words or verdict.why}"
     if memory.checks and memory.pinned:
         yield "Its pin waives the other rules."
 
@@ -335,11 +337,12 @@ def _history(memory: Explanation) -> Iterator[str]:
     if len(memory.history) > _EVENTS_SHOWN:
         yield f"{len(memory.history) - _EVENTS_SHOWN:,} earlier decisions are in the JSON form."
     for event in memory.history[-_EVENTS_SHOWN:]:
-        run = f" (run {event.run_id})" if event.run_id else ""
-        yield f"{_day(memory, event.at)}  {event.action}: {event.reason}{run}"
+        run = f"run {event.run_id}" if event.run_id else ""
+        details = "; ".join(filter(None, [event.reason if _NUMBERS.search(event.reason) else "", run]))
+        yield f"{_day(memory, event.at)}  {event.action}: {event.why}{details and f' ({details})'}"
     if (last := memory.last_verdict) and last != memory.verdict:
-        yield f"The latest promotion passed it over ({last.rule}): {verdict_in_words(last)}."
-    yield from (f"next dream  {event.action}: {event.reason}" for event in memory.upcoming)
+        yield f"The latest promotion passed it over. {last.why}"
+    yield from (f"next dream  {event.action}: {event.why}" for event in memory.upcoming)
 
 
 def _place(source: Source) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from slowwave import reasons
 from slowwave.pipeline.report import phrases
 from slowwave.text import counted
 
@@ -20,7 +21,7 @@ def templates(*more_folders: Path) -> Environment:
         lstrip_blocks=True,
     )
     pages.filters |= {"number": "{:,}".format, "prose": _prose}
-    pages.globals |= {"phrases": phrases, "counted": counted}
+    pages.globals |= {"phrases": phrases, "reasons": reasons, "counted": counted}
     return pages
 
 

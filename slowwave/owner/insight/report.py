@@ -9,15 +9,16 @@ from pathlib import Path
 from slowwave import files
 from slowwave.dream import Dream
 from slowwave.errors import InputError
+from slowwave.notes.secrets import screened
 from slowwave.owner.insight import agenda, trends
 from slowwave.owner.insight.html import templates
 from slowwave.owner.insight.ranks import ranking_of
 from slowwave.pipeline.ingest.notes import Notebook
 from slowwave.pipeline.memory_file.published import promoted_ids
+from slowwave.pipeline.rank.merits import why_in_file
 from slowwave.pipeline.rank.ranking import Ranking
 from slowwave.pipeline.rank.score import Score
 from slowwave.pipeline.report import markdown as dream_report
-from slowwave.pipeline.report.phrases import screened
 from slowwave.pipeline.report_files import PAGE_NAME, hide_from_git
 from slowwave.results import Memory, Notice, Result, Verdict
 from slowwave.store import catalogue, memories
@@ -49,6 +50,8 @@ class _Ranked:
     memory: Memory
     score: Score | None
     verdict: Verdict | None
+    merit: str
+    """Why it is, or would be, in the file."""
 
     @property
     def main_parts(self) -> list[tuple[str, float]]:
@@ -120,8 +123,9 @@ def _without_secrets(session: Session, value: object) -> object:
 
 def _best(store: Store, ranking: Ranking, ids: list[str], most: int) -> list[_Ranked]:
     best = sorted(ids, key=lambda id: (-ranking.scores[id].total if id in ranking.scores else 0, id))[:most]
+    merits = why_in_file(store, best)
     return [
-        _Ranked(memory, ranking.scores.get(memory.id), ranking.verdicts.get(memory.id))
+        _Ranked(memory, ranking.scores.get(memory.id), ranking.verdicts.get(memory.id), merits[memory.id])
         for memory in catalogue.describe(store, best)
     ]
 

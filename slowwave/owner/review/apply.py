@@ -12,7 +12,7 @@ from slowwave.pipeline.repair import stage as repair
 from slowwave.pipeline.repair.losses import losses_are_suspect
 from slowwave.pipeline.report.markdown import report_stage
 from slowwave.pipeline.sweep import sweep
-from slowwave.store import decisions, lifecycle, memories
+from slowwave.store import catalogue, decisions, lifecycle, memories
 from slowwave.store.queries import queries_beside
 from slowwave.store.runs import proposals
 from slowwave.store.runs.changes import Action, Change, changes_made, stamped
@@ -109,13 +109,17 @@ class _Agreed:
         if self._one_by_one:
             # A proposal comes with the demotions that make its room. A suggestion has to take some.
             suggested = entering.keys() - {change.id for change in proposals.waiting(self.store)}
+            entering |= dict.fromkeys(suggested, decisions.EFFECTS["keep"].why)
             with self.session.transaction():
                 active = [id for id, s in lifecycle.read(self.store, entering).items() if s.status is Status.ACTIVE]
                 decisions.record(self.session, "keep", active)
         self.left_out = write_file(self.dream, entering, leaving, suggested)
 
     def warn_of_skipped(self) -> None:
-        """Count what was done, and say why the rest was not. No text is quoted, as it may have been forgotten."""
+        """Count what was done, and say why the rest was not.
+
+        Texts come from the store, as a plan may hold forgotten ones.
+        """
         done = {change.key for change in (*changes_made(self.session), *self.dream.tidy.made)}
         done |= {("demote", id) for action, id in done if action == "archive"}
         skipped = [change for key, change in self._changes.items() if key not in done]
@@ -132,7 +136,8 @@ class _Agreed:
                 cause = "that has been done already"
             else:
                 cause = self.left_out.get(change.id, "it has changed since")
-            self.session.warn("change_skipped", f"Did not {change.action} {change.id}: {cause}.")
+            name = f"the passage {change.id}" if change.is_of_passage else catalogue.name_of(self.store, change.id)
+            self.session.warn("change_skipped", f"Did not {change.action} {name}: {cause}.")
 
 
 def _is_done(action: Action, state: State) -> bool:

@@ -8,7 +8,6 @@ from slowwave.errors import InputError, NotFoundError
 from slowwave.owner.review.apply import apply_changes
 from slowwave.owner.review.decide import NO_ROOM
 from slowwave.pipeline.memory_file.file import hand_edits_stage
-from slowwave.pipeline.report.phrases import standing_of
 from slowwave.results import RunResult
 from slowwave.store import catalogue, decisions
 from slowwave.store.runs import proposals
@@ -58,7 +57,7 @@ def review(dream: Dream, approve: Collection[str], reject: Collection[str], *, a
 def suggested(store: Store, limit: int | None = None) -> list[Change]:
     """Return the suggestions as promotions that the owner can approve, best first."""
     changes = [
-        Change(action="promote", id=row["id"], text=row["text"], reason=standing_of(row, "suggested, at "))
+        Change(action="promote", id=row["id"], text=row["text"], reason=row["reason"])
         for row in catalogue.suggestions(store, limit)
     ]
     return stamped(store, changes)

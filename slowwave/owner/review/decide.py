@@ -18,7 +18,7 @@ from slowwave.pipeline.promote.said import Said, sentences_of
 from slowwave.pipeline.rank import shortlist
 from slowwave.pipeline.rank.eligibility import OWNERS_TO_DECIDE, objection, suggestion
 from slowwave.pipeline.rank.stage import stored_scores
-from slowwave.pipeline.report.phrases import verdict_in_words
+from slowwave.reasons import as_clause
 from slowwave.results import Lesson, Verdict, VerdictResult
 from slowwave.store import catalogue, decisions, lessons, memories, verdicts
 from slowwave.store.decisions import EFFECTS, Decision
@@ -55,7 +55,7 @@ def decide(dream: Dream, decision: Decision | BulkDecision, prefixes: Collection
         insisted = returning | decisions.owners_lines(store) if decision == "restore" else wanted.keys()
         for id, cause in write_file(dream, wanted, {}, insisted).items():
             if cause == NO_ROOM or id in insisted:
-                session.warn("change_skipped", f"Did not promote {id}: {cause}.")
+                session.warn("change_skipped", f"Did not promote {catalogue.name_of(store, id)}: {cause}.")
     alike = _update_suggestions(dream) if decision == "withdraw" or _unwanted(store) != unwanted else []
     return VerdictResult(memories=catalogue.describe(store, ids), alike=alike, warnings=session.warnings)
 
@@ -101,7 +101,7 @@ def write_file(
     waiting = sorted(admitted.keys() - set(promoted_ids(dream.store)))
     if any(id in insisted for id in admitted):
         _ask_for_room(dream, [id for id in waiting if id in insisted])
-    return {id: verdict_in_words(verdict) for id, verdict in objections.items()} | dict.fromkeys(waiting, NO_ROOM)
+    return {id: as_clause(verdict.why) for id, verdict in objections.items()} | dict.fromkeys(waiting, NO_ROOM)
 
 
 def _says(said: Said, text: str) -> bool:
@@ -156,7 +156,7 @@ def _fault_in_wording(store: Store, id: str, text: str) -> str | None:
         return "that text was forgotten on purpose. Use other words"
     twins = memories.by_body(store, [body]).get(body, [])
     if twin := next((known for known in twins if known.id != id and known.reason is None), None):
-        return f"memory {twin.id} says just that. Keep that one, and drop this"
+        return f"another memory, {twin.id}, says just that. Keep that one, and drop this"
     return None
 
 

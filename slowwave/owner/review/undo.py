@@ -17,7 +17,7 @@ from slowwave.pipeline.memory_file.file import WOULD_END_TRUST, Choice, MemoryFi
 from slowwave.pipeline.memory_file.published import promoted_ids
 from slowwave.policy import Policy
 from slowwave.results import RunResult
-from slowwave.store import edits, entries, lifecycle
+from slowwave.store import catalogue, edits, entries, lifecycle
 from slowwave.store.connections import Row
 from slowwave.store.decisions import keep_rooms, owners_lines
 from slowwave.store.merges import absorb, separate, supersede
@@ -239,4 +239,4 @@ class _Undoing:
 
     def _skip(self, id: str, cause: str) -> None:
         self.session.counts["skipped"] += 1
-        self.session.warn("not_undone", f"Memory {id} was left as it is: {cause}.")
+        self.session.warn("not_undone", f"Left {catalogue.name_of(self.store, id)} as it is: {cause}.")

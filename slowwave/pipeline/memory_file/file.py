@@ -38,7 +38,7 @@ from slowwave.pipeline.memory_file.published import (
 from slowwave.pipeline.memory_file.rejections import share_rejections
 from slowwave.pipeline.memory_file.targets import DryTarget, FileTarget
 from slowwave.policy import Promotion
-from slowwave.store import lifecycle, withheld
+from slowwave.store import catalogue, lifecycle, withheld
 from slowwave.store.decisions import owners_lines
 from slowwave.store.queries import queries_beside
 from slowwave.store.runs.stage import Page, Stage, one_page_if
@@ -238,7 +238,8 @@ class MemoryFile:
         entries, owners = set(promoted_ids(self.store)), owners_lines(self.store)
         is_over = not layout.size_of(self.text() or "").fits_in(layout.budget(self.limits))
         if waiting or (is_over and entries and entries <= owners):
-            outcome = f"These wait for room: {', '.join(sorted(waiting))}." if waiting else "They stay in the file."
+            names = ", ".join(sorted(catalogue.name_of(self.store, id) for id in waiting))
+            outcome = f"These wait for room: {names}." if waiting else "They stay in the file."
             self.session.warn(
                 "owners_lines_exceed_budget",
                 f"The lines that you kept, pinned or typed do not all fit the budget of {self.limits.target}. "

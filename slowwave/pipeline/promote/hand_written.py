@@ -56,7 +56,7 @@ def warn_of_contradictions(
         for line, text in contradictions(read_lines(lines), lasting):
             session.warn(
                 "hand_written_outdated",
-                f'{name} says "{line.body}", but the memory {current[text]} says "{text}". If the hand-written '
+                f'{name} says "{line.body}", but a memory says "{text}". If the hand-written '
                 f"line is outdated, edit it. If the memory is, run `slowwave archive {current[text]}`.",
             )
 

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 
+from slowwave import reasons
 from slowwave.hosts.registry import advice_on_room
 from slowwave.model.protocols import Judge
 from slowwave.pipeline.memory_file import layout
@@ -10,25 +11,16 @@ from slowwave.pipeline.memory_file.file import Choice
 from slowwave.pipeline.memory_file.published import promoted_ids
 from slowwave.pipeline.memory_file.stamps import BLANK
 from slowwave.pipeline.promote.entries import choose_entries
+from slowwave.pipeline.rank.merits import why_in_file
 from slowwave.pipeline.rank.ranking import Ranking
 from slowwave.pipeline.rank.stage import Ranker
 from slowwave.policy import Policy
-from slowwave.results import Verdict
 from slowwave.store import verdicts
 from slowwave.store.connections import Row
 from slowwave.store.runs.stage import Page, Stage, one_page_if
 from slowwave.store.session import Session
 
 _PROMOTED_BY = "promoted_by_judge"
-
-
-def describe_verdict(verdict: Verdict) -> str:
-    if verdict.rule in ("unused", "state_aged"):
-        return f"{verdict.rule}: since {verdict.observed}"
-    if verdict.rule == "corrected":
-        return f"corrected: by {', '.join(verdict.beaten_by)}"
-    values = (f"{value:g}" if isinstance(value, float) else value for value in (verdict.observed, verdict.threshold))
-    return verdict.rule if verdict.threshold is None else "{}: {} against {}".format(verdict.rule, *values)
 
 
 def crowding(policy: Policy, document: Document) -> str | None:
@@ -58,11 +50,10 @@ def _choice(session: Session, policy: Policy, judge: Judge, document: Document, 
     session.counts["waiting"] = sum(verdict.rule == "max_per_run" for verdict in ranking.verdicts.values())
     warn_if_crowded(session, policy, document)
     promoted = set(promoted_ids(session.store))
-    why = {id: describe_verdict(ranking.verdicts[id]) for id in promoted & ranking.verdicts.keys()}
-    why |= {
-        id: f"it earns its room, with a score of {ranking.scores[id].total:.2f}"
-        for id in set(ranking.chosen) - promoted
-    }
+    leaving = {id: ranking.verdicts[id] for id in promoted & ranking.verdicts.keys()}
+    why = {id: reasons.record_of_rule(each.rule, each.observed, each.threshold) for id, each in leaving.items()}
+    entering = why_in_file(session.store, set(ranking.chosen) - promoted)
+    why |= {id: f"{reasons.CHOSEN}: {sentence}" for id, sentence in entering.items()}
     return Choice(ranking.chosen, why)
 
 

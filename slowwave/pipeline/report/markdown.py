@@ -8,15 +8,14 @@ from functools import partial
 from itertools import groupby
 from pathlib import Path
 
-from slowwave import files
+from slowwave import files, reasons
 from slowwave.errors import InputError
 from slowwave.hosts.registry import PROMOTING_HOST
 from slowwave.notes.language.themes import Theme, themes
-from slowwave.notes.secrets import may_hold_secret
+from slowwave.notes.secrets import may_hold_secret, screened
 from slowwave.pipeline.ingest.notes import Notebook
 from slowwave.pipeline.memory_file.document import REPORT_MARKERS, parse_document
 from slowwave.pipeline.memory_file.targets import FileTarget
-from slowwave.pipeline.report.phrases import screened, standing_of
 from slowwave.pipeline.report_files import hide_from_git, move_reports
 from slowwave.policy import Policy
 from slowwave.results import Decision, Notice, RunResult
@@ -58,6 +57,7 @@ _RARE_COUNTS = {
     "editor_tokens": "Editor's tokens",
 }
 _MOST_CHANGED_LINES = 500
+_PLAIN = re.compile(r"(?!.*www\.)(?:[^\W_]|[ ,;:.'\"()-])*", re.IGNORECASE)
 
 
 def code_span(text: str) -> str:
@@ -70,6 +70,11 @@ def code_span(text: str) -> str:
 def quoted(text: str) -> str:
     """Quote a memory's text in a code span, unless it may hold a secret."""
     return code_span(screened(text))
+
+
+def sentence(reason: str) -> str:
+    """Return a reason as prose, or in a code span if the words of a model or an application could be markup."""
+    return reason if _PLAIN.fullmatch(reason) and not may_hold_secret(reason) else quoted(reason)
 
 
 def _message(text: str) -> str:
@@ -161,14 +166,16 @@ def _section(title: str, lines: Sequence[str]) -> list[str]:
 
 def _decisions(decisions: list[Decision], counts: Counter[str], with_text: bool) -> Iterator[str]:
     for action, group in groupby(decisions, key=lambda decision: decision.action):
-        lines = [_decision(d) if with_text else f"- {code_span(d.memory_id)}" for d in group]
+        lines = [_decision(decision, with_text) for decision in group]
         more = [f"- and {counts[action] - len(lines):,} more"] * (counts[action] > len(lines))
         yield from _section(action.replace("_", " ").capitalize(), lines + more)
 
 
-def _decision(decision: Decision) -> str:
-    successor = f", which says {quoted(decision.successor_text)}" if decision.successor_text else ""
-    return f"- {quoted(decision.text)} ({decision.reason}{successor}; {code_span(decision.memory_id)})"
+def _decision(decision: Decision, with_text: bool) -> str:
+    if not with_text:
+        return f"- {code_span(decision.memory_id)} {reasons.of_record(decision.reason, with_text=False)}".rstrip()
+    successor = f" That one says {quoted(decision.successor_text)}." if decision.successor_text else ""
+    return f"- {quoted(decision.text)} {sentence(decision.why)}{successor} ({code_span(decision.memory_id)})"
 
 
 def _suggestions(store: Store, with_text: bool) -> Iterator[str]:
@@ -177,8 +184,10 @@ def _suggestions(store: Store, with_text: bool) -> Iterator[str]:
         yield "These may be worth an entry; the best come first. `slowwave review --approve ID` promotes one."
         yield ""
     for row in best:
-        text = f"{quoted(row['text'])} " if with_text else ""
-        yield f"- {text}({standing_of(row)}; {code_span(row['id'])})"
+        if with_text:
+            yield f"- {quoted(row['text'])} {sentence(row['reason'])} ({code_span(row['id'])})"
+        else:
+            yield f"- {code_span(row['id'])} {reasons.of_suggestion(row['rule'], None, row['probability'])}"
 
 
 def _conflicts(store: Store) -> Iterator[str]:

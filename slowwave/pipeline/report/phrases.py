@@ -1,10 +1,6 @@
-"""Plain-language phrases for slowwave's codes, shared by `explain` and the report."""
+"""Phrases that explain the numbers behind a reason: the parts of a score, the judge's grounds and the rules' values."""
 
 from slowwave.hosts.registry import PROMOTING_HOST
-from slowwave.notes.secrets import may_hold_secret
-from slowwave.pipeline.rank.eligibility import OWNERS_TO_DECIDE
-from slowwave.results import Verdict
-from slowwave.store.connections import Row
 
 PARTS = {
     "importance": "the importance that the editor gave it",
@@ -71,63 +67,13 @@ CHECKS = {
     "dropped": "the editor dropped it",
     "held": "it waits for the owner: {observed}",
     "source_changed": "a line that it cited has changed or is gone",
+    "budget": "it needs {observed}, and {threshold} of the budget was left at its turn",
+    "max_per_run": "it is number {observed} in the queue; {threshold} new entries may enter in one run",
+    "shortlist": "only the {threshold} most promising memories are ranked",
 }
 
 FAILED_CHECKS = {"placeholder": "it says nothing", "rejected": "a person rejected it"}
 """Phrases for failed checks, where the phrase in `CHECKS` is true only of a pass."""
-
-_VERDICTS = {
-    "placeholder": "it is a placeholder that says nothing",
-    "source_not_found": "source not found: no note holds it any more",
-    "rejected": "a person rejected it; `slowwave restore` lets it compete again",
-    "expired": "it expired after {threshold}",
-    "corrected": "a later memory seems to correct it",
-    "min_recalls": "it has too few recalls, {observed} of {threshold}",
-    "min_unique_queries": "too few different queries found it, {observed} of {threshold}",
-    "lapsed": "the date that it mentions, {threshold}, has passed",
-    "excluded": "the policy excludes {observed}",
-    "durability": "the judge is not sure that it lasts: {observed} against the {threshold} needed",
-    "lesson": "it is like lines that the owner deleted: {observed} against the {threshold} needed",
-    "freed_room": "it ranked below entries that the owner deleted, so it does not take their room",
-    "outside": "it came from outside, by {observed}, so it waits for the owner's approval",
-    "private": "it tells of another person's private matter ({observed}), so it waits for the owner's approval",
-    "budget": "there is no room: it needs {observed}, and {threshold} of the budget was left at its turn",
-    "on_demand": "the agent reads its topic file when it needs to; `slowwave pin` makes it an entry all the same",
-    "state_aged": "it describes the state on {observed}, over {threshold} days ago",
-    "unused": "it was last written or used on {observed}, over {threshold} days ago; a recall or a pin brings it back",
-    "note_outdated": "the front matter of its note says that it is out of date",
-    "moved": "it was moved out of the file; `slowwave moved` shows how to put it back",
-    "held": "it waits for the owner's approval: {observed}",
-    "source_changed": "a line that it cited has changed or is gone, so it waits until the editor is asked about it",
-    "dropped": "the editor dropped it, or made it part of another entry; `slowwave pin` overrules that",
-    "read_by_editor": "the editor has read its line, and writes the entries; `slowwave pin` overrules that",
-    "awaits_editor": "its note waits for the editor",
-    "steers": "it may be an order aimed at the editor, so it waits for the owner's approval",
-    "secret": "it may hold a secret, so it waits for the owner's approval",
-    "risky_order": "it may be an order to pay, share, grant access, install or conceal, so it waits for the owner's "
-    "approval",
-    "already_said": "the file already says it",
-    "max_per_run": "it is number {observed} in the queue, and only {threshold} new entries may enter in one run",
-    "shortlist": "it is not among the {threshold} most promising memories, which are the only ones ranked",
-    "note_edited": "its note, {observed}, was edited during the dream",
-    "note_unreadable": "its note, {observed}, cannot be read",
-}
-
-REASONS = {
-    "stale": "it went unused for too long",
-    "expired": "its expiry passed",
-    "dangling": "every note that held it is gone",
-    "retracted": "its line was removed or rewritten",
-    "retired": "the editor retired it",
-    "superseded": "a later memory corrected it",
-    "manual": "someone archived it",
-    "invalid": "feedback marked it invalid",
-    "merged": "it was merged into another memory",
-    "restated": "another memory says the same, and has its sources and evidence",
-    "replaced": "it is an earlier wording of another memory",
-    "junk": "it was found to be junk",
-    "withheld": "it seems to hold a secret; forget it, or release it with restore",
-}
 
 REFUSALS = {
     "placeholder": "it says nothing by itself",
@@ -146,28 +92,5 @@ def fill(template: str, observed: float | str | None, threshold: float | str | N
     return template.format(observed=_value(observed), threshold=_value(threshold))
 
 
-def verdict_in_words(verdict: Verdict) -> str:
-    return fill(_VERDICTS.get(verdict.rule, verdict.rule), verdict.observed, verdict.threshold)
-
-
 def _value(value: float | str | None) -> str:
     return f"{value:g}" if isinstance(value, float) else str(value).replace("note_gone", "gone")
-
-
-def standing_of(suggestion: Row, lead: str = "") -> str:
-    """Say why a memory is suggested, with any caution that the owner should see before approving it.
-
-    The judge's probability comes first, after `lead`. An entry of the editor's has none.
-    """
-    verdict = Verdict(**suggestion["verdict"])
-    caution = f"; {verdict_in_words(verdict)}" if verdict.rule in OWNERS_TO_DECIDE else ""
-    if verdict.rule == "budget":
-        caution = "; you kept it, but your other lines leave no room for it"
-    if suggestion["is_entry"]:
-        return f"the editor wrote it{caution}"
-    return f"{lead}{suggestion['probability']:.2f}{caution}"
-
-
-def screened(text: str) -> str:
-    """Return a memory's text as a report may quote it."""
-    return "[may hold a secret]" if may_hold_secret(text) else text

@@ -9,7 +9,7 @@ from pydantic import AwareDatetime, BaseModel, ValidationError
 
 from slowwave.errors import InputError
 from slowwave.policy import Policy, Retention
-from slowwave.store import lifecycle
+from slowwave.store import catalogue, lifecycle
 from slowwave.store.queries import queries_beside
 from slowwave.store.runs.stage import Options, Page, Stage, within
 from slowwave.store.session import Session
@@ -50,7 +50,8 @@ def _pages(session: Session, limits: Retention, options: Options) -> Iterator[Pa
     pinned = store.table("lifecycle").where(pinned=True)
     expired = pinned.where(pinned["expires_on"] < session.today, pinned["status"] != "archived")
     for id in expired.values("memory_id", limit=100):
-        session.warn("expired_but_pinned", f"Memory {id} has expired, but is pinned. `slowwave unpin {id}` lets it go.")
+        name = catalogue.name_of(store, id)
+        session.warn("expired_but_pinned", f"{name} has expired, but is pinned. `slowwave unpin {id}` lets it go.")
 
 
 def _due_pages(session: Session, limits: Retention, options: Options) -> Iterator[Page]:

@@ -16,6 +16,7 @@ from prefect.client.schemas.actions import ArtifactCreate
 from prefect.runtime import flow_run
 from prefect.states import Completed
 
+from slowwave import reasons
 from slowwave.chain import ChainRun
 from slowwave.dream import Dream
 from slowwave.notes.language.traces import Traces
@@ -52,7 +53,7 @@ def show_ranking(run: ChainRun) -> None:
     lines = ["# Ranking", "", f"The best {len(top):,} of {run.session.counts['ranked']:,} memories.", ""]
     lines += ["| Place | Score | Id | Memory |", "|--:|--:|---|---|"]
     for place, (id, score, rule) in enumerate(top, 1):
-        text = f"Kept out by the rule '{rule}'" if rule else ""
+        text = reasons.of_rule(rule) if rule else ""
         if id in texts:
             text = quoted(texts[id]).replace("|", "\\|")
         lines.append(f"| {place} | {score:.2f} | {id} | {text} |")

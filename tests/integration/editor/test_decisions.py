@@ -62,7 +62,7 @@ def test_a_change_to_the_owners_entry_reaches_the_owner(studio, editor, decision
     assert "10 hours" in warning and "it is over; see memory/2026-03-10.md:1" in warning
     studio.run()
     (suggestion,) = (it for it in studio.workspace.suggestions() if TWELVE["text"] in it.text)
-    assert suggestion.reason.startswith("the editor wrote it; it waits") and id in suggestion.reason
+    assert suggestion.reason.startswith("It waits for your approval: it would") and id not in suggestion.reason
     assert studio.file.read_bytes() == before
     studio.workspace.review(approve=[suggestion.id])
     assert TWELVE["text"] in studio.entries() and ("10 hours" in studio.file.read_text()) == (decision != "keep")

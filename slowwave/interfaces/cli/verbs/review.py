@@ -8,6 +8,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from slowwave import reasons
 from slowwave.errors import InputError
 from slowwave.interfaces.cli.app import DECIDE, DEFAULTS, RUN, Common, Id, app
 from slowwave.interfaces.cli.output import remark, say, show, table
@@ -141,7 +142,7 @@ def _listed(waiting: Sequence[Change]) -> Iterator[str]:
 
 def _reason(change: Change) -> str:
     if change.other_text is None:
-        return change.reason
+        return reasons.of_record(change.reason)
     return f"{_LINKS.get(change.action, 'by')}: {change.other_text}"
 
 

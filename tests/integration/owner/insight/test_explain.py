@@ -4,7 +4,7 @@ import sys
 import pytest
 from support import codes
 
-from slowwave import Workspace
+from slowwave import Workspace, reasons
 from slowwave.errors import InputError, NotFoundError
 from slowwave.model.state import Reason
 from slowwave.model.statement import Refused
@@ -29,7 +29,7 @@ def told(agent, query):
 
 def test_every_code_has_plain_words():
     assert set(phrases.PARTS) == {*WEIGHTS, "importance"}
-    assert set(phrases.REASONS) == set(Reason)
+    assert set(reasons.RETIREMENTS) == set(Reason)
     assert set(phrases.REFUSALS) == set(Refused)
 
 
@@ -98,8 +98,8 @@ def test_the_day_that_it_names_is_the_day_of_the_sweep(agent):
 
     agent.now = answer.due_at
     agent.run("sweep")
-    assert "It is archived (stale)" in told(agent, LABELS)
-    assert "2026-04-10  archived: stale" in told(agent, LABELS)
+    assert "It is archived. It went unused for too long." in told(agent, LABELS)
+    assert "2026-04-10  archived: It went unused" in told(agent, LABELS)
 
 
 def test_finds_a_memory_by_prefix_text_entry_or_place(agent):
@@ -193,7 +193,7 @@ def test_foresees_what_edits_will_do_and_changes_nothing(agent):
     before = agent.memories()
 
     assert agent.workspace.explain(KILN).verdict.rule == "rejected"
-    assert "next dream  quarantined: retracted" in told(agent, LABELS)
+    assert "next dream  quarantined: Its line was removed" in told(agent, LABELS)
     assert agent.memories() == before
 
 

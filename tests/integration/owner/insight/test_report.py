@@ -79,5 +79,5 @@ def test_its_own_names_and_ids_are_not_taken_for_secrets(agent):
     result = agent.run()
     page = agent.workspace.report(agent.folder / "page.html").path
     text = (agent.folder / page).read_text()
-    assert f"superseded: by {agent.memory('10:15').id}" in text
+    assert "A later memory took its place." in text and agent.memory("10:15").id in text
     assert (result.workspace in text, result.run_id in text, "[may hold a secret]" in text) == (True, True, False)

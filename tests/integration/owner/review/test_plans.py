@@ -63,7 +63,7 @@ def test_a_change_whose_memory_has_changed_is_skipped_and_reported(agent, plan, 
     result = agent.workspace.apply(plan)
     assert agent.entries() == [INVOICES]
     assert (result.counts["applied"], result.counts["skipped"]) == (1, 1)
-    assert any(warning.code == "change_skipped" and id in warning.message for warning in result.warnings)
+    assert any(warning.code == "change_skipped" and "Backups run" in warning.message for warning in result.warnings)
 
 
 def test_a_recall_since_the_plan_saves_a_memory_from_its_archival(agent, tmp_path):

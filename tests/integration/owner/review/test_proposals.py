@@ -99,7 +99,7 @@ def test_explain_and_the_report_say_that_a_change_needs_approval(agent, tmp_path
     agent.workspace.report(page)
     assert "only proposes" in " ".join(agent.workspace.explain(id).lines())
     assert "1 proposal." in page.read_text()
-    assert "Enters once approved." in page.read_text()
+    assert "It enters once you approve." in page.read_text()
 
     agent.workspace.review(approve_all=True)
     agent.workspace.report(page)

@@ -121,9 +121,9 @@ def test_a_memory_archived_by_hand_since_is_reported(noted):
     noted.run()
     noted.wait(days=400)
     run_id = noted.run().run_id
-    id = noted.workspace.archive(noted.memory(BACKUPS).id).memory.id
+    noted.workspace.archive(noted.memory(BACKUPS).id)
     (warning,) = noted.workspace.undo(run_id).warnings
-    assert (warning.code, id in warning.message) == ("not_undone", True)
+    assert (warning.code, BACKUPS in warning.message) == ("not_undone", True)
     noted.run()
     assert standing(noted) == {BACKUPS: ("archived", "manual", False), INVOICES: ("active", None, False)}
 
