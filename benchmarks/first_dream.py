@@ -1,8 +1,6 @@
 """Time a first dream from the command line against the embedding model alone, and measure the space that it stores.
 
-The model is timed in two ways. The baseline is how fastembed runs it, with all cores on one text after another, and the
-benchmark fails above 1.5 times that. slowwave gives each core a text of its own, which yields the same vectors sooner,
-so the ratio to that time is higher. Neither way uses batches, in which a vector would depend on its neighbours.
+The model is timed as slowwave runs it, with each core on a text of its own. The benchmark fails above 1.5 times that.
 
 usage: python -m benchmarks.first_dream [--notes N]
 """
@@ -12,12 +10,10 @@ import random
 import sys
 from pathlib import Path
 
-import numpy as np
-
 from benchmarks.harness import BORN, seconds, verb, workspace_of
 from slowwave.dream import Dream, open_dream
 from slowwave.notes import embedding
-from slowwave.settings import load_settings
+from slowwave.settings import DEFAULT_MODEL, load_settings
 
 LINES = Path(__file__).parent / "judge" / "lines"
 
@@ -32,19 +28,11 @@ def write_notes(folder: Path, notes: int) -> list[str]:
     return texts
 
 
-def model_alone(texts: list[str]) -> tuple[float, float]:
-    """Seconds, as fastembed runs it and as slowwave does."""
-    from fastembed import TextEmbedding  # Last, as a child's peak memory includes its parent's.
-
-    settings = load_settings()
-    name, folder = settings.embedding_model, settings.model_folder
-    files = embedding.load(name, folder).model._model_dir
-    plain, found = TextEmbedding(name, cache_dir=str(folder), specific_model_path=str(files)), []
-    baseline = seconds(lambda: found.append([embedding._vector(plain, text) for text in texts]))
-    own = seconds(lambda: found.append(embedding.embed(texts, name, folder)))
-    if not np.array_equal(*np.array(found, dtype=np.float32)):
-        raise SystemExit("The two ways of running the model gave different vectors.")
-    return baseline, own
+def model_alone(texts: list[str]) -> float:
+    """Return the seconds that embedding takes. Call it last, as a child's peak memory includes its parent's."""
+    folder = load_settings().model_folder
+    embedding.load(DEFAULT_MODEL, folder)
+    return seconds(lambda: embedding.embed(texts, DEFAULT_MODEL, folder))
 
 
 def database_size(dream: Dream) -> int:
@@ -67,10 +55,9 @@ def first_dream(notes: int) -> bool:
         size_before, texts = database_size(dream), write_notes(folder, notes)
         took, peak = verb("dream", folder)
         room = footprint(dream, folder, size_before, len(texts))
-        baseline, own = model_alone(texts)
+        baseline = model_alone(texts)
         print(f"A first dream on {len(texts):,} lines: {took:.1f} s and {peak:.0f} MB")
-        print(f"{took / baseline:.2f} times the model as fastembed runs it ({baseline:.1f} s)")
-        print(f"{took / own:.2f} times the model as slowwave runs it ({own:.1f} s)")
+        print(f"{took / baseline:.2f} times the model alone ({baseline:.1f} s)")
         print(room)
     return took <= 1.5 * baseline
 

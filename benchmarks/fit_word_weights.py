@@ -131,8 +131,8 @@ def order_examples(ordinary: list[str], embed: Callable[[list[str]], list]) -> I
 def word_vectors() -> tuple[list[str], np.ndarray]:
     """Return the embedding model's plain words and their centred vectors. A last, constant part marks a known word."""
     model = embedding.load(DEFAULT_MODEL, MODELS)
-    words = sorted(word for word in model.model.tokenizer.get_vocab() if word.isascii() and word.isalpha())
-    vectors = np.array(list(model.embed(words, batch_size=64)), dtype=np.float32)
+    words = sorted(word for word in model.tokenizer.get_vocab() if word.isascii() and word.isalpha())
+    vectors = embedding.embed(words, DEFAULT_MODEL, MODELS)
     return words, np.pad(vectors - vectors.mean(axis=0), ((0, 0), (0, 1)), constant_values=0.2)
 
 

@@ -89,7 +89,7 @@ def _filled(count: int) -> Path:
     (folder / "memory").mkdir()
     (folder / "slowwave.toml").write_text(_POLICY)
     with open_dream(folder, BORN, changes=True) as dream:
-        rule, model = str(Rule.of(dream.policy)), dream.settings.embedding_model
+        rule, model = str(Rule.of(dream.policy)), dream.embedder.models[0]
         dream.store.execute(_FILL, count=count, born=BORN, rule=rule, version=RULE_VERSION, model=model)
         dream.store.execute("VACUUM ANALYZE")
     return folder

@@ -38,10 +38,10 @@ def shares_found(sample, name):
     workspace.write(actions)
     cited = {f"m{i}": turns(source) for i, (_, source) in enumerate(facts)}
     with open_dream(name) as dream:
-        for page in pending_pages(dream.store, dream.embedder, 256):
+        for page in pending_pages(dream.store, dream.embedder.models, 256):
             with dream.session.transaction():
                 embed_page(dream.session, dream.embedder, page)
-        scope, model = Scope(dream.store, dream.session.today), dream.settings.embedding_model
+        scope, model = Scope(dream.store, dream.session.today), dream.embedder.models[0]
         for item in sample["qa"]:
             question, evidence = item["question"], turns(item["evidence"])
             if item["category"] == ADVERSARIAL or not evidence:

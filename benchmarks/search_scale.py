@@ -110,7 +110,7 @@ def add_samples(store, inventor, count):
 
 def fill(dream):
     """Without the triggers and the index of terms, which would take a million rows one by one."""
-    store, model, started = dream.store, dream.embedder.model, time.perf_counter()
+    store, model, started = dream.store, dream.embedder.models[0], time.perf_counter()
     by_term = store.value("SELECT pg_get_indexdef('memory_terms_by_term'::regclass)")
     with store.connection.transaction():
         store.execute("ANALYZE places, samples")
@@ -157,7 +157,7 @@ class ByScan(ByMeaning):
 def measure_large(inventor):
     queries = list(zip(inventor.texts(QUERIES, 4), inventor.vectors(QUERIES), strict=True))
     with open_dream("large") as dream:
-        scope, model = Scope(dream.store, dream.session.today), dream.embedder.model
+        scope, model = Scope(dream.store, dream.session.today), dream.embedder.models[0]
         ways = {
             "scan": lambda text, vector: ByScan(scope, model, vector).best(10),
             "index": lambda text, vector: ByMeaning(scope, model, vector).best(10),

@@ -113,7 +113,7 @@ class Dream:
     def rules_digest(self) -> str:
         """Hash the code, the models and the settings: all that could give the same notes another outcome."""
         return digest(
-            f"{code_digest()} {self.session.workspace} {self.embedder.model} {self.judge.version}",
+            f"{code_digest()} {self.session.workspace} {self.embedder.setting} {self.judge.version}",
             self.policy.model_dump_json(),
             repr(self.editor.channel and self.editor.channel.name),
             self.settings.model_dump_json(include={"editor_page_tokens", "editor_max_tokens", "editor_max_drop_share"}),

@@ -21,7 +21,9 @@ from slowwave.home import HOST, Home, absolute, current_home, default_home
 from slowwave.hosts import registry
 from slowwave.validation import explain_faults
 
+BY_LANGUAGE = "auto"
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # This avoids Prefect's default of 4200, which the user's own Prefect server may need.
 DEFAULT_PORT = 4217
 
@@ -94,9 +96,10 @@ class Settings(BaseSettings):
     prefect_api_url: WebAddress | None = Field(default=None, repr=False)
     """The API URL of your own Prefect, also read from `PREFECT_API_URL`. Credentials and certificates come from your
     Prefect variables or profile."""
-    embedding_model: str = DEFAULT_MODEL
-    """A fastembed model. The default (Apache-2.0) is pinned to one revision. After a change, dreams embed everything
-    again; until then a memory is matched by its text, as vectors of two models are never compared."""
+    embedding_model: str = BY_LANGUAGE
+    """`auto` chooses between an English and a multilingual model (both Apache-2.0), by the language of the notes. Or
+    name either of them, or any fastembed model, to use it alone. After a change, dreams embed everything again; until
+    then a memory is matched by its text, as vectors of two models are never compared."""
     judge_weights: Folder | None = None
     """A file of weights for the judge, in place of the shipped one."""
     model_folder: Folder = Field(default_factory=lambda earlier: earlier["home"] / "models")

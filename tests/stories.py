@@ -45,8 +45,8 @@ FACTS = {"nuts": "Alice is allergic to peanuts.", "home": "Alice lives in Lisbon
 def ordeal_of(story, folder, patch):
     # The victims inherit the vectors of the undisturbed run, as the model would take most of their time.
     patch.setattr("slowwave.store.runs.retries.DELAYS", [0.1] * 3)
-    vector = cache(lambda embedder, text, embed=Embedder.embed: embed(embedder, [text])[0])
-    patch.setattr(Embedder, "embed", lambda embedder, texts: np.array([vector(embedder, text) for text in texts]))
+    vector = cache(lambda embedder, text, model, embed=Embedder.embed: embed(embedder, [text], model)[0])
+    patch.setattr(Embedder, "embed", lambda own, texts, model=None: np.array([vector(own, t, model) for t in texts]))
     patch.setattr(
         "slowwave.pipeline.ingest.notes._SETTLING_NANOSECONDS", 0
     )  # Or the steps would depend on a note's age.

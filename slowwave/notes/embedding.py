@@ -1,4 +1,4 @@
-"""Downloads, loads and runs the embedding model."""
+"""Chooses, loads and runs the embedding models."""
 
 import os
 import threading
@@ -9,62 +9,75 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from slowwave.errors import ModelUnavailableError
-from slowwave.settings import DEFAULT_MODEL
+from slowwave.settings import BY_LANGUAGE, DEFAULT_MODEL, MULTILINGUAL_MODEL
 from slowwave.text import digest, one_line
 
-if TYPE_CHECKING:
-    from fastembed import TextEmbedding
-
-
-DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
-"""The default model's pinned revision. Stored vectors record only the model's name, so its weights must not change."""
 PAUSE_MINUTES = 15
 
+_BUILT_IN = (DEFAULT_MODEL, MULTILINGUAL_MODEL)
 _MAX_THREADS = 8
-_WEIGHTS = "onnx/model_quantized.onnx"
-_TOKENIZER_FILES = ("config.json", "special_tokens_map.json", "tokenizer_config.json", "tokenizer.json")
 
-_loading = threading.Lock()
+_loading: dict[str, threading.Lock] = {}
+
+
+class Encoder(Protocol):
+    def encode(self, text: str) -> Iterator[tuple[NDArray[Any], int]]:
+        """Split a text into parts that fit the model, and yield each part's vector and length."""
 
 
 @dataclass(frozen=True, slots=True)
 class Embedder:
-    model: str
+    """The models that the setting `embedding_model` allows, and the folder that holds them."""
+
+    setting: str
     folder: Path
 
-    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        return embed(texts, self.model, self.folder)
+    @property
+    def by_language(self) -> bool:
+        return self.setting == BY_LANGUAGE
 
-    def load(self) -> None:
-        load(self.model, self.folder)
+    @property
+    def models(self) -> tuple[str, ...]:
+        """The models whose vectors a search can use. The first is the usual one."""
+        return _BUILT_IN if self.by_language else (self.setting,)
+
+    def embed(self, texts: Sequence[str], model: str | None = None) -> NDArray[np.float32]:
+        return embed(texts, model or self.models[0], self.folder)
+
+    def load(self, model: str | None = None) -> None:
+        load(model or self.models[0], self.folder)
 
     def allow_download(self) -> None:
         """Allow another download at once, though one failed recently. Dreams do this, as nobody waits for them."""
-        with suppress(OSError):
-            _failure_file(self.model, self.folder).unlink()
+        for model in self.models:
+            with suppress(OSError):
+                _failure_file(model, self.folder).unlink()
 
 
 def embed(texts: Sequence[str], model: str, cache_folder: Path) -> NDArray[np.float32]:
     """Return a unit-length vector for each text. A text too long for the model gets the mean of its parts."""
-    with _loading:  # A server's threads share one copy.
-        embedder = load(model, cache_folder)
-    # The default model is too small to gain from several cores on one text, so each core takes a text of its own.
-    threads = min(len(texts), os.cpu_count() or 1, _MAX_THREADS) if _is_default(model) else 1
-    if threads <= 1:
-        return np.array([_vector(embedder, text) for text in texts], dtype=np.float32)
-    with ThreadPoolExecutor(threads) as pool:
-        return np.array(list(pool.map(partial(_vector, embedder), texts)), dtype=np.float32)
+    vector_of = partial(_vector, load(model, cache_folder))
+    # A built-in model runs on one thread, so each core takes a text of its own.
+    if len(texts) <= 1 or model not in _BUILT_IN:
+        return np.array(list(map(vector_of, texts)), dtype=np.float32)
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
+        return np.array(list(pool.map(vector_of, texts)), dtype=np.float32)
+
+
+def load(model: str, cache_folder: Path) -> Encoder:
+    """Load the model, downloading it on first use. After a failure, no process downloads it for a while."""
+    with _loading.setdefault(model, threading.Lock()):  # A server's threads share one copy.
+        return _loaded(model, cache_folder)
 
 
 @cache
-def load(model: str, cache_folder: Path) -> "TextEmbedding":
-    """Load the model, downloading it on first use. After a failure, no process downloads it for a while."""
+def _loaded(model: str, cache_folder: Path) -> Encoder:
     failure = _recent_failure(model, cache_folder)
     try:
         return _open(model, cache_folder, offline=failure is not None)
@@ -81,31 +94,12 @@ def load(model: str, cache_folder: Path) -> "TextEmbedding":
         ) from error
 
 
-def _is_default(model: str) -> bool:
-    return model.casefold() == DEFAULT_MODEL.casefold()
+def _vector(encoder: Encoder, text: str) -> NDArray[Any]:
+    return _unit(np.sum([_unit(vector) * (length or 1) for vector, length in encoder.encode(text)], axis=0))
 
 
-def _vector(embedder: "TextEmbedding", text: str) -> NDArray[Any]:
-    parts = list(_windows(embedder.model, text))
-    # One at a time: a quantised model scales by the batch, so a text's vector would depend on its neighbours.
-    found = np.array(list(embedder.embed(parts, batch_size=1)), dtype=np.float32)
-    return _unit(np.average(_unit(found), axis=0, weights=[len(part) or 1 for part in parts]))
-
-
-def _unit(vectors: NDArray[Any]) -> NDArray[Any]:
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True))
-
-
-def _windows(model: Any, text: str) -> Iterator[str]:
-    """Split a text into parts that fit the model, since the tokenizer would silently drop the rest."""
-    window = model.tokenizer.truncation["max_length"]
-    while len((tokens := model.tokenizer.encode(text)).ids) >= window:
-        end = max(end for _, end in tokens.offsets)
-        if not end or not text[end:].strip():
-            break
-        yield text[:end]
-        text = text[end:]
-    yield text
+def _unit(vector: NDArray[Any]) -> NDArray[Any]:
+    return np.asarray(vector / np.linalg.norm(vector))
 
 
 def _failure_file(model: str, cache_folder: Path) -> Path:
@@ -120,37 +114,16 @@ def _recent_failure(model: str, cache_folder: Path) -> str | None:
     return None
 
 
-def _open(model: str, cache_folder: Path, *, offline: bool) -> "TextEmbedding":
-    from fastembed import TextEmbedding
+def _open(model: str, cache_folder: Path, *, offline: bool) -> Encoder:
+    """Open a model, importing only the libraries that it needs."""
+    if model.casefold() == DEFAULT_MODEL.casefold():
+        from slowwave.notes.encoders.english import English
 
-    if not _is_default(model):
-        return TextEmbedding(model, cache_dir=str(cache_folder), local_files_only=offline)
-    _register_default()
-    paths = [_pinned_file(name, cache_folder, offline=offline) for name in (*_TOKENIZER_FILES, _WEIGHTS)]
-    return TextEmbedding(model, cache_dir=str(cache_folder), specific_model_path=str(Path(paths[0]).parent), threads=1)
+        return English(cache_folder, offline=offline)
+    if model.casefold() == MULTILINGUAL_MODEL.casefold():
+        from slowwave.notes.encoders.multilingual import Multilingual
 
+        return Multilingual(cache_folder, offline=offline)
+    from slowwave.notes.encoders.other import Other
 
-def _pinned_file(name: str, cache_folder: Path, *, offline: bool) -> str:
-    """Return the path of a default model's file at the pinned revision, contacting the hub only if it is not cached."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    if isinstance(path := try_to_load_from_cache(DEFAULT_MODEL, name, cache_folder, DEFAULT_REVISION), str):
-        return path
-    if offline:
-        raise FileNotFoundError(name)
-    return hf_hub_download(DEFAULT_MODEL, name, revision=DEFAULT_REVISION, cache_dir=cache_folder)
-
-
-@cache
-def _register_default() -> None:
-    from fastembed import TextEmbedding
-    from fastembed.common.model_description import ModelSource, PoolingType
-
-    TextEmbedding.add_custom_model(
-        model=DEFAULT_MODEL,
-        pooling=PoolingType.MEAN,
-        normalization=True,
-        sources=ModelSource(hf=DEFAULT_MODEL),
-        dim=384,
-        model_file=_WEIGHTS,
-    )
+    return Other(model, cache_folder, offline=offline)

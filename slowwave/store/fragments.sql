@@ -179,3 +179,8 @@ o.time BETWEEN coalesce(%(filter_since)s::timestamptz, '-infinity') AND coalesce
 AND NOT EXISTS (
     SELECT FROM jsonb_each_text(%(filter_metadata)s) wanted WHERE o.metadata ->> wanted.key IS DISTINCT FROM wanted.value
 )
+
+-- name: ranking_vector
+-- The columns that give ranking the vector of the memory `m`.
+vector_send(coalesce(m.english_embedding, m.embedding)) AS embedding, m.embedding_model,
+m.english_embedding IS NOT NULL AS is_english

@@ -31,10 +31,10 @@ SELECT body_hash FROM memories WHERE workspace_id = %(workspace)s AND id = %(id)
 -- name: copy_as_version
 INSERT INTO memories (
     workspace_id, id, text, subject, body_hash, template_hash, cues, confidence, origin, day, line,
-    successor_id, embedding, embedding_model, created_at
+    successor_id, embedding, embedding_model, english_embedding, created_at
 )
 SELECT workspace_id, %(version)s, text, subject, body_hash, template_hash, cues, confidence, origin, day, line,
-    id, embedding, embedding_model, %(now)s
+    id, embedding, embedding_model, english_embedding, %(now)s
 FROM memories WHERE workspace_id = %(workspace)s AND id = %(id)s;
 
 -- name: move_sources
@@ -51,7 +51,7 @@ WITH outdated AS (
     DELETE FROM pairs
     WHERE workspace_id = %(workspace)s AND (earlier_id = %(id)s OR later_id = %(id)s) AND relation = 'conflicts'
 )
-UPDATE memories SET text = %(text)s, subject = %(subject)s, embedding = NULL, embedding_model = ''
+UPDATE memories SET text = %(text)s, subject = %(subject)s, embedding = NULL, embedding_model = '', english_embedding = NULL
 WHERE workspace_id = %(workspace)s AND id = %(id)s;
 
 -- name: set_confidence

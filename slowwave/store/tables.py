@@ -100,6 +100,8 @@ class MemoryRow(Scoped, table=True):
     embedding: list[float] | None = Field(sa_type=VECTOR)
     embedding_model: str = key_column()
     """The model that made the embedding, or an empty string until the memory is embedded."""
+    english_embedding: list[float] | None = Field(sa_type=VECTOR)
+    """The English model's vector, which ranking uses, if `embedding` is the multilingual model's."""
     created_at: datetime = time_column()
 
 

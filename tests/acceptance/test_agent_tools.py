@@ -108,7 +108,7 @@ def test_the_search_command_prints_an_array_and_needs_no_prefect(agent, monkeypa
     assert (match["text"], match["status"], match["recalls"]) == ("The van is serviced every May.", "active", 0)
     assert "warning [unclosed_fence]" in done.stderr
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "fastembed" in imported
+    assert "onnxruntime" in imported
     assert "prefect" not in imported
 
 

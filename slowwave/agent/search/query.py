@@ -1,7 +1,7 @@
 """Runs one search: reads changed notes, finds the best memories, and records them as recalled."""
 
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 
@@ -14,7 +14,7 @@ from slowwave.agent.search.vectors import ByMeaning
 from slowwave.errors import InputError, ModelUnavailableError, SlowwaveError
 from slowwave.notes.embedding import Embedder
 from slowwave.notes.voices import Voice
-from slowwave.pipeline.ingest.embeddings import count_pending, embed_page, pending_pages
+from slowwave.pipeline.ingest.embeddings import count_pending, embed_page, models_in_use, pending_pages, warn_of_model
 from slowwave.pipeline.ingest.evidence import intake
 from slowwave.pipeline.ingest.stage import Ingest
 from slowwave.policy import Policy
@@ -68,9 +68,7 @@ def search(
         ingest.catch_up()
     scope = Scope(session.store, session.today, archived=archived, only=only)
     retrievers: list[Retriever] = [ByWording(scope, query)]
-    if scope.size and (vector := _embed_query(session, embedder, query)):
-        _embed_pending(session, embedder)
-        retrievers.append(ByMeaning(scope, embedder.model, vector))
+    retrievers += _by_meaning(session, embedder, scope, query)
     matches = fuse(retrievers, max(limit, COMPARED))
     doubts = find_corrections(session.store, list(matches), limit)
     scores = {id: round(min(score, 1), 4) for id, score in islice(newer_first(matches, doubts).items(), limit)}
@@ -92,13 +90,18 @@ def search(
     return SearchResults(results, session.warnings)
 
 
-def _embed_query(session: Session, embedder: Embedder, query: str) -> Sequence[float] | None:
-    try:
-        (vector,) = embedder.embed([query])
-    except ModelUnavailableError as error:
-        session.warn("model_unavailable", f"{error} This search matched by text only.")
-        return None
-    return [float(value) for value in vector]
+def _by_meaning(session: Session, embedder: Embedder, scope: Scope, query: str) -> Iterator[ByMeaning]:
+    """Embed the query with each model that the workspace's vectors come from, after embedding any new memories."""
+    in_use = models_in_use(session.store)
+    if set(in_use) - set(embedder.models):
+        _embed_pending(session, embedder)
+        in_use = models_in_use(session.store)
+    for model in embedder.models:
+        if model in in_use:
+            try:
+                yield ByMeaning(scope, model, embedder.embed([query], model)[0].tolist())
+            except ModelUnavailableError as error:
+                warn_of_model(session, error)
 
 
 def _embed_pending(session: Session, embedder: Embedder) -> None:
@@ -111,7 +114,8 @@ def _embed_pending(session: Session, embedder: Embedder) -> None:
             store.lock_until_commit(Lock.EMBEDDING)
         if store.try_lock_until_commit(Lock.EMBEDDING) and (page := _next_to_embed(store, embedder)):
             embed_page(session, embedder, page)
-    if waiting := count_pending(session.store, embedder):
+    is_explained = any(warning.code == "model_unavailable" for warning in session.warnings)
+    if not is_explained and (waiting := count_pending(store, embedder.models)):
         session.warn(
             "embedding_backlog",
             f"{waiting:,} memories wait for their embeddings, and were matched by text only. "
@@ -121,7 +125,7 @@ def _embed_pending(session: Session, embedder: Embedder) -> None:
 
 def _next_to_embed(store: Store, embedder: Embedder) -> Page | None:
     """Return the next memories to embed, newest first, so that a backlog does not hide what was just written."""
-    if (page := next(pending_pages(store, embedder, EMBEDDED_PER_SEARCH), None)) is None:
+    if (page := next(pending_pages(store, embedder.models, EMBEDDED_PER_SEARCH), None)) is None:
         return None
     ids = store.column(SQL["newest_pending"], count=EMBEDDED_PER_SEARCH)
     return Page(ids) if ids else page

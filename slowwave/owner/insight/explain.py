@@ -14,6 +14,7 @@ from slowwave.owner.insight.excerpts import why_retired
 from slowwave.owner.insight.explanation import EditorsEntry, Event, Explanation, Fading, Matches, Place
 from slowwave.owner.insight.lookup import Found, look_up
 from slowwave.owner.insight.ranks import BEYOND_SHORTLIST, ranking_of, score_the_rest
+from slowwave.pipeline.ingest.embeddings import count_pending
 from slowwave.pipeline.ingest.statements import judged_by_another
 from slowwave.pipeline.memory_file.edits import absorb_edits
 from slowwave.pipeline.memory_file.published import written_entries
@@ -60,7 +61,11 @@ def _is_behind(dream: Dream) -> bool:
     store, folder = dream.store, dream.session.workspace.folder
     if folder and not folder.is_dir():
         return False
-    if judged_by_another(store, dream.judge) or store.value(SQL["is_behind"], model=dream.embedder.model):
+    if (
+        judged_by_another(store, dream.judge)
+        or store.value(SQL["is_behind"])
+        or count_pending(store, dream.embedder.models)
+    ):
         return True
     if dream.notebook.scan().stamps != {row["path"]: row["stamp"] for row in store.rows(SQL["stamps"])}:
         return True

@@ -1,11 +1,7 @@
 -- name: is_behind
 -- Whether the stages before promotion have work in the store.
 SELECT EXISTS (SELECT FROM lifecycle WHERE workspace_id = %(workspace)s AND status = 'active' AND NOT compared)
-    OR EXISTS (SELECT FROM sources WHERE workspace_id = %(workspace)s AND NOT settled)
-    OR EXISTS (
-        SELECT FROM memories
-        WHERE workspace_id = %(workspace)s AND (embedding_model < %(model)s OR embedding_model > %(model)s)
-    );
+    OR EXISTS (SELECT FROM sources WHERE workspace_id = %(workspace)s AND NOT settled);
 
 -- name: stamps
 SELECT path, stamp FROM notes WHERE workspace_id = %(workspace)s;

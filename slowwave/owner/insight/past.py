@@ -37,7 +37,7 @@ class Past:
     """Copies notes and events from the real workspace (`stored`) to an empty one (`dry`) as its clock advances."""
 
     def __init__(self, stored: Dream, dry: Dream) -> None:
-        self._stored, self._copy, self._model = stored.session, dry.session, dry.embedder.model
+        self._stored, self._copy, self._models = stored.session, dry.session, dry.embedder.models
         self._notes = deque(sorted(self._dated_notes(dry.policy)))
         self._wordings, self._decisions, self._evidence = (
             deque(stored.store.rows(SQL[name], now=stored.session.now))
@@ -98,10 +98,10 @@ class Past:
         return [survivor_id for _, (_, survivor_id) in self._identify(rows, unknown=[])]
 
     def copy_embeddings(self) -> None:
-        store, model = self._copy.store, self._model
+        store = self._copy.store
         for page in pages_of(store.table("memories").where(embedding_model="").values("id"), _EMBEDDINGS_AT_ONCE):
-            rows = self._stored.store.rows(SQL["embeddings"], ids=page.ids, model=model)
-            store.execute(embeddings.SQL["store"], rows=as_json(rows), ids=page.ids, model=model)
+            rows = self._stored.store.rows(SQL["embeddings"], ids=page.ids, models=list(self._models))
+            store.execute(embeddings.SQL["store"], rows=as_json(rows), ids=page.ids)
 
     def _dated_notes(self, policy: Policy) -> Iterator[tuple[date, str]]:
         """Yield each note's date and path. An undated note gets the day on which it was last saved."""

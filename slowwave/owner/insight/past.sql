@@ -34,5 +34,5 @@ WHERE d.workspace_id = %(workspace)s AND d.at <= %(now)s AND (
 ORDER BY d.at, d.memory_id, d.revision;
 
 -- name: embeddings
-SELECT id, text, embedding::text FROM memories
-WHERE workspace_id = %(workspace)s AND id = ANY(%(ids)s) AND embedding_model = %(model)s;
+SELECT id, text, embedding::text, embedding_model, english_embedding::text FROM memories
+WHERE workspace_id = %(workspace)s AND id = ANY(%(ids)s) AND embedding_model = ANY(%(models)s);

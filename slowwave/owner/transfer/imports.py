@@ -19,11 +19,13 @@ from slowwave.dream import Dream
 from slowwave.editor.answer import Importance
 from slowwave.errors import BusyError, InputError
 from slowwave.model.metadata import Metadata
+from slowwave.notes.embedding import Embedder
 from slowwave.notes.markup import defused
 from slowwave.notes.secrets import holds_secret
 from slowwave.owner.health.schedule import DEPLOYMENT_KEYS
 from slowwave.owner.transfer.exports import block_digest
 from slowwave.owner.transfer.format import Header, Reader, Record
+from slowwave.pipeline.ingest.embeddings import build_index
 from slowwave.pipeline.ingest.notes import Notebook
 from slowwave.pipeline.memory_file.file import MemoryFile
 from slowwave.pipeline.memory_file.published import PENDING, PUBLISHED, Published
@@ -32,7 +34,7 @@ from slowwave.pipeline.repair.secrets import withhold_imported
 from slowwave.progress import progress
 from slowwave.results import Notice, TransferResult, Verdict
 from slowwave.settings import Settings
-from slowwave.store import connections, edits, search_index, workspaces
+from slowwave.store import connections, edits, workspaces
 from slowwave.store.queries import queries_beside
 from slowwave.store.readings import ROUND_KEY
 from slowwave.store.schema import WORKSPACE_TABLES
@@ -122,7 +124,7 @@ def _import(session: Session, file: MemoryFile, reader: Reader, settings: Settin
         edits.fold(store)
         _match_block(session, file, reader.header)
         store.refresh_statistics(1)
-        search_index.build(store, settings.embedding_model)
+        build_index(store, Embedder(settings.embedding_model, settings.model_folder))
 
 
 def _learn_from_history(store: Store) -> None:

@@ -13,6 +13,7 @@ from slowwave.model.state import Grounding
 from slowwave.notes.judge.lessons import Lessons, Line
 from slowwave.notes.judge.odds import judged, line_of
 from slowwave.pipeline.rank.eligibility import CandidateRecord
+from slowwave.settings import DEFAULT_MODEL
 from slowwave.store.connections import Row
 from slowwave.store.lifecycle import tally_of
 from slowwave.store.memories import vector_of
@@ -116,7 +117,7 @@ def _as_candidate(row: Row, text: str, day: date, **more: Any) -> Candidate:
         day=day,
         headings=tuple(row["headings"] or ()),
         embedding=vector_of(row["embedding"]),
-        embedding_model=row["embedding_model"],
+        embedding_model=DEFAULT_MODEL if row["is_english"] else row["embedding_model"],
         **more,
     )
 

@@ -11,7 +11,7 @@ WHERE workspace_id = %(workspace)s AND status = 'active' AND NOT (promoted OR pi
 ORDER BY merit DESC, memory_id DESC LIMIT %(size)s;
 
 -- name: lessons
-SELECT m.id, m.text, m.day, m.subject, m.embedding_model, vector_send(m.embedding) AS embedding, best.headings,
+SELECT m.id, m.text, m.day, m.subject, {{ranking_vector}}, best.headings,
     w.kind <> 'rejected' AS wanted
 FROM lessons w
 JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (w.workspace_id, w.memory_id)
@@ -27,7 +27,7 @@ WITH deletion AS MATERIALIZED (
     WHERE w.workspace_id = %(workspace)s AND w.kind = 'rejected' AND w.at > %(deletions_since)s AND ({{lesson_in_force}})
 )
 SELECT
-    m.id, m.text, m.day, m.cues, m.confidence, m.origin, m.embedding_model, vector_send(m.embedding) AS embedding,
+    m.id, m.text, m.day, m.cues, m.confidence, m.origin, {{ranking_vector}},
     m.subject, l.promoted, l.pinned, l.rejected, l.expires_on, l.restored_at, m.created_at,
     t.*, own.paths, best.grounds, best.headings,
     entry.section, entry.held, coalesce(entry.suspended, false) AS suspended, cited.*,

@@ -12,6 +12,7 @@ from support import slowwave
 
 from slowwave.agent.search.vectors import SQL
 from slowwave.notes import embedding
+from slowwave.notes.encoders import english
 from slowwave.settings import load_settings
 
 
@@ -67,7 +68,7 @@ def test_one_failed_download_is_not_tried_again_on_every_search(agent, hub, tmp_
         assert "warning [model_unavailable]" in done.stderr
         return list(hub)
 
-    assert any(embedding.DEFAULT_REVISION in path for path in requests_of_a_search())
+    assert any(english.REVISION in path for path in requests_of_a_search())
     assert requests_of_a_search() == []
 
 

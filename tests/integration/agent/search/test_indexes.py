@@ -57,7 +57,7 @@ def test_only_a_real_run_of_a_large_workspace_builds_an_index(large, tmp_path):
     large.workspace.archive(large.memory("kiln").id)
     with large.open() as dream:
         half = ByMeaning(
-            Scope(dream.store, dream.session.today), dream.embedder.model, dream.embedder.embed(["car"])[0].tolist()
+            Scope(dream.store, dream.session.today), dream.embedder.models[0], dream.embedder.embed(["car"])[0].tolist()
         )
         assert half.from_index(5) == half.from_scan(5) != []
 
@@ -97,7 +97,7 @@ def test_what_is_written_during_the_build_is_indexed(large, monkeypatch):
 
     with large.open() as dream, dream.session.transaction():
         monkeypatch.setattr(Store, "lock_identities", write_first)
-        search_index.build(dream.store, dream.embedder.model)
+        search_index.build(dream.store, dream.embedder.models[0])
     assert_in_step(large)
 
 

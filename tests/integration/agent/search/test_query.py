@@ -5,7 +5,6 @@ from slowwave.agent.search import terms
 from slowwave.agent.search.fusion import Scope
 from slowwave.agent.search.terms import ByWording
 from slowwave.errors import InputError
-from slowwave.notes import embedding
 from slowwave.store.store import as_json
 
 FACTS = [
@@ -156,7 +155,7 @@ def test_vectors_of_another_model_are_replaced_in_pages_and_never_compared(agent
     monkeypatch.setattr("slowwave.agent.search.query.EMBEDDED_PER_SEARCH", 2)
     ids = agent.create(*FACTS[:5])
     with agent.open() as dream:
-        (lure,) = embedding.embed(["zebra"], dream.settings.embedding_model, dream.settings.model_folder)
+        (lure,) = dream.embedder.embed(["zebra"])
     give_vectors(agent, dict.fromkeys(ids, lure[:size]), model="an earlier model")
     searches = [agent.workspace.search("zebra") for _ in range(3)]
     assert [len(found) for found in searches] == [2, 4, 5]
