@@ -16,6 +16,7 @@ from slowwave.deployments.automations import ensure_automations
 from slowwave.deployments.sync import DeploymentSync
 from slowwave.owner.health import survey
 from slowwave.owner.health.schedule import WorkPool, fleet_of, work_pool
+from slowwave.owner.transfer.connection import pick_up
 from slowwave.results import Notice
 from slowwave.scheduling.prefect.notifications import announce_warnings
 from slowwave.scheduling.status import suspects
@@ -40,17 +41,19 @@ class Upkeep:
         self._settings = load_settings()
         self._sync = DeploymentSync(get_client(sync_client=True), runner)
         self._logged: set[Notice] = set()
+        self._not_added: list[Notice] = []
         self._announced: set[tuple[str, Notice]] = set()
 
     def once(self) -> None:
         """Bring the deployments up to date. This also starts a local server again if it has died."""
         with services.prefect(self._settings), open_database() as connection:
-            warnings = self._sync.synchronise(connection, _work_pool(connection))
+            warnings = [*self._not_added, *self._sync.synchronise(connection, _work_pool(connection))]
         self._log(warning for warning in warnings if warning not in self._logged)
         self._logged = set(warnings)
 
     def watch(self) -> None:
-        """Announce overdue and killed dreams, which cannot announce themselves."""
+        """Add the hosts' new projects, and announce overdue and killed dreams, which cannot announce themselves."""
+        self._not_added = pick_up()
         with open_database() as connection:
             watched = (
                 suspects(connection, datetime.now(UTC)) if fleet_of(connection) else workspaces.all_added(connection)

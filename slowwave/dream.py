@@ -68,7 +68,7 @@ class Dream:
         target = self.parts.target
         if self.store.dry and target is not None:
             target = DryTarget(target)
-        return MemoryFile(self.session, self.policy.promotion, target, lambda name: self.host.guards(name))
+        return MemoryFile(self.session, self.policy.promotion, target, self.host.guards, self.host.as_loaded)
 
     @cached_property
     def host(self) -> Host:

@@ -6,6 +6,7 @@ Codes are stable, and a warning's message adds the particulars. A result holds a
 from slowwave.hosts import registry
 
 WARNINGS = registry.WARNINGS | {
+    "agent_not_added": "A connected host has a new project that could not be set up. It is tried again.",
     "artifacts_failed": "The run committed, but Prefect does not show all that it did.",
     "awaiting_promotion": "What a redone page has read waits for the next `dream` or `promote`.",
     "bad_expiry": "An expiry is not a date that starts with the year, so the memory does not expire.",
@@ -95,6 +96,7 @@ WARNINGS = registry.WARNINGS | {
     "sweep_unfinished": "The sweep reached a limit of the policy; the next run goes on.",
     "target_unusable": "The target cannot be read, or its markers are broken.",
     "text_refused": "Part of a note that was sent as text gives no memory; the message names the lines and the reason.",
+    "transcript_schema_unknown": "A host keeps conversations in a form that slowwave does not read. Upgrade slowwave.",
     "trust_risked": "A secret or a forgotten text was removed from a file that the host will then stop loading.",
     "unclosed_comment": "A comment in a note is never closed. Only its first line or paragraph was skipped.",
     "unclosed_fence": "A code fence in a note is never closed. Reading went on at the next heading, list or sentence.",

@@ -105,9 +105,9 @@ class Notes(Section):
 
 
 class Conversations(Section):
-    read: bool | None = None
-    """Whether dreams read the host's conversations. If it is not set, they do so only once `connect` has asked you.
-    Set it to false in a project's folder to exclude that project. Messages that you post are always taken."""
+    read: bool = True
+    """If false, dreams read none of the host's conversations for this workspace. Otherwise they do so once `connect`
+    has asked you. Messages that you post are always taken."""
     days_back: Days = 30
     """A host's turn is read only if it is at most this many days old."""
 

@@ -30,7 +30,7 @@ from slowwave.owner.review import approval, decide
 from slowwave.owner.review.plan import apply_plan, read_plan, require_own, save_plan
 from slowwave.owner.review.undo import find_run, undo
 from slowwave.owner.transfer import roster, tables
-from slowwave.owner.transfer.connection import connect, disconnect
+from slowwave.owner.transfer.connection import connect, disconnect, pick_up
 from slowwave.owner.transfer.exports import export_to_file, export_to_stream
 from slowwave.owner.transfer.forget import doomed_ids, forget, risk_of_forgetting
 from slowwave.owner.transfer.imports import import_file
@@ -454,12 +454,17 @@ class Workspace:
         return cls(roster.add(name, folder, policy, now).name, now=now)
 
     @classmethod
-    def connect(cls, host: str, *, dry_run: bool = False, editor: bool = True) -> ConnectResult:
+    def connect(
+        cls, host: str, *, dry_run: bool = False, editor: bool = True, conversations: bool = True
+    ) -> ConnectResult:
         """Set up every agent of a host on this machine, as `slowwave connect HOST` does. Finished steps are skipped.
 
-        The host's own model becomes the editor, and is sent the notes, unless `editor` is false.
+        The host's own model becomes the editor, and is sent the notes, unless `editor` is false. Dreams read the host's
+        conversations unless `conversations` is false.
         """
-        return connect(host, lambda name: cls(name).dream(), cls.up, dry_run=dry_run, editor=editor)
+        return connect(
+            host, lambda name: cls(name).dream(), cls.up, dry_run=dry_run, editor=editor, conversations=conversations
+        )
 
     @staticmethod
     def disconnect(host: str, *, dry_run: bool = False) -> ConnectResult:
@@ -526,6 +531,8 @@ class Workspace:
         cls, *, dry_run: bool = False, refresh: bool = False, now: datetime | None = None
     ) -> builtins.list[RunResult]:
         """Run a dream for each added workspace that is not paused. One that cannot run gets the status "failed"."""
+        if not dry_run:
+            pick_up()
         added = [each for each in roster.all_known() if each.scheduled]
         calls.refresh_pauses(added)
         with sigterm.passing_on():

@@ -22,7 +22,8 @@ def describe_cost(settings: Settings, names: Mapping[Path, str]) -> str:
     first_night = sum(min(total, cap) for total in totals.values())
     sentences = [
         f"The first night takes about {_rounded(first_night):,} tokens." if first_night else "There are no notes yet.",
-        f"A workspace takes at most {cap:,} tokens a day (SLOWWAVE_EDITOR_MAX_TOKENS), and none without new notes.",
+        "Any conversations come on top, after the notes.",
+        f"A workspace takes at most {cap:,} tokens a day (SLOWWAVE_EDITOR_MAX_TOKENS), and none if nothing is new.",
     ]
     sentences += [
         f"The history of {name} takes about {math.ceil(total / cap):,} nights and {_rounded(total):,} tokens, "

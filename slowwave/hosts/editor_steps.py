@@ -83,8 +83,8 @@ def _describe(settings: Settings, invocation: Invocation, editor: HostEditor, na
     lines = [
         f"Test {invocation.model}, and make it the editor of {', '.join(names.values())} (or give --no-editor):",
         f"Dreams run {editor.command[0]} with no tools, on your account.",
-        "They send it new notes, the present entries and the files that the agent loads, without secrets, forgotten "
-        "text or excluded notes.",
+        "They send it new notes and conversations, the present entries and the files that the agent loads, without "
+        "secrets, forgotten text or excluded notes.",
         describe_cost(settings, names),
         f"For scheduled dreams, a private file in {settings.home} keeps {kept}.",
     ]

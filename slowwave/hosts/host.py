@@ -4,9 +4,10 @@ from collections.abc import Collection
 from datetime import datetime
 from functools import partial
 
-from slowwave.hosts import spool
-from slowwave.hosts.claude_code import layout, topic_file
-from slowwave.hosts.openclaw import adoption, checks, profiles, stage, stores, trust
+from slowwave.hosts import CONNECTED_KEY, reading, spool
+from slowwave.hosts.claude_code import layout, projects, topic_file
+from slowwave.hosts.claude_code.transcripts import Transcripts
+from slowwave.hosts.openclaw import adoption, checks, loading, profiles, stage, stores, transcripts, trust
 from slowwave.model.turn import TurnReader
 from slowwave.notes.embedding import Embedder
 from slowwave.pipeline.ingest.notes import Notebook
@@ -24,6 +25,7 @@ class Host:
     def __init__(self, session: Session, settings: Settings, notebook: Notebook, *, target_is_file: bool) -> None:
         self._session, self._notebook, self._policy, self._folder = session, notebook, notebook.policy, notebook.folder
         self._profile, self._target_is_file = profiles.profile_of(settings, self._folder), target_is_file
+        self._settings = settings
         self.keeps_index = self._policy.layout == layout.NAME
 
     def import_stages(self) -> list[Stage]:
@@ -38,7 +40,13 @@ class Host:
 
     def turn_readers(self) -> list[TurnReader]:
         """Return a reader for each host whose conversations the owner lets slowwave read in this workspace."""
-        return []
+        folder = self._folder
+        if not (folder and self._policy.conversations.read and (host := self._connected_host())):
+            return []
+        places = reading.allowed(self._settings, host, folder)
+        if host == transcripts.Transcripts.name:
+            return [transcripts.Transcripts(places)]
+        return [Transcripts(lambda: [each for place in places for each in projects.transcript_folders(place, folder)])]
 
     def trust_stage(self) -> Stage:
         """Return the stage that warns if the host no longer loads a file, or soon will not."""
@@ -69,14 +77,29 @@ class Host:
             return False
         return name == trust.MEMORY and trust.is_as_the_agent_left_it(self._folder, self._profile.state)
 
-    def loaded_chars(self) -> int:
-        """Return how many characters of one file the host puts into the prompt."""
-        return self._profile.loaded_chars_in(self._folder)
+    def loaded_chars(self, name: str) -> int:
+        """Return how many characters of this file the host puts into the prompt."""
+        room = loading.room_by_file(self._profile, self._folder)
+        return room.get(name, profiles.loaded_chars(*self._profile.agent_in(self._folder)))
+
+    def as_loaded(self, files: dict[str, list[str]]) -> dict[str, list[str]]:
+        """Return the lines of these files, given by name, without those that the host keeps out of the prompt."""
+        if self._folder and self._connected_host() == transcripts.Transcripts.name:
+            return loading.as_loaded(self._profile, self._folder, files)
+        return files
 
     def check(self) -> None:
         """Warn of any fault in the host's trust, its settings, or slowwave's plugin in it."""
         checks.check_openclaw(self._session, self._policy, self._profile)
+        if self._folder and self._policy.conversations.read:
+            databases = reading.allowed(self._settings, transcripts.Transcripts.name, self._folder)
+            for warning in filter(None, map(transcripts.schema_warning, databases)):
+                self._session.warn(*warning)
 
     def adopt(self, ingest: Ingest, embedder: Embedder, expected_digest: str | None) -> AdoptResult:
         """Take over the entries that the host's own dreams promoted."""
         return adoption.adopt(ingest, embedder, self._profile, expected_digest)
+
+    def _connected_host(self) -> str | None:
+        host: str | None = (self._session.store.saved(CONNECTED_KEY) or {}).get("host")
+        return host

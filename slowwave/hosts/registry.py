@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from slowwave.hosts import hermes
 from slowwave.hosts.claude_code import layout
 from slowwave.hosts.openclaw import markers, notices
 
@@ -16,6 +17,7 @@ SETTING_VARIABLES = {"openclaw_state_dir": "OPENCLAW_STATE_DIR"}
 LOADED_FILES = ("USER.md", "IDENTITY.md", "SOUL.md", "AGENTS.md", "TOOLS.md", "CLAUDE.md")
 """The files in a workspace that a host loads beside the memory file."""
 project_files = layout.project_files
+refuse_foreign_file = hermes.refuse_memory_file
 WARNINGS = notices.WARNINGS
 STANDING_WARNINGS = notices.STANDING_WARNINGS
 

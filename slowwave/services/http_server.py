@@ -2,8 +2,9 @@
 
 import socket
 import sys
+import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -16,6 +17,7 @@ from slowwave.services.daemon import Daemon
 from slowwave.services.processes import one_at_a_time
 from slowwave.services.usage import SERVER
 
+_LONGEST_SOCKET_PATH = 100
 _COMMAND = [sys.executable, "-P", "-u", "-c", "from slowwave.interfaces.web.server import main; main()"]
 
 
@@ -49,6 +51,27 @@ def listen(home: Path, host: str, port: int, *, or_any: bool = False) -> socket.
     except (OSError, OverflowError) as error:
         running = f" slowwave's own server is at {address}." if (address := url(home)) else ""
         raise ServiceError(f"Cannot listen on {host}, port {port}: {error}.{running} Choose another port.") from error
+
+
+def plugin_socket(home: Path) -> Path:
+    """Return the path of the socket on which the server answers the hosts' plugins, or of a link to that socket."""
+    return Daemon(home, SERVER).file("socket")
+
+
+@contextmanager
+def listening_for_plugins(home: Path) -> Iterator[socket.socket]:
+    """Open the plugins' socket, in a folder that only this user can enter."""
+    path = plugin_socket(home)
+    path.unlink(missing_ok=True)
+    with ExitStack() as stack:
+        stack.callback(path.unlink, missing_ok=True)
+        if len(bytes(path)) > _LONGEST_SOCKET_PATH:
+            path.symlink_to(Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="slowwave-", dir="/tmp")), "s"))
+        listener = stack.enter_context(socket.socket(socket.AF_UNIX))
+        listener.bind(str(path.resolve()))
+        path.chmod(0o600)
+        listener.listen()
+        yield listener
 
 
 def announce(home: Path, listener: socket.socket) -> str:

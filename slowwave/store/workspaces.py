@@ -72,7 +72,7 @@ def in_shell(name: str, option: str = "") -> str:
     return f"--workspace={shlex.quote(name)}" if name.startswith("-") else f"{option} {shlex.quote(name)}".lstrip()
 
 
-def find(connection: Connection, name_or_folder: str | Path) -> Registration:
+def find(connection: Connection, name_or_folder: str | Path, *, must_exist: bool = True) -> Registration:
     """Find a workspace by name, or else by folder (always, for a Path). A new folder gets the id `UNKNOWN`."""
     if printable(str(name_or_folder)) != str(name_or_folder):
         raise InputError(f"{name_or_folder!r} holds control characters or is not UTF-8. Use another name.")
@@ -85,7 +85,7 @@ def find(connection: Connection, name_or_folder: str | Path) -> Registration:
     folder = Path(os.path.realpath(Path(name_or_folder).expanduser()))
     if row := connection.execute(SQL["by_folder"], {"folder": str(folder)}).fetchone():
         return registration(row)
-    if not os.path.isdir(folder):  # noqa: PTH112 (Path's own raises on a long name)
+    if must_exist and not os.path.isdir(folder):  # noqa: PTH112 (Path's own raises on a long name)
         raise NotFoundError(
             f"There is no workspace named '{name_or_folder}', and {folder} is not a folder. "
             "Give -w an existing folder, or a name from `slowwave workspace list`."

@@ -2,69 +2,108 @@
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from slowwave import files
 from slowwave.errors import NotFoundError
-from slowwave.hosts import json_text, plugin_copy, spool
-from slowwave.hosts.claude_code import layout
+from slowwave.home import Home, read_state, write_state
+from slowwave.hosts import editors, json_text, plugin_copy, spool
+from slowwave.hosts.claude_code import layout, projects
 from slowwave.hosts.claude_code.plugin import bridge
+from slowwave.hosts.claude_code.transcripts import transcripts_in, whole_lines
 from slowwave.hosts.json_text import value_at
 from slowwave.hosts.settings_file import Item, Keys, SettingsFile
-from slowwave.hosts.setup import Agent, Setup, Step
+from slowwave.hosts.setup import Agent, Conversations, Setup, Step
 from slowwave.policy import FILE_NAME
+from slowwave.services import http_server
+from slowwave.services.autostart import PROGRAM
 from slowwave.settings import Settings
 
 HOST = "claude-code"
-SEARCH_TOOL = "mcp__plugin_slowwave_memory__search"
+SEARCH_TOOL = "mcp__plugin_slowwave_slowwave__search"
 
 _PLUGIN = "slowwave@slowwave"
 _PLUGIN_FILES = (".claude-plugin/marketplace.json", ".claude-plugin/plugin.json", ".mcp.json", "hooks/hooks.json")
 _REGISTERS = {"known_marketplaces.json": ("slowwave",), "installed_plugins.json": ("plugins", _PLUGIN)}
 """The files, and the keys in them, under which Claude Code records a plugin that it has loaded."""
 _RESTART = "Open conversations are not affected."
+_KNOWN = TypeAdapter(dict[Path, set[Path]])
+"""For each connected folder of Claude Code's settings, the auto memories that were set up. Each is set up only once, so
+a workspace that the owner removes stays removed."""
 
 
 def connect(settings: Settings) -> Setup:
-    if not (agents := _agents()):
+    config = bridge.config_folder()
+    if not (agents := projects.agents(config)):
         raise NotFoundError(
-            f"Claude Code has no auto memory in {bridge.config_folder()}. Talk to it once in your project, "
+            f"Claude Code has no project in {config}. Talk to it once in your project, "
             "or set CLAUDE_CONFIG_DIR as you do for Claude Code."
         )
-    steps = [step for agent in agents for step in _workspace_steps(settings, agent.folder)]
-    advice = [f"{_RESTART} After a new one, check `slowwave status`.", "Connect again for each new project."]
-    return Setup(agents, [*steps, *_plugin_steps(settings)], advice=advice)
+    steps = [step for agent in agents for step in _workspace_steps(settings, config, agent.folder)]
+    steps += _plugin_steps(settings)
+    if not (folders := {agent.folder for agent in agents}) <= _known(settings).get(config, set()):
+        text = f"Set up each new project in {config} in the same way, within a minute of its first conversation"
+        steps.append(Step(text, partial(_remember, settings, config, folders)))
+    advice = [f"{_RESTART} After a new one, check `slowwave status`."]
+    return Setup(agents, [Conversations(config)], steps, advice=advice)
+
+
+def newcomers(settings: Settings) -> Mapping[Agent, Callable[[], None]]:
+    return {
+        agent: partial(_set_up, settings, config, agent.folder)
+        for config, known in _known(settings).items()
+        for agent in projects.agents(config)
+        if agent.folder not in known
+    }
 
 
 def disconnect(settings: Settings) -> Setup:
-    steps = SettingsFile.restore_all(settings, HOST)
+    steps = [Step("Stop setting up new projects", _known_file(settings).unlink)] if _known(settings) else []
+    steps += SettingsFile.restore_all(settings, HOST)
     if removal := plugin_copy.removal(_plugin_folder(), _plugin_contents(settings)):
         steps += [*_register_steps(), *removal]
     return Setup(steps=steps, advice=[_RESTART])
 
 
-def _agents() -> list[Agent]:
-    config = bridge.config_folder()
-    names = {path: path.parent.name[-40:].strip("-") for path in sorted(config.glob("projects/*/memory"))}
-    names |= {bridge.memory_folder(project): project.name for project in layout.trusted_projects()}
-    if shared := bridge.chosen_folder(None):
-        names[shared] = "code"
-    found = {folder.resolve(): name for folder, name in names.items() if folder.is_dir()}
-    return [Agent(f"claude-{name}", folder) for folder, name in found.items()]
+def _set_up(settings: Settings, config: Path, folder: Path) -> None:
+    """Prepare a new project's folder, and give it the editor of the other projects of the same account."""
+    for step in list(_workspace_steps(settings, config, folder)):
+        step.do()
+    stored = editors.stored(settings)
+    if editor := next(filter(None, map(stored.get, sorted(_known(settings)[config]))), None):
+        editors.store(settings, stored | {folder: editor})
+    _remember(settings, config, {folder})
 
 
-def _workspace_steps(settings: Settings, folder: Path) -> Iterator[Step]:
+def _known(settings: Settings) -> dict[Path, set[Path]]:
+    return _KNOWN.validate_json(read_state(_known_file(settings)) or "{}")
+
+
+def _remember(settings: Settings, config: Path, folders: set[Path]) -> None:
+    known = _known(settings)
+    Home(settings.home).private_folder("connections")
+    write_state(_known_file(settings), _KNOWN.dump_json(known | {config: known.get(config, set()) | folders}).decode())
+
+
+def _known_file(settings: Settings) -> Path:
+    return settings.home / "connections" / "claude-code-projects"
+
+
+def _workspace_steps(settings: Settings, config: Path, folder: Path) -> Iterator[Step]:
     policy = SettingsFile(settings, HOST, folder / FILE_NAME)
     wanted: dict[Keys, object] = {("layout",): layout.NAME}
     if value_at(policy.values(), ("promotion", "budget_chars")) is None:
         wanted["promotion", "budget_chars"] = layout.CONTEXT_CHARS
     yield from policy.change(wanted)
     if first_time := spool.prepare(folder):
-        yield Step(f"Count the reads of {folder} in Claude Code's transcripts", partial(_spool_earlier_reads, folder))
+        count = partial(_spool_earlier_reads, config, folder)
+        yield Step(f"Count the reads of {folder} in Claude Code's transcripts", count)
         yield from first_time
 
 
@@ -89,10 +128,11 @@ def _plugin_contents(settings: Settings) -> dict[str, bytes]:
     source = Path(bridge.__file__)
     particular = {
         '"python3"': json.dumps(sys.executable),
-        '"serve", "slowwave"': json.dumps(["serve", sys.executable, "-P", "-m", "slowwave"])[1:-1],
+        '"serve", "slowwave"': json.dumps(["serve", *PROGRAM])[1:-1],
         '"env": {}': f'"env": {json.dumps({"SLOWWAVE_HOME": str(settings.home)})}',
     }
-    contents = {source.name: source.read_bytes()}
+    server = {"command": PROGRAM, "home": str(settings.home), "socket": str(http_server.plugin_socket(settings.home))}
+    contents = {source.name: source.read_bytes(), bridge.SERVER_FILE: json.dumps(server, indent=2).encode()}
     for name in _PLUGIN_FILES:
         text = (source.parent / name).read_text(encoding="utf-8")
         for shipped, own in particular.items():
@@ -109,22 +149,19 @@ def _register_steps() -> Iterator[Step]:
             yield Step(f"Take the plugin out of {path}", partial(files.write_file, path, without, replacing=content))
 
 
-def _spool_earlier_reads(folder: Path) -> None:
-    """Find in the agent's transcripts which topic files it read before it was connected."""
-    projects = bridge.config_folder() / "projects"
-    where = folder.parent if folder.parent.parent == projects.resolve() else projects
-    if events := [event for transcript in sorted(where.rglob("*.jsonl")) for event in _reads(transcript, folder)]:
-        bridge.spool(folder, events)
-
-
-def _reads(transcript: Path, folder: Path) -> Iterator[dict[str, Any]]:
-    """Yield an event for each read. Claude Code's format changes, so a line of an unknown shape is skipped."""
-    try:
+def _spool_earlier_reads(config: Path, folder: Path) -> None:
+    """Find in the agent's transcripts which topic files it read, or was given, before it was connected."""
+    for transcript in (path for each in projects.transcript_folders(config, folder) for path in transcripts_in(each)):
         with transcript.open("rb") as file:
-            lines = [line for line in file if b'"tool_use"' in line and b'.md"' in line]
-    except OSError as error:
-        raise files.unreadable(transcript, error) from error
-    for line in lines:
+            events = [event for line in whole_lines(file) for event in _recalls(line, folder)]
+        if events:
+            bridge.spool(folder, events)
+
+
+def _recalls(line: bytes, folder: Path) -> Iterator[dict[str, Any]]:
+    """Yield an event for each recall in a line. Claude Code's format changes, so an unknown shape is skipped."""
+    yield from bridge.automatic_recalls(line, folder)
+    if b'"tool_use"' in line and b'.md"' in line:
         with suppress(ValueError, KeyError, TypeError, AttributeError):
             entry = json.loads(line)
             for use in entry["message"]["content"]:

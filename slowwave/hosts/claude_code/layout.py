@@ -47,18 +47,19 @@ def policy_keys(workspace: Path, own: dict[str, Any], notes: str, target: str) -
     }
 
 
-def trusted_projects() -> list[Path]:
+def trusted_projects(config: Path) -> list[Path]:
     """Return the projects that the owner has told Claude Code to trust. Another's settings may be a stranger's."""
-    home = bridge.config_folder() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()
-    projects = bridge.read_object(home / ".claude.json").get("projects", {})
-    return [Path(project) for project, known in projects.items() if known.get("hasTrustDialogAccepted")]
+    homes = [config, config.parent] if config.name == ".claude" else [config]
+    listed = [each for home in homes for each in bridge.read_object(home / ".claude.json").get("projects", {}).items()]
+    return [Path(project) for project, known in listed if known.get("hasTrustDialogAccepted")]
 
 
 def project_files(workspace: Path) -> list[Path]:
     """Return the paths for `CLAUDE.md` in the project whose auto memory this is, unless several projects share it."""
     if not _is_auto_memory(workspace):
         return []
-    owners = [path for path in trusted_projects() if bridge.memory_folder(path).resolve() == workspace.resolve()]
+    trusted = trusted_projects(bridge.config_folder())
+    owners = [path for path in trusted if bridge.memory_folder(path).resolve() == workspace.resolve()]
     roots = {bridge.repository_of(project) for project in owners}
     return [root / name for root in roots for name in ("CLAUDE.md", ".claude/CLAUDE.md")] if len(roots) == 1 else []
 

@@ -6,15 +6,11 @@ from pathlib import Path
 from slowwave.errors import FileError, InputError
 from slowwave.hosts import CONNECTED_KEY, plugin_copy
 from slowwave.hosts.openclaw import plugin_folder
-from slowwave.hosts.openclaw.profiles import Profile, at
+from slowwave.hosts.openclaw.profiles import Profile, at, dreaming_keys
 from slowwave.hosts.openclaw.stores import database_path, read_stores
 from slowwave.hosts.openclaw.trust import warn_of_risks
 from slowwave.policy import Policy
 from slowwave.store.session import Session
-
-DREAMING = "plugins.entries.memory-core.config.dreaming"
-TURN_OFF = f"openclaw config set {DREAMING}.phases.deep.enabled false"
-RECORD = f"openclaw config set {DREAMING}.enabled true"
 
 _RELEASE = re.compile(r"(\d{4})\.(\d{1,2})\.(\d{1,4})")
 _LAST_WITH_JSON = (2026, 6, 1)
@@ -41,11 +37,14 @@ def check_openclaw(session: Session, policy: Policy, profile: Profile) -> None:
 
 def _warn_if_still_promoting(session: Session, profile: Profile, config: object, *, has_plugin: bool) -> None:
     folder, state = session.workspace.folder, profile.state
-    if _is_any_off(config, "plugins.enabled", "plugins.entries.memory-core.enabled", f"{DREAMING}.enabled"):
+    dreaming = ".".join(dreaming_keys(config))
+    turn_off = f"openclaw config set {dreaming}.phases.deep.enabled false"
+    record = f"openclaw config set {dreaming}.enabled true"
+    if _is_any_off(config, "plugins.enabled", "plugins.entries.memory-core.enabled", f"{dreaming}.enabled"):
         return
-    is_enabled = at(config, f"{DREAMING}.enabled") is True
+    is_enabled = at(config, f"{dreaming}.enabled") is True
     may_promote = not (
-        _is_any_off(config, f"{DREAMING}.phases.deep.enabled") or at(config, f"{DREAMING}.phases.deep.limit") == 0
+        _is_any_off(config, f"{dreaming}.phases.deep.enabled") or at(config, f"{dreaming}.phases.deep.limit") == 0
     )
     if (is_enabled or has_plugin) and not may_promote:
         return
@@ -55,7 +54,7 @@ def _warn_if_still_promoting(session: Session, profile: Profile, config: object,
         return
     if not is_enabled and _is_off_by_default(config, stores, database_path(state)):
         if is_configured:
-            commands = f"`{TURN_OFF}` and then `{RECORD}`" if may_promote else f"`{RECORD}`"
+            commands = f"`{turn_off}` and then `{record}`" if may_promote else f"`{record}`"
             session.warn(
                 "openclaw_not_recording",
                 "This release of OpenClaw records no searches until its dreaming is enabled, so ranking cannot count "
@@ -64,7 +63,7 @@ def _warn_if_still_promoting(session: Session, profile: Profile, config: object,
             )
     elif may_promote:
         # The release may have been guessed wrongly. With the second command, the advice is right for every release.
-        commands = f"`{TURN_OFF}`" if is_enabled else f"`{TURN_OFF}` and then `{RECORD}`"
+        commands = f"`{turn_off}`" if is_enabled else f"`{turn_off}` and then `{record}`"
         session.warn(
             "openclaw_still_promoting",
             "OpenClaw's own promotion is still on, so it goes on adding to MEMORY.md. To turn it off and keep its "

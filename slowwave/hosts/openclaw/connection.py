@@ -1,8 +1,7 @@
 """What `connect openclaw` sets up. The block gets a file of its own, which the plugin puts into the prompt."""
 
-import sys
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -10,18 +9,19 @@ from slowwave.errors import InputError, NotFoundError
 from slowwave.hosts import plugin_copy, spool
 from slowwave.hosts.json_text import value_at
 from slowwave.hosts.openclaw import plugin_folder, profiles, trust
-from slowwave.hosts.openclaw.checks import DREAMING
 from slowwave.hosts.openclaw.plugin_folder import ENTRY
 from slowwave.hosts.openclaw.profiles import Profile, at
 from slowwave.hosts.openclaw.trust import MEMORY
 from slowwave.hosts.settings_file import Item, Keys, SettingsFile
-from slowwave.hosts.setup import Agent, Setup, Step
+from slowwave.hosts.setup import Agent, Conversations, Setup, Step
 from slowwave.pipeline.memory_file.document import MEMORY_MARKERS, Document, parse_document
 from slowwave.pipeline.memory_file.file import MemoryFile
 from slowwave.pipeline.memory_file.published import PUBLISHED
 from slowwave.pipeline.memory_file.targets import FileTarget
 from slowwave.policy import DEFAULT_CAPS, FILE_NAME, load_policy
 from slowwave.results import Notice
+from slowwave.services import http_server
+from slowwave.services.autostart import PROGRAM
 from slowwave.settings import Settings
 from slowwave.store.access import open_session
 from slowwave.store.store import Lock
@@ -50,6 +50,8 @@ def connect(settings: Settings) -> Setup:
                 found[folder] = profile
                 setup.agents.append(Agent(profile.name if id == "main" else f"{profile.name}-{id}", folder))
                 setup.steps += _workspace_steps(settings, profile, folder, profiles.loaded_chars(config, id))
+            if folder in found:
+                setup.conversations.append(Conversations(profile.transcripts(config, id), folder))
         if found.keys() & agents.values():
             setup.steps += _plugin_steps(settings, profile, config)
     if not found:
@@ -63,6 +65,11 @@ def connect(settings: Settings) -> Setup:
         setup.steps.append(Step(text, partial(profiles.remember, settings, found)))
     setup.advice = [_RESTART, "After a conversation, `slowwave status` shows whether the context was loaded."]
     return setup
+
+
+def newcomers(settings: Settings) -> Mapping[Agent, Callable[[], None]]:
+    """Return none. A new agent has a model and a database of its own, about which `connect` must ask."""
+    return {}
 
 
 def disconnect(settings: Settings) -> Setup:
@@ -105,9 +112,10 @@ def _plugin_steps(settings: Settings, profile: Profile, config: object) -> Itera
         (*ENTRY, "enabled"): True,
         (*ENTRY, "hooks", "allowConversationAccess"): True,
         (*ENTRY, "llm", "allowAgentIdOverride"): True,  # Each agent's notes go to that agent's own model.
-        (*ENTRY, "config", "command"): [sys.executable, "-P", "-m", "slowwave"],
+        (*ENTRY, "config", "command"): PROGRAM,
         (*ENTRY, "config", "home"): str(settings.home),
-        (*DREAMING.split("."), "phases", "deep", "enabled"): False,
+        (*ENTRY, "config", "socket"): str(http_server.plugin_socket(settings.home)),
+        (*profiles.dreaming_keys(config), "phases", "deep", "enabled"): False,
     }
     if (allowed := at(config, "plugins.allow")) and "slowwave" not in allowed:
         wanted["plugins", "allow"] = Item("slowwave")

@@ -6,6 +6,7 @@ WARNINGS = {
     "openclaw_entries_invalid": "Malformed entries of OpenClaw's store were left out.",
     "openclaw_not_recording": "OpenClaw records no searches. Set `dreaming.enabled`: true records, false hides this.",
     "openclaw_plugin_off": "The plugin is missing, out of date or switched off. `connect` fixes that.",
+    "openclaw_sender_not_owner": "Direct messages were not read, as OpenClaw does not know their sender as its owner.",
     "openclaw_stale_block": "`MEMORY.md` has a block that is no longer kept up, and only the agent may remove it.",
     "openclaw_still_promoting": "OpenClaw's own promotion is on.",
     "openclaw_store_unreadable": "One of OpenClaw's stores is corrupt or not readable; the next dream tries again.",

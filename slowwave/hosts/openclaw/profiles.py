@@ -3,7 +3,7 @@
 import os
 import re
 from dataclasses import dataclass
-from functools import reduce
+from functools import lru_cache, reduce
 from pathlib import Path
 from typing import Any
 
@@ -62,13 +62,18 @@ class Profile:
 
         return {id: folder(id) for id in agents}
 
-    def loaded_chars_in(self, folder: Path | None) -> int:
+    def agent_in(self, folder: Path | None) -> tuple[object, str]:
+        """Return the settings, and the id of the agent that works in this folder. Without one, the defaults apply."""
         try:
             config = self.config()
         except (InputError, FileError):  # `status` reports this.
-            return _LOADED_CHARS
-        ids = (id for id, own in self.agents(config).items() if own == folder)
-        return next((loaded_chars(config, id) for id in ids), _LOADED_CHARS)
+            config = None
+        return next(((config, id) for id, own in self.agents(config).items() if own == folder), (None, "main"))
+
+    def transcripts(self, config: object, id: str) -> Path:
+        """Return the database that holds this agent's conversations."""
+        folder = _named_folder(at(_agent_configs(config)[id], "agentDir")) or self.state / "agents" / id / "agent"
+        return folder / "openclaw-agent.sqlite"
 
 
 _CONNECTED = TypeAdapter(dict[Path, Profile])
@@ -87,8 +92,19 @@ def _agent_configs(config: object) -> dict[str, object]:
 
 def loaded_chars(config: object, id: str) -> int:
     """Return how many characters of one file OpenClaw loads for this agent."""
-    limits = (at(_agent_configs(config)[id], "bootstrapMaxChars"), at(config, "agents.defaults.bootstrapMaxChars"))
-    return next((limit for limit in limits if isinstance(limit, int) and limit > 0), _LOADED_CHARS)
+    return limit(config, id, "bootstrapMaxChars") or _LOADED_CHARS
+
+
+def limit(config: object, id: str, name: str) -> int | None:
+    """Return a number from the agent's own settings, or else from the defaults for all agents."""
+    limits = (at(_agent_configs(config)[id], name), at(config, f"agents.defaults.{name}"))
+    return next((each for each in limits if isinstance(each, int) and each > 0), None)
+
+
+def dreaming_keys(config: object) -> tuple[str, ...]:
+    """Return where the settings of OpenClaw's own dreaming stand: under whichever plugin serves as its memory."""
+    slot = str(at(config, "plugins.slots.memory") or "").strip()
+    return "plugins", "entries", "memory-core" if slot.lower() in ("", "none") else slot, "config", "dreaming"
 
 
 def model_of(config: object, id: str) -> str | None:
@@ -151,11 +167,15 @@ def _named_folder(value: object) -> Path | None:
     return _home() / path[2:] if path == "~" or path.startswith("~/") else Path(path).absolute()
 
 
+_parsed = lru_cache(maxsize=16)(json_text.loads)
+"""JSON5 is slow to parse, and the context for each message needs the settings."""
+
+
 def _load(path: Path) -> Any:
     if (content := files.read_bytes(path)) is None:
         raise InputError(f"OpenClaw's settings include {path}, which is not there. Run `openclaw doctor`.")
     try:
-        return json_text.loads(files.decode(content, path))
+        return _parsed(files.decode(content, path))
     except ValueError as error:
         raise InputError(f"{path} cannot be read: {error}. Correct it, or run `openclaw doctor`.") from None
 

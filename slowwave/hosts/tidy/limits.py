@@ -7,14 +7,13 @@ from itertools import accumulate
 from pathlib import PurePosixPath
 
 from slowwave.hosts.claude_code.topic_file import front_matter
+from slowwave.hosts.openclaw.loading import cut_lines
 from slowwave.model.room import Room
 from slowwave.pipeline.memory_file.document import fenced_lines, split_lines
 
 INDEX_LIMIT = Room(chars=25_000, lines=200, bytes=25_000)
 """Claude Code's manual says 25 KB, and version 2.1 counts characters. This limit satisfies both."""
 
-_OPENCLAW_HEAD, _OPENCLAW_TAIL = 0.75, 0.25
-_OPENCLAW_NOTICE_CHARS = 115
 _COMMENT = re.compile(r"(?ms)^ {0,3}<!--.*?-->[ \t]*\r?\n?")
 
 
@@ -49,9 +48,7 @@ def cut_from_file(name: str, content: str, chars: int) -> str:
     """Say which lines of a file the agent never sees. `chars` is how many characters OpenClaw loads."""
     if is_claude_md(name):
         return "Claude Code loads all of it, in every conversation."
-    rule, size = f"OpenClaw loads {chars:,} characters of a file (its bootstrapMaxChars)", len(content.rstrip())
-    if size <= chars:
-        return f"{rule}, so it cuts off nothing yet."
-    room, ends = chars - _OPENCLAW_NOTICE_CHARS, list(accumulate(map(len, split_lines(content))))
-    first, last = (bisect_right(ends, at) + 1 for at in (room * _OPENCLAW_HEAD, size - room * _OPENCLAW_TAIL))
-    return f"{rule} and drops the middle, so the agent never sees lines {first} to {last}."
+    rule = f"OpenClaw loads {chars:,} characters of it (see its bootstrapMaxChars and bootstrapTotalMaxChars)"
+    if cut := cut_lines(split_lines(content), chars):
+        return f"{rule} and drops the middle, so the agent never sees lines {cut[0] + 1} to {cut[-1] + 1}."
+    return f"{rule}, so it cuts off nothing yet."

@@ -275,7 +275,7 @@ class Tidy:
             if self._is_index:
                 cut = limits.cut_from_index(content)
             else:
-                cut = limits.cut_from_file(self.name, content, self._host.loaded_chars())
+                cut = limits.cut_from_file(self.name, content, self._host.loaded_chars(self.name))
             advice = " ".join(filter(None, [cut, self._offer(wanted or Selection()), remedy]))
             if self._is_target:
                 session.warn("budget_full", f"{crowding(self._policy, document)} {advice}")

@@ -4,12 +4,13 @@ import signal
 import socket
 import sys
 import threading
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 import uvicorn
 
 from slowwave import services
 from slowwave.errors import ModelUnavailableError, SlowwaveError
+from slowwave.interfaces.web import plugins
 from slowwave.interfaces.web.app import create_app
 from slowwave.notes.embedding import Embedder
 from slowwave.services import http_server
@@ -31,7 +32,7 @@ def serve(host: str | None, port: int | None) -> None:
 
 
 def main() -> None:
-    """For `up`. Many who run that never search over HTTP, so the first search loads the model."""
+    """For `up`. Unless a host is connected, the model is loaded only by the first search."""
     try:
         settings = load_settings()
         or_any = "serve_port" not in settings.model_fields_set
@@ -44,20 +45,24 @@ def _run(settings: Settings, listener: socket.socket, *, with_link: bool = False
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # uvicorn raises its signal again once it has ended
     # Or a reply's body would wait for the client to acknowledge its head. Connections inherit this.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    with suppress(KeyboardInterrupt), listener, services.database(settings, stoppable=True):
+    with suppress(KeyboardInterrupt), listener, services.database(settings, stoppable=True), ExitStack() as stack:
         with open_database():  # so that a fault in the database stops the start
-            app = create_app()
+            app = plugins.beside(create_app())
         # Requests are not logged, as a search's address holds its query.
         config = uvicorn.Config(
             app, access_log=False, log_level="warning", ws="none", timeout_graceful_shutdown=_SECONDS_TO_FINISH
         )
+        listeners = [listener]
+        if not http_server.url(settings.home):  # Of several servers, the first answers the plugins.
+            listeners.append(stack.enter_context(http_server.listening_for_plugins(settings.home)))
+            threading.Thread(target=plugins.warm_up).start()
         address = http_server.announce(settings.home, listener)
         if with_link:  # Not for `up`, where this goes to a log.
             with open_database() as connection:
                 link = sign_ins.create_link(connection, address)
             say(f"To review, sign in once, within {sign_ins.LINK_MINUTES} minutes: {link}")
         say(f"Serving at {address}. `slowwave token create --all` makes a token.")
-        uvicorn.Server(config).run([listener])
+        uvicorn.Server(config).run(listeners)
 
 
 def _load_model(settings: Settings) -> None:

@@ -12,12 +12,12 @@ from typing import cast
 from slowwave import services
 from slowwave.dream import open_dream
 from slowwave.errors import FileError, InputError, SlowwaveError
-from slowwave.hosts import CONNECTED_KEY, spool
+from slowwave.hosts import CONNECTED_KEY, reading, spool
 from slowwave.hosts.editor_steps import add_editor, editor_removal
 from slowwave.hosts.registry import CONNECTORS
 from slowwave.hosts.setup import Agent, Connector, Setup, Step
 from slowwave.owner.news import news
-from slowwave.results import ConnectResult, News, RunResult, WorkspaceInfo
+from slowwave.results import ConnectResult, News, Notice, RunResult, WorkspaceInfo
 from slowwave.settings import load_settings
 from slowwave.store import workspaces
 from slowwave.store.access import open_database, open_session
@@ -27,7 +27,13 @@ from slowwave.store.workspaces import Registration
 
 
 def connect(
-    host: str, dream: Callable[[str], RunResult], up: Callable[[], object], *, dry_run: bool, editor: bool = True
+    host: str,
+    dream: Callable[[str], RunResult],
+    up: Callable[[], object],
+    *,
+    dry_run: bool,
+    editor: bool = True,
+    conversations: bool = True,
 ) -> ConnectResult:
     settings = load_settings()
     with _reporting_file_errors():
@@ -44,7 +50,7 @@ def connect(
     with open_database() as connection:
         taken = {each.name for each in workspaces.all_known(connection)}
         for agent in setup.agents:
-            workspace = workspaces.find(connection, agent.folder)
+            workspace = workspaces.find(connection, agent.folder, must_exist=False)  # The steps make the folder.
             name = _name(agent, workspace, taken)
             taken.add(name)
             found.append(WorkspaceInfo(name=name, folder=str(workspace.folder), scheduled=True))
@@ -55,6 +61,7 @@ def connect(
             if not (is_connected and _has_dreamt(name)):
                 text = f"Dream once for {name}, to read its notes and earlier searches"
                 first_dreams.append(Step(text, partial(first_dream, name)))
+    setup.steps += reading.request(settings, host, setup) if conversations else reading.withdrawal(settings, host)
     if editor:
         names = {agent.folder: each.name for agent, each in zip(setup.agents, found, strict=True)}
         with _reporting_file_errors():
@@ -76,11 +83,40 @@ def _news(connected: list[WorkspaceInfo]) -> Iterator[News]:
                 yield told
 
 
+def connected_workspaces() -> list[Registration]:
+    with open_database() as connection:
+        in_folders = (each for each in workspaces.all_added(connection) if each.folder)
+        return [each for each in in_folders if Store(connection, each.id).saved(CONNECTED_KEY)]
+
+
+def pick_up() -> list[Notice]:
+    """Connect the agents that a connected host has gained. Return a warning for each that could not be set up."""
+    settings, warnings = load_settings(), list[Notice]()
+
+    @contextmanager
+    def warning_of_errors(subject: str) -> Iterator[None]:
+        try:
+            with _reporting_file_errors():
+                yield
+        except (FileError, InputError) as error:
+            warnings.append(Notice(code="agent_not_added", message=f"{subject} could not be set up. {error}"))
+
+    for host in CONNECTORS:
+        with warning_of_errors(f"The new agents of {host}"):
+            for agent, set_up in _connector(host).newcomers(settings).items():
+                with warning_of_errors(str(agent.folder)), open_database() as connection:
+                    set_up()
+                    workspace = workspaces.find(connection, agent.folder)
+                    taken = {each.name for each in workspaces.all_known(connection)}
+                    _add(host, _name(agent, workspace, taken), workspace)
+    return warnings
+
+
 def disconnect(host: str, *, dry_run: bool) -> ConnectResult:
     settings = load_settings()
     with _reporting_file_errors():
         setup = _connector(host).disconnect(settings)
-    found, releases = [], editor_removal(settings, host)
+    found, releases = [], [*editor_removal(settings, host), *reading.withdrawal(settings, host)]
     with open_database() as connection:
         for workspace in workspaces.all_known(connection):
             if (connected := Store(connection, workspace.id).saved(CONNECTED_KEY)) and connected["host"] == host:

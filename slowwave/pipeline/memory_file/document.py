@@ -9,6 +9,7 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 
 from slowwave.errors import InputError, UnfinishedMergeError
+from slowwave.hosts import registry
 from slowwave.notes.conflicts import find_conflicts
 
 
@@ -69,6 +70,7 @@ def parse_document(path: Path, content: str | None, markers: Markers = MEMORY_MA
     lines = split_lines(text)
     _refuse_conflicts(path, lines)
     block = _find_block(path, lines, markers)
+    registry.refuse_foreign_file(path, lines, has_block=block is not None)
     model = lines[block[0] if block else 0] if lines else ""  # In a file with mixed line ends, the block keeps its own.
     newline = model[len(model.rstrip("\r\n")) :] or "\n"
     if block is None:

@@ -73,10 +73,13 @@ class MemoryFile:
         limits: Promotion,
         target: Target | None,
         guards: Callable[[str], bool] = lambda name: False,
+        as_loaded: Callable[[dict[str, list[str]]], dict[str, list[str]]] = lambda files: files,
     ) -> None:
         self.session, self.store, self.limits, self.target = session, session.store, limits, target
         self._guards = guards
         """Tells whether the agent's host would stop trusting the file of this name if slowwave wrote to it."""
+        self._as_loaded = as_loaded
+        """Takes out of the files' lines those that the agent's host cuts off."""
         self.writes: list[tuple[str | None, str | None]] = []
         """The text before and after each write that this object has made."""
 
@@ -104,7 +107,7 @@ class MemoryFile:
                     contents[name] = files.read_bytes(path)
         contents.pop(self.limits.target, None)
         texts = {name: (content or b"").decode("utf-8-sig", errors="replace") for name, content in contents.items()}
-        return {name: without_block(text) for name, text in texts.items()}
+        return self._as_loaded({name: without_block(text) for name, text in texts.items()})
 
     def block(self, document: Document) -> Block:
         return read_block(document.lines, written_entries(self.store).values(), written_sections(self.store).values())

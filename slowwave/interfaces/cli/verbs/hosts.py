@@ -15,15 +15,29 @@ from slowwave.workspace import Workspace
 
 Host = Annotated[str, Parameter(help=f"{' or '.join(CONNECTORS)}.")]
 NoEditor = Annotated[bool, Parameter(help="Send no notes to the host's model, even if an earlier `connect` did.")]
+NoConversations = Annotated[bool, Parameter(help="Read none of the host's conversations from now on.")]
 DryRun = Annotated[bool, Parameter(help="Show the steps, and change nothing.")]
 
 
 @app.command(group=MANAGE)
 def connect(
-    host: Host, /, *, no_editor: NoEditor = False, dry_run: DryRun = False, yes: Yes = False, json: Json = False
+    host: Host,
+    /,
+    *,
+    no_editor: NoEditor = False,
+    no_conversations: NoConversations = False,
+    dry_run: DryRun = False,
+    yes: Yes = False,
+    json: Json = False,
 ) -> None:
     """Find a host's agents, install its plugin, make its model the editor, and schedule their dreams."""
-    _ask_and_do(partial(Workspace.connect, host, editor=not no_editor), "connected", dry_run, yes, json)
+    _ask_and_do(
+        partial(Workspace.connect, host, editor=not no_editor, conversations=not no_conversations),
+        "connected",
+        dry_run,
+        yes,
+        json,
+    )
 
 
 @app.command(group=MANAGE)

@@ -25,7 +25,12 @@ def hook(config, project, event, **given):
     (command,) = json.loads((config / "slowwave/hooks/hooks.json").read_text())["hooks"][event][0]["hooks"]
     arguments = [each.replace("${CLAUDE_PLUGIN_ROOT}", str(config / "slowwave")) for each in command["args"]]
     variables = os.environ | {"CLAUDE_PROJECT_DIR": str(project)}
-    return subprocess.check_output([command["command"], *arguments], input=json.dumps(given), env=variables, text=True)
+    return subprocess.check_output(
+        [command["command"], *arguments],
+        input=json.dumps({"hook_event_name": event, **given}),
+        env=variables,
+        text=True,
+    )
 
 
 def test_the_plugin_is_installed_feeds_the_dream_and_is_taken_out_again(config, tmp_path):

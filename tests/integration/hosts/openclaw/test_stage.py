@@ -8,10 +8,11 @@ from datetime import UTC, datetime
 import pytest
 from support import FIXTURES, codes
 
-from slowwave.hosts.openclaw.checks import RECORD, TURN_OFF
 from slowwave.hosts.openclaw.records import hash_query
 from slowwave.hosts.openclaw.stores import fingerprint
 
+TURN_OFF = "openclaw config set plugins.entries.memory-core.config.dreaming.phases.deep.enabled false"
+RECORD = "openclaw config set plugins.entries.memory-core.config.dreaming.enabled true"
 SAMPLES = FIXTURES / "openclaw"
 SAMPLE_FOLDER = "/home/ines/workspace"
 OLD, NEW = "2026.6.1", "2026.9.6"
