@@ -13,8 +13,9 @@ from cyclopts import App, Argument
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from slowwave import Workspace, errors, notices, policy, reasons, settings
+from slowwave import AsyncClient, Client, Workspace, errors, notices, policy, reasons, settings
 from slowwave.agent.writes.actions import Action
+from slowwave.client.operations import Operations
 from slowwave.interfaces.cli.commands import app
 from slowwave.interfaces.web import limits
 from slowwave.interfaces.web.app import create_app
@@ -34,6 +35,7 @@ def reference() -> str:
         "Events": [_doc(Event), _keys(Event), "### Hits", _doc(Hit), _keys(Hit)],
         "HTTP": _http(),
         "Python": _methods(),
+        "Client": _client(),
         "Errors": [_doc(errors), _table(["Class", "Code", "Exit status", "Meaning"], _errors())],
         "Warnings": [_doc(notices), _codes(notices.WARNINGS)],
         "Refusals": ["Why a line of a note is no memory.", _codes(phrases.REFUSALS)],
@@ -170,6 +172,18 @@ def _methods() -> Iterator[str]:
             yield f"### Workspace.{name}"
             yield f"`{owner}.{name}{_signature(method)}`"
             yield _doc(method)
+
+
+def _client() -> Iterator[str]:
+    for client in (Client, AsyncClient):
+        yield f"`{client.__name__}{_signature(client).removesuffix(' -> None')}`"
+        yield _doc(client)
+    for name, operation in sorted(vars(Operations).items()):
+        if not name.startswith("_"):
+            signature = re.sub(r"-> Generator\[Request \| Pause, Any, (.*)\]$", r"-> \1", _signature(operation.steps))
+            yield f"### Client.{name}"
+            yield f"`client.{name}{signature}`"
+            yield _doc(operation)
 
 
 def _signature(function: Any) -> str:

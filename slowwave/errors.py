@@ -33,6 +33,12 @@ class UnfinishedMergeError(InputError):
     code = "unfinished_merge"
 
 
+class QuotaError(InputError):
+    """The workspace's storage quota has no room for what was sent. Reading and deleting still work."""
+
+    code = "quota_exceeded"
+
+
 class ConflictError(SlowwaveError):
     """The memory or file changed since the writer last read it."""
 

@@ -216,6 +216,12 @@ class History(Section):
     reports stay."""
 
 
+class Storage(Section):
+    quota_megabytes: Annotated[float, Field(gt=0, le=1e9)] = 500
+    """How much the workspace may hold before writes, notes and messages that are sent to it are refused. A memory
+    counts as its text and 4,000 bytes, so the default has room for about 110,000. Files are read in any case."""
+
+
 class Policy(Section):
     version: Literal[1] = 1
     """The version of this format."""
@@ -243,6 +249,7 @@ class Policy(Section):
     tidy: Tidy = Tidy()
     report: Report = Report()
     history: History = History()
+    storage: Storage = Storage()
 
     @property
     def zone(self) -> ZoneInfo:

@@ -259,6 +259,13 @@ class RunRecord(Result):
     failed_pages: list[FailedPage]
 
 
+class DreamState(Result):
+    state: Literal["waiting", "running", "idle"]
+    """Where the workspace's dream stands in the queue. `runs` has its outcome, and dreams that were never queued."""
+    error: Notice | None = None
+    """Why the latest queued dream could not be carried out."""
+
+
 class Failure(Result):
     line: int
     code: str
@@ -278,6 +285,17 @@ class InputResult(Result):
     written: list[Written] = []
     failures: list[Failure] = []
     warnings: list[Notice] = []
+
+
+class Note(Result):
+    name: str
+    text: str
+    """The text as it is stored, which is without its secrets and without what was forgotten."""
+
+
+class Storage(Result):
+    used_bytes: int
+    quota_bytes: int
 
 
 class NoteResult(Result):

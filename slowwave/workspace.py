@@ -11,7 +11,7 @@ from typing import IO, TYPE_CHECKING, Any, Self
 from slowwave import links, services
 from slowwave.agent.context import context
 from slowwave.agent.search.query import checked, search
-from slowwave.agent.writes import batches, notes, reported_events
+from slowwave.agent.writes import batches, notes, quota, reported_events
 from slowwave.deployments import calls
 from slowwave.dream import Dream, open_dream
 from slowwave.jsonl import Records
@@ -50,11 +50,13 @@ from slowwave.results import (
     MovedPassage,
     News,
     NewToken,
+    Note,
     NoteResult,
     RankedMemory,
     RunRecord,
     RunResult,
     SearchResults,
+    Storage,
     TransferResult,
     VerdictResult,
     WorkspaceInfo,
@@ -64,6 +66,7 @@ from slowwave.scheduling.status import fleet_status
 from slowwave.settings import load_settings
 from slowwave.store import catalogue, lessons, sign_ins
 from slowwave.store.access import open_database
+from slowwave.store.documents import Documents
 from slowwave.store.filters import Bound, Filter
 from slowwave.store.runs import history, proposals
 from slowwave.store.runs.changes import Change, with_texts
@@ -197,6 +200,21 @@ class Workspace:
         """Store or replace a Markdown note in a workspace without a folder. A date in its name is the note's date."""
         with self._open(changes=True) as dream:
             return notes.put_note(dream.ingest, name, text)
+
+    def note(self, name: str) -> Note:
+        """Return a note that `put_note` stored, without its secrets and without what was forgotten."""
+        with self._open() as dream:
+            return notes.get_note(dream.ingest, name)
+
+    def notes(self) -> builtins.list[str]:
+        """Return the names of the notes that `put_note` stored, sorted."""
+        with self._open() as dream:
+            return sorted(Documents(dream.store).stamps())
+
+    def storage(self) -> Storage:
+        """Return how much of its storage quota the workspace uses."""
+        with self._open() as dream:
+            return quota.measure(dream.store, dream.policy)
 
     def remove_note(self, name: str) -> NoteResult:
         """Delete a note that `put_note` stored. What came from it leaves search and the context, unless pinned."""

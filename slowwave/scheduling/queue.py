@@ -8,12 +8,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Literal
 
 import psycopg
 
 from slowwave import services
-from slowwave.results import Notice, Result
+from slowwave.results import DreamState, Notice
 from slowwave.services.processes import wait_until
 from slowwave.settings import Settings
 from slowwave.store import connections
@@ -35,13 +34,6 @@ class Job:
     """Whether a client of the HTTP server asked for it. If not, a fleet's schedule did."""
     is_done: bool
     """Whether a dream has already done its work, such as one by hand, or one whose worker was then killed."""
-
-
-class DreamState(Result):
-    state: Literal["waiting", "running", "idle"]
-    """Where the workspace's dream stands in the queue. `runs` has its outcome, and dreams that were never queued."""
-    error: Notice | None = None
-    """Why the latest queued dream could not be carried out."""
 
 
 def add(connection: Connection, due_times: Mapping[int, datetime], *, requested: bool = False) -> None:

@@ -23,7 +23,11 @@ class Documents:
 
     def read(self, name: str) -> str:
         """Return a document's text, or an empty string if it has been deleted."""
-        return self.store.value(SQL["text"], name=name) or ""
+        return self.find(name) or ""
+
+    def find(self, name: str) -> str | None:
+        text: str | None = self.store.value(SQL["text"], name=name)
+        return text
 
     def put(self, name: str, text: str) -> None:
         self.store.execute(SQL["put"], name=name, text=text, digest=digest(text))

@@ -177,7 +177,8 @@ LEFT JOIN LATERAL (
 -- Whether the occurrence `o` meets a `Filter`. Values are compared as text, since a URL cannot tell 7 from "7".
 o.time BETWEEN coalesce(%(filter_since)s::timestamptz, '-infinity') AND coalesce(%(filter_until)s::timestamptz, 'infinity')
 AND NOT EXISTS (
-    SELECT FROM jsonb_each_text(%(filter_metadata)s) wanted WHERE o.metadata ->> wanted.key IS DISTINCT FROM wanted.value
+    SELECT FROM jsonb_each_text(%(filter_metadata)s) wanted
+    WHERE NOT o.metadata ? wanted.key OR coalesce(o.metadata ->> wanted.key, 'null') <> coalesce(wanted.value, 'null')
 )
 
 -- name: ranking_vector

@@ -47,7 +47,7 @@ class Action(BaseModel):
 
     No action changes a protected archive or stores its text again, though an `update` may return to an earlier wording.
     A failure's code is `malformed`, `too_long`, `placeholder`, `secret`, `forgotten`, `not_found`, `source_not_found`,
-    `conflict`, `key_reused`, `protected`, `set_aside` or `database`.
+    `conflict`, `key_reused`, `protected`, `set_aside`, `quota_exceeded` or `database`.
     """
 
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)

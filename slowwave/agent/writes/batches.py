@@ -1,12 +1,15 @@
 """Carries out a stream of write actions in batches. Each action succeeds or fails as a whole."""
 
+import json
 from collections.abc import Sequence
 from itertools import groupby
 
 import psycopg
 
+from slowwave.agent.writes import quota
 from slowwave.agent.writes.actions import Action, Refusal, screen
 from slowwave.agent.writes.effects import apply, draft_of, occurrence_of
+from slowwave.errors import QuotaError
 from slowwave.jsonl import Outcomes, Records, batches
 from slowwave.pipeline.ingest.evidence.receipts import KEY_REUSED
 from slowwave.pipeline.ingest.notes import Notebook
@@ -37,7 +40,7 @@ def write(
         if any(action.sources for _, action in batch):
             ingest.catch_up()
         with session.transaction():
-            _Batch(session, notebook, batch, outcomes).write()
+            _Batch(session, policy, notebook, batch, outcomes).write()
     # The first delivery of a repeated action may have crashed after updating the store but before updating the file.
     resent = any(outcomes.counts[outcome] for outcome in ("duplicate", "unchanged", "updated"))
     if session.counts["demoted"] or session.counts["versioned"] or resent:
@@ -48,8 +51,12 @@ def write(
 class _Batch:
     """Writes a batch of actions in one transaction, inserting consecutive simple creates in bulk."""
 
-    def __init__(self, session: Session, notebook: Notebook, batch: Sequence[Numbered], outcomes: Outcomes) -> None:
-        self.session, self.notebook, self.outcomes = session, notebook, outcomes
+    def __init__(
+        self, session: Session, policy: Policy, notebook: Notebook, batch: Sequence[Numbered], outcomes: Outcomes
+    ) -> None:
+        self.session, self.policy, self.notebook, self.outcomes = session, policy, notebook, outcomes
+        self.over_quota: Refusal | None = None
+        """The quota's first refusal, which holds for the rest of the batch, since each refusal is slow to decide."""
         self.batch = [(line, action) for line, action in batch if self._passes_filters(line, action)]
         store = session.store
         store.lock_identities()
@@ -85,14 +92,17 @@ class _Batch:
         return unseen and action.action == "create" and not action.sources and not action.expected_revision
 
     def _create_together(self, numbered: list[Numbered]) -> bool:
-        """Insert new memories in bulk. Returns False if the database refuses, so that they can be tried one by one."""
+        """Insert new memories in bulk. Returns False if that is refused, so that they can be tried one by one."""
         drafts = [draft_of(self.session, action) for _, action in numbered]
         pairs = [(action, draft.id) for (_, action), draft in zip(numbered, drafts, strict=True)]
         try:
             with self.session.transaction():
+                self._reserve([action for _, action in numbered])
                 memories.add(self.session, drafts, "created", {id: action.rationale for action, id in pairs})
                 occurrences.add(self.session.store, [occurrence_of(self.session, *pair) for pair in pairs])
                 self._issue_receipts(pairs)
+        except Refusal:
+            return False
         except psycopg.DatabaseError as error:
             if is_transient(error) or lost_workspace(error):
                 raise
@@ -110,6 +120,7 @@ class _Batch:
             return
         try:
             with self.session.transaction():
+                self._reserve([action])
                 outcome, id = apply(self.session, self.notebook, action)
                 self._issue_receipts([(action, id)])
         except Refusal as refusal:
@@ -121,6 +132,18 @@ class _Batch:
         else:
             self.outcomes.done(line, outcome, id)
 
+    def _reserve(self, actions: list[Action]) -> None:
+        """Raise Refusal unless the quota has room for these actions. Archiving needs none."""
+        if size := sum(_size(action) for action in actions if action.action != "archive"):
+            if self.over_quota:
+                raise self.over_quota
+            try:
+                quota.reserve(self.session, self.policy, size)
+            except QuotaError as error:
+                refusal = Refusal(error.code, str(error))
+                self.over_quota = refusal if len(actions) == 1 else None
+                raise refusal from None
+
     def _issue_receipts(self, done: list[tuple[Action, str]]) -> None:
         rows = [
             {"key": action.receipt_key, "at": self.session.now, "memory_id": id, "content_hash": action.content_hash}
@@ -129,3 +152,9 @@ class _Batch:
         ]
         self.session.store.insert("receipts", rows)
         self.receipts |= {row["key"]: row for row in rows}
+
+
+def _size(action: Action) -> int:
+    """Return about how many bytes an action adds. New text for a memory keeps the earlier text as another memory."""
+    memory = quota.MEMORY_BYTES + len(action.line.encode()) if action.text else 0
+    return memory + quota.size_of(action.rationale, json.dumps(action.metadata or {}, ensure_ascii=False))

@@ -1,7 +1,10 @@
-"""Stores and removes the notes that clients send as text, and ingests the change at once."""
+"""Stores, returns and removes the notes that clients send as text. A change is ingested at once."""
 
+from collections.abc import Iterable
+
+from slowwave.agent.writes import quota
 from slowwave.errors import InputError, NotFoundError
-from slowwave.model.statement import Refusal, Refused
+from slowwave.model.statement import Refusal, Refused, Statement
 from slowwave.notes.language.traces import Traces
 from slowwave.notes.reader import MAX_NOTE_BYTES, read_note
 from slowwave.notes.secrets import secret_lines
@@ -10,14 +13,18 @@ from slowwave.pipeline.ingest.statements import forgotten_among
 from slowwave.pipeline.memory_file.document import split_lines
 from slowwave.pipeline.repair.erasure import blanked
 from slowwave.pipeline.repair.taken_away import take_away
-from slowwave.results import NoteResult
+from slowwave.results import Note, NoteResult
+from slowwave.store import memories
 from slowwave.store.documents import SOURCE, Documents
+from slowwave.store.store import Store
 from slowwave.store.workspaces import NAME_RULE, is_name
-from slowwave.text import printable
+from slowwave.text import body_hash, printable
 
 
 def put_note(ingest: Ingest, name: str, text: str) -> NoteResult:
-    session, documents = ingest.session, _documents(ingest, name)
+    session, policy = ingest.session, ingest.notebook.policy
+    policy.require_enabled()
+    documents = _documents(ingest, name)
     text, secrets = without_secrets(text)
     if len(text.encode()) > MAX_NOTE_BYTES:
         raise InputError(f"The note is larger than {MAX_NOTE_BYTES:,} bytes. Split it into several notes.")
@@ -34,15 +41,24 @@ def put_note(ingest: Ingest, name: str, text: str) -> NoteResult:
             text = blanked(text, places, Traces(each.body for each in forgotten))
             for line, _ in places:
                 session.warn("forgotten_left_out", f"Line {line} holds forgotten text, so it was stored without that.")
+        growth = quota.size_of(text) - (0 if (earlier := documents.find(name)) is None else quota.size_of(earlier))
+        quota.reserve(session, policy, growth + _size_of_new(session.store, reading.statements))
         documents.put(name, text)
     return _read(ingest, name)
 
 
+def get_note(ingest: Ingest, name: str) -> Note:
+    if (text := _documents(ingest, name).find(name)) is None:
+        raise _no_such_note(name)
+    return Note(name=name, text=text)
+
+
 def remove_note(ingest: Ingest, name: str) -> NoteResult:
+    ingest.notebook.policy.require_enabled()
     with ingest.session.transaction():
         ingest.session.store.lock_identities()
         if not _documents(ingest, name).delete(name):
-            raise NotFoundError(f"There is no note named '{name}'. A memory's `sources` name its notes.")
+            raise _no_such_note(name)
     result = _read(ingest, name)
     take_away(ingest.file, [result.path])
     return result
@@ -56,15 +72,25 @@ def without_secrets(text: str) -> tuple[str, list[int]]:
     return "".join(f"{line}\n" for line in kept), [index + 1 for index in sorted(secrets)]
 
 
+def _size_of_new(store: Store, statements: Iterable[Statement]) -> int:
+    """Return the bytes that the memories will take which ingest is about to make of these statements."""
+    texts = {body_hash(statement.body): statement.text for statement in statements}
+    new = texts.keys() - memories.by_body(store, texts).keys() - memories.forgotten(store, texts)
+    return sum(quota.MEMORY_BYTES + quota.size_of(texts[body]) for body in new)
+
+
+def _no_such_note(name: str) -> NotFoundError:
+    return NotFoundError(f"There is no note named '{name}'. A memory's `sources` name its notes.")
+
+
 def _lines_of(refusal: Refusal) -> str:
     start, end = refusal.start_line, refusal.end_line
     return f"Line {start} gives" if start == end else f"Lines {start} to {end} give"
 
 
 def _documents(ingest: Ingest, name: str) -> Documents:
-    ingest.notebook.policy.require_enabled()
     if ingest.notebook.folder:
-        raise InputError("This workspace has a folder, and its notes are the files there. Save the note as one.")
+        raise InputError("This workspace has a folder, and its notes are the files there. Use those files.")
     if not is_name(name):
         raise InputError(f"{name!r} cannot name a note. {NAME_RULE}")
     return Documents(ingest.session.store)

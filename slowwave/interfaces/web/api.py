@@ -28,19 +28,22 @@ from slowwave.pipeline.ingest.evidence.events import Event, Feedback
 from slowwave.results import (
     ChangeResult,
     Context,
+    DreamState,
     EditRequest,
     EditResult,
     ForgetResult,
     InputResult,
     Memory,
     News,
+    Note,
     NoteResult,
     RunRecord,
     RunResult,
     ScoredMemory,
+    Storage,
+    VerdictResult,
     WorkspaceInfo,
 )
-from slowwave.scheduling.queue import DreamState
 from slowwave.store.runs.changes import Change
 from slowwave.workspace import DEFAULT_LIMIT
 
@@ -62,6 +65,10 @@ class OneMemory(Sent):
 class Forgetting(OneMemory):
     risk_trust: bool = False
     """Go on even if the agent's host will then stop trusting MEMORY.md."""
+
+
+class Rewording(OneMemory):
+    text: str
 
 
 class GivenFeedback(OneMemory):
@@ -94,7 +101,7 @@ class Told(Sent):
     through: int = Field(ge=0, description="The `through` of the news that reached the owner.")
 
 
-class Note(Sent):
+class SentNote(Sent):
     text: str = Field(description="Markdown.")
 
 
@@ -116,6 +123,12 @@ def status(workspace: Reached) -> WorkspaceStatus:
     return workspace.health()
 
 
+@router.get("/storage")
+def storage(workspace: Reached) -> Storage:
+    """Get how much of its storage quota the workspace uses."""
+    return workspace.storage()
+
+
 @router.post("/write")
 def write(
     workspace: Reached,
@@ -129,8 +142,8 @@ def write(
         if idempotency_key and isinstance(action, dict) and action.get("action_id") is None:
             action["action_id"] = f"{idempotency_key} {line}"
     result = workspace.write(sent)
-    if result.failures and not result.written and all(failure.code == "key_reused" for failure in result.failures):
-        raise RefusedError("key_reused", result.failures[0].message)
+    if not result.written and {failure.code for failure in result.failures} in ({"key_reused"}, {"quota_exceeded"}):
+        raise RefusedError(result.failures[0].code, result.failures[0].message)
     return result
 
 
@@ -142,8 +155,20 @@ def record(workspace: Reached, events: Annotated[list[SkipValidation[Event]], _B
     return workspace.record(sent)
 
 
+@router.get("/notes")
+def notes(workspace: Reached, pager: Paged) -> list[str]:
+    """List the names of the notes that were sent as text."""
+    return pager.page(workspace.notes())
+
+
+@router.get("/notes/{note}")
+def get_note(workspace: Reached, note: str) -> Note:
+    """Read a note back, without its secrets and without what was forgotten."""
+    return workspace.note(note)
+
+
 @router.put("/notes/{note}")
-def put_note(workspace: Reached, note: str, sent: Note) -> NoteResult:
+def put_note(workspace: Reached, note: str, sent: SentNote) -> NoteResult:
     """Store or replace a note, and ingest it. A date in its name is taken as the note's date."""
     return workspace.put_note(note, sent.text)
 
@@ -230,6 +255,12 @@ def feedback(
 ) -> ChangeResult:
     """Mark a memory helpful, unhelpful or invalid."""
     return workspace.feedback(given.id, given.kind, event_id=given.event_id or idempotency_key, time=given.time)
+
+
+@router.post("/reword")
+def reword(workspace: Reached, memory: Rewording) -> VerdictResult:
+    """Replace a memory's text with its owner's own words, and pin it."""
+    return workspace.reword(memory.id, memory.text)
 
 
 @router.post("/pin")

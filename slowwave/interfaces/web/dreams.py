@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 from slowwave.interfaces.web.errors import RefusedError
 from slowwave.interfaces.web.limits import MAX_WAITING_DREAMS
 from slowwave.owner.transfer import roster
+from slowwave.results import DreamState
 from slowwave.scheduling import queue
-from slowwave.scheduling.queue import DreamState
 from slowwave.settings import load_settings
 from slowwave.store.access import open_database
 from slowwave.store.store import Store

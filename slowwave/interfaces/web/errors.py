@@ -23,6 +23,7 @@ _STATUS = {
     "unfinished_merge": 409,
     "file_refused": 409,
     "too_large": 413,
+    "quota_exceeded": 413,
     "too_many": 429,
     "service_unavailable": 503,
     "model_unavailable": 503,

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Literal, get_args
 
+from slowwave.agent.writes import quota
 from slowwave.agent.writes.actions import MAX_TEXT_LENGTH
 from slowwave.dream import Dream
 from slowwave.errors import InputError
@@ -18,6 +19,7 @@ from slowwave.pipeline.promote.said import Said, sentences_of
 from slowwave.pipeline.rank import shortlist
 from slowwave.pipeline.rank.eligibility import OWNERS_TO_DECIDE, objection, suggestion
 from slowwave.pipeline.rank.stage import stored_scores
+from slowwave.policy import Policy
 from slowwave.reasons import as_clause
 from slowwave.results import Lesson, Verdict, VerdictResult
 from slowwave.store import catalogue, decisions, lessons, memories, verdicts
@@ -50,7 +52,7 @@ def decide(dream: Dream, decision: Decision | BulkDecision, prefixes: Collection
         unwanted = _unwanted(store)
         returning = decisions.removed_entries(store).intersection(ids)
         with session.transaction():
-            wanted = _record(session, decision, ids, text)
+            wanted = _record(session, dream.policy, decision, ids, text)
         # A restored memory takes room only if it had some, or is the owner's. Any other may well fail to qualify.
         insisted = returning | decisions.owners_lines(store) if decision == "restore" else wanted.keys()
         for id, cause in write_file(dream, wanted, {}, insisted).items():
@@ -126,7 +128,9 @@ def _ask_for_room(dream: Dream, waiting: list[str]) -> None:
     dream.file.ask_for_room(waiting)
 
 
-def _record(session: Session, decision: Decision | BulkDecision, ids: list[str], text: str) -> dict[str, str]:
+def _record(
+    session: Session, policy: Policy, decision: Decision | BulkDecision, ids: list[str], text: str
+) -> dict[str, str]:
     """Check and store the decision. Returns the memories that should enter the file, each with the reason."""
     if decision == "withdraw":
         lessons.withdraw(session.store, ids)
@@ -135,6 +139,8 @@ def _record(session: Session, decision: Decision | BulkDecision, ids: list[str],
     text = without_imports(defused(one_line(text)))  # A marker or an `@path` in it must stay plain text.
     if decision == "reword" and ids and (fault := _fault_in_wording(session.store, ids[0], text)):
         raise InputError(f"Nothing was reworded: {fault}.")
+    if decision == "reword":  # The earlier text stays, as another memory.
+        quota.reserve(session, policy, quota.MEMORY_BYTES + quota.size_of(text))
     decided = decisions.record(session, decision, ids, text=text)
     for id in ids:
         if id not in decided:

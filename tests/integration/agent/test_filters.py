@@ -44,7 +44,7 @@ def test_filters_choose_by_period_and_by_metadata(agent):
     assert found(agent, since=date(2026, 2, 21), until=date(2026, 2, 21)) == {PRICES}
     assert found(agent, since="2026-03-01") == {CLAY}
     assert found(agent, metadata=metadata) == found(agent, metadata={"turn": "7", "draft": "true"}) == {KILN}
-    assert found(agent, metadata={"chat": "b", "turn": 7}) == set()
+    assert found(agent, metadata={"chat": "b", "turn": 7}) == found(agent, metadata={"unknown": None}) == set()
 
 
 def test_filters_apply_before_the_limit_and_only_results_are_recalled(agent):
