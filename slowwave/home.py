@@ -11,7 +11,8 @@ from slowwave.errors import InputError
 
 # This file is created in a home that contained only slowwave's files when slowwave first used it.
 _MARKER = ".slowwave-home"
-_OWN_NAMES = {"settings.toml", "cache", "connections", "demo", "models", "postgres", "prefect", "programs", "services"}
+_DISPOSABLE_NAMES = {"cache", "connections", "demo", "models", "postgres", "prefect", "programs", "services"}
+_OWN_NAMES = {*_DISPOSABLE_NAMES, "backups", "settings.toml"}
 HOST = "127.0.0.1"
 # This is exported beside PREFECT_API_URL, so that a child process can tell that the address is slowwave's own server.
 LOCAL_URL_VARIABLE = "SLOWWAVE_LOCAL_PREFECT_API_URL"
@@ -29,6 +30,14 @@ class Home:
     def services(self) -> Path:
         """Return the folder for the local servers' pid files, locks, logs and password."""
         return self.path / "services"
+
+    @property
+    def backups(self) -> Path:
+        return self.path / "backups"
+
+    def disposable_paths(self) -> list[Path]:
+        """Return all that slowwave keeps here, except for the owner's settings and backups."""
+        return [self.path / name for name in (*sorted(_DISPOSABLE_NAMES), _MARKER)]
 
     @property
     def prefect_variables(self) -> dict[str, str]:

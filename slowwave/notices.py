@@ -32,6 +32,7 @@ WARNINGS = registry.WARNINGS | {
     "evidence_left_out": "Some evidence is about memories that no replayed note holds.",
     "expired_but_pinned": "A memory has expired, but its pin keeps it.",
     "file_outgrown": "An index, or a file that is loaded beside the target, is over its limit.",
+    "files_not_backed_up": "A workspace's memories are in the backup, but some of its files could not be read.",
     "folder_missing": "The workspace's folder cannot be seen from this machine.",
     "folder_unlabelled": "`.slowwave-id` could not be written, so a move of the folder would not be recognised.",
     "forgotten_left_out": "A note that was sent as text repeats forgotten text, so it was stored without that.",
@@ -51,6 +52,7 @@ WARNINGS = registry.WARNINGS | {
     "is tried again by the next dream, or after 15 minutes.",
     "nested_too_deep": "A line of a note has over 80 columns of indentation or 10 markers, and was not read.",
     "no_recalls": "No recall follows any replayed night, so no share was measured.",
+    "not_restored": "A workspace of the backup was not restored, as it has memories here or for the reason given.",
     "not_undone": "A memory has changed since the run, or no longer fits, and was left as it is.",
     "note_date_doubtful": "A note's date is impossible, ambiguous or ahead, and ignored; or 360 days old, and kept.",
     "note_skipped": "A note or its name is not UTF-8, or it is too large. Its memories stay as they are.",
@@ -88,6 +90,7 @@ WARNINGS = registry.WARNINGS | {
     "secret_left_out": "A line of a note that was sent as text seems to hold a secret, so it was stored blank.",
     "secret_not_withheld": "An import could not withhold a secret. Remove the cause, then run `repair`.",
     "secret_withheld": "A stored memory seems to hold a secret. `forget` erases it, and `restore` releases it.",
+    "service_not_installed": "The user service was refused, so only a plugin starts slowwave after a reboot.",
     "source_not_found": "No memory has the text of a search hit.",
     "spool_line_invalid": "A line that a plugin left in `.slowwave/recalls/` is not an event, and was left out.",
     "still_expired": "An expired memory was written without a later expiry, and stays archived.",
@@ -102,6 +105,7 @@ WARNINGS = registry.WARNINGS | {
     "unclosed_fence": "A code fence in a note is never closed. Reading went on at the next heading, list or sentence.",
     "unfinished_merge": "Git's conflict markers stand in a note, where neither side counts, or in the target, which "
     "is left alone.",
+    "upgrade_unfinished": "A plugin or the user service is still that of the earlier release. Run `connect` again.",
     "webhook_failed": "The webhook's message was not delivered.",
     "workspace_disabled": "The policy says `enabled = false`.",
 }

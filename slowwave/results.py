@@ -437,6 +437,22 @@ class TransferResult(Result):
     warnings: list[Notice]
 
 
+class BackupResult(Result):
+    file: str
+    workspaces: list[WorkspaceInfo]
+    """The workspaces that were backed up, or restored."""
+    warnings: list[Notice]
+
+
+class UninstallResult(Result):
+    dry_run: bool
+    steps: list[str]
+    """What was done, or would be in a dry run."""
+    kept: list[str]
+    """What stays on the machine, each as a sentence."""
+    warnings: list[Notice]
+
+
 class ScoredMemory(Memory):
     score: float
     """How well the memory matches the query, from 0 to 1."""

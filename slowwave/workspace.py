@@ -26,6 +26,9 @@ from slowwave.owner.insight.excerpts import SourcedMemory, with_sources
 from slowwave.owner.insight.explain import explain
 from slowwave.owner.insight.explanation import Explanation, Matches
 from slowwave.owner.insight.ranks import ranked_memories
+from slowwave.owner.installation.backup import back_up, restore_all
+from slowwave.owner.installation.uninstall import uninstall
+from slowwave.owner.installation.upgrade import finish_upgrade
 from slowwave.owner.review import approval, decide
 from slowwave.owner.review.plan import apply_plan, read_plan, require_own, save_plan
 from slowwave.owner.review.undo import find_run, undo
@@ -38,6 +41,7 @@ from slowwave.pipeline.ingest.evidence.events import Feedback
 from slowwave.results import (
     AdoptResult,
     AuditResult,
+    BackupResult,
     ChangeResult,
     ConnectResult,
     Context,
@@ -58,6 +62,7 @@ from slowwave.results import (
     SearchResults,
     Storage,
     TransferResult,
+    UninstallResult,
     VerdictResult,
     WorkspaceInfo,
 )
@@ -432,6 +437,7 @@ class Workspace:
     def import_(self, file: str | Path) -> TransferResult:
         """Fill an empty workspace from an export, wholly or not at all. `-` is stdin."""
         with self._open() as dream:
+            dream.policy.require_enabled()
             return import_file(dream, file)
 
     def list_frame(
@@ -473,21 +479,43 @@ class Workspace:
 
     @classmethod
     def connect(
-        cls, host: str, *, dry_run: bool = False, editor: bool = True, conversations: bool = True
+        cls, host: str, *, dry_run: bool = False, editor: bool = True, conversations: bool = True, service: bool = True
     ) -> ConnectResult:
         """Set up every agent of a host on this machine, as `slowwave connect HOST` does. Finished steps are skipped.
 
         The host's own model becomes the editor, and is sent the notes, unless `editor` is false. Dreams read the host's
-        conversations unless `conversations` is false.
+        conversations unless `conversations` is false. A user service starts slowwave after a reboot, unless `service`
+        is false.
         """
         return connect(
-            host, lambda name: cls(name).dream(), cls.up, dry_run=dry_run, editor=editor, conversations=conversations
+            host,
+            lambda name: cls(name).dream(),
+            cls.up,
+            dry_run=dry_run,
+            editor=editor,
+            conversations=conversations,
+            service=service,
         )
 
     @staticmethod
     def disconnect(host: str, *, dry_run: bool = False) -> ConnectResult:
         """Put back the settings that `connect` changed, and end the dreams that it scheduled. The memories stay."""
         return disconnect(host, dry_run=dry_run)
+
+    @staticmethod
+    def backup(file: str | Path) -> BackupResult:
+        """Write every workspace, with its notes, to one private ZIP file."""
+        return back_up(Path(file).expanduser())
+
+    @staticmethod
+    def restore_backup(file: str | Path) -> BackupResult:
+        """Bring back every workspace of a backup. One that has memories here is left alone, with a warning."""
+        return restore_all(Path(file).expanduser())
+
+    @staticmethod
+    def uninstall(*, dry_run: bool = False, backup: bool = True) -> UninstallResult:
+        """Disconnect every host, and remove what slowwave made. A last backup stays, unless `backup` is false."""
+        return uninstall(dry_run=dry_run, backup=backup)
 
     @staticmethod
     def all() -> builtins.list[WorkspaceInfo]:
@@ -571,10 +599,11 @@ class Workspace:
     def up(cls) -> Status:
         """Start the services, the HTTP server and the runner, which stay until `down`. Returns once they are ready."""
         with open_database() as connection:  # A database fault is reported here, not in the runner's log.
+            unfinished = finish_upgrade(load_settings())
             services.up(load_settings())
             status = cls.status_fleet() if fleet_of(connection) else cls.status_all()
             link = status.server_url and sign_ins.create_link(connection, status.server_url)
-        return status.model_copy(update={"sign_in_url": link})
+        return status.model_copy(update={"sign_in_url": link, "warnings": [*unfinished, *status.warnings]})
 
     @staticmethod
     def deploy(work_pool: str | None, *, database_secret: str | None = None, fleet: bool | None = None) -> Deployed:

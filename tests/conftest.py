@@ -13,6 +13,8 @@ from support import Agent
 from slowwave import services
 from slowwave.settings import load_settings
 
+os.environ["PATH"] = path_without_hosts(os.environ["PATH"])
+
 settings.register_profile("quick", derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 
@@ -53,7 +55,6 @@ def _use(home, patch):
     for name in list(os.environ):
         if name.startswith(("SLOWWAVE_", "PREFECT_", "OPENCLAW_", "ANTHROPIC_", "CLAUDE")):
             patch.delenv(name)
-    patch.setenv("PATH", path_without_hosts(os.environ["PATH"]))
     patch.setenv("SLOWWAVE_HOME", str(home))
     patch.setenv("OPENCLAW_STATE_DIR", str(home / "no-openclaw"))
     if url := os.environ.get("TEST_DATABASE_URL"):

@@ -1,4 +1,4 @@
-"""Keeps tests away from the machine's own agent programs, which `connect` would find and ask on the owner's account."""
+"""Keeps tests away from the machine's own agent programs and service manager, which `connect` would find and use."""
 
 import atexit
 import os
@@ -7,7 +7,7 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-PROGRAMS = ("claude", "openclaw")
+PROGRAMS = ("claude", "openclaw", "systemctl", "loginctl", "launchctl")
 REAL_HOSTS = os.environ.get("TEST_HOSTS_PATH", "")
 """Like PATH: the folders of the hosts that were installed for the slow tests, and of the Node that they need."""
 
@@ -18,7 +18,7 @@ def path_without_hosts(path):
 
 @cache
 def _without_hosts(folder):
-    """The folder itself if it holds no host, or else one with links to its other programs."""
+    """The folder itself if it holds none of those programs, or else one with links to its other programs."""
     if not any(os.path.lexists(Path(folder, name)) for name in PROGRAMS):
         return folder
     links = tempfile.mkdtemp(prefix="slowwave-test-path-")

@@ -20,6 +20,11 @@ def installation(folder: Path, contents: Mapping[str, bytes]) -> list[Step]:
     return [] if is_current(folder, contents) else [Step(f"Install the plugin in {folder}", install)]
 
 
+def update(folder: Path, contents: Mapping[str, bytes]) -> list[Step]:
+    """Return the step that updates a copy. One that the owner has removed, or replaced with a link, is left so."""
+    return installation(folder, contents) if folder.is_dir() and not folder.is_symlink() else []
+
+
 def removal(folder: Path, names: Collection[str]) -> list[Step]:
     is_there = any((folder / name).exists() for name in names)
     return [Step(f"Remove the plugin {folder}", partial(_remove, folder, names))] if is_there else []

@@ -74,8 +74,7 @@ class SettingsFile:
     @classmethod
     def restore_all(cls, settings: Settings, host: str) -> list[Step]:
         """Return a step to restore each file that was edited for this host. The owner's later changes are kept."""
-        records = sorted((settings.home / "connections").glob(f"{host}.*.json"))
-        paths = sorted(_Record.model_validate_json(record.read_bytes()).path for record in records)
+        paths = edited_files(settings, host)
         return [Step(f"Put back the settings in {path}", cls(settings, host, path)._restore) for path in paths]
 
     def _change(self, wanted: Mapping[Keys, object]) -> None:
@@ -145,6 +144,12 @@ class SettingsFile:
         if not isinstance(values, dict):
             raise InputError(f"{self.path} should hold one object. Correct it, and run this again.")
         return values
+
+
+def edited_files(settings: Settings, host: str) -> list[Path]:
+    """Return the files that `connect` has edited for this host. There are none unless the host is connected."""
+    records = (settings.home / "connections").glob(f"{host}.*.json")
+    return sorted(_Record.model_validate_json(record.read_bytes()).path for record in records)
 
 
 def _holds(found: object, wanted: object) -> bool:

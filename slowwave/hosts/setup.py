@@ -54,3 +54,6 @@ class Connector(Protocol):
 
     def disconnect(self, settings: Settings) -> Setup:
         """Plan the disconnection. The plan needs no `agents`, as the store knows which workspaces were connected."""
+
+    def refresh(self, settings: Settings) -> list[Step]:
+        """Plan the update of the installed plugin after an upgrade. It grants and switches on nothing."""

@@ -21,7 +21,7 @@ _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 def take_over(home: Path) -> NoReturn:
     """Replace this process with `main`, which frees the memory of the command line's libraries."""
     signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)  # A signal stays pending until `main` can handle it.
-    os.execv(sys.executable, [sys.executable, "-P", "-c", f"from {__name__} import main; main()", home])
+    os.execv(sys.executable, [sys.executable, "-P", "-c", f"from {__name__} import main; main()", str(home)])
 
 
 def main() -> None:

@@ -18,7 +18,7 @@ from slowwave.hosts.claude_code import layout, projects
 from slowwave.hosts.claude_code.plugin import bridge
 from slowwave.hosts.claude_code.transcripts import transcripts_in, whole_lines
 from slowwave.hosts.json_text import value_at
-from slowwave.hosts.settings_file import Item, Keys, SettingsFile
+from slowwave.hosts.settings_file import Item, Keys, SettingsFile, edited_files
 from slowwave.hosts.setup import Agent, Conversations, Setup, Step
 from slowwave.policy import FILE_NAME
 from slowwave.services import http_server
@@ -69,6 +69,11 @@ def disconnect(settings: Settings) -> Setup:
     if removal := plugin_copy.removal(_plugin_folder(), _plugin_contents(settings)):
         steps += [*_register_steps(), *removal]
     return Setup(steps=steps, advice=[_RESTART])
+
+
+def refresh(settings: Settings) -> list[Step]:
+    copies = (path.with_name("slowwave") for path in edited_files(settings, HOST) if path.name == "settings.json")
+    return [step for folder in copies for step in plugin_copy.update(folder, _plugin_contents(settings))]
 
 
 def _set_up(settings: Settings, config: Path, folder: Path) -> None:

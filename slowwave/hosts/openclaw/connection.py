@@ -83,6 +83,15 @@ def disconnect(settings: Settings) -> Setup:
     return setup
 
 
+def refresh(settings: Settings) -> list[Step]:
+    steps = []
+    for profile in set(profiles.remembered(settings).values()):
+        if value_at(config := profile.config(), (*ENTRY, "config", "home")) == str(settings.home):
+            steps += plugin_copy.update(plugin_folder.path(profile), plugin_folder.contents())
+            steps += _setting_steps(settings, profile, config, {(*ENTRY, "config", "command"): PROGRAM})
+    return steps
+
+
 def _workspace_steps(settings: Settings, profile: Profile, folder: Path, budget: int) -> Iterator[Step]:
     policy, file = load_policy(folder), SettingsFile(settings, HOST, folder / FILE_NAME)
     wanted: dict[Keys, object] = {("promotion", "target"): TARGET}
@@ -119,6 +128,10 @@ def _plugin_steps(settings: Settings, profile: Profile, config: object) -> Itera
     }
     if (allowed := at(config, "plugins.allow")) and "slowwave" not in allowed:
         wanted["plugins", "allow"] = Item("slowwave")
+    yield from _setting_steps(settings, profile, config, wanted)
+
+
+def _setting_steps(settings: Settings, profile: Profile, config: object, wanted: dict[Keys, object]) -> Iterator[Step]:
     by_file: dict[Path, dict[Keys, object]] = defaultdict(dict)
     for keys, value in wanted.items():
         if value_at(config, keys) != value:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from textwrap import indent
 from typing import TypeVar
 
 from pydantic_core import to_json
@@ -51,6 +52,10 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> list[str]:
     cells = [list(header), *([str(cell) for cell in row] for row in rows)]
     widths = [max(len(row[column]) for row in cells) for column in range(len(header) - 1)]
     return ["  ".join([*map(str.ljust, row, widths), row[-1]]).rstrip() for row in cells]
+
+
+def bullets(items: Iterable[str]) -> list[str]:
+    return [f"- {indent(item, '  ').lstrip()}" for item in items]
 
 
 def confirm(question: str, yes: bool) -> None:

@@ -12,11 +12,13 @@ from typing import cast
 from slowwave import services
 from slowwave.dream import open_dream
 from slowwave.errors import FileError, InputError, SlowwaveError
+from slowwave.home import Home
 from slowwave.hosts import CONNECTED_KEY, reading, spool
 from slowwave.hosts.editor_steps import add_editor, editor_removal
 from slowwave.hosts.registry import CONNECTORS
 from slowwave.hosts.setup import Agent, Connector, Setup, Step
 from slowwave.owner.news import news
+from slowwave.owner.transfer.service_steps import add_service, service_removal
 from slowwave.results import ConnectResult, News, Notice, RunResult, WorkspaceInfo
 from slowwave.settings import load_settings
 from slowwave.store import workspaces
@@ -34,10 +36,11 @@ def connect(
     dry_run: bool,
     editor: bool = True,
     conversations: bool = True,
+    service: bool = True,
 ) -> ConnectResult:
     settings = load_settings()
-    with _reporting_file_errors():
-        setup = _connector(host).connect(settings)
+    with reporting_file_errors():
+        setup = connector(host).connect(settings)
     found: list[WorkspaceInfo] = []
     first_dreams = []
 
@@ -54,23 +57,25 @@ def connect(
             name = _name(agent, workspace, taken)
             taken.add(name)
             found.append(WorkspaceInfo(name=name, folder=str(workspace.folder), scheduled=True))
-            is_connected = workspace.scheduled and Store(connection, workspace.id).saved(CONNECTED_KEY)
-            if not is_connected:
+            is_added = workspace.scheduled and Store(connection, workspace.id).saved(CONNECTED_KEY)
+            if not is_added:
                 text = f"Add the workspace {name} for {workspace.folder}, and schedule its dream"
                 setup.steps.append(Step(text, partial(_add, host, name, workspace)))
-            if not (is_connected and _has_dreamt(name)):
+            if not (is_added and _has_dreamt(name)):
                 text = f"Dream once for {name}, to read its notes and earlier searches"
                 first_dreams.append(Step(text, partial(first_dream, name)))
     setup.steps += reading.request(settings, host, setup) if conversations else reading.withdrawal(settings, host)
     if editor:
         names = {agent.folder: each.name for agent, each in zip(setup.agents, found, strict=True)}
-        with _reporting_file_errors():
+        with reporting_file_errors():
             add_editor(setup, settings, host, names)
     else:
         setup.steps[:0] = editor_removal(settings, host)
     setup.steps += first_dreams
     if not services.addresses(settings).runner_running:
         setup.steps.append(Step("Start the services that dream every night, as `slowwave up` does", up))
+    if service:
+        add_service(setup, Home(settings.home), host)
     result = _carry_out(host, setup, found, dry_run)
     return result if dry_run or not setup.steps else result.model_copy(update={"news": list(_news(found))})
 
@@ -96,14 +101,14 @@ def pick_up() -> list[Notice]:
     @contextmanager
     def warning_of_errors(subject: str) -> Iterator[None]:
         try:
-            with _reporting_file_errors():
+            with reporting_file_errors():
                 yield
         except (FileError, InputError) as error:
             warnings.append(Notice(code="agent_not_added", message=f"{subject} could not be set up. {error}"))
 
     for host in CONNECTORS:
         with warning_of_errors(f"The new agents of {host}"):
-            for agent, set_up in _connector(host).newcomers(settings).items():
+            for agent, set_up in connector(host).newcomers(settings).items():
                 with warning_of_errors(str(agent.folder)), open_database() as connection:
                     set_up()
                     workspace = workspaces.find(connection, agent.folder)
@@ -112,10 +117,11 @@ def pick_up() -> list[Notice]:
     return warnings
 
 
-def disconnect(host: str, *, dry_run: bool) -> ConnectResult:
+def disconnect(host: str, *, dry_run: bool, remove_service: bool = True) -> ConnectResult:
+    """Put back the host's settings. The user service goes too, if no workspace is left that dreams on a schedule."""
     settings = load_settings()
-    with _reporting_file_errors():
-        setup = _connector(host).disconnect(settings)
+    with reporting_file_errors():
+        setup = connector(host).disconnect(settings)
     found, releases = [], [*editor_removal(settings, host), *reading.withdrawal(settings, host)]
     with open_database() as connection:
         for workspace in workspaces.all_known(connection):
@@ -125,14 +131,17 @@ def disconnect(host: str, *, dry_run: bool) -> ConnectResult:
                     releases.append(Step(text, partial(_empty_spool, setup, workspace.name)))
                 stays = connected["was_scheduled"]
                 found.append(replace(workspace, scheduled=stays).info)
-                text = f"Keep the memories of {workspace.name}, and {'its' if stays else 'end its'} nightly dream"
+                text = f"Release the workspace {workspace.name}, and {'keep' if stays else 'end'} its nightly dream"
                 releases.append(Step(text, partial(_release, workspace, scheduled=stays)))
+        scheduled = {each.name for each in workspaces.all_added(connection)}
+    if remove_service and found and scheduled <= {each.name for each in found if not each.scheduled}:
+        setup.steps += service_removal(Home(settings.home))
     setup.steps[:0] = releases  # These go first, so that no dream runs with half of the settings.
     return _carry_out(host, setup, found, dry_run)
 
 
 @contextmanager
-def _reporting_file_errors() -> Iterator[None]:
+def reporting_file_errors() -> Iterator[None]:
     """Turn an error of the file system, from any of the places that read a host's folders, into a FileError."""
     try:
         yield
@@ -142,7 +151,7 @@ def _reporting_file_errors() -> Iterator[None]:
         raise FileError(f"{error.filename}: {error.strerror}. Check it and its permissions, and try again.") from error
 
 
-def _connector(host: str) -> Connector:
+def connector(host: str) -> Connector:
     if host not in CONNECTORS:
         raise InputError(f"{host!r} is no host that slowwave knows. Name one of: {', '.join(CONNECTORS)}.")
     return cast(Connector, import_module(CONNECTORS[host]))
@@ -183,7 +192,7 @@ def _empty_spool(setup: Setup, name: str) -> None:
 
 
 def _carry_out(host: str, setup: Setup, found: list[WorkspaceInfo], dry_run: bool) -> ConnectResult:
-    with _reporting_file_errors():
+    with reporting_file_errors():
         for step in () if dry_run else setup.steps:
             step.do()
     return ConnectResult(

@@ -2,6 +2,8 @@
 
 import os
 import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -62,15 +64,22 @@ def export_to_stream(session: Session, file: MemoryFile, stream: IO[bytes]) -> T
 
 
 def export_to_file(session: Session, file: MemoryFile, path: Path) -> TransferResult:
-    """Write the export to a private file, which appears whole or not at all. It may replace only an earlier export."""
+    with whole_file(path, "an export", _is_export) as stream:
+        return export_to_stream(session, file, stream)
+
+
+@contextmanager
+def whole_file(path: Path, kind: str, is_of_kind: Callable[[Path], bool]) -> Iterator[IO[bytes]]:
+    """Yield a stream to a private file, which appears whole or not at all. It may replace only a file of its kind."""
     target = Path(os.path.realpath(path))
     try:
-        if target.exists() and not _is_replaceable(target):
-            raise InputError(f"{path} exists and is not an export, so it was left alone. Choose another name.")
+        if target.exists() and not (target.is_file() and (not target.stat().st_size or is_of_kind(target))):
+            raise InputError(f"{path} exists and is not {kind}, so it was left alone. Choose another name.")
         descriptor, name = tempfile.mkstemp(files.TEMPORARY_SUFFIX, f".{target.name[:40]}.", target.parent)
         try:
             with os.fdopen(descriptor, "wb") as stream:
-                result = export_to_stream(session, file, stream)
+                yield stream
+                stream.flush()
                 os.fsync(descriptor)
             Path(name).replace(target)
         finally:
@@ -79,12 +88,8 @@ def export_to_file(session: Session, file: MemoryFile, path: Path) -> TransferRe
         raise FileError(
             f"{path} could not be written: {error.strerror}. Check its folder, the permissions and the free space."
         ) from error
-    return result
 
 
-def _is_replaceable(path: Path) -> bool:
-    if not path.is_file():
-        return False
+def _is_export(path: Path) -> bool:
     with path.open("rb") as file:
-        start = file.read(100)
-    return not start or f'"{NAME}"'.encode() in start
+        return f'"{NAME}"'.encode() in file.read(100)

@@ -85,7 +85,6 @@ _holds_secret = lru_cache(maxsize=4096)(holds_secret)  # A million decisions sha
 
 def import_file(dream: Dream, path: str | Path) -> TransferResult:
     """Import a file, or stdin if the path is `-`. A new folder becomes known only if the import succeeds."""
-    dream.policy.require_enabled()
     if dream.cache.exists():  # The cache is named after the salt, which is about to change.
         shutil.rmtree(dream.cache)
     try:

@@ -20,6 +20,7 @@ from slowwave.policy import Policy
 
 REPORTS_FOLDER = "dreaming"
 """The subfolder of the notes folder for generated reports, both slowwave's and the host's."""
+PRIVATE_REPORTS_FOLDER = ".slowwave-reports"
 
 # Installed packages come with Markdown files by the thousand, and none of them is a note.
 _PACKAGE_FOLDERS = {"node_modules", "site-packages"}
@@ -104,7 +105,7 @@ class Notebook:
     @property
     def reports_folder(self) -> Path | None:
         """Return the folder for reports, which hosts do not search and Git ignores."""
-        return self.folder and self.folder / ".slowwave-reports"
+        return self.folder and self.folder / PRIVATE_REPORTS_FOLDER
 
     @property
     def open_reports_folder(self) -> Path | None:

@@ -2,20 +2,20 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from textwrap import indent
 from typing import Annotated
 
 from cyclopts import Parameter
 
 from slowwave.hosts.registry import CONNECTORS
 from slowwave.interfaces.cli.app import MANAGE, Json, Yes, app
-from slowwave.interfaces.cli.output import confirm, remark, show, warn
+from slowwave.interfaces.cli.output import bullets, confirm, remark, show, warn
 from slowwave.results import ConnectResult
 from slowwave.workspace import Workspace
 
 Host = Annotated[str, Parameter(help=f"{' or '.join(CONNECTORS)}.")]
 NoEditor = Annotated[bool, Parameter(help="Send no notes to the host's model, even if an earlier `connect` did.")]
 NoConversations = Annotated[bool, Parameter(help="Read none of the host's conversations from now on.")]
+NoService = Annotated[bool, Parameter(help="Install no user service to start slowwave after a reboot.")]
 DryRun = Annotated[bool, Parameter(help="Show the steps, and change nothing.")]
 
 
@@ -26,13 +26,16 @@ def connect(
     *,
     no_editor: NoEditor = False,
     no_conversations: NoConversations = False,
+    no_service: NoService = False,
     dry_run: DryRun = False,
     yes: Yes = False,
     json: Json = False,
 ) -> None:
     """Find a host's agents, install its plugin, make its model the editor, and schedule their dreams."""
     _ask_and_do(
-        partial(Workspace.connect, host, editor=not no_editor, conversations=not no_conversations),
+        partial(
+            Workspace.connect, host, editor=not no_editor, conversations=not no_conversations, service=not no_service
+        ),
         "connected",
         dry_run,
         yes,
@@ -49,7 +52,7 @@ def disconnect(host: Host, /, *, dry_run: DryRun = False, yes: Yes = False, json
 def _ask_and_do(verb: Callable[..., ConnectResult], state: str, dry_run: bool, yes: bool, json: bool) -> None:
     result = verb(dry_run=True)
     if result.steps and not dry_run:
-        for line in _steps(result):
+        for line in bullets(result.steps):
             remark(line)
         told = result.warnings
         warn(told)
@@ -60,17 +63,13 @@ def _ask_and_do(verb: Callable[..., ConnectResult], state: str, dry_run: bool, y
     show(result if dry_run else result.model_copy(update={"dry_run": False}), json, partial(_lines, state))
 
 
-def _steps(result: ConnectResult) -> Iterator[str]:
-    return (f"- {indent(step, '  ').lstrip()}" for step in result.steps)
-
-
 def _lines(state: str, result: ConnectResult) -> Iterator[str]:
     names = ", ".join(workspace.name for workspace in result.workspaces)
     outcome = f"{result.host} is {state}{f' (workspaces: {names})' * bool(names)}."
     if not result.steps:
         yield f"{outcome} There was nothing to do."
     elif result.dry_run:
-        yield from _steps(result)
+        yield from bullets(result.steps)
         yield "Nothing was changed. Run it without --dry-run to do this."
     else:
         yield outcome

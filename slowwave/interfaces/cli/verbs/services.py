@@ -14,7 +14,7 @@ from slowwave.home import current_home
 from slowwave.interfaces.cli.app import DEFAULTS, LOOK, SERVICES, Common, Json, app
 from slowwave.interfaces.cli.output import remark, show
 from slowwave.owner.health.status import Deployed, Status, WorkspaceStatus
-from slowwave.services import autostart
+from slowwave.services import autostart, user_service
 from slowwave.services.foreground import take_over
 from slowwave.settings import load_settings
 from slowwave.store.sign_ins import LINK_MINUTES
@@ -46,6 +46,8 @@ def up(
     """Start the services, the HTTP server, and a runner that dreams for each added workspace on its schedule."""
     if not foreground:
         show(Workspace.up(), json, _status_lines)
+        if service := user_service.installed(current_home()):
+            service.start()  # `down` ended it, and it is what restarts a runner that dies.
         remark("They stay up until `slowwave down`.")
         return
     # A stop signal during start-up must also shut down cleanly.

@@ -1,0 +1,1 @@
+"""Finishing an upgrade, backing up and restoring every workspace, and uninstalling."""
