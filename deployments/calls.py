@@ -129,7 +129,8 @@ def refresh_pauses(among: Sequence[Registration] | None = None) -> list[Notice]:
         is_fleet = bool(fleet_of(connection))
         scheduled = (Store(connection, each.id) for each in among or () if each.scheduled)
         has_switch = is_fleet if among is None else any(is_fleet or is_deployed(store) for store in scheduled)
-    if not has_switch or not services.addresses(load_settings()).prefect_running:
+    settings = load_settings()
+    if not has_switch or services.is_prefect_asleep(settings) or not services.addresses(settings).prefect_running:
         return []
     try:
         with prefect_connection(), open_database() as connection:

@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from itertools import count
 from pathlib import Path
 
 import psutil
@@ -13,7 +12,9 @@ from prefect.runner import Runner
 
 from slowwave import services
 from slowwave.deployments.automations import ensure_automations
+from slowwave.deployments.idleness import Idleness, Sleep
 from slowwave.deployments.sync import DeploymentSync
+from slowwave.home import Home
 from slowwave.owner.health import survey
 from slowwave.owner.health.schedule import WorkPool, fleet_of, work_pool
 from slowwave.owner.transfer.connection import pick_up
@@ -21,6 +22,7 @@ from slowwave.results import Notice
 from slowwave.scheduling.prefect.notifications import announce_warnings
 from slowwave.scheduling.status import suspects
 from slowwave.services.daemon import Daemon
+from slowwave.services.sleep import sleep_as_runner
 from slowwave.services.usage import RUNNER
 from slowwave.settings import load_settings
 from slowwave.store import workspaces
@@ -40,6 +42,7 @@ class Upkeep:
     def __init__(self, runner: Runner) -> None:
         self._settings = load_settings()
         self._sync = DeploymentSync(get_client(sync_client=True), runner)
+        self._idleness = Idleness(self._settings)
         self._logged: set[Notice] = set()
         self._not_added: list[Notice] = []
         self._announced: set[tuple[str, Notice]] = set()
@@ -63,13 +66,21 @@ class Upkeep:
             self._log([warning, *announce_warnings(workspace, [warning], self._settings)])
         self._announced = unheard
 
-    async def forever(self) -> None:
-        for poll in count(1):
+    async def until_idle(self) -> Sleep:
+        """Poll until there is nothing to do, and return the sleep that may then begin."""
+        poll = 0
+        while True:
             await asyncio.sleep(_POLL_SECONDS)
+            poll += 1
             try:
                 await asyncio.to_thread(self.once)
                 if poll % _POLLS_BETWEEN_WATCHES == 0:
                     await asyncio.to_thread(self.watch)
+                # After a sleep, the runner would not know which faults it has reported.
+                if not (self._logged or self._announced) and (
+                    idle := await asyncio.to_thread(self._idleness.possible_sleep)
+                ):
+                    return idle
             except Exception:
                 _logger.exception("The deployments could not be brought up to date. Trying again.")
 
@@ -85,18 +96,26 @@ def _work_pool(connection: Connection) -> WorkPool | None:
     return next(filter(None, pools_in_use), None)
 
 
-async def _serve(runner: Runner, upkeep: Upkeep, home: Path) -> None:
+async def _serve(runner: Runner, upkeep: Upkeep, home: Path) -> Sleep | None:
+    """Run Prefect's runner until it is idle, and return the sleep that follows. After a SIGTERM, return None."""
+    sleep = None
+
     async def keep_up_once_started() -> None:
+        nonlocal sleep
         while not runner.started:  # Prefect offers no event to wait for.
             await asyncio.sleep(0.05)
         Daemon(home, RUNNER).record_ready(psutil.Process())
-        await upkeep.forever()
+        idle = await upkeep.until_idle()
+        if not runner.stopping:
+            sleep = idle
+            await runner.astop()
 
     keeping = asyncio.create_task(keep_up_once_started())
     try:
         await runner.start()
     finally:
         keeping.cancel()
+    return sleep
 
 
 def main() -> None:
@@ -106,4 +125,5 @@ def main() -> None:
     upkeep = Upkeep(runner)
     ensure_automations(deployed=True)
     upkeep.once()
-    asyncio.run(_serve(runner, upkeep, settings.home))
+    if idle := asyncio.run(_serve(runner, upkeep, settings.home)):
+        sleep_as_runner(Home(settings.home), idle.until, idle.last_use, idle.workspaces)

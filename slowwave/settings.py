@@ -108,6 +108,8 @@ class Settings(BaseSettings):
     """Where PostgreSQL is installed; by default `programs` in the home. One user's homes can share it."""
     idle_minutes: float = Field(default=15, gt=0, allow_inf_nan=False)
     """How many minutes the servers that a command started keep running while unused."""
+    sleep_minutes: float = Field(default=2, ge=0, allow_inf_nan=False)
+    """After how many unused minutes the runner and the local Prefect server sleep, to free memory. 0 means never."""
     concurrency: int = Field(default=2, ge=1)
     """Runs that the runner carries out at a time, from its next start; and as many dreams for the HTTP server."""
     webhook_url: WebAddress | None = Field(default=None, repr=False)

@@ -78,6 +78,11 @@ def has_prefect(settings: Settings) -> bool:
     return bool(settings.prefect_api_url or Home(settings.home).last_port())
 
 
+def is_prefect_asleep(settings: Settings) -> bool:
+    """Return whether the local Prefect server sleeps. The runner has then copied its switches into the store."""
+    return not settings.prefect_api_url and PrefectServer(Home(settings.home)).is_asleep()
+
+
 def addresses(settings: Settings) -> Addresses:
     """Return the services' addresses and whether each is running, without starting any."""
     home = Home(settings.home)
@@ -91,7 +96,7 @@ def addresses(settings: Settings) -> Addresses:
             prefect_running, login = own_servers.prefect_fault(own) is None, None
         else:
             server = PrefectServer(home)
-            prefect_running = server.is_ready()
+            prefect_running = server.is_asleep() or server.is_ready()
             will_move = _port_is_fixed(settings) and not server.daemon.is_running()
             port = settings.port if will_move else home.last_port() or settings.port
             api, ui = api_url(port), ui_url(port)

@@ -12,7 +12,8 @@ from typing import NoReturn
 from slowwave.home import Home
 from slowwave.services import http_server
 from slowwave.services.daemon import START_SECONDS, Daemon
-from slowwave.services.processes import lock_file, one_at_a_time, say, try_exclusive, wait_until
+from slowwave.services.prefect_server import OWN_REQUEST_HEADER
+from slowwave.services.processes import lock_file, one_at_a_time, python_calling, say, try_exclusive, wait_until
 from slowwave.services.startup import Startup
 from slowwave.services.usage import PATIENCE, RUNNER, shut_down
 
@@ -29,7 +30,7 @@ def start_if_needed(home: Home) -> None:
         with lock_file(starter.file("lock")) as descriptor:
             if try_exclusive(descriptor) and not starter.is_running():
                 # A process of its own, so that a caller that is killed cannot leave the services half stopped.
-                starter.start([sys.executable, "-P", "-c", f"from {__name__} import main; main()", home.path])
+                starter.start([*python_calling(__name__), home.path])
 
 
 def restart_if_outdated(home: Home) -> None:
@@ -59,7 +60,10 @@ def main() -> None:
     with one_at_a_time(startup.lock):
         environment = startup.environment()
         if (runner := Daemon(home.path, RUNNER).process()) and startup.is_upgraded():
-            environment = runner.environ()  # It has all the variables of the owner's shell, not only the saved ones.
+            if subprocess.run([*PROGRAM, "--version"], check=False).returncode != 0:
+                return  # The installation is incomplete, so the services that run are better than none.
+            # The runner has all the variables of the owner's shell, not only the saved ones.
+            environment = {name: value for name, value in runner.environ().items() if OWN_REQUEST_HEADER not in value}
             startup.wanted.touch(mode=0o600)
             shut_down(home, PATIENCE)
         if _are_lost(home):

@@ -80,6 +80,9 @@ class Daemon:
     def record_ready(self, process: psutil.Process) -> None:
         write_state(self.file("ready"), processes.identify(process))
 
+    def forget_ready(self) -> None:
+        self.file("ready").unlink(missing_ok=True)
+
     def has_been_ready(self) -> bool:
         """Return whether the running process has finished starting, so that its silence now is not a slow start."""
         return processes.find(read_state(self.file("ready"))) is not None

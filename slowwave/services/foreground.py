@@ -11,7 +11,7 @@ import psutil
 
 from slowwave.home import Home
 from slowwave.services.daemon import Daemon
-from slowwave.services.processes import one_at_a_time, say
+from slowwave.services.processes import one_at_a_time, python_calling, say
 from slowwave.services.startup import Startup
 from slowwave.services.usage import PATIENCE, RUNNER, shut_down
 
@@ -21,7 +21,7 @@ _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 def take_over(home: Path) -> NoReturn:
     """Replace this process with `main`, which frees the memory of the command line's libraries."""
     signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)  # A signal stays pending until `main` can handle it.
-    os.execv(sys.executable, [sys.executable, "-P", "-c", f"from {__name__} import main; main()", str(home)])
+    os.execv(sys.executable, [*python_calling(__name__), str(home)])
 
 
 def main() -> None:

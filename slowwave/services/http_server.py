@@ -1,7 +1,6 @@
 """Starts the HTTP server in the background, and records its address."""
 
 import socket
-import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -14,11 +13,11 @@ from slowwave.errors import ServiceError
 from slowwave.home import HOST, read_state, write_state
 from slowwave.services import processes
 from slowwave.services.daemon import Daemon
-from slowwave.services.processes import one_at_a_time
+from slowwave.services.processes import one_at_a_time, python_calling
 from slowwave.services.usage import SERVER
 
 _LONGEST_SOCKET_PATH = 100
-_COMMAND = [sys.executable, "-P", "-u", "-c", "from slowwave.interfaces.web.server import main; main()"]
+_COMMAND = python_calling("slowwave.interfaces.web.server")
 
 
 @contextmanager

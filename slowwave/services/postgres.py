@@ -6,9 +6,6 @@ import re
 import shutil
 import signal
 import stat
-import subprocess
-import sys
-import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -17,8 +14,9 @@ import psutil
 
 from slowwave.errors import ServiceError
 from slowwave.home import Home, read_state, write_state
-from slowwave.services import processes, programs
+from slowwave.services import cluster, processes, programs
 from slowwave.services.account import Account, database_account, own_account
+from slowwave.services.cluster import ENVIRONMENT, ROLE
 from slowwave.services.daemon import Daemon
 from slowwave.services.processes import one_at_a_time, say, wait_until
 
@@ -39,33 +37,6 @@ _PRIVACY = {
     "log_statement": "none",
     "log_checkpoints": "off",
 }
-
-ROLE = "slowwave"
-# None of the caller's PG* or locale variables may reach the server.
-ENVIRONMENT = {"PATH": "/usr/bin:/bin", "LC_ALL": "C", "TZ": "UTC"}
-
-# Sized for a million memories. Written to postgresql.conf, so ALTER SYSTEM can change them.
-_TUNING = {
-    "shared_buffers": "256MB",
-    "work_mem": "32MB",
-    "maintenance_work_mem": "512MB",
-    "autovacuum_work_mem": "64MB",
-    "max_wal_size": "4GB",
-    "max_connections": "200",
-    "random_page_cost": "1.1",
-    "jit": "off",
-    # A container's /dev/shm is too small for a parallel index build.
-    "dynamic_shared_memory_type": "sysv" if sys.platform == "linux" else "posix",
-}
-
-# lower() follows the built-in provider, but pg_trgm asks the C library what a letter is.
-_LOCALE = [
-    "--encoding=UTF8",
-    "--locale=C",
-    "--locale-provider=builtin",
-    "--builtin-locale=C.UTF-8",
-    f"--lc-ctype={'en_US.UTF-8' if sys.platform == 'darwin' else 'C.UTF-8'}",
-]
 
 
 class Postgres:
@@ -103,13 +74,15 @@ class Postgres:
         return stopped
 
     def _start(self, programs_folder: Path) -> None:
+        cluster.settle_upgrade(self.data_folder)
         account = database_account(self.data_folder)
         self._prepare_folders(account)
-        binaries = programs.ensure_installed(programs_folder)
+        self._upgrade(programs_folder, account)
+        binaries = programs.ensure_installed(programs_folder, self._version())
         account.check_reaches(binaries, "SLOWWAVE_PROGRAMS_FOLDER")
         say("Starting PostgreSQL in the background; `slowwave down` stops it.")
         if not self.data_folder.exists():
-            create_cluster(self.data_folder, binaries, account)
+            cluster.create_cluster(self.data_folder, binaries, account)
         options = {
             **_PRIVACY,
             **self._write_access_rules(account),
@@ -130,6 +103,23 @@ class Postgres:
                 break
             time.sleep(0.5)
         raise ServiceError(f"PostgreSQL did not start. {self.daemon.log_tail()}")
+
+    def _version(self) -> int:
+        return cluster.version_of(self.data_folder) if self.data_folder.exists() else programs.VERSION
+
+    def _upgrade(self, programs_folder: Path, account: Account) -> None:
+        """Upgrade a cluster of an earlier version. If that fails, it runs as it is, and a later day tries again."""
+        version, tried = self._version(), self.daemon.file("upgrade-tried")
+        was_shut_down = not (self.data_folder / "postmaster.pid").exists()  # pg_upgrade refuses a crashed cluster.
+        if version >= programs.VERSION or not was_shut_down or read_state(tried) == (today := time.strftime("%F")):
+            return
+        write_state(tried, today)
+        say(f"Upgrading the database from PostgreSQL {version} to {programs.VERSION}...")
+        try:
+            old, new = (programs.ensure_installed(programs_folder, each) for each in (version, programs.VERSION))
+            cluster.upgrade_cluster(self.data_folder, old, new, account)
+        except ServiceError as error:
+            say(f"{error}\nThe database stays on PostgreSQL {version} for now, and works as before.")
 
     def _await_ready(self) -> bool:
         def settled() -> bool:
@@ -180,37 +170,3 @@ class Postgres:
     def _postmaster_line(self, number: int) -> str:
         lines = read_state(self.data_folder / "postmaster.pid").split("\n")
         return lines[number].strip() if number < len(lines) else ""
-
-
-def create_cluster(data_folder: Path, binaries: Path, account: Account) -> None:
-    """Create the data folder under a temporary name and then rename it, so that one that exists is complete."""
-    for interrupted in data_folder.parent.glob("unfinished-*"):
-        shutil.rmtree(interrupted, ignore_errors=True)  # Its initdb may still be writing.
-    draft = Path(tempfile.mkdtemp(prefix="unfinished-", dir=data_folder.parent))
-    account.give(draft)
-    tuning = [f"--set={name}={value}" for name, value in _TUNING.items()]
-    _run([binaries / "initdb", "-D", draft, f"--username={ROLE}", "--auth=reject", *_LOCALE, *tuning], account)
-    _run(
-        [binaries / "postgres", "--single", "-D", draft, "-c", "exit_on_error=on", "postgres"],
-        account,
-        "CREATE DATABASE slowwave\nCREATE DATABASE prefect\n",
-    )
-    draft.rename(data_folder)
-
-
-def _run(command: list[str | Path], account: Account, script: str = "") -> None:
-    result = subprocess.run(
-        command,
-        input=script,
-        capture_output=True,
-        errors="replace",
-        cwd="/",
-        env=ENVIRONMENT,
-        check=False,
-        **account.process_options(),
-    )
-    if result.returncode != 0:
-        raise ServiceError(
-            f"Could not create the PostgreSQL cluster:\n{result.stderr.strip()}\n"
-            "Fix that and run this again, or set SLOWWAVE_DATABASE_URL to a server of your own."
-        )

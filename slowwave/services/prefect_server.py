@@ -4,19 +4,20 @@ import os
 import secrets
 import signal
 import socket
-import sys
 from base64 import b64encode
 from contextlib import closing
 from http.client import HTTPConnection, HTTPException
-from pathlib import Path
 
 from slowwave.errors import ServiceError
 from slowwave.home import HOST, LOCAL_URL_VARIABLE, Home, api_url, read_state, ui_url, write_state
 from slowwave.services.daemon import START_SECONDS, Daemon
 from slowwave.services.postgres import Postgres
-from slowwave.services.processes import one_at_a_time, say, wait_until
+from slowwave.services.processes import find, one_at_a_time, python_calling, say, wait_until
 
 USER = "slowwave"
+COMMAND = python_calling("slowwave.deployments.server")
+OWN_REQUEST_HEADER = "x-slowwave-poll"
+"""Marks the requests of the runner and of health checks, which do not keep the server awake."""
 _ANY_PORT = 0
 CLIENT_ENVIRONMENT = {
     "DO_NOT_TRACK": "1",
@@ -32,9 +33,22 @@ class PrefectServer:
         self.home = home
         self.daemon = Daemon(home.path, "prefect")
         self.password_file = self.daemon.file("password")
+        self.sleep_file = self.daemon.file("asleep")
+        self._use_file = self.daemon.file("used")
         self._database_file = self.daemon.file("database")
 
+    def is_asleep(self) -> bool:
+        return find(read_state(self.sleep_file)) is not None
+
+    def record_use(self) -> None:
+        self._use_file.touch(mode=0o600)
+
+    def last_use(self) -> float:
+        """Return the time of the last request from anyone but the runner."""
+        return self._use_file.stat().st_mtime if self._use_file.exists() else 0
+
     def is_ready(self) -> bool:
+        """Return whether the server answers. Asking wakes it."""
         port = self.home.last_port()
         return port is not None and self.daemon.is_running() and self._answers(port)
 
@@ -45,7 +59,7 @@ class PrefectServer:
         return not own_database
 
     def ensure_running(self, port: int, *, port_is_fixed: bool, postgres: Postgres | None) -> None:
-        if self.is_ready():
+        if self.daemon.has_been_ready() and self.is_ready():
             return
         with one_at_a_time(self.daemon.file("lock")):
             if self.daemon.has_been_ready() and not self.is_ready():
@@ -99,8 +113,7 @@ class PrefectServer:
         }
         if postgres:
             environment["PREFECT_SERVER_DATABASE_CONNECTION_URL"] = postgres.url("prefect", "postgresql+asyncpg")
-        command: list[str | Path] = [sys.executable, "-P", "-m", "prefect", "server", "start"]
-        self.daemon.start([*command, "--host", HOST, "--port", str(port)], environment)
+        self.daemon.start([*COMMAND, self.home.path], environment)
 
     def _await_ready(self) -> bool:
         if not wait_until(lambda: not self.daemon.is_running() or self.is_ready(), START_SECONDS):
@@ -116,7 +129,10 @@ class PrefectServer:
 
     def _answers(self, port: int) -> bool:
         """Return whether our server answers on this port. The request needs the password, so another home's fails."""
-        headers = {"Authorization": f"Basic {b64encode(self._auth_string().encode()).decode()}"}
+        headers = {
+            "Authorization": f"Basic {b64encode(self._auth_string().encode()).decode()}",
+            OWN_REQUEST_HEADER: "1",
+        }
         try:
             with closing(HTTPConnection(HOST, port, timeout=10)) as connection:
                 connection.request("GET", "/api/admin/version", headers=headers)

@@ -66,6 +66,11 @@ def stop_with_children(process: psutil.Process, request: signal.Signals, patienc
     wait_until(all_ended, 10)
 
 
+def python_calling(module: str, function: str = "main") -> list[str]:
+    """Return the command that calls a module's function in a new Python, which imports nothing from its folder."""
+    return [sys.executable, "-P", "-u", "-c", f"from {module} import {function}; {function}()"]
+
+
 def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
+import json
 import os
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from slowwave.home import Home
 from slowwave.services.daemon import Daemon
-from slowwave.services.processes import one_at_a_time, say
+from slowwave.services.prefect_server import OWN_REQUEST_HEADER
+from slowwave.services.processes import one_at_a_time, python_calling, say
 from slowwave.services.usage import RUNNER
 
 if TYPE_CHECKING:
     from slowwave.settings import Settings
 
-_COMMAND = [sys.executable, "-P", "-u", "-c", "from slowwave.deployments.runner import main; main()"]
+COMMAND = python_calling("slowwave.deployments.runner")
 
 
 def ensure_running(settings: Settings, client_environment: Mapping[str, str]) -> None:
@@ -24,7 +25,7 @@ def ensure_running(settings: Settings, client_environment: Mapping[str, str]) ->
     with one_at_a_time(daemon.file("lock")):
         if not daemon.is_running():
             say("Starting the runner...")
-            daemon.start(_COMMAND, _environment(settings) | dict(client_environment))
+            daemon.start(COMMAND, _environment(settings) | dict(client_environment))
         daemon.wait_for_start("The runner", daemon.has_been_ready)
 
 
@@ -39,4 +40,7 @@ def _environment(settings: Settings) -> dict[str, str]:
     # Prefect makes `runner_storage` in the temporary folder. In a shared one, the first user would shut out the rest.
     private = str(Home(settings.home).services.absolute())
     aloud = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "INFO", "PREFECT_INTERNAL_LOGGING_LEVEL": "ERROR"}
-    return {**portable_environment(settings), "TMPDIR": private, **aloud}
+    polling = (
+        {} if settings.prefect_api_url else {"PREFECT_CLIENT_CUSTOM_HEADERS": json.dumps({OWN_REQUEST_HEADER: "1"})}
+    )
+    return {**portable_environment(settings), "TMPDIR": private, **aloud, **polling}

@@ -88,7 +88,7 @@ def refresh(settings: Settings) -> list[Step]:
     for profile in set(profiles.remembered(settings).values()):
         if value_at(config := profile.config(), (*ENTRY, "config", "home")) == str(settings.home):
             steps += plugin_copy.update(plugin_folder.path(profile), plugin_folder.contents())
-            steps += _setting_steps(settings, profile, config, {(*ENTRY, "config", "command"): PROGRAM})
+            steps += _setting_steps(settings, profile, config, _location(settings))
     return steps
 
 
@@ -121,14 +121,21 @@ def _plugin_steps(settings: Settings, profile: Profile, config: object) -> Itera
         (*ENTRY, "enabled"): True,
         (*ENTRY, "hooks", "allowConversationAccess"): True,
         (*ENTRY, "llm", "allowAgentIdOverride"): True,  # Each agent's notes go to that agent's own model.
-        (*ENTRY, "config", "command"): PROGRAM,
-        (*ENTRY, "config", "home"): str(settings.home),
-        (*ENTRY, "config", "socket"): str(http_server.plugin_socket(settings.home)),
+        **_location(settings),
         (*profiles.dreaming_keys(config), "phases", "deep", "enabled"): False,
     }
     if (allowed := at(config, "plugins.allow")) and "slowwave" not in allowed:
         wanted["plugins", "allow"] = Item("slowwave")
     yield from _setting_steps(settings, profile, config, wanted)
+
+
+def _location(settings: Settings) -> dict[Keys, object]:
+    """Return the settings that tell the plugin where slowwave is."""
+    return {
+        (*ENTRY, "config", "command"): PROGRAM,
+        (*ENTRY, "config", "home"): str(settings.home),
+        (*ENTRY, "config", "socket"): str(http_server.plugin_socket(settings.home)),
+    }
 
 
 def _setting_steps(settings: Settings, profile: Profile, config: object, wanted: dict[Keys, object]) -> Iterator[Step]:

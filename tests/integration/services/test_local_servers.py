@@ -19,7 +19,7 @@ import pytest
 from slowwave import services
 from slowwave.errors import InputError, ServiceError
 from slowwave.home import Home
-from slowwave.services import processes
+from slowwave.services import processes, programs
 from slowwave.services.daemon import Daemon
 from slowwave.services.processes import wait_until
 from slowwave.settings import Settings
@@ -73,7 +73,7 @@ def running(settings):
 
 
 def test_two_first_commands_share_one_server_despite_an_interrupted_set_up(settings):
-    (settings.programs_folder / "postgresql-17/bin").mkdir(parents=True, exist_ok=True)
+    (settings.programs_folder / f"postgresql-{programs.VERSION}/bin").mkdir(parents=True, exist_ok=True)
     (settings.home / "postgres/unfinished-1").mkdir(parents=True)
     both = [verb("with services.database(settings) as url: print(url)") for _ in range(2)]
     # This returns only if no daemon kept the pipes.
@@ -102,7 +102,7 @@ def test_the_cluster_knows_every_script_and_logs_no_text(settings):
 @as_root
 def test_only_the_owner_opens_the_database(settings):
     with services.database(settings) as url:
-        command = [settings.programs_folder / "postgresql-17/bin/psql", url, "-wc", "SELECT 1"]
+        command = [settings.programs_folder / f"postgresql-{programs.VERSION}/bin/psql", url, "-wc", "SELECT 1"]
         psql = partial(subprocess.run, command, capture_output=True, text=True, cwd="/")
         assert psql().returncode == 0
         for uid in (pwd.getpwnam("nobody").pw_uid, (settings.home / "postgres/data").stat().st_uid):

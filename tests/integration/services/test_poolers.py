@@ -13,7 +13,7 @@ import psycopg
 import pytest
 
 from slowwave import InputError
-from slowwave.services import postgres, programs
+from slowwave.services import cluster, programs
 from slowwave.services.account import database_account
 
 PGBOUNCER = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
@@ -42,8 +42,8 @@ def private_folder():
 @contextmanager
 def serving(command, folder, account, ending):
     """Yields the URL of its socket, which only this folder's owner can reach."""
-    url = f"postgresql://{postgres.ROLE}@/slowwave?host={folder}&port=5432"
-    with subprocess.Popen(command, cwd=folder, env=postgres.ENVIRONMENT, **account.process_options()) as process:
+    url = f"postgresql://{cluster.ROLE}@/slowwave?host={folder}&port=5432"
+    with subprocess.Popen(command, cwd=folder, env=cluster.ENVIRONMENT, **account.process_options()) as process:
         try:
             deadline = time.monotonic() + 60
             while not database_answers(url):
@@ -59,7 +59,7 @@ def server(home):
     """Its socket's folder, and its URL."""
     binaries = programs.ensure_installed(home / "programs")
     with private_folder() as (folder, account):
-        postgres.create_cluster(folder / "data", binaries, account)
+        cluster.create_cluster(folder / "data", binaries, account)
         (folder / "data/pg_hba.conf").write_text("local all all trust\n")
         command = [binaries / "postgres", "-D", "data", "-k", folder, "-h", "", "-F"]
         with serving(command, folder, account, signal.SIGQUIT) as url:
@@ -72,7 +72,7 @@ def pooler(server, environment, monkeypatch):
 
     def start(settings):
         (folder / "pgbouncer.ini").write_text(
-            f"[databases]\nslowwave = host={server[0]} user={postgres.ROLE}\n"
+            f"[databases]\nslowwave = host={server[0]} user={cluster.ROLE}\n"
             f"[pgbouncer]\nunix_socket_dir = {folder}\nlisten_port = 5432\nauth_type = any\n{settings}\n"
         )
         account.give(folder / "pgbouncer.ini")
