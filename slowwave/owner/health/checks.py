@@ -6,6 +6,7 @@ from slowwave.errors import FileError, InputError, SlowwaveError
 from slowwave.notes.days import note_day
 from slowwave.owner.health.schedule import next_dream
 from slowwave.pipeline.ingest.notes import Notebook, Scan
+from slowwave.pipeline.ingest.notes_folder import advice_on_notes_folder
 from slowwave.pipeline.repair.losses import Losses, losses_are_suspect
 from slowwave.policy import Policy
 from slowwave.results import FailedPage, Notice, RunResult
@@ -103,7 +104,7 @@ def check_notes(session: Session, notebook: Notebook, scan: Scan) -> None:
         session.warn(
             "notes_folder_missing",
             f"There is no {notebook.policy.notes.folder}/ folder, so no dream can read a note. "
-            "Create it, or set notes.folder in slowwave.toml.",
+            + advice_on_notes_folder(notebook.folder, notebook.policy),
         )
 
 

@@ -21,9 +21,10 @@ from slowwave.policy import Policy
 REPORTS_FOLDER = "dreaming"
 """The subfolder of the notes folder for generated reports, both slowwave's and the host's."""
 PRIVATE_REPORTS_FOLDER = ".slowwave-reports"
+NOTE_SUFFIXES = (".md", ".markdown")
 
 # Installed packages come with Markdown files by the thousand, and none of them is a note.
-_PACKAGE_FOLDERS = {"node_modules", "site-packages"}
+PACKAGE_FOLDERS = {"node_modules", "site-packages"}
 
 # File times are coarse: a note saved twice within one tick would look unchanged.
 _SETTLING_NANOSECONDS = 2 * 10**9
@@ -66,12 +67,12 @@ def _scan_folder(workspace: Path, policy: Policy) -> Scan:
             listed = sorted(entries, key=lambda entry: (entry.is_symlink(), entry.name))
         for entry in listed:
             path = prefix + entry.name
-            if entry.name.startswith(".") or entry.name in _PACKAGE_FOLDERS or _is_excluded(path, policy):
+            if entry.name.startswith(".") or entry.name in PACKAGE_FOLDERS or _is_excluded(path, policy):
                 continue
             try:
                 if entry.is_dir():
                     visit(Path(path))
-                elif entry.name.lower().endswith((".md", ".markdown")) and stat.S_ISREG(entry.stat().st_mode):
+                elif entry.name.lower().endswith(NOTE_SUFFIXES) and stat.S_ISREG(entry.stat().st_mode):
                     scan.stamps[path] = stamp(entry.stat())
             except FileNotFoundError:
                 if entry.is_symlink():  # Otherwise it was deleted since the listing. Either way it is missing.

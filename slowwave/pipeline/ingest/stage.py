@@ -16,6 +16,7 @@ from slowwave.notes.conflicts import find_conflicts
 from slowwave.notes.days import note_day
 from slowwave.notes.reader import READER_VERSION, read_note
 from slowwave.pipeline.ingest.notes import Notebook, Scan
+from slowwave.pipeline.ingest.notes_folder import advice_on_notes_folder
 from slowwave.pipeline.ingest.quarantine import Quarantined, keeping_quarantine
 from slowwave.pipeline.ingest.sources import ReadNote, sync_sources
 from slowwave.pipeline.ingest.statements import expire_judgements
@@ -101,7 +102,7 @@ class Ingest:
             self.session.warn(
                 "notes_folder_missing",
                 f"{self.notebook.notes_folder} is not there, so no note was read. "
-                "Create it, give -w the folder that holds it, or set notes.folder in slowwave.toml.",
+                + advice_on_notes_folder(folder, self.notebook.policy),
             )
         for path in scan.broken_links:
             self.session.warn(

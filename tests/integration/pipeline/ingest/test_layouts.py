@@ -112,3 +112,16 @@ def test_a_file_that_is_full_of_own_text_is_left_alone(agent, unit, limit):
     assert "budget_full" in codes(result)
     assert any(f"promotion.budget_{unit}" in warning.message for warning in result.warnings)
     assert agent.file.read_text() == own
+
+
+@pytest.mark.parametrize(("paths", "folder"), [(["Daily notes/a.md"], "Daily notes"), (["a.md", "People/b.md"], ".")])
+def test_a_vault_without_a_memory_folder_is_told_the_line_that_reads_its_notes(agent, paths, folder):
+    (agent.folder / "memory").rmdir()
+    for number, path in enumerate([*paths, ".obsidian/help.md"]):
+        (agent.folder / path).parent.mkdir(exist_ok=True)
+        (agent.folder / path).write_text(f"- Always lock gate {number}.\n")
+    (warning,) = agent.run().warnings
+    line = warning.message.split("`")[1]
+    assert line == f'notes.folder = "{folder}"'
+    agent.policy(line)
+    assert agent.run().counts["notes"] == len(paths)

@@ -1,0 +1,80 @@
+import shutil
+from zipfile import ZipFile
+
+import pytest
+from operating import own_home
+from support import Agent, codes
+
+from slowwave import InputError, Workspace
+from slowwave.owner.transfer import roster
+
+REFUNDS = "Refunds over 50 euros always need the owner's approval."
+
+
+@pytest.fixture(scope="module")
+def site(home):
+    with own_home(home):
+        yield
+
+
+@pytest.fixture(autouse=True)
+def no_workspaces(site):
+    lose_the_store()
+
+
+def lose_the_store():
+    for workspace in roster.all_known():
+        roster.remove(workspace, lambda *_: None)
+
+
+def dreamt(folder):
+    agent = Agent(folder)
+    agent.note("2026-03-01.md", f"- {REFUNDS}\n")
+    agent.run()
+    return agent
+
+
+def state():
+    return [(each, Workspace(each.name).list(), Workspace(each.name).health().switched_off) for each in Workspace.all()]
+
+
+def test_every_workspace_comes_back_with_its_schedule_and_a_lost_folder_with_its_files(tmp_path):
+    lost, kept = dreamt(tmp_path / "lost"), dreamt(tmp_path / "kept")
+    Workspace.add("lost", lost.folder).pause()
+    alice = Workspace.add("alice", policy={"timezone": "Asia/Tokyo"})
+    alice.write([{"action": "create", "text": "Alice keeps bees.", "rationale": "test"}])
+    before, memory_file = state(), lost.file.read_bytes()
+    file = tmp_path / "all.zip"
+    assert not Workspace.backup(file).warnings
+    assert file.stat().st_mode & 0o077 == 0
+
+    lose_the_store()
+    shutil.rmtree(lost.folder)
+    edited = kept.note("2026-03-01.md", f"- {REFUNDS}\n- Written after the backup.\n")
+    assert not Workspace.restore_backup(file).warnings
+
+    assert state() == before and len(before) == 3
+    assert (lost.file.read_bytes(), alice.policy()["timezone"]) == (memory_file, "Asia/Tokyo")
+    assert "after the backup" in edited.read_text()
+    assert not codes(lost.run()) and lost.entries() == [REFUNDS]
+
+    again = Workspace.restore_backup(file)
+    assert (again.workspaces, [warning.code for warning in again.warnings]) == ([], ["not_restored"] * 3)
+
+
+def test_a_broken_policy_or_a_missing_folder_keeps_no_memory_out_of_the_backup(tmp_path):
+    dreamt(tmp_path / "broken").policy("nonsense =")
+    shutil.rmtree(dreamt(tmp_path / "unmounted").folder)
+    result = Workspace.backup(tmp_path / "all.zip")
+    assert [warning.code for warning in result.warnings] == ["files_not_backed_up"] * 2
+    with ZipFile(result.file) as archive:
+        assert all(b"Refunds" in archive.read(f"{number}/export.jsonl") for number in (0, 1))
+
+
+def test_another_file_is_neither_overwritten_nor_restored(tmp_path):
+    (mine := tmp_path / "mine.zip").write_text("my own")
+    with pytest.raises(InputError, match="is not a backup"):
+        Workspace.backup(mine)
+    with pytest.raises(InputError, match="`slowwave backup` wrote"):
+        Workspace.restore_backup(mine)
+    assert mine.read_text() == "my own"
