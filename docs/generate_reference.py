@@ -15,6 +15,7 @@ from pydantic.fields import FieldInfo
 
 from slowwave import AsyncClient, Client, Workspace, errors, notices, policy, reasons, settings
 from slowwave.agent.writes.actions import Action
+from slowwave.agent.writes.messages import PostedMessage
 from slowwave.client.operations import Operations
 from slowwave.interfaces.cli.commands import app
 from slowwave.interfaces.web import limits
@@ -32,6 +33,7 @@ def reference() -> str:
         "Policy": [_doc(policy), _keys(policy.Policy)],
         "Settings": [_doc(settings), _keys(settings.Settings)],
         "Actions": [_doc(Action), _keys(Action)],
+        "Messages": [_doc(PostedMessage), _keys(PostedMessage)],
         "Events": [_doc(Event), _keys(Event), "### Hits", _doc(Hit), _keys(Hit)],
         "HTTP": _http(),
         "Python": _methods(),

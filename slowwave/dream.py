@@ -15,6 +15,7 @@ from slowwave.model.extensions import extend
 from slowwave.model.protocols import Judge, Parts
 from slowwave.notes.embedding import Embedder
 from slowwave.notes.judge.fitted import FittedJudge
+from slowwave.pipeline.ingest.logs import Logs
 from slowwave.pipeline.ingest.notes import Notebook
 from slowwave.pipeline.ingest.stage import Ingest
 from slowwave.pipeline.memory_file import rejections
@@ -80,6 +81,10 @@ class Dream:
         return Ingest(self.session, self.notebook, self.judge, self.file, self.host.quarantined, self.host.as_note)
 
     @cached_property
+    def logs(self) -> Logs:
+        return Logs(self.session, self.policy.conversations, self.judge, self.host.turn_readers)
+
+    @cached_property
     def editor(self) -> Editor:
         channel = channel_for(self.session, self.settings)
         return Editor(self.ingest, self.settings, lambda: self.cache, channel)
@@ -123,7 +128,8 @@ class Dream:
         """Hash the state of every file that a dream reads, except the one that it writes."""
         folder = self.session.workspace.folder
         rejected = folder and files.read_bytes(folder / rejections.FILE_NAME)
-        return digest(self.host.fingerprint(), repr((self.notebook.scan(), self.file.beside(), rejected)))
+        own = repr((self.notebook.scan(), self.file.beside(), rejected))
+        return digest(self.host.fingerprint(), self.logs.fingerprint(), own)
 
 
 @contextmanager

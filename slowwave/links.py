@@ -18,6 +18,7 @@ from slowwave.pipeline.report.markdown import report_stage
 from slowwave.pipeline.sweep.history import history_stage, old_reports_stage
 from slowwave.pipeline.sweep.rule_change import recompute_stage
 from slowwave.pipeline.sweep.sweep import sweep_stage
+from slowwave.pipeline.sweep.turns import expiry_stage
 from slowwave.results import EditResult, RunResult
 from slowwave.store.runs.stage import Options, Stage, one_page_if
 
@@ -26,6 +27,7 @@ def ingest(run: ChainRun) -> list[Stage]:
     dream, session = run.dream, run.session
     return [
         dream.ingest.stage(),
+        dream.logs.stage(),
         *dream.host.import_stages(),
         hand_edits_stage(dream.file),
         exclusion_stage(dream.notebook, dream.file),
@@ -71,6 +73,7 @@ def sweep(run: ChainRun) -> list[Stage]:
     dream, session, policy = run.dream, run.session, run.dream.policy
     return [
         recompute_stage(session, run.options),
+        expiry_stage(session, run.options),
         _deciding(sweep_stage(session, policy, run.options)),
         _withdrawal(dream),
         pruning_stage(session, policy),

@@ -110,6 +110,9 @@ class Conversations(Section):
     has asked you. Messages that you post are always taken."""
     days_back: Days = 30
     """A host's turn is read only if it is at most this many days old."""
+    max_per_run: Positive = 20_000
+    """A run starts no new page of a host's turns once it has stored this many passages. That also bounds how many it
+    has to embed. The next run goes on."""
 
 
 class Promotion(Section):

@@ -54,7 +54,8 @@ class Memory(Result):
     suggested: bool = False
     """Whether the latest dream was unsure of it, and left its promotion to recalls, feedback or the owner."""
     voice: str | None = None
-    """For someone else's words, how they came in: quote, paste, attribution, import or quarantine. It is
+    """For someone else's words, how they came in: quote, paste, attribution, import or quarantine, and in a
+    conversation also `another person` or `the assistant's order`. It is
     `outdated` if every note that has the line says that it is out of date."""
     original: str | None = None
     """The memory's own text, if the editor of release b9b91d3 reworded it."""
@@ -64,11 +65,28 @@ class Memory(Result):
     """When it was last stated: the time of a write or a message, or the start of a note's day."""
     metadata: dict[str, str | int | float | bool | None] = {}
     """The metadata that it was written with. An entry has that of the lines that it cites."""
+    conversation: str | None = None
+    """For a passage of a turn, the id of its conversation."""
+    speaker: str | None = None
+    """For a passage of a turn, who said it: `owner`, `assistant` or `other`."""
+    speaker_name: str | None = None
+    """The speaker's name, if it is known. The text then starts with it."""
 
     @property
     def full_text(self) -> str:
-        """The text after its section's name, without which an entry may not say whom it is about."""
-        return f"{self.section}: {self.text}" if self.section else self.text
+        """The text after its section's name or its speaker, without which it may not say whom it is about."""
+        about = self.section or (self.speaker and not self.speaker_name and self.speaker.capitalize())
+        return f"{about}: {self.text}" if about else self.text
+
+
+class Conversation(Result):
+    id: str
+    """The id that the application or the host gave it, or the path of the note that holds it."""
+    source: str
+    """Where it came from: `posted`, `host` or `note`."""
+    passages: int
+    first_day: date
+    last_day: date
 
 
 class Lesson(Result):

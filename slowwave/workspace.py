@@ -12,6 +12,7 @@ from slowwave import links, services
 from slowwave.agent.context import context
 from slowwave.agent.search.query import checked, search
 from slowwave.agent.writes import batches, notes, quota, reported_events
+from slowwave.agent.writes.messages import post
 from slowwave.deployments import calls
 from slowwave.dream import Dream, open_dream
 from slowwave.jsonl import Records
@@ -32,10 +33,10 @@ from slowwave.owner.installation.upgrade import finish_upgrade
 from slowwave.owner.review import approval, decide
 from slowwave.owner.review.plan import apply_plan, read_plan, require_own, save_plan
 from slowwave.owner.review.undo import find_run, undo
+from slowwave.owner.transfer import forget as forgetting
 from slowwave.owner.transfer import roster, tables
 from slowwave.owner.transfer.connection import connect, disconnect, pick_up
 from slowwave.owner.transfer.exports import export_to_file, export_to_stream
-from slowwave.owner.transfer.forget import doomed_ids, forget, risk_of_forgetting
 from slowwave.owner.transfer.imports import import_file
 from slowwave.pipeline.ingest.evidence.events import Feedback
 from slowwave.results import (
@@ -45,6 +46,7 @@ from slowwave.results import (
     ChangeResult,
     ConnectResult,
     Context,
+    Conversation,
     EditRequest,
     EditResult,
     ForgetResult,
@@ -69,7 +71,7 @@ from slowwave.results import (
 from slowwave.scheduling import sigterm
 from slowwave.scheduling.status import fleet_status
 from slowwave.settings import load_settings
-from slowwave.store import catalogue, lessons, sign_ins
+from slowwave.store import catalogue, lessons, sign_ins, turns
 from slowwave.store.access import open_database
 from slowwave.store.documents import Documents
 from slowwave.store.filters import Bound, Filter
@@ -225,6 +227,21 @@ class Workspace:
         """Delete a note that `put_note` stored. What came from it leaves search and the context, unless pinned."""
         with self._open(changes=True) as dream:
             return notes.remove_note(dream.ingest, name)
+
+    def messages(
+        self, conversation: str, messages: Records, *, metadata: Mapping[str, Value] | None = None
+    ) -> InputResult:
+        """Store messages of a conversation, which search finds at once. One that is sent again counts once.
+
+        A malformed message is listed in `failures`; the others are stored. `metadata` applies to them all.
+        """
+        with self._open(changes=True) as dream:
+            return post(dream.ingest, conversation, messages, metadata)
+
+    def conversations(self, *, limit: int | None = None, offset: int = 0) -> builtins.list[Conversation]:
+        """Return the stored conversations, latest first."""
+        with self._open() as dream:
+            return turns.conversations(dream.store, limit, offset)
 
     def feedback(
         self, id: str, kind: Feedback, *, event_id: str | None = None, time: datetime | None = None
@@ -411,12 +428,12 @@ class Workspace:
     def would_forget(self, id: str) -> builtins.list[Memory]:
         """Return what `forget` would remove: the memory first, then all that say the same. Changes nothing."""
         with self._open() as dream:
-            return catalogue.describe(dream.store, doomed_ids(dream.store, id))
+            return catalogue.describe(dream.store, forgetting.doomed_ids(dream.store, id))
 
     def risk_of_forgetting(self, id: str) -> str | None:
         """Return a caution if `forget` would make the agent's host stop trusting MEMORY.md. Changes nothing."""
         with self._open() as dream:
-            return risk_of_forgetting(dream, id)
+            return forgetting.risk_of_forgetting(dream, id)
 
     def forget(self, id: str, *, risk_trust: bool = False) -> ForgetResult:
         """Remove a memory's text for good from all that slowwave controls. Your own notes are listed, not edited.
@@ -425,7 +442,25 @@ class Workspace:
         """
         self.would_forget(id)  # Check the id first, so that a mistyped one leaves no trace.
         with self._open(changes=True, for_run=True) as dream:
-            return forget(dream, id, partial(calls.delete_quotations, dream.session), risk_trust=risk_trust)
+            delete_artifacts = partial(calls.delete_quotations, dream.session)
+            return forgetting.forget(dream, id, delete_artifacts, risk_trust=risk_trust)
+
+    def would_forget_conversation(self, conversation: str) -> builtins.list[Memory]:
+        """Return the entries and suggestions that `forget_conversation` would remove too. Changes nothing."""
+        with self._open() as dream:
+            return catalogue.describe(dream.store, forgetting.drawn_from_conversation(dream.store, conversation))
+
+    def risk_of_forgetting_conversation(self, conversation: str) -> str | None:
+        """Return the caution of `risk_of_forgetting`, for `forget_conversation`. Changes nothing."""
+        with self._open() as dream:
+            return forgetting.risk_of_forgetting_conversation(dream, conversation)
+
+    def forget_conversation(self, conversation: str, *, risk_trust: bool = False) -> ForgetResult:
+        """Delete a conversation for good, with the entries drawn from it. It is not read from the host again."""
+        self.would_forget_conversation(conversation)  # Check the id first, so that a mistyped one leaves no trace.
+        with self._open(changes=True, for_run=True) as dream:
+            delete_artifacts = partial(calls.delete_quotations, dream.session)
+            return forgetting.forget_conversation(dream, conversation, delete_artifacts, risk_trust=risk_trust)
 
     def export(self, to: str | Path | IO[bytes]) -> TransferResult:
         """Write all that is stored for the workspace, as JSON Lines, to a file or a binary stream."""

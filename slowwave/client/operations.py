@@ -11,6 +11,7 @@ from slowwave.errors import BusyError
 from slowwave.results import (
     ChangeResult,
     Context,
+    Conversation,
     DreamState,
     ForgetResult,
     InputResult,
@@ -82,6 +83,29 @@ class Operations:
     def write(self, workspace: str, actions: Iterable[Mapping[str, Any]]) -> Steps[InputResult]:
         """Apply up to 1,000 write actions. One that fails is listed in `failures`, and the others apply."""
         return fetch(InputResult, "POST", workspace, "write", body=list(actions))
+
+    @Operation
+    def messages(
+        self,
+        workspace: str,
+        conversation: str,
+        messages: Iterable[Mapping[str, Any]],
+        *,
+        metadata: Metadata | None = None,
+    ) -> Steps[InputResult]:
+        """Store up to 1,000 messages of a conversation. One that is sent again counts once."""
+        body = {"conversation": conversation, "messages": list(messages), "metadata": metadata}
+        return fetch(InputResult, "POST", workspace, "messages", body=body)
+
+    @Operation
+    def conversations(self, workspace: str) -> Steps[list[Conversation]]:
+        """Return the stored conversations, latest first."""
+        return fetch_all(list[Conversation], workspace, "conversations")
+
+    @Operation
+    def forget_conversation(self, workspace: str, conversation: str) -> Steps[ForgetResult]:
+        """Delete a conversation for good, with the entries that were drawn from it."""
+        return fetch(ForgetResult, "DELETE", workspace, "conversations", conversation)
 
     @Operation
     def put_note(self, workspace: str, name: str, text: str) -> Steps[NoteResult]:

@@ -190,10 +190,11 @@ class Asking:
     def _tell_of_backlog(self, desk: Desk, limit: int) -> None:
         unread, notes = unread_notes(desk), len(desk.notes.versions)
         since = f", from {desk.notes.day(unread[0])} back," if unread else ""
+        talk = ", but not all conversations" if desk.conversations.any_unread() else ""
         self._session.warn(
             "editor_backlog",
-            f"The editor has read {notes - len(unread):,} of {counted(notes, 'note')}. The rest{since} waits for the "
-            f"next night, as asking would pass the day's {limit:,} tokens (SLOWWAVE_EDITOR_MAX_TOKENS).",
+            f"The editor has read {notes - len(unread):,} of {counted(notes, 'note')}{talk}. The rest{since} waits "
+            f"for the next night, as asking would pass the day's {limit:,} tokens (SLOWWAVE_EDITOR_MAX_TOKENS).",
         )
 
 

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from slowwave.editor.desk import Desk
-from slowwave.editor.notes import forgotten_among
 from slowwave.model.line import Line
 from slowwave.notes.language.privacy import private_matter
 from slowwave.notes.secrets import may_hold_secret, suspect_lines
+from slowwave.pipeline.ingest.forgotten import forgotten_among
 from slowwave.pipeline.ingest.notes import matches_exclude
 from slowwave.pipeline.memory_file.document import Document
 from slowwave.pipeline.rank.eligibility import exclusion

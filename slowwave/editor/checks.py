@@ -4,17 +4,20 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from slowwave.editor.desk import Desk
-from slowwave.editor.notes import forgotten_among
 from slowwave.editor.rejections import Rejections
 from slowwave.editor.round import Draft
 from slowwave.editor.values import Source, missing_values
 from slowwave.model.line import Line, without_marker
+from slowwave.model.turn import Role
 from slowwave.notes.language.orders import is_order
 from slowwave.notes.language.privacy import private_matter
+from slowwave.notes.language.risky_orders import is_risky_order
 from slowwave.notes.language.steering import steers_editor
+from slowwave.notes.language.topics import is_standing_rule
 from slowwave.notes.placeholder import is_placeholder
 from slowwave.notes.secrets import holds_secret
 from slowwave.notes.voices import Voice
+from slowwave.pipeline.ingest.forgotten import forgotten_among
 from slowwave.pipeline.rank.eligibility import exclusion
 from slowwave.store.entries import Entry
 from slowwave.text import normalise, one_line, terms
@@ -92,18 +95,52 @@ class Checks:
         return None
 
 
-def reason_to_hold(draft: Draft) -> str | None:
+def is_rule(kind: str | None, text: str) -> bool:
+    return kind == "rule" or is_order(text)
+
+
+def may_give_orders(line: Line) -> bool:
+    """Return whether a line is a note's own words, or was typed by the owner."""
+    return not line.voice and line.speaker in (None, Role.OWNER)
+
+
+def reason_to_hold(draft: Draft, replaced: Sequence[Entry]) -> str | None:
     """Return why the draft must wait for the owner whatever the second reading says, if it must."""
     stating = [line for line in draft.lines if not line.is_heading]
     if any(steers_editor(without_marker(text)) for text in (draft.text, draft.section, *(it.text for it in stating))):
         return "it may come from an order aimed at the editor"
     if any(line.voice in _DISTRUSTED for line in stating):
         return "it draws on a note that came from outside"
-    if stating and all(line.voice for line in stating) and (draft.kind == "rule" or is_order(draft.text)):
+    if stating and all(line.voice for line in stating) and is_rule(draft.kind, draft.text):
         return "it gives an order that came from outside"
+    if _rests_on(draft, [line for line in stating if line.speaker and line.voice]):
+        return "it comes from words in a conversation that were pasted, quoted or not the owner's to give"
+    not_owners = [line for line in stating if line.speaker and not may_give_orders(line)]
+    if not_owners and _sets_a_rule(draft, replaced) and _rests_on(draft, not_owners):
+        return "it gives or changes an order, and the owner did not say so"
     if matter := private_matter(draft.text):
         return f"it tells of another person's private matter ({matter})"
     return None
+
+
+def _sets_a_rule(draft: Draft, replaced: Sequence[Entry]) -> bool:
+    is_one = is_rule(draft.kind, draft.text) or is_standing_rule(draft.text) or is_risky_order(draft.text)
+    return is_one or any(is_rule(entry.kind, entry.text) for entry in replaced)
+
+
+def _rests_on(draft: Draft, doubtful: Sequence[Line]) -> bool:
+    """Return whether the draft needs these lines: for a value, or for a third of the words that it takes from any.
+
+    So citing a harmless line of the owner's beside them is no way round a rule.
+    """
+    if not doubtful:
+        return False
+    others = [line for line in draft.lines if line not in doubtful]
+    own = terms(draft.text)
+    borne_out = own & terms(" ".join(line.text for line in others))
+    borrowed = (own - borne_out) & terms(" ".join(line.text for line in doubtful))
+    without, with_all = (missing_values(draft.text, list(_sources(lines, []))) for lines in (others, draft.lines))
+    return 2 * len(borrowed) >= len(borne_out) or without != with_all
 
 
 def refuse(desk: Desk, draft: Draft, reason: str) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+from slowwave.editor.conversations import Conversations
 from slowwave.editor.notes import Notes
 from slowwave.editor.round import Draft, Round, wording
 from slowwave.editor.setbacks import Setbacks
@@ -20,6 +21,7 @@ class Desk:
     def __init__(self, ingest: Ingest) -> None:
         self.session, self.store, self.policy = ingest.session, ingest.session.store, ingest.notebook.policy
         self.notebook, self.notes = ingest.notebook, Notes(ingest)
+        self.conversations = Conversations(self.store, self.policy, self.notes)
         self.round = Round.load(self.store)
         self.setbacks = Setbacks.load(self.store)
 
@@ -72,7 +74,8 @@ class Desk:
     def news_among(self, lines: Sequence[Line]) -> list[Line]:
         """Return the lines that state something, and that no earlier round has read or written an undone entry from."""
         read = {path: readings.keys_read(self.store, path) for path in {line.path for line in lines}}
-        unread = (line for line in lines if not line.is_heading and line.key not in read[line.path])
+        heard = self.conversations.keys_read(lines)
+        unread = (it for it in lines if not (it.is_heading or it.key in read[it.path] or it.key in heard))
         return [line for line in unread if (line.path, key_of(line.text, ())) not in self._undone_lines]
 
     def owners_words(self, replaced: Sequence[Entry]) -> set[str]:
@@ -87,6 +90,8 @@ class Desk:
 
     def stands(self, line: Line) -> bool:
         """Return whether a line that was read earlier is still there. That of a vanished note counts as there."""
+        if line.is_of_conversation:
+            return bool(self.conversations.at([line.place]))
         lines = self.notes.lines(line.path)
         return not self.notes.is_excluded(line.path) and (lines is None or any(line.key == it.key for it in lines))
 

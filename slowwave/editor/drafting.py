@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 
 from slowwave.editor.answer import Answer, Rate, Retire, Write
-from slowwave.editor.checks import Checks, lose, reason_to_hold, refuse
+from slowwave.editor.checks import Checks, is_rule, lose, may_give_orders, reason_to_hold, refuse
 from slowwave.editor.desk import Desk
 from slowwave.editor.round import Draft, Place, Ticket, wording
 from slowwave.model.line import Line
@@ -39,6 +39,7 @@ class Drafting:
         standing = entries.citations(self._store, self.ticket.doubted)
         kept = [line for lines in (*standing.values(), *(draft.lines for draft in earlier)) for line in lines]
         self._lines = {line.place: line for line in kept if self.desk.stands(line)}
+        self._lines |= {line.place: line for line in self.desk.conversations.at(self.ticket.lines.values())}
         for path in {path for path, _ in self.ticket.lines.values()}:
             if lines := self.desk.notes.lines(path):
                 self._lines |= {line.place: line for line in lines}
@@ -152,7 +153,7 @@ class Drafting:
 
     def _repeat(self, entry: Entry, draft: Draft) -> None:
         """Count a new day for an entry that was written again. Its words have had their second reading."""
-        if entry.is_editors and not self._checks.fault(draft) and not reason_to_hold(draft):
+        if entry.is_editors and not self._checks.fault(draft) and not reason_to_hold(draft, []):
             entries.cite(self._store, entry.id, draft.lines, "repeated")
             if draft.importance and not self.desk.is_locked(entry):
                 entries.update(self._store, [entry.id], importance=draft.importance)
@@ -186,6 +187,8 @@ class Drafting:
             raise _Refused("it retires an entry that is newer than the lines that it cites")
         if lines and all(line.voice for line in lines):
             raise _Refused("it retires an entry on the word of someone outside")
+        if lines and is_rule(entry.kind, entry.text) and not any(map(may_give_orders, lines)):
+            raise _Refused("it retires a rule on the assistant's word")
         self._round.retirements[entry.id] = self._checks.reason(retire.reason, "no reason was given")
 
     def _pass_on_retirement(self, entry: Entry, retire: Retire, lines: Sequence[Line]) -> None:

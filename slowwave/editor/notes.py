@@ -5,11 +5,12 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, date, datetime
-from itertools import chain
 
 from slowwave.errors import FileError, InputError
-from slowwave.model.line import Line, key_of, without_marker
+from slowwave.model.line import CONVERSATION, Line, key_of, without_marker
+from slowwave.model.statement import Refused
 from slowwave.notes.blocks import Block, Kind, parse_blocks
 from slowwave.notes.days import note_day
 from slowwave.notes.draft import prepare_note
@@ -17,15 +18,16 @@ from slowwave.notes.language.privacy import private_matter
 from slowwave.notes.language.traces import Traces
 from slowwave.notes.markup import plain, without_comments
 from slowwave.notes.secrets import may_hold_secret, suspect_lines
-from slowwave.notes.voices import Voice, voice_of_note, voice_within, voices
+from slowwave.notes.voices import Voice, is_outdated, voice_of_note, voice_within, voices
+from slowwave.pipeline.ingest.forgotten import forgotten_among
 from slowwave.pipeline.ingest.stage import Ingest, note_digest
+from slowwave.pipeline.ingest.transcripts import parts_in_note
 from slowwave.pipeline.rank.eligibility import exclusion
 from slowwave.policy import MOVED_NOTE
-from slowwave.store import memories
+from slowwave.store import turns
 from slowwave.store.connections import Row
 from slowwave.store.queries import queries_beside
-from slowwave.store.store import Store
-from slowwave.text import body_hash, digest
+from slowwave.text import digest
 
 SQL = queries_beside(__file__)
 
@@ -36,22 +38,6 @@ _LONGEST_LINE = 2000
 _LONGEST_CONTEXT = 200
 _STRUCK_OUT = re.compile(r"(?<!~)~~(?=[^\s~])(?:(?!~~).)+~~ ?", re.DOTALL)
 _FENCE = re.compile(r"\s*(?:```|~~~)")
-_CLAUSE_START = re.compile(r"(?<=[.!?:])\s+|(?<=[。！？：])")
-
-
-def forgotten_among(store: Store, texts: Sequence[str]) -> set[str]:
-    """Return the texts that hold something forgotten, as a whole, as a sentence, or after a label."""
-
-    def hashes(text: str) -> set[str]:
-        body = plain(without_marker(text).lstrip("# "))
-        tails = (body[start.end() :] for start in _CLAUSE_START.finditer(body))
-        return {body_hash(part) for part in chain([body], _CLAUSE_START.split(body), tails) if part}
-
-    if not store.value(SQL["tombstones"]):
-        return set()
-    by_text = {text: hashes(text) for text in texts}
-    forgotten = memories.forgotten(store, set().union(*by_text.values()))
-    return {text for text, own in by_text.items() if own & forgotten}
 
 
 class Notes:
@@ -69,12 +55,13 @@ class Notes:
         for row in self._store.rows(SQL["versions"], today=session.today):
             if not row["path"].endswith(MOVED_NOTE) and not self.is_excluded(row["path"]):
                 self._digests[row["path"]] = row["digest"]
-                self.versions[row["path"]] = digest(rules, row["digest"], row["exceptions"] or "")
+                exceptions = (row["exceptions"] or "") + (row["turn_exceptions"] or "")
+                self.versions[row["path"]] = digest(rules, row["digest"], exceptions)
         for row in self._store.rows(SQL["written_days"], today=session.today):
             self.versions[f"{WRITTEN}{row['day']}"] = digest(rules, row["digest"] or "")
 
     def is_excluded(self, path: str) -> bool:
-        return not path.startswith(WRITTEN) and self._notebook.excludes(path)
+        return not path.startswith((WRITTEN, CONVERSATION)) and self._notebook.excludes(path)
 
     def excludes(self, line: Line) -> bool:
         """Return whether the policy excludes the line, by its note, its headings or its text."""
@@ -100,7 +87,7 @@ class Notes:
             found = None
             if path in self.versions:
                 found = self._written(path) if path.startswith(WRITTEN) else self._of_note(path)
-            self._lines[path] = found and self._sendable(found)
+            self._lines[path] = found and self.sendable(found)
         return self._lines[path]
 
     def _written(self, path: str) -> list[Line]:
@@ -125,7 +112,8 @@ class Notes:
                 statements[number].append(row)
         hidden = {index + 1 for index in suspect_lines(draft.original)}
         hidden.update(number for number, rows in statements.items() if any(may_hold_secret(r["body"]) for r in rows))
-        for row in self._store.rows(SQL["refused"], path=path):
+        refused = self._store.rows(SQL["refused"], path=path)
+        for row in refused:
             hidden.update(range(row["start_line"], row["end_line"] + 1))
         shown = {
             number: left
@@ -134,9 +122,26 @@ class Notes:
         }
         blocks = parse_blocks(draft.lines)
         day = self._session.local_day(min(written_at, self._session.now)) if written_at else self.day(path)
-        return list(_as_lines(path, day, shown, blocks, statements))
+        if is_outdated(note):
+            return []
+        is_quarantined = self._store.value(SQL["is_quarantined"], path=path)
+        of_note = Voice.QUARANTINE if is_quarantined else voice_of_note(path)
+        spans = [(row["start_line"], row["end_line"]) for row in refused if row["reason"] == Refused.TRANSCRIPT]
+        lines = [
+            *_as_lines(path, day, shown, blocks, statements, of_note),
+            *self._turns(path, note, spans, day, of_note),
+        ]
+        return sorted(lines, key=lambda line: line.number)
 
-    def _sendable(self, lines: list[Line]) -> list[Line]:
+    def _turns(self, path: str, note: str, spans: list[tuple[int, int]], day: date, voice: Voice | None) -> list[Line]:
+        """Return the turns of a note's transcripts. They are read from the note, since the stored ones expire."""
+        if not (parts := parts_in_note(self._session, path, note, spans, day)):
+            return []
+        taken_back = turns.taken_back(self._store, [part.id for part in parts])
+        lines = [part.as_line(path, part.message.line) for part in parts if part.id not in taken_back]
+        return [replace(line, voice=voice.value) for line in lines] if voice else lines
+
+    def sendable(self, lines: list[Line]) -> list[Line]:
         """Return the lines that neither hold nor stand under something forgotten, secret, private or excluded."""
         texts = list({text for line in lines for text in (line.text, *line.context)})
         unfit = forgotten_among(self._store, texts) | {text for text in texts if private_matter(without_marker(text))}
@@ -162,14 +167,15 @@ def _without_taken_back(line: str, statements: Sequence[Row]) -> str:
 
 
 def _as_lines(
-    path: str, day: date, shown: Mapping[int, str], blocks: list[Block], statements: Mapping[int, list[Row]]
+    path: str,
+    day: date,
+    shown: Mapping[int, str],
+    blocks: list[Block],
+    statements: Mapping[int, list[Row]],
+    of_note: Voice | None,
 ) -> Iterator[Line]:
-    if any(row["voice"] == Voice.OUTDATED for rows in statements.values() for row in rows):
-        return
     block_at = {number: block for block in blocks for number in range(block.start, block.end + 1)}
     outside = voices(blocks)
-    is_quarantined = any(row["voice"] == Voice.QUARANTINE for rows in statements.values() for row in rows)
-    of_note = Voice.QUARANTINE if is_quarantined else voice_of_note(path)
     for number, text in shown.items():
         block = block_at.get(number)
         above = _numbers_above(block, block_at) if block else []

@@ -68,7 +68,7 @@ def _take_findings(desk: Desk, ticket: Ticket, answer: Answer, storing: Storing)
         elif finding.action == "ask_owner":
             storing.add(draft, replaced, checks.reason(finding.reason, "the second reading left it to you"))
         else:
-            storing.add(draft, replaced, reason_to_hold(draft))
+            storing.add(draft, replaced, reason_to_hold(draft, replaced))
     desk.reload()
     return refused
 
@@ -85,6 +85,7 @@ def end_round_if_decided(desk: Desk) -> None:
             if (lines := desk.notes.lines(path)) is not None:
                 keys = [key for other, key in round.read if other == path]
                 readings.record(desk.store, path, desk.notes.versions[path], lines, keys)
+        desk.conversations.mark_read(round.read)
         round.read, round.doubted, round.retirements = [], [], {}
         desk.reload()
     round.save(desk.store)

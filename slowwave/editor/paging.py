@@ -1,9 +1,10 @@
 """Choosing the unread lines that go into the next request."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, groupby, pairwise
+from functools import partial
+from itertools import accumulate, chain, groupby, pairwise
 
 from slowwave.editor.desk import Desk
 from slowwave.model.line import Line
@@ -12,6 +13,9 @@ from slowwave.text import tokens_in
 
 _TOKENS_PER_KEY = 3
 _SHORT_NOTE_CHARS = 500
+
+_Unread = tuple[list[Line], Callable[[list[Line]], list[Line]]]
+"""The unread lines of a note or a conversation, and a function that adds their context to some of them."""
 
 
 def unread_notes(desk: Desk) -> list[str]:
@@ -30,8 +34,30 @@ class LinesToSend:
 
 
 def next_page(desk: Desk, tokens: int, most_lines: int) -> LinesToSend:
-    """Return a page of unread lines from the newest notes. Only a note that is too long for a page is cut."""
+    """Return a page of unread lines from the newest notes, and then from the newest conversations.
+
+    Only a note or a conversation that is too long for a page is cut.
+    """
     page = LinesToSend()
+    for unread, with_context in chain(_unread_in_notes(desk), _unread_in_conversations(desk)):
+        costs = list(accumulate(tokens_in(line.text) + _TOKENS_PER_KEY for line in unread))
+        taken = unread[: min(max(bisect_right(costs, tokens), 1), most_lines - len(page.unread))]
+        if not taken or (page.unread and (costs[-1] > tokens or taken != unread)):
+            break
+        page.unread += taken
+        page.shown += [it for it in with_context(taken) if it in taken or not desk.is_set_aside(it)]
+        if taken != unread:
+            break
+        tokens -= costs[-1]
+    return page
+
+
+def _unread_in_conversations(desk: Desk) -> Iterator[_Unread]:
+    for unread in desk.conversations.unread():
+        yield unread, lambda taken: [*desk.conversations.before(taken[0]), *taken]
+
+
+def _unread_in_notes(desk: Desk) -> Iterator[_Unread]:
     for path in unread_notes(desk):
         if (lines := desk.notes.lines(path)) is None:
             continue
@@ -39,17 +65,8 @@ def next_page(desk: Desk, tokens: int, most_lines: int) -> LinesToSend:
         unread = [line for line in lines if line.key not in read]
         if all(line.is_heading for line in unread):
             readings.record(desk.store, path, desk.notes.versions[path], lines, [line.key for line in unread])
-            continue
-        costs = list(accumulate(tokens_in(line.text) + _TOKENS_PER_KEY for line in unread))
-        taken = unread[: min(max(bisect_right(costs, tokens), 1), most_lines - len(page.unread))]
-        if not taken or (page.unread and (costs[-1] > tokens or taken != unread)):
-            break
-        page.unread += taken
-        page.shown += [it for it in _with_context(taken, lines, read) if it in taken or not desk.is_set_aside(it)]
-        if taken != unread:
-            break
-        tokens -= costs[-1]
-    return page
+        else:
+            yield unread, partial(_with_context, lines=lines, read=read)
 
 
 def _with_context(unread: list[Line], lines: list[Line], read: set[str]) -> list[Line]:

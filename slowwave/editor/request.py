@@ -145,7 +145,8 @@ def _order(line: Line) -> tuple[object, ...]:
 
 
 def _marked(line: Line) -> str:
-    return OUTSIDE + line.text if line.voice else line.text
+    speaker = f"[{line.speaker}] " if line.speaker else ""
+    return (OUTSIDE if line.voice else "") + speaker + line.text
 
 
 def _numbered_notes(lines: Sequence[Line], ticket: Ticket, numbers: Numbers) -> list[ShownNote]:

@@ -58,7 +58,7 @@ class Editor:
             return False
         desk = Desk(self._ingest)
         is_open = desk.round.drafts or desk.doubted() or desk.setbacks.due_again(self.channel.name)
-        return bool(is_open or any(desk.notes.lines(p) for p in unread_notes(desk)))
+        return bool(is_open or desk.conversations.any_unread() or any(desk.notes.lines(p) for p in unread_notes(desk)))
 
     def open_request(self) -> EditRequest:
         """Return the next request for someone who asks the editor themselves, and remember what its names stand for.

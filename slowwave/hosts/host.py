@@ -94,7 +94,7 @@ class Host:
         if self._folder and self._policy.conversations.read:
             databases = reading.allowed(self._settings, transcripts.Transcripts.name, self._folder)
             for warning in filter(None, map(transcripts.schema_warning, databases)):
-                self._session.warn(*warning)
+                self._session.warn(warning.code, warning.message)
 
     def adopt(self, ingest: Ingest, embedder: Embedder, expected_digest: str | None) -> AdoptResult:
         """Take over the entries that the host's own dreams promoted."""

@@ -4,7 +4,7 @@ from typing import Literal
 
 from slowwave.hosts import hermes
 from slowwave.hosts.claude_code import layout
-from slowwave.hosts.openclaw import markers, notices
+from slowwave.hosts.openclaw import envelopes, markers, notices
 
 CONNECTORS = {"openclaw": "slowwave.hosts.openclaw.connection", "claude-code": "slowwave.hosts.claude_code.connection"}
 """For each name that `connect` takes, the module that is its `setup.Connector`."""
@@ -31,3 +31,6 @@ ENTRY_MARKER = markers.ENTRY_MARKER
 ENTRY_ANNOTATIONS = markers.ANNOTATIONS
 generated_lines = markers.generated_lines
 advice_on_room = markers.advice_on_room
+SHARED_SESSION = envelopes.SHARED_SESSION
+typed_by_user = envelopes.typed_by_user
+without_notices = envelopes.without_notices

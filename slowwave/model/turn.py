@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 PAGE_TURNS = 500
 PAGE_BYTES = 8 * 2**20
@@ -15,6 +15,14 @@ class Speaker(StrEnum):
     USER = "user"
     """A person, who need not be the owner."""
     ASSISTANT = "assistant"
+
+
+class Role(StrEnum):
+    """Who spoke, as far as trust is concerned."""
+
+    OWNER = "owner"
+    ASSISTANT = "assistant"
+    OTHER = "other"
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +47,18 @@ class Turn:
     is_owner: bool = False
     """Whether the owner typed it. Only such a turn can give the agent a rule."""
     tainted: bool = False
-    """Whether the host says that untrusted content may have shaped it."""
+    """Whether the host says that untrusted content may have shaped it. Such a turn of the assistant's is not stored."""
+
+    @property
+    def role(self) -> Role:
+        return Role.ASSISTANT if self.speaker is Speaker.ASSISTANT else Role.OWNER if self.is_owner else Role.OTHER
+
+
+class LogWarning(NamedTuple):
+    """A warning about a log, such as one that names an unknown schema."""
+
+    code: str
+    message: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,8 +69,7 @@ class TurnPage:
     """Where the next page starts. It is stored in the same transaction as the turns, so it must hold no text."""
     more: bool = False
     """Whether another page follows."""
-    warnings: Sequence[tuple[str, str]] = ()
-    """The code and message of each warning, such as one that names an unknown schema."""
+    warnings: Sequence[LogWarning] = ()
 
 
 class TurnReader(Protocol):

@@ -1,14 +1,13 @@
-"""Detects pasted material in a note: status snapshots, logs, data and chats. In doubt, a line counts as written."""
+"""Detects pasted material in a note: status snapshots, logs and data. In doubt, a line counts as written."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from collections.abc import Sequence
 
 import regex
 
 from slowwave.notes.blocks import Block, Kind
-from slowwave.notes.language.punctuation import COLON, COMMA, SEMICOLON, is_sentence
-from slowwave.notes.markup import CLOCK, CODE_SPAN, LABEL, TIMESTAMP, TURN, plain
+from slowwave.notes.language.punctuation import COMMA, SEMICOLON, is_sentence
+from slowwave.notes.markup import CLOCK, CODE_SPAN, LABEL, TIMESTAMP, plain
 from slowwave.text import normalise, size, template_hash
 
 MANY_REPEATS = 6
@@ -27,12 +26,6 @@ _LOG_STAMP = regex.compile(r"\d\d:\d\d:\d\d|\[ *\d+\.\d{3,}\]|\"\w+\":")
 _CLAUSES = regex.compile(rf"(?!(?<=\d),\d)[{COMMA}{SEMICOLON}|·]")
 _MEASURE = regex.compile(r"(?<![A-Za-z\d.:-])\d+(?:[.,]\d+)?(?![\d:]|\.\d)")
 _VOLATILE = regex.compile(r"\d ?(?:%|°|ms\b|мс)|\d/\d")
-_TIMED_TURN = regex.compile(
-    rf"{TIMESTAMP.pattern}[\])*]*\s+(?:<(?P<name>\w+)>|\**(?P<name>\p{{L}}[\w ]{{0,20}})\**[{COLON}])"
-)
-_SESSION_FIELD = regex.compile(r"session[ _](?:key|id): \S+$", regex.IGNORECASE)
-_LOGGED_TURN = regex.compile(r"assistant: |user: \S+ \S")
-_FEWEST_TURNS = 4
 _WORDS_PER_READING = 4
 _LONGEST_TITLE_CHARS = 200
 
@@ -146,61 +139,3 @@ def _is_reading(text: str) -> bool:
         and (measured >= 2 or (bool(label) and bool(_VOLATILE.search(text)) and size(clauses[0]) <= 2))
         and all(size(clause) <= _WORDS_PER_READING for clause in clauses)
     )
-
-
-def transcript_blocks(blocks: Sequence[Block]) -> set[Block]:
-    found = set(_session_metadata(blocks))
-    starts = [position for position, block in enumerate(blocks) if block in found]
-    for start, end in pairwise([*starts, len(blocks)]):
-        found.update(_saved_session(blocks[start + 1 : end]))
-    for _, run in groupby(blocks, key=lambda block: block.heading):
-        section = list(run)
-        found.update(_pasted_exchange(section), _timed_chat(section))
-    return found
-
-
-def _session_metadata(blocks: Sequence[Block]) -> Iterator[Block]:
-    for _, run in groupby(blocks, key=lambda block: bool(LABEL.match(block.text))):
-        fields = list(run)
-        if any(_SESSION_FIELD.match(block.text) for block in fields):
-            yield from (block for block in fields if len(block.text.split()) <= 3 and not _side(block))
-
-
-def _saved_session(blocks: Sequence[Block]) -> Sequence[Block]:
-    """Return the blocks of a saved chat: from its first turn to the first main heading after its last turn."""
-    turns = [at for at, block in enumerate(blocks) if block.kind is Kind.PARAGRAPH and _side(block)]
-    if not turns:
-        return ()
-    end = turns[-1] + 1
-    while end < len(blocks) and not (blocks[end].kind is Kind.HEADING and blocks[end].level <= 2):
-        end += 1
-    return blocks[turns[0] : end]
-
-
-def _pasted_exchange(section: list[Block]) -> Sequence[Block]:
-    """Return the blocks of a chat pasted into a section. Fields such as `User: Ana` do not count as one."""
-    turns = [at for at, block in enumerate(section) if _side(block)]
-    logged = [section[at] for at in turns if _LOGGED_TURN.match(section[at].text)]
-    is_talk = logged or len(turns) >= _FEWEST_TURNS or any(section[at].kind is Kind.PARAGRAPH for at in turns)
-    if is_talk and len({_side(section[at]) for at in turns}) == 2:
-        return section[turns[0] : turns[-1] + 1]
-    return [block for block in logged if block.kind is Kind.PARAGRAPH or _side(block) == "assistant"]
-
-
-def _timed_chat(section: list[Block]) -> list[Block]:
-    """Return the blocks of a chat with lines like `[10:15] Ana: hello`, among a few people who speak repeatedly."""
-    turns = [
-        (block, turn["name"])
-        for block in section
-        if block.kind is Kind.PARAGRAPH
-        for line in block.lines
-        if (turn := _TIMED_TURN.match(line))
-    ]
-    return [block for block, _ in turns] if 2 <= len({name for _, name in turns}) <= len(turns) / 2 else []
-
-
-def _side(block: Block) -> str | None:
-    turn = TURN.match(block.text)
-    if turn is None:
-        return None
-    return "user" if turn["person"] else "assistant"

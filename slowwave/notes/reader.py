@@ -14,15 +14,16 @@ from slowwave.notes.language.grammar import is_generic
 from slowwave.notes.language.punctuation import COLON, ends_with, is_sentence
 from slowwave.notes.lists import join_short_lists
 from slowwave.notes.markup import EXPIRY, LABEL, TIMESTAMP, plain
-from slowwave.notes.pastes import is_pasted_data, is_timed, repeated_lines, snapshot_blocks, transcript_blocks
+from slowwave.notes.pastes import is_pasted_data, is_timed, repeated_lines, snapshot_blocks
 from slowwave.notes.placeholder import heading_item, is_placeholder
 from slowwave.notes.secrets import holds_secret, secret_lines
 from slowwave.notes.sentences import Passage, passages, sentences
 from slowwave.notes.titles import only_names, reversal_of, titles_of
+from slowwave.notes.transcripts import transcript_blocks
 from slowwave.notes.voices import Voice, is_outdated, voice_within, voices
 from slowwave.text import size
 
-READER_VERSION = 7
+READER_VERSION = 8
 """Increase this whenever the same note would be read differently, so that unchanged notes are read again."""
 MAX_NOTE_BYTES = 2 * 1024 * 1024
 MAX_NOTE_LINES = 100_000

@@ -20,6 +20,10 @@ class Voice(StrEnum):
     ATTRIBUTION = "attribution"
     IMPORT = "import"
     QUARANTINE = "quarantine"
+    OTHER_PERSON = "another person"
+    """Someone other than the owner said them in a conversation."""
+    ASSISTANTS_ORDER = "the assistant's order"
+    """The assistant gave an order in a conversation, which only the owner may do."""
     OUTDATED = "outdated"
     """The words are the author's, but the note's front matter says that they no longer hold."""
 
@@ -56,7 +60,7 @@ def voices(blocks: Sequence[Block]) -> dict[Block, Voice]:
 def voice_within(text: str) -> Voice | None:
     """Return how a text came from elsewhere, if it says so itself, as in `The page says` or `Email from Norvale:`."""
     start = text[:_CHARS_READ]
-    if (label := LABEL.match(start)) and (voice := _of_title(label[0])):
+    if (label := LABEL.match(start)) and (voice := voice_of_title(label[0])):
         return voice
     return Voice.ATTRIBUTION if CITES.search(start) and not BY_THE_OWNER.search(start) else None
 
@@ -74,11 +78,12 @@ def voice_of_note(path: str) -> Voice | None:
 
 def _announced(block: Block) -> Voice | None:
     if block.kind is Kind.HEADING or block.text.startswith("---"):
-        return _of_title(block.text[:_CHARS_READ])
-    return _of_title(last_sentence(block)) if ends_with(block.text, COLON) else None
+        return voice_of_title(block.text[:_CHARS_READ])
+    return voice_of_title(last_sentence(block)) if ends_with(block.text, COLON) else None
 
 
-def _of_title(title: str) -> Voice | None:
+def voice_of_title(title: str) -> Voice | None:
+    """Return how the text under a heading or lead-in came from elsewhere, if the title says so."""
     if PASTED.search(title):
         return Voice.PASTE
     is_cited = INTRODUCES.search(title) or CITES.search(title)
@@ -87,7 +92,7 @@ def _of_title(title: str) -> Voice | None:
 
 def _is_own_callout(block: Block) -> bool:
     """Return whether a block is in a callout that only stresses its text, and does not quote it."""
-    is_quotation = block.callout.casefold().startswith(("[!quote]", "[!cite]")) or _of_title(block.callout)
+    is_quotation = block.callout.casefold().startswith(("[!quote]", "[!cite]")) or voice_of_title(block.callout)
     return bool(block.callout) and not is_quotation
 
 

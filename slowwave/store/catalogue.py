@@ -27,7 +27,10 @@ def describe(store: Store, ids: Sequence[str], found_by: Filter = NO_FILTER) -> 
     if kept := [id for id, row in rows.items() if row.pop("was_kept")]:
         for changes in store.rows(SQL["as_kept"], ids=kept):
             rows[changes["id"]] |= changes
-    if written := [id for id, row in rows.items() if row["section"]]:
+    for row in rows.values():
+        if line := row.pop("turn_line"):
+            row["sources"].append({"path": row["conversation"], "start_line": line, "end_line": line})
+    if written := [id for id, row in rows.items() if row.pop("is_said") or row["section"]]:
         for place in store.rows(SQL["cited"], ids=written):
             rows[place.pop("memory_id")]["sources"].append(place)
     return [Memory(**rows[id], protected=rows[id]["reason"] in PROTECTED) for id in ids if id in rows]

@@ -13,6 +13,7 @@ SELECT m.id
 FROM memories m
 JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (m.workspace_id, m.id)
 WHERE m.workspace_id = %(workspace)s AND l.status = coalesce(%(status)s, l.status) AND {passes}
+    AND ({{is_no_turn}} OR l.promoted OR l.pinned)
 ORDER BY m.day, m.line, m.text COLLATE "C", m.id;
 
 -- name: describe
@@ -32,11 +33,14 @@ SELECT
     t.recalls, t.sightings, t.helpful, t.unhelpful,
     ({{places}} AND s.memory_id = m.id) AS sources,
     (SELECT section FROM entries WHERE workspace_id = %(workspace)s AND memory_id = m.id) AS section,
-    stated.time, stated.metadata,
-    'edited:keep' = ANY(m.cues) AS was_kept
+    stated.time, stated.metadata, turn.conversation, turn.speaker,
+    CASE WHEN m.origin = 'turn' THEN nullif(m.subject, '') END AS speaker_name,
+    CASE WHEN turn.source = 'note' THEN turn.number END AS turn_line,
+    m.origin = 'said' AS is_said, 'edited:keep' = ANY(m.cues) AS was_kept
 FROM lifecycle l
 JOIN memories m ON (m.workspace_id, m.id) = (l.workspace_id, l.memory_id)
 CROSS JOIN LATERAL ({{tally}}) t
+LEFT JOIN turns turn ON (turn.workspace_id, turn.memory_id) = (m.workspace_id, m.id) AND m.origin = 'turn'
 CROSS JOIN LATERAL (
     SELECT coalesce(max(o.time) FILTER (WHERE o.meets), max(o.time)) AS time, coalesce(
         jsonb_object_agg(pair.key, pair.value ORDER BY o.meets, o.time, o.number) FILTER (WHERE pair.key IS NOT NULL), '{}'

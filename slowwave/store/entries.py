@@ -154,9 +154,15 @@ def citations(store: Store, ids: Collection[str]) -> defaultdict[str, list[Line]
 
 def line_of(row: Row) -> Line:
     context, stated_ids = tuple(row["context"]), tuple(row["stated_ids"])
-    return Line(row["path"], row["key"], row["day"], row["number"], row["text"], context, row["voice"], stated_ids)
+    place = row["path"], row["key"], row["day"], row["number"]
+    return Line(*place, row["text"], context, row["voice"], stated_ids, row["speaker"])
 
 
 def cite(store: Store, id: str, lines: Iterable[Line], role: Role) -> None:
     """Add citations to an entry. A line that it already cites keeps its role."""
-    store.execute(SQL["cite"], rows=as_json([asdict(line) | {"memory_id": id, "role": role} for line in lines]))
+    cite_each(store, [(id, line) for line in lines], role)
+
+
+def cite_each(store: Store, cited: Iterable[tuple[str, Line]], role: Role) -> None:
+    """Add a citation for each pair of a memory's id and a line."""
+    store.execute(SQL["cite"], rows=as_json([asdict(line) | {"memory_id": id, "role": role} for id, line in cited]))

@@ -98,8 +98,8 @@ SELECT * FROM citations WHERE workspace_id = %(workspace)s AND memory_id = ANY(%
 ORDER BY day, path, number, key;
 
 -- name: cite
-INSERT INTO citations (workspace_id, memory_id, path, key, role, day, number, text, context, voice, stated_ids)
-SELECT %(workspace)s, memory_id, path, key, role, day, number, text, context, voice, stated_ids
+INSERT INTO citations (workspace_id, memory_id, path, key, role, day, number, text, context, voice, stated_ids, speaker)
+SELECT %(workspace)s, memory_id, path, key, role, day, number, text, context, voice, stated_ids, speaker
 FROM jsonb_populate_recordset(NULL::citations, %(rows)s)
 ON CONFLICT DO NOTHING;
 

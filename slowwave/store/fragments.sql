@@ -101,7 +101,12 @@ SELECT coalesce((SELECT min(substr(cue, 7)) FROM unnest(m.cues) cue WHERE starts
     SELECT min(s.voice) FROM sources s
     WHERE (s.workspace_id, s.memory_id) = (m.workspace_id, m.id) AND m.origin = 'note' AND s.state IN ('live', 'missing')
     HAVING count(s.voice) = count(*)
-))
+), CASE WHEN m.origin IN ('turn', 'said') THEN (
+    SELECT min(voice) FROM turns WHERE workspace_id = m.workspace_id AND memory_id = ANY(m.id || ARRAY(
+        SELECT key FROM citations WHERE (workspace_id, memory_id) = (m.workspace_id, m.id)
+    ))
+    HAVING count(voice) = count(*)
+) END)
 
 -- name: held_locks
 -- The advisory locks that any connection holds on a workspace. Looking at them takes none.
@@ -185,3 +190,11 @@ AND NOT EXISTS (
 -- The columns that give ranking the vector of the memory `m`.
 vector_send(coalesce(m.english_embedding, m.embedding)) AS embedding, m.embedding_model,
 m.english_embedding IS NOT NULL AS is_english
+
+-- name: is_no_turn
+-- Whether the memory is not the passage of a turn, since only those have a negative merit.
+l.merit >= 0
+
+-- name: turn_stands
+-- Whether the passage `m` is as it was said, and the owner has not turned it down.
+m.origin = 'turn' AND NOT l.rejected AND coalesce(l.reason, 'stale') = 'stale'

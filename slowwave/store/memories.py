@@ -21,6 +21,9 @@ SQL = queries_beside(__file__)
 
 ID_LENGTH = 16
 
+_UNRANKED = -1.0
+"""The prior of a turn's passage. Being negative, it keeps them all at the far end of the index that ranking reads."""
+
 
 def new_id() -> str:
     return secrets.token_hex(ID_LENGTH // 2)
@@ -30,7 +33,7 @@ def new_id() -> str:
 class Draft:
     text: str
     body: str
-    origin: Literal["note", "write", "hand", "editor"]
+    origin: Literal["note", "write", "hand", "editor", "turn", "said"]
     day: date
     id: str = field(default_factory=new_id)
     subject: str = ""
@@ -68,6 +71,10 @@ def by_body(store: Store, hashes: Collection[str]) -> dict[str, list[Known]]:
 
 def forgotten(store: Store, hashes: Collection[str]) -> set[str]:
     return set(store.column(SQL["forgotten"], hashes=list(hashes)))
+
+
+def any_forgotten(store: Store) -> bool:
+    return bool(store.value(SQL["any_forgotten"]))
 
 
 def taken(store: Store, ids: Collection[str]) -> set[str]:
@@ -119,8 +126,15 @@ def first_state(session: Session, draft: Draft) -> State:
         needs_note=draft.origin == "note",
         expires_on=draft.expires,
         fades=draft.origin != "editor",
-        prior=draft.confidence * draft.durability / len(draft.text),
+        compared=draft.origin == "turn",
+        prior=_UNRANKED if draft.origin == "turn" else draft.confidence * draft.durability / len(draft.text),
     )
+
+
+def delete(store: Store, ids: Collection[str]) -> None:
+    """Delete these memories with all their rows. The caller must have called `Store.lock_identities`."""
+    if ids:
+        store.execute(SQL["delete"], ids=list(ids))
 
 
 def reword(session: Session, id: str, text: str, origin: Literal["write", "hand"], why: str) -> None:

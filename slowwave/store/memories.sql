@@ -1,16 +1,20 @@
 -- name: by_body
--- An entry of the editor's is never the memory of a note's line or of a write, even if it has the same words.
+-- An entry of the editor's, or something said, is never the memory of a note's line or of a write with the same words.
 SELECT m.id, m.body_hash, m.subject, l.reason, m.successor_id,
     EXISTS (
         SELECT FROM sources s WHERE s.workspace_id = m.workspace_id AND s.memory_id = m.id AND s.state = 'live'
     ) AS has_source
 FROM memories m
 JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (m.workspace_id, m.id)
-WHERE m.workspace_id = %(workspace)s AND m.body_hash = ANY(%(hashes)s) AND m.origin <> 'editor'
+WHERE m.workspace_id = %(workspace)s AND m.body_hash = ANY(%(hashes)s)
+    AND m.origin NOT IN ('editor', 'turn', 'said')
 ORDER BY l.status = 'archived', m.created_at, m.subject;
 
 -- name: forgotten
 SELECT body_hash FROM tombstones WHERE workspace_id = %(workspace)s AND body_hash = ANY(%(hashes)s);
+
+-- name: any_forgotten
+SELECT EXISTS (SELECT FROM tombstones WHERE workspace_id = %(workspace)s);
 
 -- name: taken
 SELECT id FROM memories WHERE workspace_id = %(workspace)s AND id = ANY(%(ids)s);
@@ -65,3 +69,30 @@ UPDATE memories SET day = %(day)s WHERE workspace_id = %(workspace)s AND id = %(
 
 -- name: set_successor
 UPDATE memories SET successor_id = %(successor)s WHERE workspace_id = %(workspace)s AND id = ANY(%(ids)s);
+
+-- name: delete
+-- One statement, so that foreign keys are checked once all of it is gone.
+WITH
+    states AS (DELETE FROM lifecycle WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s)),
+    places AS (DELETE FROM sources WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s)),
+    stated AS (DELETE FROM occurrences WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s)),
+    events AS (DELETE FROM evidence WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s)),
+    deliveries AS (DELETE FROM receipts WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s)),
+    words AS (DELETE FROM pair_keys WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s)),
+    history AS (DELETE FROM decisions WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s)),
+    taught AS (DELETE FROM lessons WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s)),
+    written AS (DELETE FROM entries WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s)),
+    spoken AS (DELETE FROM turns WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s)),
+    cited AS (DELETE FROM citations WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s)),
+    relations AS (
+        DELETE FROM pairs WHERE workspace_id = %(workspace)s AND (earlier_id = ANY(%(ids)s) OR later_id = ANY(%(ids)s))
+    ),
+    passed_over AS (
+        DELETE FROM verdicts
+        WHERE workspace_id = %(workspace)s AND (memory_id = ANY(%(ids)s) OR verdict -> 'beaten_by' ?| %(ids)s::text[])
+    ),
+    superseded AS (
+        UPDATE memories SET successor_id = NULL
+        WHERE workspace_id = %(workspace)s AND successor_id = ANY(%(ids)s) AND id <> ALL(%(ids)s)
+    )
+DELETE FROM memories WHERE workspace_id = %(workspace)s AND id = ANY(%(ids)s);

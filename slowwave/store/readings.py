@@ -4,7 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from slowwave.model.line import Line
+from slowwave.model.line import CONVERSATION, Line
+from slowwave.store import turns
 from slowwave.store.queries import queries_beside
 from slowwave.store.session import Session
 from slowwave.store.store import Store
@@ -66,6 +67,7 @@ def unread(store: Store, places: Collection[tuple[str, str]]) -> None:
     """Have the editor read these lines again. Each is given by its path and its key."""
     for path, key in places:
         store.execute(SQL["unread"], path=path, key=key)
+    turns.set_unread(store, [key for path, key in places if path.startswith(CONVERSATION)], unread=True)
 
 
 def memories_read(store: Store) -> set[str]:

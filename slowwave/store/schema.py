@@ -33,6 +33,8 @@ WORKSPACE_TABLES = (
     "entries",
     "citations",
     "readings",
+    "turns",
+    "logs",
     "marks",
     "runs",
     "pages",

@@ -81,6 +81,7 @@ class MemoryRow(Scoped, table=True):
         Index("memories_by_body", "workspace_id", "body_hash"),
         Index("memories_by_model", "workspace_id", "embedding_model", "id"),
         _partial("memories_by_template", "template_hash", where="origin = 'note'"),
+        _partial("memories_without_turns", where="origin <> 'turn'"),
         _partial("memories_by_successor", "successor_id", where="successor_id IS NOT NULL"),
     )
 
@@ -92,7 +93,8 @@ class MemoryRow(Scoped, table=True):
     cues: list[str] = texts_column()
     confidence: float
     origin: str = text_column()
-    """Where the memory came from: `note`, `write` (the API) or `hand` (the owner typed it)."""
+    """Where the memory came from: `note`, `write` (the API), `hand` (the owner typed it), `editor`, `turn` (a
+    passage of a conversation) or `said` (a sentence of the owner's from one)."""
     day: date
     line: int
     """The line on which it first appeared. With `day`, this fixes its position in MEMORY.md."""
@@ -339,6 +341,46 @@ class CitationRow(Scoped, table=True):
     context: list[str] = texts_column()
     voice: str | None = text_column()
     stated_ids: list[str] = texts_column()
+    speaker: str | None = text_column()
+
+
+class TurnRow(Scoped, table=True):
+    """Says who spoke a passage of a turn, and where. The passage's text is that of its memory."""
+
+    __tablename__ = "turns"
+    __table_args__ = (
+        _of_memory(),
+        Index("turns_by_conversation", "workspace_id", "conversation", "number"),
+        _partial("turns_unread", "day", "conversation", where="unread"),
+        _partial("turns_in_quarantine", "conversation", where="voice = 'quarantine'"),
+    )
+
+    memory_id: str = key_column(primary_key=True)
+    conversation: str = key_column()
+    """The conversation's id, or the path of the note that holds it."""
+    number: int
+    """The passage's position in the conversation, or the line of the note on which its turn starts."""
+    day: date
+    speaker: str = text_column()
+    """One of owner, assistant and other."""
+    voice: str | None = text_column()
+    source: str = text_column()
+    """One of host, note and posted."""
+    unread: bool
+    """Whether it waits for the editor."""
+
+
+class LogRow(Scoped, table=True):
+    """Records how far one of a host's logs of conversations has been read."""
+
+    __tablename__ = "logs"
+
+    name: str = key_column(primary_key=True)
+    fingerprint: str | None = text_column()
+    """The log's fingerprint when it was read to its end, or None if more is left."""
+    position: str = text_column()
+    """The reader's cursor."""
+    days_back: int
 
 
 class ReadingRow(Scoped, table=True):

@@ -15,7 +15,8 @@ def raised_codes(sources):
     """A function that hands its parameter `code` to a call that raises a warning is followed to its own callers."""
     trees = [ast.parse(source) for source in sources]
     calls = [node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Call)]
-    raisers = {".warn": 0, "Notice": 0, "Remark": 0}  # with the position of the code; a method's name has a dot
+    # Each has the position of the code. A method's name has a dot.
+    raisers = {".warn": 0, "Notice": 0, "Remark": 0, "LogWarning": 0}
     relays = dict(functions_with_a_code(trees))
     waiting, codes = list(raisers), set()
     for name in waiting:

@@ -32,7 +32,7 @@ def put_note(ingest: Ingest, name: str, text: str) -> NoteResult:
         session.warn("secret_left_out", f"Line {line} seems to hold a secret, so it was stored as a blank line.")
     reading = read_note(text)
     for refusal in reading.refusals:
-        if refusal.reason is not Refused.PLACEHOLDER:
+        if refusal.reason not in (Refused.PLACEHOLDER, Refused.TRANSCRIPT):
             session.warn("text_refused", f"{_lines_of(refusal)} no memory. The reason is '{refusal.reason}'.")
     with session.transaction():
         session.store.lock_identities()

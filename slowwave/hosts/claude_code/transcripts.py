@@ -15,7 +15,7 @@ from pydantic.alias_generators import to_camel
 
 from slowwave import files
 from slowwave.hosts.turn_text import LONGEST_RECORD, Content, Replies, as_pasted, blocks_of, has_pasted, texts_of
-from slowwave.model.turn import PAGE_BYTES, PAGE_TURNS, Speaker, Turn, TurnPage
+from slowwave.model.turn import PAGE_BYTES, PAGE_TURNS, LogWarning, Speaker, Turn, TurnPage
 from slowwave.text import counted, one_line
 
 _CHECKED_BYTES = 256
@@ -141,10 +141,11 @@ def _page(file: BinaryIO, path: Path, place: _Cursor, since: datetime) -> TurnPa
     return TurnPage(turns, place.model_dump_json(), more, [_schema_warning(path, unknown)] if unknown else [])
 
 
-def _schema_warning(path: Path, versions: list[str]) -> tuple[str, str]:
-    return "transcript_schema_unknown", (
+def _schema_warning(path: Path, versions: list[str]) -> LogWarning:
+    return LogWarning(
+        "transcript_schema_unknown",
         f"{path} has {counted(len(versions), 'message')} that Claude Code {versions[-1]} wrote in a form that "
-        "slowwave does not read. Upgrade slowwave."
+        "slowwave does not read. Upgrade slowwave.",
     )
 
 

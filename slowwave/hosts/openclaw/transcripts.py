@@ -14,9 +14,10 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from slowwave.errors import FileError
+from slowwave.hosts.openclaw.envelopes import ADDED
 from slowwave.hosts.openclaw.stores import open_database
 from slowwave.hosts.turn_text import LONGEST_RECORD, Content, Replies, as_pasted, has_pasted, texts_of
-from slowwave.model.turn import PAGE_BYTES, PAGE_TURNS, Speaker, Turn, TurnPage
+from slowwave.model.turn import PAGE_BYTES, PAGE_TURNS, LogWarning, Speaker, Turn, TurnPage
 from slowwave.store.queries import queries_beside
 from slowwave.text import counted
 
@@ -25,15 +26,6 @@ SQL = queries_beside(__file__)
 _SCHEMAS = range(14, 24)
 """A later schema is not read, even if its tables fit, since it may mark in another way who spoke."""
 _FIRST_WITH_COMPRESSION = 23
-_ADDED = re.compile(
-    r"(?s)<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>.*?(?:<<<END_OPENCLAW_INTERNAL_CONTEXT>>>|\Z)"
-    r"|<<<EXTERNAL_UNTRUSTED_CONTENT\b.*?(?:<<<END_EXTERNAL_UNTRUSTED_CONTENT\b[^>]*>>>|\Z)"
-    r"|<(slowwave|file|active_memory_plugin|relevant-memories)\b[^>\n]*>.*?(?:</\1>|\Z)"
-    r"|(?m:^)Context: ⟦openclaw:ctx⟧\n.*"
-    r"|(?m:^)[^\n]+⟦openclaw:ctx⟧\n(?:```json\n.*?\n```|.*?(?:\n\n|\Z))"
-    r"|(?m:^)(?:System(?: \(untrusted\))?: \[|\[Replying to)[^\n]*"
-)
-"""What OpenClaw and its plugins add to a message: context, quoted messages, attached files and system events."""
 _TIME_STAMP = re.compile(r"\A\[[A-Za-z]{3} \d{4}-\d\d-\d\d \d\d:\d\d[^\]]*\] *")
 _PICTURE = re.compile(r"(?m)^\[(?:Image|Video)(?: \d+/\d+)?\]\n(?:User text:\n)?")
 _FORWARD = re.compile(r"(?ms)^\[Forwarded from .*")
@@ -117,7 +109,7 @@ class Transcripts:
             return _Page(path, session, place, is_shared=bool(is_shared)).read(events, since)
 
 
-def schema_warning(path: Path) -> tuple[str, str] | None:
+def schema_warning(path: Path) -> LogWarning | None:
     """Return a warning if the database has a schema that is not read."""
     with suppress(FileError), _opened(path) as (_, schema):  # A dream reports a database that cannot be read.
         if schema not in _SCHEMAS:
@@ -187,16 +179,16 @@ class _Page:
         is_final = message.stop_reason not in ("toolUse", "error", "aborted") and message.provider != "openclaw"
         return is_final and bool(text) and self._place.replies is not Replies.DROP
 
-    def _warnings(self) -> Iterator[tuple[str, str]]:
+    def _warnings(self) -> Iterator[LogWarning]:
         where = f"The conversation {self._session} in {self._path} has"
         if self._invalid:
-            yield (
+            yield LogWarning(
                 "transcript_schema_unknown",
                 f"{where} {counted(self._invalid, 'event')} in a form that slowwave does not read. Upgrade slowwave, "
                 "or run `openclaw doctor`.",
             )
         if self._from_strangers:
-            yield (
+            yield LogWarning(
                 "openclaw_sender_not_owner",
                 f"{where} {counted(self._from_strangers, 'direct message')} that slowwave left out, since OpenClaw "
                 "does not know the sender as its owner. If that is you, add your id to commands.ownerAllowFrom in "
@@ -226,7 +218,7 @@ def _sessions(database: sqlite3.Connection) -> dict[str, str]:
 
 def _own_words(whole: str) -> str:
     """Return a message without what was added to it, and with the words that its sender did not type quoted."""
-    text = _TIME_STAMP.sub("", _ADDED.sub("", whole).strip())
+    text = _TIME_STAMP.sub("", ADDED.sub("", whole).strip())
     if _NO_WORDS.match(text):
         return ""
     if _FORWARDED_WHOLE in whole:
@@ -242,9 +234,10 @@ def _decompressed(frame: bytes) -> bytes:
         return reader.read(LONGEST_RECORD)
 
 
-def _schema_warning(path: Path, schema: int) -> tuple[str, str]:
+def _schema_warning(path: Path, schema: int) -> LogWarning:
     remedy = "Upgrade slowwave." if schema > _SCHEMAS[-1] else "Run `openclaw doctor --fix`."
-    return "transcript_schema_unknown", (
+    return LogWarning(
+        "transcript_schema_unknown",
         f"{path} has schema {schema}, and slowwave reads schemas {_SCHEMAS[0]} to {_SCHEMAS[-1]}, so its "
-        f"conversations are not read. {remedy}"
+        f"conversations are not read. {remedy}",
     )

@@ -15,6 +15,7 @@ _READING = {
     "embedded": "embedded",
     "imported_recalls": "recall{s} imported",
 }
+_CONVERSATIONS = {"passages_stored": "passage{s} stored", "passages_expired": "expired"}
 _CHANGES = {
     "hand_edits": "hand edit{s} taken in",
     "proposed": "change{s} proposed",
@@ -89,6 +90,8 @@ def run_lines(result: RunResult, plan: Path | None = None) -> Iterator[str]:
         yield f"  {counted(counts['notes'], 'note')}: {_listed(counts, _READING) or 'none changed'}"
     elif read := _listed(counts, _READING):  # a retry does not count the folder's notes
         yield f"  Notes: {read}"
+    if talk := _listed(counts, _CONVERSATIONS):
+        yield f"  Conversations: {talk}"
     if edited := _listed(counts, _EDITOR):
         yield f"  Editor: {edited}"
     changes, replaced = _listed(counts, _CHANGES) or "nothing changed", _listed(counts, _REPLACED)

@@ -17,6 +17,8 @@ class Recalled(Result):
     old: bool
     voice: str | None
     sources: list[Source]
+    speaker: str | None
+    conversation: str | None
     time: datetime | None
     metadata: dict[str, Value]
 

@@ -13,6 +13,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, SkipValidation
 from slowwave.agent.context import MAX_TOKENS
 from slowwave.agent.search.query import MAX_LIMIT, MAX_QUERY_LENGTH
 from slowwave.agent.writes.actions import Action
+from slowwave.agent.writes.messages import MAX_ID_LENGTH, PostedMessage
 from slowwave.editor.answer import Action as EditorAction
 from slowwave.interfaces.web import dreams
 from slowwave.interfaces.web.access import Reached
@@ -20,7 +21,7 @@ from slowwave.interfaces.web.errors import RefusedError
 from slowwave.interfaces.web.filters import Filters
 from slowwave.interfaces.web.limits import MAX_BATCH, require_small
 from slowwave.interfaces.web.pagination import Paged
-from slowwave.model.metadata import IN_SUPPORTED_YEARS
+from slowwave.model.metadata import IN_SUPPORTED_YEARS, Metadata
 from slowwave.model.state import Status
 from slowwave.owner.health.status import WorkspaceStatus
 from slowwave.owner.insight.explanation import Explanation, Matches
@@ -28,6 +29,7 @@ from slowwave.pipeline.ingest.evidence.events import Event, Feedback
 from slowwave.results import (
     ChangeResult,
     Context,
+    Conversation,
     DreamState,
     EditRequest,
     EditResult,
@@ -105,6 +107,12 @@ class SentNote(Sent):
     text: str = Field(description="Markdown.")
 
 
+class Messages(Sent):
+    conversation: str = Field(max_length=MAX_ID_LENGTH, description="Your id for the conversation.")
+    messages: list[SkipValidation[PostedMessage]] = Field(json_schema_extra={"maxItems": MAX_BATCH})
+    metadata: Metadata | None = Field(default=None, description="A flat object that applies to every message.")
+
+
 @router.get("")
 def info(workspace: Reached) -> WorkspaceInfo:
     """Get the workspace's name, and whether it is scheduled."""
@@ -165,6 +173,26 @@ def notes(workspace: Reached, pager: Paged) -> list[str]:
 def get_note(workspace: Reached, note: str) -> Note:
     """Read a note back, without its secrets and without what was forgotten."""
     return workspace.note(note)
+
+
+@router.post("/messages")
+def messages(workspace: Reached, sent: Messages) -> InputResult:
+    """Store messages of a conversation. Any that fail are listed in `failures`, and one sent again counts once."""
+    require_small(len(sent.messages))
+    records: list[Any] = sent.messages
+    return workspace.messages(sent.conversation, records, metadata=sent.metadata)
+
+
+@router.get("/conversations")
+def conversations(workspace: Reached, pager: Paged) -> list[Conversation]:
+    """List the stored conversations, latest first."""
+    return pager.trim(workspace.conversations(limit=pager.limit + 1, offset=pager.offset))
+
+
+@router.delete("/conversations/{conversation:path}")
+def forget_conversation(workspace: Reached, conversation: str, risk_trust: bool = False) -> ForgetResult:
+    """Delete a conversation for good, with the entries that were drawn from it."""
+    return workspace.forget_conversation(conversation, risk_trust=risk_trust)
 
 
 @router.put("/notes/{note}")

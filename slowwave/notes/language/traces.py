@@ -25,7 +25,7 @@ class Traces:
         forms = dict.fromkeys(normalize(form, text) for text in self.texts for form in ("NFC", "NFD"))
         bodies = {tuple(WORD.findall(text.casefold())) for text in forms}
         patterns = (_pattern(text, bodies) for text in dict.fromkeys([*self.texts, *forms]))
-        self._whole = regex.compile("|".join(patterns), regex.V1 | regex.IGNORECASE)
+        self._whole = regex.compile("|".join(patterns) or "(?!)", regex.V1 | regex.IGNORECASE)
 
     @property
     def clues(self) -> list[str]:

@@ -33,7 +33,7 @@ FROM verdicts v JOIN memories m ON (m.workspace_id, m.id) = (v.workspace_id, v.m
 WHERE v.workspace_id = %(workspace)s
     AND v.verdict ->> 'rule' NOT IN (
         'placeholder', 'durability', 'lesson', 'freed_room', 'excluded', 'rejected', 'expired', 'lapsed', 'corrected',
-        'note_outdated', 'state_aged', 'unused'
+        'note_outdated', 'state_aged', 'unused', 'said', 'passing', 'left_to_editor'
     )
     AND (m.created_at >= %(since)s OR NOT EXISTS (SELECT FROM lifecycle WHERE workspace_id = %(workspace)s AND promoted))
 GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 1;

@@ -142,8 +142,11 @@ def _history(store: Store, id: str) -> list[Event]:
 
 
 def _judge(dream: Dream, id: str) -> dict[str, Any]:
-    if not shortlist.records(dream.session, dream.judge, [id]):
-        return {"score": None, "parts": {}, "checks": [], "eligible": False, "chosen": False, "verdict": None}
+    unranked: dict[str, Any] = {"score": None, "parts": {}, "checks": [], "eligible": False, "chosen": False}
+    if not (records := shortlist.records(dream.session, dream.judge, [id])):
+        return unranked | {"verdict": None}
+    if records[0].is_turn and not (records[0].candidate.pinned or records[0].candidate.approved):
+        return unranked | {"verdict": Verdict(rule="turn")}
     ranking = ranking_of(dream)
     if id in ranking.records:
         record, its_score, verdict = ranking.records[id], ranking.scores[id], ranking.verdicts.get(id)

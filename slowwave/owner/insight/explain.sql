@@ -33,7 +33,7 @@ SELECT verdict FROM verdicts WHERE workspace_id = %(workspace)s AND memory_id = 
 SELECT section, kind, importance, doubt,
     (
         SELECT coalesce(json_agg(json_build_object(
-            'path', path, 'line', number, 'day', day, 'text', text, 'role', role
+            'path', path, 'line', number, 'day', day, 'text', text, 'role', role, 'speaker', speaker
         ) ORDER BY day, path, number), '[]')
         FROM citations WHERE (workspace_id, memory_id) = (e.workspace_id, e.memory_id)
     ) AS citations,

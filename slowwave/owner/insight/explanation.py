@@ -23,6 +23,8 @@ _ORIGINS = {
     "write": "Written through the API",
     "hand": "Typed by hand",
     "editor": "Written by the editor",
+    "turn": "Read from a conversation",
+    "said": "Taken from the owner's words in a conversation",
 }
 _PLACE_STATES = {
     "cited": " (cited by its writer)",
@@ -66,6 +68,8 @@ class Citation(Result):
     text: str
     role: str
     """One of cited, inherited (from an entry that this one replaced) and repeated (it was written again from it)."""
+    speaker: str | None = None
+    """Who said it, if it is part of a turn: owner, assistant or other."""
 
 
 class EditorsEntry(Result):
@@ -237,6 +241,10 @@ def summary(memory: Explanation) -> Iterator[str]:
 def _provenance(memory: Explanation) -> Iterator[str]:
     if memory.stored:
         yield f"{_ORIGINS.get(memory.origin, memory.origin)} on {_day(memory, memory.created_at)}."
+    if memory.conversation and memory.time:
+        yield f"Said by {memory.speaker} on {_day(memory, memory.time)}, in conversation {memory.conversation}."
+    if memory.origin == "said":
+        yield from map(_place, memory.sources[:_PLACES_SHOWN])
     if memory.voice == Voice.OUTDATED:
         yield "Its note says that it is out of date."
     elif memory.voice:
@@ -253,7 +261,8 @@ def _editors_entry(memory: Explanation) -> Iterator[str]:
             yield f"The editor will be asked about it again: {entry.doubt}."
         for cited in entry.citations:
             place = f"{cited.path}:{cited.line}" if cited.line else cited.path
-            yield f"{cited.role} {place}  {cited.text.strip()}"
+            speaker = f"[{cited.speaker}, {cited.day}] " if cited.speaker else ""
+            yield f"{cited.role} {place}  {speaker}{cited.text.strip()}"
         yield from (f"replaced {id}  {text}" for id, text in entry.replaced.items())
 
 

@@ -26,7 +26,15 @@ SELECT id FROM family ORDER BY id <> (%(ids)s::text[])[1], id;
 
 -- name: wordings
 -- A source that a write only cited is left out, as it is another memory's wording.
-SELECT text FROM memories WHERE workspace_id = %(workspace)s AND id = ANY(%(ids)s)
+-- So is a passage such as "yes, please", which other texts hold by chance. What was said counts without its speaker too.
+WITH worded AS (
+    SELECT text, origin, substr(text, length(subject) + CASE subject WHEN '' THEN 1 ELSE 3 END) AS said
+    FROM memories WHERE workspace_id = %(workspace)s AND id = ANY(%(ids)s)
+),
+telling AS (SELECT * FROM worded WHERE origin <> 'turn' OR octet_length(said) > 15 OR said ~ '[0-9]')
+SELECT text FROM telling
+UNION
+SELECT said FROM telling WHERE origin IN ('turn', 'said') AND said <> ''
 UNION
 SELECT body FROM sources WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s) AND state <> 'cited';
 
@@ -36,3 +44,42 @@ SELECT workspace_id, body_hash FROM memories WHERE workspace_id = %(workspace)s 
 UNION
 SELECT %(workspace)s, unnest(%(hashes)s::text[])
 ON CONFLICT DO NOTHING;
+
+-- name: sayings_in
+SELECT c.memory_id FROM citations c JOIN memories m ON (m.workspace_id, m.id) = (c.workspace_id, c.memory_id)
+WHERE c.workspace_id = %(workspace)s AND c.key = ANY(%(ids)s) AND m.origin = 'said';
+
+-- name: has_conversation
+SELECT EXISTS (SELECT FROM turns WHERE workspace_id = %(workspace)s AND conversation = %(conversation)s)
+    OR EXISTS (SELECT FROM citations WHERE workspace_id = %(workspace)s AND path = ANY(%(paths)s) AND speaker IS NOT NULL);
+
+-- name: drawn_from_conversation
+-- An entry stays if the conversation only repeated it, and a saying if it was also said elsewhere. An entry that the
+-- owner has reworded is theirs and stays, but its earlier wording goes.
+WITH citing AS (
+    SELECT memory_id AS id, bool_and(here) AS only_here, bool_or(here AND role <> 'repeated') AS drew_on_it
+    FROM (
+        SELECT memory_id, role, path = ANY(%(paths)s) AND speaker IS NOT NULL AS here
+        FROM citations WHERE workspace_id = %(workspace)s
+    ) c
+    GROUP BY memory_id HAVING bool_or(here)
+),
+own AS (
+    SELECT id FROM citing WHERE only_here OR drew_on_it
+    UNION
+    SELECT t.memory_id FROM turns t
+    WHERE t.workspace_id = %(workspace)s AND t.conversation = %(conversation)s
+        AND EXISTS (SELECT FROM decisions d WHERE (d.workspace_id, d.memory_id) = (t.workspace_id, t.memory_id))
+)
+SELECT m.id FROM memories m JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (m.workspace_id, m.id)
+WHERE m.workspace_id = %(workspace)s AND m.origin IN ('editor', 'said', 'turn')
+    AND (m.id IN (SELECT id FROM own) OR (l.reason = 'replaced' AND m.successor_id IN (SELECT id FROM own)))
+ORDER BY m.id;
+
+-- name: uncite_conversation
+-- Takes the conversation out of the citations and the sightings of the memories that stay.
+WITH unsighted AS (
+    DELETE FROM evidence WHERE workspace_id = %(workspace)s AND kind = 'sighting' AND event_id = ANY(%(paths)s)
+)
+DELETE FROM citations
+WHERE workspace_id = %(workspace)s AND path = ANY(%(paths)s) AND speaker IS NOT NULL AND memory_id <> ALL(%(drawn)s);

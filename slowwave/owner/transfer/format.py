@@ -17,7 +17,7 @@ VERSION = 5
 READABLE_VERSIONS = (1, 2, 3, 4, 5)
 """Version 1 lacks lessons, and the judge's reasons for each source. Version 2 lacks the editor's decisions, and holds
 only the memories of a workspace without a folder. Version 3 has no entries of the editor's. Version 4 lacks
-the times and metadata of writes."""
+the times and metadata of writes, and conversations."""
 
 
 class Line(BaseModel):

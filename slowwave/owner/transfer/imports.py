@@ -19,6 +19,7 @@ from slowwave.dream import Dream
 from slowwave.editor.answer import Importance
 from slowwave.errors import BusyError, InputError
 from slowwave.model.metadata import Metadata
+from slowwave.model.turn import Role
 from slowwave.notes.embedding import Embedder
 from slowwave.notes.markup import defused
 from slowwave.notes.secrets import holds_secret
@@ -65,6 +66,7 @@ _SHAPES: dict[tuple[str, str], TypeAdapter[Any]] = {
     ("sources", "headings"): TypeAdapter(list[str] | None),
     ("occurrences", "time"): TypeAdapter(datetime),
     ("occurrences", "metadata"): TypeAdapter(Metadata),
+    ("turns", "speaker"): TypeAdapter(Role),
     ("citations", "context"): TypeAdapter(list[str]),
     ("citations", "stated_ids"): TypeAdapter(list[str]),
     ("entries", "replaces"): TypeAdapter(list[str]),

@@ -139,7 +139,8 @@ def _claim_to_stay(state: State) -> tuple[bool, ...]:
 def related(store: Store, proposals: Collection[tuple[str, str]]) -> list[Pair]:
     """Return the proposed pairs in which one memory repeats, corrects or contradicts the other.
 
-    Quoted text is never paired with a note's own words, or a pasted mail could retire what the owner said.
+    Quoted text is never paired with a note's own words, or a pasted mail could retire what the owner said. Nor is
+    a saying from a conversation, since it is only ever suggested.
     """
     ids = list(set(chain(*proposals)))
     sides = {row["id"]: _side(row) for row in store.rows(SQL["sides"], ids=ids)}
@@ -147,7 +148,7 @@ def related(store: Store, proposals: Collection[tuple[str, str]]) -> list[Pair]:
     comparable = [
         sorted([sides[a], sides[b]], key=itemgetter("place"))
         for a, b in proposals
-        if a in sides and b in sides and sides[a]["is_own"] == sides[b]["is_own"] and {a, b} not in dismissed
+        if a in sides and b in sides and sides[a]["kind"] == sides[b]["kind"] and {a, b} not in dismissed
     ]
     comparable.sort(key=lambda pair: [side[rank] for rank in ("turn", "place") for side in reversed(pair)])
     pairs = (_judge(earlier, later) for earlier, later in comparable)

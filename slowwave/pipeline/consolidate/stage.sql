@@ -34,7 +34,7 @@ UPDATE lifecycle SET compared = true WHERE workspace_id = %(workspace)s AND memo
 -- The given memories that can be compared. Python pairs them, since the planner underestimates one workspace among many
 -- and would join in quadratic time. Text that was moved out of the memory file counts as older than any note.
 WITH sides AS MATERIALIZED (
-    SELECT m.id, m.text, m.subject, m.line, ({{voice}}) IS NULL AS is_own, best.headings,
+    SELECT m.id, m.text, m.subject, m.line, m.origin = 'said' AS is_said, ({{voice}}) IS NULL AS is_own, best.headings,
         ARRAY(
             SELECT s.path FROM sources s
             WHERE (s.workspace_id, s.memory_id) = (m.workspace_id, m.id) AND s.state = 'live' ORDER BY s.path
@@ -49,9 +49,9 @@ WITH sides AS MATERIALIZED (
     CROSS JOIN LATERAL ({{tally}}) t
     LEFT JOIN LATERAL ({{best_source}}) best ON true
     WHERE l.workspace_id = %(workspace)s AND l.status = 'active' AND l.set_aside IS NULL
-        AND m.origin <> 'editor' AND l.memory_id = ANY(%(ids)s) AND ({{current_grounding}}) <> 'retracted'
+        AND m.origin NOT IN ('editor', 'turn') AND l.memory_id = ANY(%(ids)s) AND ({{current_grounding}}) <> 'retracted'
 )
-SELECT id, text, subject, line, is_own, headings, paths,
+SELECT id, text, subject, line, ARRAY[is_own, is_said] AS kind, headings, paths,
     rank() OVER (ORDER BY day, at) AS moment,
     rank() OVER (ORDER BY day, line, text) AS turn,
     rank() OVER (ORDER BY day, at, line, text, id) AS place

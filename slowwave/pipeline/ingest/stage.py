@@ -11,7 +11,7 @@ from pathlib import Path
 
 from slowwave.errors import FileError, InputError
 from slowwave.model.protocols import Judge
-from slowwave.model.statement import Reading
+from slowwave.model.statement import Reading, Refused
 from slowwave.notes.conflicts import find_conflicts
 from slowwave.notes.days import note_day
 from slowwave.notes.reader import READER_VERSION, read_note
@@ -20,6 +20,8 @@ from slowwave.pipeline.ingest.notes_folder import advice_on_notes_folder
 from slowwave.pipeline.ingest.quarantine import Quarantined, keeping_quarantine
 from slowwave.pipeline.ingest.sources import ReadNote, sync_sources
 from slowwave.pipeline.ingest.statements import expire_judgements
+from slowwave.pipeline.ingest.transcripts import parts_in_note, sync_transcripts
+from slowwave.pipeline.ingest.turns import Part
 from slowwave.pipeline.memory_file.document import split_lines
 from slowwave.pipeline.memory_file.file import MemoryFile
 from slowwave.results import Notice
@@ -33,7 +35,7 @@ SQL = queries_beside(__file__)
 
 _NOTES_PER_PAGE = 50
 _UNREPORTED = "unreported_ingest"
-_READING_COUNTS = ("notes_read", "staged", "refused")
+_READING_COUNTS = ("notes_read", "staged", "refused", "passages_stored")
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,6 +141,7 @@ class Ingest:
         digests = {row["path"]: row["digest"] for row in store.rows(SQL["digests"], paths=paths)}
         gone = [path for path in paths if scan.is_missing(path)]
         notes, rows = [], []
+        turns: dict[str, list[Part]] = {path: [] for path in gone}
         for path in paths:
             if (loaded := self._load(scan, path)) is None:
                 continue
@@ -149,12 +152,14 @@ class Ingest:
                 if any(remark.code == "note_too_long" for remark in note.reading.remarks):
                     continue  # Skip the note, so that its memories are kept.
                 notes.append(note)
+                turns[path] = self._turns_in(note, text)
             rows.append({"path": path, "stamp": stamp, "digest": digest})
         store.execute(SQL["forget_notes"], paths=gone)
         store.execute(SQL["remember_notes"], rows=as_json(rows))
         if notes or gone:
             with keeping_quarantine(store, self.quarantined):
                 sync_sources(self.session, self.file, self.judge, notes, gone)
+                sync_transcripts(self.session, self.judge, turns)
         self.session.counts["notes_read"] += len(notes)
 
     def _load(self, scan: Scan, path: str) -> tuple[str, str] | None:
@@ -179,6 +184,11 @@ class Ingest:
             self.session.warn("note_date_doubtful", f"{path}: {dated.doubt}")
         day = self.session.local_day(min(written_at, self.session.now)) if written_at else dated.day
         return ReadNote(path, day, reading, empty=not text.strip())
+
+    def _turns_in(self, note: ReadNote, text: str) -> list[Part]:
+        spans = [(it.start_line, it.end_line) for it in note.reading.refusals if it.reason is Refused.TRANSCRIPT]
+        day = note.day or self.session.today
+        return parts_in_note(self.session, note.path, self.as_note(note.path, text)[0], spans, day) if spans else []
 
     def _without_conflicted(self, path: str, text: str, reading: Reading) -> Reading:
         """Drop the statements inside a git conflict, except those that the note already contained."""

@@ -32,7 +32,9 @@ def left_to_editor(
         lines = {id: line for id, line in lines.items() if id in read or id not in leaving}
     found = {id: Verdict(rule="read_by_editor") for id in read & lines.keys()}
     for id, line in lines.items() if is_at_work else ():
-        if id not in read and id not in verdicts and not (line.promoted or line.written):
+        if records[id].conversations is not None:
+            found[id] = Verdict(rule="left_to_editor")
+        elif id not in read and id not in verdicts and not (line.promoted or line.written):
             found[id] = Verdict(rule="awaits_editor")
             session.left_for_later = True
     return found

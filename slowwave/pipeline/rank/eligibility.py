@@ -11,6 +11,7 @@ from slowwave.model.candidate import Candidate
 from slowwave.model.state import Grounding
 from slowwave.notes.judge.fitted import usable_embedding
 from slowwave.notes.judge.odds import SUGGESTED_FROM, durability, probability
+from slowwave.notes.judge.speech import CONVERSATIONS_NEEDED, Worth
 from slowwave.notes.language.ageing import describes_state, lasts
 from slowwave.notes.language.dates import last_day
 from slowwave.notes.language.privacy import private_matter
@@ -29,12 +30,12 @@ _UNUSED_DAYS = 90
 _STATE_DAYS = 30
 _NOTICE_DAYS = 30
 """A line from an old note may be an entry for this long, so that its owner can see it and keep it."""
-OWNERS_TO_DECIDE = frozenset({"outside", "private", "steers", "held", "secret", "risky_order"})
+OWNERS_TO_DECIDE = frozenset({"outside", "private", "steers", "held", "secret", "risky_order", "said"})
 """Only an approval or a pin satisfies these rules. Recalls and feedback do not."""
 _SUGGESTING = OWNERS_TO_DECIDE | {"durability", "freed_room"}
 _ABOUT_WORTH = frozenset(
     {"durability", "lesson", "min_recalls", "min_unique_queries", "freed_room", "moved", "on_demand"}
-    | {"lapsed", "state_aged", "unused"}
+    | {"lapsed", "state_aged", "unused", "turn"}
 )
 """These rules only say that a memory is not worth room in every prompt."""
 
@@ -48,6 +49,10 @@ class CandidateRecord:
     paths: tuple[str, ...] = ()
     typed: bool = False
     """Whether a person typed it into the block."""
+    is_turn: bool = False
+    """Whether it is a passage of a conversation, just as it was said."""
+    conversations: int | None = None
+    """If it is a saying of the owner's, in how many conversations they said it."""
     rejected: bool = False
     expires_on: date | None = None
     corrected_by: tuple[str, ...] = ()
@@ -114,12 +119,16 @@ def checks(record: CandidateRecord, limits: Promotion, today: date, *, thorough:
     yield Check("min_recalls", tally.recalls >= limits.min_recalls, tally.recalls, limits.min_recalls)
     asked = tally.unique_queries
     yield Check("min_unique_queries", asked >= limits.min_unique_queries, asked, limits.min_unique_queries)
+    if record.conversations is not None and Worth.LASTING not in candidate.cues:
+        yield Check("passing", record.conversations >= CONVERSATIONS_NEEDED, record.conversations, CONVERSATIONS_NEEDED)
     if record.voice:
         yield Check("outside", False, record.voice)
     if record.held:
         yield Check("held", False, record.held)
     if record.section:
         return
+    if record.is_turn:
+        yield Check("turn", False)
     if candidate.earlier_verdict == "drop":
         yield Check("dropped", False)
     if (
@@ -133,6 +142,8 @@ def checks(record: CandidateRecord, limits: Promotion, today: date, *, thorough:
             yield Check("private", False, matter)
         if danger := _danger(candidate, typed=record.typed):
             yield Check(danger, False)
+    if record.conversations is not None:
+        yield Check("said", False)
     if tally.helpful <= tally.unhelpful and (not candidate.written or (limits.judge_written and not record.typed)):
         yield _judgement(candidate, limits.min_probability)
     if record.outranked:
@@ -178,6 +189,7 @@ def suggestion(candidate: Candidate, verdict: Verdict) -> float | None:
     """Return the judge's probability if the memory should be suggested to the owner, and otherwise None."""
     chance = round(durability(candidate), 3)
     is_in_reach = chance >= SUGGESTED_FROM or (candidate.vouched and verdict.rule in OWNERS_TO_DECIDE)
+    is_in_reach |= verdict.rule == "said"  # Its words were judged when it was stored.
     return chance if verdict.rule in _SUGGESTING and is_in_reach else None
 
 

@@ -9,12 +9,13 @@ from slowwave.pipeline.memory_file.document import split_lines
 from slowwave.pipeline.memory_file.earlier import discard_earlier_blocks
 from slowwave.pipeline.memory_file.published import PENDING, PUBLISHED
 from slowwave.pipeline.memory_file.targets import CONTEXT
-from slowwave.store import edits, entries, lifecycle, readings, withheld
+from slowwave.store import edits, entries, lifecycle, memories, readings, withheld
 from slowwave.store.connections import Row
 from slowwave.store.documents import SOURCE, Documents
 from slowwave.store.queries import queries_beside
 from slowwave.store.runs.proposals import discard_about
 from slowwave.store.store import Store, as_json
+from slowwave.text import body_hash, template_hash
 
 SQL = queries_beside(__file__)
 
@@ -47,7 +48,7 @@ def erase(store: Store, ids: list[str], traces: Traces) -> list[str]:
     edits.erase(store, ids)
     cited = entries.citations(store, ids).values()
     readings.unread(store, [line.place for lines in cited for line in lines])
-    store.execute(SQL["delete"], ids=ids)
+    memories.delete(store, ids)
     withheld.discard(store, ids)
     redact_mentions(store, traces)
     suspects = store.table("memories").like("text", traces.clues).read("id", "text")
@@ -55,11 +56,30 @@ def erase(store: Store, ids: list[str], traces: Traces) -> list[str]:
     return sorted(quoting | {successor["id"] for successor in successors if successor["reason"] == "merged"})
 
 
+def blank_turns(store: Store, doomed: list[str], traces: Traces) -> None:
+    """Redact the text from the passages that stay. One that has nothing else is deleted, and is not stored again."""
+    passages, emptied = store.table("memories").where(origin="turn"), []
+    for row in passages.like("text", traces.clues).read("id", "text", "subject"):
+        name = row["subject"] and f"{row['subject']}: "
+        said = row["text"].removeprefix(name)
+        if row["id"] in doomed or (left := traces.redact(said)) == said:
+            continue
+        if any(map(str.isalnum, traces.blank(said))):
+            memories.set_text(store, row["id"], name + left, row["subject"])
+            passages.where(id=row["id"]).update(body_hash=body_hash(left), template_hash=template_hash(left))
+        else:
+            emptied.append(row["id"])
+    memories.delete(store, emptied)
+    store.execute(SQL["keep_out"], ids=emptied)
+
+
 def entries_drawn_from(store: Store, ids: list[str], traces: Traces) -> list[str]:
-    """Return the editor's other entries that cite one of these memories, or that cite or hold their text."""
+    """Return the other entries and sayings that cite one of these memories, or that cite or hold their text."""
     quoting = [row["memory_id"] for row in _quoting_citations(store, traces)]
     for column in ("text", "subject"):
-        suspects = store.table("memories").where(origin="editor").like(column, traces.clues).read("id", column)
+        suspects = (
+            store.table("memories").where(origin=["editor", "said"]).like(column, traces.clues).read("id", column)
+        )
         quoting += [row["id"] for row in suspects if traces.are_in(row[column])]
     return store.column(SQL["drawn_from"], ids=ids, quoting=quoting)
 

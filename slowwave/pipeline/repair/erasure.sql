@@ -14,7 +14,7 @@ WITH citing AS (
     SELECT unnest(%(quoting)s::text[])
 )
 SELECT m.id FROM memories m JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (m.workspace_id, m.id)
-WHERE m.workspace_id = %(workspace)s AND m.origin = 'editor' AND m.id <> ALL(%(ids)s)
+WHERE m.workspace_id = %(workspace)s AND m.origin IN ('editor', 'said') AND m.id <> ALL(%(ids)s)
     AND (m.id IN (SELECT id FROM citing) OR (l.reason = 'replaced' AND m.successor_id IN (SELECT id FROM citing)))
 ORDER BY m.id;
 
@@ -29,28 +29,5 @@ UPDATE notes SET stamp = '', digest = ''
 WHERE workspace_id = %(workspace)s
     AND path IN (SELECT path FROM sources WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s));
 
--- name: delete
--- One statement, so that foreign keys are checked once all of it is gone.
-WITH
-    states AS (DELETE FROM lifecycle WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s)),
-    places AS (DELETE FROM sources WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s)),
-    stated AS (DELETE FROM occurrences WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s)),
-    events AS (DELETE FROM evidence WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s)),
-    deliveries AS (DELETE FROM receipts WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s)),
-    words AS (DELETE FROM pair_keys WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s)),
-    history AS (DELETE FROM decisions WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s)),
-    taught AS (DELETE FROM lessons WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s)),
-    written AS (DELETE FROM entries WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s)),
-    cited AS (DELETE FROM citations WHERE workspace_id = %(workspace)s AND memory_id = ANY(%(ids)s)),
-    relations AS (
-        DELETE FROM pairs WHERE workspace_id = %(workspace)s AND (earlier_id = ANY(%(ids)s) OR later_id = ANY(%(ids)s))
-    ),
-    passed_over AS (
-        DELETE FROM verdicts
-        WHERE workspace_id = %(workspace)s AND (memory_id = ANY(%(ids)s) OR verdict -> 'beaten_by' ?| %(ids)s::text[])
-    ),
-    superseded AS (
-        UPDATE memories SET successor_id = NULL
-        WHERE workspace_id = %(workspace)s AND successor_id = ANY(%(ids)s) AND id <> ALL(%(ids)s)
-    )
-DELETE FROM memories WHERE workspace_id = %(workspace)s AND id = ANY(%(ids)s);
+-- name: keep_out
+INSERT INTO tombstones (workspace_id, body_hash) SELECT %(workspace)s, unnest(%(ids)s::text[]) ON CONFLICT DO NOTHING;

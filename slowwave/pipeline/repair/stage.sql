@@ -8,7 +8,7 @@ SELECT m.id, m.text
 FROM memories m
 JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (m.workspace_id, m.id)
 WHERE m.workspace_id = %(workspace)s AND left(m.text, 1) !~ '[[:alpha:]]' AND l.status <> 'archived'
-    AND l.set_aside IS NULL;
+    AND l.set_aside IS NULL AND m.origin <> 'turn';
 
 -- name: unsettled
 SELECT DISTINCT memory_id FROM sources

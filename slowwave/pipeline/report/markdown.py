@@ -44,6 +44,8 @@ _COUNTS = {
     "archived": "Archived",
 }
 _RARE_COUNTS = {
+    "passages_stored": "Passages of conversations stored",
+    "passages_expired": "Passages of conversations expired",
     "quarantined": "Quarantined",
     "restored": "Restored",
     "proposed": "Proposed",

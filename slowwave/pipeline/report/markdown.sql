@@ -29,11 +29,11 @@ SELECT m.text, ARRAY(
     SELECT s.path FROM sources s WHERE (s.workspace_id, s.memory_id) = (m.workspace_id, m.id) AND s.state = 'live'
 ) AS paths
 FROM (
-    SELECT memory_id FROM lifecycle WHERE workspace_id = %(workspace)s AND status = 'active'
+    SELECT memory_id FROM lifecycle l WHERE workspace_id = %(workspace)s AND status = 'active' AND {{is_no_turn}}
     ORDER BY merit DESC, memory_id DESC LIMIT 1000
 ) best
 JOIN memories m ON (m.workspace_id, m.id) = (%(workspace)s, best.memory_id)
-WHERE NOT EXISTS (
+WHERE m.origin <> 'said' AND NOT EXISTS (
     SELECT FROM verdicts v
     WHERE (v.workspace_id, v.memory_id) = (m.workspace_id, m.id)
         AND v.verdict ->> 'rule' = 'durability' AND v.suggestion IS NULL

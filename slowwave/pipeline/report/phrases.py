@@ -70,6 +70,9 @@ CHECKS = {
     "budget": "it needs {observed}, and {threshold} of the budget was left at its turn",
     "max_per_run": "it is number {observed} in the queue; {threshold} new entries may enter in one run",
     "shortlist": "only the {threshold} most promising memories are ranked",
+    "turn": "it is a passage of a conversation",
+    "passing": "said in {observed} conversations of {threshold} needed",
+    "said": "the owner said it in a conversation",
 }
 
 FAILED_CHECKS = {"placeholder": "it says nothing", "rejected": "a person rejected it"}
@@ -79,7 +82,7 @@ REFUSALS = {
     "placeholder": "it says nothing by itself",
     "generated": f"slowwave or {PROMOTING_HOST} generated it",
     "code": "it is code or pasted data",
-    "transcript": "it is part of a chat transcript",
+    "transcript": "it is part of a chat, so its turns are stored as a conversation, and not as lines of the note",
     "snapshot": "it is a status line that repeats or holds only passing numbers",
     "secret": "it seems to hold a secret, so it is neither stored nor shown",
     "too_long": "it is too long to be one fact",

@@ -85,6 +85,8 @@ def _match_lines(matches: SearchResults) -> Iterator[str]:
             places.append(f"and {len(more):,} more")
         yield f"{match.score:.2f}  {match.full_text}"
         yield f"      {'  '.join([match.id, status_label(match), *places])}"
+        if match.conversation and match.time:
+            yield f"      said by {match.speaker} on {match.time.date()}, in conversation {match.conversation}"
         if match.old:
             yield "      old: it may no longer be true"
         if match.voice and match.voice != "outdated":

@@ -252,9 +252,22 @@ def test_a_key_that_was_used_for_another_write_or_feedback_is_refused(user):
 
 
 def test_refused_lines_of_a_note_are_named_with_their_reason(user):
-    chat = "User: Is the kiln on?\nAssistant: Yes, it is.\nUser: Thanks a lot.\nAssistant: You are welcome.\n"
-    (warning,) = user().call("PUT", "/notes/chat.md", json={"text": chat}).json()["warnings"]
-    assert warning == {"code": "text_refused", "message": "Lines 1 to 4 give no memory. The reason is 'transcript'."}
+    (warning,) = user().call("PUT", "/notes/run.md", json={"text": "```\nmake clean\n```\n"}).json()["warnings"]
+    assert warning == {"code": "text_refused", "message": "Lines 1 to 3 give no memory. The reason is 'code'."}
+
+
+def test_posted_messages_are_found_at_once_and_only_in_their_workspace(user):
+    alice, bob = user(), user()
+    said = {"role": "user", "content": "My daughter is allergic to peanuts.", "time": "2026-03-02T09:00:00Z"}
+    body = {"conversation": "chats/7", "messages": [said, {"role": "robot"}], "metadata": {"app": "kitchen"}}
+    first, again = (alice.call("POST", "/messages", json=body).json() for _ in range(2))
+    assert (first["counts"]["stored"], again["counts"]["repeated"], first["failures"][0]["line"]) == (1, 1, 2)
+    (hit,) = alice.call("GET", "/search", params={"query": "peanuts", "metadata.app": "kitchen"}).json()
+    assert (hit["speaker"], hit["conversation"], hit["time"][:10]) == ("owner", "chats/7", "2026-03-02")
+    assert [each["id"] for each in alice.call("GET", "/conversations").json()] == ["chats/7"]
+    assert bob.call("GET", "/conversations").json() == []
+    bob.call("DELETE", "/conversations/chats/7", 404)
+    alice.call("POST", "/messages", 400, json={"messages": [said]})
 
 
 def test_an_unknown_query_parameter_is_refused_with_the_known_ones(user):

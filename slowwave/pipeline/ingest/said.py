@@ -1,0 +1,53 @@
+"""Keeps the owner's sayings: the typed sentences that may be worth an entry, which a dream can then suggest.
+
+A saying is one memory however often it was said, and cites each turn that has it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from slowwave.model import state as states
+from slowwave.model.line import Line, without_marker
+from slowwave.model.protocols import Judge
+from slowwave.notes.judge.speech import Worth, without_filler, worth_of
+from slowwave.store import entries, lifecycle, memories
+from slowwave.store.memories import ID_LENGTH, Draft
+from slowwave.store.queries import queries_beside
+from slowwave.store.session import Session
+from slowwave.store.store import as_json
+from slowwave.text import body_hash, digest
+
+SQL = queries_beside(__file__)
+
+_SUBJECT = "Owner"
+"""It opens each saying, since "I" and "my" would otherwise mean the agent that reads the memory file."""
+_DURABILITY = {Worth.LASTING: 0.8, Worth.DOUBTFUL: 0.2}
+
+
+def note_sayings(session: Session, judge: Judge, typed: Sequence[Line]) -> None:
+    """Store or renew the sayings among these lines. Each line has one sentence of the owner's as its text."""
+    store = session.store
+    drafts: dict[str, Draft] = {}
+    places: list[tuple[str, Line]] = []
+    for line in typed:
+        body = without_filler(without_marker(line.text))
+        if worth := worth_of(body, judge):
+            id = digest(session.workspace.salt, "said", body_hash(body))[:ID_LENGTH]
+            draft = Draft(f"{_SUBJECT}: {body}", body, "said", line.day, id, _SUBJECT, cues=(worth,))
+            drafts.setdefault(id, replace(draft, durability=_DURABILITY[worth]))
+            places.append((id, line))
+    forgotten = memories.forgotten(store, [body_hash(draft.body) for draft in drafts.values()])
+    if not (places := [(id, line) for id, line in places if body_hash(drafts[id].body) not in forgotten]):
+        return
+    known = memories.taken(store, list(drafts))
+    memories.add(session, [drafts[id] for id in dict(places) if id not in known], "sayings", {})
+    entries.cite_each(store, places, "repeated")
+    sightings = [{"stated_id": id, "event_id": line.path, "day": line.day} for id, line in places]
+    sighted = set(store.column(SQL["add_sightings"], rows=as_json(sightings), now=session.now))
+    again = sighted - (drafts.keys() - known)
+    lifecycle.change(session, again, lambda s: states.sight(s, session.now), why="it was said again", touched=True)
+
+
+def drop_sayings_of(session: Session, path: str, passages: Sequence[str]) -> list[str]:
+    """Stop counting these passages at a path for any saying. Returns the sayings that were said nowhere else."""
+    return session.store.column(SQL["drop"], path=path, passages=list(passages))
