@@ -1,7 +1,7 @@
 """Measure a thousand small workspaces: the cost of the unchanged ones, the time that Prefect adds, and memory use.
 
 Each workspace has 30 notes, two of them with four invented lines. A change is a new note of three lines. Commands and
-nights are timed as whole processes, in a home of the benchmark's own. It takes about ten minutes.
+nights are timed as whole processes, in a home of the benchmark's own. It takes about half an hour.
 
 usage: python -m benchmarks.fleet [--workspaces N] [--night N] [--roll N]
 """

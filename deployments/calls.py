@@ -17,23 +17,24 @@ from slowwave.owner.health.status import Deployed, WorkspaceStatus
 from slowwave.owner.health.survey import examine_or_warn
 from slowwave.results import Notice, RunResult
 from slowwave.scheduling.prefect.deliveries import deliver_quiet
+from slowwave.scheduling.queue import Job
 from slowwave.scheduling.quiet import AT_ONCE, quiet_dreams
 from slowwave.settings import load_settings
 from slowwave.store.access import open_database
 from slowwave.store.runs.history import recorded_flow_runs
+from slowwave.store.runs.stage import check_parameters
 from slowwave.store.session import Session
 from slowwave.store.store import Store
-from slowwave.store.workspaces import Name, Registration, all_added
+from slowwave.store.workspaces import Name, Registration, all_added, find_hanging
 
 
 def check_and_run_flow(verb: str, name_or_folder: str | Path, now: datetime | None, **parameters: Any) -> RunResult:
     """Run the verb's flow. Bad input is refused first, and a quiet dream is recorded, without loading Prefect."""
-    if (page_size := parameters.get("page_size")) is not None and page_size < 1:
-        raise InputError(f"A page of {page_size} memories cannot be. Give a page size of 1 or more.")
+    check_parameters(parameters.get("page_size"), now)
     with open_dream(name_or_folder, now, changes=not parameters.get("dry_run")) as dream:
         workspace, now = dream.session.workspace, now and dream.session.now
-    if verb == "dream" and not any(parameters.values()) and (quiet := _quiet_dreams([workspace], now)):
-        return deliver_quiet(quiet[workspace.id], dream.settings, now)
+    if verb == "dream" and not any(parameters.values()) and (quiet := _quiet_dream(workspace, now)):
+        return quiet
     return run_flow(verb, workspace.reference, now=now, **parameters)
 
 
@@ -59,6 +60,7 @@ def dream_each(
 ) -> Iterator[RunResult]:
     with ExitStack() as stack:
         settings, connect = load_settings(), cache(lambda: stack.enter_context(prefect_connection()))
+        find_hanging(added)
         for start in range(0, len(added), AT_ONCE):
             page = added[start : start + AT_ONCE]
             quiet = {} if dry_run or refresh else _quiet_dreams(page, now)
@@ -70,6 +72,11 @@ def dream_each(
                 yield (result := _dream_or_fail(workspace.name, dry_run=dry_run, refresh=refresh, now=now))
                 if any(warning.code == "stopped" for warning in result.warnings):
                     return
+
+
+def _quiet_dream(workspace: Registration, now: datetime | None) -> RunResult | None:
+    quiet = _quiet_dreams([workspace], now)
+    return deliver_quiet(quiet[workspace.id], load_settings(), now) if quiet else None
 
 
 def _quiet_dreams(among: Sequence[Registration], now: datetime | None) -> dict[int, RunResult]:
@@ -84,13 +91,14 @@ def _dream_or_fail(name: str, *, dry_run: bool, refresh: bool, now: datetime | N
         return failed_result(name, "dream", error).model_copy(update={"dry_run": dry_run})
 
 
-def was_cancelled(session: Session, result: RunResult) -> bool:
-    """Whether a person has cancelled the flow run that gave this result."""
-    (flow_run_id,) = session.store.table("runs").where(id=result.run_id).values("flow_run_id")
+def dream_requested(job: Job) -> RunResult | None:
+    """Run the dream of a job that a client of the HTTP server asked for. A quiet one does not load Prefect."""
+    if quiet := _quiet_dream(job.workspace, None):
+        return quiet
     with prefect_connection():
-        from slowwave.scheduling.prefect.switches import is_cancelled
+        from slowwave.flows import queued
 
-        return is_cancelled(flow_run_id)
+        return queued.dream(job)
 
 
 def deploy(pool: WorkPool | None, as_fleet: bool | None) -> Deployed:

@@ -1,4 +1,4 @@
-"""Which deployments should exist: those of prefect.yaml, and a fleet's two or a scheduled dream for each workspace."""
+"""Which deployments should exist: those of prefect.yaml, and a fleet's own or a nightly dream for each workspace."""
 
 import pkgutil
 from dataclasses import dataclass, field, replace
@@ -15,8 +15,7 @@ from slowwave import cron
 from slowwave.owner.health.schedule import WorkPool
 from slowwave.policy import Policy
 from slowwave.scheduling.prefect import fleet
-from slowwave.scheduling.prefect.history import tag_of
-from slowwave.scheduling.prefect.labels import DISABLED_TAG, label_of
+from slowwave.scheduling.prefect.labels import DISABLED_TAG, label_of, tags_of
 from slowwave.store.workspaces import Registration
 
 NIGHTLY = "-nightly"
@@ -77,8 +76,8 @@ def manual_deployments(pool: WorkPool | None) -> list[Wanted]:
     ]
 
 
-def fleet_deployments(dream: Wanted) -> tuple[Wanted, Wanted]:
-    """Return the `roll-call` and `batch` deployments. Quarter hours suit every time zone's offset from UTC."""
+def fleet_deployments(dream: Wanted) -> tuple[Wanted, Wanted, Wanted]:
+    """Return the `roll-call`, `batch` and `dream` deployments. Quarter hours suit every time zone's offset from UTC."""
     return (
         replace(
             dream,
@@ -93,6 +92,7 @@ def fleet_deployments(dream: Wanted) -> tuple[Wanted, Wanted]:
             name=fleet.NAME,
             description="Runs the queued dreams. `roll-call/fleet` starts it.",
         ),
+        replace(dream, name=fleet.NAME, description="The fleet's dreams, one run for each workspace that had work."),
     )
 
 
@@ -105,7 +105,7 @@ def nightly_deployment(dream: Wanted, workspace: Registration, policy: Policy) -
         dream,
         name=nightly_name(workspace),
         description="Switch it off or on here. Its times come from the workspace's `slowwave.toml`.",
-        tags=[*dream.tags, label_of(workspace.name), tag_of(workspace)],
+        tags=[*dream.tags, *tags_of(workspace)],
         parameters={"workspace": str(workspace.name)},
         schedules=[
             CronSchedule(cron=part.expression, day_or=part.day_or, timezone=policy.timezone)

@@ -13,31 +13,15 @@ from contextlib import contextmanager, suppress
 from multiprocessing.process import BaseProcess
 
 from slowwave.deployments import calls
-from slowwave.dream import Dream
-from slowwave.errors import ServiceError, SlowwaveError
-from slowwave.results import RunResult
+from slowwave.errors import ServiceError
 from slowwave.scheduling import queue
-from slowwave.scheduling.batch import POLL_SECONDS, Consumer
+from slowwave.scheduling.sigterm import finishing_the_page
+from slowwave.scheduling.worker import POLL_SECONDS, Worker
 from slowwave.settings import Settings, load_settings
 from slowwave.store.access import open_database
-from slowwave.store.workspaces import Name
 
 _IDLE_SECONDS = 60
 """A worker that has had no job for this long exits, which frees its memory."""
-
-
-class _RequestedDreams(Consumer):
-    """Runs each dream as a flow run of its own, as `slowwave dream` does."""
-
-    only_requested = True
-
-    def dream(self, dream: Dream, job: queue.Job) -> RunResult:
-        result = calls.check_and_run_flow("dream", Name(job.workspace.name), None)
-        if result.status == "stopped":
-            if calls.was_cancelled(dream.session, result):
-                raise SlowwaveError("The dream was cancelled in Prefect. Ask for it again.")
-            self.stop_requested = True  # The flow has caught a SIGTERM.
-        return result
 
 
 @contextmanager
@@ -57,7 +41,7 @@ def supervising(settings: Settings) -> Iterator[None]:
                     workers.append(multiprocessing.get_context("spawn").Process(target=_work))
                     workers[-1].start()
         while workers := [worker for worker in workers if worker.is_alive()]:
-            for worker in workers:  # A dream that is past its last page ignores the signal, so it is repeated.
+            for worker in workers:
                 worker.terminate()
             time.sleep(POLL_SECONDS)
 
@@ -71,11 +55,12 @@ def supervising(settings: Settings) -> Iterator[None]:
 def _work() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the worker too, and would break off its page.
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    consumer, last_job = _RequestedDreams(load_settings()), time.monotonic()
-    with suppress(ServiceError):  # The supervisor starts another worker once the database is back.
-        while not consumer.stop_requested and time.monotonic() < last_job + _IDLE_SECONDS:
-            for job in consumer.jobs():
-                consumer.run(job)
+    worker, last_job = Worker(load_settings(), calls.dream_requested, only_requested=True), time.monotonic()
+    # The supervisor starts another worker once the database is back.
+    with suppress(ServiceError), finishing_the_page(worker):
+        while not worker.stop_requested and time.monotonic() < last_job + _IDLE_SECONDS:
+            for job in worker.jobs():
+                worker.run(job)
                 last_job = time.monotonic()
             time.sleep(POLL_SECONDS)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import signal
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
@@ -21,6 +22,7 @@ from slowwave.owner.transfer.connection import pick_up
 from slowwave.results import Notice
 from slowwave.scheduling.prefect.notifications import announce_warnings
 from slowwave.scheduling.status import suspects
+from slowwave.services import processes
 from slowwave.services.daemon import Daemon
 from slowwave.services.sleep import sleep_as_runner
 from slowwave.services.usage import RUNNER
@@ -34,6 +36,16 @@ _POLL_SECONDS = 5
 _POLLS_BETWEEN_WATCHES = 12
 
 _logger = logging.getLogger("prefect.slowwave")
+
+
+class _Runner(Runner):
+    async def cancel_all(self) -> None:
+        """On shutdown, stop the runs after their page. Prefect would cancel them, and they would not be caught up."""
+        asked: set[psutil.Process] = set()
+        while alive := set(filter(processes.is_alive, psutil.Process().children())):
+            processes.send(list(alive - asked), signal.SIGTERM)
+            asked |= alive
+            await asyncio.sleep(0.1)
 
 
 class Upkeep:
@@ -61,6 +73,7 @@ class Upkeep:
             watched = (
                 suspects(connection, datetime.now(UTC)) if fleet_of(connection) else workspaces.all_added(connection)
             )
+        workspaces.find_hanging(watched)
         unheard = set(survey.unheard_failures(workspace.name for workspace in watched))
         for workspace, warning in unheard - self._announced:
             self._log([warning, *announce_warnings(workspace, [warning], self._settings)])
@@ -121,7 +134,7 @@ async def _serve(runner: Runner, upkeep: Upkeep, home: Path) -> Sleep | None:
 def main() -> None:
     settings = load_settings()
     # Schedules stay active while it is down, so the UI shows the missed dreams as late.
-    runner = Runner("slowwave", query_seconds=_POLL_SECONDS, limit=settings.concurrency, pause_on_shutdown=False)
+    runner = _Runner("slowwave", query_seconds=_POLL_SECONDS, limit=settings.concurrency, pause_on_shutdown=False)
     upkeep = Upkeep(runner)
     ensure_automations(deployed=True)
     upkeep.once()

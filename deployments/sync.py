@@ -28,7 +28,7 @@ from slowwave.deployments.catalogue import (
     nightly_deployment,
     nightly_name,
 )
-from slowwave.deployments.pauses import copy_pauses, database_tag, own_deployments, read_deployments
+from slowwave.deployments.pauses import copy_pauses, database_tag, fetch_pauses, own_deployments, read_deployments
 from slowwave.errors import FileError, InputError
 from slowwave.owner.health.checks import UNDEPLOYED_KEY
 from slowwave.owner.health.schedule import (
@@ -84,12 +84,14 @@ class DeploymentSync:
             self._ensure(wanted)
         warnings: list[Notice] = []
         if fleet:
-            roll_call, batch = fleet_deployments(manual[0])
+            roll_call, *others = fleet_deployments(manual[0])
             warnings += self._clashes(roll_call)
-            self._ensure(batch)
+            for wanted in others:
+                self._ensure(wanted)
             if changed := self._ensure(roll_call, active=not fleet.pauses.switched_off):
                 self._catch_up(changed, None if fleet.pauses.switched_off else datetime.now(UTC))
         settings = load_settings()
+        workspaces.find_hanging(added)
         for workspace in added:
             try:
                 policy = _policy_of(workspace, settings, warnings)
@@ -175,8 +177,9 @@ class DeploymentSync:
 
 def _policy_of(workspace: Registration, settings: Settings, warnings: list[Notice]) -> Policy | None:
     try:
+        policy = workspace.policy(settings)
         if workspace.folder is None or workspace.folder.is_dir():
-            return workspace.policy(settings)
+            return policy
         cause = f"{workspace.folder} cannot be seen from this machine."
     except (InputError, FileError, OSError) as error:
         cause = one_line(str(error))
@@ -198,6 +201,8 @@ def deploy(pool: WorkPool | None, *, as_fleet: bool) -> Deployed:
             _require(client, pool)
         if as_fleet:
             _require_no_other_fleet(client, connection)
+        # A switch that was turned since the last look must outlast the deployment that has it.
+        fetch_pauses(connection)
         # This is saved first, or a local runner would take the deployments back as they are made.
         with connection.transaction():
             if as_fleet:

@@ -1,10 +1,7 @@
 """What every flow does around its chain: open the workspace, run the tasks, and end in the right state."""
 
 import logging
-import signal
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from datetime import datetime
 from typing import cast
 from uuid import UUID
@@ -16,26 +13,24 @@ from prefect.states import Cancelled, Completed, Failed
 from slowwave.chain import Chain
 from slowwave.dream import open_dream
 from slowwave.errors import NotFoundError, RunFailedError, SlowwaveError
-from slowwave.home import Home
 from slowwave.owner.health.checks import failed_result, health_warnings
 from slowwave.results import RunResult
-from slowwave.scheduling import sigterm
-from slowwave.scheduling.batch import Batch
 from slowwave.scheduling.prefect.history import clear_artifacts
 from slowwave.scheduling.prefect.labels import label_flow_run, untagged_tasks
 from slowwave.scheduling.prefect.notifications import conclude
-from slowwave.scheduling.prefect.privacy import discreet, where_to_read
-from slowwave.scheduling.prefect.switches import heed_cancellation, is_deployed, reason_to_skip
+from slowwave.scheduling.prefect.privacy import WithheldError, discreet, where_to_read
+from slowwave.scheduling.prefect.switches import hiding_pauses, is_deployed, leave_if_paused, reason_to_skip
 from slowwave.scheduling.quiet import whole_dream
-from slowwave.services.usage import Usage
+from slowwave.scheduling.sigterm import finishing_the_page
 from slowwave.settings import Settings, load_settings
 from slowwave.store import workspaces
 from slowwave.store.access import open_database
-from slowwave.store.runs.run import Run
-from slowwave.store.runs.stage import Options
+from slowwave.store.runs.history import record_failed_start
+from slowwave.store.runs.stage import Options, check_parameters
+from slowwave.store.store import Store
 from slowwave.tasks.dry_runs import cached_dry_run
 from slowwave.tasks.link import PrefectRun
-from slowwave.text import counted
+from slowwave.text import counted, printable
 
 _NAMES_SHOWN = 10
 
@@ -47,13 +42,10 @@ def run_chain(
     for logger in ("prefect.flow_runs", "prefect.task_runs"):
         logging.getLogger(logger).addFilter(_without_traceback)
     settings = load_settings()
-    if is_deployed() and workspaces.is_name(workspace):
-        # Take it as a name and never as a folder: a removed workspace called "etc" must not lead the runner to /etc.
-        workspace = workspaces.Name(workspace)
     try:
         if not dry_run:
             return _real_run(chain, workspace, options, now, settings)
-        _require(workspace)
+        workspace = _checked(workspace, options, now)
         _clear_earlier_attempt()
         return _end_state(cached_dry_run(chain, workspace, options, now, refresh=refresh), settings)
     except SlowwaveError as error:  # It names cause and remedy, so needs no traceback. Prefect still raises it.
@@ -63,7 +55,7 @@ def run_chain(
 def _real_run(chain: Chain, workspace: str, options: Options, now: datetime | None, settings: Settings) -> RunResult:
     session = None
     try:
-        _require(workspace)
+        workspace = _checked(workspace, options, now)
         with discreet(settings), open_dream(workspace, now, changes=True, for_run=True) as dream:
             session, run = dream.session, PrefectRun(dream, chain, options, flow_run.get_id())
             label_flow_run(session, run.verb)
@@ -71,37 +63,59 @@ def _real_run(chain: Chain, workspace: str, options: Options, now: datetime | No
                 return run.result()
             if reason := reason_to_skip(session.store, run.verb):
                 return _ended_as("Skipped", reason, run.result())
-            with untagged_tasks(), finishing_the_page_on_sigterm(run):
+            with untagged_tasks(), hiding_pauses(), finishing_the_page(run):
                 _clear_earlier_attempt()
                 # `whole_dream` walks the chain too, and then records until when further dreams can be skipped.
                 result = whole_dream(run) if run.verb == "dream" else run.walk()
             health = health_warnings(session) if run.verb == "dream" else []
     except Exception as error:
+        if is_deployed():
+            _record_failed_start(workspace, chain.verb, error)
         conclude(failed_result(workspace, chain.verb, error, session), settings)
         raise
     result = conclude(result, settings, health)
-    heed_cancellation(run)
-    return _end_state(result, settings, cancelled=run.cancelled)
+    run.heed_prefect()
+    if run.halted:
+        leave_if_paused(run.halted)
+    return _end_state(result, settings, cancelled=run.halted is not None)
 
 
-def _require(workspace: str) -> None:
-    """Raise an error if there is no such workspace. It is worded for Prefect's form, which has no flags."""
+def _checked(workspace: str, options: Options, now: datetime | None) -> str:
+    """Return the workspace to open, or raise an error that is worded for Prefect's form, which has no flags."""
+    check_parameters(options.page_size, now)
+    # The queue passes a `Name`. Its errors reach the HTTP server's clients, who must not learn other workspaces' names.
+    is_private = isinstance(workspace, workspaces.Name)
+    if is_deployed() and workspaces.is_name(workspace):
+        # Take it as a name and never as a folder: a removed workspace called "etc" must not lead the runner to /etc.
+        workspace = workspaces.Name(workspace)
+    # A runner works in the root folder, so that is where a relative path would lead.
+    is_relative = not isinstance(workspace, workspaces.Name) and not workspace.startswith(("/", "~"))
     with open_database() as connection:
         try:
-            workspaces.find(connection, workspace)
+            if workspace and not (is_relative and is_deployed()):
+                workspaces.find(connection, workspace)
+                return workspace
         except NotFoundError:
-            if isinstance(workspace, workspaces.Name) and not is_deployed():
-                raise  # The caller is the HTTP server, whose clients must not learn other workspaces' names.
-            names = [each.name for each in workspaces.all_added(connection)][:_NAMES_SHOWN]
-            raise NotFoundError(
-                f"There is no workspace or folder '{workspace}'. Set the parameter 'workspace' to a folder's full "
-                f"path, or to the name of a workspace that was added{': ' * bool(names)}{', '.join(names)}."
-            ) from None
+            if is_private:
+                raise
+        names = [each.name for each in workspaces.all_added(connection)][:_NAMES_SHOWN]
+    raise NotFoundError(
+        f"There is no workspace or folder '{printable(workspace)}'. Set the parameter 'workspace' to a folder's full "
+        f"path, or to the name of a workspace that was added{': ' * bool(names)}{', '.join(names)}."
+    )
+
+
+def _record_failed_start(name: str, verb: str, error: Exception) -> None:
+    """See that `runs` lists a flow run that failed before its run began, as nobody may be watching Prefect's UI."""
+    result = failed_result(name, verb, error.original if isinstance(error, WithheldError) else error)
+    with suppress(SlowwaveError), open_database() as connection:  # The name or the database may be the cause.
+        store = Store(connection, workspaces.find(connection, workspaces.Name(name)).id)
+        record_failed_start(store, result, str(flow_run.get_id()))
 
 
 def _clear_earlier_attempt() -> None:
-    """Delete the artifacts of the earlier attempt, if the Retry button started this one."""
-    if flow_run.get_run_count() > 1:
+    """Delete the artifacts of an earlier attempt, in case Retry or Resume started this one."""
+    if is_deployed():
         with get_client(sync_client=True) as client:
             clear_artifacts(client, [UUID(flow_run.get_id())])
 
@@ -124,26 +138,6 @@ def _end_state(result: RunResult, settings: Settings, *, cancelled: bool = False
 def _ended_as(name: str, message: str, result: RunResult) -> RunResult:
     """Make a completed state with this name. The flow ends in it, and the flow's caller gets the result."""
     return cast(RunResult, Completed(name=name, message=message, data=result))
-
-
-@contextmanager
-def finishing_the_page_on_sigterm(run: Run | Batch) -> Iterator[None]:
-    """On SIGTERM, stop after the current page. Prefect's own handler would break the page off."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    usage = Usage(Home(load_settings().home))
-
-    def stop(number: int, frame: object) -> None:
-        run.stop_requested = True
-        if not usage.is_shutting_down():  # `slowwave down` means to stop the run, and not the program around it.
-            sigterm.caught.set()
-
-    earlier = signal.signal(signal.SIGTERM, stop)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, earlier)
 
 
 def _without_traceback(record: logging.LogRecord) -> bool:

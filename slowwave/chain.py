@@ -61,8 +61,8 @@ class ChainRun(Run):
         if self.dream.is_enabled():
             self.dream.parts  # noqa: B018 (A faulty extension is reported before a run is recorded.)
             with self.recorded():
-                if self.options.run_id:
-                    self._find_pages_to_redo()
+                if self.options.run_id is not None:
+                    self._find_pages_to_redo(self.options.run_id)
                 for link in takewhile(lambda link: link is not stop_before, self.chain.links):
                     self.do_link(link)
         return self.result()
@@ -91,7 +91,7 @@ class ChainRun(Run):
         if self.options.restart:
             store.save(CURSOR_KEY, None)
         with self.dream.dry_copy() as copy:
-            options = replace(self.options, ask_editor=False, run_id="")
+            options = replace(self.options, ask_editor=False, run_id=None)
             result, changes = changes_of(copy, replace(self.chain, verb=verb), options)
             passed_over = verdicts.stored(copy.store)
         for failed in result.failed_pages:
@@ -102,8 +102,8 @@ class ChainRun(Run):
             verdicts.replace_all(store, passed_over)
         proposals.announce(self.session, result, changes)
 
-    def _find_pages_to_redo(self) -> None:
-        self._redo = history.pages_to_redo(self.session, self.options.run_id, self.options.page)
+    def _find_pages_to_redo(self, run_id: str) -> None:
+        self._redo = history.pages_to_redo(self.session, run_id, self.options.page)
         deciding = {stage.name for link in self.chain.links for stage in unwrap(link)(self) if stage.decides}
         for page in self._redo[1]:
             if self.in_review and page.stage in deciding:

@@ -63,6 +63,12 @@ class FileError(SlowwaveError):
     code = "file_refused"
 
 
+class HangingError(FileError):
+    """A workspace's folder does not answer, as on a network mount that has lost its server."""
+
+    code = "folder_hangs"
+
+
 class ExtensionError(FileError):
     """An extension's source, judge or target raised an error, or gave the wrong thing."""
 

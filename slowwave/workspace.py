@@ -77,6 +77,7 @@ from slowwave.store.documents import Documents
 from slowwave.store.filters import Bound, Filter
 from slowwave.store.runs import history, proposals
 from slowwave.store.runs.changes import Change, with_texts
+from slowwave.store.workspaces import find_hanging
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -600,6 +601,7 @@ class Workspace:
         """Return the status of the services and of every known workspace, sorted by name."""
         known = roster.all_known()[offset:][:limit]
         unasked = calls.refresh_pauses(known)
+        find_hanging(known)
         return survey.survey([survey.examine_or_warn(each, now) for each in known], unasked)
 
     @staticmethod

@@ -19,7 +19,7 @@ from slowwave.chain import ChainRun, Link
 from slowwave.errors import SlowwaveError
 from slowwave.scheduling.prefect.artifacts import showing_progress
 from slowwave.scheduling.prefect.privacy import disclosed, discreet
-from slowwave.scheduling.prefect.switches import heed_cancellation
+from slowwave.scheduling.prefect.switches import halted_state
 from slowwave.store.runs.run import Work
 from slowwave.store.runs.stage import Stage
 from slowwave.tasks.pages import attempt_page
@@ -62,6 +62,8 @@ def link(then: Callable[[ChainRun], None] | None = None) -> Callable[[Stages], T
 class PrefectRun(ChainRun):
     """A run within a flow. Each link is a task that waits for the one before, and each page is a task under it."""
 
+    halted: State[Any] | None = None
+    """The flow run's state, once a person has paused or cancelled it."""
     _previous: State[Any] | None = None
     _ids_done = 0
 
@@ -77,7 +79,13 @@ class PrefectRun(ChainRun):
             yield work
             self._ids_done += len(work.page.ids)
             if self._ids_done < IDS_IN_TASKS or work.number % _PAGES_BETWEEN_CHECKS == 0:
-                heed_cancellation(self)
+                self.heed_prefect()
+
+    def heed_prefect(self) -> None:
+        """Stop the run if a person has paused or cancelled its flow run."""
+        self.halted = self.halted or halted_state(self.flow_run_id)
+        if self.halted:
+            self.stop_requested = True
 
     def attempt(self, work: Work) -> None:
         attempt_page(self, work, try_without_task=self._ids_done >= IDS_IN_TASKS)

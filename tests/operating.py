@@ -7,7 +7,8 @@ import tempfile
 import threading
 import time
 import uuid
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import quote, urlencode
@@ -18,6 +19,7 @@ import pytest
 from psycopg.conninfo import conninfo_to_dict
 
 from slowwave import Workspace, services
+from slowwave.deployments.connection import prefect_connection
 from slowwave.settings import load_settings
 
 NEVER_SOON = 'schedule = "0 0 29 2 *"'
@@ -96,6 +98,28 @@ def held_in_a_page(agent):
         yield lambda: eventually(lambda: gate.store.rows(waiting))
 
 
+@contextmanager
+def hanging(folder):
+    """In this process, each look at the folder or into it blocks until the block ends, as on a dead network mount."""
+    back = threading.Event()
+
+    def blocking(real):
+        def call(path=".", *arguments, **options):
+            if isinstance(path, str | Path) and Path(path).is_relative_to(folder):
+                assert back.wait(120), "something waited for the mount"
+            return real(path, *arguments, **options)
+
+        return call
+
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("stat", "lstat", "open", "access", "scandir", "listdir"):
+            patch.setattr(os, name, blocking(getattr(os, name)))
+        try:
+            yield
+        finally:
+            back.set()
+
+
 class PrefectApi:
     def __init__(self, environment=None):
         """Of the local server, unless another's variables are given."""
@@ -134,6 +158,29 @@ class PrefectApi:
     def cancel(self, flow_run_id):
         """What the UI's Cancel button sends."""
         self.call("POST", f"/flow_runs/{flow_run_id}/set_state", {"state": {"type": "CANCELLING"}, "force": True})
+
+    def pause(self, flow_run_id):
+        """What the UI's Pause button sends."""
+        details = {"pause_timeout": (datetime.now(UTC) + timedelta(hours=1)).isoformat(), "pause_reschedule": True}
+        state = {"type": "PAUSED", "name": "Suspended", "state_details": details}
+        self.call("POST", f"/flow_runs/{flow_run_id}/set_state", {"state": state, "force": True})
+
+    def retry(self, flow_run_id):
+        """What the UI's Retry button sends."""
+        state = {"type": "SCHEDULED", "name": "AwaitingRetry"}
+        self.call("POST", f"/flow_runs/{flow_run_id}/set_state", {"state": state, "force": True})
+
+    def carry_out(self, flow_run_id):
+        """Run a deployment's flow run as Prefect's engine does in a runner, and return the state that it ends in."""
+        self.call("POST", f"/flow_runs/{flow_run_id}/set_state", {"state": {"type": "PENDING"}, "force": True})
+        with prefect_connection():
+            from prefect.exceptions import Pause
+            from prefect.flow_engine import load_flow, load_flow_run, run_flow
+
+            flow_run = load_flow_run(flow_run_id)
+            with suppress(Pause):
+                run_flow(load_flow(flow_run), flow_run=flow_run, return_type="state")
+        return self.state(flow_run_id)
 
     def switch(self, deployment_name, *, on):
         """The switch on a deployment's schedule."""

@@ -15,7 +15,7 @@ from editing import FIRST_ENTRIES, STUDIO, answer_to, command_for, retire, write
 from editing import edit as edit_until_done
 from fastapi.testclient import TestClient
 from ordeals import Ordeal, Story
-from support import START, Agent, codes
+from support import START, Agent, codes, dream_of_job
 from two_nights import before_the_second_night
 from victims import Victim, kill
 
@@ -27,9 +27,10 @@ from slowwave.interfaces.web import access
 from slowwave.interfaces.web.app import create_app
 from slowwave.links import DREAM
 from slowwave.notes.embedding import Embedder
-from slowwave.scheduling import batch, queue
+from slowwave.scheduling import queue
 from slowwave.scheduling.due import queue_due_dreams
 from slowwave.scheduling.quiet import whole_dream
+from slowwave.scheduling.worker import Worker
 from slowwave.settings import load_settings
 from slowwave.store import tokens
 from slowwave.store.access import open_database
@@ -120,7 +121,6 @@ def fleet(folder, patch):
         _dream(name)
     noting.note("2026-03-10.md", "- Always lock the side gate.\n")
     writing.write([{"action": "create", "text": "Alice never eats fish.", "rationale": "test"}])
-    patch.setattr(batch, "open_dream", partial(open_dream, now=tonight))
 
     def queue_due():
         with open_database() as connection:
@@ -131,7 +131,7 @@ def fleet(folder, patch):
             queue_due()
         except ServiceError:  # A fleet looks again a quarter of an hour later.
             queue_due()
-        own = batch.Batch(settings, DREAM)
+        own = Worker(settings, partial(dream_of_job, now=tonight))
         statuses = {result.status for job in own.jobs() if (result := own.run(job))}
         with open_database() as connection:
             return statuses <= {"completed"} and not queue.count(connection, most=1)

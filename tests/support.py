@@ -15,6 +15,7 @@ from pathlib import Path
 from slowwave import Workspace, links
 from slowwave.chain import Chain, ChainRun
 from slowwave.dream import open_dream
+from slowwave.scheduling.quiet import whole_dream
 from slowwave.store.runs.stage import Options
 
 COMMAND = str(Path(sys.executable).with_name("slowwave"))
@@ -55,6 +56,12 @@ def as_ordinary_user(folder):
         yield
     finally:
         os.seteuid(0)
+
+
+def dream_of_job(job, now=None):
+    """Run a queued job's dream as the dream flow does, but without Prefect's server."""
+    with open_dream(job.workspace.name, now, changes=True, for_run=True) as dream:
+        return whole_dream(ChainRun(dream, links.DREAM))
 
 
 class Agent:

@@ -42,9 +42,9 @@ def add(connection: Connection, due_times: Mapping[int, datetime], *, requested:
     connection.execute(SQL["add"], {"rows": as_json(rows), "requested": requested})
 
 
-def count(connection: Connection, *, most: int, untried: bool = False, requested: bool = False) -> int:
-    """Count up to `most` jobs, including those that are running. Each flag narrows the count to such jobs."""
-    (row,) = connection.execute(SQL["count"], {"most": most, "untried": untried, "requested": requested})
+def count(connection: Connection, *, most: int, requested: bool = False) -> int:
+    """Count up to `most` jobs, including those that are running. With `requested`, only such jobs count."""
+    (row,) = connection.execute(SQL["count"], {"most": most, "requested": requested})
     return int(row["count"])
 
 
@@ -56,7 +56,7 @@ def state(store: Store) -> DreamState:
 def take(settings: Settings, *, requested: bool = False) -> Iterator[Job | None]:
     """Lock the next job until the block ends, or give None. With `requested`, only such jobs are considered.
 
-    Jobs that were tried before come last, so that a workspace which is slow or kills its worker delays no other.
+    Jobs that were tried before come last, so that a workspace which kills its worker delays no other.
     """
     with _own_connection(settings) as connection:
         row, parameters = None, {"requested": requested, "job_lock": Lock.JOB, "run_lock": Lock.RUN}
@@ -74,10 +74,10 @@ def blocked(settings: Settings, workspace_id: int, seconds: float) -> Iterator[N
         yield
 
 
-def finish(connection: Connection, job: Job, *, failed_in: str | None = None, error: Notice | None = None) -> None:
-    """Remove the job from the queue. If its dream failed, `failed_in` is the id of the batch."""
+def finish(connection: Connection, job: Job, error: Notice | None = None) -> None:
+    """Remove the job from the queue. `error` says why its dream could not be carried out."""
     Store(connection, job.workspace.id).execute(
-        SQL["finish"], due_at=job.due_at, now=datetime.now(UTC), batch=failed_in, error=error and as_json(error)
+        SQL["finish"], due_at=job.due_at, now=datetime.now(UTC), error=error and as_json(error)
     )
 
 
@@ -89,11 +89,6 @@ def postpone(connection: Connection, job: Job, seconds: float) -> None:
 def put_back(connection: Connection, job: Job) -> None:
     """Leave the job in the queue, and do not count this try."""
     Store(connection, job.workspace.id).execute(SQL["put_back"])
-
-
-def repeat_failures(connection: Connection, batch: str) -> None:
-    """Queue again the jobs that failed in that batch."""
-    connection.execute(SQL["repeat_failures"], {"batch": batch, "now": datetime.now(UTC)})
 
 
 @contextmanager

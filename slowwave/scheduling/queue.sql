@@ -8,7 +8,7 @@ SET due_at = greatest(jobs.due_at, excluded.due_at), requested = jobs.requested 
 -- name: count
 SELECT count(*) FROM (
     SELECT FROM jobs
-    WHERE due_at IS NOT NULL AND (tries = 0 OR NOT %(untried)s) AND (requested OR NOT %(requested)s) LIMIT %(most)s
+    WHERE due_at IS NOT NULL AND (requested OR NOT %(requested)s) LIMIT %(most)s
 ) found;
 
 -- name: state
@@ -16,7 +16,7 @@ SELECT
     CASE WHEN scope_id IN ({{running_jobs}}) THEN 'running'
         WHEN due_at IS NOT NULL AND NOT ({{job_done}}) THEN 'waiting'
         ELSE 'idle' END AS state,
-    CASE WHEN due_at IS NULL AND ({{job_failed}}) THEN error END AS error
+    CASE WHEN due_at IS NULL THEN {{job_error}} END AS error
 FROM jobs j WHERE scope_id = %(workspace)s;
 
 -- name: lock_next
@@ -43,7 +43,7 @@ RETURNING w.*, j.due_at, j.tries, j.requested, {{job_done}} AS is_done;
 -- A job that was added in the meantime has a later `due_at`, and stays.
 UPDATE jobs
 SET due_at = nullif(due_at, %(due_at)s), requested = requested AND due_at <> %(due_at)s, tries = 0,
-    ended_at = %(now)s, failed_in = %(batch)s, error = %(error)s
+    ended_at = %(now)s, error = %(error)s
 WHERE scope_id = %(workspace)s;
 
 -- name: postpone
@@ -51,6 +51,3 @@ UPDATE jobs SET retry_at = now() + make_interval(secs => %(seconds)s) WHERE scop
 
 -- name: put_back
 UPDATE jobs SET tries = greatest(tries - 1, 0) WHERE scope_id = %(workspace)s;
-
--- name: repeat_failures
-UPDATE jobs SET due_at = %(now)s, failed_in = NULL WHERE failed_in = %(batch)s;

@@ -7,6 +7,7 @@ something new, each further dream only adds a row to the runs.
 import secrets
 from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
+from functools import partial
 
 from slowwave.chain import ChainRun
 from slowwave.dream import Dream
@@ -23,12 +24,15 @@ from slowwave.store.session import session_of
 from slowwave.store.store import Lock, Store, as_json
 from slowwave.store.workspaces import Registration
 from slowwave.text import digest
+from slowwave.timeouts import in_time
 
 SQL = queries_beside(__file__)
 
 AT_ONCE = 500
 """The most workspaces in one transaction. Each takes a lock, and PostgreSQL has room for only a few thousand."""
 
+_SECONDS_TO_CHECK = 5
+"""A workspace whose files or extensions take longer to answer gets a whole dream, so that it delays no other."""
 _LONGEST_DAYS = 7
 """The longest quiet period. It bounds the wait for changes that nothing here detects, such as history growing old."""
 _STANDING_COUNTS = frozenset(
@@ -72,12 +76,16 @@ def quiet_dreams(
     periods = {
         row["id"]: row for row in connection.execute(SQL["current_periods"], {"ids": [each.id for each in among]})
     }
+    checks = {
+        each: partial(_start_if_quiet, connection, each, periods[each.id], settings, now)
+        for each in among
+        if each.id in periods
+    }
     results, rows = {}, []
-    for workspace in among:
-        period = periods.get(workspace.id)
-        if period and (dream := _open(connection, workspace, settings, now)) and _still_quiet(period, dream):
-            results[workspace.id] = result = _quiet_result(workspace, period, secrets.token_hex(4))
-            rows.append({**period, **dict(result), "started_at": dream.session.now})
+    for workspace, started_at in in_time(checks, _SECONDS_TO_CHECK).items():
+        if started_at:
+            results[workspace.id] = result = _quiet_result(workspace, periods[workspace.id], secrets.token_hex(4))
+            rows.append({**periods[workspace.id], **dict(result), "started_at": started_at})
     return {id: results[id] for id in _record(connection, rows)}
 
 
@@ -134,12 +142,16 @@ def _end_of_period(dream: Dream) -> datetime:
     return min(filter(None, [datetime.combine(day, time(), policy.zone), store.value(SQL["first_due"]), freed]))
 
 
-def _open(connection: Connection, workspace: Registration, settings: Settings, now: datetime | None) -> Dream | None:
+def _start_if_quiet(
+    connection: Connection, workspace: Registration, period: Row, settings: Settings, now: datetime | None
+) -> datetime | None:
+    """Return the time at which the workspace's quiet dream starts, or None if it needs a whole one."""
     try:
         policy = workspace.policy(settings)
-        return Dream(session_of(Store(connection, workspace.id), workspace, policy, now), policy, settings)
+        dream = Dream(session_of(Store(connection, workspace.id), workspace, policy, now), policy, settings)
     except Exception:  # Its whole dream will report this. It must not stop the other workspaces.
         return None
+    return dream.session.now if _still_quiet(period, dream) else None
 
 
 def _still_quiet(period: Row, dream: Dream) -> bool:

@@ -50,9 +50,9 @@ def open_session(
     ):
         connection = stack.enter_context(connections.borrow(url))
         workspace = workspaces.find(connection, name_or_folder)
+        policy = workspace.policy(settings)
         if changes or dry:
             _require_folder(workspace)
-        policy = workspace.policy(settings)
         changes = changes and policy.enabled and not dry
         if changes:
             workspace = workspaces.register(connection, workspace, now)

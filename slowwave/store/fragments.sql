@@ -124,11 +124,21 @@ EXISTS (
         AND status IN ('completed', 'failed') AND error IS NULL
 );
 
--- name: job_failed
--- Whether the job `j` failed, and no dream has completed since. Quiet dreams and those run by hand count too.
-j.failed_in IS NOT NULL AND NOT EXISTS (
-    SELECT FROM runs WHERE workspace_id = j.scope_id AND verb = 'dream' AND status = 'completed' AND started_at > j.ended_at
-);
+-- name: job_error
+-- Why the last job in the row `j` could not be carried out, unless a dream has completed since.
+CASE WHEN j.error IS NOT NULL AND NOT EXISTS (
+    SELECT FROM runs WHERE workspace_id = j.scope_id AND verb = 'dream' AND status = 'completed' AND finished_at > j.ended_at
+) THEN j.error END;
+
+-- name: run_status
+-- The status of the run `r`. One whose process died is stored as running until the next begins, but its lock has gone.
+CASE WHEN r.status = 'running' AND r.workspace_id NOT IN (
+    SELECT workspace_id FROM ({{held_locks}}) held WHERE lock = %(run_lock)s
+) THEN 'interrupted' ELSE r.status END;
+
+-- name: last_dream_status
+-- The status of the latest dream in the workspace `w`.
+SELECT {{run_status}} FROM runs r WHERE r.workspace_id = w.id AND r.verb = 'dream' ORDER BY r.number DESC LIMIT 1;
 
 -- name: taken_back
 -- Whether the source `s` has expired, or the owner or an application has turned its memory down.

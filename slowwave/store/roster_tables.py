@@ -81,8 +81,6 @@ class JobRow(Table, table=True):
     """After a failed try, the job is not taken again before this time."""
     error: dict[str, Any] | None = json_column()
     """Why the last job could not be carried out."""
-    failed_in: str | None = text_column()
-    """The id of the batch in which the last job failed, or None if it did not fail."""
 
 
 class FleetRow(Table, table=True):

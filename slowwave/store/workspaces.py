@@ -3,15 +3,16 @@
 import os
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import psycopg
 
-from slowwave.errors import BusyError, InputError, NotFoundError
+from slowwave.errors import BusyError, HangingError, InputError, NotFoundError
 from slowwave.policy import FILE_NAME, Policy, load_policy, stored_policy
 from slowwave.results import WorkspaceInfo
 from slowwave.settings import Settings
@@ -20,11 +21,15 @@ from slowwave.store.connections import Connection, Row
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Lock, Store, as_json
 from slowwave.text import digest, printable
+from slowwave.timeouts import in_time
 
 SQL = queries_beside(__file__)
 
 UNKNOWN = 0
 """The id given to a folder that is not registered yet. No row has it, so every query comes back empty."""
+
+SECONDS_TO_ANSWER: float = 20
+"""How long a folder may take to answer. A disk that has to spin up needs less."""
 
 MAX_NAME_LENGTH = 256
 NAME_RULE = f"Use up to {MAX_NAME_LENGTH} printable characters that do not read as a path: no '/', and no '~' in front."
@@ -47,9 +52,15 @@ class Registration:
     """The policy keys that were set for this workspace, if it has no folder."""
 
     def policy(self, settings: Settings) -> Policy:
-        if self.folder:
-            return load_policy(self.folder)
-        return stored_policy(settings.default_policy, self.policy_keys or {})
+        """Read the policy. All work on a workspace begins with this, so a folder that hangs is refused here."""
+        if self.folder is None:
+            return stored_policy(settings.default_policy, self.policy_keys or {})
+        if read := in_time({self.folder: partial(_read_policy, self.folder)}, SECONDS_TO_ANSWER):
+            return read[self.folder]
+        raise HangingError(
+            f"The folder of the workspace '{self.name}', {self.folder}, did not answer within {SECONDS_TO_ANSWER:g} "
+            "seconds. Nothing was changed. Check its mount."
+        )
 
     @property
     def reference(self) -> str:
@@ -59,6 +70,12 @@ class Registration:
     @property
     def info(self) -> WorkspaceInfo:
         return WorkspaceInfo(name=self.name, folder=str(self.folder) if self.folder else None, scheduled=self.scheduled)
+
+
+def _read_policy(folder: Path) -> Policy:
+    policy = load_policy(folder)
+    os.access(folder / policy.notes.folder, os.F_OK)  # The notes may be on a mount of their own, which hangs alone.
+    return policy
 
 
 def is_name(name: str) -> bool:
@@ -150,6 +167,12 @@ def all_known(connection: Connection) -> list[Registration]:
 
 def all_added(connection: Connection) -> list[Registration]:
     return [workspace for workspace in all_known(connection) if workspace.scheduled]
+
+
+def find_hanging(among: Iterable[Registration]) -> None:
+    """Wait for all of the folders at once, so that `policy` then refuses those that hang without a wait for each."""
+    folders = filter(None, (workspace.folder for workspace in among))
+    in_time({folder: partial(os.path.exists, folder / FILE_NAME) for folder in folders}, SECONDS_TO_ANSWER)
 
 
 def remove(connection: Connection, workspace: Registration) -> None:

@@ -23,27 +23,27 @@ def statuses(agent):
 
 
 @pytest.mark.slow
-def test_cancel_stops_the_dream_in_hand_and_retry_repeats_a_failed_one(home, tmp_path):
+def test_cancel_stops_one_dream_and_retry_mends_a_failed_one(home, tmp_path):
     with own_home(home):
         slow, faulty, sound = (added(tmp_path / name, 5 - n) for n, name in enumerate(["slow", "faulty", "sound"]))
         slowwave("deploy", "--local", "--fleet")
         api = PrefectApi()
 
-        def batches(state):
+        def dreams(state):
             return api.find(
-                "flow_runs", flows={"name": {"any_": ["batch"]}}, flow_runs={"state": {"type": {"any_": [state]}}}
+                "flow_runs", flows={"name": {"any_": ["dream"]}}, flow_runs={"state": {"type": {"any_": [state]}}}
             )
 
         with slow.fault("notes", "true", then="PERFORM pg_sleep(25)"), faulty.fault("lifecycle", "NEW.promoted"):
             assert "Fleet     3 workspaces" in slowwave("up").stdout
             eventually(lambda: slow.sql("SELECT pid FROM pg_stat_activity WHERE wait_event = 'PgSleep'"))
-            (failed,) = eventually(lambda: batches("FAILED"))
-            api.cancel(batches("RUNNING")[0]["id"])
-            eventually(lambda: batches("CANCELLED") and not Workspace.status_fleet().fleet.waiting)
+            (failed,) = eventually(lambda: dreams("FAILED"))
+            api.cancel(dreams("RUNNING")[0]["id"])
+            eventually(lambda: dreams("CANCELLED") and not Workspace.status_fleet().fleet.waiting)
         assert [statuses(agent) for agent in (slow, faulty, sound)] == [["stopped"], ["failed"], ["completed"]]
         assert [each.name for each in Workspace.status_fleet().workspaces] == ["faulty"]
 
-        api.call("POST", f"/flow_runs/{failed['id']}/set_state", {"state": {"type": "SCHEDULED"}, "force": True})
+        api.retry(failed["id"])
         eventually(lambda: api.state(failed["id"]) == "Completed")
-        assert [statuses(agent) for agent in (slow, faulty)] == [["stopped"], ["failed", "completed"]]
+        assert [statuses(agent) for agent in (slow, faulty)] == [["stopped"], ["completed"]]
         slowwave("status", "--fleet", "--check")

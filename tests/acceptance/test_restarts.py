@@ -1,15 +1,20 @@
-"""A person's clicks in Prefect's UI outlast `down` and `up`."""
+"""A person's clicks in Prefect's UI outlast `down` and `up`, and a dream that `down` cut short is made up for."""
 
 import shutil
+import signal
+import time
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from operating import PrefectApi, as_own_servers, eventually, own_home
+from operating import PrefectApi, as_own_servers, eventually, held_in_a_page, own_home
 from playwright.sync_api import sync_playwright
-from support import Agent, slowwave
+from support import Agent, codes, slowwave
 
 from slowwave import Workspace
+from slowwave.services import processes
+from slowwave.services.daemon import Daemon
 
 WALNUTS = "The owner is allergic to walnuts."
 MISS_THREE_NIGHTS = "UPDATE workspaces SET created_at = created_at - interval '3 days' WHERE id = %(workspace)s"
@@ -122,3 +127,40 @@ def test_the_same_requests_outlast_a_restart_of_the_runner_alone(environment, ad
         assert {each.name: each.switched_off for each in status.workspaces} == {paused: True, cancelled: False}
         assert api.tagged("flow_runs", paused) == []
         assert upcoming()[0]["expected_start_time"] == tomorrow["expected_start_time"]
+
+
+@pytest.mark.parametrize(
+    ("fleet", "end", "first"),
+    [
+        (False, "down", "stopped"),
+        (True, "down", "stopped"),
+        pytest.param(False, "power cut", "interrupted", marks=pytest.mark.slow),
+        pytest.param(True, "power cut", "interrupted", marks=pytest.mark.slow),
+    ],
+)
+def test_a_scheduled_dream_that_was_cut_short_is_made_up_for(environment, add, tmp_path, fleet, end, first):
+    now, name, runner = datetime.now(UTC), f"cut-{uuid.uuid4().hex[:8]}", Daemon(tmp_path / "home", "runner")
+    with as_own_servers(tmp_path / "home") as api:
+        agent = add(name, f"0 {(now.hour + 12) % 24} * * *", since=now - timedelta(days=1))
+        agent.now = None
+        Workspace.deploy(None, fleet=fleet)
+        with ThreadPoolExecutor() as pool, held_in_a_page(agent) as arrival:
+            Workspace.up()
+            arrival()
+            (cut,) = dreams(api, name, "RUNNING")
+            if end == "down":
+                pool.submit(slowwave, "down")
+                eventually(lambda: "SIGTERM received" in runner.log_file.read_text())
+                time.sleep(2)  # Nothing shows that the runner has passed the signal on.
+            else:
+                processes.send([runner.process(), *runner.process().children(recursive=True)], signal.SIGKILL)
+
+        eventually(lambda: [run.status for run in agent.workspace.runs()] == [first])
+        assert end != "down" or api.state(cut["id"]) == "Stopped"
+        assert codes(agent.workspace.status()) >= {"runner_down", "dream_overdue"}
+
+        Workspace.up()
+
+        eventually(lambda: dreams(api, name, "COMPLETED") and agent.workspace.runs()[0].status == "completed")
+        assert [run.status for run in agent.workspace.runs()] == ["completed", first]
+        assert codes(agent.workspace.status()) == set()

@@ -193,7 +193,7 @@ def test_two_workers_share_a_fleets_night_though_one_dies(environment, start_wor
             kill(*eventually(last_running))
         eventually(lambda: completed() == len(agents), 900)
 
-        shares = [api.call("POST", "/task_runs/count", {"flow_runs": {"id": {"any_": [b["id"]]}}}) for b in batches()]
+        shares = [sum(log.endswith(": completed.") for log in api.logs([batch["id"]])) for batch in batches()]
         assert sorted(shares)[-2] > 1
         for agent in agents:
             statuses = [run.status for run in agent.workspace.runs()]

@@ -44,7 +44,7 @@ def check_overdue(session: Session, policy: Policy) -> None:
 
 
 def check_last_dream(session: Session) -> None:
-    last = session.store.row(SQL["last_dream"], lock=Lock.RUN)
+    last = session.store.row(SQL["last_dream"], run_lock=Lock.RUN)
     if last and last["status"] == "interrupted":
         session.warn(
             "dream_interrupted",

@@ -6,12 +6,8 @@ SELECT coalesce((
 ), created_at) FROM workspaces WHERE id = %(workspace)s;
 
 -- name: last_dream
--- A run whose process died still says 'running' until the next one begins, but its lock has gone.
-SELECT id, error,
-    CASE WHEN status = 'running' AND NOT EXISTS (
-        SELECT FROM ({{held_locks}}) held WHERE held.lock = %(lock)s AND held.workspace_id = %(workspace)s
-    ) THEN 'interrupted' ELSE status END AS status
-FROM runs WHERE workspace_id = %(workspace)s AND verb = 'dream' ORDER BY number DESC LIMIT 1;
+SELECT id, error, {{run_status}} AS status
+FROM runs r WHERE workspace_id = %(workspace)s AND verb = 'dream' ORDER BY number DESC LIMIT 1;
 
 -- name: latest_evidence
 SELECT max(day) FILTER (WHERE kind = 'recall') AS recall, max(day) FILTER (WHERE kind = 'sighting') AS sighting

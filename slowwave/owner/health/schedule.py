@@ -8,6 +8,7 @@ from pydantic import Field
 from slowwave import cron
 from slowwave.policy import Policy
 from slowwave.results import Result
+from slowwave.store import workspaces
 from slowwave.store.connections import Connection
 from slowwave.store.queries import queries_beside
 from slowwave.store.store import Lock, Store, as_json
@@ -17,7 +18,8 @@ SQL = queries_beside(__file__)
 _WORK_POOL_KEY = "work_pool"
 _DEPLOYED_KEY = "deployed"
 _PAUSES_KEY = "pauses"
-DEPLOYMENT_KEYS = (_WORK_POOL_KEY, _DEPLOYED_KEY, _PAUSES_KEY)
+_RUNNER_SEEN_KEY = "runner_seen"
+DEPLOYMENT_KEYS = (_WORK_POOL_KEY, _DEPLOYED_KEY, _PAUSES_KEY, _RUNNER_SEEN_KEY)
 
 
 class WorkPool(Result):
@@ -75,6 +77,11 @@ def deploy_fleet(connection: Connection, pool: WorkPool | None) -> None:
 
 
 def delete_fleet(connection: Connection) -> None:
+    """End the fleet. Each workspace takes over its pauses, so that none starts to dream for that reason alone."""
+    if (fleet := fleet_of(connection)) and fleet.pauses != Pauses():
+        for workspace in workspaces.all_added(connection):
+            store = Store(connection, workspace.id)
+            save_pauses(store, own_pauses(store).combined_with(fleet.pauses))
     connection.execute(SQL["delete_fleet"])
 
 
@@ -117,6 +124,26 @@ def set_work_pool(store: Store, pool: WorkPool | None) -> None:
 def save_deployment(store: Store, pool: WorkPool | None) -> None:
     set_work_pool(store, pool)
     store.save(_DEPLOYED_KEY, True)
+    save_runner_seen(store)
+
+
+def save_runner_seen(store: Store) -> None:
+    """Record that a runner has just taken the workspace on, or started one of its runs."""
+    store.save(_RUNNER_SEEN_KEY, datetime.now(UTC))
+
+
+def needs_runner(store: Store) -> bool:
+    """Tell whether the workspace's dreams depend on the local runner, and not on a work pool or the owner's own cron.
+
+    A cron shows in dreams that completed without the runner. After the runner has served the workspace, it takes such
+    dreams on two days, since one may have been started by hand while the runner was dead.
+    """
+    if work_pool(store):
+        return False
+    if fleet_of(store.connection):
+        return True
+    days = store.value(SQL["days_with_dreams"], since=store.saved(_RUNNER_SEEN_KEY))
+    return bool(days < (2 if is_deployed(store) else 1))
 
 
 def is_deployed(store: Store) -> bool:

@@ -1,13 +1,18 @@
 -- name: last_attempt
--- When the latest dream began that ran to its end; without one, when the workspace became known.
+-- When the latest dream began that ran to its end, even with failed pages. If none did, when the workspace was added.
 SELECT coalesce(
     (
         SELECT max(started_at) FROM runs
         WHERE workspace_id = %(workspace)s AND verb = 'dream' AND status IN ('completed', 'failed')
-            AND started_at <= %(now)s
+            AND error IS NULL AND started_at <= %(now)s
     ),
     created_at
 ) FROM workspaces WHERE id = %(workspace)s;
+
+-- name: days_with_dreams
+SELECT count(DISTINCT started_at::date) FROM runs
+WHERE workspace_id = %(workspace)s AND verb = 'dream' AND status = 'completed'
+    AND started_at > coalesce(%(since)s::timestamptz, '-infinity');
 
 -- name: is_dreaming
 SELECT verb = 'dream' AND status = 'running' FROM runs WHERE workspace_id = %(workspace)s ORDER BY number DESC LIMIT 1;

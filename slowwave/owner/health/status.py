@@ -34,6 +34,8 @@ class WorkspaceStatus(WorkspaceInfo):
     switched_off: bool = False
     """Whether a person has paused it, or switched its schedule off in Prefect."""
     work_pool: str | None = None
+    needs_runner: bool = False
+    """Whether its next dream depends on the runner of `slowwave up`, and not on a work pool or your own cron."""
     last_success: datetime | None = None
     """When its latest completed dream ended."""
     next_run: datetime | None = None

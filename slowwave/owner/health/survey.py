@@ -7,10 +7,10 @@ from datetime import datetime
 
 from slowwave import services
 from slowwave.dream import Dream, open_dream
-from slowwave.errors import FileError, InputError
+from slowwave.errors import FileError, HangingError, InputError
 from slowwave.hosts import CONNECTED_KEY, spool
 from slowwave.owner.health import checks
-from slowwave.owner.health.schedule import next_dream, pauses_in_force, work_pool
+from slowwave.owner.health.schedule import needs_runner, next_dream, pauses_in_force, work_pool
 from slowwave.owner.health.status import Budget, Connection, FleetStatus, Status, WorkspaceStatus
 from slowwave.pipeline.ingest.notes import Scan
 from slowwave.pipeline.memory_file import layout
@@ -32,9 +32,9 @@ SQL = queries_beside(__file__)
 def survey(examined: list[WorkspaceStatus], of_services: list[Notice], fleet: FleetStatus | None = None) -> Status:
     found = services.addresses(load_settings())
     warnings = [Notice(code=n.code, message=f"{w.name}: {n.message}") for w in examined for n in w.warnings]
-    needs_runner = any(w.next_run and not w.work_pool for w in examined)
-    needs_runner |= bool(fleet and not (fleet.work_pool or fleet.switched_off))
-    if needs_runner and not (found.runner_running and found.prefect_running):
+    is_needed = any(w.needs_runner for w in examined)
+    is_needed |= bool(fleet and not (fleet.work_pool or fleet.switched_off))
+    if is_needed and not (found.runner_running and found.prefect_running):
         down = "Prefect does not answer" if found.runner_running else "The runner is down"
         message = f"{down}, so no scheduled dream can start. Run `slowwave up`."
         warnings.insert(0, Notice(code="runner_down", message=message))
@@ -47,7 +47,8 @@ def examine_or_warn(workspace: Registration, now: datetime | None) -> WorkspaceS
         with open_dream(workspace.name, now) as dream:
             return examine(dream)
     except (InputError, FileError) as error:
-        warning = Notice(code="policy_invalid", message=printable(str(error)))
+        code = "folder_missing" if isinstance(error, HangingError) else "policy_invalid"
+        warning = Notice(code=code, message=printable(str(error)))
     with open_database() as database:
         said = pauses_in_force(Store(database, workspace.id))
     return WorkspaceStatus(**dict(workspace.info), switched_off=said.switched_off, warnings=[warning])
@@ -59,6 +60,7 @@ def examine(dream: Dream) -> WorkspaceStatus:
     failed_pages = [page for run in runs for page in history.failed_pages(session, run)]
     dreams = workspace.scheduled and policy.enabled
     pool, budget = work_pool(store), None
+    next_run = next_dream(store, policy, session.now) if dreams else None
     if dreams:
         checks.check_overdue(session, policy)
     if policy.enabled:
@@ -73,7 +75,8 @@ def examine(dream: Dream) -> WorkspaceStatus:
         switched_off=pauses_in_force(store).switched_off,
         work_pool=pool.name if pool else None,
         last_success=store.value(SQL["last_success"]),
-        next_run=next_dream(store, policy, session.now) if dreams else None,
+        needs_runner=bool(next_run) and needs_runner(store),
+        next_run=next_run,
         failed_pages=failed_pages,
         budget=budget,
         connection=_connection(session),

@@ -37,9 +37,11 @@ from slowwave.store import memories, withheld, workspaces
 from slowwave.store.runs import history
 from slowwave.store.runs.run import Work
 from slowwave.store.session import Session
+from slowwave.text import digest
 
 _SECONDS_BETWEEN_UPDATES = 2
 _RANKS_SHOWN = 100
+_SECRETS_SOUGHT_KEY = "secrets_sought"
 
 
 def show_ranking(run: ChainRun) -> None:
@@ -80,7 +82,11 @@ def delete_reports_of_secrets(session: Session) -> None:
     """Delete the artifacts that quote a withheld secret. Every run does this, in case an earlier one was cut short."""
     if secrets := withheld.wordings(session.store):
         quotes = partial(shows_in_artifact, Traces(secrets))
-        delete_quotations(session.workspace, history.recorded_flow_runs(session.store), quotes)
+        # Artifacts that have outlived their flow run take long to find on a large server, so that is done once.
+        these = digest(tag_of(session.workspace), *sorted(secrets))
+        is_new = session.store.saved(_SECRETS_SOUGHT_KEY) != these
+        delete_quotations(session.workspace, history.recorded_flow_runs(session.store), quotes, orphans_too=is_new)
+        session.store.save(_SECRETS_SOUGHT_KEY, these)
 
 
 def report_of(dream: Dream, result: RunResult) -> str:

@@ -40,11 +40,6 @@ def tag_of(workspace: Registration) -> str:
     return _tag_of_place(workspace) if workspace.id == UNKNOWN else _tag(workspace.salt, str(workspace.id))
 
 
-def task_name(workspace: Registration) -> str:
-    """Return the name of the workspace's task in a batch. It includes the tag, so no other workspace has the same."""
-    return f"dream {workspace.name} ({tag_of(workspace)})"
-
-
 def runs_of(workspace: Registration, **conditions: object) -> FlowRunFilter:
     return FlowRunFilter.model_validate({"tags": {"any_": _tags_of(workspace)}, **conditions})
 
@@ -79,14 +74,18 @@ def clear_artifacts(client: SyncPrefectClient, flow_runs: Collection[UUID]) -> N
     _delete_artifacts(client, _artifacts(client, flow_run_id={"any_": list(flow_runs)}))
 
 
-def delete_quotations(workspace: Registration, recorded: Collection[str], quotes: Callable[[object], bool]) -> None:
+def delete_quotations(
+    workspace: Registration, recorded: Collection[str], quotes: Callable[[object], bool], *, orphans_too: bool = True
+) -> None:
     """Delete the workspace's artifacts that quote a text, and the flow runs whose logs do.
 
-    Prefect can delete a log only with its flow run.
+    Prefect can delete a log only with its flow run. `orphans_too` includes artifacts whose flow run was deleted.
     """
     with get_client(sync_client=True) as client:
         ours = _ids(client, runs_of(workspace))
-        _delete_artifacts(client, (a for a in _artifacts_of(client, workspace, ours, recorded) if quotes(a.data)))
+        attached = (each for part in _in_parts(ours) for each in _artifacts(client, flow_run_id={"any_": part}))
+        artifacts = _artifacts_of(client, workspace, ours, recorded) if orphans_too else attached
+        _delete_artifacts(client, (artifact for artifact in artifacts if quotes(artifact.data)))
         # Only warnings and errors have ever held more than counts and ids.
         logs = (every(client.read_logs, log_filter=part) for part in _log_filters(ours, logging.WARNING))
         _delete_flow_runs(client, {log.flow_run_id for part in logs for log in part if quotes(log.message)})
@@ -97,7 +96,8 @@ def delete_history(workspace: Registration, recorded: Collection[str]) -> None:
         ours = _ids(client, runs_of(workspace))
         _delete_artifacts(client, _artifacts_of(client, workspace, ours, recorded))
         _delete_flow_runs(client, ours)
-        in_batches = TaskRunFilter.model_validate({"name": {"any_": [task_name(workspace)]}})
+        # The batches of an earlier release, which are kept for a month, have a task of this name.
+        in_batches = TaskRunFilter.model_validate({"name": {"any_": [f"dream {workspace.name} ({tag_of(workspace)})"]}})
         found = every(client.read_task_runs, task_run_filter=in_batches, sort=TaskRunSort.ID_DESC)
         delete_each(client.delete_task_run, [each.id for each in found])
 

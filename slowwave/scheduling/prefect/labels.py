@@ -6,6 +6,7 @@ from prefect.context import FlowRunContext, TagsContext
 
 from slowwave.scheduling.prefect.history import tag_of
 from slowwave.store.session import Session
+from slowwave.store.workspaces import Registration
 from slowwave.text import digest
 
 TAG = "slowwave"
@@ -27,6 +28,11 @@ def label_of(name: str) -> str:
     return plain if plain == name != CATCH_UP_TAG else f"{plain}~{digest(name)[:12]}"
 
 
+def tags_of(workspace: Registration) -> list[str]:
+    """Return the tags of a workspace's flow runs: one for people, and one that survives a rename."""
+    return [label_of(workspace.name), tag_of(workspace)]
+
+
 def untagged_tasks() -> TagsContext:
     """Keep the flow's tags off its tasks: for each tagged task, Prefect opens a connection and leaks a megabyte."""
     return TagsContext(current_tags=set())
@@ -38,5 +44,5 @@ def label_flow_run(session: Session, verb: str) -> None:
     assert context is not None and context.flow_run is not None, "called from a flow"
     flow_run = context.flow_run
     flow_run.name = f"{verb} {session.workspace.name} {session.today}"
-    flow_run.tags = sorted({*flow_run.tags, label_of(session.workspace.name), tag_of(session.workspace)})
+    flow_run.tags = sorted({*flow_run.tags, *tags_of(session.workspace)})
     context.client.update_flow_run(flow_run.id, name=flow_run.name, tags=flow_run.tags)

@@ -1,23 +1,24 @@
-"""Reading what a person has switched off or cancelled in Prefect, so that such runs are skipped or stopped."""
+"""Reading what a person has switched off, paused or cancelled in Prefect, so that such runs are skipped or stopped."""
 
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, nullcontext, suppress
 from datetime import UTC, datetime
+from typing import Any
 from uuid import UUID
 
-from prefect import get_client
+from prefect import State, get_client, runtime
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.filters import FlowFilter, FlowRunFilter
 from prefect.client.schemas.objects import FlowRun, StateType
 from prefect.client.schemas.responses import DeploymentResponse
 from prefect.client.schemas.sorting import FlowRunSort
 from prefect.context import FlowRunContext
-from prefect.exceptions import ObjectNotFound
+from prefect.exceptions import ObjectNotFound, Pause
+from prefect.states import Suspended
 
-from slowwave.owner.health.schedule import wait_for_workspace
+from slowwave.owner.health.schedule import save_runner_seen, wait_for_workspace
 from slowwave.scheduling.prefect.history import delete_each, every
 from slowwave.scheduling.prefect.labels import CATCH_UP_TAG, DISABLED_TAG, TAG
-from slowwave.store.runs.run import Run
 from slowwave.store.store import Store
 
 _CANCELLED = {"type": {"any_": [StateType.CANCELLING, StateType.CANCELLED]}}
@@ -34,6 +35,7 @@ def reason_to_skip(store: Store, verb: str) -> str | None:
     if context is None or (flow_run := context.flow_run) is None or flow_run.deployment_id is None:
         return None
     unattended = is_automatic(flow_run, runs_so_far=1)
+    save_runner_seen(store)
     due = flow_run.expected_start_time if unattended and verb == "dream" else None
     if not wait_for_workspace(store, due):
         return "Another dream has done this one's work."
@@ -92,13 +94,34 @@ def leave_one_waiting(client: SyncPrefectClient, deployment_id: UUID) -> bool:
     return bool(waiting)
 
 
-def is_cancelled(flow_run_id: str | None) -> bool:
-    cancelled = FlowRunFilter.model_validate({"id": {"any_": [flow_run_id]}, "state": _CANCELLED})
+def halted_state(flow_run_id: str | None) -> State[Any] | None:
+    """Return the flow run's state if a person has paused or cancelled it."""
+    halted = {"type": {"any_": [StateType.PAUSED, StateType.CANCELLING, StateType.CANCELLED]}}
+    query = FlowRunFilter.model_validate({"id": {"any_": [flow_run_id]}, "state": halted})
     with get_client(sync_client=True) as client:
-        return bool(client.read_flow_runs(flow_run_filter=cancelled))
+        return next((flow_run.state for flow_run in client.read_flow_runs(flow_run_filter=query)), None)
 
 
-def heed_cancellation(run: Run) -> None:
-    """Stop the run if its flow run was cancelled. Prefect itself signals only the runs of a runner or worker."""
-    if not run.cancelled and is_cancelled(run.flow_run_id):
-        run.cancelled = run.stop_requested = True
+@contextmanager
+def hiding_pauses() -> Iterator[None]:
+    """Keep a pause of the current flow run from the tasks and flows within the block, and theirs from it.
+
+    Prefect would raise it at the start of the next task, and so break a run off before it has recorded its end.
+    """
+    context, field = FlowRunContext.get(), "flow_run_suspension_request"
+    with context.model_copy(update={field: type(getattr(context, field))()}) if context else nullcontext():
+        yield
+
+
+def leave_if_paused(halted: State[Any]) -> None:
+    """If the current flow run was halted by a pause, leave it without a final state, so that Resume can continue it."""
+    if not halted.is_paused():
+        return
+    id = runtime.flow_run.get_id()
+    if (state := halted_state(id)) and state.is_paused():
+        # Heartbeats went on while the page finished. Unless an event follows the last, the run is taken for dead.
+        message = "Paused after a page. Resume goes on from there."
+        with get_client(sync_client=True) as client:
+            again: State[Any] = Suspended(message=message, pause_expiration_time=state.state_details.pause_timeout)
+            client.set_flow_run_state(UUID(id), again, force=True)
+    raise Pause(state=halted)

@@ -1,12 +1,13 @@
 """Reads the stored history of runs."""
 
+import secrets
 from collections.abc import Sequence
 
 from slowwave.errors import InputError, NotFoundError
 from slowwave.results import Decision, FailedPage, RunRecord, RunResult
 from slowwave.store.queries import queries_beside
 from slowwave.store.session import Session
-from slowwave.store.store import Store
+from slowwave.store.store import Lock, Store, as_json
 from slowwave.store.workspaces import in_shell
 from slowwave.text import one_line
 
@@ -22,8 +23,20 @@ _RENAMED_STAGES = {"edits": "hand edits", "tidy": "leftovers"} | {
 
 def recent_runs(session: Session, limit: int) -> list[RunRecord]:
     """Return the workspace's latest runs, newest first."""
-    rows = session.store.rows(SQL["recent"], limit=limit)
+    rows = session.store.rows(SQL["recent"], limit=limit, run_lock=Lock.RUN)
     return [RunRecord(**row, failed_pages=failed_pages(session, row["id"])) for row in rows]
+
+
+def record_failed_start(store: Store, result: RunResult, flow_run_id: str) -> None:
+    """Record a flow run that failed before its run could begin, unless it has a row already."""
+    store.execute(
+        SQL["failed_start"],
+        run=secrets.token_hex(4),
+        verb=result.verb,
+        error=result.warnings[0].message,
+        counts=as_json(result.counts),
+        flow_run=flow_run_id,
+    )
 
 
 def recorded_result(session: Session, run_id: str) -> tuple[RunResult, str | None]:

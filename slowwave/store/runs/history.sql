@@ -1,6 +1,15 @@
 -- name: recent
-SELECT id, verb, status, started_at, finished_at, counts, warnings, error FROM runs
+SELECT id, verb, {{run_status}} AS status, started_at, finished_at, counts, warnings, error FROM runs r
 WHERE workspace_id = %(workspace)s ORDER BY number DESC LIMIT %(limit)s;
+
+-- name: failed_start
+INSERT INTO runs (
+    workspace_id, id, number, verb, status, error, flow_run_id, started_at, finished_at, finished_stages, counts, warnings
+)
+SELECT %(workspace)s, %(run)s, coalesce(max(number), 0) + 1, %(verb)s, 'failed', %(error)s, %(flow_run)s, now(), now(),
+    '{}', %(counts)s, '[]'
+FROM runs WHERE workspace_id = %(workspace)s
+HAVING count(*) FILTER (WHERE flow_run_id = %(flow_run)s) = 0;
 
 -- name: failed_pages
 SELECT number AS id, stage, ids, error FROM pages

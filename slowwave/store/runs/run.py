@@ -57,7 +57,6 @@ class Run:
         self.stop_requested = False
         """Set from a signal handler. The current page finishes, and no other starts."""
         session.should_stop = lambda: self.stop_requested
-        self.cancelled = False
         self.is_resumed = False
         self.flow_run_id = flow_run_id
         self.failed_pages: list[FailedPage] = []
@@ -115,10 +114,6 @@ class Run:
             except PageError as error:
                 if not tries_again(error):
                     raise
-
-    def reason_to_stop(self) -> str | None:
-        """Say why the run should stop before its next page, or return None."""
-        return "on request" if self.stop_requested else None
 
     def commit(self, work: Work) -> Counter[str]:
         """Do one page, and return what it counted."""
@@ -186,9 +181,9 @@ class Run:
     def _work(self, stage: Stage) -> Iterator[Work]:
         """Yield what is left of a stage, until the run is told to stop."""
         for work in self._pages_left(stage):
-            if reason := self.reason_to_stop():
+            if self.stop_requested:
                 self._stopped = True
-                self.session.warn("stopped", f"Stopped {reason}, before {work}. The next run goes on from there.")
+                self.session.warn("stopped", f"Stopped on request, before {work}. The next run goes on from there.")
                 return
             yield work
 

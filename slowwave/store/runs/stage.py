@@ -4,8 +4,9 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 
-from slowwave.errors import FileError, PageError
+from slowwave.errors import FileError, InputError, PageError
 from slowwave.results import FailedPage
 from slowwave.store.store import Store
 
@@ -23,10 +24,18 @@ class Options:
     ask_editor: bool = True
     tidy: bool = False
     """Move passages out of an outgrown file whatever the policy says, since the owner will review the result."""
-    run_id: str = ""
+    run_id: str | None = None
     """If set, only the failed pages of that run are done."""
     page: int | None = None
     """If set too, only that one failed page is done."""
+
+
+def check_parameters(page_size: int | None, now: datetime | None) -> None:
+    """Refuse a page size or a time that no run can work with, whichever interface it came through."""
+    if page_size is not None and page_size < 1:
+        raise InputError(f"A page of {page_size} memories cannot be. Give a page size of 1 or more.")
+    if now is not None and not 1970 <= now.year <= 3000:
+        raise InputError(f"{now.isoformat()} is not a time between 1970 and 3000. Give another, or none.")
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,6 @@ from operating import as_own_servers
 from support import RELEASES
 
 from slowwave import Workspace
-from slowwave.deployments.connection import prefect_connection
 
 GATE = "Always lock the side gate."
 NIGHTLY = "dream/kept-nightly"
@@ -38,14 +37,7 @@ def register(api, full_name, stored):
 
 
 def carry_out(api, full_name, **body):
-    """Run a deployment as Prefect's engine does in a runner or worker, and return the state that it ends in."""
-    id = api.start(full_name, state={"type": "PENDING"}, **body)
-    with prefect_connection():
-        from prefect.flow_engine import load_flow, load_flow_run, run_flow
-
-        flow_run = load_flow_run(id)
-        run_flow(load_flow(flow_run), flow_run=flow_run, return_type="state")
-    return api.state(id)
+    return api.carry_out(api.start(full_name, **body))
 
 
 @pytest.mark.parametrize("owner", ["runner", "work pool"])
@@ -81,6 +73,7 @@ def test_each_kept_form_runs_with_all_of_its_fields(agent, api, release):
 def test_a_kept_fleet_dreams_and_keeps_its_deployments(agent, api):
     stored = json.loads((RELEASES / "b9b91d3" / "deployments.json").read_bytes())["fleet"]
     Workspace.deploy(None, fleet=True)
+    api.call("DELETE", f"/deployments/{api.call('GET', '/deployments/name/dream/fleet')['id']}")  # It had none.
     kept = {full_name: register(api, full_name, deployment)["id"] for full_name, deployment in stored.items()}
 
     for full_name in ("roll-call/fleet", "batch/fleet"):

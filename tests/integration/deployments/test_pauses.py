@@ -46,19 +46,6 @@ class Site:
         self.api.call("POST", f"/deployments/{self.deployment['id']}/schedule", {})
         return self.waiting("auto-scheduled")
 
-    def carry_out(self, flow_run_id):
-        """As a runner's process does. Returns the state that it ends in."""
-        self.api.call("POST", f"/flow_runs/{flow_run_id}/set_state", {"state": {"type": "PENDING"}, "force": True})
-        with prefect_connection():
-            from prefect import get_client
-            from prefect.flow_engine import run_flow
-
-            from slowwave import flows
-
-            with get_client(sync_client=True) as client:
-                run_flow(flows.dream, client.read_flow_run(flow_run_id), {"workspace": self.name}, return_type="state")
-        return self.api.state(flow_run_id)
-
     def status(self):
         return Workspace(self.name).status().workspaces[0]
 
@@ -82,7 +69,7 @@ def test_a_schedule_that_is_switched_off_stays_off_and_owes_no_dream(site, switc
     assert codes(site.status()) == {"dream_overdue"}
     (late,) = site.waiting("catch-up")
     turn(on=False)
-    assert site.carry_out(late["id"]) == "Skipped"
+    assert site.api.carry_out(late["id"]) == "Skipped"
 
     for enabled in ("false", "true"):
         site.agent.policy(f'enabled = {enabled}\nschedule = "30 {site.hour} * * *"')
@@ -117,7 +104,7 @@ def test_cancelled_dreams_stay_cancelled_also_on_a_work_pool(site):
     site.restart(WorkPool(name=site.name))
     twin = site.upcoming()[0]
     assert twin["expected_start_time"] == tonight["expected_start_time"]
-    assert (site.carry_out(twin["id"]), site.waiting("catch-up")) == ("Skipped", [])
+    assert (site.api.carry_out(twin["id"]), site.waiting("catch-up")) == ("Skipped", [])
 
     site.api.switch(site.nightly, on=False)
     site.restart()

@@ -1,7 +1,8 @@
-"""Finding the due workspaces, the queue and batches, without Prefect, in a database of their own."""
+"""Finding the due workspaces, the queue and its workers, without Prefect, in a database of their own."""
 
 import os
 import shutil
+import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
@@ -10,21 +11,21 @@ from zoneinfo import ZoneInfo
 
 import psycopg
 import pytest
-from operating import as_own_servers
-from support import Agent, codes
+from operating import as_own_servers, eventually, hanging
+from support import Agent, codes, dream_of_job
 
 from slowwave import Workspace
 from slowwave.errors import ServiceError
 from slowwave.interfaces.web import dreams
 from slowwave.interfaces.web.errors import RefusedError
-from slowwave.links import DREAM
 from slowwave.owner.health.schedule import delete_fleet, deploy_fleet, save_fleet_switch
 from slowwave.pipeline.ingest import notes
-from slowwave.scheduling import batch, queue
-from slowwave.scheduling.batch import Batch
+from slowwave.scheduling import queue
 from slowwave.scheduling.due import queue_due_dreams
 from slowwave.scheduling.status import suspects
+from slowwave.scheduling.worker import Worker
 from slowwave.settings import load_settings
+from slowwave.store import workspaces
 from slowwave.store.access import open_database
 from slowwave.store.store import Lock
 
@@ -61,8 +62,8 @@ def queue_due(**later):
     return counts["quiet"], counts["queued"]
 
 
-def work(**options):
-    own = Batch(load_settings(), DREAM, **options)
+def work(dream=dream_of_job):
+    own = Worker(load_settings(), dream)
     return [(result.workspace, result.status) for job in own.jobs() if (result := own.run(job))]
 
 
@@ -157,22 +158,32 @@ def test_a_dream_by_hand_makes_up_for_a_failed_job(add):
         assert suspects(connection, datetime.now(UTC)) == []
 
 
-def test_two_batches_share_the_queue_and_a_full_one_leaves_the_rest(add):
-    agents = [add(f"host-{number}") for number in range(6)]
+def test_two_workers_share_the_queue(add):
+    agents, both = [add(f"host-{number}") for number in range(4)], threading.Barrier(2, timeout=120)
     queue_due()
     with ThreadPoolExecutor() as pool:
-        shares = list(pool.map(lambda _: work(size=2), range(2)))
+        shares = list(pool.map(work, [lambda job: (both.wait(), dream_of_job(job))[1]] * 2))
     assert [len(share) for share in shares] == [2, 2]
-    assert len(work()) == 2
-    assert [statuses(agent) for agent in agents] == [["completed"]] * 6
+    assert [statuses(agent) for agent in agents] == [["completed"]] * 4
 
 
-def test_a_long_dream_lets_the_others_go_first(add, monkeypatch):
-    huge, _ = add("huge", hours_ago=3), add("small")
-    monkeypatch.setattr(batch, "_FIRST_TRY_SECONDS", 0)
+@pytest.mark.parametrize("mount", [".", "memory"])
+def test_a_mount_that_hangs_holds_up_no_other_workspace(add, monkeypatch, mount):
+    hung, still, busy = add("hung", hours_ago=3), add("still"), add("busy")
     queue_due()
-    assert work() == [("small", "completed"), ("huge", "completed")]
-    assert statuses(huge) == ["stopped", "completed"]
+    work()
+    busy.note("more.md", "- Invoices go out on the 5th.\n")
+    monkeypatch.setattr(workspaces, "SECONDS_TO_ANSWER", 3)
+
+    with hanging(hung.folder / mount):
+        assert queue_due(hours=24) == (1, 2)
+        assert work() == [("busy", "completed"), ("hung", "failed")]
+        assert "did not answer" in dreams.state(Workspace("hung")).error.message
+        found = {each.name: codes(each) for each in Workspace.status_all().workspaces}
+        assert found == {"busy": set(), "hung": {"folder_missing"}, "still": set()}
+
+    assert eventually(lambda: Workspace.status_all().workspaces[1].enabled)
+    assert "quiet" in still.workspace.runs()[0].counts
 
 
 def test_a_busy_workspace_waits_for_a_later_batch_and_a_dream_by_hand_does_a_jobs_work(add):
@@ -198,10 +209,9 @@ def test_one_that_keeps_killing_its_worker_is_given_up_for_the_night(add):
 
 
 def test_a_job_that_met_a_passing_fault_is_not_taken_before_its_delay(add, monkeypatch):
-    agent, own = add("unlucky"), Batch(load_settings(), DREAM)
+    agent, own = add("unlucky"), Worker(load_settings(), Mock(side_effect=lost_connection()))
     queue_due()
     monkeypatch.setattr("slowwave.store.runs.retries.DELAYS", [3600] * 3)
-    monkeypatch.setattr(Batch, "dream", Mock(side_effect=lost_connection()))
     with queue.take(own.settings) as job:
         assert own.run(job) is None
     with queue.take(own.settings) as job:
@@ -213,8 +223,7 @@ def test_a_batch_waits_for_its_retries_and_keeps_the_last_error_until_a_dream_co
     agent, failing = add("unlucky"), Mock(side_effect=lost_connection())
     queue_due()
     monkeypatch.setattr("slowwave.store.runs.retries.DELAYS", [0.1] * 3)
-    monkeypatch.setattr(Batch, "dream", failing)
-    assert work() == [("unlucky", "failed")]
+    assert work(failing) == [("unlucky", "failed")]
     assert failing.call_count == 4
     assert (state(agent).state, state(agent).error.code) == ("idle", "service_unavailable")
     agent.run()
@@ -222,12 +231,13 @@ def test_a_batch_waits_for_its_retries_and_keeps_the_last_error_until_a_dream_co
 
 
 def test_a_request_during_a_dream_gets_another_even_if_the_workspace_is_paused(add):
-    agent, own = add("asked"), Batch(load_settings(), DREAM)
+    agent = add("asked")
+    own = Worker(load_settings(), lambda job: (dream_of_job(job), dreams.add(agent.workspace))[0])
     agent.workspace.pause()
     dreams.add(agent.workspace)
     with queue.take(own.settings) as job:
         assert state(agent).state == "running"
-        own.run(job, lambda *_: dreams.add(agent.workspace))
+        own.run(job)
     assert state(agent).state == "waiting"
     assert work() == [("asked", "completed")]
     assert (state(agent).state, statuses(agent)) == ("idle", ["completed"] * 2)

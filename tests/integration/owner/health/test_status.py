@@ -1,12 +1,13 @@
 import subprocess
 import sys
 import uuid
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from support import START, codes, slowwave
 
 from slowwave import Workspace
+from slowwave.owner.health.schedule import save_deployment
 from slowwave.store.runs.run import Run
 from slowwave.store.store import Lock
 
@@ -48,7 +49,28 @@ def test_a_dream_is_overdue_until_one_completes(added):
     assert warnings_of(added) == {"runner_down", "dream_overdue", "pages_failed"}
 
     added.run()
+    assert warnings_of(added) == set()
+
+
+def test_dreams_from_a_cron_need_no_runner_but_one_by_hand_does_not_hide_a_dead_runner(added):
+    added.now = datetime.now(UTC) + timedelta(minutes=5)
+    with added.open() as dream:
+        save_deployment(dream.store, None)
+    added.run()
     assert warnings_of(added) == {"runner_down"}
+
+    added.wait(days=1)
+    added.run()
+    assert warnings_of(added) == set()
+
+
+def test_a_run_whose_process_died_is_not_listed_as_running(agent):
+    agent.run()
+    agent.sql("UPDATE runs SET status = 'running' WHERE workspace_id = %(workspace)s")
+    assert ([run.status for run in agent.workspace.runs()], warnings_of(agent)) == (
+        ["interrupted"],
+        {"dream_interrupted"},
+    )
 
 
 def test_a_disabled_workspace_is_never_overdue(added):

@@ -1,19 +1,19 @@
 import io
 import json
+from functools import partial
 from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
-from support import codes
+from support import codes, dream_of_job
 
 from slowwave.chain import ChainRun
 from slowwave.errors import BusyError, FileError, ServiceError, SlowwaveError
-from slowwave.links import DREAM
 from slowwave.notes.language.traces import Traces
 from slowwave.owner.transfer.forget import forget as forget_in
 from slowwave.pipeline.repair import copies, erasure
 from slowwave.scheduling import queue
-from slowwave.scheduling.batch import Batch
+from slowwave.scheduling.worker import Worker
 from slowwave.store.runs.run import Run
 
 LOCKER = "Locker 14 is always reserved for Marisol."
@@ -204,7 +204,7 @@ def test_the_error_of_a_queued_dream_loses_the_text(agent, locker, monkeypatch):
     with agent.open() as dream:
         job = queue.Job(dream.session.workspace, agent.now, tries=1, requested=False, is_done=False)
         queue.add(dream.store.connection, {job.workspace.id: job.due_at})
-        Batch(dream.settings, DREAM).run(job)
+        Worker(dream.settings, partial(dream_of_job, now=agent.now)).run(job)
 
         def errors():
             return [
