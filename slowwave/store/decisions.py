@@ -88,6 +88,13 @@ def record(
     return decided
 
 
+def unkeep(session: Session, ids: Collection[str], why: str) -> None:
+    """Take back the owner's keep, so that these memories are undecided again."""
+    if ids:
+        session.store.table("lessons").where(memory_id=list(ids), kind="approved").delete()
+        lifecycle.change(session, ids, why=why, action="unkept")
+
+
 def owners_lines(store: Store, *, kept_too: bool = True) -> set[str]:
     """Return the active memories that the owner has pinned, typed or reworded and, with `kept_too`, those kept."""
     return set(store.column(SQL["owners_lines"], kept_too=kept_too))

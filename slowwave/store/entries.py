@@ -121,6 +121,11 @@ def replace_now(session: Session, ids: Collection[str]) -> None:
     session.store.execute(SQL["clear_replaces"], ids=list(ids))
 
 
+def await_replacement(store: Store, id: str, heirs: Collection[str]) -> None:
+    """If one of these entries has replaced this one, note that it is yet to do so. Call this before separating them."""
+    store.execute(SQL["await_replacement"], id=id, heirs=list(heirs))
+
+
 def stored_by(store: Store, run_id: str) -> list[str]:
     """Return the active entries that a run stored, and that are neither in the file nor decided on by the owner."""
     return store.column(SQL["stored_by"], run=run_id)

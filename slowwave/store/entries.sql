@@ -60,6 +60,11 @@ UPDATE entries SET
     replaces = ARRAY(SELECT id FROM unnest(replaces) id WHERE id <> ALL(%(ids)s))
 WHERE workspace_id = %(workspace)s AND (memory_id = ANY(%(ids)s) OR replaces && %(ids)s::text[]);
 
+-- name: await_replacement
+UPDATE entries e SET replaces = array_append(e.replaces, m.id) FROM memories m
+WHERE (m.workspace_id, m.id) = (%(workspace)s, %(id)s) AND (e.workspace_id, e.memory_id) = (m.workspace_id, m.successor_id)
+    AND e.memory_id = ANY(%(heirs)s);
+
 -- name: replaced
 SELECT DISTINCT ON (m.id) m.id AS earlier_id, e.memory_id AS later_id FROM entries e
 JOIN memories m ON m.workspace_id = e.workspace_id AND m.id = ANY(e.replaces)

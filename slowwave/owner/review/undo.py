@@ -19,7 +19,7 @@ from slowwave.policy import Policy
 from slowwave.results import RunResult
 from slowwave.store import catalogue, edits, entries, lifecycle
 from slowwave.store.connections import Row
-from slowwave.store.decisions import keep_rooms, owners_lines
+from slowwave.store.decisions import keep_rooms, owners_lines, record, unkeep
 from slowwave.store.merges import absorb, separate, supersede
 from slowwave.store.queries import queries_beside
 from slowwave.store.runs import history
@@ -33,6 +33,7 @@ _PAGE_SIZE = 1000
 _REVERSIBLE = {"dream", "repair", "promote", "sweep", "edit", "retry", "apply", "review", "undo"}
 _OTHER_WORK = ("skipped", "edits_reversed", "passages_moved", "passages_restored", "files_linked", "files_unlinked")
 _PAIRED = (Reason.RESTATED, Reason.SUPERSEDED)
+_OWNERS_WORDS = {"kept", "pinned", "updated", "unrejected"}
 _STATUSES = {"restored": Status.ACTIVE, "quarantined": Status.QUARANTINED, "archived": Status.ARCHIVED}
 
 Standing = tuple[Status, Reason | None]
@@ -47,6 +48,8 @@ class Trace:
     """True if the run promoted it, False if it demoted it."""
     was_rejected: bool | None
     """None if the run did not change that."""
+    kept: bool | None
+    """True if the owner kept it in this run, False if the run took that back."""
     by_hand_since: frozenset[str]
 
     @classmethod
@@ -63,11 +66,14 @@ class Trace:
             reason = before.get("reason", left[1])
             found = Status(before.get("status", status)), reason and Reason(reason)
         flags = [decision["action"] == "promoted" for decision in own if decision["action"] in ("promoted", "demoted")]
+        keeps = [decision["action"] == "kept" for decision in own if decision["action"] in ("kept", "unkept")]
+        is_kept_anyway = any(decision["action"] == "kept" and not decision["own"] for decision in decisions)
         return cls(
             found if found != left else None,
             left if found != left else None,
             flags[0] if flags and flags[0] == flags[-1] else None,
             before.get("rejected"),
+            keeps[-1] if keeps and not is_kept_anyway else None,
             frozenset(d["action"] for d in decisions if not d["own"] and d["revision"] > own[-1]["revision"]),
         )
 
@@ -121,11 +127,13 @@ class _Undoing:
     def __init__(self, session: Session, file: MemoryFile, run_id: str, verb: str) -> None:
         self.session, self.store, self.file, self.run_id = session, session.store, file, run_id
         self.is_redo, self.was_review = verb == "undo", verb == "review"
+        self.rejects = not (self.is_redo or self.was_review)
+        """Whether the run's changes count as rejected. Undoing the owner's own run only takes their answer back."""
         self.why = f"run {run_id} was undone"
         self.entering: set[str] = set()
         self.leaving: set[str] = set()
         # Only undoing the review in which a line was kept, or undoing an undo, takes the owner's word back.
-        self._owners = set() if self.was_review or self.is_redo else owners_lines(self.store)
+        self._owners = owners_lines(self.store) if self.rejects else set()
 
     def pages(self) -> Iterator[Page]:
         return keyset_pages(self.store, SQL["touched"], _PAGE_SIZE, run=self.run_id)
@@ -143,7 +151,8 @@ class _Undoing:
             if (wanted := self._reverse_place(state, traces[id])) is not None
         }
         lifecycle.change(self.session, rejected, lambda s: replace(s, rejected=rejected[s.memory_id]), why=self.why)
-        if not self.is_redo:
+        self._reverse_keeps(traces)
+        if self.rejects:
             keep_rooms(self.session, self.entering)
             entries.overrule(self.store, self.entering)
 
@@ -158,6 +167,15 @@ class _Undoing:
         self.file.publish(self._choose)
         for id in sorted(self.entering - set(promoted_ids(self.store))):
             self._skip(id, "there is no room for it in the budget")
+
+    def _reverse_keeps(self, traces: dict[str, Trace]) -> None:
+        """Reverse each keep that the run gave or took, unless the owner has decided on that memory since."""
+        free = {
+            id: trace.kept for id, trace in traces.items() if not trace.by_hand_since & {*_OWNERS_WORDS, "rejected"}
+        }
+        unkeep(self.session, [id for id, kept in free.items() if kept], self.why)
+        if again := [id for id, kept in free.items() if kept is False]:
+            record(self.session, "keep", again)
 
     def _reverse_statuses(self, traces: dict[str, Trace]) -> None:
         moving = []
@@ -175,6 +193,8 @@ class _Undoing:
                 self._pair_again(state, trace.found[1])
             else:
                 moving.append(id)
+                if state.reason is Reason.SUPERSEDED:
+                    entries.await_replacement(self.store, id, [heir for heir, each in traces.items() if each.kept])
                 if state.reason in _PAIRED:
                     separate(self.session, id)
         lifecycle.change(
@@ -210,11 +230,11 @@ class _Undoing:
         if trace.promoted is None:
             return None if trace.by_hand_since else trace.was_rejected
         if trace.promoted:
-            if trace.by_hand_since & {"kept", "pinned", "updated", "unrejected"} or id in self._owners:
+            if trace.by_hand_since & _OWNERS_WORDS or id in self._owners:
                 self._skip(id, "you have kept, pinned, restored or reworded it")
                 return None
             self.leaving.add(id)
-            return trace.was_rejected if self.is_redo else True
+            return True if self.rejects else trace.was_rejected
         if state.promoted:
             return None
         if state.status is Status.ACTIVE and not trace.by_hand_since & {"rejected", "updated"}:

@@ -18,7 +18,7 @@ from slowwave.model import state as states
 from slowwave.model.protocols import Target
 from slowwave.notes.language.traces import Traces
 from slowwave.notes.secrets import secret_lines
-from slowwave.pipeline.memory_file import layout, stamps
+from slowwave.pipeline.memory_file import layout, places, stamps
 from slowwave.pipeline.memory_file.block import STAMP, Block, look, read_block
 from slowwave.pipeline.memory_file.document import MEMORY_MARKERS, Document, parse_document, split_lines, without_block
 from slowwave.pipeline.memory_file.earlier import EarlierBlock, remember_block
@@ -301,8 +301,19 @@ class MemoryFile:
         stamp = stamps.stamp_in(lines)
         unstamped = self.block(document).texts if stamp and not stamps.stamp_in(document.lines) else []
         with self.session.transaction():
+            if sections or written_sections(self.store):
+                places.remember(self.store, self._ids_in(document.lines, entries), self._ids_in(lines, entries))
             self._take_in(intent)
             stamps.remember(self.store, stamp, texts.values(), unstamped)
+
+    def _ids_in(self, lines: Sequence[str], entries: Sequence[Entry]) -> list[str]:
+        """Return the ids of the entries in these lines of a block, whether last written or about to be."""
+        sections = written_sections(self.store)
+        named = [(id, text, sections.get(id, "")) for id, text in written_entries(self.store).items()]
+        named += [(entry.memory_id, entry.text, entry.section) for entry in entries]
+        ids = {(section, look(text)): id for id, text, section in named}
+        items = read_block(lines, [text for _, text, _ in named], {section for _, _, section in named} - {""}).items
+        return [id for item in items if (id := ids.get((item.section, look(item.text))))]
 
     def _content(self, document: Document, foreign: list[str], entries: list[Entry]) -> str | None:
         """Return the file's new text. If the entries are unchanged, the owner's order and formatting are kept."""
@@ -316,7 +327,8 @@ class MemoryFile:
         ):
             lines = list(document.lines)
         elif any(entry.section for entry in entries):
-            lines = layout.lay_out_sections(entries, items, foreign, document, self.limits)
+            order = places.order_of(self.store, self._ids_in(document.lines, entries))
+            lines = layout.lay_out_sections(entries, items, order, foreign, document, self.limits)
         else:
             lines = layout.lay_out(entries, foreign, document, self.limits)
         return document.content_with(stamps.restamped(lines, texts))

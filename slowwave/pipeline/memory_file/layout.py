@@ -13,6 +13,7 @@ from slowwave.pipeline.memory_file import stamps
 from slowwave.pipeline.memory_file.block import HEADINGS, Item, look
 from slowwave.pipeline.memory_file.document import MEMORY_MARKERS, Document, split_lines
 from slowwave.pipeline.memory_file.imports import without_imports
+from slowwave.pipeline.memory_file.places import interleaved
 from slowwave.policy import Promotion
 
 _FEWEST_TO_GROUP = 12
@@ -49,17 +50,24 @@ def lay_out(entries: Sequence[Entry], foreign: Sequence[str], document: Document
 
 
 def lay_out_sections(
-    entries: Sequence[Entry], items: Sequence[Item], foreign: Sequence[str], document: Document, limits: Promotion
+    entries: Sequence[Entry],
+    items: Sequence[Item],
+    order: Sequence[str],
+    foreign: Sequence[str],
+    document: Document,
+    limits: Promotion,
 ) -> list[str]:
     """Return the lines of a block with sections.
 
-    The entries among the `items` of the present block keep their bytes and their order, and a new one joins the end of
-    its section. Lines without a section come first, as they would otherwise seem to belong to one.
+    The entries among the `items` of the present block keep their bytes. Those whose ids are in `order` follow it, and a
+    new one joins the end of its section. Lines without a section come first, or they would seem to belong to one.
     """
     present = {(item.section, look(item.text)): place for place, item in enumerate(items)}
     places = {entry: present.get((entry.section, look(entry.text)), len(items)) for entry in entries}
-    in_order = sorted(entries, key=lambda entry: (places[entry], entry.place[1], entry.text))
-    sections = list(dict.fromkeys(["", *(item.section for item in items), *(entry.section for entry in in_order)]))
+    ranks = {id: rank for rank, id in enumerate(order)}
+    in_order = sorted(entries, key=lambda entry: (ranks.get(entry.memory_id, len(ranks)), entry.place[1], entry.text))
+    known = interleaved([item.section for item in items], [e.section for e in in_order if e.memory_id in ranks])
+    sections = list(dict.fromkeys(["", *known, *(entry.section for entry in in_order)]))
     in_order.sort(key=lambda entry: sections.index(entry.section))
 
     def lines(*, as_they_stand: bool) -> list[str]:

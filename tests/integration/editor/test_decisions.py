@@ -105,3 +105,33 @@ def test_explain_says_nothing_of_the_judge_about_an_entry(studio):
     assert "+0.28  frequency   on how many days a search found it" in text
     assert not any(words in text for words in ("Never recalled", "min_recalls", "probability"))
     assert (explained.probability, explained.grounds, explained.checks) == (None, {}, [])
+
+
+def test_undoing_an_approved_replacement_lets_it_be_approved_again(studio, editor):
+    before = studio.file.read_bytes()
+    studio.note("2026-03-10.md", NEWS)
+    editor.says(TWELVE, findings={"12 hours": "ask_owner"})
+    studio.run()
+    (id,) = (it.id for it in studio.workspace.suggestions())
+    studio.workspace.undo(studio.workspace.review(approve=[id]).run_id)
+    studio.run()
+    assert studio.file.read_bytes() == before
+    studio.workspace.review(approve=[id])
+    assert TWELVE["text"] in studio.entries() and KILN["text"] not in studio.entries()
+
+
+@pytest.mark.parametrize("gone", [[0], [2], [0, 1], [3, 0, 1, 2]])
+def test_restored_entries_and_their_sections_return_to_their_places(studio, gone):
+    before, ids = studio.file.read_bytes(), [memory.id for memory in studio.workspace.context().memories]
+    for place in gone:
+        studio.workspace.give_verdict("drop", [ids[place]])
+    studio.run()
+    for place in gone:
+        studio.workspace.restore(ids[place])
+    assert studio.file.read_bytes() == before
+
+
+def test_a_reworded_entry_keeps_its_place(studio):
+    first, *others = studio.workspace.context().memories
+    studio.workspace.reword(first.id, "The kiln needs half a day to cool.")
+    assert studio.entries() == ["The kiln needs half a day to cool.", *(memory.text for memory in others)]

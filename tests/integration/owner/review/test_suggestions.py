@@ -105,3 +105,15 @@ def test_another_persons_health_is_only_suggested(agent):
     agent.run()
     assert agent.entries() == ["The owner is allergic to walnuts."]
     assert [change.text for change in agent.workspace.suggestions()] == ["Her father needs a kidney transplant."]
+
+
+def test_undoing_a_review_makes_an_approved_suggestion_wait_again(unsure):
+    gate, labels = (unsure.memory(fact).id for fact in FACTS[:2])
+    waiting = unsure.workspace.suggestions()
+    undone = unsure.workspace.undo(unsure.workspace.review(approve=[gate], reject=[labels]).run_id)
+    assert (unsure.entries(), unsure.workspace.suggestions(), unsure.workspace.lessons()) == ([], waiting, [])
+    unsure.run()
+    assert (unsure.entries(), unsure.workspace.suggestions()) == ([], waiting)
+    unsure.workspace.undo(undone.run_id)
+    unsure.run()
+    assert unsure.entries() == [FACTS[0]] and unsure.workspace.explain(gate).why == "You kept it."
