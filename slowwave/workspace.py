@@ -26,7 +26,10 @@ from slowwave.owner.insight.agenda import Agenda, agenda
 from slowwave.owner.insight.excerpts import SourcedMemory, with_sources
 from slowwave.owner.insight.explain import explain
 from slowwave.owner.insight.explanation import Explanation, Matches
+from slowwave.owner.insight.file_view import FileView, file_view
+from slowwave.owner.insight.nights import Night, nights
 from slowwave.owner.insight.ranks import ranked_memories
+from slowwave.owner.insight.unseen import mark_seen
 from slowwave.owner.installation.backup import back_up, restore_all
 from slowwave.owner.installation.uninstall import uninstall
 from slowwave.owner.installation.upgrade import finish_upgrade
@@ -372,9 +375,24 @@ class Workspace:
             news.mark_told(dream.session, through)
 
     def agenda(self, *, limit: int = 25) -> Agenda:
-        """Return what the owner should review: the latest dream's changes, proposals, suggestions and conflicts."""
+        """Return what the owner should review: the changes not yet seen, proposals, suggestions and conflicts."""
         with self._open() as dream:
             return agenda(dream, limit)
+
+    def mark_seen(self, ids: Collection[str] = (), *, through: int | None = None) -> None:
+        """Take the changes to these memories off the agenda, or all up to its `through`. This decides nothing."""
+        with self._open() as dream:
+            mark_seen(dream.store, ids, through)
+
+    def nights(self, *, limit: int = 7) -> builtins.list[Night]:
+        """Return the latest dreams, and the other runs of upkeep that changed something, each with its changes."""
+        with self._open() as dream:
+            return nights(dream, limit)
+
+    def file_view(self) -> FileView:
+        """Return MEMORY.md line by line, with the memory and the sources behind each entry."""
+        with self._open() as dream:
+            return file_view(dream)
 
     def with_sources(self, ids: Collection[str]) -> builtins.list[SourcedMemory]:
         """Return the memories with these full ids, each with its lines and headings in the notes."""

@@ -54,7 +54,8 @@ def news(dream: Dream, *, mark: bool = False) -> News:
     kinds = Counter(change.kind for change in changes)
     (waiting,) = store.rows(SQL["waiting"], held=sorted(OWNERS_TO_DECIDE), after=told.through)
     proposed = len(proposals.waiting(store))
-    asks = bool(runs and waiting["newly_held"]) or bool(proposed and any(r["counts"].get("proposed") for r in runs))
+    working = [run["counts"] for run in runs if not run["counts"].get("quiet")]
+    asks = (working and waiting["newly_held"]) or (proposed and any(counts.get("proposed") for counts in working))
     troubles = [*_failures(runs), *_overdue(dream, told)]
     server = http_server.url(dream.settings.home)
     url = server and f"{server}/w/{quote(dream.session.workspace.name, safe='')}"

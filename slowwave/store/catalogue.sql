@@ -1,6 +1,7 @@
 -- name: suggestions
 SELECT m.id, {{full_text}} AS text, own.suggestion AS probability, unsure.verdict ->> 'rule' AS rule,
-    unsure.verdict ->> 'observed' AS observed
+    unsure.verdict ->> 'observed' AS observed,
+    coalesce((SELECT replaces FROM entries WHERE (workspace_id, memory_id) = (m.workspace_id, m.id)), '{}') AS replaces
 FROM verdicts unsure
 JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (unsure.workspace_id, unsure.memory_id)
 JOIN memories m ON (m.workspace_id, m.id) = (l.workspace_id, l.memory_id)

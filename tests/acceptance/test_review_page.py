@@ -1,6 +1,7 @@
 """One `slowwave serve` and one browser. Each test has a workspace of its own, and signs in with its token."""
 
 import uuid
+from datetime import UTC, datetime, timedelta
 from urllib.parse import quote
 
 import httpx
@@ -81,10 +82,13 @@ def test_the_owner_decides_by_keyboard_and_the_file_follows(page, owner):
     owner.create(MARKUP)
     owner.run()
     sign_in(page, owner)
-    assert page.locator("main h2").all_inner_texts() == ["Last night", "Suggestions", "Conflicts"]
+    assert page.locator("main h2").all_inner_texts() == ["MEMORY.md", "Changes", "Suggestions", "Nights"]
     assert MARKUP in page.inner_text("#block") and page.locator("body :is(script, img, i)").count() == 0
     assert "memory/2026-03-01.md › Workshop › Kiln" in item(page, "must always cool").inner_text()
     assert "EXAMPLE" not in page.content()
+    page.locator("#block summary", has_text="stoneware").click()
+    opened = page.locator("#block details[open]").inner_text()
+    assert "A standing rule, noted on 1 March 2026." in opened and "memory/2026-03-01.md › Workshop › Kiln" in opened
 
     first, second, third = page.locator("#suggestions .words").all_inner_texts()
     page.locator("#suggestions .item").first.focus()
@@ -96,7 +100,8 @@ def test_the_owner_decides_by_keyboard_and_the_file_follows(page, owner):
     press(page, "u", "Restored")
     assert page.locator("#suggestions .words").all_inner_texts() == [second, third]
 
-    page.keyboard.press("r")
+    for key in ("ArrowDown", "r"):
+        page.keyboard.press(key)
     page.locator("textarea:focus").fill("The shop's password is EXAMPLE-not-real-456")
     press(page, "Enter", "seems to hold a secret")
     page.locator("textarea:focus").fill("Pots are shipped on Tuesdays.")
@@ -147,10 +152,7 @@ def test_a_link_signs_the_operator_in_once(page, server, owner):
 def test_a_session_reaches_what_its_token_does_and_only_by_its_own_forms(server, owner):
     (id,) = owner.create("The van is serviced in May.")
     with httpx.Client(base_url=server, timeout=120, trust_env=False) as client:
-        routes = [
-            ("GET", "/forget?id=a"),
-            *((m, p) for m in ("GET", "POST") for p in ("", "/search", "/why", "/lessons")),
-        ]
+        routes = [(m, p) for m in ("GET", "POST") for p in ("", "/search", "/why", "/lessons", "/forget?id=a")]
         pin = {"do": "pin", "id": id}
 
         def statuses(address):
@@ -181,7 +183,33 @@ def test_a_session_reaches_what_its_token_does_and_only_by_its_own_forms(server,
         assert statuses(owner.address) == {401}
 
 
-def test_a_conflict_is_settled_and_the_night_undone(page, owner):
+def test_keys_that_are_pressed_during_a_save_all_count_and_stay_in_their_list(page, owner):
+    owner.run()
+    sign_in(page, owner)
+    first, second, third = page.locator("#suggestions .words").all_inner_texts()
+    entries, held = owner.entries(), []
+    page.route("**/w/*", lambda route: held.append(route), times=1)
+    page.locator("#suggestions .item").first.focus()
+    page.keyboard.press("ArrowUp")
+    page.keyboard.type("kdur And insure them.")
+    expect(page.locator(".saving")).to_have_count(2)
+    held.pop().continue_()
+    expect(page.locator("#outcome")).to_contain_text("Restored")
+    assert page.locator("textarea:focus").input_value() == f"{third} And insure them."
+    page.keyboard.press("Escape")
+    page.keyboard.press("ArrowDown")
+    page.keyboard.type("dddd")
+    expect(page.locator("#suggestions .item")).to_have_count(0)
+    page.keyboard.press("ArrowUp")
+    page.keyboard.press("d")
+    expect(page.locator("body")).not_to_have_attribute("aria-busy", "true")
+    assert set(owner.entries()) == {*entries, first}
+    assert [owner.workspace.explain(text).why for text in (second, third)] == ["You dropped it."] * 2
+    page.keyboard.press("ArrowLeft")
+    press(page, "o", "Marked 1 change as seen")
+
+
+def test_a_conflict_is_settled(page, owner):
     owner.run()
     kiln, stoneware = (owner.memory(words).id for words in ("must always cool", "stoneware"))
     owner.sql("INSERT INTO pairs VALUES (%(workspace)s, %(a)s, %(b)s, 'conflicts', false)", a=kiln, b=stoneware)
@@ -191,23 +219,63 @@ def test_a_conflict_is_settled_and_the_night_undone(page, owner):
     page.get_by_role("button", name="Both hold").click()
     expect(conflict).to_have_count(0)
 
-    page.get_by_role("button", name="Undo…").click()
-    page.get_by_role("button", name="Undo the night").click()
-    expect(page.locator("#outcome")).to_contain_text("Undone")
-    assert "stoneware" not in page.inner_text("#block") and not owner.file.exists()
+
+def test_skipped_nights_wait_and_each_has_its_undo(page, owner):
+    owner.now = datetime.now(UTC) - timedelta(days=2)
+    for text in ("Never water the orchids at noon.", "Always lock the bicycle shed at night."):
+        owner.create(text)
+        owner.policy("[promotion]\nexclude_headings = ['Workshop']")
+        owner.run()
+        owner.wait(days=1)
+    owner.run()
+    sign_in(page, owner)
+    assert page.locator("#nights .tally").all_inner_texts() == ["Nothing changed", "1 added", "1 added"]
+    expect(page.locator("#changes .item")).to_have_count(2)
+
+    before, first_night = owner.file.read_bytes(), page.locator("#nights .item").last
+    first_night.get_by_role("button", name="Undo…").click()
+    first_night.get_by_role("button", name="Undo the night").dblclick()
+    expect(first_night).to_contain_text("Undone")
+    assert owner.entries() == ["Always lock the bicycle shed at night."] and "orchids" not in page.inner_text("#block")
+    first_night.get_by_role("button", name="Redo").click()
+    expect(first_night.get_by_role("button", name="Undo…")).to_be_visible()
+    assert owner.file.read_bytes() == before and [run.verb for run in owner.workspace.runs()].count("undo") == 2
+
+    page.get_by_role("button", name="All OK").click()
+    expect(page.locator("#changes")).to_contain_text("You have seen every change")
+
+
+def test_a_slow_double_click_decides_on_one_line(page, owner):
+    owner.run()
+    sign_in(page, owner)
+    page.locator("#suggestions").get_by_role("button", name="Drop").first.click()
+    expect(page.locator("#suggestions .item")).to_have_count(2)
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    assert page.locator(".saving").count() == 0 and len(owner.workspace.suggestions()) == 2
 
 
 def test_a_memory_is_found_explained_and_forgotten(page, owner):
+    quoting = "Imre disagrees with this: Always order porcelain from Brennan in sacks of 25 kilos. He wants it cheaper."
+    owner.create(quoting)
     owner.run()
     sign_in(page, owner)
     page.keyboard.press("/")
     page.keyboard.type("porcelain\n")
-    item(page, "porcelain").get_by_role("link", name="Why?").click()
+    item(page, "porcelain").filter(has_not_text="Imre").get_by_role("link", name="Why?").click()
     expect(page.locator("#reasons")).to_contain_text("Never recalled")
     assert "`" not in page.inner_text("#reasons")
     page.get_by_role("link", name="Forget").click()
+    button = page.get_by_role("button", name="Forget 1 memory")
+    form = {field: page.locator(f"main form.card [name={field}]").input_value() for field in ("csrf", "id")}
+    button.dblclick()
+    expect(page.locator("#forgotten")).to_contain_text("memory/2026-03-01.md:7", timeout=120_000)
+    assert page.inner_text("#outcome p") == "Forgotten." and page.inner_text("#related .words") == quoting
+    again = page.request.post(page.url, form=form | {"do": "forget"})
+    assert again.ok and "gone already" in again.text()
+    page.get_by_role("link", name="Forget this too").click()
     page.get_by_role("button", name="Forget 1 memory").click()
-    expect(page.locator("#outcome")).to_contain_text("still hold it: memory/2026-03-01.md:", timeout=120_000)
+    expect(page.locator("#forgotten")).to_be_visible(timeout=120_000)
     assert "porcelain" not in page.content()
 
 

@@ -16,7 +16,9 @@ from slowwave.workspace import Workspace
 
 router = APIRouter(prefix="/w/{name}", route_class=PageRoute, include_in_schema=False)
 
-_SHOWN = 25
+_TO_REVIEW, _NIGHTS, _FOUND = 10, 7, 25
+
+Limit = Annotated[int, Query(ge=1, le=MAX_PAGE)]
 
 
 def _workspace(session: SignedIn, name: str) -> Workspace:
@@ -35,16 +37,23 @@ _ACTS = [OWN_FORM, Depends(_act)]
 
 @router.get("")
 @router.post("", dependencies=_ACTS)
-def review(request: Request, workspace: Opened, limit: Annotated[int, Query(ge=1, le=MAX_PAGE)] = _SHOWN) -> Response:
-    agenda = workspace.agenda(limit=limit)
-    return _beside_file(request, workspace, "review", agenda=agenda, limit=limit, more=min(4 * limit, MAX_PAGE))
+def review(request: Request, workspace: Opened, limit: Limit = _TO_REVIEW, nights: Limit = _NIGHTS) -> Response:
+    agenda, past = workspace.agenda(limit=limit), workspace.nights(limit=nights + 1)
+
+    def with_more(name: str) -> str | None:
+        """Return the query that shows more items or nights, or None if the page is as long as it may be."""
+        shown = {"limit": limit, "nights": nights}
+        return urlencode(shown | {name: min(4 * shown[name], MAX_PAGE)}) if shown[name] < MAX_PAGE else None
+
+    more = {"more_items": with_more("limit"), "more_nights": past[nights:] and with_more("nights")}
+    return _beside_file(request, workspace, "review", "", agenda=agenda, nights=past[:nights], **more)
 
 
 @router.get("/search")
 @router.post("/search", dependencies=_ACTS)
 def search(request: Request, workspace: Opened, q: str = "", archived: bool = False) -> Response:
     # The owner's search is not a recall, as it does not show that the agent needs a memory.
-    matches = workspace.search(q, limit=_SHOWN, archived=archived, record=False) if q.strip() else None
+    matches = workspace.search(q, limit=_FOUND, archived=archived, record=False) if q.strip() else None
     found = workspace.with_sources([match.id for match in matches or ()])
     warnings = [] if matches is None else matches.warnings
     return _beside_file(request, workspace, "search", q=q, archived=archived, found=found, warnings=warnings)
@@ -77,18 +86,25 @@ def lessons(request: Request, workspace: Opened) -> Response:
 
 
 @router.get("/forget")
-def confirm_forget(request: Request, workspace: Opened, id: str) -> Response:
-    doomed, risk = workspace.would_forget(id), workspace.risk_of_forgetting(id)
-    return _beside_file(request, workspace, "forget", doomed=doomed, risk=risk)
+@router.post("/forget", dependencies=_ACTS)
+def forget(request: Request, workspace: Opened, id: str, also: Annotated[list[str] | None, Query()] = None) -> Response:
+    """Ask before forgetting, and afterwards list what still holds the text. `also` carries that list to the next."""
+    result = outcome.forgotten if (outcome := getattr(request.state, "outcome", None)) else None
+    related = workspace.with_sources(list(dict.fromkeys([*(result.related if result else ()), *(also or ())])))
+    try:
+        doomed, risk = workspace.would_forget(id), workspace.risk_of_forgetting(id)
+    except NotFoundError:
+        doomed, risk = None, None
+    return _beside_file(request, workspace, "forget", id=id, doomed=doomed, risk=risk, result=result, related=related)
 
 
 def _beside_file(request: Request, workspace: Workspace, template: str, here: str = "", **values: Any) -> Response:
-    """Render a page with the block beside it. `here` is the address to which its forms are posted."""
+    """Render a page with the file beside it. `here` is the address to which its forms are posted."""
     health, policy = workspace.health(), workspace.policy()
     try:
-        context, fault = workspace.context(), None
+        file, fault = workspace.file_view(), None
     except (InputError, FileError) as error:
-        context, fault = None, str(error)
+        file, fault = None, str(error)
     return render(
         request,
         template,
@@ -96,8 +112,8 @@ def _beside_file(request: Request, workspace: Workspace, template: str, here: st
         here=here or f"?{request.query_params}",
         health=health,
         target=policy["promotion"].get("target", "Context"),
-        context=context,
-        context_fault=fault,
+        file=file,
+        file_fault=fault,
         outcome=getattr(request.state, "outcome", None),
         **values,
     )

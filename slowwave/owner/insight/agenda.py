@@ -1,28 +1,32 @@
-"""Gathers what the owner has to review: the latest dream's changes, proposals, suggestions and conflicts."""
+"""Gathers what the owner has to review: the nights' changes, proposals, suggestions and conflicts."""
 
 from collections.abc import Sequence
-from datetime import date
+from typing import NamedTuple
 
 from slowwave import reasons
 from slowwave.dream import Dream
 from slowwave.owner.insight.excerpts import SourcedMemory, with_sources
+from slowwave.owner.insight.nights import Night, nights
+from slowwave.owner.insight.unseen import unseen_changes
 from slowwave.pipeline.report import markdown as dream_report
 from slowwave.results import Notice, Result
 from slowwave.store import catalogue
-from slowwave.store.queries import queries_beside
 from slowwave.store.runs import proposals
-from slowwave.store.runs.changes import Change, changes_made, with_texts
+from slowwave.store.runs.changes import with_texts
 
-SQL = queries_beside(__file__)
+_ACTIONS = {"added": "promote", "changed": "replace", "removed": "demote"}
 
 
 class Item(Result):
     action: str
-    """The kind of change, named as in a plan, or `conflict`."""
+    """The kind of change, named as in a plan; `replace` for an entry that took the place of others; or `conflict`."""
     reason: str
+    """The reason, as a sentence."""
     memory: SourcedMemory
     other: SourcedMemory | None
     """The memory that this one is merged into, or that supersedes or seems to correct it."""
+    replaces: list[SourcedMemory]
+    """The entries whose place it took, or would take."""
     wording: str | None
     """The new wording that the editor proposes for the memory."""
 
@@ -32,69 +36,71 @@ class Section(Result):
     total: int
 
 
-class Night(Result):
-    run_id: str
-    day: date
-    status: str
-    changed: int
-    warnings: list[Notice]
-
-
 class Agenda(Result):
     night: Night | None
     """A summary of the latest dream, or None if there has been none."""
     changes: Section
-    """The latest dream's changes on which nothing has been decided since."""
+    """The changes to the file, of any night, that the owner has neither marked as seen nor decided on."""
+    through: int
+    """Pass this to `mark_seen` to mark all of those changes, and none that a later night makes."""
     proposals: Section
     suggestions: Section
     conflicts: Section
     warnings: list[Notice]
 
 
+class _Matter(NamedTuple):
+    """An item whose memories have not been looked up yet."""
+
+    action: str
+    id: str
+    reason: str = ""
+    other_id: str | None = None
+    replaces: Sequence[str] = ()
+    wording: str | None = None
+
+
 def agenda(dream: Dream, limit: int) -> Agenda:
-    store, night, changes = dream.store, None, []
-    if runs := store.rows(SQL["last_dream"]):
-        run = runs[0]
-        made, settled = changes_made(dream.session, run["id"]), set(store.column(SQL["settled"], run=run["id"]))
-        changes = [change for change in made if change.id not in settled]
-        day = dream.session.local_day(run["started_at"])
-        night = Night(run_id=run["id"], day=day, status=run["status"], changed=len(made), warnings=run["warnings"])
-    conflicts = [
-        Change(action="supersede", id=row["earlier_id"], other_id=row["later_id"], reason="")
-        for row in store.rows(dream_report.SQL["conflicts"])
+    store = dream.store
+    unseen, through = unseen_changes(store)
+    changes = [_Matter(_ACTIONS[c.kind], c.id, reasons.of_record(c.reason), replaces=c.replaced) for c in unseen]
+    proposed = [
+        _Matter(c.action, c.id, reasons.of_record(c.reason), c.other_id, wording=None if c.other_id else c.other_text)
+        for c in with_texts(store, proposals.waiting(store))
     ]
+    conflicts = store.rows(dream_report.SQL["conflicts"])
     return Agenda(
-        night=night,
+        night=next(iter(nights(dream, 1, ["dream"])), None),
         changes=_section(dream, changes, limit),
-        proposals=_section(dream, with_texts(store, proposals.waiting(store)), limit),
+        through=through,
+        proposals=_section(dream, proposed, limit),
         suggestions=suggestions(dream, limit),
-        conflicts=_section(dream, conflicts, limit, "conflict"),
+        conflicts=_section(dream, [_Matter("conflict", c["earlier_id"], "", c["later_id"]) for c in conflicts], limit),
         warnings=dream.session.warnings,
     )
 
 
 def suggestions(dream: Dream, limit: int) -> Section:
+    """Return the suggestions that are not proposed as well: the editor's entries first, and then the best."""
     proposed = {change.id for change in proposals.waiting(dream.store)}
-    changes = [
-        Change(action="promote", id=row["id"], reason=row["reason"])
-        for row in catalogue.suggestions(dream.store)
-        if row["id"] not in proposed
-    ]
-    return _section(dream, changes, limit)
+    rows = sorted(catalogue.suggestions(dream.store), key=lambda row: row["rule"] not in ("budget", "held"))
+    matters = (_Matter("promote", row["id"], row["reason"], replaces=row["replaces"]) for row in rows)
+    return _section(dream, [matter for matter in matters if matter.id not in proposed], limit)
 
 
-def _section(dream: Dream, changes: Sequence[Change], limit: int, action: str = "") -> Section:
-    ids = [id for change in changes[:limit] for id in (change.id, change.other_id) if id]
+def _section(dream: Dream, matters: Sequence[_Matter], limit: int) -> Section:
+    ids = [id for matter in matters[:limit] for id in (matter.id, matter.other_id, *matter.replaces) if id]
     found = {memory.id: memory for memory in with_sources(dream.session, dream.notebook, ids)}
     items = [
         Item(
-            action=action or change.action,
-            reason=reasons.of_record(change.reason),
-            memory=found[change.id],
-            other=found.get(change.other_id or ""),
-            wording=change.other_text if change.action == "reword" else None,
+            action=matter.action,
+            reason=matter.reason,
+            memory=found[matter.id],
+            other=found.get(matter.other_id or ""),
+            replaces=[found[id] for id in matter.replaces if id in found],
+            wording=matter.wording,
         )
-        for change in changes[:limit]
-        if change.id in found
+        for matter in matters[:limit]
+        if matter.id in found
     ]
-    return Section(items=items, total=len(changes))
+    return Section(items=items, total=len(matters))

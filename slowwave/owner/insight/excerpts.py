@@ -93,6 +93,8 @@ def _why_left_out(row: Row) -> str:
 
 
 def _cited_excerpts(cited: Sequence[Line]) -> list[Excerpt]:
+    """Group the lines that an entry cites by their place, latest day first."""
+    cited = sorted(cited, key=lambda line: line.day, reverse=True)
     return [
         Excerpt(
             path=path,

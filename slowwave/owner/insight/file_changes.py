@@ -1,11 +1,11 @@
 """Sums up what runs did to the memory file: which entries they added, changed and removed."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 from slowwave.store.queries import queries_beside
-from slowwave.store.store import Store
+from slowwave.store.store import Store, as_json
 
 SQL = queries_beside(__file__)
 
@@ -29,9 +29,13 @@ class FileChange:
     """Whether the entry is still in the file, or still out of it, as the runs left it."""
 
 
-def file_changes(store: Store, run_ids: Collection[str]) -> list[FileChange]:
-    """Return the net effect of these runs, most valuable entry first. An entry that came and went is left out."""
-    rows = store.rows(SQL["net_changes"], runs=list(run_ids))
+def file_changes(store: Store, run_ids: Collection[str], *, seen: Mapping[str, int] | None = None) -> list[FileChange]:
+    """Return the net effect of these runs, most valuable entry first. An entry that came and went is left out.
+
+    Given `seen`, the revision at which the owner saw each memory, only what they have yet to review counts.
+    """
+    marks = None if seen is None else as_json(seen)
+    rows = store.rows(SQL["net_changes"], runs=list(run_ids), seen=marks, upkeep=UPKEEP_VERBS)
     replaced: dict[str, list[str]] = {row["id"]: [] for row in rows if row["came_in"]}
     for row in rows:
         if heir := next((id for id in row["successors"] if id in replaced and not row["came_in"]), None):

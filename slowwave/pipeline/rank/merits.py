@@ -11,7 +11,7 @@ from slowwave.store.store import Store
 
 SQL = queries_beside(__file__)
 
-_KINDS = {"kind:rule": "rule", "kind:preference": "preference", "kind:settled": "decision", "kind:habit": "habit"}
+_KINDS = {"kind:preference": "preference", "kind:settled": "decision", "kind:habit": "habit"}
 """The judge's features that say what kind of line it is, most telling first."""
 
 

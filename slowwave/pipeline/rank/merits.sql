@@ -22,7 +22,7 @@ LEFT JOIN entries e ON (e.workspace_id, e.memory_id) = (m.workspace_id, m.id)
 LEFT JOIN lessons w ON (w.workspace_id, w.memory_id) = (m.workspace_id, m.id)
 CROSS JOIN LATERAL ({{tally}}) t
 CROSS JOIN LATERAL (
-    SELECT max(day) AS last_day, count(DISTINCT day) AS days FROM citations
+    SELECT max(day) AS last_day, count(DISTINCT day) FILTER (WHERE role <> 'inherited') AS days FROM citations
     WHERE (workspace_id, memory_id) = (m.workspace_id, m.id)
 ) cited
 WHERE l.workspace_id = %(workspace)s AND l.memory_id = ANY(%(ids)s);
