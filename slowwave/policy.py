@@ -222,7 +222,8 @@ class History(Section):
 class Storage(Section):
     quota_megabytes: Annotated[float, Field(gt=0, le=1e9)] = 500
     """How much the workspace may hold before writes, notes and messages that are sent to it are refused. A memory
-    counts as its text and 4,000 bytes, so the default has room for about 110,000. Files are read in any case."""
+    counts as its text and 4,000 bytes, so the default has room for about 110,000. What is read from files and a
+    host's logs does not count."""
 
 
 class Policy(Section):

@@ -225,7 +225,7 @@ class Workspace:
     def storage(self) -> Storage:
         """Return how much of its storage quota the workspace uses."""
         with self._open() as dream:
-            return quota.measure(dream.store, dream.policy)
+            return quota.measure(dream.session, dream.policy)
 
     def remove_note(self, name: str) -> NoteResult:
         """Delete a note that `put_note` stored. What came from it leaves search and the context, unless pinned."""

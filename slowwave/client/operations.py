@@ -73,8 +73,8 @@ class Operations:
     ) -> Steps[str]:
         """Store one fact, and return its memory's id. If the fact is refused, this raises an error."""
         action = {"action": "create", "text": text, "rationale": rationale}
-        action_with_options = {**action, "time": time, "metadata": metadata, "expires": expires}
-        result = yield from fetch(InputResult, "POST", workspace, "write", body=[action_with_options])
+        options = {"time": time, "metadata": metadata, "expires": expires}
+        result = yield from fetch(InputResult, "POST", workspace, "write", body=[{**action, **options}])
         for failure in result.failures:
             raise error_for(failure.code, f"The fact was not stored: {failure.message.partition(': ')[2]}")
         return result.written[0].id
@@ -105,7 +105,7 @@ class Operations:
     @Operation
     def forget_conversation(self, workspace: str, conversation: str) -> Steps[ForgetResult]:
         """Delete a conversation for good, with the entries that were drawn from it."""
-        return fetch(ForgetResult, "DELETE", workspace, "conversations", conversation)
+        return fetch(ForgetResult, "DELETE", workspace, "conversations", *conversation.split("/"))
 
     @Operation
     def put_note(self, workspace: str, name: str, text: str) -> Steps[NoteResult]:

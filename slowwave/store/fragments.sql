@@ -186,6 +186,7 @@ LEFT JOIN LATERAL (
     UNION ALL
     SELECT 0, day::timestamp AT TIME ZONE %(zone)s, NULL FROM evidence
     WHERE workspace_id = %(workspace)s AND stated_id = ANY(behind.ids) AND kind = 'sighting'
+        AND event_id = to_char(day, 'YYYY-MM-DD') -- Any other is of a conversation, whose passages have exact times.
 ) stated ON true
 
 -- name: meets_filter

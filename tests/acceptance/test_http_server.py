@@ -1,15 +1,12 @@
 """The server that `up` starts, with a real Prefect."""
 
 import json
-import os
-import subprocess
-import sys
 from urllib.parse import quote
 
 import httpx
 import pytest
 from operating import PrefectApi, eventually, own_home
-from support import REPOSITORY, slowwave
+from support import slowwave
 
 pytestmark = pytest.mark.slow
 
@@ -22,9 +19,6 @@ def test_from_up_to_down(home):
         url = status["server_url"]
         assert status["sign_in_url"].startswith(f"{url}/sign-in#")
         token = json.loads(slowwave("token", "create", "--all", "--json").stdout)["token"]
-        example = [sys.executable, REPOSITORY / "docs" / "examples" / "agent_loop.py", url]
-        printed = subprocess.check_output(example, env=os.environ | {"TOKEN": token}, text=True)
-        assert "- Alice lives in Porto." in printed
 
         prefect = PrefectApi()
         client = httpx.Client(base_url=url, headers={"Authorization": f"Bearer {token}"}, timeout=300, trust_env=False)

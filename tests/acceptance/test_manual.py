@@ -1,7 +1,7 @@
 """The manual's examples work as they are written, and what it names exists.
 
 Together with the generated reference, this is what a program may rely on. `integration/test_extensions.py` runs the
-examples of extensions, and `test_http_server.py` runs `docs/examples/agent_loop.py`.
+examples of extensions, and `integration/test_client.py` runs those for applications.
 """
 
 import json

@@ -2,6 +2,9 @@
 
 import asyncio
 import inspect
+import os
+import re
+import runpy
 import socket
 import subprocess
 import sys
@@ -11,10 +14,11 @@ from datetime import UTC, date, datetime
 import httpx
 import pytest
 from serving import serving
+from support import REPOSITORY
 
 from slowwave import AsyncClient, Client, InputError, SlowwaveError
 from slowwave.errors import BusyError, NotFoundError, QuotaError, ServiceError
-from slowwave.store import tokens
+from slowwave.store import tokens, workspaces
 from slowwave.store.access import open_database
 
 JANUARY = datetime(2026, 1, 15, 9, tzinfo=UTC)
@@ -47,6 +51,47 @@ def test_the_client_imports_only_httpx_and_pydantic():
     assert imported_by("import slowwave") - imported_by("") == {"slowwave"}
     libraries = imported_by("import httpx, pydantic; httpx.Client(); pydantic.create_model('Any', field=int)")
     assert imported_by("import slowwave; slowwave.Client(token='t')") - libraries == {"slowwave"}
+
+
+def run_with(login, *arguments):
+    variables = os.environ | {"SLOWWAVE_URL": login[0], "SLOWWAVE_TOKEN": login[1]}
+    return subprocess.check_output([sys.executable, *arguments], env=variables, text=True)
+
+
+def test_the_chat_example_gives_each_of_20_users_their_own_memory_and_no_other(login, client):
+    example = REPOSITORY / "docs" / "examples" / "chat.py"
+    assert len(example.read_text().splitlines()) < 50
+    foods = runpy.run_path(example)["USERS"]
+    prompts = dict(prompt.split("\n", 1) for prompt in run_with(login, example).split("== ")[1:])
+    assert len(prompts) == len(set(foods.values())) == 20
+    for user, food in foods.items():
+        stored = " ".join(memory.text for memory in client.search(user, "allergic", limit=100))
+        for text in (prompts[user], stored):
+            assert {each for each in foods.values() if each in text} == {food}
+    first, second, *_ = foods
+    with Client(login[0], client.create_token(first).token) as own, pytest.raises(NotFoundError):
+        own.context(second, "What am I allergic to?")
+    with open_database() as connection:
+        for user in foods:
+            workspaces.remove(connection, workspaces.find(connection, user))
+
+
+def test_the_manuals_examples_run(login, client):
+    page = (REPOSITORY / "docs" / "how-to" / "application.md").read_text()
+    printed = run_with(login, "-c", "".join(re.findall(r"(?s)```python\n(.*?)```", page)))
+    client.remove_workspace("alice")
+    assert "allergic to peanuts" in printed
+    assert printed.endswith("Alice keeps bees in Porto. 2026-03-01 {'topic': 'hobbies'}\n20000000\n")
+
+
+def test_a_conversation_is_stored_filtered_and_forgotten(client, name):
+    said = {"role": "user", "content": "I keep bees on the roof.", "time": JANUARY, "metadata": {"turn": 1}}
+    client.messages(name, "web/ü?#1", [said], metadata={"channel": "web"})
+    assert [each.id for each in client.conversations(name)] == ["web/ü?#1"]
+    found = client.search(name, "bees", metadata={"channel": "web"})
+    assert {(each.time, each.metadata["turn"]) for each in found} == {(JANUARY, 1)}
+    client.forget_conversation(name, "web/ü?#1")
+    assert client.search(name, "bees") == []
 
 
 def test_an_application_stores_finds_and_forgets(client, name):

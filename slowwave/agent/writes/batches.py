@@ -1,6 +1,5 @@
 """Carries out a stream of write actions in batches. Each action succeeds or fails as a whole."""
 
-import json
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -156,5 +155,5 @@ class _Batch:
 
 def _size(action: Action) -> int:
     """Return about how many bytes an action adds. New text for a memory keeps the earlier text as another memory."""
-    memory = quota.MEMORY_BYTES + len(action.line.encode()) if action.text else 0
-    return memory + quota.size_of(action.rationale, json.dumps(action.metadata or {}, ensure_ascii=False))
+    stored = quota.memory_size(action.line, action.metadata) if action.text else quota.metadata_size(action.metadata)
+    return stored + quota.row_size(action.rationale)

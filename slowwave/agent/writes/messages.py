@@ -1,6 +1,5 @@
 """Takes in the messages that an application posts."""
 
-import json
 from collections import Counter
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
@@ -15,7 +14,7 @@ from slowwave.model.metadata import Metadata, Time, Value
 from slowwave.model.turn import Speaker, Turn
 from slowwave.notes.secrets import holds_secret
 from slowwave.pipeline.ingest.stage import Ingest
-from slowwave.pipeline.ingest.turns import Message, Part, parts_of, speakers_name, store_parts
+from slowwave.pipeline.ingest.turns import Message, parts_of, speakers_name, store_parts
 from slowwave.results import InputResult
 from slowwave.store import memories, turns
 from slowwave.text import digest, one_line
@@ -105,10 +104,6 @@ def _checked_metadata(metadata: Mapping[str, Value]) -> dict[str, Value]:
     return checked
 
 
-def _size(part: Part) -> int:
-    return quota.MEMORY_BYTES + quota.size_of(part.text, json.dumps(part.message.metadata, ensure_ascii=False))
-
-
 class _Posting:
     def __init__(self, ingest: Ingest, conversation: str, metadata: dict[str, Value]) -> None:
         self._session, self._judge, self._policy = ingest.session, ingest.judge, ingest.notebook.policy
@@ -127,7 +122,8 @@ class _Posting:
                 messages[line] = self._message(posted, owner)
         parts = parts_of(self._session, list(messages.values()), "posted")
         new = {part.id for part in parts} - memories.taken(self._session.store, [part.id for part in parts])
-        quota.reserve(self._session, self._policy, sum(_size(part) for part in parts if part.id in new))
+        sizes = (quota.memory_size(part.text, part.message.metadata) for part in parts if part.id in new)
+        quota.reserve(self._session, self._policy, sum(sizes))
         store_parts(self._session, self._judge, parts, "posted")
         first_parts = {part.message.key: part.id for part in reversed(parts)}
         for line, message in messages.items():

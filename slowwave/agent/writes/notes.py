@@ -41,10 +41,13 @@ def put_note(ingest: Ingest, name: str, text: str) -> NoteResult:
             text = blanked(text, places, Traces(each.body for each in forgotten))
             for line, _ in places:
                 session.warn("forgotten_left_out", f"Line {line} holds forgotten text, so it was stored without that.")
-        growth = quota.size_of(text) - (0 if (earlier := documents.find(name)) is None else quota.size_of(earlier))
+        growth = quota.row_size(text) - (0 if (earlier := documents.find(name)) is None else quota.row_size(earlier))
         quota.reserve(session, policy, growth + _size_of_new(session.store, reading.statements))
         documents.put(name, text)
-    return _read(ingest, name)
+    result = _read(ingest, name)
+    if session.counts["passages_stored"]:  # The note holds a conversation, whose passages are no statements.
+        quota.discard_estimate(session)
+    return result
 
 
 def get_note(ingest: Ingest, name: str) -> Note:
@@ -76,7 +79,7 @@ def _size_of_new(store: Store, statements: Iterable[Statement]) -> int:
     """Return the bytes that the memories will take which ingest is about to make of these statements."""
     texts = {body_hash(statement.body): statement.text for statement in statements}
     new = texts.keys() - memories.by_body(store, texts).keys() - memories.forgotten(store, texts)
-    return sum(quota.MEMORY_BYTES + quota.size_of(texts[body]) for body in new)
+    return sum(quota.memory_size(texts[body]) for body in new)
 
 
 def _no_such_note(name: str) -> NotFoundError:

@@ -4,32 +4,36 @@ Measuring reads every memory, which is too slow for each write. So each write ad
 the workspace is measured again only on a new day, or before anything is refused. Deleting need not update the estimate.
 """
 
+import json
+from collections.abc import Mapping
+
 from slowwave.errors import QuotaError
+from slowwave.model.metadata import Value
 from slowwave.policy import Policy
 from slowwave.results import Storage
 from slowwave.store.queries import queries_beside
 from slowwave.store.session import Session
-from slowwave.store.store import Store
 
 SQL = queries_beside(__file__)
 
-MEMORY_BYTES = 4000
+_MEMORY_BYTES = 4000
 """About what a memory takes beside its text: its embedding, its state and its entries in the indexes."""
-ROW_BYTES = 100
+_ROW_BYTES = 100
 """About what any other row takes beside its text."""
 
 _ESTIMATE = "storage_estimate"
 _MEGABYTE = 1_000_000
 
 
-def measure(store: Store, policy: Policy) -> Storage:
+def measure(session: Session, policy: Policy) -> Storage:
     """Return how much of its quota the workspace uses.
 
     The memories of deleted notes stay stored, so that they can be restored. They count only past one more quota, so
     that deleting a note makes room, and yet sending and deleting notes cannot fill the disk.
     """
-    quota = round(policy.storage.quota_megabytes * _MEGABYTE)
-    (sizes,) = store.rows(SQL["sizes"], per_memory=MEMORY_BYTES, per_row=ROW_BYTES)
+    quota = _quota(policy)
+    has_folder = session.workspace.folder is not None
+    (sizes,) = session.store.rows(SQL["sizes"], per_memory=_MEMORY_BYTES, per_row=_ROW_BYTES, has_folder=has_folder)
     return Storage(used_bytes=sizes["total"] - min(sizes["left_by_notes"], quota), quota_bytes=quota)
 
 
@@ -40,18 +44,38 @@ def reserve(session: Session, policy: Policy, size: int) -> None:
     """
     if size <= 0:
         return
-    store, today, quota = session.store, session.today.isoformat(), policy.storage.quota_megabytes * _MEGABYTE
+    store, today, quota = session.store, session.today.isoformat(), _quota(policy)
     used = (store.saved(_ESTIMATE) or {}).get(today)
     if used is None or used + size > quota:
-        used = measure(store, policy).used_bytes
+        used = measure(session, policy).used_bytes
     if used + size > quota:
         raise QuotaError(
-            f"The workspace uses {used:,} of its {quota:,.0f} bytes, and this needs {size:,} more, so it was not "
+            f"The workspace uses {used:,} of its {quota:,} bytes, and this needs {size:,} more, so it was not "
             "stored. Forget memories, delete notes or conversations, or raise `storage.quota_megabytes` in the policy."
         )
     store.save(_ESTIMATE, {today: used + size})
 
 
-def size_of(*texts: str) -> int:
-    """Return the bytes that these texts count for, if each is stored in a row of its own."""
-    return sum(len(text.encode()) + ROW_BYTES for text in texts)
+def discard_estimate(session: Session) -> None:
+    """Have the next write measure the workspace, because more was stored than had been reserved."""
+    with session.transaction():
+        session.store.lock_identities()
+        session.store.save(_ESTIMATE, None)
+
+
+def row_size(text: str) -> int:
+    """Return the bytes that a text counts for in a row of its own, as a note or a rationale has."""
+    return _ROW_BYTES + len(text.encode())
+
+
+def metadata_size(metadata: Mapping[str, Value] | None) -> int:
+    return row_size(json.dumps(metadata or {}, ensure_ascii=False))
+
+
+def memory_size(text: str, metadata: Mapping[str, Value] | None = None) -> int:
+    """Return the bytes that a new memory counts for."""
+    return _MEMORY_BYTES + row_size(text) + metadata_size(metadata)
+
+
+def _quota(policy: Policy) -> int:
+    return round(policy.storage.quota_megabytes * _MEGABYTE)

@@ -140,7 +140,7 @@ def _record(
     if decision == "reword" and ids and (fault := _fault_in_wording(session.store, ids[0], text)):
         raise InputError(f"Nothing was reworded: {fault}.")
     if decision == "reword":  # The earlier text stays, as another memory.
-        quota.reserve(session, policy, quota.MEMORY_BYTES + quota.size_of(text))
+        quota.reserve(session, policy, quota.memory_size(text))
     decided = decisions.record(session, decision, ids, text=text)
     for id in ids:
         if id not in decided:

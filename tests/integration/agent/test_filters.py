@@ -111,6 +111,17 @@ def test_an_entry_is_found_by_what_it_cites_here_and_after_an_import(agent, tmp_
         assert found(each, metadata={"chat": "a"}) == found(each, until=FEBRUARY) == {KILN, "Kiln cools for 12 hours."}
 
 
+def test_messages_pass_their_time_and_metadata_to_what_is_drawn_from_them(agent):
+    for chat, text, time in (("a", "I am allergic to peanuts.", JANUARY), ("b", PRICES, FEBRUARY)):
+        agent.workspace.messages(chat, [{"role": "user", "content": text, "time": time}], metadata={"chat": chat})
+    edit(agent.workspace, write("The owner is allergic to peanuts.", "peanuts"))
+    listed = agent.workspace.list(metadata={"chat": "a"})
+    assert "The owner is allergic to peanuts." in {m.text for m in listed}
+    for memories in (listed, agent.workspace.search("peanuts and prices", until=JANUARY)):
+        assert {(m.time, m.metadata["chat"]) for m in memories} == {(JANUARY, "a")}
+    assert agent.workspace.list(until="2026-01-15T08:00:00Z") == []
+
+
 def test_secrets_and_forgotten_text_do_not_stay_in_metadata(agent, tmp_path):
     assert act(agent, "create", text=KILN, metadata={"db_password": "Xk29!vbq7Lm"}) == "secret"
     ids = {"session_id": "3f2b8c1e-9d4a-4b7e-8a21-5c6d7e8f9a0b", "tokens": 1234, "key": "kiln", "user": "u_81723"}

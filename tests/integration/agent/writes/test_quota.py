@@ -67,3 +67,19 @@ def test_metadata_and_reasons_count_too(workspace):
     assert workspace.write([again] * 10).counts["updated"] < 6
     large = {f"key{number}": "mugs " * 200 for number in range(10)}
     assert workspace.write([again | {"rationale": "test", "metadata": large}]).failures[0].code == "quota_exceeded"
+
+
+def test_a_conversation_in_a_note_counts_and_deleting_it_makes_room(workspace):
+    talk = "".join(f"user: Is shelf {number} free?\nassistant: Shelf {number} holds mugs.\n" for number in range(3))
+    workspace.put_note("talk.md", talk)
+    assert workspace.conversations()
+    assert workspace.write(creates(1)).failures[0].code == "quota_exceeded"
+    workspace.remove_note("talk.md")
+    assert workspace.write(creates(1)).written
+
+
+def test_the_owners_own_files_do_not_count(agent):
+    agent.policy(f"storage.quota_megabytes = {QUOTA / 1e6}")
+    agent.note("2026-03-01.md", note(*range(10)))
+    assert agent.workspace.search("brushes")
+    assert agent.workspace.write(creates(*range(10))).counts["created"] == 4
