@@ -203,7 +203,7 @@ class ShownEntry(Result):
     locked: bool
     """The owner has pinned, kept or reworded it, so no answer may touch it."""
     day: Omittable[date] = None
-    """The day of the latest line that it cites. It is given only if one of the request's notes is older."""
+    """The day of the latest line that it cites. It is left out if the request has notes, and none is older."""
     importance: Omittable[int] = None
     in_file: Omittable[bool] = None
     """False if it is stored, but found no room in the file."""

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from datetime import date
 
 from slowwave.editor.desk import Desk
 from slowwave.model.line import Line
@@ -32,7 +33,7 @@ def _may_be_sent(desk: Desk, texts: Sequence[str]) -> list[str]:
 
 
 def entries_to_show(desk: Desk, lines: Sequence[Line], doubted: Sequence[Entry]) -> list[Entry]:
-    """Return the entries in the file, the doubted ones, and as many of those that bear on the notes as fit."""
+    """Return the entries in the file, the doubted ones, and as many others as fit, the most relevant first."""
     present = list(desk.present.values())
     sendable = set(_may_be_sent(desk, [entry.text for entry in present])) - _from_excluded_notes(desk)
     wanted = {entry.id for entry in present if (entry.promoted and not entry.doubt) or entry in doubted}
@@ -40,8 +41,9 @@ def entries_to_show(desk: Desk, lines: Sequence[Line], doubted: Sequence[Entry])
     holders = Counter(term for own in others.values() for term in own)
     in_notes = terms(" ".join(line.text for line in lines))
 
-    def bearing(id: str) -> float:
-        return sum(1 / holders[term] for term in sorted(others[id] & in_notes)) / math.sqrt(len(others[id]) + 1)
+    def bearing(id: str) -> tuple[float, int, date]:
+        shared = sum(1 / holders[term] for term in sorted(others[id] & in_notes)) / math.sqrt(len(others[id]) + 1)
+        return shared, desk.present[id].importance, desk.present[id].day
 
     room = _MOST_CHARS_OUTSIDE_FILE
     for id in sorted(others, key=bearing, reverse=True):

@@ -47,6 +47,7 @@ class Drafting:
                 readings.record(self._store, path, self.desk.notes.versions[path], lines)
         self._round.drafts = [draft for draft in self._round.drafts if self.ticket.is_retry and draft not in earlier]
         if not self.ticket.is_retry:
+            self._round.tightens = self.ticket.tightens
             self._round.read = [place for place in self.ticket.lines.values() if place in self._lines]
             self._session.counts["editor_lines_read"] += len(self._round.read)
             entries.update(self._store, self.ticket.reviewed, reviewed_on=self._session.today)
@@ -172,6 +173,8 @@ class Drafting:
         draft.lines += [line for line in likest if shared[line]]
 
     def _ask_to_retire(self, retire: Retire) -> None:
+        if self.ticket.tightens:
+            raise _Refused("it retires an entry only to make room, for which a lower rating is enough")
         entry = self._entry(retire.entry)
         lines, all_found = self._cited(retire.cites)
         if not all_found:

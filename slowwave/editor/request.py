@@ -7,6 +7,7 @@ from datetime import timedelta
 from importlib.resources import files as package_files
 from itertools import groupby
 
+from slowwave.editor import tightening
 from slowwave.editor.background import entries_to_show, known_text, rejected_to_show
 from slowwave.editor.desk import Desk
 from slowwave.editor.paging import LinesToSend, lines_above, next_page
@@ -55,7 +56,9 @@ def next_request(desk: Desk, file: MemoryFile, tokens: int, numbers: Numbers, mo
         return _retry_request(desk, desk.round.drafts[:most], numbers)
     doubted = desk.doubted()[: min(most, _MOST_DOUBTED)]
     page = next_page(desk, tokens, most - len(doubted))
-    return _write_request(desk, file.read(), page, doubted, numbers) if page.unread or doubted else None
+    if page.unread or doubted:
+        return _write_request(desk, file.read(), page, doubted, numbers)
+    return _tighten_request(desk, _room(desk, file.read()), numbers)
 
 
 def _instructions(name: str) -> str:
@@ -83,6 +86,19 @@ def _write_request(desk: Desk, document: Document, page: LinesToSend, doubted: l
         notes=_numbered_notes([*lines, *(line for own in standing.values() for line in own)], ticket, numbers),
     )
     return Asked(request, ticket, len(page.unread) + len(doubted), page.unread)
+
+
+def _tighten_request(desk: Desk, room: ShownRoom, numbers: Numbers) -> Asked | None:
+    """Ask to fit the entries into the file, if that is due. It shows none with a last day, which a merge loses."""
+    if not tightening.is_due(desk, room):
+        return None
+    ticket = Ticket(task="write", tightens=True)
+    lasting = [entry for entry in entries_to_show(desk, [], []) if not (entry.expires or desk.is_brought_back(entry))]
+    shown = _named_entries(desk, lasting, [], ticket, numbers)
+    request = EditRequest(
+        task="write", instructions=_instructions("tighten"), known="", room=room, entries=shown, notes=[]
+    )
+    return Asked(request, ticket, 1) if any(not entry.locked for entry in shown) else None
 
 
 def _retry_request(desk: Desk, drafts: list[Draft], numbers: Numbers) -> Asked:
@@ -171,7 +187,7 @@ def _named_entries(
             section=entry.section,
             text=entry.text,
             locked=desk.is_locked(entry),
-            day=entry.day if any(line.day < entry.day for line in lines) else None,
+            day=entry.day if ticket.tightens or any(line.day < entry.day for line in lines) else None,
             importance=None if entry.importance == DEFAULT_IMPORTANCE else entry.importance,
             in_file=None if entry.promoted or entry.doubt or entry.created_on == desk.session.today else False,
             doubt=entry.doubt if entry.id in ticket.doubted else None,
@@ -191,8 +207,6 @@ def _quiet_sections(shown: Sequence[Entry], lines: Sequence[Line], desk: Desk) -
 
 
 def _room(desk: Desk, document: Document) -> ShownRoom:
-    own = [entry for entry in desk.present.values() if entry.section and not entry.suspended]
     others = [f"- {entry.text}" for entry in desk.present.values() if not entry.section]
-    lines = [*{layout.heading(entry.section) for entry in own}, *(f"- {entry.text}" for entry in own)]
     room = layout.room_for_sections(document, others, desk.policy.promotion)
-    return ShownRoom(chars=max(room.chars, 0), needed=sum(len(line + document.newline) for line in lines))
+    return ShownRoom(chars=max(room.chars, 0), needed=tightening.chars_needed(desk.present.values(), document.newline))

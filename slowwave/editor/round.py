@@ -61,6 +61,8 @@ class Ticket(BaseModel):
     """The draft's key for each item."""
     doubted: list[str] = []
     reviewed: list[str] = []
+    tightens: bool = False
+    """The request has no notes, and asks to fit the entries into the file."""
 
     @property
     def is_retry(self) -> bool:
@@ -86,6 +88,7 @@ class Round(BaseModel):
     read: list[Place] = []
     doubted: list[str] = []
     """The doubted entries that were asked about."""
+    tightens: bool = False
     ticket: Ticket | None = None
     """The request that `edit --request` gave last, until it is answered or overtaken."""
     numbers: Numbers = Numbers()

@@ -129,3 +129,50 @@ def test_through_random_nights_the_file_fits_settles_and_keeps_its_order(studio)
         studio.wait(days=1)
         studio.run("promote")
         assert studio.file.read_text() == text
+
+
+def grow(agent, editor, day, words):
+    facts = [f"The shelf that is called {word} holds the glazed pots for {word}." for word in words]
+    agent.wait(days=1)
+    agent.note(f"2026-03-{day}.md", "".join(f"- {fact}\n" for fact in facts))
+    editor.requests.clear()
+    return [write(fact.replace("The shelf", "Shelf"), fact, section="Shelves") for fact in facts]
+
+
+def tightenings(editor):
+    return [request for request in editor.requests if request["task"] == "write" and not request["notes"]]
+
+
+def test_a_full_file_is_tightened_as_a_whole_and_keeps_its_sources(studio, editor):
+    studio.policy("[promotion]\nbudget_chars = 360")
+    joined = write("Glazed pots: shelves aaa, aab, aac", section="Shelves", replaces=["aaa", "aab", "aac"])
+    editor.says(*grow(studio, editor, 10, WORDS[:3]), joined)
+    studio.run()
+    assert editor.tasks == ["write", "check", "write", "check"]
+    assert len(tightenings(editor)[0]["entries"]) == 7
+    assert len(studio.entries()) == 5 and joined["text"] in studio.entries()
+    assert [source.start_line for source in studio.memory(joined["text"]).sources] == [1, 2, 3]
+
+
+def test_tightening_waits_for_new_notes_and_for_growth(studio, editor):
+    editor.says(*grow(studio, editor, 10, WORDS[:20]))
+    studio.run()
+    assert not tightenings(editor)
+    studio.policy("[promotion]\nbudget_chars = 900")
+    studio.wait(days=1)
+    editor.requests.clear()
+    studio.run()
+    assert not editor.requests
+    for day, words, asked in ((12, WORDS[20:21], 1), (13, WORDS[21:22], 0), (14, WORDS[22:24], 1)):
+        editor.says(*grow(studio, editor, day, words))
+        studio.run()
+        assert len(tightenings(editor)) == asked
+
+
+def test_tightening_retires_nothing_and_sees_no_entry_with_a_last_day(studio, editor):
+    studio.policy("[promotion]\nbudget_chars = 300")
+    first, *others = grow(studio, editor, 10, WORDS[:3])
+    editor.says(first | {"until": "2030-01-01"}, *others, {"action": "retire", "entry": "aab", "reason": "no room"})
+    studio.run()
+    assert [entry for entry in tightenings(editor)[0]["entries"] if "aaa" in entry["text"]] == []
+    assert studio.memory("Shelf that is called aab").status == "active"
