@@ -29,20 +29,22 @@ def sit(given: argparse.Namespace, name: str) -> dict[str, Counter]:
     for model in models.values():
         model.start_counting()
     with ThreadPoolExecutor() as pool:
-        questions = pool.submit(grading.set_questions, subject, examiner)
-        writing = {
-            "rewriting": pool.submit(competitors.by_rewriting, steps, given.budget, models["rewriting"]),
-            "slowwave": pool.submit(competitors.by_slowwave, steps, given.budget, models["slowwave"]),
-        }
-    files = {who: file.result() for who, file in writing.items()}
+        asking = pool.submit(grading.set_questions, subject, examiner)
+        rewriting = pool.submit(competitors.by_rewriting, steps, given.budget, models["rewriting"])
+        workspace = competitors.by_slowwave(steps, given.budget, models["slowwave"], folder / "workspace")
+    workspace.export(folder / "slowwave" / "export.jsonl")
+    questions, files = asking.result(), {"rewriting": rewriting.result(), "slowwave": workspace.context().text}
     if given.judge_too:
-        files["no editor"] = competitors.by_slowwave(steps, given.budget, None)
+        files["no editor"] = competitors.by_slowwave(steps, given.budget, None, folder / "unedited").context().text
     for who, text in files.items():
         (folder / f"{who}.md").write_text(text, encoding="utf-8")
-    marks = grading.mark(name, questions.result(), files, examiner)
+    marks = grading.mark(name, questions, files, examiner)
+    if given.context:
+        added = [workspace.context(each["question"], block=False).text for each in questions]
+        marks["slowwave and context"] = grading.mark_with_context(questions, files["slowwave"], added, examiner)
     for who, model in models.items():
         marks[who]["tokens"] = model.tokens()
-    print(name, *(f"{who} {marks[who]['right']}/{marks[who]['questions']}" for who in files), sep=", ", flush=True)
+    print(name, *(f"{who} {marks[who]['right']}/{marks[who]['questions']}" for who in marks), sep=", ", flush=True)
     return marks
 
 
@@ -57,18 +59,20 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=6)
     parser.add_argument("--budget", type=int, default=4000, help="characters for each file")
     parser.add_argument("--judge-too", action="store_true", help="also mark slowwave without an editor")
+    parser.add_argument("--context", action="store_true", help="also mark the file with each question's context")
     given, totals = parser.parse_args(), defaultdict(Counter)
     with ProcessPoolExecutor(len(given.names), multiprocessing.get_context("fork")) as pool:
         for marks in pool.map(partial(sit, given), given.names):
             for who, counts in marks.items():
                 totals[who].update(counts)
-    print("| File | Characters | Right | Owners kept | Changed | Partly | Wrong | Passing in a file | Tokens |")
-    print("|---" * 9 + "|")
+    print("| File | Characters | Right | Owners kept | Changed | Partly | Wrong | Passing in a file | Tokens | Added |")
+    print("|---" * 10 + "|")
     for who, n in sorted(totals.items()):
         shares = " | ".join(
             f"{n[f'{g} right'] / max(n[g], 1):.2f} of {n[g]}" for g in ("questions", "owners", "changed")
         )
         rest = f"{n['partly']} | {n['wrong']} | {n['passing'] / n['files']:.1f} | {n['tokens']:,}"
+        rest += f" | {n['added'] // n['questions']}"
         print(f"| {who} | {n['chars'] // n['files']:,} | {shares} | {rest} |")
 
 

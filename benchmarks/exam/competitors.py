@@ -2,8 +2,9 @@
 
 import os
 import shlex
+import shutil
 import sys
-import tempfile
+from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from benchmarks.exam.model import Model
 from slowwave import Workspace
 from slowwave.chain import ChainRun
 from slowwave.dream import open_dream
+from slowwave.errors import NotFoundError
 from slowwave.links import DREAM
 
 Steps = list[tuple[date, dict[str, str]]]
@@ -31,28 +33,29 @@ def by_rewriting(steps: Steps, budget: int, model: Model) -> str:
     return text
 
 
-def by_slowwave(steps: Steps, budget: int | None, editor: Model | None) -> str:
-    """Dream on the night after each step. It sets variables, so each workspace needs a process of its own."""
+def by_slowwave(steps: Steps, budget: int | None, editor: Model | None, folder: Path) -> Workspace:
+    """Dream on the night after each step, in a folder that stays so that `explain` can be asked about it later.
+
+    It sets variables, so each workspace needs a process of its own.
+    """
     os.environ.pop("SLOWWAVE_EDITOR_COMMAND", None)
     if editor:
         command = [sys.executable, asking.__file__, editor.command, str(editor.folder.resolve())]
         os.environ["SLOWWAVE_EDITOR_COMMAND"] = shlex.join(command)
-    with tempfile.TemporaryDirectory(prefix="slowwave-exam-") as name:
-        folder, night = Path(name), datetime.min.replace(tzinfo=UTC)
-        limit = f"promotion.budget_chars = {budget}\n" if budget else ""
-        (folder / "slowwave.toml").write_text(f'timezone = "UTC"\n{limit}')
-        for day, notes in steps:
-            for path, text in notes.items():
-                (folder / path).parent.mkdir(parents=True, exist_ok=True)
-                (folder / path).write_bytes(text.encode())
-            night = max(night, datetime.combine(day, time(3), UTC)) + timedelta(days=1)
-            with open_dream(folder, night, changes=True, for_run=True) as dream:
-                result = ChainRun(dream, DREAM).walk()
-            for trouble in [*result.failed_pages, *(w for w in result.warnings if w.code.startswith("editor_"))]:
-                print(f"{day}: {trouble}", file=sys.stderr)
-        workspace = Workspace(folder, now=night)
-        if editor:
-            workspace.export(editor.folder / "export.jsonl")
-        text = (folder / "MEMORY.md").read_text(encoding="utf-8") if (folder / "MEMORY.md").exists() else ""
-        workspace.remove()
-    return text
+    if folder.exists():
+        with suppress(NotFoundError):
+            Workspace(folder).remove()
+        shutil.rmtree(folder)
+    folder.mkdir(parents=True)
+    limit, night = f"promotion.budget_chars = {budget}\n" if budget else "", datetime.min.replace(tzinfo=UTC)
+    (folder / "slowwave.toml").write_text(f'timezone = "UTC"\n{limit}')
+    for day, notes in steps:
+        for path, text in notes.items():
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).write_bytes(text.encode())
+        night = max(night, datetime.combine(day, time(3), UTC)) + timedelta(days=1)
+        with open_dream(folder, night, changes=True, for_run=True) as dream:
+            result = ChainRun(dream, DREAM).walk()
+        for trouble in [*result.failed_pages, *(w for w in result.warnings if w.code.startswith("editor_"))]:
+            print(f"{day}: {trouble}", file=sys.stderr)
+    return Workspace(folder, now=night)

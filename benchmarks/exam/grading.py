@@ -1,11 +1,11 @@
 """Setting the questions, and marking files against them. Neither step knows who wrote a file."""
 
 import random
-import re
 from collections import Counter
 
 from benchmarks.exam.model import Model, json_lines
 from benchmarks.exam.notes import Subject
+from slowwave.text import tokens_in
 
 _SET = """'notes' are an AI agent's notes. Write 20 questions on what that agent must know, unasked, three months \
 after the last note: people, rules, decisions, main systems, long-running projects and lessons. Each has one short \
@@ -20,22 +20,37 @@ passing statements: those that will be stale within a month, such as a status, a
 Lines, one line for each file, with one mark for each question, in order: \
 {"file": "A", "marks": ["right", "absent"], "passing": 3}"""
 
+_WITH_CONTEXT = """ A question's 'recalled' lines count as part of the file for that question alone, and not towards \
+passing statements."""
+
 
 def set_questions(subject: Subject, model: Model) -> list[dict]:
     return json_lines(model.do("questions", _SET, notes=subject.notes, owners_file=subject.owners_file))
 
 
 def mark(name: str, questions: list[dict], files: dict[str, str], model: Model) -> dict[str, Counter]:
-    """Count each competitor's marks. The files are shuffled and unnamed, and slowwave's markers are taken out."""
+    """Count each competitor's marks. The files are shuffled and unnamed."""
     order = random.Random(name).sample(sorted(files), len(files))
     authors = {chr(ord("A") + place): author for place, author in enumerate(order)}
-    shown = {letter: re.sub(r"<!-- slowwave:\w+ -->\n?", "", files[author]) for letter, author in authors.items()}
-    asked = [{"number": n, "question": q["question"], "answer": q["answer"]} for n, q in enumerate(questions, 1)]
-    totals = {}
-    for line in json_lines(model.do("mark", _MARK, questions=asked, files=shown)):
-        author = authors[line["file"]]
-        totals[author] = counts = Counter(line["marks"], files=1, passing=line["passing"], chars=len(files[author]))
-        for question, given in zip(questions, line["marks"], strict=True):
-            for group in ["questions", *(group for group in ("owners", "changed") if question.get(group))]:
-                counts.update({group: 1, f"{group} right": given == "right"})
-    return totals
+    shown = {letter: files[author] for letter, author in authors.items()}
+    lines = json_lines(model.do("mark", _MARK, questions=_numbered(questions), files=shown))
+    return {authors[line["file"]]: _counts(questions, line, shown[line["file"]]) for line in lines}
+
+
+def mark_with_context(questions: list[dict], file: str, added: list[str], model: Model) -> Counter:
+    """Count the marks of a file together with what the context added for each question."""
+    asked = [question | {"recalled": text} for question, text in zip(_numbered(questions), added, strict=True)]
+    (line,) = json_lines(model.do("mark", _MARK + _WITH_CONTEXT, questions=asked, files={"A": file}))
+    return _counts(questions, line, file) + Counter(added=sum(map(tokens_in, added)))
+
+
+def _numbered(questions: list[dict]) -> list[dict]:
+    return [{"number": n, "question": q["question"], "answer": q["answer"]} for n, q in enumerate(questions, 1)]
+
+
+def _counts(questions: list[dict], line: dict, file: str) -> Counter:
+    counts = Counter(line["marks"], files=1, passing=line["passing"], chars=len(file))
+    for question, given in zip(questions, line["marks"], strict=True):
+        for group in ["questions", *(group for group in ("owners", "changed") if question.get(group))]:
+            counts.update({group: 1, f"{group} right": given == "right"})
+    return counts
