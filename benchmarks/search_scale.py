@@ -27,7 +27,8 @@ import numpy as np
 from pgvector import Vector
 
 from slowwave import Workspace, services
-from slowwave.agent.search.fusion import Scope, fuse
+from slowwave.agent.search.fusion import fuse
+from slowwave.agent.search.scope import Scope
 from slowwave.agent.search.terms import ByWording
 from slowwave.agent.search.vectors import ByMeaning
 from slowwave.chain import ChainRun
@@ -155,16 +156,19 @@ class ByScan(ByMeaning):
 
 
 def measure_large(inventor):
-    queries = list(zip(inventor.texts(QUERIES, 4), inventor.vectors(QUERIES), strict=True))
+    def fused(text, vector, by_meaning=ByMeaning):
+        return list(fuse(scope, text, ByWording(scope, text), [by_meaning(scope, model, vector)], 10))[:10]
+
+    queries = list(zip(inventor.texts(QUERIES, 4), np.array(inventor.vectors(QUERIES)), strict=True))
     with open_dream("large") as dream:
         scope, model = Scope(dream.store, dream.session.today), dream.embedder.models[0]
         ways = {
             "scan": lambda text, vector: ByScan(scope, model, vector).best(10),
             "index": lambda text, vector: ByMeaning(scope, model, vector).best(10),
-            "fused": lambda text, vector: fuse([ByWording(scope, text), ByMeaning(scope, model, vector)], 10),
+            "fused": fused,
         }
         found, ms = in_turn(ways, queries, stretch=50)
-        exact = [fuse([ByWording(scope, text), ByScan(scope, model, vector)], 10) for text, vector in queries]
+        exact = [fused(text, vector, ByScan) for text, vector in queries]
     _, whole = in_turn({"whole": lambda text, vector: Workspace("large").search(text)}, queries, stretch=50)
     shares = [
         mean(len({*a} & {*b}) / 10 for a, b in zip(*pair, strict=True))

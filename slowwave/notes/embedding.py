@@ -16,12 +16,13 @@ from numpy.typing import NDArray
 
 from slowwave.errors import ModelUnavailableError
 from slowwave.settings import BY_LANGUAGE, DEFAULT_MODEL, MULTILINGUAL_MODEL
-from slowwave.text import digest, one_line
+from slowwave.text import WORD, digest, one_line
 
 PAUSE_MINUTES = 15
 
 _BUILT_IN = (DEFAULT_MODEL, MULTILINGUAL_MODEL)
 _MAX_THREADS = 8
+_LETTERS_PER_TOKEN = 2.5
 
 _loading: dict[str, threading.Lock] = {}
 
@@ -29,6 +30,8 @@ _loading: dict[str, threading.Lock] = {}
 class Encoder(Protocol):
     def encode(self, text: str) -> Iterator[tuple[NDArray[Any], int]]:
         """Split a text into parts that fit the model, and yield each part's vector and length."""
+
+    def count_tokens(self, word: str) -> int: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +52,14 @@ class Embedder:
 
     def embed(self, texts: Sequence[str], model: str | None = None) -> NDArray[np.float32]:
         return embed(texts, model or self.models[0], self.folder)
+
+    def knows_a_word(self, text: str, model: str) -> bool:
+        """Return whether the text has a word that the model knows. If not, its vector resembles any other noise.
+
+        A model reads an unknown word as many short tokens. In other scripts, known words look like that too.
+        """
+        count, words = load(model, self.folder).count_tokens, WORD.findall(text)
+        return any(not word.isascii() or count(word) <= max(1, len(word) / _LETTERS_PER_TOKEN) for word in words)
 
     def load(self, model: str | None = None) -> None:
         load(model or self.models[0], self.folder)

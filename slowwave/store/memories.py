@@ -96,6 +96,7 @@ def full_texts(store: Store, ids: Collection[str]) -> dict[str, str]:
 
 def add(session: Session, drafts: Sequence[Draft], action: str, why: Mapping[str, str]) -> None:
     """Insert new memories and their lifecycle rows. The caller must have called `Store.lock_identities`."""
+    positions = _positions(session.store, [draft for draft in drafts if draft.origin == "write"])
     rows = [
         {
             "id": draft.id,
@@ -108,6 +109,7 @@ def add(session: Session, drafts: Sequence[Draft], action: str, why: Mapping[str
             "origin": draft.origin,
             "day": draft.day,
             "line": draft.line,
+            "position": positions.get(draft.id),
             "embedding_model": "",
             "created_at": session.now,
         }
@@ -115,6 +117,12 @@ def add(session: Session, drafts: Sequence[Draft], action: str, why: Mapping[str
     ]
     session.store.insert("memories", rows)
     lifecycle.start(session, [first_state(session, draft) for draft in drafts], action, why)
+
+
+def _positions(store: Store, writes: Sequence[Draft]) -> dict[str, int]:
+    """Number these writes in their order, after all earlier writes of their days."""
+    last = store.value(SQL["last_position"], days=list({str(draft.day) for draft in writes})) if writes else 0
+    return {draft.id: position for position, draft in enumerate(writes, last + 1)}
 
 
 def first_state(session: Session, draft: Draft) -> State:

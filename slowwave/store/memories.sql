@@ -23,6 +23,10 @@ SELECT id FROM memories WHERE workspace_id = %(workspace)s AND id = ANY(%(ids)s)
 SELECT id FROM memories
 WHERE workspace_id = %(workspace)s AND id >= %(prefix)s AND id < %(prefix)s || chr(1114111) ORDER BY id LIMIT 1;
 
+-- name: last_position
+SELECT coalesce(max((SELECT max(position) FROM memory_terms WHERE workspace_id = %(workspace)s AND thread = day)), 0)
+FROM unnest(%(days)s::text[]) day;
+
 -- name: texts
 SELECT id, text FROM memories WHERE workspace_id = %(workspace)s AND id = ANY(%(ids)s);
 

@@ -8,7 +8,7 @@ from datetime import date, datetime
 from typing import Any
 
 from pgvector.sqlalchemy import VECTOR
-from sqlalchemy import Column, ForeignKeyConstraint, Index, Text, text
+from sqlalchemy import BigInteger, Column, ForeignKeyConstraint, Index, Text, text
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 from sqlmodel import Field
 
@@ -98,6 +98,8 @@ class MemoryRow(Scoped, table=True):
     day: date
     line: int
     """The line on which it first appeared. With `day`, this fixes its position in MEMORY.md."""
+    position: int | None
+    """A write's place among the writes of its day, by which search knows its neighbours."""
     successor_id: str | None = key_column()
     embedding: list[float] | None = Field(sa_type=VECTOR)
     embedding_model: str = key_column()
@@ -113,11 +115,17 @@ class TermsRow(Scoped, table=True):
     __tablename__ = "memory_terms"
     __table_args__ = (
         Index("memory_terms_by_term", "terms", postgresql_using="gin", postgresql_with={"gin_pending_list_limit": 64}),
+        Index("memory_terms_in_order", "workspace_id", "thread", "position"),
     )
 
     memory_id: str = key_column(primary_key=True)
     length: int
     terms: list[str] = Field(sa_type=ARRAY(Text(collation="C")))
+    digest: int | None = Field(sa_type=BigInteger)
+    """A hash of what the terms were derived from, so that they are derived again only after a change."""
+    thread: str | None = key_column()
+    """The memory's note or conversation, or the day of a write. `position` orders the memories of a thread."""
+    position: int | None
 
 
 class LifecycleRow(Scoped, table=True):

@@ -7,8 +7,10 @@ from itertools import islice
 
 import psycopg
 
-from slowwave.agent.search.doubts import COMPARED, find_corrections, newer_first
-from slowwave.agent.search.fusion import Retriever, Scope, fuse
+from slowwave.agent.search.days import parsed
+from slowwave.agent.search.doubts import find_corrections, newer_first
+from slowwave.agent.search.fusion import fuse
+from slowwave.agent.search.scope import Scope
 from slowwave.agent.search.terms import ByWording
 from slowwave.agent.search.vectors import ByMeaning
 from slowwave.errors import InputError, ModelUnavailableError, SlowwaveError
@@ -67,9 +69,9 @@ def search(
     with _best_effort(session, "notes_not_read", "Changed notes were not read"):
         ingest.catch_up()
     scope = Scope(session.store, session.today, archived=archived, only=only)
-    retrievers: list[Retriever] = [ByWording(scope, query)]
-    retrievers += _by_meaning(session, embedder, scope, query)
-    matches = fuse(retrievers, max(limit, COMPARED))
+    question = parsed(query)
+    meanings = list(_by_meaning(session, embedder, scope, question.topic))
+    matches = fuse(scope, query, ByWording(scope, question.words, question.days), meanings, limit)
     doubts = find_corrections(session.store, list(matches), limit)
     scores = {id: round(min(score, 1), 4) for id, score in islice(newer_first(matches, doubts).items(), limit)}
     scores = {id: score for id, score in scores.items() if score >= (min_score or 0)}
@@ -99,7 +101,8 @@ def _by_meaning(session: Session, embedder: Embedder, scope: Scope, query: str) 
     for model in embedder.models:
         if model in in_use:
             try:
-                yield ByMeaning(scope, model, embedder.embed([query], model)[0].tolist())
+                if embedder.knows_a_word(query, model):
+                    yield ByMeaning(scope, model, embedder.embed([query], model)[0])
             except ModelUnavailableError as error:
                 warn_of_model(session, error)
 

@@ -30,3 +30,10 @@ LIMIT %(count)s;
 SELECT id, embedding <=> %(vector)s::vector AS distance
 FROM memories
 WHERE workspace_id = %(workspace)s AND id = ANY(%(ids)s) AND embedding_model = %(model)s;
+
+-- name: mean
+-- The sample goes by the hash of the text, so that the same memories always give the same mean.
+SELECT vector_send(avg(embedding)) FROM (
+    SELECT embedding, embedding_model FROM memories WHERE workspace_id = %(workspace)s ORDER BY body_hash LIMIT %(sample)s
+) sample
+WHERE embedding_model = %(model)s HAVING count(embedding) >= %(fewest)s;

@@ -33,6 +33,9 @@ class English:
             inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
             yield self._graph.run(None, inputs)[0][0].mean(axis=0), len(part)
 
+    def count_tokens(self, word: str) -> int:
+        return len(self.tokenizer.encode(word, add_special_tokens=False))
+
 
 def windows(tokenizer: Any, text: str) -> Iterator[str]:
     """Split a text into parts that fit the model, since the tokenizer would silently drop the rest."""

@@ -47,6 +47,9 @@ class Multilingual:
             tokens = np.frombuffer(rows, np.float16).astype(np.float32).reshape(1, len(part) + 2, -1)
             yield self._graph.run(None, {"tokens": tokens})[0][0].mean(axis=0), len(part)
 
+    def count_tokens(self, word: str) -> int:
+        return len(self._tokenizer.encode(word))
+
 
 def _download_and_convert(folder: Path, converted: Path, *, offline: bool) -> None:
     """Make the converted folder, which appears whole or not at all, and then delete the larger download."""

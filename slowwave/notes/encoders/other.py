@@ -18,3 +18,6 @@ class Other:
         parts = list(windows(self._model.model.tokenizer, text))
         # One at a time: a quantised model scales by the batch, so a text's vector would depend on its neighbours.
         return zip(self._model.embed(parts, batch_size=1), map(len, parts), strict=True)
+
+    def count_tokens(self, word: str) -> int:
+        return len(self._model.model.tokenizer.encode(word, add_special_tokens=False))

@@ -25,8 +25,9 @@ class Day(NamedTuple):
 
 
 @cache
-def day_pattern() -> regex.Pattern[str]:
-    month = rf"(?P<name>{'|'.join(_month_numbers())})\b"
+def day_pattern(*, english: bool = False) -> regex.Pattern[str]:
+    """Return the pattern of a date. With `english`, it knows only English months, and is quick to build."""
+    month = rf"(?P<name>{'|'.join(_month_numbers(english))})\b"
     day = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|º)?(?![\d\p{Latin}]|[:.]\d)"
     year = r"(?P<year>(?:19|20)\d\d)(?!\d)(?: года| г\.)?"
     forms = (
@@ -39,14 +40,14 @@ def day_pattern() -> regex.Pattern[str]:
     return regex.compile(rf"(?i)(?<![\d\p{{Latin}}\p{{Cyrillic}}/:]|\w[.-])(?:{'|'.join(forms)})(?!\.[a-z])")
 
 
-def readings(written: str) -> list[Day]:
-    if not (found := day_pattern().fullmatch(written)):
+def readings(written: str, *, english: bool = False) -> list[Day]:
+    if not (found := day_pattern(english=english).fullmatch(written)):
         return []
     year = int(found["year"] or 0)
     if found["either"]:
         one, other = int(found["either"]), int(found["or"])
         return [Day(year, one, other), Day(year, other, one)]
-    month = _month_numbers().get(found["name"].lower(), 0) if found["name"] else int(found["month"])
+    month = _month_numbers(english).get(found["name"].lower(), 0) if found["name"] else int(found["month"])
     return [Day(year, month, int(found["day"] or 0))]
 
 
@@ -62,13 +63,15 @@ def implied_days(text: str, note: date) -> list[date]:
 
 @cache
 def _locales() -> list[dict[str, Any]]:
-    from dateparser.languages.loader import default_loader  # slow to load, and only an editor's answer needs it
+    from dateparser.languages.loader import default_loader  # It is slow to load, and seldom needed.
 
     return [default_loader.get_locale(language).info for language in _LANGUAGES]
 
 
 @cache
-def _month_numbers() -> dict[str, int]:
+def _month_numbers(english: bool) -> dict[str, int]:
+    if english:
+        return {name: number for number, month in enumerate(_MONTHS.split(), 1) for name in (month, month[:3])}
     # Most abbreviations from other languages are left out, as some are English words: "set", "out", "ago".
     return {
         name: number

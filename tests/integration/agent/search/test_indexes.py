@@ -1,9 +1,11 @@
 """What search derives from the memories: their terms, and a large workspace's own tables."""
 
+import re
+
 import pytest
 from support import Agent
 
-from slowwave.agent.search.fusion import Scope
+from slowwave.agent.search.scope import Scope
 from slowwave.agent.search.vectors import ByMeaning
 from slowwave.store import search_index
 from slowwave.store.store import Store
@@ -35,13 +37,19 @@ def assert_in_step(agent):
     assert agent.sql(f"SELECT id, embedding::text FROM {table} ORDER BY id") == agent.sql(
         f"SELECT id, embedding::halfvec::text {own} AND embedding IS NOT NULL ORDER BY id"
     )
-    assert agent.sql("SELECT terms FROM memory_terms WHERE workspace_id = %(workspace)s ORDER BY memory_id") == (
-        agent.sql(f"SELECT search_terms(workspace_id, text) AS terms {own} ORDER BY id")
-    )
+    indexed = "FROM memory_terms WHERE workspace_id = %(workspace)s"
+    words = agent.sql(f"SELECT term, memory_id {indexed.replace('terms', 'terms, unnest(terms) term')}")
+    derived = agent.sql(f"SELECT unnest(search_terms(workspace_id, text)), id {own}")
+    assert as_set(row for row in words if not re.search(r" (\d{4}|-)(-\d\d)+$", row["term"])) == as_set(
+        derived
+    )  # but days
     (table,) = tables(agent, "terms")
     stored = agent.sql(f"SELECT term, length, memory_id FROM {table}")
-    derived = agent.sql(f"SELECT unnest(search_terms(workspace_id, text)), length(text), id {own}")
-    assert {tuple(row.values()) for row in stored} == {tuple(row.values()) for row in derived}
+    assert as_set(stored) == as_set(agent.sql(f"SELECT unnest(terms), length, memory_id {indexed}"))
+
+
+def as_set(rows):
+    return {tuple(row.values()) for row in rows}
 
 
 def test_only_a_real_run_of_a_large_workspace_builds_an_index(large, tmp_path):
@@ -57,7 +65,7 @@ def test_only_a_real_run_of_a_large_workspace_builds_an_index(large, tmp_path):
     large.workspace.archive(large.memory("kiln").id)
     with large.open() as dream:
         half = ByMeaning(
-            Scope(dream.store, dream.session.today), dream.embedder.models[0], dream.embedder.embed(["car"])[0].tolist()
+            Scope(dream.store, dream.session.today), dream.embedder.models[0], dream.embedder.embed(["car"])[0]
         )
         assert half.from_index(5) == half.from_scan(5) != []
 

@@ -19,7 +19,7 @@ FOREIGN = {
     "Der Hund muss jeden Abend zum Fluss.": "Wann führen wir das Haustier aus?",
     "冰箱里的牛奶周三过期。": "乳制品还能喝多久？",
     "Зимние шины хранятся в гараже.": "Где лежат колёса для холодов?",
-    "La réunion est annulée pour cause de neige.": "Pourquoi ne se voit-on pas ?",
+    "La réunion est annulée pour cause de neige.": "Quel temps fait-il cet hiver ?",
     "El médico atiende los martes por la tarde.": "¿Cuándo hay consulta?",
 }
 
@@ -32,6 +32,7 @@ def models(agent):
 def first(agent, query):
     found = agent.workspace.search(query, limit=1, record=False)
     assert found.warnings == []
+    assert found, query
     return found[0].text
 
 

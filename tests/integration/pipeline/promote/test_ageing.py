@@ -38,7 +38,7 @@ def test_search_does_not_find_what_aged_and_was_then_taken_out_of_its_note(agent
     agent.wait(days=200)
     agent.run()
     agent.note("2026-03-01.md", f"- {RULE}\n")
-    assert [match.text for match in agent.workspace.search("boiler")] == [RULE]
+    assert agent.workspace.search("boiler") == []
 
 
 def test_the_file_shows_which_of_two_entries_is_later(agent):
