@@ -12,7 +12,7 @@ from slowwave.deployments.connection import prefect_connection
 from slowwave.dream import open_dream
 from slowwave.errors import InputError, RunFailedError, ServiceError
 from slowwave.owner.health.checks import failed_result
-from slowwave.owner.health.schedule import WorkPool, fleet_of, is_deployed, own_pauses, save_pauses
+from slowwave.owner.health.schedule import WorkPool, fleet_of, is_deployed, own_pauses, save_dream_all_seen, save_pauses
 from slowwave.owner.health.status import Deployed, WorkspaceStatus
 from slowwave.owner.health.survey import examine_or_warn
 from slowwave.results import Notice, RunResult
@@ -58,6 +58,9 @@ def run_flow(verb: str, workspace: str, **parameters: Any) -> RunResult:
 def dream_each(
     added: Sequence[Registration], *, dry_run: bool, refresh: bool, now: datetime | None
 ) -> Iterator[RunResult]:
+    if not dry_run:
+        with open_database() as connection:
+            save_dream_all_seen(connection)
     with ExitStack() as stack:
         settings, connect = load_settings(), cache(lambda: stack.enter_context(prefect_connection()))
         find_hanging(added)

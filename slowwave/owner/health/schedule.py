@@ -19,7 +19,8 @@ _WORK_POOL_KEY = "work_pool"
 _DEPLOYED_KEY = "deployed"
 _PAUSES_KEY = "pauses"
 _RUNNER_SEEN_KEY = "runner_seen"
-DEPLOYMENT_KEYS = (_WORK_POOL_KEY, _DEPLOYED_KEY, _PAUSES_KEY, _RUNNER_SEEN_KEY)
+_DREAM_ALL_KEY = "dream_all_seen"
+DEPLOYMENT_KEYS = (_WORK_POOL_KEY, _DEPLOYED_KEY, _PAUSES_KEY, _RUNNER_SEEN_KEY, _DREAM_ALL_KEY)
 
 
 class WorkPool(Result):
@@ -132,18 +133,24 @@ def save_runner_seen(store: Store) -> None:
     store.save(_RUNNER_SEEN_KEY, datetime.now(UTC))
 
 
+def save_dream_all_seen(connection: Connection) -> None:
+    """Record for every added workspace that `dream --all`, the command for a cron, is in use."""
+    connection.execute(SQL["mark_all_added"], {"name": _DREAM_ALL_KEY})
+
+
 def needs_runner(store: Store) -> bool:
     """Tell whether the workspace's dreams depend on the local runner, and not on a work pool or the owner's own cron.
 
-    A cron shows in dreams that completed without the runner. After the runner has served the workspace, it takes such
-    dreams on two days, since one may have been started by hand while the runner was dead.
+    A cron shows in `dream --all` for a workspace that no runner has served, or else in dreams on two days without the
+    runner. One such dream proves nothing, since `connect` or a person may have started it.
     """
     if work_pool(store):
         return False
     if fleet_of(store.connection):
         return True
-    days = store.value(SQL["days_with_dreams"], since=store.saved(_RUNNER_SEEN_KEY))
-    return bool(days < (2 if is_deployed(store) else 1))
+    if store.saved(_DREAM_ALL_KEY) and not is_deployed(store):
+        return False
+    return bool(store.value(SQL["days_with_dreams"], since=store.saved(_RUNNER_SEEN_KEY)) < 2)
 
 
 def is_deployed(store: Store) -> bool:

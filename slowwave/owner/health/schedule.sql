@@ -9,6 +9,11 @@ SELECT coalesce(
     created_at
 ) FROM workspaces WHERE id = %(workspace)s;
 
+-- name: mark_all_added
+INSERT INTO marks (workspace_id, name, value)
+SELECT id, %(name)s, 'true' FROM workspaces WHERE scheduled ORDER BY id FOR KEY SHARE
+ON CONFLICT DO NOTHING;
+
 -- name: days_with_dreams
 SELECT count(DISTINCT started_at::date) FROM runs
 WHERE workspace_id = %(workspace)s AND verb = 'dream' AND status = 'completed'

@@ -95,6 +95,17 @@ def test_each_dreams_at_its_own_time_and_only_one_with_work_goes_to_a_batch(add)
     assert not Workspace("still", now=datetime.now(UTC) + timedelta(hours=30)).health().warnings
 
 
+def test_dream_all_from_a_cron_needs_no_runner(add):
+    agent = add("by-cron")
+    with open_database() as connection:
+        delete_fleet(connection)
+    queue_due()
+    work()
+    assert codes(agent.workspace.status()) == {"runner_down"}
+    assert [result.counts["quiet"] for result in Workspace.dream_all()] == [1]
+    assert codes(agent.workspace.status()) == set()
+
+
 def test_a_new_schedule_counts_from_the_next_check(add):
     agent = add("moved", hours_ago=-5)
     assert queue_due() == (0, 0)

@@ -49,7 +49,7 @@ def test_a_dream_is_overdue_until_one_completes(added):
     assert warnings_of(added) == {"runner_down", "dream_overdue", "pages_failed"}
 
     added.run()
-    assert warnings_of(added) == set()
+    assert warnings_of(added) == {"runner_down"}
 
 
 def test_dreams_from_a_cron_need_no_runner_but_one_by_hand_does_not_hide_a_dead_runner(added):
