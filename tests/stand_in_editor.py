@@ -1,6 +1,7 @@
 """An editor that rewords each rule in the notes, and accepts all that it is asked to check."""
 
 import json
+import sys
 
 
 def edited(sentence):
@@ -18,3 +19,7 @@ def answer(request):
     accepts = [{"action": "accept", "id": item["id"]} for item in request.get("items", ())]
     actions = json.dumps([*writes, *accepts, {"action": "done"}], indent=2)
     return f"<think>Let me see.</think>Here it is:\n```json\n{actions}\n```"
+
+
+if __name__ == "__main__":
+    print(answer(json.load(sys.stdin)))

@@ -48,7 +48,7 @@ def connect(settings: Settings) -> Setup:
     steps = [step for agent in agents for step in _workspace_steps(settings, config, agent.folder)]
     steps += _plugin_steps(settings)
     if not (folders := {agent.folder for agent in agents}) <= _known(settings).get(config, set()):
-        text = f"Set up each new project in {config} in the same way, within a minute of its first conversation"
+        text = f"Set up each new project in {config} in the same way, without asking again"
         steps.append(Step(text, partial(_remember, settings, config, folders)))
     advice = [f"{_RESTART} After a new one, check `slowwave status`."]
     return Setup(agents, [Conversations(config)], steps, advice=advice)

@@ -29,10 +29,11 @@ class _Project:
 
 def agents(config: Path) -> list[Agent]:
     """Return an agent for each auto memory, and for each project that has had a conversation but has no memory yet."""
-    talked_in = [project.memory for project in _projects(config) if project.exists]
-    names = {
-        path: path.parent.name[-40:].strip("-") for path in sorted([*config.glob("projects/*/memory"), *talked_in])
-    }
+    projects, memories = list(_projects(config)), set(config.glob("projects/*/memory"))
+    talked_in = {project.memory for project in projects if project.exists}
+    # Claude Code makes an empty memory even for a script's run in a temporary folder.
+    memories -= {project.memory for project in projects if not any(project.memory.glob("*"))}
+    names = {path: path.parent.name[-40:].strip("-") for path in sorted(memories | talked_in)}
     names |= {bridge.memory_folder(project, config): project.name for project in layout.trusted_projects(config)}
     if shared := bridge.chosen_folder(None, config):
         names[shared] = "code"

@@ -122,7 +122,7 @@ def _plugin_steps(settings: Settings, profile: Profile, config: object) -> Itera
         (*ENTRY, "hooks", "allowConversationAccess"): True,
         (*ENTRY, "llm", "allowAgentIdOverride"): True,  # Each agent's notes go to that agent's own model.
         **_location(settings),
-        (*profiles.dreaming_keys(config), "phases", "deep", "enabled"): False,
+        _promotion_switch(config): False,
     }
     if (allowed := at(config, "plugins.allow")) and "slowwave" not in allowed:
         wanted["plugins", "allow"] = Item("slowwave")
@@ -146,6 +146,18 @@ def _setting_steps(settings: Settings, profile: Profile, config: object, wanted:
             by_file[file][keys_there] = value
     for file, values in by_file.items():
         yield from SettingsFile(settings, HOST, file).change(values)
+
+
+def _promotion_switch(config: object) -> Keys:
+    """Return the setting that turns OpenClaw's own promotion off.
+
+    A memory plugin that does not declare the settings of dreaming would make OpenClaw refuse its whole configuration.
+    Beside such a plugin, memory-core does nothing but dream, so it is switched off instead.
+    """
+    dreaming = profiles.dreaming_keys(config)
+    if dreaming[2] in ("memory-core", "memory-lancedb") or value_at(config, dreaming) is not None:
+        return *dreaming, "phases", "deep", "enabled"
+    return "plugins", "entries", "memory-core", "enabled"
 
 
 def _block_in(path: Path) -> Document | None:

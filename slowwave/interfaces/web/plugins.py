@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from slowwave.errors import NotFoundError, SlowwaveError
 from slowwave.interfaces.web.errors import answer_errors
 from slowwave.owner.transfer import roster
-from slowwave.owner.transfer.connection import connected_workspaces
+from slowwave.owner.transfer.connection import connected_workspaces, pick_up
 from slowwave.store.workspaces import Name
 from slowwave.workspace import Workspace
 
@@ -55,6 +55,12 @@ def turn(asked: Turn, later: BackgroundTasks) -> Addition:
 @app.post("/told")
 def told(shown: Told) -> None:
     _workspace_in(shown.folder).mark_told(shown.through)
+
+
+@app.post("/new-agent")
+def new_agent(later: BackgroundTasks) -> None:
+    """Look for a connected host's new agents. The caller names none, so it cannot have another folder added."""
+    later.add_task(pick_up)
 
 
 def beside(network_app: ASGIApp) -> ASGIApp:

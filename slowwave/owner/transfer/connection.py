@@ -20,6 +20,7 @@ from slowwave.hosts.setup import Agent, Connector, Setup, Step
 from slowwave.owner.news import news
 from slowwave.owner.transfer.service_steps import add_service, service_removal
 from slowwave.results import ConnectResult, News, Notice, RunResult, WorkspaceInfo
+from slowwave.services.processes import one_at_a_time
 from slowwave.settings import load_settings
 from slowwave.store import workspaces
 from slowwave.store.access import open_database, open_session
@@ -106,8 +107,9 @@ def pick_up() -> list[Notice]:
         except (FileError, InputError) as error:
             warnings.append(Notice(code="agent_not_added", message=f"{subject} could not be set up. {error}"))
 
+    lock = Home(settings.home).private_folder("services") / "pick-up.lock"
     for host in CONNECTORS:
-        with warning_of_errors(f"The new agents of {host}"):
+        with warning_of_errors(f"The new agents of {host}"), one_at_a_time(lock):
             for agent, set_up in connector(host).newcomers(settings).items():
                 with warning_of_errors(str(agent.folder)), open_database() as connection:
                     set_up()

@@ -181,10 +181,23 @@ def _autostart(server: dict[str, Any]) -> None:
         subprocess.Popen(command, env=variables, stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True)
 
 
+def _is_watched() -> bool:
+    """Return whether a person is at the screen. A script's run has nobody to read the news."""
+    return not os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
+
+
+def _announce(server: dict[str, Any], folder: Path) -> None:
+    """Have slowwave set up a new project now, instead of before the next night."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        _post(server, "/new-agent", {})
+    except (OSError, ValueError):
+        _autostart(server)
+
+
 def _ask(server: dict[str, Any], folder: Path, message: str) -> dict[str, Any]:
     """Return the context for a message, and the news. If slowwave is down, the news says so once a day."""
-    # A script's run has nobody to read the news.
-    is_watched = not os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
+    is_watched = _is_watched()
     told_down, half = folder / SPOOL / "told-down", _LONGEST_MESSAGE // 2
     message = message if len(message) <= _LONGEST_MESSAGE else f"{message[:half]} {message[-half:]}"
     try:
@@ -228,8 +241,8 @@ def main(job: str, *command: str) -> None:
     if not is_on or os.environ.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY") == "1":
         return
     if not (folder / SPOOL).is_dir():
-        if event["hook_event_name"] == "SessionStart" and (server := _server()):
-            _autostart(server)  # Only a running slowwave sets up a new project.
+        if event["hook_event_name"] == "SessionStart" and _is_watched() and (server := _server()):
+            _announce(server, folder)
     elif job == "context":
         _supply(folder, event)
     elif not event.get("agent_id"):  # Claude Code's own upkeep reads every file, which shows no need of any.

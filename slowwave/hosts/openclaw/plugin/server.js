@@ -7,6 +7,7 @@ import { dirname, join } from "node:path";
 import { json } from "node:stream/consumers";
 
 const PATIENCE_MS = 500;
+const LONGEST_MESSAGE = 20_000;
 const DAY_MS = 24 * 3600 * 1000;
 const MINUTE_MS = 60 * 1000;
 const NOT_RUNNING =
@@ -26,6 +27,13 @@ async function post({ socket }, path, body) {
   return response.statusCode === 200 ? answer : {};
 }
 
+/** A long message keeps its two ends, where people say what they want. */
+function shortened(message) {
+  const half = LONGEST_MESSAGE / 2;
+  const kept = message.length > LONGEST_MESSAGE ? `${message.slice(0, half)} ${message.slice(-half)}` : message;
+  return kept.toWellFormed();
+}
+
 /** Starts slowwave in the background if a reboot or a crash ended it. After `down`, the command does nothing. */
 export function autostart({ command: [program, ...start], home }) {
   if (Date.now() - lastStart < MINUTE_MS) return;
@@ -43,7 +51,8 @@ export function autostart({ command: [program, ...start], home }) {
 export async function additionFor(config, folder, message) {
   const toldDown = join(folder, ".slowwave", "told-down");
   try {
-    const { context, news, through } = await post(config, "/turn", { folder, message, news: true });
+    const turn = { folder, message: shortened(message), news: true };
+    const { context, news, through } = await post(config, "/turn", turn);
     rmSync(toldDown, { force: true });
     return { context, news, markTold: () => post(config, "/told", { folder, through }) };
   } catch (error) {

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 from auto_memory import AutoMemory
+from host_logs import Transcript
 
 from slowwave.errors import NotFoundError
 from slowwave.hosts.claude_code import connection
@@ -72,3 +73,26 @@ def test_disconnect_removes_nothing_of_the_owners_from_a_folder_with_the_plugins
         for step in verb(load_settings()).steps:
             step.do()
     assert list(mine.parent.iterdir()) == [mine]
+
+
+def test_memories_that_were_attached_unasked_count_once_and_a_background_agents_reads_never(config, tmp_path):
+    memory = AutoMemory(bridge.memory_folder(tmp_path))
+    memory.topic("refunds", "Who approves", FACT)
+    path, log = str(memory.folder / "refunds.md"), Transcript(memory.folder.parent, tmp_path)
+
+    def turn(id):
+        log.typed("Hello.", promptId=id)
+        log.add("attachment", attachment={"type": "relevant_memories", "memories": [{"path": path, "content": FACT}]})
+
+    turn("before-connect")
+    for step in connection.connect(load_settings()).steps:
+        step.do()
+    turn("after-connect")
+    for id in ("after-connect", "after-connect", "not-written-yet"):
+        hook(config, tmp_path, "Stop", transcript_path=str(log.path), prompt_id=id)
+    hook(config, tmp_path, "PostToolUse", tool_name="Read", tool_input={"file_path": path}, agent_id="a1")
+    memory.now = None
+    memory.run()
+    assert memory.memory(FACT).recalls == 2
+    for step in connection.disconnect(load_settings()).steps:
+        step.do()

@@ -6,6 +6,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from host_logs import AgentDatabase
 from support import Agent, codes, slowwave
 
 from slowwave import Workspace
@@ -184,4 +185,50 @@ def test_an_earlier_block_moves_out_unless_openclaw_distrusts_the_file(agent, st
         step.do()
     holders = [file.name for file in agent.folder.glob("*.md") if FACT in file.read_text()]
     assert holders == ["SLOWWAVE.md" if origin == "agent" else "MEMORY.md"]
+    Workspace.disconnect("openclaw")
+
+
+def test_promotion_is_turned_off_under_the_plugin_that_serves_as_memory(agent, state):
+    config = {
+        "agents": {"defaults": {"workspace": str(agent.folder)}},
+        "plugins": {"slots": {"memory": "memory-lancedb"}},
+    }
+    (state / "openclaw.json").write_text(json.dumps(config))
+    agent.run()
+    assert any("entries.memory-lancedb.config.dreaming" in each.message for each in agent.workspace.status().warnings)
+    connected(agent)
+    entries = json.loads((state / "openclaw.json").read_text())["plugins"]["entries"]
+    assert entries["memory-lancedb"]["config"]["dreaming"]["phases"]["deep"] == {"enabled": False}
+    assert "memory-core" not in entries and "openclaw_still_promoting" not in codes(agent.workspace.status())
+    Workspace.disconnect("openclaw")
+
+    (state / "openclaw.json").write_text(json.dumps(config).replace("memory-lancedb", "of-a-third-party"))
+    connected(agent)
+    entries = json.loads((state / "openclaw.json").read_text())["plugins"]["entries"]
+    assert "of-a-third-party" not in entries and entries["memory-core"] == {"enabled": False}
+    Workspace.disconnect("openclaw")
+
+
+@pytest.mark.parametrize(
+    ("name", "filler", "limits", "runtime", "is_loaded"),
+    [
+        ("USER.md", 1000, {}, "openclaw", True),
+        ("USER.md", 4000, {}, "openclaw", False),
+        ("MEMORY.md", 4000, {}, "openclaw", True),
+        ("MEMORY.md", 4000, {"bootstrapTotalMaxChars": 5000}, "openclaw", False),
+        ("MEMORY.md", 0, {}, "codex", False),
+    ],
+)
+def test_a_line_that_the_host_does_not_load_keeps_no_entry_out(agent, state, name, filler, limits, runtime, is_loaded):
+    (state / "openclaw.json").write_text(
+        json.dumps({"agents": {"defaults": {"workspace": str(agent.folder), **limits}}})
+    )
+    database = AgentDatabase(state)
+    database.start(agent_harness_id=runtime)
+    database.connection.close()
+    (agent.folder / "AGENTS.md").write_text("x" * 3000)
+    (agent.folder / name).write_text(f"{'x' * filler}\n\n- {FACT}\n\n{'x' * filler}\n")
+    agent.note("2026-03-09.md", f"- {FACT}\n- {OTHER}\n")
+    connected(agent)
+    assert (FACT in (agent.folder / connection.TARGET).read_text()) != is_loaded
     Workspace.disconnect("openclaw")

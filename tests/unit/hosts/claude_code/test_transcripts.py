@@ -160,6 +160,7 @@ def test_a_repositorys_subfolders_share_its_memory_and_a_strangers_settings_choo
     (quiet / ".claude/settings.json").write_text(json.dumps({"autoMemoryEnabled": False}))
     for start in (shop, shop / "src", cloned, quiet, tmp_path / "deleted"):
         Transcript(bridge.filed_under(start, config), start).typed(RULE)
+    bridge.usual_folder(tmp_path / "deleted", config).mkdir()
     memories = [bridge.usual_folder(start, config) for start in (cloned, shop)]
     assert [agent.folder for agent in projects.agents(config)] == memories
     expected = [bridge.filed_under(start, config) for start in (shop, shop / "src")]
