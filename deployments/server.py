@@ -21,14 +21,12 @@ def main() -> None:
     home = Home(Path(sys.argv[1]))
     listener = socket.socket(fileno=int(sys.argv[2])) if sys.argv[2:] else socket.create_server((HOST, _port(home)))
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    local = PrefectServer(home)
-    app = _recording_use(create_app(final=True), local)
+    app = _recording_use(create_app(final=True), PrefectServer(home))
     server = uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=_SECONDS_TO_FINISH))
     signal.signal(sleep.SLEEP_SIGNAL, lambda number, frame: setattr(server, "should_exit", True))
     server.run([listener.dup()])  # uvicorn closes the copy. After a SIGTERM it ends the process too.
     if not server.started:
         sys.exit(1)
-    local.daemon.forget_ready()
     sleep.sleep_as_server(home, listener)
 
 

@@ -15,6 +15,7 @@ from slowwave.agent.writes import batches, notes, quota, reported_events
 from slowwave.agent.writes.messages import post
 from slowwave.deployments import calls
 from slowwave.dream import Dream, open_dream
+from slowwave.home import current_home
 from slowwave.jsonl import Records
 from slowwave.model.metadata import Value
 from slowwave.owner import news
@@ -73,6 +74,7 @@ from slowwave.results import (
 )
 from slowwave.scheduling import sigterm
 from slowwave.scheduling.status import fleet_status
+from slowwave.services.autostart import restart_if_outdated
 from slowwave.settings import load_settings
 from slowwave.store import catalogue, lessons, sign_ins, turns
 from slowwave.store.access import open_database
@@ -653,6 +655,7 @@ class Workspace:
     @classmethod
     def up(cls) -> Status:
         """Start the services, the HTTP server and the runner, which stay until `down`. Returns once they are ready."""
+        restart_if_outdated(current_home())
         with open_database() as connection:  # A database fault is reported here, not in the runner's log.
             unfinished = finish_upgrade(load_settings())
             services.up(load_settings())

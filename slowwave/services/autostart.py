@@ -25,7 +25,7 @@ _STARTER = "starter"
 
 def start_if_needed(home: Home) -> None:
     """Start the services in the background, if `up` started them and something other than `down` has ended them."""
-    if _are_lost(home) or are_outdated(home):
+    if _are_lost(home) or _are_outdated(home):
         starter = Daemon(home.path, _STARTER)
         with lock_file(starter.file("lock")) as descriptor:
             if try_exclusive(descriptor) and not starter.is_running():
@@ -33,20 +33,18 @@ def start_if_needed(home: Home) -> None:
                 starter.start([*python_calling(__name__), home.path])
 
 
-def restart_if_outdated(home: Home) -> None:
-    """Restart services that run an earlier release, and wait for that. It must precede the store's migration."""
-    if are_outdated(home):
-        say("slowwave has been upgraded, so its services are restarted...")
-        start_if_needed(home)
+def restart_if_outdated(home: Home, *, wait: bool = True) -> None:
+    """Restart services that run an earlier release. Call it before opening the store, which migrates the tables."""
+    if not _are_outdated(home):
+        return
+    say("slowwave has been upgraded, so its services are restarted...")
+    start_if_needed(home)
+    if wait:
         starter = Daemon(home.path, _STARTER)
         wait_until(starter.is_running, 1)  # Another command may be about to start it.
         wait_until(lambda: not starter.is_running(), 3 * START_SECONDS)
         if _are_lost(home):
             say(f"They did not start again. Run `slowwave up`. {starter.log_tail()}")
-
-
-def are_outdated(home: Home) -> bool:
-    return Daemon(home.path, RUNNER).is_running() and Startup(home).is_upgraded()
 
 
 def run_as_service(home: Home) -> NoReturn:
@@ -73,3 +71,7 @@ def main() -> None:
 
 def _are_lost(home: Home) -> bool:
     return Startup(home).wanted.exists() and not (Daemon(home.path, RUNNER).is_running() and http_server.url(home.path))
+
+
+def _are_outdated(home: Home) -> bool:
+    return Daemon(home.path, RUNNER).is_running() and Startup(home).is_upgraded()

@@ -33,12 +33,17 @@ class PrefectServer:
         self.home = home
         self.daemon = Daemon(home.path, "prefect")
         self.password_file = self.daemon.file("password")
-        self.sleep_file = self.daemon.file("asleep")
+        self._sleep_file = self.daemon.file("asleep")
         self._use_file = self.daemon.file("used")
         self._database_file = self.daemon.file("database")
 
     def is_asleep(self) -> bool:
-        return find(read_state(self.sleep_file)) is not None
+        """Return whether the server sleeps, or has been woken and does not answer yet."""
+        return find(read_state(self._sleep_file)) is not None
+
+    def record_sleep(self) -> None:
+        write_state(self._sleep_file, read_state(self.daemon.pid_file))
+        self.daemon.forget_ready()  # Its silence while it wakes must not be taken for a hang.
 
     def record_use(self) -> None:
         self._use_file.touch(mode=0o600)
@@ -122,6 +127,7 @@ class PrefectServer:
             )
         if process := self.daemon.process():
             self.daemon.record_ready(process)
+            self._sleep_file.unlink(missing_ok=True)
         return process is not None
 
     def _auth_string(self) -> str:

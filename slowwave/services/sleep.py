@@ -19,7 +19,7 @@ from typing import NoReturn
 
 import psutil
 
-from slowwave.home import Home, write_state
+from slowwave.home import Home
 from slowwave.services import processes, runner
 from slowwave.services.postgres import Postgres
 from slowwave.services.prefect_server import COMMAND, PrefectServer
@@ -36,17 +36,15 @@ _SECONDS_BETWEEN_COMPARISONS = 5
 def sleep_as_server(home: Home, listener: socket.socket) -> NoReturn:
     """Replace Prefect's server with a process that holds its socket until somebody connects."""
     signal.signal(SLEEP_SIGNAL, signal.SIG_IGN)
+    PrefectServer(home).record_sleep()
     listener.set_inheritable(True)
     os.execv(sys.executable, [*python_calling(__name__, "await_client"), str(home.path), str(listener.fileno())])
 
 
 def await_client() -> None:
     home, descriptor = Home(Path(sys.argv[1])), sys.argv[2]
-    server = PrefectServer(home)
-    write_state(server.sleep_file, processes.identify(psutil.Process()))
     select.select([int(descriptor)], [], [])
-    server.sleep_file.unlink()
-    server.record_use()
+    PrefectServer(home).record_use()
     os.execv(sys.executable, [*COMMAND, str(home.path), descriptor])
 
 

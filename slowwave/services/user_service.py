@@ -11,6 +11,7 @@ import sys
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
 from slowwave import files
 from slowwave.errors import ServiceError
@@ -46,6 +47,8 @@ WantedBy=default.target
 @dataclass(frozen=True)
 class UserService(ABC):
     home: Home
+    when: ClassVar[str]
+    """When the manager starts the service, as the end of a sentence."""
 
     @property
     def name(self) -> str:
@@ -102,6 +105,8 @@ class UserService(ABC):
 
 
 class Systemd(UserService):
+    when = "at boot, for which lingering is turned on"
+
     @property
     def file(self) -> Path:
         # Not XDG_CONFIG_HOME: a shell's value of it does not reach the manager.
@@ -141,6 +146,8 @@ class Systemd(UserService):
 
 
 class Launchd(UserService):
+    when = "when you log in"
+
     @property
     def file(self) -> Path:
         return Path.home() / "Library/LaunchAgents" / f"{self.name}.plist"

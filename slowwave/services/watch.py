@@ -73,7 +73,7 @@ def _restart_after_upgrade(home: Home, earlier_digest: str) -> str:
     """Restart outdated services, once the installed files have stopped changing. Returns the files' digest."""
     release.code_digest.cache_clear()
     with suppress(OSError):  # An installer is replacing the files.
-        if release.code_digest() == earlier_digest and autostart.are_outdated(home):
-            autostart.start_if_needed(home)
+        if release.code_digest() == earlier_digest:
+            autostart.restart_if_outdated(home, wait=False)
         return release.code_digest()
     return ""

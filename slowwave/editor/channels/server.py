@@ -54,7 +54,7 @@ class ServerChannel(Channel):
             import openai
         except ImportError as error:
             raise EditorError(
-                "SLOWWAVE_EDITOR_MODEL needs the openai library. Install it with `pip install 'slowwave[editor]'`."
+                "SLOWWAVE_EDITOR_MODEL needs the openai library. Install slowwave again, with its extra `editor`."
             ) from error
         try:
             with _client_logs_muted():

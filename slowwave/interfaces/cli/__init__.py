@@ -37,4 +37,4 @@ def _attend_to_services(arguments: list[str]) -> None:
         autostart.start_if_needed(current_home())
         sys.exit()
     if arguments[0] not in ("autostart", "down", "uninstall"):
-        autostart.restart_if_outdated(current_home())
+        autostart.restart_if_outdated(current_home(), wait=arguments[0] != "mcp")  # Its client would time out.

@@ -16,8 +16,9 @@ def add_service(setup: Setup, home: Home, host: str) -> None:
         setup.advice.append(f"No service manager runs here, so after a reboot the plugin in {host} starts slowwave.")
     elif not service.is_current():
         text = (
-            f"Install the user service {service.file}, which starts slowwave after a reboot (or give --no-service):\n"
-            f"  It gets your present settings from a private file in {home.path}."
+            f"Install the user service {service.file} (or give --no-service):\n"
+            f"  It starts slowwave {service.when}.\n"
+            f"  The variables that dreams need are kept in a private file in {home.path}."
         )
         setup.steps.append(Step(text, partial(_install, setup, service, host)))
 

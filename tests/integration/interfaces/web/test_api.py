@@ -192,12 +192,14 @@ def test_a_dream_that_cannot_start_says_why(user):
 def test_mcp_refuses_a_page_of_another_site(user):
     alice, message = user(), {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
 
-    def status(origin, host):
+    for origin, host, status in [
+        ("http://localhost:4218", "localhost:4218", 200),
+        ("https://a.example", "a.example", 200),
+        ("https://b.example", "a.example", 403),
+        ("http://rebound.example", "rebound.example", 403),
+    ]:
         headers = {"Accept": "application/json, text/event-stream", "Origin": origin, "Host": host}
-        return alice.call("POST", "/mcp", json=message, headers=headers).status_code
-
-    assert status("http://localhost:4218", "localhost:4218") == status("https://a.example", "a.example") == 200
-    assert status("https://b.example", "a.example") == status("http://b.example", "b.example") == 403
+        alice.call("POST", "/mcp", status, json=message, headers=headers)
 
 
 def test_mcp_takes_the_same_token_and_an_editor_comes_to_the_last_page(user):
