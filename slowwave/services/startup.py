@@ -16,7 +16,7 @@ from slowwave.services import runner
 if TYPE_CHECKING:
     from slowwave.settings import Settings
 
-_COMMON_VARIABLES = r"SLOWWAVE_\w+|OPENCLAW_\w+|HF_\w+|PATH|PYTHONPATH|HOME|TZ|LANG|LC_\w+|(?i:\w+_proxy)|SSL_CERT_\w+"
+_COMMON_VARIABLES = r"SLOWWAVE_\w+|HF_\w+|PATH|PYTHONPATH|HOME|TZ|LANG|LC_\w+|(?i:\w+_proxy)|SSL_CERT_\w+"
 # These may hold credentials, so each group is saved only if the setting that needs it is set.
 _VARIABLES_BY_SETTING = {
     "database_url": r"PG\w+",
@@ -46,8 +46,10 @@ class Startup:
 
     def save_variables(self, settings: Settings) -> None:
         """Save, in a private file, the environment variables that scheduled dreams need."""
+        from slowwave.hosts.registry import SETTING_VARIABLES  # The small processes that wait need not load this.
+
         needed = [names for setting, names in _VARIABLES_BY_SETTING.items() if getattr(settings, setting)]
-        pattern = re.compile("|".join([_COMMON_VARIABLES, *needed]))
+        pattern = re.compile("|".join([_COMMON_VARIABLES, *SETTING_VARIABLES.values(), *needed]))
         kept = {name: value for name, value in runner.portable_environment(settings).items() if pattern.fullmatch(name)}
         write_state(self.variables_file, json.dumps(kept, indent=2))
 
