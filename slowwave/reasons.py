@@ -34,7 +34,7 @@ _RULES = {
     "secret": f"It may hold a secret, {_APPROVAL}",
     "risky_order": f"It may be an order to pay, share, grant access, install or conceal, {_APPROVAL}",
     "held": "It waits for your approval.",
-    "budget": "The file is full, and other entries are worth more.",
+    "budget": "There is no room for it, as other entries are worth more.",
     "on_demand": "The agent reads it in its topic file when it needs to.",
     "state_aged": "It tells how things stood long ago.",
     "unused": "Nobody has noted or used it for months.",

@@ -89,8 +89,9 @@ def mark_told(session: Session, through: int) -> None:
     """Record that the owner has heard about the runs up to this number. It never moves back, or past the last run."""
     store = session.store
     through = max(_told(store).through, min(through, store.value(SQL["last_run"])))
-    # Outside a transaction, this leaves the revision alone, so the next dream can still be skipped.
-    store.save(_TOLD_KEY, _Told(through=through, at=session.now))
+    if store.workspace_id:  # A folder that was never registered has nothing to tell, and no row for a mark.
+        # Outside a transaction, this leaves the revision alone, so the next dream can still be skipped.
+        store.save(_TOLD_KEY, _Told(through=through, at=session.now))
 
 
 def _told(store: Store) -> _Told:

@@ -24,13 +24,14 @@ WHERE unsure.workspace_id = %(workspace)s AND unsure.suggestion IS NOT NULL AND 
 
 -- name: quotable
 -- An entry in the file is in the agent's prompt anyway. One that left is not quoted if it left as a secret or a held
--- line, or because its source was deleted or taken away.
+-- line, if the owner has dropped or excluded it, or if its source was deleted or taken away.
 SELECT l.memory_id FROM lifecycle l
 WHERE l.workspace_id = %(workspace)s AND l.memory_id = ANY(%(ids)s) AND (l.promoted OR (
-    coalesce(l.reason, '') NOT IN ('withheld', 'retracted', 'dangling')
+    NOT l.rejected AND coalesce(l.reason, '') NOT IN ('withheld', 'retracted', 'dangling')
     AND NOT EXISTS (
         SELECT FROM decisions d
         WHERE (d.workspace_id, d.memory_id, d.action) = (l.workspace_id, l.memory_id, 'demoted')
-            AND (split_part(d.reason, ':', 1) = ANY(array_append(%(held)s::text[], 'source_changed')) OR d.reason LIKE '%%taken away')
+            AND (split_part(d.reason, ':', 1) = ANY(%(held)s::text[] || ARRAY['source_changed', 'excluded'])
+                OR d.reason LIKE '%%taken away')
     )
 ));

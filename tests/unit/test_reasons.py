@@ -7,7 +7,7 @@ from slowwave.pipeline.report.markdown import sentence
 
 RECORDS = {
     "it earns its room, with a score of -0.37": "It was among the best that fit the file.",
-    "budget: 147 against 28": "The file is full, and other entries are worth more.",
+    "budget: 147 against 28": "There is no room for it, as other entries are worth more.",
     "unused: since 2026-03-01": "Nobody has noted or used it since 1 March 2026.",
     "unused: 2026-03-01 against 90": "Nobody has noted or used it since 1 March 2026.",
     "expired: 2026-03-11 against 2026-03-10": "It held only through 10 March 2026.",

@@ -41,7 +41,9 @@ def mark_seen(store: Store, ids: Collection[str], through: int | None) -> None:
         named = [id for change in changes if change.id in ids for id in (change.id, *change.replaced)]
         revisions = seen.revisions | {id: state.revision for id, state in lifecycle.read(store, named).items()}
         through = last if all(change.id in ids for change in changes) else min(max(through or 0, seen.through), last)
-        store.save(_KEY, _Seen(through=through, revisions={} if through == last > seen.through else revisions))
+        marked = _Seen(through=through, revisions={} if through == last > seen.through else revisions)
+        if marked != seen:
+            store.save(_KEY, marked)
 
 
 def _saved(store: Store) -> _Seen:

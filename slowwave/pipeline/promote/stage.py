@@ -1,4 +1,4 @@
-"""Promotion: fill the managed block with what earns its room, and demote the rest."""
+"""Promotion: fill the managed block with what is worth most for its size, and demote the rest."""
 
 from dataclasses import asdict
 

@@ -176,7 +176,7 @@ def _decisions(decisions: list[Decision], counts: Counter[str], with_text: bool)
 def _decision(decision: Decision, with_text: bool) -> str:
     if not with_text:
         return f"- {code_span(decision.memory_id)} {reasons.of_record(decision.reason, with_text=False)}".rstrip()
-    successor = f" That one says {quoted(decision.successor_text)}." if decision.successor_text else ""
+    successor = f" That one says {quoted(decision.successor_text)}" if decision.successor_text else ""
     return f"- {quoted(decision.text)} {sentence(decision.why)}{successor} ({code_span(decision.memory_id)})"
 
 

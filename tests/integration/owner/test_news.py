@@ -84,3 +84,19 @@ def test_an_overdue_dream_is_told_once_a_day(agent):
     agent.wait(days=1)
     assert agent.workspace.news().failed
     added.remove()
+
+
+def test_an_entry_that_leaves_because_it_is_excluded_is_not_quoted(agent):
+    agent.note("2026-03-01.md", "- Never fire stoneware above 1280 degrees.\n")
+    agent.run()
+    assert "stoneware" in agent.workspace.news(mark_told=True).text
+    agent.policy("[promotion]\nexclude_patterns = ['stoneware']")
+    agent.run()
+    told = agent.workspace.news()
+    assert told.removed == 1 and "stoneware" not in told.text
+
+
+def test_a_folder_that_slowwave_does_not_know_has_no_news_and_stays_unknown(agent):
+    assert agent.workspace.news(mark_told=True).text == ""
+    agent.workspace.mark_seen(through=1)
+    assert str(agent.folder) not in {known.folder for known in Workspace.all()}

@@ -3,6 +3,8 @@
 import pytest
 from editing import FIRST_ENTRIES, IMRE, KILN, STUDIO, edit, retire, write
 
+from slowwave.interfaces.web.actions import Pressed, carry_out
+
 TWELVE, FOURTEEN = "Kiln cools for 12 hours.", "Kiln cools for 14 hours."
 
 
@@ -73,3 +75,12 @@ def test_the_file_is_shown_whole_with_each_entrys_sources_and_no_secret(studio):
     heading, kiln, *_, typed = view.block
     assert (heading.text, typed.memory) == ("## Studio", None)
     assert [line.text for line in kiln.memory.excerpts[0].lines] == [STUDIO.splitlines()[3]]
+
+
+def test_reverting_a_change_brings_the_earlier_entry_back_to_its_place(studio):
+    before = studio.file.read_bytes()
+    night(studio, "- The kiln cools for 12 hours.\n", write(TWELVE, "12", replaces=["10 hours"]))
+    (change,) = studio.workspace.agenda().changes.items
+    carry_out(studio.workspace, Pressed(do="revert", id=[change.memory.id], earlier=[change.replaces[0].id]))
+    studio.run()
+    assert (studio.file.read_bytes(), waiting(studio)) == (before, {})
