@@ -135,7 +135,7 @@ def test_forgetting_an_entry_from_a_transcript_keeps_its_line_out_of_later_reque
     talk = "user: My locker is next to Odile's locker.\n\nassistant: Noted.\n"
     studio.note("2026-03-10.md", talk)
     edit(studio.workspace, write("Locker is beside Odile's.", "Odile"))
-    studio.workspace.forget(studio.memory("Odile").id)
+    studio.workspace.forget(studio.memory("beside Odile").id)
     studio.note("2026-03-10.md", talk + "\nuser: Thanks.\n")
     assert "Odile" not in studio.workspace.edit_request().model_dump_json() + everything_stored(studio)
 

@@ -130,7 +130,7 @@ def test_every_route_refuses_every_wrong_token(server, user, operator):
     assert len(routes) > 30
 
     def ask(method, path, name, headers):
-        url = path.format(name=quote(name, safe=""), note="a.md", id=alice.id)
+        url = path.format(name=quote(name, safe=""), note="a.md", conversation="c1", id=alice.id)
         reply = server.request(method, url, headers=headers)
         return reply.status_code, reply.json()["error"]["message"].replace(name, "NAME")
 
