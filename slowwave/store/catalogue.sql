@@ -14,7 +14,7 @@ SELECT m.id
 FROM memories m
 JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (m.workspace_id, m.id)
 WHERE m.workspace_id = %(workspace)s AND l.status = coalesce(%(status)s, l.status) AND {passes}
-    AND ({{is_no_turn}} OR l.promoted OR l.pinned)
+    AND ({{is_ranked}} OR l.promoted OR l.pinned)
 ORDER BY m.day, m.line, m.text COLLATE "C", m.id;
 
 -- name: describe

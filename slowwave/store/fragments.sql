@@ -202,10 +202,14 @@ AND NOT EXISTS (
 vector_send(coalesce(m.english_embedding, m.embedding)) AS embedding, m.embedding_model,
 m.english_embedding IS NOT NULL AS is_english
 
--- name: is_no_turn
--- Whether the memory is not the passage of a turn, since only those have a negative merit.
+-- name: is_ranked
+-- Whether the memory competes for the file. A turn's passage and a passing remark do not, and have a negative merit.
 l.merit >= 0
 
 -- name: turn_stands
 -- Whether the passage `m` is as it was said, and the owner has not turned it down.
 m.origin = 'turn' AND NOT l.rejected AND coalesce(l.reason, 'stale') = 'stale'
+
+-- name: times_said
+-- In how many conversations the owner said the saying `m`, or one that a dream merged into it.
+SELECT count(DISTINCT event_id) FROM evidence WHERE (workspace_id, memory_id, kind) = (m.workspace_id, m.id, 'sighting')

@@ -22,7 +22,7 @@ SQL = queries_beside(__file__)
 ID_LENGTH = 16
 
 _UNRANKED = -1.0
-"""The prior of a turn's passage. Being negative, it keeps them all at the far end of the index that ranking reads."""
+"""The prior of a memory that is not ranked. It sorts below all others in the index, so ranking never reads them."""
 
 
 def new_id() -> str:
@@ -42,6 +42,7 @@ class Draft:
     confidence: float = 1.0
     durability: float = 1.0
     expires: date | None = None
+    is_ranked: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,7 +136,7 @@ def first_state(session: Session, draft: Draft) -> State:
         expires_on=draft.expires,
         fades=draft.origin != "editor",
         compared=draft.origin == "turn",
-        prior=_UNRANKED if draft.origin == "turn" else draft.confidence * draft.durability / len(draft.text),
+        prior=draft.confidence * draft.durability / len(draft.text) if draft.is_ranked else _UNRANKED,
     )
 
 

@@ -19,7 +19,7 @@ SELECT count(*) FILTER (WHERE status = 'active') AS active,
     count(*) FILTER (WHERE pinned) AS pinned,
     count(*) FILTER (WHERE status = 'quarantined') AS quarantined,
     count(*) FILTER (WHERE status = 'archived') AS archived
-FROM lifecycle l WHERE workspace_id = %(workspace)s AND ({{is_no_turn}} OR promoted OR pinned);
+FROM lifecycle l WHERE workspace_id = %(workspace)s AND ({{is_ranked}} OR promoted OR pinned);
 
 -- name: connection
 SELECT (SELECT count(*) FROM notes WHERE workspace_id = %(workspace)s) AS notes,

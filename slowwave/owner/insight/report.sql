@@ -20,5 +20,5 @@ SELECT l.due_at, l.due_reason, m.id, {{full_text}} AS text
 FROM lifecycle l
 JOIN memories m ON (m.workspace_id, m.id) = (l.workspace_id, l.memory_id)
 WHERE l.workspace_id = %(workspace)s AND l.due_at BETWEEN '1900-01-01Z' AND %(end)s AND l.set_aside IS NULL
-    AND {{is_no_turn}}
+    AND {{is_ranked}}
 ORDER BY l.due_at, l.memory_id LIMIT %(limit)s;

@@ -1,5 +1,5 @@
 -- name: statuses
-SELECT status, count(*) FROM lifecycle l WHERE workspace_id = %(workspace)s AND {{is_no_turn}} GROUP BY status;
+SELECT status, count(*) FROM lifecycle l WHERE workspace_id = %(workspace)s AND {{is_ranked}} GROUP BY status;
 
 -- name: status_changes
 -- How many memories each status gained or lost on each day after `since`. A replaced wording starts out archived.
@@ -12,7 +12,7 @@ WITH moves AS (
     SELECT m.created_at, NULL, CASE WHEN l.reason = 'replaced' THEN 'archived' ELSE 'active' END
     FROM memories m
     JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (m.workspace_id, m.id)
-    WHERE m.workspace_id = %(workspace)s AND m.created_at >= %(since)s AND {{is_no_turn}}
+    WHERE m.workspace_id = %(workspace)s AND m.created_at >= %(since)s AND {{is_ranked}}
 )
 SELECT width_bucket(at, %(midnights)s) - 1 AS day, side.status, sum(side.change) AS change
 FROM moves, LATERAL (VALUES (moves.status, 1), (left_status, -1)) side (status, change)
@@ -29,5 +29,5 @@ ORDER BY started_at, number;
 -- What is overdue counts for the first day.
 SELECT greatest(width_bucket(due_at, %(midnights)s) - 1, 0) AS day, due_reason AS reason, count(*)
 FROM lifecycle l
-WHERE workspace_id = %(workspace)s AND {{is_no_turn}} AND due_at < %(end)s AND set_aside IS NULL
+WHERE workspace_id = %(workspace)s AND {{is_ranked}} AND due_at < %(end)s AND set_aside IS NULL
 GROUP BY 1, 2;

@@ -13,6 +13,7 @@ from slowwave.notes.language.grammar import is_generic
 from slowwave.notes.language.keys import pair_keys
 from slowwave.notes.language.relation import Relation, announces_change, relate
 from slowwave.notes.titles import file_title
+from slowwave.pipeline.ingest.said import rank_repeated
 from slowwave.policy import Consolidation, Policy
 from slowwave.store import lifecycle, memories
 from slowwave.store.connections import Row
@@ -112,6 +113,8 @@ def _act(session: Session, earlier_id: str, later_id: str, relation: Relation, a
         if not allows(other.memory_id, keeper.memory_id):
             return False
         absorb(session, keeper, other)
+        if keeper.prior < 0:
+            rank_repeated(session, [keeper.memory_id])
     elif relation is Relation.SUPERSEDES and not (earlier.pinned or later.expires_on):
         if not allows(earlier_id, later_id):
             return False
@@ -133,7 +136,7 @@ def retire(session: Session, id: str, successor_id: str, *, merge: bool) -> None
 
 def _claim_to_stay(state: State) -> tuple[bool, ...]:
     """Return the sort key for choosing which duplicate to keep, so that a person's decision survives the merge."""
-    return state.pinned, state.rejected, state.promoted, not state.needs_note
+    return state.pinned, state.rejected, state.promoted, not state.needs_note, state.prior >= 0
 
 
 def related(store: Store, proposals: Collection[tuple[str, str]]) -> list[Pair]:

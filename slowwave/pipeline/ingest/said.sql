@@ -9,6 +9,10 @@ JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (m.workspace_id, m.id)
 ON CONFLICT DO NOTHING
 RETURNING memory_id;
 
+-- name: repeated
+SELECT m.id, length(m.text) FROM memories m JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (m.workspace_id, m.id)
+WHERE m.workspace_id = %(workspace)s AND m.id = ANY(%(ids)s) AND NOT {{is_ranked}} AND ({{times_said}}) >= %(needed)s;
+
 -- name: drop
 WITH uncited AS (
     DELETE FROM citations c USING memories m

@@ -109,7 +109,9 @@ def store_parts(session: Session, judge: Judge, parts: Sequence[Part], source: S
         rows.append(place | {"speaker": line.speaker, "voice": line.voice, "source": source, "unread": unread})
         if turn.role is Role.OWNER and not line.voice:
             typed += [replace(line, text=sentence) for sentence in part.passage.sentences]
-    drafts = [Draft(part.text, part.passage.text, "turn", part.day, part.id, part.name) for part in new]
+    drafts = [
+        Draft(part.text, part.passage.text, "turn", part.day, part.id, part.name, is_ranked=False) for part in new
+    ]
     memories.add(session, drafts, "passages_stored", {})
     store.insert("turns", rows)
     occurrences.add(store, [Occurrence(part.id, part.message.turn.at, part.message.metadata) for part in new])

@@ -6,7 +6,7 @@ WHERE e.workspace_id = %(workspace)s AND l.status = 'active';
 
 -- name: by_merit
 SELECT memory_id, merit FROM lifecycle l
-WHERE workspace_id = %(workspace)s AND status = 'active' AND NOT (promoted OR pinned) AND {{is_no_turn}}
+WHERE workspace_id = %(workspace)s AND status = 'active' AND NOT (promoted OR pinned) AND {{is_ranked}}
     AND (merit, memory_id) < (%(merit)s, %(id)s)
 ORDER BY merit DESC, memory_id DESC LIMIT %(size)s;
 
@@ -44,10 +44,7 @@ SELECT
     ) AS outranked,
     ({{current_grounding}}) AS grounding,
     ({{voice}}) AS voice,
-    CASE WHEN m.origin = 'said' THEN (
-        SELECT count(DISTINCT event_id) FROM evidence
-        WHERE (workspace_id, memory_id, kind) = (m.workspace_id, m.id, 'sighting')
-    ) END AS conversations,
+    CASE WHEN m.origin = 'said' THEN ({{times_said}}) END AS conversations,
     ARRAY(
         SELECT p.later_id FROM pairs p
         JOIN lifecycle later ON (later.workspace_id, later.memory_id) = (p.workspace_id, p.later_id)

@@ -29,7 +29,7 @@ SELECT m.text, ARRAY(
     SELECT s.path FROM sources s WHERE (s.workspace_id, s.memory_id) = (m.workspace_id, m.id) AND s.state = 'live'
 ) AS paths
 FROM (
-    SELECT memory_id FROM lifecycle l WHERE workspace_id = %(workspace)s AND status = 'active' AND {{is_no_turn}}
+    SELECT memory_id FROM lifecycle l WHERE workspace_id = %(workspace)s AND status = 'active' AND {{is_ranked}}
     ORDER BY merit DESC, memory_id DESC LIMIT 1000
 ) best
 JOIN memories m ON (m.workspace_id, m.id) = (%(workspace)s, best.memory_id)

@@ -98,11 +98,17 @@ def test_the_owners_lasting_words_are_suggested_and_wait_for_approval(agent):
 def test_a_doubtful_rule_is_suggested_once_three_conversations_have_it(agent):
     for conversation in ("c1", "c2"):
         agent.workspace.messages(conversation, [user(TABS), user("run the tests"), user(TABS)])
-    assert suggested(agent) == []
+    assert suggested(agent) == agent.memories() == []
     agent.workspace.messages("c3", [user("Again, indent with tabs in every file"), user("run the tests")])
     assert suggested(agent) == ["Owner: indent with tabs in every file."]
     agent.workspace.forget_conversation("c1")
     assert suggested(agent) == [] and agent.memory("tabs")
+
+
+def test_wordings_that_a_dream_merges_count_as_one_repeated_rule(agent):
+    for number, text in enumerate([TABS, "Indent with tabs in every file!", "In every file, indent with tabs."]):
+        agent.workspace.messages(f"c{number}", [user(text)])
+    assert len(suggested(agent)) == 1
 
 
 def test_turns_expire_in_the_sweep_unless_searches_keep_finding_them(agent):
