@@ -122,6 +122,16 @@ def test_the_example_actions_and_events_are_taken(agent, tmp_path):
     assert agent.memory("Backups").recalls == 1
 
 
+def test_the_example_conversation_is_found_and_forgotten(agent, monkeypatch, capsys):
+    monkeypatch.chdir(agent.folder)
+    Path("chat.jsonl").write_text(blocks("docs/how-to/conversations.md", "json")[0])
+    examples = {words[0]: words for words in commands_in(blocks("docs/how-to/conversations.md", "sh"))}
+    assert run(examples["messages"]) == run(examples["search"]) == 0
+    assert "said by owner on 2026-03-02, in conversation dinner-plans" in capsys.readouterr().out
+    assert run([*examples["forget-conversation"], "--yes"]) == 0
+    assert agent.workspace.conversations() == []
+
+
 def test_the_examples_of_an_editors_requests_and_answers_are_read():
     write, written, check, checked = blocks("docs/how-to/editor.md", "json")
     for request, text in ((write, written), (check, checked)):
