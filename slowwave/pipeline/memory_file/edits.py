@@ -27,13 +27,14 @@ from slowwave.store.memories import ID_LENGTH, Draft
 from slowwave.store.queries import queries_beside
 from slowwave.store.session import Session
 from slowwave.store.store import Store
-from slowwave.text import body_hash, digest, words
+from slowwave.text import body_hash, digest, one_line, words
 
 SQL = queries_beside(__file__)
 
 _SAME_LINE_ABOVE = 0.6
 _DATING = re.compile(r" \(as of \d{4}-\d\d-\d\d\)$")
 _STRUCK_OUT = re.compile(r"~~[^~].*~~\.?")
+_MARKUP = re.compile(r"^(?:[\s#>]|[-*+] )+|<!--|-->")
 
 
 def absorb_edits(session: Session, document: Document) -> list[str]:
@@ -113,8 +114,7 @@ def _hold_back(session: Session, text: str, where: str) -> bool:
     id = _memory_saying(store, text)
     if id and id in decisions.owners_lines(store):
         return False
-    is_unsafe = steers_editor(text) or is_risky_order(text) or may_hold_secret(text)
-    if not (voice or is_unsafe or (id and store.value(SQL["waits_for_owner"], id=id))):
+    if not (_is_unsafe(text) or (id and store.value(SQL["waits_for_owner"], id=id))):
         return False
     if not (id or _is_stored(store, text)):
         id = _create(session, text, f"found in {where}, and held back", cues=[f"voice:{voice}"] if voice else [])
@@ -125,6 +125,10 @@ def _hold_back(session: Session, text: str, where: str) -> bool:
         f"the file and waits for your approval.{advice}",
     )
     return True
+
+
+def _is_unsafe(text: str) -> bool:
+    return bool(voice_within(text)) or steers_editor(text) or is_risky_order(text) or may_hold_secret(text)
 
 
 def _adopt(session: Session, items: Sequence[Item], where: str, *, known_too: bool) -> dict[str, str]:
@@ -164,7 +168,7 @@ def _follow_sections(session: Session, block: Block) -> None:
 
 def sift(store: Store, document: Document, entries: Mapping[str, str], sections: Collection[str] = ()) -> Block:
     """Read the block, and count as foreign the typed lines that may not be stored, such as secrets."""
-    block = read_block(document.lines, entries.values(), [*written_sections(store).values(), *sections])
+    block = _read_gated(document.lines, entries.values(), [*written_sections(store).values(), *sections])
     written = {look(text) for text in entries.values()}
     typed = [text for text in block.texts if look(text) not in written]
     forgotten = _forgotten(store, typed)
@@ -178,6 +182,28 @@ def sift(store: Store, document: Document, entries: Mapping[str, str], sections:
     }
     kept = [line for item in block.items if item.text in unfit for line in (item.lines[0].lstrip(), *item.lines[1:])]
     return Block([item for item in block.items if item.text not in unfit], kept + block.foreign)
+
+
+def _read_gated(lines: Sequence[str], written: Collection[str], sections: Collection[str]) -> Block:
+    """Read the block, and count as an item any typed heading, quotation, comment or code that could not be an entry.
+
+    The agent loads those lines too, so they must wait for the owner as an item would.
+    """
+    block = read_block(lines, written, sections)
+    typed = {*block.foreign, *(line for line in lines if line.startswith("#") and line[3:].strip() not in sections)}
+    texts = {line: one_line(_MARKUP.sub("", line)) for line in lines if line in typed}
+    unsafe = {line: text for line, text in texts.items() if _is_unsafe(text) and not holds_secret(text)}
+    if not unsafe:
+        return block
+    rest = [_comment_end(line) if line in unsafe else line for line in lines]
+    block = read_block(rest, written, sections)
+    return Block([*block.items, *(Item(text, [line]) for line, text in unsafe.items())], block.foreign)
+
+
+def _comment_end(line: str) -> str:
+    """Return the mark with which a line opens or closes a longer comment. It must stay when the line leaves."""
+    opens, closes = "<!--" in line, "-->" in line
+    return "" if opens == closes else "<!--" if opens else "-->"
 
 
 def _forgotten(store: Store, texts: Sequence[str]) -> set[str]:
