@@ -9,6 +9,7 @@ from slowwave.notes.language.claim import Claim, Word
 # Endings that inflect a word without making it another. Not -a or -o, which tell a son from a daughter.
 _ENDINGS = frozenset({"", "s", "es", "e", "d", "ed", "ing", "y", "ies", "ied", "ic", "n", "en", "ly", "ion", "ment"})
 _MUST_AGREE = frozenset({"past", "unsure", "question", "ceased", "also"})
+_TITLE_WORDS = 2
 _DAILY = "rhythm:0"
 
 
@@ -22,7 +23,13 @@ def restates(earlier: Claim, later: Claim) -> bool:
         and earlier.replaced == later.replaced
         and _negated(earlier) == _negated(later)
         and _same_values(earlier, later)
+        and (bool(earlier.values) or _has_verb(earlier) == _has_verb(later))
     )
+
+
+def _has_verb(claim: Claim) -> bool:
+    """Return whether a claim has a verb that its words leave out. A mere title with the same words says less."""
+    return len(claim.words) > _TITLE_WORDS or bool(claim.marks & {"copula", "light"})
 
 
 def same_frame(earlier: Claim, later: Claim) -> bool:

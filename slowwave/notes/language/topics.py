@@ -15,8 +15,10 @@ def _any_of(words: str, unspaced: str) -> regex.Pattern[str]:
 
 _RULE = _any_of(
     r"""
-    always never must should do_not ^don['’]t [,;:.]_don['’]t rule policy decision decided agreed
-    forbidden not_allowed ask_first ask_before has_to have_to ^avoid ^use ^keep ^only ^ask ^no siempre
+    always never must should do_not ^don['’]t [,;:.]_don['’]t rule decision decided agreed
+    (?<!(?:chang|updat)ed_)policy ^prefer (?<=:_)prefer going_forward from_now_on
+    forbidden not_allowed ask_first ask_before has_to have_to ^avoid ^use ^keep ^only ^ask
+    ^no(?!.{0,80}(?:required|needed|found|yet)) siempre
     nunca debe* hay_que prohibid* regla decid* sempre devem? proibid* regra toujours jamais doit doivent
     il_faut interdit* règle décid* mai vietato regola immer nie niemals muss müssen darf verboten regel
     entschieden всегда никогда нельзя нужно надо должн* должен обязательно запрещ* правило решили
@@ -29,7 +31,8 @@ _RULE = _any_of(
 )
 _PERSON = _any_of(
     r"""
-    prefer* likes dislikes loves hates enjoys favou?rite allerg* vegetarian vegan birthday anniversary
+    (?<!system_)prefer* (?:user|owner)_(?:wants|expects|is|frustrated|asked)
+    likes dislikes loves hates enjoys favou?rite allerg* vegetarian vegan birthday anniversary
     lives_in works_at speaks she he her his mother father mum mom dad wife husband partner son['’]s
     (?:their|my|['’]s)_son daughter sister brother friend colleague manager boss neighbou?r prefiere
     gusta* alérgic* alergia cumpleaños vive madre padre hij[oa] herman[oa] espos[oa] gosta mora mãe

@@ -125,3 +125,7 @@ def test_any_text_is_judged_and_never_corrects_itself(start, one, other):
     assert related(earlier, earlier) in (Relation.RESTATES, Relation.UNRELATED)
     if related(earlier, later) is Relation.RESTATES:
         assert set(pair_keys(earlier)) & set(pair_keys(later))
+
+
+def test_a_title_is_not_merged_with_a_statement_that_has_its_words():
+    assert relate(Fact("The Plan: Get us to Lisbon."), Fact("The Plan (Lisbon)")) is Relation.UNRELATED
