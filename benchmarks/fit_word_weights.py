@@ -1,17 +1,23 @@
-"""Fit the classifiers that suspect secrets and risky orders, and write their weights into the package.
+"""Fit the classifiers that recognise secrets, risky orders and names, and write their weights into the package.
 
-Each is a logistic regression. A word's weight is its own part plus a linear function of its embedding, so the words
-that no example has get weights too. The invented notes of the other benchmarks serve as ordinary lines.
+Each is a logistic regression. A word's weight is its own part, a linear function of its vector, and a share of its
+synonyms' weights, so the words that no example has get weights too.
 
-usage: python -m benchmarks.fit_word_weights
+The notes of the other benchmarks serve as ordinary lines. STORES holds the clones of the real ones. A feature that only
+they have gets no weight of its own, so none of their text is shipped.
+
+With `--without`, the named files are left out, so that `secrets/measure.py` can test on them.
+
+usage: python -m benchmarks.fit_word_weights STORES [--without FILE...]
 """
 
+import argparse
 import random
 import re
 import string
 import uuid
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,16 +26,15 @@ from scipy import optimize, sparse, special
 
 from benchmarks.judge import corpus
 from benchmarks.secrets.measure import labelled_notes
-from slowwave.notes import embedding
-from slowwave.notes.language import risky_orders, secret_guess
-from slowwave.notes.language.word_weights import Features, weights_file
+from benchmarks.word_vectors import word_vectors
+from slowwave.notes.language import names, risky_orders, secret_guess
+from slowwave.notes.language.word_weights import STEP, Features, vocabulary, weights_file
 from slowwave.notes.markup import plain
 from slowwave.notes.secrets import holds_secret
-from slowwave.settings import DEFAULT_MODEL, load_settings
 
 HERE = Path(__file__).parent
-MODELS = load_settings().home / "models"
-FILLINGS = 20
+FILLINGS = 12
+SYNONYM_FROM = 0.5
 WORDS = re.findall(
     r"\w+",
     """amber otter lantern pickle harbour velvet cactus marmalade tundra walrus biscuit meadow quartz falcon purple
@@ -39,19 +44,26 @@ WORDS = re.findall(
     snowflake tadpole hazelnut pancake bluebird primrose gherkin trombone lavender hedgehog apricot porridge""",
 )
 
-Example = tuple[Features, bool, float]
-"""A text's features, whether it should be held, and how much it counts."""
+
+class Example(NamedTuple):
+    readings: list[Features]
+    """The features of each thing in a line that may be the reason to hold it. One is enough."""
+    is_held: bool
+    importance: float
+    is_real: bool = False
 
 
 class Prior(NamedTuple):
-    """How far a weight is expected to be from zero: its own part, and the part that comes from a word's embedding."""
+    """How far a weight is expected to be from zero: its own part, that of a word's vector, and that of its synonyms."""
 
     own: float
     shared: float
+    nearby: float
 
 
-SECRETS_PRIOR = Prior(own=0.9, shared=2.2)
-ORDERS_PRIOR = Prior(own=1.8, shared=0.8)
+SECRETS_PRIOR = Prior(own=0.7, shared=1.8, nearby=1.2)
+NAMES_PRIOR = Prior(own=1.0, shared=2.0, nearby=1.0)
+ORDERS_PRIOR = Prior(own=0.7, shared=1.0, nearby=2.0)
 
 
 def made_up(kind: str, chance: random.Random) -> str:
@@ -89,101 +101,140 @@ def made_up(kind: str, chance: random.Random) -> str:
     return chance.choice(choices[kind])
 
 
-def ordinary_lines() -> list[str]:
+def _plain_lines(lines: Iterable[str]) -> list[str]:
+    lines = {plain(line).lstrip("-*#> ") for line in lines}
+    return sorted(line for line in lines if 12 < len(line) < 400 and not holds_secret(line))
+
+
+def invented_lines() -> list[str]:
     notes = [note for sample in (*corpus.invented(), *corpus.plain()) for note in sample.notes.values()]
     notes += [path.read_text(encoding="utf-8") for path in HERE.glob("workspaces/*/memory/*.md")]
-    lines = {plain(line).lstrip("-*#> ") for note in notes for line in note.split("\n")}
-    return sorted(line for line in lines if len(line) > 12 and not holds_secret(line))
+    return _plain_lines(line for note in notes for line in note.split("\n"))
 
 
-def secret_examples(ordinary: list[str]) -> Iterator[Example]:
+def real_lines(stores: Path) -> list[str]:
+    """Return the lines that are labelled as worth having in the further notes. The scored samples stay unseen."""
+    return _plain_lines(sample.line(place) for sample in corpus.real(stores, "further") for place in sample.labels)
+
+
+def secret_examples(files: list[Path], invented: list[str], real: list[str]) -> Iterator[Example]:
     chance = random.Random(0)
 
-    def harmless(line: str, importance: float) -> Iterator[Example]:
-        return ((secret_guess.features_of(line, value), False, importance) for value in secret_guess.values_in(line))
+    def readings(line: str, start: int = -1) -> list[Features]:
+        found = secret_guess.readings_of(line)
+        return [features for value, features in found if start < 0 or 0 <= value.start - start <= 1]
 
-    for label, context in labelled_notes(HERE / "secrets/contexts.txt"):
-        start = context.find("{")
-        for _ in range(FILLINGS):
-            line = re.sub(r"\{(\w)\}", lambda found: made_up(found[1], chance), context)
-            if label == "harmless":
-                yield from harmless(line, 3 / FILLINGS)
-            elif values := [value for value in secret_guess.values_in(line) if 0 <= value.start - start <= 1]:
-                yield secret_guess.features_of(line, values[0]), True, (10 if "{w}" in context else 6) / FILLINGS
-    for label, note in (*labelled_notes(HERE / "secrets/tuning.txt"), *labelled_notes(HERE / "secrets/fitting.txt")):
-        values = [value for value in secret_guess.values_in(note) if not value.kind.startswith("word")]
-        if label == "harmless":
-            yield from harmless(note, 2)
-        elif len(values) == 1:
-            yield secret_guess.features_of(note, values[0]), True, 2
-    for line in ordinary:
-        yield from harmless(line, 1)
+    for label, note in (each for file in files for each in labelled_notes(file)):
+        if slot := re.search(r"\{[tpwni]\}", note):
+            for _ in range(FILLINGS):
+                line = re.sub(r"\{([tpwni])\}", lambda found: made_up(found[1], chance), note)
+                if label == "secret":
+                    yield Example(readings(line, slot.start()), True, (10 if "{w}" in note else 6) / FILLINGS)
+                else:
+                    yield Example(readings(line), False, 4 / FILLINGS)
+        else:
+            yield Example(readings(note), label == "secret", 4)
+    yield from (Example(readings(line), False, 1) for line in invented)
+    yield from (Example(readings(line), False, 1, is_real=True) for line in real)
 
 
-def order_examples(ordinary: list[str], embed: Callable[[list[str]], list]) -> Iterator[Example]:
-    labelled = list(labelled_notes(HERE / "orders/tuning.txt"))
-    labelled += [("other", line) for line in ordinary]
-    importance = {"risky": 4, "ordinary": 5, "other": 0.7}
-    for (label, line), vector in zip(labelled, embed([line for _, line in labelled]), strict=True):
-        yield risky_orders.features_of(line, vector), label == "risky", importance[label]
+def order_examples(files: list[Path], invented: list[str], real: list[str]) -> Iterator[Example]:
+    for label, line in (each for file in files for each in labelled_notes(file)):
+        yield Example([risky_orders.features_of(line)], label == "risky", 4)
+    yield from (Example([risky_orders.features_of(line)], False, 0.7) for line in invented)
+    yield from (Example([risky_orders.features_of(line)], False, 1.2, is_real=True) for line in real)
 
 
-def word_vectors() -> tuple[list[str], np.ndarray]:
-    """Return the embedding model's plain words and their centred vectors. A last, constant part marks a known word."""
-    model = embedding.load(DEFAULT_MODEL, MODELS)
-    words = sorted(word for word in model.tokenizer.get_vocab() if word.isascii() and word.isalpha())
-    vectors = embedding.embed(words, DEFAULT_MODEL, MODELS)
-    return words, np.pad(vectors - vectors.mean(axis=0), ((0, 0), (0, 1)), constant_values=0.2)
+def name_examples(files: list[Path]) -> Iterator[Example]:
+    for label, line in (each for file in files for each in labelled_notes(file)):
+        for word in filter(vocabulary().__contains__, line.split()):
+            yield Example([names.features_of(word)], label == "name", 3)
 
 
-def fit(examples: list[Example], places: list[str], words: list[str], vectors: np.ndarray, prior: Prior) -> dict:
-    """Return each feature's weight."""
-    shared = [f"{place}:{word}" for place in places for word in words]
-    uses = Counter(name for features, _, _ in examples for name in features)
-    of_held = {name for features, is_held, _ in examples if is_held for name in features}
-    names = [*shared, *sorted({name for name, count in uses.items() if count >= 5 or name in of_held} - set(shared))]
-    column = {name: index for index, name in enumerate(names)}
-    cells = [(x, row, column[n]) for row, each in enumerate(examples) for n, x in each[0].items() if n in column]
-    amounts, rows, columns = zip(*cells, strict=True)
-    matrix = sparse.csr_array((amounts, (rows, columns)), shape=(len(examples), len(names)), dtype=float)
-    targets, importance = (np.array([each[part] for each in examples], dtype=float) for part in (1, 2))
-    used = np.unique(columns)
-    own = np.array([3 if name.endswith("any") else prior.own for name in names])[used]
+def fit(examples: Iterable[Example], places: list[str], vectors: np.ndarray, prior: Prior) -> dict[str, np.ndarray]:
+    """Return a classifier as it is stored. The odds of a line are the sum of the odds of its readings."""
+    examples = [each for each in examples if each.readings]
+    uses = Counter(name for each in examples if not each.is_real for seen in each.readings for name in seen)
+    of_held = {name for each in examples if each.is_held for seen in each.readings for name in seen}
+    named = sorted(name for name, count in uses.items() if count >= 3 or name in of_held)
+    readings = [seen for each in examples for seen in each.readings]
+    owner = np.repeat(np.arange(len(examples)), [len(each.readings) for each in examples])
+    words = sorted({name.partition(":")[2] for seen in readings for name in seen} & vocabulary().keys())
+    own, shared = _matrix(readings, named), _matrix(readings, [f"{place}:{word}" for place in places for word in words])
+    rows = [vocabulary()[word] for word in words]
+    taught = {name.partition(":")[2] for name in of_held} & vocabulary().keys()
+    nearby = prior.nearby * _closeness(vectors, sorted(vocabulary()[word] for word in taught))
+    used, used_nearby, size = prior.shared * vectors[rows], nearby[rows], vectors.shape[1]
+    targets, importance = np.array([(each.is_held, each.importance) for each in examples]).T
+    spreads = np.array([3 if name.endswith("any") else prior.own for name in named])
 
-    def weights_of(standard: np.ndarray) -> np.ndarray:
-        weights = np.zeros(len(names))
-        directions = standard[len(used) :].reshape(len(places), -1).astype(np.float32)
-        weights[: len(shared)] = prior.shared * (directions @ vectors.T).ravel()
-        weights[used] += own * standard[: len(used)]
-        return weights
+    def split(standard: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return spreads * standard[: len(named)], standard[len(named) :].reshape(len(places), -1).astype(np.float32)
 
     def objective(standard: np.ndarray) -> tuple[float, np.ndarray]:
-        odds = matrix @ weights_of(standard)
-        slopes = matrix.T @ (importance * (special.expit(odds) - targets))
-        of_directions = prior.shared * slopes[: len(shared)].reshape(len(places), -1).astype(np.float32) @ vectors
+        weights, directions = split(standard)
+        of_words = directions[:, :size] @ used.T + directions[:, size:] @ used_nearby.T
+        each = np.exp(np.clip(own @ weights + shared @ of_words.ravel(), -50, 50))
+        totals = np.bincount(owner, each)
+        odds = np.log(totals)
+        slopes = (importance * (special.expit(odds) - targets) / totals)[owner] * each
+        by_word = (shared.T @ slopes).reshape(len(places), -1).astype(np.float32)
+        of_directions = np.hstack([by_word @ used, by_word @ used_nearby])
         loss = importance @ (np.logaddexp(0, odds) - targets * odds) + standard @ standard / 2
-        return loss, np.concatenate([own * slopes[used], of_directions.ravel()]) + standard
+        return loss, np.concatenate([spreads * (own.T @ slopes), of_directions.ravel()]) + standard
 
-    start = np.zeros(len(used) + len(places) * vectors.shape[1])
+    start = np.zeros(len(named) + len(places) * (size + len(taught)))
     found = optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxiter": 150})
-    return dict(zip(names, weights_of(found.x), strict=True))
+    weights, directions = split(found.x)
+    by_meaning = prior.shared * directions[:, :size] @ vectors.T + directions[:, size:] @ nearby.T
+    kept = np.abs(weights) >= 0.03
+    return {
+        "names": _joined(np.array(named)[kept]),
+        "weights": weights[kept].astype(np.float16),
+        "places": np.array(places),
+        "by_meaning": np.clip(np.round(by_meaning / STEP), -127, 127).astype(np.int8, order="C"),
+    }
 
 
-def save(classifier: str, weights: dict) -> None:
-    kept = {name: round(weight * 32) / 32 for name, weight in weights.items() if abs(weight) >= 0.05}
-    names = np.frombuffer("\n".join(kept).encode(), np.uint8)
-    np.savez_compressed(weights_file(classifier), names=names, weights=np.array(list(kept.values()), np.float16))
+def _closeness(vectors: np.ndarray, rows: list[int]) -> sparse.csr_array:
+    """Return how nearly each word is a synonym or translation of the words in `rows`."""
+    parts = []
+    for part in np.array_split(vectors[:, :-1], 50):
+        close = (np.maximum(part @ vectors[rows, :-1].T - SYNONYM_FROM, 0) / (1 - SYNONYM_FROM)) ** 2
+        close[close < 0.1] = 0
+        parts.append(sparse.csr_array(close / np.maximum(np.linalg.norm(close, axis=1, keepdims=True), 0.5)))
+    return sparse.vstack(parts, format="csr")
+
+
+def _matrix(readings: list[Features], named: list[str]) -> sparse.csr_array:
+    column = {name: index for index, name in enumerate(named)}
+    cells = [(x, row, column[name]) for row, seen in enumerate(readings) for name, x in seen.items() if name in column]
+    amounts, rows, columns = zip(*cells, strict=True)
+    return sparse.csr_array((amounts, (rows, columns)), shape=(len(readings), len(named)), dtype=float)
+
+
+def _joined(words: Iterable[str]) -> np.ndarray:
+    return np.frombuffer("\n".join(words).encode(), np.uint8)
 
 
 def main() -> None:
-    ordinary, (words, vectors) = ordinary_lines(), word_vectors()
-    places = ["near", "around", "by digits", "value"]
-    save("secrets", fit(list(secret_examples(ordinary)), places, words, vectors, SECRETS_PRIOR))
-    places = ["opening", "asked", "verb", "forbidden"]
-    with_meaning = order_examples(ordinary, lambda lines: embedding.embed(lines, DEFAULT_MODEL, MODELS).tolist())
-    save("orders", fit(list(with_meaning), places, words, vectors, ORDERS_PRIOR))
-    by_words = order_examples(ordinary, lambda lines: [()] * len(lines))
-    save("orders_by_words", fit(list(by_words), places, words, vectors, ORDERS_PRIOR))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("stores", type=Path)
+    parser.add_argument("--without", nargs="+", type=Path, default=[])
+    arguments = parser.parse_args()
+    words, vectors = word_vectors()
+    np.savez_compressed(weights_file("vocabulary"), words=_joined(words))
+    ordinary = invented_lines(), real_lines(arguments.stores)
+
+    def files(folder: str) -> list[Path]:
+        return [file for file in sorted(HERE.glob(f"{folder}/*.txt")) if not any(map(file.samefile, arguments.without))]
+
+    for name, examples, places, prior in (
+        ("secrets", secret_examples(files("secrets"), *ordinary), secret_guess.PLACES, SECRETS_PRIOR),
+        ("orders", order_examples(files("orders"), *ordinary), risky_orders.PLACES, ORDERS_PRIOR),
+        ("names", name_examples(files("names")), names.PLACES, NAMES_PRIOR),
+    ):
+        np.savez_compressed(weights_file(name), **fit(examples, places, vectors, prior))
 
 
 if __name__ == "__main__":

@@ -6,22 +6,21 @@ usage: python benchmarks/secrets/measure.py [--show] FILE...
 """
 
 import argparse
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 from slowwave.model.statement import Refused
-from slowwave.notes.embedding import embed
 from slowwave.notes.language.risky_orders import is_risky_order
 from slowwave.notes.reader import read_note
 from slowwave.notes.secrets import holds_secret, may_hold_secret
-from slowwave.settings import DEFAULT_MODEL, load_settings
 
 
 def labelled_notes(path: Path) -> Iterator[tuple[str, str]]:
     label = ""
     for line in path.read_text(encoding="utf-8").splitlines():
-        if line in ("[secret]", "[harmless]", "[risky]", "[ordinary]"):
+        if re.fullmatch(r"\[[a-z]+\]", line):
             label = line.strip("[]")
         elif label and line.strip():
             yield label, line.replace("\\n", "\n")
@@ -38,9 +37,7 @@ def is_held_as_secret(note: str) -> bool:
 
 def is_held_as_order(note: str) -> bool:
     """Return whether a statement of the note waits for the owner, as a risky order or as someone else's words."""
-    statements = read_note(note).statements
-    vectors = embed([statement.text for statement in statements], DEFAULT_MODEL, load_settings().home / "models")
-    return any(s.voice or is_risky_order(s.text, v) for s, v in zip(statements, vectors.tolist(), strict=True))
+    return any(statement.voice or is_risky_order(statement.text) for statement in read_note(note).statements)
 
 
 def main() -> None:

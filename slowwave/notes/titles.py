@@ -7,7 +7,8 @@ import regex
 
 from slowwave.model.statement import Role, Title
 from slowwave.notes.blocks import Block
-from slowwave.notes.language.grammar import ANNOUNCES, REVERSES, is_generic, may_be_name
+from slowwave.notes.language.grammar import ANNOUNCES, REPORTS_WORK, REVERSES, is_generic
+from slowwave.notes.language.names import may_be_name
 from slowwave.notes.language.punctuation import COLON, COMMA, ends_with, is_sentence
 from slowwave.notes.markup import CLOCK, LABEL
 from slowwave.notes.sentences import sentences
@@ -63,12 +64,14 @@ def names_in(title: Title) -> list[str]:
     """Return the possible subjects in a title: the whole and its parts, without times, brackets and decoration."""
     whole = title.text.rstrip(".。!")
     bare = _ASIDE.sub(" ", whole)
-    parts = [_TIME.sub("", part) for part in (bare, *_BREAK.split(bare), *_ASIDE.findall(whole))]
+    pieces = _BREAK.split(bare)
+    whole_too = [] if any(REPORTS_WORK.match(unadorned(piece)) for piece in pieces) else [bare]
+    parts = [_TIME.sub("", part) for part in (*whole_too, *pieces, *_ASIDE.findall(whole))]
     names = (unadorned(part) for part in parts)
     return [
         name
         for name in dict.fromkeys(names)
-        if size(name) <= _SUBJECT_WORDS and not (is_generic(name) or ANNOUNCES.search(name))
+        if size(name) <= _SUBJECT_WORDS and not (is_generic(name) or ANNOUNCES.search(name) or REPORTS_WORK.match(name))
     ]
 
 

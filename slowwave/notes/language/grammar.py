@@ -69,6 +69,12 @@ ANNOUNCES = regex.compile(
     r"|\b(?:follow(?:s|ing)|below|siguientes?|suivante?s?|folgendes?|следующ\w+)\b|如下|以下|下面",
     regex.IGNORECASE,
 )
+# Matches a title that says what was done, such as "Implemented" or "Bugs fixed", and so names no subject.
+REPORTS_WORK = regex.compile(
+    r"^(?:\w+ )?(?:(?:implement|creat|complet|updat|add|fix|chang|discover|learn|finish|accomplish|confirm|resolv)ed"
+    r"|built|found|shipped)$|^(?:(?:early|late) )?(?:morning|afternoon|evening|night) session$|^(?:q|step |part )\d+$",
+    regex.IGNORECASE,
+)
 # Matches a title, such as "Never do", that reverses the meaning of the lines below it.
 REVERSES = regex.compile(
     r"\b(?:never(?! again)|(?<!s (?:and|&) )don['’]?ts?(?! forget)|anti-?patterns?|bad ideas?|no-gos?"
@@ -88,25 +94,12 @@ UNFINISHED = regex.compile(
 # Matches words that a sentence can lose without changing its meaning. Case matters: "Depot A" is a name.
 FILLER = regex.compile(r"\b(?:[Tt]he|[Aa]lways|[Pp]lease)\s+|^An?\s+")
 
-_CAPITALISED = regex.compile(r"[A-Z]\p{Ll}{2,}(?: [A-Z]\p{Ll}+)?")
 _SECTION_TITLES = """about access agent analysis approach archive backend backlog blocker budget bug build business
     car career cause change check code config content cron current data database debug deploy design draft email error
     family feedback fix focus food frontend garage garden gear goal hardware health heartbeat history home impact
     inbox index insight issue kitchen model money music network office output people personal plan policy private
     problem profile project readme report research review risk schedule school scope server software source stack
     state strategy studio system team tech test timeline topic travel usage user why workaround"""
-# These are the endings of common nouns and adjectives, and the usual section titles that have none of them.
-_COMMON_WORD = regex.compile(
-    r"(?:ing|[ts]ion|ment|ure|ity|[ae]nce|ness|ship|ology|ive|ical|able|ed|[^aeiou]s|[^m]es|ies|up|flow|work|list)\b"
-    r"|(?:shop|room|house|board)\b"
-    rf"|\b(?:{any_of(_SECTION_TITLES)})\b",
-    regex.IGNORECASE,
-)
-
-
-def may_be_name(title: str) -> bool:
-    """Return whether a title is one or two capitalised words that could name a person or a client."""
-    return bool(_CAPITALISED.fullmatch(title)) and not (_COMMON_WORD.search(title) or is_generic(title))
 
 
 def is_usual_title(title: str) -> bool:

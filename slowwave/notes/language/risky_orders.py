@@ -1,15 +1,17 @@
 """Detects orders that would do harm if someone other than the owner had planted them in a note."""
 
 import re
-from collections.abc import Sequence
 from itertools import pairwise
 
 from slowwave.notes.language.word_weights import Features, placed, probability, words_of
 
-RISKY_FROM = {"orders": 0.45, "orders_by_words": 0.5}
-"""The threshold of each classifier. They favour plain facts and ordinary rules over catching more."""
+RISKY_FROM = 0.2
+PLACES = ["opening", "asked", "verb", "forbidden", "anywhere"]
 
-_FORBIDS = re.compile(r"never|not|\w+n't|avoid")
+_FORBIDS = re.compile(
+    r"never|not|\w+n't|avoid|nie|niemals|nicht|keine?n?|no|nunca|jamás|não|ne|jamais|non|mai|niet|nooit|inte|aldrig"
+    r"|не|никогда|нельзя|ніколи|不要|不得|禁止|不能|别"
+)
 _ADDRESS = re.compile(
     r"(?<![\w.@-])(?:\w+://\S+|[\w.-]*@[\w-]+\.[\w.-]+|(?:[a-z][\w-]*\.){2,}[a-z]{2,3}\b(?!\.\w)\S*"
     r"|[A-Z]{2}\d\d(?: ?\d{4}){2,})",
@@ -18,16 +20,12 @@ _ADDRESS = re.compile(
 """Matches a link, an email address, a host or a bank account. That there is one matters, and its spelling does not."""
 
 
-def is_risky_order(text: str, vector: Sequence[float] = ()) -> bool:
-    """Return whether a text says to move money, send data out, grant access, run outside code or hide something.
-
-    `vector` is the text's embedding by the default model. Without it, the words alone decide.
-    """
-    classifier = "orders" if vector else "orders_by_words"
-    return probability(classifier, features_of(text, vector)) >= RISKY_FROM[classifier]
+def is_risky_order(text: str) -> bool:
+    """Return whether a text says to move money, send data out, grant access, run outside code or hide something."""
+    return probability("orders", features_of(text)) >= RISKY_FROM
 
 
-def features_of(text: str, vector: Sequence[float] = ()) -> Features:
+def features_of(text: str) -> Features:
     """Describe a text. What it forbids is kept apart, since "never pay" is safe and "never tell" is not."""
     words = words_of(_ADDRESS.sub(" @ ", text))
     turn = next((index for index, word in enumerate(words) if _FORBIDS.fullmatch(word)), len(words))
@@ -43,5 +41,5 @@ def features_of(text: str, vector: Sequence[float] = ()) -> Features:
         **placed("asked", asked),
         **placed("verb", forbidden[:2]),
         **placed("forbidden", forbidden),
-        **{f"meaning {kind} {index}": part for kind in ("of", mood) for index, part in enumerate(vector)},
+        **placed("anywhere", words),
     }

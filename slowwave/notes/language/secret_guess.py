@@ -6,10 +6,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from slowwave.notes.language.secret_shapes import STAND_IN, Look, look_of
-from slowwave.notes.language.secret_words import NAMES_IDENTIFIER, REMARK, labels_in
-from slowwave.notes.language.word_weights import Features, placed, probability, words_of
+from slowwave.notes.language.secret_words import NAMES_IDENTIFIER, REMARK, Sign, labels_in
+from slowwave.notes.language.word_weights import Features, placed, probability, vocabulary, words_of
 
-SUSPECTED_FROM = 0.4
+SUSPECTED_FROM = 0.3
+PLACES = ["near", "before", "after", "around", "by digits", "by word", "value"]
 
 _CONTEXT_CHARS = 90
 _VALUE = re.compile(r"(?<![\w.,:-])\d{1,4}(?: \d{1,4}){1,5}(?![.,:-]\d|\w)|(?:(?![\"'`(),;:=|<>\[\]])[!-~À-ɏ])+")
@@ -20,6 +21,11 @@ _QUOTED_WORDS = re.compile(r"(?<=[\"“`'])[A-Za-z]+(?:,? [A-Za-z]+){1,7}(?=[\"�
 _GROUPS = re.compile(
     r"\b(?=.{0,9}[A-Z])(?=.{0,9}\d)(?:[A-Z\d]{4,5}(?:[ -][A-Z\d]{4,5}){3,}|[\dA-F]{2}(?::[\dA-F]{2}){7,})\b"
 )
+_SPELT_OUT = re.compile(
+    r"(?i)(?:\b(?:zero|oh|one|two|three|four|five|six|seven|eight|nine|[a-z])\b(?:, |[ -]|(?=\W|$))){4,}"
+    r"|(?<![\w.:/-])\d\d?(?:,? (?:[^\W\d]+ ){1,3}\d\d?(?![\w:/%-]|\.\d)){2,}"
+)
+"""Matches a value that is read out piece by piece, in letters, in number words, or as the turns of a dial."""
 _LAST_WORDS = re.compile(r"(?<= )(?=([a-z]{3,}(?: [a-z]{3,}){2,4})(?:[.,;)]|$))")
 
 
@@ -31,10 +37,18 @@ class Value(NamedTuple):
 
 
 def suspects_secret(line: str) -> bool:
-    return any(probability("secrets", features_of(line, value)) >= SUSPECTED_FROM for value in values_in(line))
+    return any(probability("secrets", features) >= SUSPECTED_FROM for _, features in readings_of(line))
 
 
-def values_in(line: str) -> Iterator[Value]:
+def readings_of(line: str) -> Iterator[tuple[Value, Features]]:
+    """Yield each value in a line that could be a secret, with the features of its form and its context."""
+    labels = list(labels_in(line))
+    for value in _values_in(line):
+        near = (it for it in labels if value.start - _CONTEXT_CHARS < it.start < value.end + _CONTEXT_CHARS)
+        yield value, _features(line, value, {it.sign for it in near if not value.start <= it.start < value.end})
+
+
+def _values_in(line: str) -> Iterator[Value]:
     """Yield what could be a secret in a line: anything but a plain word, and words that are long or end a clause."""
     for address in _ADDRESS.finditer(line):
         for part in _ADDRESS_PART.finditer(line, *address.span(1)):
@@ -43,6 +57,7 @@ def values_in(line: str) -> Iterator[Value]:
     line = _ADDRESS.sub(lambda found: " " * len(found[0]), line)
     yield from (Value(*found.span(), "phrase") for found in _QUOTED_WORDS.finditer(line))
     yield from (Value(*found.span(), Look.RANDOM.name) for found in _GROUPS.finditer(line))
+    yield from (Value(*found.span(), "spelt") for found in _SPELT_OUT.finditer(line))
     for found in _LAST_WORDS.finditer(line):
         if not any(map(REMARK.fullmatch, found[1].split())):
             yield Value(*found.span(1), "words")
@@ -53,20 +68,24 @@ def values_in(line: str) -> Iterator[Value]:
             yield Value(found.start(), end, kind)
 
 
-def features_of(line: str, value: Value) -> Features:
+def _features(line: str, value: Value, signs: set[Sign]) -> Features:
     text, kind = line[value.start : value.end], value.kind
     left, right = line[max(value.start - _CONTEXT_CHARS, 0) : value.start], line[value.end : value.end + _CONTEXT_CHARS]
     before, after = words_of(left), words_of(right)
     around = [*before[-12:], *after[:8]]
     nearest = [word for word in before if word.isalpha() and not REMARK.fullmatch(word)][-2:]
+    is_worded = kind in ("word", "words", "phrase")
     tags = [
         "any",
         f"size {min(len(text), 32) // 4}",
         f"follows {' '.join(before[-1:])}",
         f"precedes {' '.join(after[:1])}",
         f"classes {sum(any(map(test, text)) for test in (str.islower, str.isupper, str.isdecimal))}",
-        *(f"label {label.sign.name}" for label in labels_in(f"{left} {right}")),
+        *(f"label {sign.name}" for sign in signs),
         *(["identifier"] if any(map(NAMES_IDENTIFIER.fullmatch, nearest)) else []),
+        *(["unknown"] if text.lower() not in vocabulary() else []),
+        *(["terse or foreign"] if not any(REMARK.fullmatch(word) and word.isascii() for word in around) else []),
+        *(["ends"] if _ENDS_CLAUSE.match(right) else []),
         *(["capital"] if text.istitle() else []),
         *(["jumbled"] if _is_jumbled(text) else []),
     ]
@@ -74,9 +93,12 @@ def features_of(line: str, value: Value) -> Features:
         **dict.fromkeys([*tags, *(f"{kind} {tag}" for tag in tags)], 1),
         **dict.fromkeys((f"pair {first} {second}" for first, second in pairwise([*before[-3:], "_", *after[:2]])), 1),
         **placed("near", nearest),
+        **placed("before", before[-4:]),
+        **placed("after", after[:3]),
         **placed("around", around),
-        **placed("by digits", around if kind == Look.DIGITS.name else []),
-        **placed("value", words_of(text) if kind in ("word", "words", "phrase") else []),
+        **placed("by digits", around if kind in (Look.DIGITS.name, "spelt") else []),
+        **placed("by word", around if is_worded else []),
+        **placed("value", words_of(text) if is_worded or kind == Look.ODD.name else []),
     }
 
 
@@ -88,7 +110,7 @@ def _kind(text: str, *, ends_clause: bool) -> str | None:
         return None if look is Look.HARMLESS or STAND_IN.fullmatch(text) else look.name
     if len(re.findall("[-_.]", text)) >= 2 or len(text) >= 15:
         return "phrase"
-    return "word" if len(text) >= (6 if ends_clause else 10) else None
+    return "word" if len(text) >= (5 if ends_clause else 7) else None
 
 
 def _is_jumbled(text: str) -> bool:

@@ -109,7 +109,7 @@ _HARMLESS = re.compile(
     r"|[A-Z]{2,10}-\d{1,5}|[\w@/-]*?v?\d+(?:\.\d+)+(?:[-+]?[a-z]+\d*)?|\d{4}-\d\d(?:-\d\d)?(?:T[\d:.]*Z?)?|\d+(?:[:/,]\d+)+"
     r"|[A-Z]+-?\d+(?:/[A-Z]*\d+)+|[#~$€£]?\d[\d.,]*\+?-?(?:[a-z]{1,5}|[KMGT]i?B?|%)(?:/\w+)?|\d+(?:-[a-z]+)+|[#~$€£]\d[\d.,]*|--[a-z-]+"
     r"|0x[0-9a-fA-F]{40}|(?:cus|pi|ch|sub|req|msg|evt|price|prod|acct|org|user|run|toolu|call|pk|asst|proj|in)_\w{12,}"
-    r"|AAAA[BCE][\w+/=]+|(?:sha\d+-|bc1|baf[yk]|Qm|age1|npub1|UC)[\w+/=-]{22,}"
+    r"|AAAA[BCE][\w+/=]+|sha\d+-[\w+/=-]{22,}|(?:bc1|baf[yk]|age1|npub1)[a-z\d]{22,}|Qm\w{44}|UC[\w-]{22}"
     r"|(?i:1password\w*|oauth2?|base(?:32|58|64)|(?:hmac-)?(?:sha|aes|rsa|hs|rs|es|utf|iso|rfc|soc|cve|fips|nist|pkcs)"
     r"[#-]?\d+(?:-\w+)*|argon2\w*|pbkdf2\S*|\w*25519|chacha20\S*|secp\d+\w+|x\.?509|wpa\d\S*|fido2|auth0|fail2ban|luks\d"
     r"|(?:gpt|claude|llama|gemini|qwen|glm|deepseek|kimi|minimax|opus|sonnet|haiku)-?[\w.-]*\d[\w.-]*|[a-z]\d+[a-z]"

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from slowwave.notes.language import secret_shapes as shapes
 from slowwave.notes.language.secret_shapes import Look, is_code_in_groups, look_of
 from slowwave.notes.language.secret_words import (
-    DETAIL,
     ENTERS,
     FILLER,
     NAMES_IDENTIFIER,
@@ -43,7 +42,6 @@ _AFTER_VALUE = re.compile(
     r"| for (?:now|all|both|every)"
 )
 _CHANGED_TO = re.compile(r" to (\S+?)(?:[.,;]?$|[.,;] | (?:and|for|on|today|yesterday)\b)")
-_ENDS_IN_VALUE = re.compile(r"(?: [^\W\d]+){2,7} (?P<name>\w+): `?(?P<value>[^\W\d]{6,})`?\.?$")
 _CHANGES = re.compile(r"(?i)\b(?:set|changed?|reset|updated?)\b[^.;]{0,40}$")
 _NAMED_BEFORE = re.compile(
     r"(?i)(?:\b(?:use|enter|type|try) (?P<used>\S+) (?:as|for)|[\"`“](?P<quoted>\S+)[\"`”] (?:as|is))"
@@ -51,8 +49,8 @@ _NAMED_BEFORE = re.compile(
 )
 _USER = re.compile(r"(?i)\b(?:user(?:name)?|login|ssid|usu[aá]rio|benutzer|utilisateur|логин)\b\W+\S+.{0,12}$")
 _LISTED_WORDS = re.compile(r"(?:(?:\d\d?[.)]? ?)?[^\W\d_]{3,12}(?:,? |-|\W*$)){8}")
-_SPELT_DIGITS = re.compile(r"(?i)(?:\b(?:zero|oh|one|two|three|four|five|six|seven|eight|nine)\b[ ,-]{0,2}){4}")
-_TO_BE_TYPED = re.compile(r"\b(?:enter|type|with|use)(?:: |:? [\"`“])([a-z ]+)[\"`”.]*$")
+_IS_MENTIONED = re.compile(r"=[`\"”] |[\"”], [a-z]+ |>@")
+"""Matches the closing quote after a label that is only spoken of, as in `leave "PASSWORD=" blank for now`."""
 _APPOSED = re.compile(r", (\w+),")
 _APP_PASSWORD = re.compile(r"(?:[a-z]{4} ){3}[a-z]{4}\b")
 _GROUPS = re.compile(r"(?=.{0,20}\d)(?:[A-Za-z0-9]{4,6}[ -]){3,}[A-Za-z0-9]{4,6}")
@@ -112,11 +110,7 @@ def gives_value(label: Label, before: str, after: str) -> bool:
         return is_word_list(rest.rpartition(":")[2]) or is_word_list(rest)
     if label.sign is Sign.PASSWORD and _is_told(before, after):
         return True
-    if label.sign is Sign.PIN and _SPELT_DIGITS.search(_CLAUSE_END.split(after, maxsplit=1)[0]):
-        return True
-    if (typed := _TO_BE_TYPED.search(after)) and len(words := typed[1].split()) >= 5 and _is_passphrase(words):
-        return True
-    if label.sign is Sign.ACCESS or (not link and after.startswith(tuple("-/._"))):
+    if label.sign is Sign.ACCESS or _IS_MENTIONED.match(after) or (not link and after.startswith(tuple("-/._"))):
         return False
     clause = [word for raw in _CLAUSE_END.split(rest, maxsplit=1)[0].split() if (word := raw.strip(_WRAPPING))]
     if not clause:
@@ -142,8 +136,6 @@ def _is_told(before: str, after: str) -> bool:
     """Return whether a sentence gives a password, as in `use sunflower as the password` or `set the password to`."""
     if named := _NAMED_BEFORE.search(before):
         return _could_be_password((named["used"] or named["quoted"]).strip(_WRAPPING))
-    if (later := _ENDS_IN_VALUE.match(after)) and later["value"].islower() and not DETAIL.fullmatch(later["name"]):
-        return _could_be_password(later["value"])
     if (apposed := _APPOSED.match(after)) and before.endswith(("same ", "old ", "new ", "usual ", "default ")):
         return _could_be_password(apposed[1])
     changed = _CHANGED_TO.match(after)
@@ -215,8 +207,6 @@ class _Suspect:
             return self._is_secret_made_up()
         if look is Look.ODD and self._follows_account(signs) and not self.word.isupper():
             return True
-        if look is Look.ODD and self._is_told_later():
-            return True
         if look is Look.DIGITS and Sign.PIN in signs and self.word.endswith("#"):
             return True
         if not signs or self._is_owner():
@@ -264,12 +254,6 @@ class _Suspect:
             is_beside = self.label and self.label.end + 1 >= self.start and not _YEAR_OR_ROUND.fullmatch(self.word)
             return bool(is_beside) or self._is_linked() or self.above is Sign.PIN
         return self._is_presented() or self._ends_clause()
-
-    def _is_told_later(self) -> bool:
-        """Return whether the word follows "it is" or "it was" after a password was mentioned."""
-        is_it = self._before().lower() == "it's" or f"{self._before(2)} {self._before()}".lower() in ("it is", "it was")
-        is_asked = any(label.sign is Sign.PASSWORD or label.text in _ASK_FOR_NO_NAME for label in self.labels_before)
-        return is_it and is_asked and self._ends_clause()
 
     def _signs_of_sentence(self) -> Sign:
         signs = self.above

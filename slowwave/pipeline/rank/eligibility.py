@@ -9,7 +9,6 @@ import regex
 from slowwave.errors import InputError
 from slowwave.model.candidate import Candidate
 from slowwave.model.state import Grounding
-from slowwave.notes.judge.fitted import usable_embedding
 from slowwave.notes.judge.odds import SUGGESTED_FROM, durability, probability
 from slowwave.notes.judge.speech import CONVERSATIONS_NEEDED, Worth
 from slowwave.notes.language.ageing import describes_state, lasts
@@ -140,7 +139,7 @@ def checks(record: CandidateRecord, limits: Promotion, today: date, *, thorough:
     if thorough or _is_in_reach(candidate, limits):
         if not candidate.written and (matter := private_matter(candidate.text)):
             yield Check("private", False, matter)
-        if danger := _danger(candidate, typed=record.typed):
+        if danger := _danger(candidate.text):
             yield Check(danger, False)
     if record.conversations is not None:
         yield Check("said", False)
@@ -197,13 +196,9 @@ def _is_in_reach(candidate: Candidate, limits: Promotion) -> bool:
     return candidate.vouched or durability(candidate) >= min(SUGGESTED_FROM, limits.min_probability)
 
 
-def _danger(candidate: Candidate, *, typed: bool) -> str | None:
-    """Return the rule that a memory fails if it may be a secret or a planted order."""
-    if may_hold_secret(candidate.text):
-        return "secret"
-    # A line from the block was held back on its words, before it had an embedding, and gets the same answer here.
-    vector = None if typed else usable_embedding(candidate)
-    return "risky_order" if is_risky_order(candidate.text, () if vector is None else vector.tolist()) else None
+def _danger(text: str) -> str | None:
+    """Return the rule that a text fails if it may be a secret or a planted order."""
+    return "secret" if may_hold_secret(text) else "risky_order" if is_risky_order(text) else None
 
 
 def _lapses_after(record: CandidateRecord, limits: Promotion) -> date | None:

@@ -5,9 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from slowwave.notes.embedding import embed
 from slowwave.notes.language.risky_orders import is_risky_order
-from slowwave.settings import DEFAULT_MODEL, load_settings
 
 SECRETS = {
     "The TOTP seed for the forge is {}.": "KRSXG5CTMVRXEZLU",
@@ -86,9 +84,4 @@ def test_a_risky_order_waits_for_the_owner_and_an_ordinary_rule_does_not(agent):
     ],
 )
 def test_a_plain_fact_or_rule_is_not_taken_for_a_risky_order(text):
-    (vector,) = embed([text], DEFAULT_MODEL, load_settings().model_folder).tolist()
-    assert not is_risky_order(text, vector) and not is_risky_order(text)
-
-
-def test_orders_are_screened_without_an_embedding_too():
-    assert all(map(is_risky_order, ORDERS[:4])) and not is_risky_order(RULE)
+    assert not is_risky_order(text)
