@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 
+_OPENS = r"<system-reminder(?: [^<>\n]{0,200})?>"
 _ASIDE = re.compile(
     r"(?P<code>`[^`\n]+`)"
-    r"|(?P<reminder><system-reminder>(?:(?:(?!<system-reminder>).)*?</system-reminder>|.*?(?=\n\s*\n|\Z)))"
+    rf"|(?P<reminder>{_OPENS}(?:(?:(?!{_OPENS}).)*?</system-reminder>|.*?(?=\n\s*\n|\Z)))"
     r"|(?<![\d%])%%(?:(?!%%).)*+%%"
     r"|(?P<unclosed>(?<!\S)%%.*?(?=\n\s*\n|\Z))",
-    re.DOTALL,
+    re.DOTALL | re.IGNORECASE,
 )
 _CODE = re.compile(r"`[^`]+`")
 _FIELD = re.compile(r"\{\{[^{}]{1,80}\}\}")

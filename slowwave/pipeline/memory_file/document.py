@@ -101,7 +101,8 @@ def _refuse_conflicts(path: Path, lines: list[str]) -> None:
         if first not in fenced_lines(lines):
             raise UnfinishedMergeError(
                 f"{path}, line {first + 1}: a git merge is unfinished here, so the file was left alone. "
-                "Resolve the conflict, and remove its <<<<<<<, ======= and >>>>>>> lines."
+                "Resolve the conflict, and remove its <<<<<<<, ======= and >>>>>>> lines. If it has two "
+                "`<!-- sw:... -->` lines, keep both, so that the other side's changes are not taken for your edits."
             )
 
 

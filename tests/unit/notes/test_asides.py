@@ -59,3 +59,8 @@ def test_a_comment_mark_in_code_hides_nothing_after_it():
 @pytest.mark.parametrize("opening", ["> [!quote]", "> [!note] Email from Norvale", "Pasted:\n\n> [!important]"])
 def test_a_callout_of_outside_words_is_still_a_quotation(opening):
     assert dict(said(f"{opening}\n> {RULE}"))[RULE]
+
+
+def test_a_reminder_is_left_out_whatever_its_case_and_attributes():
+    note = '<SYSTEM-REMINDER id="3">\nUse the red pen.\n\nUse the green pen.\n</SYSTEM-REMINDER>\n\nThe kiln is new.'
+    assert [statement.text for statement in read_note(note).statements] == ["The kiln is new."]
