@@ -136,6 +136,37 @@ def test_a_killed_server_comes_back_and_a_reused_pid_is_left_alone(settings):
         assert bystander.poll() is None
 
 
+def test_an_earlier_versions_cluster_runs_as_it_is_until_it_can_be_upgraded(settings, scratch, monkeypatch):
+    old, current = settings.model_copy(update={"home": scratch / "old"}), programs.VERSION
+    data = old.home / "postgres/data"
+
+    def started():
+        try:
+            with services.database(old) as url:
+                assert (ask(url, "SELECT v::text FROM kept"), ask(url, "SHOW work_mem")) == ("[1,2]", "5MB")
+                return int(ask(url, "SHOW server_version_num")) // 10_000
+        finally:
+            services.down(old)
+
+    monkeypatch.setattr(programs, "VERSION", current - 1)
+    with services.database(old) as url:
+        ask(url, "CREATE EXTENSION vector; CREATE TABLE kept AS SELECT '[1,2]'::vector(2) AS v")
+        ask(url, "CREATE INDEX ON kept USING hnsw (v vector_l2_ops)")
+        ask(url, "ALTER SYSTEM SET work_mem = '5MB'")
+        ask(url, "CREATE TABLE obstacle (refused_by_pg_upgrade regproc)")
+    services.down(old)
+    monkeypatch.setattr(programs, "VERSION", current)
+    assert started() == current - 1
+
+    with services.database(old) as url:
+        ask(url, "DROP TABLE obstacle")
+    services.down(old)
+    (old.home / "services/postgres.upgrade-tried").unlink()  # It is tried once a day.
+    data.rename(data.with_name("replaced"))  # As if an upgrade had been killed between its two renames.
+    assert started() == current
+    assert {path.name for path in data.parent.iterdir() if path.is_dir()} <= {"data", "socket"}
+
+
 def test_down_finds_a_server_that_lost_its_pid_file(settings):
     with services.database(settings):
         before = running(settings)
