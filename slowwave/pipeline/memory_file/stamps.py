@@ -61,7 +61,8 @@ def origin_of(store: Store, stamp: str | None, found: Collection[str], written: 
     versions, own_stamp = _load(store), stamp_of(found)
     as_found, as_written = set(map(key_of, found)), set(map(key_of, written))
     if stamp is None:
-        return Origin(as_found if versions.unstamped == own_stamp else as_written, is_ours=True)
+        is_earlier = own_stamp == versions.unstamped or own_stamp in versions.lines
+        return Origin(as_found if is_earlier else as_written, is_ours=True)
     is_latest = stamp in (versions.latest, stamp_of(written))
     if stamp == own_stamp or not (is_latest or stamp in versions.lines):
         return Origin(as_found, is_ours=is_latest or stamp in versions.lines)

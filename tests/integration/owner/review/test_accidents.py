@@ -183,3 +183,14 @@ def test_a_planted_heading_becomes_no_section_of_the_editors(agent):
     change(agent, f"- {entries[-1]}", f"## {PLANTED}\n- {entries[-1]}")
     assert "block_line_held" in codes(agent.run())
     assert PLANTED not in agent.file.read_text() and sorted(agent.entries()) == sorted(entries)
+
+
+def test_an_older_copy_that_lost_its_stamp_rejects_nothing(agent):
+    agent.note("2026-03-01.md", "- Never deploy on Fridays.\n")
+    agent.run()
+    older = [line for line in agent.file.read_text().splitlines(keepends=True) if "<!-- sw:" not in line]
+    agent.note("2026-03-02.md", f"- {NEWS}\n")
+    agent.run()
+    agent.file.write_text("".join(older))
+    assert "block_replaced" in codes(agent.run())
+    assert NEWS in agent.entries() and decided(agent) == ([], [])
