@@ -8,7 +8,7 @@ from support import Agent, codes
 from slowwave import InputError, Workspace
 from slowwave.owner.transfer import roster
 
-REFUNDS = "Refunds over 50 euros always need the owner's approval."
+WALNUTS = "The owner is allergic to walnuts."
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +29,7 @@ def lose_the_store():
 
 def dreamt(folder):
     agent = Agent(folder)
-    agent.note("2026-03-01.md", f"- {REFUNDS}\n")
+    agent.note("2026-03-01.md", f"- {WALNUTS}\n")
     agent.run()
     return agent
 
@@ -50,13 +50,13 @@ def test_every_workspace_comes_back_with_its_schedule_and_a_lost_folder_with_its
 
     lose_the_store()
     shutil.rmtree(lost.folder)
-    edited = kept.note("2026-03-01.md", f"- {REFUNDS}\n- Written after the backup.\n")
+    edited = kept.note("2026-03-01.md", f"- {WALNUTS}\n- Written after the backup.\n")
     assert not Workspace.restore_backup(file).warnings
 
     assert state() == before and len(before) == 3
     assert (lost.file.read_bytes(), alice.policy()["timezone"]) == (memory_file, "Asia/Tokyo")
     assert "after the backup" in edited.read_text()
-    assert not codes(lost.run()) and lost.entries() == [REFUNDS]
+    assert not codes(lost.run()) and lost.entries() == [WALNUTS]
 
     again = Workspace.restore_backup(file)
     assert (again.workspaces, [warning.code for warning in again.warnings]) == ([], ["not_restored"] * 3)
@@ -68,7 +68,7 @@ def test_a_broken_policy_or_a_missing_folder_keeps_no_memory_out_of_the_backup(t
     result = Workspace.backup(tmp_path / "all.zip")
     assert [warning.code for warning in result.warnings] == ["files_not_backed_up"] * 2
     with ZipFile(result.file) as archive:
-        assert all(b"Refunds" in archive.read(f"{number}/export.jsonl") for number in (0, 1))
+        assert all(b"walnuts" in archive.read(f"{number}/export.jsonl") for number in (0, 1))
 
 
 def test_another_file_is_neither_overwritten_nor_restored(tmp_path):
