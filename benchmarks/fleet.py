@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from itertools import count
 from pathlib import Path
@@ -24,9 +25,13 @@ from slowwave.chain import ChainRun
 from slowwave.deployments.connection import prefect_connection
 from slowwave.dream import open_dream
 from slowwave.links import DREAM
+from slowwave.scheduling import queue
 from slowwave.scheduling.due import queue_due_dreams
+from slowwave.scheduling.worker import Worker
+from slowwave.services.daemon import Daemon
 from slowwave.settings import load_settings
 from slowwave.store.access import open_database
+from slowwave.store.workspaces import find
 
 _FILES = sorted((Path(__file__).parent / "workspaces").glob("*/memory/2026-*.md"))
 _LINES = sorted(
@@ -155,17 +160,48 @@ def scheduled_night(root: Path, changed: int) -> str:
     return f"{told}: {night / bare:.2f} times those without Prefect ({bare:.0f} s)"
 
 
+def cpu_seconds() -> tuple[float, float, float]:
+    """The CPU time so far of this process, of Prefect's server and of PostgreSQL."""
+    servers = (Daemon(load_settings().home, name).process() for name in ("prefect", "postgres"))
+    prefect, postgres = (sum(sum(p.cpu_times()[:4]) for p in [s, *s.children(recursive=True)]) for s in servers)
+    return time.process_time(), prefect, postgres
+
+
+def cost_of_a_dream(root: Path, number: int) -> str:
+    """CPU time, which other work on the machine hardly changes, for each dream of a process that has warmed up."""
+
+    def as_flow_runs(names: list[str]) -> None:
+        with open_database() as connection:
+            queue.add(connection, {find(connection, name).id: datetime.now(UTC) for name in names}, requested=True)
+        worker = Worker(load_settings(), queued.dream, only_requested=True)
+        if [worker.run(job).status for job in worker.jobs()] != ["completed"] * len(names):
+            raise SystemExit("Not every workspace was dreamt.")
+        time.sleep(8)  # The server stores the tasks and logs a little later.
+
+    def measured(dream: Callable[[list[str]], object]) -> str:
+        names, before = change(root, number), cpu_seconds()
+        dream(names)
+        own, prefect, postgres = ((end - start) / number for start, end in zip(before, cpu_seconds(), strict=True))
+        return f"{own:.2f} s, {prefect:.2f} s in Prefect's server and {postgres:.2f} s in PostgreSQL"
+
+    with prefect_connection():
+        from slowwave.flows import queued
+
+        as_flow_runs(change(root, 1))
+        return f"CPU for a dream as a flow run {measured(as_flow_runs)}; without Prefect {measured(without_prefect)}"
+
+
 def roll_calls(size: int) -> str:
     night = datetime.now(UTC) + timedelta(days=1)
-    started = time.perf_counter()
+    started = time.process_time()
     counts = roll(night)
-    each = (time.perf_counter() - started) / counts["workspaces"]
+    each = (time.process_time() - started) / counts["workspaces"]
     with open_database() as connection:
         connection.execute(_CLONE, {"count": size - counts["workspaces"]})
         connection.execute("ANALYZE")
     first, idle = (seconds(lambda: roll(datetime.now(UTC))) for _ in range(2))
     return (
-        f"A roll call with all due {1000 * each:.1f} ms a workspace ({counts['quiet']:,} quiet); "
+        f"A roll call with all due {1000 * each:.1f} ms of CPU a workspace ({counts['quiet']:,} quiet); "
         f"over {size:,} with none due {idle:.1f} s, and {first:.0f} s the first time"
     )
 
@@ -190,6 +226,7 @@ def main() -> None:
                 alone = alone or took
                 print(f"{total:,} workspaces: {grown}; {told}, {took / alone:.2f} times the changed alone", flush=True)
             print(quiet_command(), flush=True)
+            print(cost_of_a_dream(root, _CHANGED), flush=True)
             print(scheduled_night(root, sizes.night), flush=True)
             Workspace.down()
             print(roll_calls(sizes.roll), flush=True)
