@@ -117,7 +117,10 @@ def test_every_row_is_there_and_shows_as_it_did(opened):
         assert any(name == table and old.items() <= new.items() for name, new in now), (table, old)
     for verb in ("list", "lessons", "proposals", "suggestions", "context"):
         if (shown := opened.files / f"{verb}.json").exists():
-            assert includes(to_jsonable_python(getattr(opened.workspace, verb)()), json.loads(shown.read_bytes())), verb
+            before = json.loads(shown.read_bytes())
+            for change in before if verb == "suggestions" else ():
+                del change["reason"]  # It is never stored, and is worded as a sentence now.
+            assert includes(to_jsonable_python(getattr(opened.workspace, verb)()), before), verb
 
 
 @pytest.mark.parametrize("path", ["acd4fc0/kept"])
