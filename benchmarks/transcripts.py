@@ -1,6 +1,6 @@
 """Reads invented transcripts of Claude Code through `slowwave dream`, and shows that night's cost and the next one's.
 
-    python benchmarks/transcripts.py [MEGABYTES ...]
+usage: python -m benchmarks.transcripts [MEGABYTES ...]
 
 Use a SLOWWAVE_HOME of its own. Of each exchange's 250 kB, nearly all is tool calls and their results.
 """
@@ -14,8 +14,7 @@ import uuid
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from harness import COMMAND, command
-
+from benchmarks.harness import COMMAND, command
 from slowwave import Workspace
 from slowwave.hosts.claude_code.plugin import bridge
 
@@ -57,10 +56,11 @@ def measure(megabytes: int, root: Path) -> None:
     folder = bridge.memory_folder(project)
 
     def night(label: str) -> None:
+        before = os.times()
         seconds, peak = command(COMMAND, "dream", "-w", folder)
-        counts = Workspace(folder).runs(limit=1)[0].counts
-        turns = {name: count for name, count in counts.items() if "turn" in name}
-        print(f"{label:<40} {seconds:7.1f} s {peak:6.0f} MB  {turns}", flush=True)
+        cpu = sum(os.times()[2:4]) - sum(before[2:4])
+        stored = Workspace(folder).runs(limit=1)[0].counts.get("passages_stored", 0)
+        print(f"{label}: {seconds:.1f} s, {cpu:.1f} s of CPU, {peak:.0f} MB, {stored:,} passages", flush=True)
 
     try:
         while size < megabytes * 10**6:

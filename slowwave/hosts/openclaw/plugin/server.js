@@ -7,6 +7,8 @@ import { dirname, join } from "node:path";
 import { json } from "node:stream/consumers";
 
 const PATIENCE_MS = 500;
+// No turn waits for the call that marks the news as told.
+const TOLD_PATIENCE_MS = 20_000;
 const LONGEST_MESSAGE = 20_000;
 const DAY_MS = 24 * 3600 * 1000;
 const MINUTE_MS = 60 * 1000;
@@ -16,10 +18,10 @@ const NOT_RUNNING =
 
 let lastStart = 0;
 
-async function post({ socket }, path, body) {
+async function post({ socket }, path, body, patience) {
   const socketPath = realpathSync(socket);
   if (lstatSync(dirname(socketPath)).uid !== process.geteuid()) throw new Error(`${socketPath} is someone else's`);
-  const options = { socketPath, path, method: "POST", agent: false, signal: AbortSignal.timeout(PATIENCE_MS) };
+  const options = { socketPath, path, method: "POST", agent: false, signal: AbortSignal.timeout(patience) };
   const sent = request({ ...options, headers: { "content-type": "application/json" } });
   sent.on("error", () => {}); // The promises below report it.
   const [response] = await once(sent.end(JSON.stringify(body)), "response");
@@ -52,9 +54,9 @@ export async function additionFor(config, folder, message) {
   const toldDown = join(folder, ".slowwave", "told-down");
   try {
     const turn = { folder, message: shortened(message), news: true };
-    const { context, news, through } = await post(config, "/turn", turn);
+    const { context, news, through } = await post(config, "/turn", turn, PATIENCE_MS);
     rmSync(toldDown, { force: true });
-    return { context, news, markTold: () => post(config, "/told", { folder, through }) };
+    return { context, news, markTold: () => post(config, "/told", { folder, through }, TOLD_PATIENCE_MS) };
   } catch (error) {
     if (error.name === "AbortError" || error.code === "ECONNRESET") return {};
     autostart(config);
