@@ -48,9 +48,8 @@ def show(label: str, talk: Callable[[], list[tuple[float, bool]]]) -> None:
     cpu = 1000 * (cpu_seconds() - before) / len(turns)
     times = sorted(1000 * each for each, _ in turns)
     spread = f"median {statistics.median(times):.0f} ms, 95th percentile {times[int(0.95 * len(times))]:.0f} ms"
-    print(
-        f"{label}: {spread}, mean CPU {cpu:.0f} ms; {sum(added for _, added in turns)} of {len(turns)} messages got context"
-    )
+    served = sum(added for _, added in turns)
+    print(f"{label}: {spread}, mean CPU {cpu:.0f} ms; {served} of {len(turns)} messages got context")
 
 
 def hook(plugin: Path, project: Path, message: str) -> tuple[float, bool]:
