@@ -87,11 +87,12 @@ def test_on_a_phone_every_reason_is_whole_and_refused_lines_have_theirs(agent, v
 
     assert page.locator(".list").evaluate_all("all => all.filter(list => list.scrollWidth > list.clientWidth)") == []
     held_back, refused = (page.inner_text(f"#{section} tbody") for section in ("held-back", "refused"))
-    assert ("left-handed" in held_back, "too few recalls, 0 of 2" in held_back) == (True, True)
+    assert ("left-handed" in held_back, "has not looked it up often enough" in held_back) == (True, True)
+    assert "0 of 2" not in held_back and "recalls 0 of 2 needed" in page.text_content("#held-back")
     assert ("2026-03-01.md:2" in refused, "a secret" in refused, "EXAMPLE" in page.content()) == (True, True, False)
-    parts = {text.split()[0] for text in page.locator("#entries abbr").all_inner_texts()}
+    parts = {text.split()[0] for text in page.locator("#entries abbr").all_text_contents()}
     assert set() < parts <= set(page.locator("#legend dt").all_inner_texts())
-    assert "which says “Standup is now at 10:15.”" in page.inner_text("#changes")
+    assert "That one says “Standup is now at 10:15.”" in page.inner_text("#changes")
 
 
 def test_suggestions_stand_beside_their_lines_and_commands_are_code(agent, visit):
