@@ -16,6 +16,8 @@ from slowwave.services.daemon import Daemon
 from slowwave.services.processes import one_at_a_time, python_calling
 from slowwave.services.usage import SERVER
 
+# With these, glibc returns the memory that loading the model and large requests leave free.
+_THRIFTY_MALLOC = {"MALLOC_ARENA_MAX": "2", "MALLOC_MMAP_THRESHOLD_": "131072"}
 _LONGEST_SOCKET_PATH = 100
 _COMMAND = python_calling("slowwave.interfaces.web.server")
 
@@ -26,7 +28,7 @@ def starting(home: Path, environment: Mapping[str, str]) -> Iterator[None]:
     daemon = Daemon(home, SERVER)
     with one_at_a_time(daemon.file("lock")):
         if not (url(home) or daemon.is_running()):
-            daemon.start(_COMMAND, environment)
+            daemon.start(_COMMAND, {**_THRIFTY_MALLOC, **environment})
         yield
         daemon.wait_for_start("The HTTP server", lambda: url(home))
 

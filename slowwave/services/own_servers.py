@@ -2,11 +2,7 @@
 
 import re
 import time
-from http.client import HTTPException
-from ssl import SSLCertVerificationError
-from urllib.error import HTTPError
 from urllib.parse import unquote
-from urllib.request import urlopen
 
 from slowwave.errors import InputError, ServiceError
 
@@ -58,6 +54,12 @@ def prefect_ui_url(api_url: str) -> str:
 
 def prefect_fault(api_url: str) -> str | None:
     """Return why the Prefect server cannot be reached, or None if it can. Credentials are not checked."""
+    # These load OpenSSL, which the small processes that only wait should not hold.
+    from http.client import HTTPException
+    from ssl import SSLCertVerificationError
+    from urllib.error import HTTPError
+    from urllib.request import urlopen
+
     health = re.sub(r"://[^/]*@", "://", without_password(api_url), count=1).rstrip("/") + "/health"
     try:
         with urlopen(health, timeout=10) as response:

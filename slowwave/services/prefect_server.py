@@ -6,7 +6,6 @@ import signal
 import socket
 from base64 import b64encode
 from contextlib import closing
-from http.client import HTTPConnection, HTTPException
 
 from slowwave.errors import ServiceError
 from slowwave.home import HOST, LOCAL_URL_VARIABLE, Home, api_url, read_state, ui_url, write_state
@@ -135,6 +134,8 @@ class PrefectServer:
 
     def _answers(self, port: int) -> bool:
         """Return whether our server answers on this port. The request needs the password, so another home's fails."""
+        from http.client import HTTPConnection, HTTPException  # It loads OpenSSL, which a sleeping server can spare.
+
         headers = {
             "Authorization": f"Basic {b64encode(self._auth_string().encode()).decode()}",
             OWN_REQUEST_HEADER: "1",
