@@ -2,12 +2,11 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-TOP = 5
 CONVERSATIONS = ("conv-26", "conv-41", "conv-43", "conv-47", "conv-49")
 TUNED_ON = CONVERSATIONS[:3]
 _ADVERSARIAL = 5
@@ -28,10 +27,14 @@ class Conversation:
     questions: list[tuple[str, frozenset[str]]]
     """Each question that has an answer, with the turns that give it."""
 
-    def shares_found(self, form: str, search: Callable[[str], Iterable[int]]) -> Iterator[float]:
-        """Yield the share of each question's turns that its results cite. `search` returns the numbers of facts."""
-        for question, evidence in self.questions:
-            cited = {turn for number in search(question) for turn in self.facts[form][number].turns}
+    @property
+    def questions_only(self) -> list[str]:
+        return [question for question, _ in self.questions]
+
+    def shares_found(self, form: str, results: list[list[int]]) -> Iterator[float]:
+        """Yield the share of each question's turns that its results cite. A result is the number of a fact."""
+        for (_, evidence), numbers in zip(self.questions, results, strict=True):
+            cited = {turn for number in numbers for turn in self.facts[form][number].turns}
             yield len(evidence & cited) / len(evidence)
 
 

@@ -99,20 +99,27 @@ class Store:
         time.
         """
         outermost = self.connection.info.transaction_status is TransactionStatus.IDLE
-        with self.connection.transaction(), self._keeping_plans() if frequent and outermost else nullcontext():
+        with self.connection.transaction(), self.keeping_plans() if frequent and outermost else nullcontext():
             yield
             # This comes last, so that the workspace's row is locked only briefly before the commit.
             advanced = self.execute(SQL["advance_revision"]).rowcount if outermost else 0
         self.own_revisions += advanced
 
     @contextmanager
-    def _keeping_plans(self) -> Iterator[None]:
+    def keeping_plans(self) -> Iterator[None]:
+        """Cache the plans of the enclosed queries, which must be small lookups that one plan serves for any values."""
+        if self.connection.prepare_threshold is not None:
+            yield
+            return
+        in_transaction = self.connection.info.transaction_status is not TransactionStatus.IDLE
         self.connection.prepare_threshold = _USES_BEFORE_PREPARING
         try:
-            self.execute(SQL["plan_for_any_values"])
+            self.execute(SQL["plan_for_any_values"], until_commit=in_transaction)
             yield
         finally:
             self.connection.prepare_threshold = None
+            if not (in_transaction or self.connection.closed):
+                self.execute(SQL["plan_as_usual"])
 
     def revision(self) -> int:
         return int(self.value(SQL["revision"]) or 0)

@@ -4,7 +4,12 @@ UPDATE workspaces SET revision = revision + 1
 WHERE id = %(workspace)s AND pg_current_xact_id_if_assigned() IS NOT NULL;
 
 -- name: plan_for_any_values
-SET LOCAL plan_cache_mode = force_generic_plan;
+-- A plan that reads a table whole, because it is nearly empty now, would outlive that.
+SELECT set_config('plan_cache_mode', 'force_generic_plan', %(until_commit)s) AS generic,
+    set_config('enable_seqscan', 'off', %(until_commit)s);
+
+-- name: plan_as_usual
+SELECT set_config('plan_cache_mode', NULL, false) AS generic, set_config('enable_seqscan', NULL, false);
 
 -- name: revision
 SELECT revision FROM workspaces WHERE id = %(workspace)s;

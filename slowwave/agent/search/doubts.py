@@ -14,7 +14,7 @@ from slowwave.store.store import Store
 SQL = queries_beside(__file__)
 
 COMPARED = 40
-"""Each result is compared with this many of the best matches."""
+"""Each result is compared with up to this many of the best matches."""
 
 Corrections = Mapping[str, Sequence[str]]
 """Maps a memory's id to the ids of the later memories that seem to correct it."""
@@ -22,13 +22,17 @@ Corrections = Mapping[str, Sequence[str]]
 
 def find_corrections(store: Store, ids: Sequence[str], limit: int) -> Corrections:
     """Find the later memories that correct the first `limit` matches, and any that correct those. Stores nothing."""
-    best, later = list(ids[:COMPARED]), defaultdict[str, set[str]](set)
-    (open_questions,) = store.rows(SQL["open_questions"], ids=list(ids), best=best)
+    later = defaultdict[str, set[str]](set)
+    (open_questions,) = store.rows(SQL["open_questions"], ids=list(ids), best=COMPARED)
     if open_questions["has_conflicts"]:
         for row in store.rows(SQL["open_conflicts"], ids=list(ids)):
             later[row["earlier_id"]].add(row["later_id"])
     if waiting := open_questions["not_compared"]:
-        comparison, needed, done = _Comparison(store, best, set(waiting)), set(ids[:limit]), set[str]()
+        comparison, needed, done = (
+            _Comparison(store, open_questions["facts"], set(waiting)),
+            set(ids[:limit]),
+            set[str](),
+        )
         while needed:
             for earlier_id, later_id in comparison.corrections_of(needed):
                 later[later_id].discard(earlier_id)  # A fact that was written again reverses the stored conflict.
@@ -41,11 +45,10 @@ def find_corrections(store: Store, ids: Sequence[str], limit: int) -> Correction
 class _Comparison:
     """Looks for corrections among the best matches, covering the memories that no dream has compared yet."""
 
-    def __init__(self, store: Store, ids: list[str], waiting: set[str]) -> None:
+    def __init__(self, store: Store, facts: Mapping[str, Sequence[str]], waiting: set[str]) -> None:
         self._store, self._waiting = store, waiting
-        rows = store.rows(SQL["facts"], ids=ids)
-        self._facts = {row["id"]: Fact.from_columns(row["text"], row["subject"]) for row in rows}
-        self._keys = {row["id"]: _keys_of(row["text"]) for row in rows}
+        self._facts = {id: Fact.from_columns(text, subject) for id, (text, subject) in facts.items()}
+        self._keys = {id: _keys_of(text) for id, (text, _) in facts.items()}
 
     def corrections_of(self, ids: Collection[str]) -> list[tuple[str, str]]:
         """Return the (earlier, later) id pairs of corrections that involve these memories."""

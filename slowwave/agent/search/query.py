@@ -14,6 +14,7 @@ from slowwave.agent.search.scope import Scope
 from slowwave.agent.search.terms import ByWording
 from slowwave.agent.search.vectors import ByMeaning
 from slowwave.errors import InputError, ModelUnavailableError, SlowwaveError
+from slowwave.model.state import Reason
 from slowwave.notes.embedding import Embedder
 from slowwave.notes.voices import Voice
 from slowwave.pipeline.ingest.embeddings import count_pending, embed_page, models_in_use, pending_pages, warn_of_model
@@ -68,24 +69,26 @@ def search(
 ) -> SearchResults:
     with _best_effort(session, "notes_not_read", "Changed notes were not read"):
         ingest.catch_up()
-    scope = Scope(session.store, session.today, archived=archived, only=only)
-    question = parsed(query)
-    meanings = list(_by_meaning(session, embedder, scope, question.topic))
-    matches = fuse(scope, query, ByWording(scope, question.words, question.days), meanings, limit)
-    doubts = find_corrections(session.store, list(matches), limit)
-    scores = {id: round(min(score, 1), 4) for id, score in islice(newer_first(matches, doubts).items(), limit)}
-    scores = {id: score for id, score in scores.items() if score >= (min_score or 0)}
-    aged = set(session.store.column(SQL["aged"], ids=list(scores)))  # Recording the recalls will revive these.
-    if record and scores:
-        with _best_effort(session, "recall_not_recorded", "These results were not recorded as recalls"):
-            _record(session, policy, query, scores)
-    memories = catalogue.describe(session.store, list(scores), only)
+    with session.store.keeping_plans():
+        scope = Scope(session.store, session.today, archived=archived, only=only)
+        question = parsed(query)
+        meanings = list(_by_meaning(session, embedder, scope, question.topic))
+        matches = fuse(scope, query, ByWording(scope, question.words, question.days), meanings, limit)
+        doubts = find_corrections(session.store, list(matches), limit)
+        scores = {id: round(min(score, 1), 4) for id, score in islice(newer_first(matches, doubts).items(), limit)}
+        scores = {id: score for id, score in scores.items() if score >= (min_score or 0)}
+        revived = []
+        if record and scores:
+            revived = session.store.column(SQL["aged"], ids=list(scores))
+            with _best_effort(session, "recall_not_recorded", "These results were not recorded as recalls"):
+                _record(session, policy, query, scores)
+        memories = catalogue.describe(session.store, list(scores), only)
     results = (
         ScoredMemory(
             **dict(m),
             score=scores[m.id],
             doubted_by=list(doubts.get(m.id, ())),
-            old=m.id in aged or m.voice == Voice.OUTDATED,
+            old=m.id in revived or m.reason == Reason.STALE or m.voice == Voice.OUTDATED,
         )
         for m in memories
     )
@@ -102,7 +105,7 @@ def _by_meaning(session: Session, embedder: Embedder, scope: Scope, query: str) 
         if model in in_use:
             try:
                 if embedder.knows_a_word(query, model):
-                    yield ByMeaning(scope, model, embedder.embed([query], model)[0])
+                    yield ByMeaning(scope, model, embedder.embed([query], model)[0], settled=in_use == [model])
             except ModelUnavailableError as error:
                 warn_of_model(session, error)
 

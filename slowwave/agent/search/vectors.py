@@ -1,6 +1,7 @@
 """Search by meaning, which compares embedding vectors."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,11 @@ _BREADTH = 100
 _MAX_BREADTH = 1000  # pgvector's limit
 _SAMPLE = 128
 _FEWEST_FOR_MEAN = 20
+_MEANS_KEPT = 256
+# Only this many times the wanted number of results are sorted, unless too few of them are visible.
+_DEPTH = 3
+
+_means: dict[tuple[str, int, str, int], NDArray[np.float32] | None] = {}
 
 
 class ByMeaning:
@@ -28,11 +34,11 @@ class ByMeaning:
     loses its part along their mean, and every memory gets the same credit for that part.
     """
 
-    def __init__(self, scope: Scope, model: str, vector: NDArray[Any]) -> None:
+    def __init__(self, scope: Scope, model: str, vector: NDArray[Any], *, settled: bool = False) -> None:
+        """`settled` says that all memories have this model's vectors, so that their mean is worth keeping."""
         self._scope, self._model = scope, model
         self._shared = 0.0
-        mean = vector_of(scope.store.value(SQL["mean"], model=model, sample=_SAMPLE, fewest=_FEWEST_FOR_MEAN))
-        if mean is not None:
+        if (mean := _mean(scope, model, keep=settled)) is not None:
             self._shared = float(vector @ mean)
             vector = vector - mean * self._shared / (mean @ mean)
         self._length = float(np.linalg.norm(vector))
@@ -49,12 +55,16 @@ class ByMeaning:
         breadth = str(min(max(count, _BREADTH), _MAX_BREADTH))
         table = self._scope.store.value(SQL["open_index"], model=self._model, breadth=breadth)
         try:
-            return self._ids(SQL["from_index"].replace("{table}", table), count=count) if table else []
+            return (
+                self._ids(SQL["from_index"].replace("{table}", table).replace("{count}", str(count))) if table else []
+            )
         except UndefinedTable:  # It was just dropped, after a change of model or with its workspace.
             return []
 
     def from_scan(self, count: int) -> list[str]:
-        return self._ids(SQL["from_scan"], count=count)
+        ids = self._ids(SQL["from_scan"], count=count, depth=_DEPTH * count)
+        is_whole = len(ids) == count or self._scope.size <= _DEPTH * count
+        return ids if is_whole else self._ids(SQL["from_scan"], count=count, depth=None)
 
     def similarities(self, ids: Collection[str]) -> dict[str, float]:
         """Return each memory's similarity to the query, from 0 to 1. Those of other models are left out."""
@@ -69,3 +79,16 @@ class ByMeaning:
             if row["distance"] is not None:
                 self._similarities[row["id"]] = min(max(0, (1 - row["distance"]) * self._length + self._shared), 1)
         return [row["id"] for row in rows]
+
+
+def _mean(scope: Scope, model: str, *, keep: bool) -> NDArray[np.float32] | None:
+    """Return the mean of a sample of the vectors. It hardly moves, so it is kept while the workspace keeps its size."""
+    key = scope.store.url, scope.store.workspace_id, model, scope.size
+    with suppress(KeyError):
+        return _means[key]
+    mean = vector_of(scope.store.value(SQL["mean"], model=model, sample=_SAMPLE, fewest=_FEWEST_FOR_MEAN))
+    if len(_means) >= _MEANS_KEPT:
+        _means.clear()
+    if keep:
+        _means[key] = mean
+    return mean

@@ -10,7 +10,8 @@ SELECT
 FROM pg_extension WHERE extname = 'vector';
 
 -- name: from_index
-SELECT id, embedding <=> %(vector)s AS distance FROM {table} m WHERE {visible} ORDER BY distance LIMIT %(count)s;
+-- The count is part of the text, since a plan for any count would not use the index.
+SELECT id, embedding <=> %(vector)s AS distance FROM {table} m WHERE {visible} ORDER BY distance LIMIT {count};
 
 -- name: from_scan
 -- Sorted first, so that only the best rows are checked for their status.
@@ -20,7 +21,7 @@ FROM (
     FROM memories
     WHERE workspace_id = %(workspace)s AND embedding_model = %(model)s
     ORDER BY distance, id
-    OFFSET 0
+    LIMIT %(depth)s
 ) m
 WHERE {visible}
 ORDER BY m.distance, m.id
