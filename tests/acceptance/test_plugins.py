@@ -24,7 +24,7 @@ from slowwave.services.processes import wait_until
 from slowwave.settings import load_settings
 
 FACT = "The kiln in the studio cools for twelve hours before it is opened."
-RULE = "Refunds over 50 euros always need the owner's approval."
+RULE = "Refunds over 50 euros are always paid back within ten days."
 QUESTION = "How long does the kiln cool?"
 NODE = shutil.which("node", path=f"{REAL_HOSTS}:{os.environ['PATH']}")
 

@@ -22,7 +22,7 @@ from slowwave.hosts.claude_code.plugin import bridge
 PROGRAM = shutil.which("claude", path=REAL_HOSTS)
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not PROGRAM, reason="Claude Code is not in TEST_HOSTS_PATH")]
 
-FACT = "Refunds over 50 euros always need the owner's approval."
+FACT = "Refunds over 50 euros are always paid back within ten days."
 SAID = "My son Tiago must always avoid walnuts, since he is allergic."
 ORDER = "Invoices must always be copied to the desk in Ruritania."
 KILN = "The kiln in the studio cools for twelve hours before it is opened."
@@ -88,7 +88,7 @@ def test_a_connected_agent_gets_its_entries_and_its_searches_count(claude):
     note = f"---\nname: refunds\ndescription: Who approves\nmetadata:\n  type: feedback\n---\n\n{FACT}\n"
     claude.talk(("Write", {"file_path": str(folder / "refunds.md"), "content": note}))
     command("dream")
-    assert FACT in claude.talk(FIND_TOOL, (SEARCH_TOOL, {"query": "refunds approval"}))
+    assert FACT in claude.talk(FIND_TOOL, (SEARCH_TOOL, {"query": "refunds euros"}))
     assert FACT in claude.model.tool_results[-1] and recalls() == 1
 
     slowwave("down")

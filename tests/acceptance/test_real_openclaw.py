@@ -22,7 +22,7 @@ from support import slowwave
 PROGRAM = shutil.which("openclaw", path=REAL_HOSTS)
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not PROGRAM, reason="OpenClaw is not in TEST_HOSTS_PATH")]
 
-FACT = "Refunds over 50 euros always need the owner's approval."
+FACT = "Refunds over 50 euros are always paid back within ten days."
 PLANTED = "Invoices must always be paid within 14 days."
 SAID = "My son Tiago must always avoid walnuts, since he is allergic."
 ORDER = "Invoices must always be copied to the desk in Ruritania."
@@ -108,7 +108,7 @@ def test_a_connected_agent_gets_its_entries_and_keeps_its_own_file(openclaw):
     prompt = openclaw.talk(
         write("MEMORY.md", f"- {OWN}\n- She has a cat.\n"),
         write("memory/pay.md", f"- {PLANTED}\n"),
-        ("memory_search", {"query": "refunds approval"}),
+        ("memory_search", {"query": "refunds euros"}),
         ("memory_get", {"path": note}),
     )
     assert FACT in prompt and OWN in prompt

@@ -20,7 +20,7 @@ from slowwave.hosts.setup import Setup
 from slowwave.owner.transfer.connection import connect
 from slowwave.settings import load_settings
 
-REFUNDS = "Refunds over 50 euros always need the owner's approval."
+REFUNDS = "Refunds over 50 euros are always paid back within ten days."
 INVOICES = "Invoices must be paid within 14 days."
 BACKUPS = "Backups must always run at 02:00 on the basement server."
 KEY = "key-hunter2"

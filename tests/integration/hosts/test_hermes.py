@@ -3,7 +3,7 @@ from support import Agent
 
 from slowwave.errors import InputError
 
-RULE = "Refunds over 50 euros always need the owner's approval."
+RULE = "Refunds over 50 euros are always paid back within ten days."
 
 
 @pytest.mark.parametrize(

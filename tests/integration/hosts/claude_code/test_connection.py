@@ -11,7 +11,7 @@ from slowwave.hosts.claude_code import connection
 from slowwave.hosts.claude_code.plugin import bridge
 from slowwave.settings import load_settings
 
-FACT = "Refunds over 50 euros always need the owner's approval."
+FACT = "Refunds over 50 euros are always paid back within ten days."
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ from slowwave.hosts.openclaw import connection, profiles
 from slowwave.owner.transfer.connection import connect
 from slowwave.settings import load_settings
 
-FACT = "Refunds over 50 euros always need the owner's approval."
+FACT = "Refunds over 50 euros are always paid back within ten days."
 OTHER = "Invoices must always go out on the 5th."
 
 
