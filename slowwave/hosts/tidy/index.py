@@ -162,7 +162,8 @@ class Index:
             path, *others = self._paths(entry)
             if path in self._topics and not others and (parts := _ENTRY.search(entry.text)):
                 for text in {plain(parts["summary"]), self._topics[path].description} - {""}:
-                    claims[Fact(text, plain(parts["title"]))].append((entry, path))
+                    title = plain(parts["title"])  # It is a subject only if it says more than the text does.
+                    claims[Fact(text, "" if title.casefold() in text.casefold() else title)].append((entry, path))
         latest: dict[str, str] = {}
         for path in sorted(self._topics, key=self._times.__getitem__, reverse=True):
             for row in self._statements[path]:

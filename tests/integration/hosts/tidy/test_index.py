@@ -21,7 +21,7 @@ def test_faults_are_found_and_only_a_plan_mends_them_until_it_is_undone(memory, 
         + memory.topic("tabs", "Indent with tabs", "Never use spaces to indent a Makefile.", type="feedback")
         + "- [Tabs again](./tabs.md) — no spaces"
     )
-    memory.topic("refunds", "Refund rule: who approves", "Refunds over 50 euros always need the owner's approval.")
+    memory.topic("refunds", "Refund rule: who approves", "Refunds over 50 euros are always paid back within ten days.")
     memory.file.write_bytes(before := index.replace("\n", "\r\n").encode())
 
     result = memory.run()
