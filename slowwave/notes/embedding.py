@@ -1,5 +1,6 @@
 """Chooses, loads and runs the embedding models."""
 
+import ctypes
 import os
 import threading
 import time
@@ -91,7 +92,7 @@ def load(model: str, cache_folder: Path) -> Encoder:
 def _loaded(model: str, cache_folder: Path) -> Encoder:
     failure = _recent_failure(model, cache_folder)
     try:
-        return _open(model, cache_folder, offline=failure is not None)
+        encoder = _open(model, cache_folder, offline=failure is not None)
     except Exception as error:  # fastembed, the hub and ONNX Runtime share no narrower class
         cause = failure or one_line(str(error))
         if failure is None:
@@ -103,6 +104,9 @@ def _loaded(model: str, cache_folder: Path) -> Encoder:
             f"SLOWWAVE_EMBEDDING_MODEL and the files in {cache_folder}. The download is tried again by the next "
             f"dream, or {PAUSE_MINUTES} minutes after it failed."
         ) from error
+    with suppress(AttributeError):  # Only glibc has this. It otherwise keeps the memory that loading has freed.
+        ctypes.CDLL(None).malloc_trim(0)
+    return encoder
 
 
 def _vector(encoder: Encoder, text: str) -> NDArray[Any]:
