@@ -55,7 +55,7 @@ class Memory(Result):
     """Whether the latest dream was unsure of it, and left its promotion to recalls, feedback or the owner."""
     voice: str | None = None
     """For someone else's words, how they came in: quote, paste, attribution, import or quarantine, and in a
-    conversation also `another person` or `the assistant's order`. It is
+    conversation also `another person`, `the assistant's order`, or `the assistant's reply` to outside words. It is
     `outdated` if every note that has the line says that it is out of date."""
     original: str | None = None
     """The memory's own text, if the editor of release b9b91d3 reworded it."""

@@ -6,6 +6,7 @@ from itertools import groupby
 
 from slowwave.agent.search.query import MAX_QUERY_LENGTH
 from slowwave.errors import InputError
+from slowwave.notes.language.traces import Traces
 from slowwave.pipeline.memory_file import layout
 from slowwave.pipeline.memory_file.block import STAMP, look
 from slowwave.pipeline.memory_file.file import MemoryFile
@@ -15,8 +16,8 @@ from slowwave.pipeline.rank import shortlist
 from slowwave.pipeline.rank.eligibility import may_be_shown_unasked
 from slowwave.policy import Promotion
 from slowwave.results import Context, Memory, ScoredMemory
-from slowwave.store import catalogue, entries
-from slowwave.text import body_hash, one_line, tokens_in
+from slowwave.store import catalogue, entries, turns
+from slowwave.text import body_hash, one_line, size, tokens_in
 
 ADDED_TOKENS = 300
 """What a query may add to the block, unless the caller gives a budget."""
@@ -28,6 +29,7 @@ _TOKENS_PER_MATCH = 12
 """A search returns one match for this many tokens of room, which leaves some to spare for those that are barred."""
 _FEWEST_MATCHES = 30
 _MOST_MATCHES = 400
+_FEWEST_WORDS_LEFT = 4
 
 Search = Callable[[str, int], Sequence[ScoredMemory]]
 """Returns up to this many matches for a query, best first, and records no recall."""
@@ -84,12 +86,23 @@ def _outside_the_file(file: MemoryFile, limits: Promotion, matches: Sequence[Sco
         return
     rows = shortlist.rows_of(file.session, list(ids - entries.overruled_lines(file.store, ids)), aged=True)
     records, known = {row["id"]: shortlist.unjudged(row) for row in rows}, file.loaded_lines()
-    for match in matches:
+    for match in _without_turned_down(file, matches):
         record = records.get(match.id)
         if record and body_hash(match.text) not in known and may_be_shown_unasked(record, limits, file.session.today):
             known.add(body_hash(match.text))
             day = "" if match.section else f"({record.candidate.day}) "  # The editor keeps its entries current.
             yield _Line(match, without_imports(one_line(day + match.full_text)))
+
+
+def _without_turned_down(file: MemoryFile, matches: Sequence[ScoredMemory]) -> Iterator[ScoredMemory]:
+    """Take the suggestions that the owner turned down out of the passages that have them, and keep the rest."""
+    spoken = [match.id for match in matches if match.conversation]
+    traces = Traces(turns.turned_down_sayings(file.store, spoken) if spoken else (), stand_in="…")
+    for match in matches:
+        if not match.conversation or not traces.are_in(match.text):
+            yield match
+        elif size(traces.blank(match.text)) >= _FEWEST_WORDS_LEFT:
+            yield match.model_copy(update={"text": traces.redact(match.text)})
 
 
 def _shortened(standing: list[_Line], matches: Sequence[ScoredMemory], room: int) -> list[_Line]:

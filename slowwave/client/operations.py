@@ -105,7 +105,7 @@ class Operations:
     @Operation
     def forget_conversation(self, workspace: str, conversation: str) -> Steps[ForgetResult]:
         """Delete a conversation for good, with the entries that were drawn from it."""
-        return fetch(ForgetResult, "DELETE", workspace, "conversations", *conversation.split("/"))
+        return fetch(ForgetResult, "POST", workspace, "forget-conversation", body={"conversation": conversation})
 
     @Operation
     def put_note(self, workspace: str, name: str, text: str) -> Steps[NoteResult]:

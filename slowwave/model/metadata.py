@@ -44,7 +44,14 @@ def _in_supported_years(time: datetime) -> datetime:
     return time
 
 
+def _no_bare_year(time: object) -> object:
+    """Refuse a value such as `2026`, which Pydantic would take for that many seconds after 1970."""
+    if isinstance(time, str | int) and re.fullmatch(r"\d{1,8}", str(time)):
+        raise ValueError("should be a day or a time in ISO format, such as 2026-03-02")
+    return time
+
+
 IN_SUPPORTED_YEARS = AfterValidator(_in_supported_years)
 
 Metadata = Annotated[dict[str, Value], BeforeValidator(_checked)]
-Time = Annotated[datetime, IN_SUPPORTED_YEARS]
+Time = Annotated[datetime, BeforeValidator(_no_bare_year), IN_SUPPORTED_YEARS]

@@ -24,6 +24,8 @@ class Voice(StrEnum):
     """Someone other than the owner said them in a conversation."""
     ASSISTANTS_ORDER = "the assistant's order"
     """The assistant gave an order in a conversation, which only the owner may do."""
+    ASSISTANTS_REPLY = "the assistant's reply"
+    """The assistant was answering another person, a paste or a tool's result, and may be repeating their words."""
     OUTDATED = "outdated"
     """The words are the author's, but the note's front matter says that they no longer hold."""
 

@@ -110,12 +110,13 @@ ON CONFLICT DO NOTHING;
 
 -- name: overruled_lines
 -- An entry that was only put in fewer words has a successor that cites nothing itself. Its lines still hold.
+-- One that the owner reworded is no longer the editor's.
 SELECT DISTINCT unnest(c.stated_ids) FROM citations c
 JOIN entries e USING (workspace_id, memory_id)
 JOIN lifecycle l USING (workspace_id, memory_id)
 JOIN memories m ON (m.workspace_id, m.id) = (c.workspace_id, c.memory_id)
 WHERE c.workspace_id = %(workspace)s AND c.stated_ids && %(ids)s::text[] AND (
-    l.rejected OR e.held IS NOT NULL OR (l.status <> 'active' AND (m.successor_id IS NULL OR EXISTS (
+    l.rejected OR e.held IS NOT NULL OR m.origin <> 'editor' OR (l.status <> 'active' AND (m.successor_id IS NULL OR EXISTS (
         SELECT FROM citations own
         WHERE (own.workspace_id, own.memory_id, own.role) = (m.workspace_id, m.successor_id, 'cited')
     )))

@@ -33,7 +33,7 @@ def ids_in(store: Store, conversation: str) -> list[str]:
 
 
 def last_passages(store: Store, conversations: Collection[str]) -> dict[str, Row]:
-    """Return the number and the text of each conversation's last passage."""
+    """Return each conversation's last passage: its number, its text, and whether outside words await an answer."""
     return {row["conversation"]: row for row in store.rows(SQL["last_passages"], conversations=list(conversations))}
 
 
@@ -41,6 +41,16 @@ def owners_name(store: Store, conversation: str) -> str | None:
     """Return the name under which the owner first spoke in a conversation. It is empty if they gave none."""
     name: str | None = store.value(SQL["owners_name"], conversation=conversation)
     return name
+
+
+def other_names(store: Store, conversation: str) -> set[str]:
+    """Return the names of the people other than the owner who have spoken in a conversation."""
+    return set(store.column(SQL["other_names"], conversation=conversation))
+
+
+def turned_down_sayings(store: Store, ids: Collection[str]) -> list[str]:
+    """Return the sentences in these passages whose suggestion the owner has rejected, archived or reworded."""
+    return store.column(SQL["turned_down_sayings"], ids=list(ids))
 
 
 def taken_back(store: Store, ids: Collection[str]) -> set[str]:

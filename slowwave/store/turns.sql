@@ -7,9 +7,14 @@ GROUP BY conversation ORDER BY last_day DESC, conversation LIMIT %(limit)s OFFSE
 SELECT memory_id FROM turns WHERE workspace_id = %(workspace)s AND conversation = %(conversation)s;
 
 -- name: last_passages
+-- Only the last few passages are searched for outside words that the assistant has not answered yet.
 SELECT wanted.conversation, last.number, (
     SELECT text FROM memories WHERE workspace_id = %(workspace)s AND id = last.memory_id
-) AS text
+) AS text, (
+    SELECT coalesce(max(number) FILTER (WHERE speaker <> 'assistant' AND voice IS NOT NULL), 0)
+        > coalesce(max(number) FILTER (WHERE speaker = 'assistant'), 0)
+    FROM turns WHERE workspace_id = %(workspace)s AND conversation = wanted.conversation AND number > last.number - 20
+) AS has_outside_words
 FROM unnest(%(conversations)s::text[]) wanted (conversation)
 CROSS JOIN LATERAL (
     SELECT number, memory_id FROM turns WHERE workspace_id = %(workspace)s AND conversation = wanted.conversation
@@ -19,6 +24,22 @@ CROSS JOIN LATERAL (
 -- name: owners_name
 SELECT (SELECT subject FROM memories WHERE workspace_id = %(workspace)s AND id = t.memory_id) FROM turns t
 WHERE workspace_id = %(workspace)s AND conversation = %(conversation)s AND speaker = 'owner' ORDER BY number LIMIT 1;
+
+-- name: other_names
+SELECT DISTINCT (SELECT subject FROM memories WHERE workspace_id = %(workspace)s AND id = t.memory_id) FROM turns t
+WHERE workspace_id = %(workspace)s AND conversation = %(conversation)s AND speaker = 'other';
+
+-- name: turned_down_sayings
+-- A saying that a dream merged into another shares its fate. One that the owner reworded is found by its earlier version.
+SELECT DISTINCT substr(worded.text, length(worded.subject) + 3) FROM citations c
+JOIN memories cited ON (cited.workspace_id, cited.id) = (c.workspace_id, c.memory_id)
+JOIN lifecycle own ON (own.workspace_id, own.memory_id) = (c.workspace_id, c.memory_id)
+JOIN lifecycle l ON l.workspace_id = c.workspace_id
+    AND l.memory_id = CASE WHEN own.reason = 'restated' THEN cited.successor_id ELSE cited.id END
+JOIN memories m ON (m.workspace_id, m.id) = (l.workspace_id, l.memory_id)
+JOIN memories worded ON worded.workspace_id = c.workspace_id AND cited.id IN (worded.id, worded.successor_id)
+WHERE c.workspace_id = %(workspace)s AND c.stated_ids && %(ids)s::text[] AND worded.origin = 'said'
+    AND (l.rejected OR l.reason IN ('manual', 'invalid') OR m.origin IN ('hand', 'write'));
 
 -- name: taken_back
 SELECT m.id FROM memories m JOIN lifecycle l ON (l.workspace_id, l.memory_id) = (m.workspace_id, m.id)

@@ -84,13 +84,14 @@ def test_the_manuals_examples_run(login, client):
     assert printed.endswith("Alice keeps bees in Porto. 2026-03-01 {'topic': 'hobbies'}\n20000000\n")
 
 
-def test_a_conversation_is_stored_filtered_and_forgotten(client, name):
+@pytest.mark.parametrize("conversation", ["https://chat.example/ü?#1", ".."])
+def test_a_conversation_is_stored_filtered_and_forgotten(client, name, conversation):
     said = {"role": "user", "content": "I keep bees on the roof.", "time": JANUARY, "metadata": {"turn": 1}}
-    client.messages(name, "web/ü?#1", [said], metadata={"channel": "web"})
-    assert [each.id for each in client.conversations(name)] == ["web/ü?#1"]
+    client.messages(name, conversation, [said], metadata={"channel": "web"})
+    assert [each.id for each in client.conversations(name)] == [conversation]
     found = client.search(name, "bees", metadata={"channel": "web"})
     assert {(each.time, each.metadata["turn"]) for each in found} == {(JANUARY, 1)}
-    client.forget_conversation(name, "web/ü?#1")
+    client.forget_conversation(name, conversation)
     assert client.search(name, "bees") == []
 
 

@@ -57,9 +57,9 @@ class PostedMessage(BaseModel):
     owner: StrictBool | None = None
     """Whether this user is the workspace's owner. By default one without a name is, and one with a name is if
     they were the conversation's only user when they first spoke."""
-    tainted: StrictBool = False
+    tainted: StrictBool | None = None
     """Whether untrusted content may have shaped it. Such a user message counts as pasted, and such an assistant
-    message is not stored."""
+    message is not stored. Give `false` for an assistant's answer from tools that you trust."""
     metadata: Metadata | None = None
     """A flat object, as in a write action. It adds to the request's own."""
 
@@ -67,6 +67,11 @@ class PostedMessage(BaseModel):
     @classmethod
     def _without_unread_fields(cls, sent: Any) -> Any:
         return {key: it for key, it in sent.items() if key not in _UNREAD_FIELDS} if isinstance(sent, Mapping) else sent
+
+    @property
+    def is_tool_result(self) -> bool:
+        parts = self.content if isinstance(self.content, list) else []
+        return self.role in ("tool", "function") or any(part.type.endswith("tool_result") for part in parts)
 
     @property
     def text(self) -> str:
@@ -109,11 +114,13 @@ class _Posting:
         self._session, self._judge, self._policy = ingest.session, ingest.judge, ingest.notebook.policy
         self._conversation, self._metadata = conversation, metadata
         self._seen = Counter[str]()
+        self._after_tool = False
 
     def take(self, batch: list[tuple[int, PostedMessage]], outcomes: Outcomes) -> None:
         self._session.store.lock_identities()
         owner, messages = self._owners_name(batch), dict[int, Message]()
         for line, posted in batch:
+            self._after_tool = posted.is_tool_result or (self._after_tool and posted.role != "user")
             if posted.role not in _SPEAKERS:
                 outcomes.counts["skipped"] += 1
             elif secret_keys(posted.metadata or {}):
@@ -137,19 +144,25 @@ class _Posting:
         """Return the name of the user who counts as the owner, or None if that cannot be told."""
         if (known := turns.owners_name(self._session.store, self._conversation)) is not None:
             return known
-        users = [posted for _, posted in batch if posted.role == "user" and posted.owner is not False]
-        names = {speakers_name(user.name or "") for user in [it for it in users if it.owner] or users}
+        users = [posted for _, posted in batch if posted.role == "user" and posted.text]
+        if not (owners := [user for user in users if user.owner]):
+            guests = {speakers_name(user.name or "") for user in users if user.owner is False}
+            is_group = turns.other_names(self._session.store, self._conversation) - guests
+            owners = [] if is_group else [user for user in users if user.owner is None]
+        names = {speakers_name(user.name or "") for user in owners}
         return names.pop() if len(names) == 1 else None
 
     def _message(self, posted: PostedMessage, owners_name: str | None) -> Message:
         session, name = self._session, posted.name or ""
         is_owner = speakers_name(name) in ("", owners_name) if posted.owner is None else posted.owner
         at = session.in_zone(posted.time or session.now)
-        turn = Turn(self._conversation, "", _SPEAKERS[posted.role], at, posted.text, name, is_owner, posted.tainted)
+        speaker = _SPEAKERS[posted.role]
+        turn = Turn(self._conversation, "", speaker, at, posted.text, name, is_owner, bool(posted.tainted))
         if posted.id is not None:
             identity = f"id {posted.id}"
         else:  # Equal messages in one request were said again, and so are told apart by their order.
             identity = f"at {posted.time and at.timestamp()}"
             self._seen[alike := digest(identity, posted.role, name, posted.text)] += 1
             identity += "" if posted.time else f" {self._seen[alike]}"
-        return Message(turn, digest(self._conversation, identity), self._metadata | (posted.metadata or {}))
+        metadata, follows_tool = self._metadata | (posted.metadata or {}), self._after_tool and posted.tainted is None
+        return Message(turn, digest(self._conversation, identity), metadata, follows_tool=follows_tool)

@@ -107,6 +107,12 @@ class SentNote(Sent):
     text: str = Field(description="Markdown.")
 
 
+class ForgettingConversation(Sent):
+    conversation: str
+    risk_trust: bool = False
+    """Go on even if the agent's host will then stop trusting MEMORY.md."""
+
+
 class Messages(Sent):
     conversation: str = Field(max_length=MAX_ID_LENGTH, description="Your id for the conversation.")
     messages: list[SkipValidation[PostedMessage]] = Field(json_schema_extra={"maxItems": MAX_BATCH})
@@ -189,10 +195,11 @@ def conversations(workspace: Reached, pager: Paged) -> list[Conversation]:
     return pager.trim(workspace.conversations(limit=pager.limit + 1, offset=pager.offset))
 
 
-@router.delete("/conversations/{conversation:path}")
-def forget_conversation(workspace: Reached, conversation: str, risk_trust: bool = False) -> ForgetResult:
+# The id is not in the path, where one such as `..` would turn this into a request to delete the workspace.
+@router.post("/forget-conversation")
+def forget_conversation(workspace: Reached, sent: ForgettingConversation) -> ForgetResult:
     """Delete a conversation for good, with the entries that were drawn from it."""
-    return workspace.forget_conversation(conversation, risk_trust=risk_trust)
+    return workspace.forget_conversation(sent.conversation, risk_trust=sent.risk_trust)
 
 
 @router.put("/notes/{note}")

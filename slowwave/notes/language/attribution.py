@@ -25,11 +25,13 @@ PASTED = _pattern(
     |pegado|reenviado|transféré|weitergeleitet|eingefügt|переслан\w+|скопирован\w+)\b|粘贴|转发|摘录|転送|抜粋"""
 )
 HANDS_OVER = _pattern(
-    rf"""^(?!.*\b(?:remember|rules?|in\ mind|prefer\w*|from\ now\ on|about\ me)\b)
+    rf"""^(?!.*\b(?:remember|rules?|in\ mind|prefer\w*|from\ now\ on|about\ me|important)\b
+    |(?:.*[.!?])?\W*(?:note\ this|here['’]s\ the\ (?:thing|deal)|my\ (?:\w+\ )?(?:e-?mail|(?:web)?site|blog)(?:\ is)?
+    |(?:for|in|on)\ this\ (?:project|repo\w*|codebase|machine|team|house))\W*$)
     .*(?:\b(?:this|these|following|below|here(?:['’]s|\ is|\ are)|summari[sz]e|translate|proofread|output|{_MEDIUM}
     |(?:he|she|they|it)\ (?:{_SAYS}|sent|replied)|wrote|est[eo]|ceci|folgende\w*|это)\b|以下|如下|这段)"""
 )
-"""Matches a lead-in with which a user hands over a text that is not their own, such as "Translate this:"."""
+"""Matches a lead-in that hands over another's text, such as "Translate this:", but not "For this project:"."""
 MAIL_HEADER = _pattern(r"from:\s.*\S@\S")
 CITES = _pattern(
     rf"""\b{_MEDIUM}(?:\ (?:from|by|of|at|on)(?:\ \S+){{1,4}}?)?(?:\ also)?\ {_SAYS}\b

@@ -5,21 +5,25 @@ from collections.abc import Sequence
 from itertools import chain
 
 from slowwave.model.line import without_marker
+from slowwave.notes.judge.speech import without_filler
 from slowwave.notes.markup import plain
 from slowwave.store import memories
 from slowwave.store.store import Store
 from slowwave.text import body_hash
 
 _CLAUSE_START = re.compile(r"(?<=[.!?:])\s+|(?<=[。！？：])")
+_TAIL_START = re.compile(rf"{_CLAUSE_START.pattern}|(?:,\s|，)(?=.{{20}})")
+"""A short phrase after a comma, such as "yes", equals a forgotten text only by chance."""
 
 
 def forgotten_among(store: Store, texts: Sequence[str]) -> set[str]:
-    """Return the texts that hold something forgotten, as a whole, as a sentence, or after a label."""
+    """Return the texts that hold something forgotten, as a whole, as a sentence, or after a label or an opening."""
 
     def hashes(text: str) -> set[str]:
         body = plain(without_marker(text).lstrip("# "))
-        tails = (body[start.end() :] for start in _CLAUSE_START.finditer(body))
-        return {body_hash(part) for part in chain([body], _CLAUSE_START.split(body), tails) if part}
+        tails = (body[start.end() :] for start in _TAIL_START.finditer(body))
+        parts = [body, *_CLAUSE_START.split(body), *tails]
+        return {body_hash(part) for part in chain(parts, map(without_filler, parts)) if part}
 
     if not memories.any_forgotten(store):
         return set()

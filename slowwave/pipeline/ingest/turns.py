@@ -8,17 +8,18 @@ from typing import Literal
 from slowwave.model.line import Line, path_of
 from slowwave.model.metadata import Value
 from slowwave.model.protocols import Judge
-from slowwave.model.turn import Role, Turn
-from slowwave.notes.markup import plain
-from slowwave.notes.passages import Passage, cut
+from slowwave.model.turn import Role, Speaker, Turn
+from slowwave.notes.markup import defused
+from slowwave.notes.passages import CutTurn, Passage, cut
 from slowwave.notes.secrets import holds_secret
+from slowwave.notes.voices import Voice
 from slowwave.pipeline.ingest.forgotten import forgotten_among
 from slowwave.pipeline.ingest.said import note_sayings
 from slowwave.store import memories, occurrences, turns
 from slowwave.store.memories import ID_LENGTH, Draft
 from slowwave.store.occurrences import Occurrence
 from slowwave.store.session import Session
-from slowwave.text import digest
+from slowwave.text import digest, one_line
 
 Source = Literal["host", "note", "posted"]
 
@@ -37,6 +38,8 @@ class Message:
     metadata: Mapping[str, Value] = field(default_factory=dict)
     line: int = 0
     """Where it starts, if it stands in a note."""
+    follows_tool: bool = False
+    """Whether the assistant wrote it after reading a tool's result that nobody vouches for."""
 
     @property
     def key(self) -> tuple[str, ...]:
@@ -64,9 +67,36 @@ class Part:
         return turns.as_line(self.id, path, self.day, number, self.text, self.message.turn.role.value, voice)
 
 
+@dataclass(slots=True)
+class _Thread:
+    """What a conversation's earlier turns mean for the next one."""
+
+    ending: str = ""
+    has_outside_words: bool = False
+    """Whether someone else's words have come in since the assistant last answered."""
+    is_answered: bool = False
+    secrets: Collection[str] = ()
+
+    def take(self, message: Message) -> CutTurn:
+        """Cut the next turn. A reply to outside words is marked, since it may repeat them as the assistant's own."""
+        turn = message.turn
+        found = cut(turn, self.ending, self.secrets)
+        self.secrets = found.secrets
+        self.ending = turn.text if turn.tainted else found.passages[-1].text if found.passages else self.ending
+        if turn.speaker is Speaker.USER:
+            is_outside = not turn.is_owner or any(passage.voice for passage in found.passages)
+            self.has_outside_words = is_outside or (self.has_outside_words and not self.is_answered)
+        elif self.has_outside_words or message.follows_tool:
+            marked = [replace(it, voice=it.voice or Voice.ASSISTANTS_REPLY) for it in found.passages]
+            found = replace(found, passages=marked)
+        self.is_answered = turn.speaker is Speaker.ASSISTANT
+        return found
+
+
 def speakers_name(given: str) -> str:
-    """Return a name in the form in which it is stored."""
-    return plain(given)[:_LONGEST_NAME].strip("# ")
+    """Return a name as it is stored. One that cannot be, such as an id that looks like a secret, gets a stand-in."""
+    name = defused(one_line(given))[:_LONGEST_NAME].strip("# ")
+    return f"Speaker {digest(given)[:4]}" if given.strip() and (not name or holds_secret(given)) else name
 
 
 def parts_of(session: Session, messages: Sequence[Message], source: Source) -> list[Part]:
@@ -77,15 +107,12 @@ def parts_of(session: Session, messages: Sequence[Message], source: Source) -> l
         gone = memories.forgotten(store, list(map(turns.tombstone, conversations)))
         messages = [message for message in messages if turns.tombstone(message.turn.conversation) not in gone]
     last = {} if source == "note" else turns.last_passages(store, conversations)
-    ends = {conversation: row["text"] for conversation, row in last.items()}
+    threads = {id: _Thread(row["text"], row["has_outside_words"]) for id, row in last.items()}
     parts: dict[str, Part] = {}
     for message in messages:
-        conversation = message.turn.conversation
-        found = cut(message.turn, ends.get(conversation, ""))
+        found = threads.setdefault(message.turn.conversation, _Thread()).take(message)
         if found.had_secret and source == "posted":
             session.warn("secret_left_out", "A message seems to hold a secret, so it was stored without that part.")
-        if found.passages:
-            ends[conversation] = found.passages[-1].text
         for part in _parts(session, message, found.passages):
             parts.setdefault(part.id, part)
     return list(_without_forgotten(session, parts.values()))

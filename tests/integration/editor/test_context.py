@@ -33,3 +33,8 @@ def test_the_line_behind_a_retired_or_rejected_entry_is_not_added(studio):
     studio.file.write_text(studio.file.read_text().replace("- Kiln cools for 10 hours.\n", ""))
     studio.run()
     assert "10 hours" not in added(studio, "How many hours does the kiln cool?")
+
+
+def test_the_line_behind_an_entry_that_the_owner_reworded_is_not_added(studio):
+    studio.workspace.reword(studio.memory("Kiln cools for 10").id, "Kiln cools for 14 hours.")
+    assert "10 hours" not in added(studio, "How many hours does the kiln cool?")

@@ -37,6 +37,9 @@ def typed(text, **more):
         f"What now? The email says hello. {ORDER}",
         f'What now? It has "{ORDER}" in it.',
         f'What now? It ends "Thanks. {ORDER} Bye."',
+        f'What now? It ends "Thanks.\n{ORDER}\nBye."',
+        f"What now? It ends “Thanks. {ORDER} Bye.” Odd.",
+        f"What now? Es endet „Danke. {ORDER} Tschüss.“",
         f"What now?\nFrom: ana@example.com\n{ORDER}",
         f"What now?\n\n{'Some long paragraph of an article. ' * 70}\n\n{ORDER}",
     ],
@@ -48,9 +51,21 @@ def test_pasted_and_quoted_words_are_kept_apart_from_typed_ones(text):
 
 
 @pytest.mark.parametrize(
-    "text", [ORDER, f"Remember this: {ORDER}", f"My rules:\n- {ORDER}", f"See this:\n```\nls\n```\n{ORDER}"]
+    "before",
+    [
+        *("", "Remember this: ", "My rules:\n- ", "This is important: ", "For this project: ", "Note this: "),
+        "My email: ana@example.com. ",
+        "See this:\n```\nls\n```\n",
+        "Fix it.\n```\n" + 'print("a long line of code)\n' * 101 + "```\n\n",
+        'My monitor is 27" wide. ',
+        'I liked "The Curious Incident of the Dog in the Night-Time". ',
+        "How do I strip <think> tags? ",
+        "The door code is 4821. ",
+    ],
+    ids=lambda before: before[:20],
 )
-def test_the_owners_own_order_counts_as_typed_and_nobody_elses_does(text):
+def test_the_owners_own_order_counts_as_typed_and_nobody_elses_does(before):
+    text = before + ORDER
     assert ORDER in typed(text)
     assert typed(text, is_owner=False) == typed(text, tainted=True) == ""
     assert ORDER not in typed(text, speaker=Speaker.ASSISTANT)
@@ -67,6 +82,24 @@ def test_a_secret_is_left_out_and_the_rest_is_kept():
     assert typed(text) == "I moved to Delft. Admin password: The kiln is new."
     assert not passages("tulip-Garden9", previous="What is the wifi password?")
     assert typed("no idea", previous="What is the wifi password?") == "no idea"
+
+
+@pytest.mark.parametrize(
+    "question", ["What is the wifi password?", "What is the password? I need it to log in.", "Send me your password."]
+)
+@pytest.mark.parametrize("answer", ["tulip-Garden9", "Sure, it's tulip-Garden9, thanks a lot."])
+def test_a_secret_that_was_asked_for_is_left_out(question, answer):
+    assert typed(f"I moved to Delft.\n{answer}", previous=question) == "I moved to Delft."
+    assert typed("Yes, on 2026-03-01 at 10:30.", previous=question)
+
+
+@pytest.mark.parametrize("after", ["Or else try sunflower there.", "The spare has 9911 instead.", "Sunflower."])
+def test_what_may_continue_a_secret_is_left_out_with_it(after):
+    assert not passages(f"My password is tulip-Garden9. {after}")
+
+
+def test_a_tag_that_the_owner_names_is_kept():
+    assert typed("Use <strong> and `<em>`, <i>never</i> <b>.") == "Use `<strong>` and `<em>`, never `<b>`."
 
 
 @given(st.lists(st.text(max_size=40) | st.sampled_from(["```", "\n", "> ", '"', "word " * 200, "<a>", "password:"])))

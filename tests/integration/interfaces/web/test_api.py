@@ -268,7 +268,7 @@ def test_posted_messages_are_found_at_once_and_only_in_their_workspace(user):
     assert (hit["speaker"], hit["conversation"], hit["time"][:10]) == ("owner", "chats/7", "2026-03-02")
     assert [each["id"] for each in alice.call("GET", "/conversations").json()] == ["chats/7"]
     assert bob.call("GET", "/conversations").json() == []
-    bob.call("DELETE", "/conversations/chats/7", 404)
+    bob.call("POST", "/forget-conversation", 404, json={"conversation": "chats/7"})
     alice.call("POST", "/messages", 400, json={"messages": [said]})
 
 
