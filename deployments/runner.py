@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import signal
+import time
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,7 +16,7 @@ from slowwave import services
 from slowwave.deployments.automations import ensure_automations
 from slowwave.deployments.idleness import Idleness, Sleep
 from slowwave.deployments.sync import DeploymentSync
-from slowwave.home import Home
+from slowwave.home import Home, current_home
 from slowwave.owner.health import survey
 from slowwave.owner.health.schedule import WorkPool, fleet_of, work_pool
 from slowwave.owner.transfer.connection import pick_up
@@ -131,12 +132,26 @@ async def _serve(runner: Runner, upkeep: Upkeep, home: Path) -> Sleep | None:
     return sleep
 
 
+def _prepare(home: Home) -> tuple[Runner, Upkeep]:
+    """Make the runner and its deployments. An error goes to `up`, but after a sleep it only means another try."""
+    has_slept = Daemon(home.path, RUNNER).has_been_ready()
+    while True:
+        try:
+            limit = load_settings().concurrency
+            # Schedules stay active while it is down, so the UI shows the missed dreams as late.
+            runner = _Runner("slowwave", query_seconds=_POLL_SECONDS, limit=limit, pause_on_shutdown=False)
+            upkeep = Upkeep(runner)
+            upkeep.once()  # This goes first, since it starts any server that died during the sleep.
+            ensure_automations(deployed=True)
+            return runner, upkeep
+        except Exception as error:
+            if not has_slept:
+                raise
+            _logger.error("The runner cannot wake, and keeps trying. %s", error)
+            time.sleep(_POLL_SECONDS)
+
+
 def main() -> None:
-    settings = load_settings()
-    # Schedules stay active while it is down, so the UI shows the missed dreams as late.
-    runner = _Runner("slowwave", query_seconds=_POLL_SECONDS, limit=settings.concurrency, pause_on_shutdown=False)
-    upkeep = Upkeep(runner)
-    ensure_automations(deployed=True)
-    upkeep.once()
-    if idle := asyncio.run(_serve(runner, upkeep, settings.home)):
-        sleep_as_runner(Home(settings.home), idle.until, idle.last_use, idle.workspaces)
+    home = current_home()
+    if idle := asyncio.run(_serve(*_prepare(home), home.path)):
+        sleep_as_runner(home, idle.until, idle.last_use, idle.workspaces)

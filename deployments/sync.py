@@ -152,6 +152,8 @@ class DeploymentSync:
             # Prefect would give the schedules new ids, and so schedule each cancelled run again.
             deployment.schedules = None
             deployment.model_fields_set.discard("schedules")
+            # A schedule that a person has added needs the default parameters that they gave.
+            deployment.parameters = wanted.parameters or existing.parameters
         runner = None if wanted.pool else self._runner
         id = cast(UUID, runner.add_deployment(deployment) if runner else deployment.apply())
         self.applied[wanted.full_name] = id, wanted

@@ -18,7 +18,7 @@ from slowwave.results import RunResult
 from slowwave.scheduling.prefect.history import clear_artifacts
 from slowwave.scheduling.prefect.labels import label_flow_run, untagged_tasks
 from slowwave.scheduling.prefect.notifications import conclude
-from slowwave.scheduling.prefect.privacy import WithheldError, discreet, where_to_read
+from slowwave.scheduling.prefect.privacy import WithheldError, allows_text, discreet, where_to_read
 from slowwave.scheduling.prefect.switches import hiding_pauses, is_deployed, leave_if_paused, reason_to_skip
 from slowwave.scheduling.quiet import whole_dream
 from slowwave.scheduling.sigterm import finishing_the_page
@@ -127,7 +127,7 @@ def _end_state(result: RunResult, settings: Settings, *, cancelled: bool = False
     if failed := result.failed_pages:
         what = f"{counted(len(failed), 'page')} failed, the first in the stage '{failed[0].stage}'."
         if result.dry_run:
-            where = where_to_read(settings) if settings.text_in_prefect else "The same dry run as a command says more."
+            where = where_to_read(settings) if allows_text(settings) else "The same dry run as a command says more."
             raise RunFailedError(f"{what} {where}", result)
         raise RunFailedError(f"{what} {where_to_read(settings)} To redo it: {failed[0].command}", result)
     if result.status == "stopped":

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from platformdirs import user_data_path
 
 from slowwave.errors import InputError
 
-# This file is created in a home that contained only slowwave's files when slowwave first used it.
+# This file is created in a home that held only names that slowwave uses, and it lists those that were there already.
 _MARKER = ".slowwave-home"
 _DISPOSABLE_NAMES = {"cache", "connections", "demo", "models", "postgres", "prefect", "programs", "services"}
 _OWN_NAMES = {*_DISPOSABLE_NAMES, "backups", "settings.toml"}
@@ -36,8 +37,12 @@ class Home:
         return self.path / "backups"
 
     def disposable_paths(self) -> list[Path]:
-        """Return all that slowwave keeps here, except for the owner's settings and backups."""
-        return [self.path / name for name in (*sorted(_DISPOSABLE_NAMES), _MARKER)]
+        """Return what slowwave has made here, except for backups. A folder that it found may be the owner's."""
+        marker = self.path / _MARKER
+        if not (marker.exists() and self.is_managed()):
+            return []
+        made = _DISPOSABLE_NAMES - set(read_state(marker).split())
+        return [path for name in (*sorted(made), _MARKER) if os.path.lexists(path := self.path / name)]
 
     @property
     def prefect_variables(self) -> dict[str, str]:
@@ -84,7 +89,7 @@ class Home:
                 make_traversable(self.path.parent)
                 self.path.mkdir(mode=0o700, exist_ok=True)
                 if self.is_managed():
-                    (self.path / _MARKER).touch(mode=0o600)
+                    self._mark()
                 folder.mkdir(mode=0o700, exist_ok=True)
             owner = folder.stat().st_uid
         except OSError as error:
@@ -96,6 +101,11 @@ class Home:
                 f"{folder} belongs to another user. Run as that user, or set SLOWWAVE_HOME to a folder of your own."
             )
         return folder
+
+    def _mark(self) -> None:
+        found = sorted(entry.name for entry in self.path.iterdir())
+        with suppress(FileExistsError), (self.path / _MARKER).open("x") as marker:
+            marker.write("\n".join(found))
 
 
 def current_home(given: Path | str | None = None) -> Home:

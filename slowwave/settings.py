@@ -123,8 +123,8 @@ class Settings(BaseSettings):
     """How many seconds each hook may take."""
     extensions: FunctionNames = Field(default_factory=list)
     """Functions that give workspaces further sources, another judge or another target."""
-    text_in_prefect: bool = Field(default_factory=lambda earlier: earlier.get("prefect_api_url") is None)
-    """Whether memory text may appear in Prefect. By default true with the local server, and false with your own."""
+    text_in_prefect: bool | None = None
+    """Whether memory text may appear in Prefect. By default it does only on slowwave's local server."""
     openclaw_state_dir: Folder = Path("~/.openclaw")
     """OpenClaw's state folder, also read from `OPENCLAW_STATE_DIR`. The default follows `OPENCLAW_HOME`, and
     a workspace keeps the one that `connect` found."""

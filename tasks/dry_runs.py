@@ -16,7 +16,7 @@ from slowwave.errors import FileError, InputError, SlowwaveError
 from slowwave.results import Result, RunResult
 from slowwave.scheduling.prefect.artifacts import report_of, show
 from slowwave.scheduling.prefect.labels import label_flow_run
-from slowwave.scheduling.prefect.privacy import discreet
+from slowwave.scheduling.prefect.privacy import allows_text, discreet
 from slowwave.scheduling.quiet import dry_quiet_dream
 from slowwave.settings import load_settings
 from slowwave.store.runs.stage import Options
@@ -77,7 +77,7 @@ def cache_key(dream: Dream, verb: str, options: Options) -> str:
     """Hash everything that a dry run's outcome depends on."""
     store = dream.store
     return digest(
-        f"{verb} {options} {dream.session.today} {dream.settings.text_in_prefect}",
+        f"{verb} {options} {dream.session.today} {allows_text(dream.settings)}",
         f"{store.url} {store.revision()} {dream.rules_digest()} {dream.files_digest()} {dream.file.text()!r}",
     )
 

@@ -1,7 +1,6 @@
 """The steps with which `connect` makes a host's own model the editor, and `disconnect` takes that back."""
 
 import json
-import os
 import shutil
 from collections import defaultdict
 from collections.abc import Mapping
@@ -14,6 +13,7 @@ from slowwave.hosts.editor_cost import describe_cost
 from slowwave.hosts.editors import HostChannel, HostEditor, Invocation
 from slowwave.hosts.setup import Setup, Step
 from slowwave.results import Notice
+from slowwave.services.processes import lasting_path
 from slowwave.settings import Settings
 
 _COMMON_VARIABLES = (
@@ -68,10 +68,7 @@ def editor_removal(settings: Settings, host: str) -> list[Step]:
 
 
 def _found_on_path(host: str, invocation: Invocation) -> HostEditor | None:
-    # Version managers put a link that lasts for one shell on the path, so folders are resolved. The program's own
-    # link is not, because an update moves its target.
-    folders = dict.fromkeys(os.path.realpath(folder) for folder in os.get_exec_path() if Path(folder).is_absolute())
-    path = os.pathsep.join(folders)
+    path = lasting_path()  # The program's own link is not resolved, because an update moves its target.
     if (program := shutil.which(invocation.program, path=path)) is None:
         return None
     variables = editors.variables_like(_COMMON_VARIABLES) | invocation.variables

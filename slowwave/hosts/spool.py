@@ -27,6 +27,7 @@ from slowwave.store.session import Session
 from slowwave.text import digest
 
 FOLDER = ".slowwave"
+RECALLS = "recalls/????-??-??T??.jsonl"
 
 _KEY = "spool"
 """Saves how many bytes of each file have been imported, in the same transaction as their recalls."""
@@ -42,7 +43,7 @@ def prepare(folder: Path) -> list[Step]:
 
 def spooled(folder: Path | None) -> list[Path]:
     """List the spool's files. They will be deleted, so only regular files with a plugin's kind of name are listed."""
-    found = (folder / FOLDER / "recalls").glob("????-??-??T??.jsonl") if folder else ()
+    found = (folder / FOLDER).glob(RECALLS) if folder else ()
     return sorted(path for path in found if path.is_file() and not path.is_symlink())
 
 

@@ -49,6 +49,7 @@ def restart_if_outdated(home: Home, *, wait: bool = True) -> None:
 
 def run_as_service(home: Home) -> NoReturn:
     """Replace this process with `up --foreground`, which gets the saved variables."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Its sign-in link must not reach the system's log.
     os.execve(sys.executable, [*PROGRAM, "up", "--foreground"], Startup(home).environment())
 
 

@@ -31,6 +31,12 @@ def find(identity: str) -> psutil.Process | None:
         return None
 
 
+def lasting_path() -> str:
+    """Return PATH with its folders resolved, since version managers add links that last for only one shell."""
+    folders = (os.path.realpath(folder) for folder in os.get_exec_path() if folder.startswith("/"))
+    return os.pathsep.join(dict.fromkeys(folders))
+
+
 def is_alive(process: psutil.Process) -> bool:
     # In a container with no init process, dead processes stay zombies for ever.
     try:

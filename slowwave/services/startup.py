@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING
 from slowwave import release
 from slowwave.home import Home, read_state, write_state
 from slowwave.services import runner
+from slowwave.services.processes import lasting_path
 
 if TYPE_CHECKING:
     from slowwave.settings import Settings
 
-_COMMON_VARIABLES = r"SLOWWAVE_\w+|HF_\w+|PATH|PYTHONPATH|HOME|TZ|LANG|LC_\w+|(?i:\w+_proxy)|SSL_CERT_\w+"
+_COMMON_VARIABLES = r"SLOWWAVE_\w+|HF_\w+|PYTHONPATH|HOME|TZ|LANG|LC_\w+|(?i:\w+_proxy)|SSL_CERT_\w+"
 # These may hold credentials, so each group is saved only if the setting that needs it is set.
 _VARIABLES_BY_SETTING = {
     "database_url": r"PG\w+",
@@ -51,7 +52,7 @@ class Startup:
         needed = [names for setting, names in _VARIABLES_BY_SETTING.items() if getattr(settings, setting)]
         pattern = re.compile("|".join([_COMMON_VARIABLES, *SETTING_VARIABLES.values(), *needed]))
         kept = {name: value for name, value in runner.portable_environment(settings).items() if pattern.fullmatch(name)}
-        write_state(self.variables_file, json.dumps(kept, indent=2))
+        write_state(self.variables_file, json.dumps(kept | {"PATH": lasting_path()}, indent=2))
 
     def environment(self) -> dict[str, str]:
         """Return this process's environment, with the saved variables in place of its own settings."""

@@ -18,7 +18,7 @@ from slowwave.errors import ServiceError
 from slowwave.home import Home
 from slowwave.services.account import own_account
 from slowwave.services.autostart import PROGRAM
-from slowwave.services.processes import wait_until
+from slowwave.services.processes import lasting_path, wait_until
 from slowwave.text import digest, one_line
 
 _SECONDS_TO_STOP = 180
@@ -97,10 +97,8 @@ class UserService(ABC):
         """Return a word of the command as the file has it."""
 
     def _command(self) -> list[str]:
-        # Version managers put links that last for one shell on the path, so its folders are resolved.
-        folders = dict.fromkeys(os.path.realpath(folder) for folder in os.get_exec_path() if folder.startswith("/"))
         # The program is an argument of `env`, since systemd refuses a program whose path has a quote or a backslash.
-        variables = [f"SLOWWAVE_HOME={self.home.path}", f"PATH={os.pathsep.join(folders)}"]
+        variables = [f"SLOWWAVE_HOME={self.home.path}", f"PATH={lasting_path()}"]
         return ["/usr/bin/env", *variables, *PROGRAM, "autostart", "--foreground"]
 
 

@@ -63,13 +63,14 @@ def test_after_a_reboot_the_service_starts_with_an_empty_environment_and_ends_at
     assert "Install the user service" in site.asked
     cut_the_power(site)
     command = command_of(user_service.installed(site.home).file)
-    with subprocess.Popen(command, env={}, cwd="/", stdout=subprocess.DEVNULL) as service:
+    with subprocess.Popen(command, env={}, cwd="/", stdout=subprocess.PIPE) as service:
         try:
             eventually(lambda: "foreground" in running(site))
             assert is_up() and running(site)["runner"].environ()["SLOWWAVE_SLEEP_MINUTES"] == "0.1"
         finally:
             slowwave("down")
         assert service.wait(120) == 0
+        assert service.stdout.read() == b""  # `up` prints a sign-in link, and the manager would log it.
 
     slowwave("autostart")
     assert running(site) == {}
@@ -100,6 +101,20 @@ def test_prefect_and_the_runner_sleep_and_wake_for_a_request_and_for_a_new_sched
     eventually(lambda: api.find("flow_runs", flow_runs=scheduled), seconds=300)
     policy.write_text(connected)
     assert all(running(site)[name] == before[name] for name in ("prefect", "runner"))
+
+
+def test_the_sleeping_runner_outlasts_a_dead_server_and_a_typo_in_the_settings(site):
+    server, runner = PrefectServer(site.home), Daemon(site.home.path, "runner")
+    eventually(server.is_asleep)
+    before = runner.process()
+    site.home.settings_file.write_text("concurrency =")
+    try:
+        eventually(lambda: "cannot wake" in runner.log_tail())
+        server.daemon.stop(signal.SIGKILL)
+    finally:
+        site.home.settings_file.unlink()
+    eventually(server.is_asleep)
+    assert runner.process() == before
 
 
 def test_the_first_command_after_an_upgrade_restarts_the_services_and_updates_the_plugin(site):

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from slowwave.errors import InputError
-from slowwave.home import LOCAL_URL_VARIABLE, Home, api_url
+from slowwave.home import LOCAL_URL_VARIABLE, Home, api_url, write_state
 from slowwave.services import own_servers
 from slowwave.settings import Settings, load_settings
 
@@ -74,12 +74,17 @@ def test_secrets_stay_out_of_the_repr():
     assert "hunter2" not in repr(settings) + str(settings)
 
 
-def test_text_stays_out_of_the_users_own_prefect_by_default(monkeypatch):
-    assert load_settings().text_in_prefect
-    monkeypatch.setenv("PREFECT_API_URL", "https://prefect.example.org/api")
-    assert not load_settings().text_in_prefect
-    monkeypatch.setenv("SLOWWAVE_TEXT_IN_PREFECT", "true")
-    assert load_settings().text_in_prefect
+@pytest.mark.parametrize("url", [api_url(5001), api_url(4200), "https://prefect.example.org/api", None])
+def test_text_goes_only_to_the_local_prefect_however_the_server_was_chosen(home, monkeypatch, url):
+    from prefect.settings import PREFECT_API_URL, temporary_settings
+
+    from slowwave.scheduling.prefect.privacy import allows_text
+
+    write_state(Home(home).private_folder("services") / "prefect.port", "5001")
+    with temporary_settings({PREFECT_API_URL: url}):  # As a profile would, without the variable.
+        assert allows_text(load_settings()) == (url == api_url(5001))
+        monkeypatch.setenv("SLOWWAVE_TEXT_IN_PREFECT", "true")
+        assert allows_text(load_settings())
 
 
 def test_the_local_address_is_not_taken_for_the_users_own(home, monkeypatch):

@@ -44,6 +44,8 @@ class _Saved(BaseModel):
     paused: bool
     files: list[str]
     """The paths of the copied files, within the folder."""
+    notes: list[str]
+    """The paths of the notes among them."""
 
 
 class _Manifest(BaseModel):
@@ -78,7 +80,7 @@ def _save(workspace: Registration, archive: ZipFile, number: int, warnings: list
         message = f"{workspace.name}: its memories are in the backup, but not all of its files. {cause}"
         warnings.append(Notice(code="files_not_backed_up", message=message))
 
-    settings, copied = load_settings(), []
+    settings, copied, notes = load_settings(), [], []
     try:
         policy = workspace.policy(settings)
     except (InputError, FileError) as error:  # A faulty policy must not keep the memories out of the backup.
@@ -94,14 +96,17 @@ def _save(workspace: Registration, archive: ZipFile, number: int, warnings: list
             if not folder.is_dir() or scan.unreadable:
                 warn(f"{folder / next(iter(scan.unreadable), '')} cannot be read.")
             own = [FILE_NAME, policy.promotion.target, rejections.FILE_NAME, folders.FILE_NAME]
-            for name in dict.fromkeys([*own, *filter(dream.notebook.is_on_disk, scan.stamps)]):
+            notes = list(filter(dream.notebook.is_on_disk, scan.stamps))
+            for name in dict.fromkeys([*own, *notes]):
                 try:
                     if (content := files.read_bytes(folder / name)) is not None:
                         archive.writestr(f"{number}/{_FILES}/{name}", content)
                         copied.append(name)
                 except (FileError, InputError, UnicodeError) as error:
                     warn(error)
-    return _Saved(name=workspace.name, folder=folder, scheduled=workspace.scheduled, paused=paused, files=copied)
+    return _Saved(
+        name=workspace.name, folder=folder, scheduled=workspace.scheduled, paused=paused, files=copied, notes=notes
+    )
 
 
 def _restore(saved: _Saved, archive: ZipFile, number: int, warnings: list[Notice]) -> WorkspaceInfo:
@@ -110,14 +115,16 @@ def _restore(saved: _Saved, archive: ZipFile, number: int, warnings: list[Notice
         raise InputError(f"Another workspace has that name. Remove it, or import {number}/{_EXPORT} from the backup.")
     if saved.folder is None:
         roster.add(saved.name, None, None, None)
-    elif not (saved.folder.is_dir() and any(saved.folder.iterdir())):  # A folder that is in use is never changed.
+    elif not any(os.path.lexists(saved.folder / note) for note in saved.notes):  # Else, the others left on purpose.
         _put_back_files(saved.folder, saved.files, archive, number)
     with tempfile.NamedTemporaryFile(dir=load_settings().cache_folder) as export:
         with archive.open(f"{number}/{_EXPORT}") as stream:
             shutil.copyfileobj(stream, export)
         export.flush()
         with open_dream(saved.folder or Name(saved.name)) as dream:
-            warnings += import_file(dream, export.name).warnings
+            for warning in import_file(dream, export.name).warnings:
+                where = f" The backup has them in {number}/{_FILES}/." * (warning.code == "notes_missing")
+                warnings.append(Notice(code=warning.code, message=warning.message + where))
     with open_database() as connection, connection.transaction():
         found = workspaces.find(connection, saved.folder or Name(saved.name))
         store = Store(connection, found.id)
@@ -129,7 +136,8 @@ def _restore(saved: _Saved, archive: ZipFile, number: int, warnings: list[Notice
 def _put_back_files(folder: Path, names: list[str], archive: ZipFile, number: int) -> None:
     if any(name.startswith("/") or ".." in PurePosixPath(name).parts for name in names):
         raise InputError("The backup names a file outside the workspace's folder, so slowwave did not write it.")
-    contents = {name: archive.read(f"{number}/{_FILES}/{name}") for name in names}
+    missing = [name for name in names if not os.path.lexists(folder / name)]
+    contents = {name: archive.read(f"{number}/{_FILES}/{name}") for name in missing}
     for name, content in contents.items():
         files.write_file(folder / name, content, replacing=None)
 

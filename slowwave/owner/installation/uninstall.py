@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
 from itertools import chain, count
@@ -25,8 +26,11 @@ from slowwave.services import user_service
 from slowwave.settings import Settings, load_settings
 from slowwave.store import folders
 
-_REPORTS = (".gitignore", "????-??-??.md", "report.html")
-"""The names that slowwave gives to files in the reports' folder. Any other file there is the owner's."""
+_OWN_FILES = {
+    spool.FOLDER: (".gitignore", "context.md", "loaded", "told-down", spool.RECALLS),
+    PRIVATE_REPORTS_FOLDER: (".gitignore", "????-??-??.md", "report.html"),
+}
+"""The names of slowwave's files in its folders within a workspace. Any other file there is the owner's."""
 
 
 def uninstall(*, dry_run: bool, backup: bool) -> UninstallResult:
@@ -58,9 +62,9 @@ def _removals(settings: Settings, places: list[Path], warnings: list[Notice]) ->
     yield Step("Stop the services, as `slowwave down` does", partial(services.down, settings))
     for folder in places:
         if paths := _own_files(folder):
-            yield Step(f"Delete {', '.join(path.name for path in paths)} in {folder}", partial(_clean_workspace, paths))
-    if home.is_managed():
-        text = f"Delete the database, PostgreSQL, the model, the logs and the caches in {home.path}"
+            yield Step(f"Delete {_names(paths)} in {folder}", partial(_clean_workspace, paths))
+    if paths := _removable(home, places):
+        text = f"Delete the database, the programs and the caches in {home.path}: {_names(paths)}"
         yield Step(text, partial(_clean_home, home, places))
 
 
@@ -74,8 +78,8 @@ def _kept(settings: Settings, places: list[Path]) -> Iterator[str]:
             yield f"{path}, which holds your rejections for other machines."
     if home.settings_file.exists():
         yield f"Your settings in {home.settings_file}."
-    if not home.is_managed():
-        yield f"All of {home.path}, since that folder also holds files that are not slowwave's."
+    if others := sorted({*home.path.iterdir()} - {*_removable(home, places), home.settings_file, home.backups}):
+        yield f"What may be yours in {home.path}: {_names(others)}."
     for folder in (settings.programs_folder, settings.model_folder):
         if folder.exists() and not folder.is_relative_to(home.path):
             yield f"{folder}, which other homes may share."
@@ -103,25 +107,34 @@ def _disconnect(host: str, warnings: list[Notice]) -> None:
 
 
 def _own_files(folder: Path) -> list[Path]:
-    """Return what slowwave has made in a workspace's folder for its own use. Links and homes are left out."""
-    paths = (folder / name for name in (spool.FOLDER, PRIVATE_REPORTS_FOLDER, folders.FILE_NAME))
-    return [path for path in paths if path.exists() and not (path.is_symlink() or Home(path).services.exists())]
+    """Return what slowwave has made in a workspace's folder for its own use. Links are left out."""
+    paths = (folder / name for name in (*_OWN_FILES, folders.FILE_NAME))
+    return [path for path in paths if path.exists() and not path.is_symlink()]
 
 
 def _clean_workspace(paths: list[Path]) -> None:
     for path in paths:
-        if path.name == PRIVATE_REPORTS_FOLDER:
-            for report in [found for pattern in _REPORTS for found in path.glob(pattern)]:
-                report.unlink()
+        if path.name in _OWN_FILES:
+            for file in [found for pattern in _OWN_FILES[path.name] for found in path.glob(pattern)]:
+                file.unlink()
+            _remove_if_empty((path / spool.RECALLS).parent)
             _remove_if_empty(path)
         else:
-            _delete(path)
+            path.unlink(missing_ok=True)
+
+
+def _removable(home: Home, places: list[Path]) -> list[Path]:
+    """Return what slowwave has made in the home, except for a folder that holds a workspace."""
+    return [path for path in home.disposable_paths() if not any(folder.is_relative_to(path) for folder in places)]
+
+
+def _names(paths: list[Path]) -> str:
+    return ", ".join(path.name for path in paths)
 
 
 def _clean_home(home: Home, places: list[Path]) -> None:
-    for path in home.disposable_paths():
-        if not any(folder.is_relative_to(path) for folder in places):
-            _delete(path)
+    for path in _removable(home, places):
+        _delete(path)
     _remove_if_empty(home.path)
 
 
@@ -133,5 +146,5 @@ def _delete(path: Path) -> None:
 
 
 def _remove_if_empty(folder: Path) -> None:
-    if not any(folder.iterdir()) and not folder.is_mount():
+    with suppress(OSError):  # It holds files, is a mount, or is gone already.
         folder.rmdir()

@@ -201,8 +201,8 @@ def _warn_of_missing_notes(session: Session, notebook: Notebook) -> None:
         if missing := sum(map(scan.is_missing, session.store.table("notes").values("path"))):
             session.warn(
                 "notes_missing",
-                f"{missing:,} of the export's notes are not in {folder}. An export holds no files: "
-                "copy them there before the next dream, which would quarantine their memories.",
+                f"{missing:,} of the export's notes are not in {folder}. "
+                "Copy them there before the next dream, which would quarantine their memories.",
             )
 
 

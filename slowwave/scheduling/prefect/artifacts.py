@@ -32,7 +32,7 @@ from slowwave.scheduling.prefect.history import (
     runs_of,
     tag_of,
 )
-from slowwave.scheduling.prefect.privacy import WITHHELD
+from slowwave.scheduling.prefect.privacy import WITHHELD, allows_text
 from slowwave.store import memories, withheld, workspaces
 from slowwave.store.runs import history
 from slowwave.store.runs.run import Work
@@ -48,7 +48,7 @@ def show_ranking(run: ChainRun) -> None:
     """Publish the top of the ranking as a table, if this run made one."""
     if not run.session.counts["ranked"]:
         return
-    store, with_text = run.session.store, run.dream.settings.text_in_prefect
+    store, with_text = run.session.store, allows_text(run.dream.settings)
     top = stored_scores(store)[:_RANKS_SHOWN]
     # A line that a rule holds back is not copied into Prefect.
     texts = memories.full_texts(store, [id for id, _, rule in top if with_text and not rule])
@@ -90,12 +90,12 @@ def delete_reports_of_secrets(session: Session) -> None:
 
 
 def report_of(dream: Dream, result: RunResult) -> str:
-    return "\n".join(report_lines(dream.session, dream.policy, result, with_text=dream.settings.text_in_prefect))
+    return "\n".join(report_lines(dream.session, dream.policy, result, with_text=allows_text(dream.settings)))
 
 
 def show(dream: Dream, result: RunResult, report: str, flow_run_id: UUID | None = None) -> None:
     """Publish a report and the list of failed pages, on the current flow run unless another is given."""
-    with_text = dream.settings.text_in_prefect
+    with_text = allows_text(dream.settings)
     artifacts = {"Report": report}
     if failed := failed_page_lines(result, with_text=with_text):
         afterword = [] if with_text or result.dry_run else ["", WITHHELD]

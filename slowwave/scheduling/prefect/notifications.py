@@ -8,7 +8,7 @@ from prefect.events import emit_event
 from slowwave.errors import SlowwaveError
 from slowwave.results import Notice, RunResult
 from slowwave.scheduling.prefect.deliveries import deliver, facts_of, keep_for_status, post, summary
-from slowwave.scheduling.prefect.privacy import where_to_read
+from slowwave.scheduling.prefect.privacy import allows_text, where_to_read
 from slowwave.settings import Settings
 
 
@@ -28,7 +28,7 @@ def conclude(result: RunResult, settings: Settings, health: Sequence[Notice] = (
     for code in dict.fromkeys(warning.code for warning in result.warnings if warning.code != "run_failed"):
         logger.warning(f"{code}. {where_to_read(settings)}")
     for warning in [*health, *undelivered]:
-        logger.warning(f"{warning.code}: {warning.message}" if settings.text_in_prefect else warning.code)
+        logger.warning(f"{warning.code}: {warning.message}" if allows_text(settings) else warning.code)
     if result.run_id:
         try:
             keep_for_status(result.workspace, undelivered)
@@ -50,5 +50,5 @@ def _resource(workspace: str) -> dict[str, str]:
 def _emit_warnings(workspace: str, run_id: str | None, warnings: Sequence[Notice], settings: Settings) -> None:
     """Emit one event for each warning code."""
     for code, warning in {warning.code: warning for warning in reversed(warnings)}.items():
-        payload = {"run_id": run_id, "code": code} | ({"message": warning.message} if settings.text_in_prefect else {})
+        payload = {"run_id": run_id, "code": code} | ({"message": warning.message} if allows_text(settings) else {})
         emit_event(f"slowwave.warning.{code}", _resource(workspace), payload=payload)

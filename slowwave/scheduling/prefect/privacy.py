@@ -3,7 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from prefect.settings import get_current_settings
+
 from slowwave.errors import ExtensionError, PageError, SlowwaveError
+from slowwave.home import Home
 from slowwave.settings import Settings
 
 WITHHELD = "The cause is kept out of Prefect, as it may quote a memory; `slowwave runs` shows it."
@@ -24,9 +27,17 @@ def withheld(error: Exception, message: str) -> WithheldError:
     return stand_in
 
 
+def allows_text(settings: Settings) -> bool:
+    """Return whether memory text may go to Prefect. Within a user's own flow, their profile may choose the server."""
+    if settings.text_in_prefect is not None:
+        return settings.text_in_prefect
+    url = get_current_settings().api.url
+    return url is not None and Home(settings.home).is_local_api_url(url)
+
+
 def where_to_read(settings: Settings) -> str:
     """Say where the full cause is, for a message that leaves it out because it may quote a memory."""
-    return "The run's artifacts say more." if settings.text_in_prefect else "`slowwave runs` says more."
+    return "The run's artifacts say more." if allows_text(settings) else "`slowwave runs` says more."
 
 
 @contextmanager
@@ -35,7 +46,7 @@ def discreet(settings: Settings) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if settings.text_in_prefect:
+        if allows_text(settings):
             raise
         if isinstance(error, SlowwaveError) and not isinstance(error, PageError | ExtensionError):
             raise error from None  # Its cause may quote rows.

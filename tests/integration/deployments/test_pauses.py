@@ -146,3 +146,15 @@ def test_another_databases_deployments_are_left_alone_and_a_clash_of_names_is_re
     site.restart()
     assert "schedule_taken" not in codes(site.status())
     assert site.deployment["schedules"]
+
+
+def test_a_schedule_that_a_person_adds_keeps_its_parameters_when_the_runner_wakes(site):
+    url = f"/deployments/{site.api.call('GET', '/deployments/name/sweep/manual')['id']}"
+    site.api.call("PATCH", url, {"parameters": {"workspace": site.name}})
+    site.api.call("POST", f"{url}/schedules", [{"schedule": {"cron": "0 0 29 2 *"}}])
+    try:
+        site.restart()
+        found = site.api.call("GET", url)
+        assert (found["parameters"], len(found["schedules"])) == ({"workspace": site.name}, 1)
+    finally:
+        site.api.call("DELETE", url)

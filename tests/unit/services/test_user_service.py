@@ -11,6 +11,8 @@ from slowwave.home import Home
 from slowwave.hosts.setup import Setup
 from slowwave.owner.transfer.service_steps import add_service, service_removal
 from slowwave.services import user_service
+from slowwave.services.startup import Startup
+from slowwave.settings import Settings
 
 
 @pytest.fixture
@@ -40,6 +42,15 @@ def test_systemd_gets_a_unit_that_lingers_and_holds_no_secret(odd_home, tmp_path
     assert managers.calls[-1] == f"systemctl --user enable --now {unit.name}"
     monkeypatch.setenv("PATH", "/opt/another-shell", prepend=os.pathsep)
     assert not connected(odd_home).steps
+
+
+def test_the_path_that_is_saved_for_a_reboot_outlasts_a_version_managers_link(tmp_path, monkeypatch):
+    (tmp_path / "for-this-shell").symlink_to(tmp_path / "node-22")
+    monkeypatch.setenv("PATH", str(tmp_path / "for-this-shell"))
+    home = Home(tmp_path / "home")
+    home.private_folder("services")
+    Startup(home).save_variables(Settings(home=home.path))
+    assert Startup(home).environment()["PATH"] == str(tmp_path / "node-22")
 
 
 @pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd's checker")

@@ -62,6 +62,23 @@ def test_every_workspace_comes_back_with_its_schedule_and_a_lost_folder_with_its
     assert (again.workspaces, [warning.code for warning in again.warnings]) == ([], ["not_restored"] * 3)
 
 
+def test_notes_come_back_to_a_folder_that_the_host_has_made_anew_but_not_beside_surviving_ones(tmp_path):
+    fresh, pruned = dreamt(tmp_path / "fresh"), dreamt(tmp_path / "pruned")
+    deleted = pruned.note("2026-03-02.md", "- The shop closes at noon on Saturdays.\n")
+    pruned.run()
+    file = Workspace.backup(tmp_path / "all.zip").file
+    lose_the_store()
+    shutil.rmtree(fresh.folder / "memory")
+    fresh.file.write_text("# The host's template\n")
+    deleted.unlink()
+
+    (missing,) = [warning for warning in Workspace.restore_backup(file).warnings if warning.code == "notes_missing"]
+
+    assert WALNUTS in (fresh.folder / "memory/2026-03-01.md").read_text()
+    assert fresh.file.read_text() == "# The host's template\n"
+    assert not deleted.exists() and "The backup has them in 1/files/" in missing.message
+
+
 def test_a_broken_policy_or_a_missing_folder_keeps_no_memory_out_of_the_backup(tmp_path):
     dreamt(tmp_path / "broken").policy("nonsense =")
     shutil.rmtree(dreamt(tmp_path / "unmounted").folder)
