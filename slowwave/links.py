@@ -100,7 +100,8 @@ SWEEP = DREAM.shortened("sweep", without=[ingest, repair, consolidate, rank, pro
 
 def prepare_ranking(dry: Dream, *, strict: bool = False) -> RunResult:
     """Bring a dry copy to where tonight's dream would rank it. If `strict`, a failed page is an error."""
-    result = ChainRun(dry, replace(DREAM, verb="rank"), Options(ask_editor=False)).walk(stop_before=rank)
+    options = Options(ask_editor=False, embed_turns=False)
+    result = ChainRun(dry, replace(DREAM, verb="rank"), options).walk(stop_before=rank)
     if strict and result.failed_pages:
         raise FileError(result.failed_pages[0].error)
     return result

@@ -49,8 +49,8 @@ WARNINGS = registry.WARNINGS | {
     "line_too_long": "A line of a note is over 100,000 characters, and was not read.",
     "link_broken": "A link among the notes leads to nothing, or to itself.",
     "lost_end_marker": "A generated block in a note has no end marker. What follows its generated lines was read.",
-    "model_unavailable": "The embedding model could not be loaded, so the work went on without it. A failed download "
-    "is tried again by the next dream, or after 15 minutes.",
+    "model_unavailable": "The embedding model could not be loaded or is still being downloaded, so the work went on "
+    "without it. A failed download is tried again by the next dream, or after 15 minutes.",
     "nested_too_deep": "A line of a note has over 80 columns of indentation or 10 markers, and was not read.",
     "no_recalls": "No recall follows any replayed night, so no share was measured.",
     "not_restored": "A workspace of the backup was not restored, as it has memories here or for the reason given.",
@@ -96,7 +96,7 @@ WARNINGS = registry.WARNINGS | {
     "spool_line_invalid": "A line that a plugin left in `.slowwave/recalls/` is not an event, and was left out.",
     "still_expired": "An expired memory was written without a later expiry, and stays archived.",
     "stopped": "The run stopped on request; the next one goes on from there.",
-    "store_behind": "With over 20,000 memories, `explain` leaves out what changed since the last dream.",
+    "store_behind": "`explain` left out what changed since the last dream, as taking it in would be slow.",
     "sweep_unfinished": "The sweep reached a limit of the policy; the next run goes on.",
     "target_unusable": "The target cannot be read, or its markers are broken.",
     "text_refused": "Part of a note that was sent as text gives no memory; the message names the lines and the reason.",

@@ -11,6 +11,8 @@ from hypothesis import settings
 from support import Agent
 
 from slowwave import services
+from slowwave.agent.search.download import ImpatientEmbedder
+from slowwave.notes.embedding import Embedder
 from slowwave.settings import load_settings
 
 os.environ["PATH"] = path_without_hosts(os.environ["PATH"])
@@ -56,6 +58,8 @@ def _use(home, patch):
         if name.startswith(("SLOWWAVE_", "PREFECT_", "OPENCLAW_", "ANTHROPIC_", "CLAUDE")):
             patch.delenv(name)
     patch.setenv("SLOWWAVE_HOME", str(home))
+    # A search in this process waits for a download, or its results would depend on which tests ran before it.
+    patch.setattr(ImpatientEmbedder, "load", Embedder.load)
     patch.setenv("OPENCLAW_STATE_DIR", str(home / "no-openclaw"))
     if url := os.environ.get("TEST_DATABASE_URL"):
         patch.setenv("SLOWWAVE_DATABASE_URL", url)

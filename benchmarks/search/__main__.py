@@ -31,7 +31,8 @@ import psycopg
 
 from benchmarks.search import locomo
 from slowwave import services
-from slowwave.settings import load_settings
+from slowwave.notes import embedding
+from slowwave.settings import MULTILINGUAL_MODEL, load_settings
 
 HERE = Path(__file__).parent
 SIZES, QUERIES, STRETCH = (500, 5000), 100, 25
@@ -83,6 +84,7 @@ def languages(systems: dict[str, System], conversations: object) -> None:
             count += sum(found[:1] == [number] for number, found in enumerate(system.call("search", queries)))
         return count
 
+    embedding.load(MULTILINGUAL_MODEL, load_settings().model_folder)  # A search would not wait for its download.
     rows = [line.split("\t") for line in (HERE / "paraphrases.tsv").read_text(encoding="utf-8").splitlines()]
     show(f"First result right, of {len(rows)} paraphrases", at_once(systems, right), "d")
 

@@ -52,18 +52,20 @@ class Embedder:
         return _BUILT_IN if self.by_language else (self.setting,)
 
     def embed(self, texts: Sequence[str], model: str | None = None) -> NDArray[np.float32]:
-        return embed(texts, model or self.models[0], self.folder)
+        model = model or self.models[0]
+        self.load(model)
+        return embed(texts, model, self.folder)
 
     def knows_a_word(self, text: str, model: str) -> bool:
         """Return whether the text has a word that the model knows. If not, its vector resembles any other noise.
 
         A model reads an unknown word as many short tokens. In other scripts, known words look like that too.
         """
-        count, words = load(model, self.folder).count_tokens, WORD.findall(text)
+        count, words = self.load(model).count_tokens, WORD.findall(text)
         return any(not word.isascii() or count(word) <= max(1, len(word) / _LETTERS_PER_TOKEN) for word in words)
 
-    def load(self, model: str | None = None) -> None:
-        load(model or self.models[0], self.folder)
+    def load(self, model: str) -> Encoder:
+        return load(model, self.folder)
 
     def allow_download(self) -> None:
         """Allow another download at once, though one failed recently. Dreams do this, as nobody waits for them."""
@@ -86,6 +88,15 @@ def load(model: str, cache_folder: Path) -> Encoder:
     """Load the model, downloading it on first use. After a failure, no process downloads it for a while."""
     with _loading.setdefault(model, threading.Lock()):  # A server's threads share one copy.
         return _loaded(model, cache_folder)
+
+
+def needs_long_download(model: str, cache_folder: Path) -> bool:
+    """Return whether `load` would first download the multilingual model, which can take minutes."""
+    if model.casefold() != MULTILINGUAL_MODEL.casefold():
+        return False
+    from slowwave.notes.encoders.multilingual import converted_folder
+
+    return not converted_folder(cache_folder).exists() and _recent_failure(model, cache_folder) is None
 
 
 @cache

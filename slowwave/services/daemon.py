@@ -70,6 +70,13 @@ class Daemon:
         with suppress(psutil.NoSuchProcess):  # It failed at once; the log says why.
             self.adopt(psutil.Process(int(shell.stdout)))
 
+    def ensure_started(self, command: Sequence[str | Path]) -> None:
+        """Start the process unless it is running."""
+        if not self.is_running():
+            with processes.one_at_a_time(self.file("lock")):
+                if not self.is_running():
+                    self.start(command)
+
     def wait_for_start(self, title: str, is_ready: Callable[[], object]) -> None:
         """Wait until the process is ready. If it ends or takes too long, stop it and raise ServiceError."""
         processes.wait_until(lambda: is_ready() or not self.is_running(), START_SECONDS)

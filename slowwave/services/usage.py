@@ -24,6 +24,7 @@ from slowwave.services.processes import lock_file, say, try_exclusive, wait_unti
 RUNNER = "runner"
 SERVER = "server"
 IDLE_WATCH = "idle-watch"
+DOWNLOAD = "model-download"
 PATIENCE = 60
 """How many seconds running commands get to finish their page when the services stop."""
 
@@ -92,6 +93,7 @@ def shut_down(home: Home, patience: float) -> list[str]:
         # A run that has let go of the database may still be reporting to Prefect on its way out.
         wait_until(lambda: not any(map(processes.is_alive, asked)), min(5, patience))
         stopped += stop_servers(home)
+        Daemon(home.path, DOWNLOAD).stop()
         Daemon(home.path, IDLE_WATCH).stop()
     return stopped
 

@@ -15,7 +15,7 @@ from slowwave.services import autostart, processes
 from slowwave.services.daemon import Daemon
 from slowwave.services.postgres import Postgres
 from slowwave.services.prefect_server import PrefectServer
-from slowwave.services.processes import lock_file, one_at_a_time, python_calling, try_exclusive
+from slowwave.services.processes import lock_file, python_calling, try_exclusive
 from slowwave.services.usage import IDLE_WATCH, RUNNER, SERVER, Usage, stop_servers
 
 _SECONDS_BETWEEN_UPGRADE_CHECKS = 60
@@ -23,11 +23,7 @@ _SECONDS_BETWEEN_UPGRADE_CHECKS = 60
 
 def ensure_watching(home: Home) -> None:
     """Start the process that runs `main`, unless it is running."""
-    daemon = Daemon(home.path, IDLE_WATCH)
-    if not daemon.is_running():
-        with one_at_a_time(daemon.file("lock")):
-            if not daemon.is_running():
-                daemon.start([*python_calling(__name__), home.path])
+    Daemon(home.path, IDLE_WATCH).ensure_started([*python_calling(__name__), home.path])
 
 
 def main() -> None:

@@ -19,7 +19,8 @@ class Documents:
     store: Store
 
     def stamps(self) -> dict[str, str]:
-        return {row["name"]: row["digest"] for row in self.store.rows(SQL["digests"])}
+        digests: dict[str, str] = self.store.value(SQL["digests"])
+        return digests
 
     def read(self, name: str) -> str:
         """Return a document's text, or an empty string if it has been deleted."""

@@ -1,5 +1,5 @@
 -- name: digests
-SELECT name, digest FROM documents WHERE workspace_id = %(workspace)s;
+SELECT coalesce(json_object_agg(name, digest ORDER BY name), '{}') FROM documents WHERE workspace_id = %(workspace)s;
 
 -- name: text
 SELECT text FROM documents WHERE workspace_id = %(workspace)s AND name = %(name)s;

@@ -202,6 +202,12 @@ AND NOT EXISTS (
 vector_send(coalesce(m.english_embedding, m.embedding)) AS embedding, m.embedding_model,
 m.english_embedding IS NOT NULL AS is_english
 
+-- name: ranking_reads_vector
+-- Whether ranking may read the vector of the memory `m`. It reads a turn's only after a decision on that turn.
+m.origin <> 'turn'
+OR EXISTS (SELECT FROM lifecycle WHERE (workspace_id, memory_id) = (m.workspace_id, m.id) AND (promoted OR pinned OR merit >= 0))
+OR EXISTS (SELECT FROM lessons WHERE (workspace_id, memory_id) = (m.workspace_id, m.id))
+
 -- name: is_ranked
 -- Whether the memory competes for the file. A turn's passage and a passing remark do not, and have a negative merit.
 l.merit >= 0

@@ -9,6 +9,7 @@ import psycopg
 
 from slowwave.agent.search.days import parsed
 from slowwave.agent.search.doubts import find_corrections, newer_first
+from slowwave.agent.search.download import ImpatientEmbedder
 from slowwave.agent.search.fusion import fuse
 from slowwave.agent.search.scope import Scope
 from slowwave.agent.search.terms import ByWording
@@ -67,6 +68,7 @@ def search(
     only: Filter = NO_FILTER,
     min_score: float | None = None,
 ) -> SearchResults:
+    embedder = ImpatientEmbedder(embedder.setting, embedder.folder)
     with _best_effort(session, "notes_not_read", "Changed notes were not read"):
         ingest.catch_up()
     with session.store.keeping_plans():

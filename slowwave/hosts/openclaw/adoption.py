@@ -107,7 +107,7 @@ def _take_over(
 
 def _loaded(session: Session, embedder: Embedder) -> Embedder | None:
     try:
-        embedder.load()
+        embedder.load(embedder.models[0])
     except ModelUnavailableError as error:
         session.warn("model_unavailable", f"{error} The entries are judged by their wording alone.")
         return None

@@ -31,7 +31,7 @@ class Multilingual:
     def __init__(self, folder: Path, *, offline: bool) -> None:
         # SentencePiece needs a sixth of the memory that the same vocabulary takes in the `tokenizers` library.
         vocabulary = pinned_file(MULTILINGUAL_MODEL, REVISION, "sentencepiece.bpe.model", folder, offline=offline)
-        converted = folder / f"multilingual-{REVISION[:8]}"
+        converted = converted_folder(folder)
         if not converted.exists():
             _download_and_convert(folder, converted, offline=offline)
         self._tokenizer = SentencePieceProcessor(model_file=str(vocabulary))
@@ -49,6 +49,10 @@ class Multilingual:
 
     def count_tokens(self, word: str) -> int:
         return len(self._tokenizer.encode(word))
+
+
+def converted_folder(folder: Path) -> Path:
+    return folder / f"multilingual-{REVISION[:8]}"
 
 
 def _download_and_convert(folder: Path, converted: Path, *, offline: bool) -> None:

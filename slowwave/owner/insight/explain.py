@@ -14,7 +14,8 @@ from slowwave.owner.insight.excerpts import why_retired
 from slowwave.owner.insight.explanation import EditorsEntry, Event, Explanation, Fading, Matches, Place
 from slowwave.owner.insight.lookup import Found, look_up
 from slowwave.owner.insight.ranks import BEYOND_SHORTLIST, ranking_of, score_the_rest
-from slowwave.pipeline.ingest.embeddings import count_pending
+from slowwave.pipeline.ingest.embeddings import count_pending_for_ranking
+from slowwave.pipeline.ingest.stage import stored_stamps
 from slowwave.pipeline.ingest.statements import judged_by_another
 from slowwave.pipeline.memory_file.edits import absorb_edits
 from slowwave.pipeline.memory_file.published import written_entries
@@ -30,8 +31,10 @@ from slowwave.text import one_line
 
 SQL = queries_beside(__file__)
 
+# Beyond any of these, a dry run takes too long to wait for, and is made only for what the store does not have yet.
 MOST_TO_COPY = 20_000
-"""Above this many memories, `explain` avoids a dry run, because copying the workspace takes too long."""
+MOST_NOTES_TO_READ = 50
+MOST_TO_EMBED = 500
 
 _MATCHES_LISTED = 20
 
@@ -40,9 +43,14 @@ def explain(stored: Dream, query: str) -> Explanation | Matches:
     """Explain a memory. If the files changed since the last dream, a dry run first takes the changes in."""
     if not one_line(query):
         raise InputError("There is nothing to explain. Give a memory's id, some of its text, or NOTE:LINE.")
-    if not (stored.is_enabled() and _is_behind(stored)):
+    folder = stored.session.workspace.folder
+    if not stored.is_enabled() or (folder and not folder.is_dir()):
         return _answer(stored, stored, look_up(stored, query))
-    if stored.store.value(SQL["count_up_to"], limit=MOST_TO_COPY + 1) > MOST_TO_COPY:
+    unread, unembedded = _count_unread(stored), count_pending_for_ranking(stored.store, stored.embedder.models)
+    if not (unread or unembedded or _is_otherwise_behind(stored)):
+        return _answer(stored, stored, look_up(stored, query))
+    size = stored.store.value(SQL["count_up_to"], limit=MOST_TO_COPY + 1)
+    if size > MOST_TO_COPY or unread > MOST_NOTES_TO_READ or unembedded > MOST_TO_EMBED:
         found = look_up(stored, query)
         if found != Found():
             stored.session.warn(
@@ -57,17 +65,17 @@ def explain(stored: Dream, query: str) -> Explanation | Matches:
         return _answer(stored, ahead, look_up(ahead, query))
 
 
-def _is_behind(dream: Dream) -> bool:
-    store, folder = dream.store, dream.session.workspace.folder
-    if folder and not folder.is_dir():
-        return False
-    if (
-        judged_by_another(store, dream.judge)
-        or store.value(SQL["is_behind"])
-        or count_pending(store, dream.embedder.models)
-    ):
-        return True
-    if dream.notebook.scan().stamps != {row["path"]: row["stamp"] for row in store.rows(SQL["stamps"])}:
+def _count_unread(dream: Dream) -> int:
+    """Count the notes that the next dream will read or find missing. A new judge has all of them read again."""
+    stored, current = stored_stamps(dream.store), dream.notebook.scan().stamps
+    if judged_by_another(dream.store, dream.judge):
+        return len(stored | current)
+    return len(dict(stored.items() ^ current.items()))
+
+
+def _is_otherwise_behind(dream: Dream) -> bool:
+    store = dream.store
+    if store.value(SQL["is_behind"]):
         return True
     document = dream.file.read()
     return document.has_block and set(dream.file.block(document).texts) != set(written_entries(store).values())
@@ -147,7 +155,7 @@ def _judge(dream: Dream, id: str) -> dict[str, Any]:
         return unranked | {"verdict": None}
     if records[0].is_turn and not (records[0].candidate.pinned or records[0].candidate.approved):
         return unranked | {"verdict": Verdict(rule="turn")}
-    ranking = ranking_of(dream)
+    ranking = ranking_of(dream, judging=id)
     if id in ranking.records:
         record, its_score, verdict = ranking.records[id], ranking.scores[id], ranking.verdicts.get(id)
     else:

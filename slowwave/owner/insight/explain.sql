@@ -3,9 +3,6 @@
 SELECT EXISTS (SELECT FROM lifecycle WHERE workspace_id = %(workspace)s AND status = 'active' AND NOT compared)
     OR EXISTS (SELECT FROM sources WHERE workspace_id = %(workspace)s AND NOT settled);
 
--- name: stamps
-SELECT path, stamp FROM notes WHERE workspace_id = %(workspace)s;
-
 -- name: count_up_to
 SELECT count(*) FROM (SELECT FROM lifecycle WHERE workspace_id = %(workspace)s LIMIT %(limit)s) counted;
 

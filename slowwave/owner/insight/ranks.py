@@ -7,6 +7,7 @@ from slowwave.pipeline.memory_file.edits import absorb_edits
 from slowwave.pipeline.memory_file.stamps import BLANK
 from slowwave.pipeline.promote.entries import choose_entries
 from slowwave.pipeline.rank import shortlist
+from slowwave.pipeline.rank.assessments import kept_assessments
 from slowwave.pipeline.rank.eligibility import CandidateRecord
 from slowwave.pipeline.rank.ranking import SHORTLIST_SIZE, Ranking, rank
 from slowwave.pipeline.rank.score import Score, score
@@ -16,11 +17,15 @@ from slowwave.store import catalogue
 BEYOND_SHORTLIST = Verdict(rule="shortlist", threshold=SHORTLIST_SIZE)
 
 
-def ranking_of(dream: Dream) -> Ranking:
-    """Rank the memories as a dream would. Hand edits are applied first only on a dry run's copy."""
+def ranking_of(dream: Dream, *, judging: str | None = None) -> Ranking:
+    """Rank the memories as a dream would. Hand edits are applied first only on a dry run's copy.
+
+    The last dream's assessments are reused, except that of the memory `judging`, whose record has the judge's reasons.
+    """
     document = dream.file.read()
     foreign = absorb_edits(dream.session, document) if dream.store.dry else [*dream.file.block(document).foreign, BLANK]
-    ranking = rank(dream.session, dream.policy, dream.notebook, dream.judge, document)
+    known = kept_assessments(dream.store)
+    ranking = rank(dream.session, dream.policy, dream.notebook, dream.judge, document, known=known, judging=judging)
     return choose_entries(dream.session, dream.policy, ranking, document, foreign)
 
 

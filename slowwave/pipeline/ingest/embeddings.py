@@ -60,6 +60,12 @@ def count_pending(store: Store, models: Sequence[str]) -> int:
     return sum(store.value(SQL["count_of_model"], model=model, most=None) for model in others)
 
 
+def count_pending_for_ranking(store: Store, models: Sequence[str]) -> int:
+    """Count the memories that have no vector from any of these models, though ranking would read it."""
+    others = [model for model in models_in_use(store) if model not in models]
+    return int(store.value(SQL["count_for_ranking"], models=others))
+
+
 def embed_page(session: Session, embedder: Embedder, page: Page) -> None:
     """Embed these memories. Those whose model cannot be loaded stay as they are, with a warning."""
     store, rows = session.store, list[Row]()
@@ -134,11 +140,12 @@ def _pages(session: Session, max_seconds: float, embedder: Embedder, options: Op
 
     if not session.store.dry:
         embedder.allow_download()
-    for page in within(
-        max_seconds, _all_pages(session.store, embedder, options.page_size or _PAGE_SIZE), warn_of_backlog
-    ):
+    pages = _all_pages(session.store, embedder, options.page_size or _PAGE_SIZE)
+    if not options.embed_turns:
+        pages = (Page(ids) for page in pages if (ids := session.store.column(SQL["for_ranking"], ids=page.ids)))
+    for page in within(max_seconds, pages, warn_of_backlog):
         try:
-            embedder.load()
+            embedder.load(embedder.models[0])
         except ModelUnavailableError as error:
             warn_of_model(session, error)
             return

@@ -18,6 +18,13 @@ SELECT count(*) FROM (
     SELECT FROM memories WHERE workspace_id = %(workspace)s AND embedding_model = %(model)s LIMIT %(most)s
 ) m;
 
+-- name: for_ranking
+SELECT id FROM memories m WHERE workspace_id = %(workspace)s AND id = ANY(%(ids)s) AND ({{ranking_reads_vector}});
+
+-- name: count_for_ranking
+SELECT count(*) FROM memories m
+WHERE workspace_id = %(workspace)s AND embedding_model = ANY(%(models)s) AND ({{ranking_reads_vector}});
+
 -- name: has_more_than
 SELECT EXISTS (SELECT FROM memories WHERE workspace_id = %(workspace)s OFFSET %(count)s);
 

@@ -28,7 +28,7 @@ from slowwave.results import Notice
 from slowwave.store.queries import queries_beside
 from slowwave.store.runs.stage import Page, Stage, pages_of
 from slowwave.store.session import MAX_WARNINGS_PER_CODE, Session
-from slowwave.store.store import as_json
+from slowwave.store.store import Store, as_json
 from slowwave.text import body_hash, printable
 
 SQL = queries_beside(__file__)
@@ -71,7 +71,7 @@ class Ingest:
             loaded = self._load(scan, path)
             return loaded is not None and note_digest(loaded[0]) == digest
 
-        touched = {row["path"] for row in store.rows(SQL["stamps"]) if scan.stamps.get(row["path"]) != row["stamp"]}
+        touched = {path for path, stamp in stored_stamps(store).items() if scan.stamps.get(path) != stamp}
         return {
             row["path"]
             for row in store.rows(SQL["digests"], paths=list(touched - self.notebook.unread))
@@ -111,9 +111,9 @@ class Ingest:
                 "link_broken", f"{path} is a link that leads to nothing, or back to itself. Remove or fix it."
             )
         self.session.counts["notes"] = len(scan.stamps)
-        stored = {row["path"]: row["stamp"] for row in self.session.store.rows(SQL["stamps"])}
+        unseen = stored_stamps(self.session.store)
         changed, unreadable = [], scan.unreadable.copy()
-        for path in sorted(path for path, current in scan.stamps.items() if stored.get(path) != current):
+        for path in sorted(path for path, current in scan.stamps.items() if unseen.pop(path, None) != current):
             if printable(path) != path:
                 remedy = "Rename the note" + ("" if sys.getfilesystemencoding() == "utf-8" else ", or set PYTHONUTF8=1")
                 self.session.warn("note_skipped", f"The name {path!r} is not plain text in this locale. {remedy}.")
@@ -124,7 +124,7 @@ class Ingest:
         self.notebook.unread.update(unreadable)
         # Deleted notes go first, so that a moved line finds its old memory unclaimed. Each unreadable note gets its own
         # page.
-        paths = sorted(filter(scan.is_missing, stored)) + changed
+        paths = sorted(filter(scan.is_missing, unseen)) + changed
         yield from pages_of(paths, _NOTES_PER_PAGE, scan)
         yield from (Page([printable(path)]) for path in unreadable)
 
@@ -197,6 +197,12 @@ class Ingest:
         held = set(map(body_hash, self.session.store.column(SQL["bodies"], path=path)))
         settled = (s for s in reading.statements if s.start_line not in undecided or body_hash(s.body) in held)
         return replace(reading, statements=tuple(settled))
+
+
+def stored_stamps(store: Store) -> dict[str, str]:
+    """Return the change stamp that each note had when it was last read, by its path."""
+    stamps: dict[str, str] = store.value(SQL["stamps"])
+    return stamps
 
 
 def note_digest(text: str) -> str:

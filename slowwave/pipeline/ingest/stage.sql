@@ -1,5 +1,6 @@
 -- name: stamps
-SELECT path, stamp FROM notes WHERE workspace_id = %(workspace)s;
+-- One value is several times quicker to read than a row for each note.
+SELECT coalesce(json_object_agg(path, stamp), '{}') FROM notes WHERE workspace_id = %(workspace)s;
 
 -- name: digests
 SELECT path, digest FROM notes WHERE workspace_id = %(workspace)s AND path = ANY(%(paths)s);

@@ -55,13 +55,13 @@ class Assessor:
         self.lasting: Assessments = {}
         """The assessments so far that do not depend on the day, and so can be cached."""
 
-    def assess(self, row: Row) -> tuple[CandidateRecord, Assessment]:
-        """Assess one memory. If the cache has its assessment, the judge is not asked."""
+    def assess(self, row: Row, *, afresh: bool = False) -> tuple[CandidateRecord, Assessment]:
+        """Assess one memory. If the cache has its assessment, the judge is asked only with `afresh`."""
         # An embedding follows from the text and the model.
         record = unjudged(row)
         inputs = {**row, "embedding": row["embedding"] is None}.values(), age_limits(record, self._today)
         key = digest(self._basis, repr(inputs))
-        if known := self._known.get(key):
+        if not afresh and (known := self._known.get(key)):
             self.lasting[key] = known
             return record, known
         record = self._judge.record(row)

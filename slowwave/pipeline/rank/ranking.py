@@ -51,10 +51,11 @@ def rank(
     document: Document,
     edited: Set[str] = frozenset(),
     known: Assessments | None = None,
+    judging: str | None = None,
 ) -> Ranking:
     """Score the shortlist. New memories from notes that were `edited` after ingest read them wait for the next run."""
     assessor = Assessor(session, policy.promotion, shortlist.TaughtJudge(session.store, judge), document, known or {})
-    records, assessments, verdicts = _draw_shortlist(session, notebook, assessor, edited)
+    records, assessments, verdicts = _draw_shortlist(session, notebook, assessor, edited, judging)
     candidates = [record.candidate for record in records.values()]
     scores = score(candidates, of_texts=[assessments[id].signals for id in records])
     verdicts |= left_to_editor(session, records, verdicts)
@@ -70,7 +71,7 @@ def rank(
 
 
 def _draw_shortlist(
-    session: Session, notebook: Notebook, assessor: Assessor, edited: Set[str]
+    session: Session, notebook: Notebook, assessor: Assessor, edited: Set[str], judging: str | None
 ) -> tuple[dict[str, CandidateRecord], dict[str, Assessment], dict[str, Verdict]]:
     store, suspect, kept = session.store, losses_are_suspect(session, notebook), kept_rooms(session)
     records: dict[str, CandidateRecord] = {}
@@ -83,7 +84,7 @@ def _draw_shortlist(
                 row["grounding"] = Grounding.LIVE
             if row["promoted"] and id in kept:  # its demotion was undone
                 row["pinned"] = True
-            records[id], assessments[id] = assessor.assess(row)
+            records[id], assessments[id] = assessor.assess(row, afresh=id == judging)
             if verdict := _unverified(records[id], edited, notebook.unread) or assessments[id].objection:
                 verdicts[id] = verdict
         if len(records) - len(verdicts) >= SHORTLIST_SIZE or len(records) >= _MOST_EXAMINED:

@@ -22,6 +22,8 @@ class Options:
     restart: bool = False
     skip_review: bool = False
     ask_editor: bool = True
+    embed_turns: bool = True
+    """False leaves out the passages of conversations that only a search needs vectors for."""
     tidy: bool = False
     """Move passages out of an outgrown file whatever the policy says, since the owner will review the result."""
     run_id: str | None = None

@@ -1,6 +1,7 @@
 """A hosted PostgreSQL's pgvector, and the model hub."""
 
 import os
+import socket
 import subprocess
 import sys
 import threading
@@ -13,6 +14,8 @@ from support import slowwave
 from slowwave.agent.search.vectors import SQL
 from slowwave.notes import embedding
 from slowwave.notes.encoders import english
+from slowwave.services.daemon import Daemon
+from slowwave.services.usage import DOWNLOAD
 from slowwave.settings import load_settings
 
 
@@ -70,6 +73,30 @@ def test_one_failed_download_is_not_tried_again_on_every_search(agent, hub, tmp_
 
     assert any(english.REVISION in path for path in requests_of_a_search())
     assert requests_of_a_search() == []
+
+
+def test_a_search_does_not_wait_for_the_multilingual_model(agent, model, tmp_path, monkeypatch):
+    models, english_files = tmp_path / "models", f"models--{embedding.DEFAULT_MODEL.replace('/', '--')}"
+    models.mkdir()
+    (models / english_files).symlink_to(load_settings().model_folder / english_files)
+    monkeypatch.setenv("SLOWWAVE_MODEL_FOLDER", str(models))
+    milk, billing = agent.create("冰箱里的牛奶周三过期。", "Invoices go out on Fridays.")
+    download = Daemon(load_settings().home, DOWNLOAD)
+
+    with socket.create_server(("127.0.0.1", 0)) as silent_hub:
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{silent_hub.getsockname()[1]}")
+        monkeypatch.setenv("HF_HUB_ETAG_TIMEOUT", "600")
+        silent_hub.settimeout(120)
+        try:
+            done, first = slowwave("search", "牛奶", "-w", agent.folder), download.process()
+            assert milk in done.stdout
+            assert "being downloaded in the background" in done.stderr
+            with silent_hub.accept()[0] as request:
+                assert b"paraphrase-multilingual" in request.recv(1000)
+                assert billing in slowwave("search", "billing day", "-w", agent.folder).stdout
+                assert download.process() == first is not None
+        finally:
+            download.stop()
 
 
 def test_the_pause_ends_with_time_and_with_a_dream(agent, tmp_path, monkeypatch):

@@ -8,6 +8,7 @@ from slowwave import Workspace, reasons
 from slowwave.errors import InputError, NotFoundError
 from slowwave.model.state import Reason
 from slowwave.model.statement import Refused
+from slowwave.notes import embedding
 from slowwave.owner.insight import explain
 from slowwave.pipeline.rank.score import WEIGHTS
 from slowwave.pipeline.report import phrases
@@ -197,13 +198,28 @@ def test_foresees_what_edits_will_do_and_changes_nothing(agent):
     assert agent.memories() == before
 
 
-def test_a_large_workspace_is_answered_from_the_store_with_a_warning(agent, monkeypatch):
-    monkeypatch.setattr(explain, "MOST_TO_COPY", 1)
+@pytest.mark.parametrize("limit", ["MOST_TO_COPY", "MOST_NOTES_TO_READ", "MOST_TO_EMBED"])
+def test_a_large_workspace_or_backlog_is_answered_from_the_store_with_a_warning(agent, monkeypatch, limit):
+    monkeypatch.setattr(explain, limit, 0)
     agent.create(KILN, LABELS)
     agent.note("2026-03-01.md", bullets(SUPPLIER))
 
     assert codes(agent.workspace.explain(KILN)) == {"store_behind"}
     assert not agent.workspace.explain(SUPPLIER).stored
+
+
+def test_explaining_embeds_no_conversation(agent, monkeypatch):
+    def embed(texts, *model, real=embedding.embed):
+        embedded.extend(texts)
+        return real(texts, *model)
+
+    embedded = []
+    monkeypatch.setattr(embedding, "embed", embed)
+    agent.note("2026-03-01.md", bullets(KILN))
+    agent.workspace.messages("chat", [{"role": "assistant", "content": "The glaze order went out this morning."}])
+
+    assert agent.workspace.explain(KILN).chosen
+    assert embedded == [KILN]
 
 
 def test_a_memory_beyond_the_shortlist_has_the_score_that_rank_gives(agent, monkeypatch):
