@@ -6,6 +6,7 @@ from itertools import groupby
 
 from slowwave.agent.search.query import MAX_QUERY_LENGTH
 from slowwave.errors import InputError
+from slowwave.notes.judge.speech import is_small_talk
 from slowwave.notes.language.traces import Traces
 from slowwave.pipeline.memory_file import layout
 from slowwave.pipeline.memory_file.block import STAMP, look
@@ -17,14 +18,18 @@ from slowwave.pipeline.rank.eligibility import may_be_shown_unasked
 from slowwave.policy import Promotion
 from slowwave.results import Context, Memory, ScoredMemory
 from slowwave.store import catalogue, entries, turns
-from slowwave.text import body_hash, one_line, size, tokens_in
+from slowwave.text import body_hash, one_line, size, terms, tokens_in
 
 ADDED_TOKENS = 300
 """What a query may add to the block, unless the caller gives a budget."""
 MAX_TOKENS = 100_000
 
 _HEADING = "## Recalled for this message (a dated line may be out of date)"
-_BEARS_FROM = 0.3
+_BEARS_FROM = 0.28
+_HELPS_FROM = 0.2
+"""Once one match bears on the query, those down to this score may fill a budget that is larger than the default."""
+_FEWEST_NEW_TERMS = 3
+"""A passage with fewer terms beyond the message's own only shows that the owner said much the same before."""
 _TOKENS_PER_MATCH = 12
 """A search returns one match for this many tokens of room, which leaves some to spare for those that are barred."""
 _FEWEST_MATCHES = 30
@@ -54,9 +59,7 @@ def context(
         raise InputError(f"max_tokens is {max_tokens}. Give a number from 1 to {MAX_TOKENS:,}.")
     text, standing = _block(file) if block else ("", [])
     room = ADDED_TOKENS if max_tokens is None else max(max_tokens - tokens_in(text) - 1, max_tokens // 2)
-    wanted = min(max(room // _TOKENS_PER_MATCH, _FEWEST_MATCHES), _MOST_MATCHES)
-    matches = search(words, wanted) if (words := _as_query(query or "")) else []
-    matches = [match for match in matches if match.score >= _BEARS_FROM]
+    matches = _bearing_on(_as_query(query or ""), search, room)
     added = _fitting(list(_outside_the_file(file, limits, matches)), room, _addition)
     if max_tokens is not None and tokens_in(_joined(text, _addition(added))) > max_tokens:
         standing = _shortened(standing, matches, max_tokens - tokens_in(_addition(added)) - 1)
@@ -68,6 +71,15 @@ def _as_query(message: str) -> str:
     """Return a message as a query. A long one keeps its two ends, where people say what they want."""
     words, half = one_line(message), MAX_QUERY_LENGTH // 2 - 1
     return words if len(words) <= MAX_QUERY_LENGTH else f"{words[:half]} {words[-half:]}"
+
+
+def _bearing_on(query: str, search: Search, room: int) -> list[ScoredMemory]:
+    if is_small_talk(query):
+        return []
+    said, wanted = terms(query), min(max(room // _TOKENS_PER_MATCH, _FEWEST_MATCHES), _MOST_MATCHES)
+    matches = [it for it in search(query, wanted) if not it.speaker or len(terms(it.text) - said) >= _FEWEST_NEW_TERMS]
+    bearing = [match for match in matches if match.score >= _BEARS_FROM]
+    return [match for match in matches if match.score >= _HELPS_FROM] if bearing and room > ADDED_TOKENS else bearing
 
 
 def _block(file: MemoryFile) -> tuple[str, list[_Line]]:

@@ -17,6 +17,7 @@ from slowwave.text import normalise, terms
 
 _DEFAULT_SECTION = "General"
 _LINES_OFFERED = 3
+_COPIED_OPENING = re.compile(r"^(?:- |\[(?:owner|assistant|other)\] )+")
 _LOCKED = "it touches an entry that the owner has pinned, kept or reworded"
 _NO_NEWS = "it changes an entry that the owner brought back, and no new line bears that out"
 
@@ -96,7 +97,7 @@ class Drafting:
         replaced = [self._entry(name) for name in dict.fromkeys(write.replaces)]
         draft = Draft(
             section=self._section(write.section, replaced),
-            text=_tidied(write.text.strip().removeprefix("- ")),
+            text=_tidied(_COPIED_OPENING.sub("", write.text.strip())),
             lines=lines,
             replaces=[entry.id for entry in replaced],
             contests=sorted(self.desk.owners_words(replaced)),

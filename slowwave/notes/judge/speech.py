@@ -24,6 +24,11 @@ _FILLER = regex.compile(
     r"|(?:just )?(?:remember|note)(?: that)?)[\s,:!-]+)*",
     regex.IGNORECASE,
 )
+_SMALL_TALK = regex.compile(
+    r"(?:\W*(?:hi|hey|hello|there|good (?:morning|afternoon|evening|night)|how are you|bye|thanks?(?: you| a lot)?"
+    r"|ok(?:ay)?|yes|yep|no|sure|please|great|good|nice|cool|perfect|go (?:on|ahead)|continue)\b)*+\W*",
+    regex.IGNORECASE,
+)
 _REQUEST = regex.compile(
     r"(?:(?:can|could|would|will) you|i (?:need|want|think)|i['’]d like|let['’]s|thanks?|what|how|why|when|where|who"
     r"|write|draft|make|create|add|fix|find|search|look|send|book|buy|order|show|tell|give|check|run|help|explain"
@@ -45,6 +50,11 @@ class Worth(StrEnum):
 def without_filler(sentence: str) -> str:
     """Return a sentence without an opening such as "Oh, by the way", so that a repetition is recognised."""
     return _FILLER.sub("", sentence, count=1)
+
+
+def is_small_talk(message: str) -> bool:
+    """Return whether a message only greets, thanks or agrees, and so is about nothing."""
+    return bool(_SMALL_TALK.fullmatch(message))
 
 
 def worth_of(sentence: str, judge: Judge) -> Worth | None:
