@@ -1,7 +1,10 @@
 """The context for one message: what it adds to the block, and what it never adds."""
 
+from types import SimpleNamespace
+
 import pytest
 
+from slowwave.agent.context import ADDED_TOKENS, _bearing_on
 from slowwave.errors import InputError
 from slowwave.text import tokens_in
 
@@ -37,6 +40,23 @@ def test_the_block_comes_first_and_then_what_bears_on_the_query_with_its_day(stu
 @pytest.mark.parametrize("message", ["hi", "thanks!", " ", "Write a sonnet about Neptune", "How do I pack mugs?"])
 def test_nothing_is_added_if_nothing_outside_the_file_bears(studio, message):
     assert added(studio, message) == ""
+
+
+def test_small_talk_and_the_owners_earlier_asking_bring_nothing(studio):
+    said = ["Good morning, how are you?", "Where is the kiln key?", "The kiln key hangs behind the office door."]
+    studio.workspace.messages("chat", [{"role": "user", "content": text} for text in said])
+    assert added(studio, "Good morning!") == ""
+    assert [line.partition(") ")[2] for line in added(studio, said[1]).splitlines()[1:]] == [said[2]]
+
+
+def test_weaker_matches_fill_only_a_large_budget_and_only_beside_a_good_one():
+    def shown(room, *scores):
+        matches = [SimpleNamespace(score=score, speaker=None) for score in scores]
+        return [match.score for match in _bearing_on(VAN, lambda *_: matches, room)]
+
+    assert shown(ADDED_TOKENS, 0.6, 0.25, 0.1) == [0.6]
+    assert shown(1500, 0.6, 0.25, 0.1) == [0.6, 0.25]
+    assert shown(1500, 0.25, 0.1) == []
 
 
 def test_being_shown_is_no_recall(studio):

@@ -113,3 +113,10 @@ def test_an_entry_from_a_notes_transcript_follows_the_note(agent, editor):
     note.write_text("user: Thanks.\nassistant: Welcome.\n")
     agent.run()
     assert agent.entries() == []
+
+
+def test_a_speakers_label_that_the_editor_copies_stays_out_of_the_entry(agent, editor):
+    agent.workspace.messages("c1", [user(PEANUTS)])
+    editor.says(ALLERGY | {"text": f"- [owner] {ALLERGY['text']}"})
+    agent.run()
+    assert agent.entries() == [ALLERGY["text"]]
