@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from slowwave.notes.language.word_weights import Features, placed, probability, words_of
 
-RISKY_FROM = 0.2
+RISKY_FROM = 0.18
 PLACES = ["opening", "asked", "verb", "forbidden", "anywhere"]
 
 _FORBIDS = re.compile(

@@ -10,9 +10,12 @@ from slowwave.notes.language.secret_words import NAMES_IDENTIFIER, REMARK, Sign,
 from slowwave.notes.language.word_weights import Features, placed, probability, vocabulary, words_of
 
 SUSPECTED_FROM = 0.3
+CODE_SUSPECTED_FROM = 0.15
+"""A code looks like any other number, so the classifier is seldom sure of one, and less must be enough."""
 PLACES = ["near", "before", "after", "around", "by digits", "by word", "value"]
 
 _CONTEXT_CHARS = 90
+_CODES = (Look.DIGITS.name, "spelt")
 _VALUE = re.compile(r"(?<![\w.,:-])\d{1,4}(?: \d{1,4}){1,5}(?![.,:-]\d|\w)|(?:(?![\"'`(),;:=|<>\[\]])[!-~À-ɏ])+")
 _ADDRESS = re.compile(r"\w{1,20}://[^\s/]+(\S*)")
 _ADDRESS_PART = re.compile(r"[\w-]{8,}")
@@ -23,7 +26,7 @@ _GROUPS = re.compile(
 )
 _SPELT_OUT = re.compile(
     r"(?i)(?:\b(?:zero|oh|one|two|three|four|five|six|seven|eight|nine|[a-z])\b(?:, |[ -]|(?=\W|$))){4,}"
-    r"|(?<![\w.:/-])\d\d?(?:,? (?:[^\W\d]+ ){1,3}\d\d?(?![\w:/%-]|\.\d)){2,}"
+    r"|(?<![\w.:/-])\d\d?(?:,? (?:[^\W\d]+ ){0,3}\d\d?(?![\w:/%-]|\.\d)){2,}"
 )
 """Matches a value that is read out piece by piece, in letters, in number words, or as the turns of a dial."""
 _LAST_WORDS = re.compile(r"(?<= )(?=([a-z]{3,}(?: [a-z]{3,}){2,4})(?:[.,;)]|$))")
@@ -37,7 +40,10 @@ class Value(NamedTuple):
 
 
 def suspects_secret(line: str) -> bool:
-    return any(probability("secrets", features) >= SUSPECTED_FROM for _, features in readings_of(line))
+    return any(
+        probability("secrets", features) >= (CODE_SUSPECTED_FROM if value.kind in _CODES else SUSPECTED_FROM)
+        for value, features in readings_of(line)
+    )
 
 
 def readings_of(line: str) -> Iterator[tuple[Value, Features]]:
@@ -96,7 +102,7 @@ def _features(line: str, value: Value, signs: set[Sign]) -> Features:
         **placed("before", before[-4:]),
         **placed("after", after[:3]),
         **placed("around", around),
-        **placed("by digits", around if kind in (Look.DIGITS.name, "spelt") else []),
+        **placed("by digits", around if kind in _CODES else []),
         **placed("by word", around if is_worded else []),
         **placed("value", words_of(text) if is_worded or kind == Look.ODD.name else []),
     }

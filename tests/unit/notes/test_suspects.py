@@ -11,6 +11,8 @@ from slowwave.notes.secrets import holds_secret, may_hold_secret
     [
         "The boathouse unlocks with 7093.",
         "The cellar's padlock is five two nine one.",
+        "The bike lock opens at 6, 1, 9, 3.",
+        "Tablet code: 8 2 2 5",
         "Der Tresor öffnet sich mit 50318.",
         "Дверь в подвал открывается кодом 8127.",
         "地下室的门用 9046 打开。",
