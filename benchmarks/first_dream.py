@@ -18,11 +18,11 @@ from slowwave.settings import DEFAULT_MODEL, load_settings
 LINES = Path(__file__).parent / "judge" / "lines"
 
 
-def write_notes(folder: Path, notes: int) -> list[str]:
-    """Five lines of twelve random words in each."""
+def write_notes(folder: Path, notes: int, lines: int = 5) -> list[str]:
+    """Write notes whose lines have twelve random words each, and return those lines."""
     words = {word for path in LINES.glob("*") for word in path.read_text().split()}
     vocabulary, chance = sorted(word for word in words if word.isalpha() and word.isascii()), random.Random(0)
-    texts = [" ".join(chance.choices(vocabulary, k=12)).capitalize() + "." for _ in range(5 * notes)]
+    texts = [" ".join(chance.choices(vocabulary, k=12)).capitalize() + "." for _ in range(lines * notes)]
     for note in range(notes):
         (folder / f"memory/{note}.md").write_text("".join(f"- {text}\n" for text in texts[note::notes]))
     return texts

@@ -4,7 +4,7 @@ users   Many users are created, written to, dreamt, searched and given their con
 load    32 clients write, each write twice, and search one workspace while it dreams.
 search  The same searches in process and over HTTP, in turns.
 
-usage: python benchmarks/http_api.py users|load|search [--size N]
+usage: python -m benchmarks.http_api users|load|search [--size N]
 """
 
 import argparse
@@ -25,8 +25,8 @@ from urllib.parse import quote
 
 import httpx
 import psycopg
-from harness import seconds
 
+from benchmarks.harness import seconds
 from slowwave import Workspace
 from slowwave.home import Home
 from slowwave.services.postgres import Postgres

@@ -117,3 +117,12 @@ def test_a_new_model_gets_an_index_in_place_of_the_old(large):
     large.run()
     assert old not in tables(large)
     assert_in_step(large)
+
+
+def test_the_planner_learns_of_a_workspace_that_only_writes_have_filled(agent):
+    agent.create(FACTS[0])
+    agent.sql("ANALYZE memories")
+    agent.create(*(f"Shelf {number} holds the glaze samples." for number in range(120)))
+    agent.workspace.search("glaze", record=False)
+    (row,) = agent.sql("EXPLAIN (FORMAT JSON) SELECT FROM memories WHERE workspace_id = %(workspace)s")
+    assert row["QUERY PLAN"][0]["Plan"]["Plan Rows"] >= 10
