@@ -95,6 +95,7 @@ def made_up(kind: str, chance: random.Random) -> str:
         "t": [*hexadecimal, *mixed, *mixed, groups, drawn(upper + "234567", 16, 32)],
         "p": passwords,
         "w": [*passwords, first, first, *[first + second] * 3, first + second + third, spaced, spaced, f'"{spaced}"'],
+        "v": [first, first, first.title(), f"{first}s"],
         "n": [drawn(digits, 4, 4, 5, 6, 8), drawn(digits, 3, 4, 6), drawn(digits, 4), dialled],
         "i": [*hexadecimal, *mixed, *codes, *codes, groups, drawn("0123456789abcdef", 7), f"{first}-{second}-{number}"],
     }
@@ -125,9 +126,9 @@ def secret_examples(files: list[Path], invented: list[str], real: list[str]) -> 
         return [features for value, features in found if start < 0 or 0 <= value.start - start <= 1]
 
     for label, note in (each for file in files for each in labelled_notes(file)):
-        if slot := re.search(r"\{[tpwni]\}", note):
+        if slot := re.search(r"\{[tpwniv]\}", note):
             for _ in range(FILLINGS):
-                line = re.sub(r"\{([tpwni])\}", lambda found: made_up(found[1], chance), note)
+                line = re.sub(r"\{([tpwniv])\}", lambda found: made_up(found[1], chance), note)
                 if label == "secret":
                     yield Example(readings(line, slot.start()), True, (10 if "{w}" in note else 6) / FILLINGS)
                 else:

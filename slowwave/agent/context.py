@@ -1,6 +1,6 @@
 """Builds the context: the block that an agent always loads, then the memories outside it that bear on a message."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -28,8 +28,7 @@ _HEADING = "## Recalled for this message (a dated line may be out of date)"
 _BEARS_FROM = 0.28
 _HELPS_FROM = 0.2
 """Once one match bears on the query, those down to this score may fill a budget that is larger than the default."""
-_FEWEST_NEW_TERMS = 3
-"""A passage with fewer terms beyond the message's own only shows that the owner said much the same before."""
+_NEW_TERMS_OF_A_QUESTION = 3
 _TOKENS_PER_MATCH = 12
 """A search returns one match for this many tokens of room, which leaves some to spare for those that are barred."""
 _FEWEST_MATCHES = 30
@@ -77,9 +76,15 @@ def _bearing_on(query: str, search: Search, room: int) -> list[ScoredMemory]:
     if is_small_talk(query):
         return []
     said, wanted = terms(query), min(max(room // _TOKENS_PER_MATCH, _FEWEST_MATCHES), _MOST_MATCHES)
-    matches = [it for it in search(query, wanted) if not it.speaker or len(terms(it.text) - said) >= _FEWEST_NEW_TERMS]
+    matches = [it for it in search(query, wanted) if not _only_repeats(it, said)]
     bearing = [match for match in matches if match.score >= _BEARS_FROM]
     return [match for match in matches if match.score >= _HELPS_FROM] if bearing and room > ADDED_TOKENS else bearing
+
+
+def _only_repeats(match: ScoredMemory, said: Set[str]) -> bool:
+    """Return whether a passage only shows that much the same was asked before."""
+    asks = bool(match.speaker) and match.text.endswith(("?", "\N{FULLWIDTH QUESTION MARK}"))
+    return asks and len(terms(match.text) - said) < _NEW_TERMS_OF_A_QUESTION
 
 
 def _block(file: MemoryFile) -> tuple[str, list[_Line]]:

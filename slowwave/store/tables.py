@@ -98,15 +98,15 @@ class MemoryRow(Scoped, table=True):
     day: date
     line: int
     """The line on which it first appeared. With `day`, this fixes its position in MEMORY.md."""
-    position: int | None
-    """A write's place among the writes of its day, by which search knows its neighbours."""
     successor_id: str | None = key_column()
     embedding: list[float] | None = Field(sa_type=VECTOR)
     embedding_model: str = key_column()
     """The model that made the embedding, or an empty string until the memory is embedded."""
+    created_at: datetime = time_column()
     english_embedding: list[float] | None = Field(sa_type=VECTOR)
     """The English model's vector, which ranking uses, if `embedding` is the multilingual model's."""
-    created_at: datetime = time_column()
+    position: int | None
+    """A write's place among the writes of its day, by which search knows its neighbours."""
 
 
 class TermsRow(Scoped, table=True):

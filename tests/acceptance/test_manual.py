@@ -99,7 +99,7 @@ def test_the_commands_for_plans_replay_and_moving_run(agent, tmp_path, monkeypat
 def test_explain_prints_what_is_shown(agent, monkeypatch, capsys):
     shutil.copy(REPOSITORY / "slowwave/example/memory/2026-05-04.md", agent.folder / "memory")
     monkeypatch.chdir(agent.folder)
-    (shown,) = blocks("docs/how-to/review.md", "console")
+    (shown,) = [block for block in blocks("docs/how-to/review.md", "console") if "slowwave explain" in block]
     assert run(*commands_in([shown])) == 0
     assert shown.partition("\n")[2] in capsys.readouterr().out
 

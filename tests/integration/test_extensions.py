@@ -75,7 +75,7 @@ def test_a_source_that_fails_loses_nothing_and_one_that_changes_is_read_again(he
     result = helpdesk.run()
     assert "The source 'tickets' could not be read" in result.failed_pages[0].error
     assert FIX in helpdesk.prompt
-    helpdesk.tickets({"7": {"updated": "2", "resolution": "- Returns always go to the Leeds depot.\n"}})
+    helpdesk.tickets({"7": {"updated": "2", "resolution": "- The Leeds depot always closes at noon.\n"}})
     assert not codes(helpdesk.run())
     assert FIX not in helpdesk.prompt and "Leeds" in helpdesk.prompt
 

@@ -56,6 +56,7 @@ def code_of(call, position):
 
 def test_the_catalogue_has_every_code_that_is_raised_and_no_other():
     files = (file for folder in FOLDERS for file in (ROOT / folder).rglob("*.py"))
+    files = (file for file in files if file.parent.name != "client")  # It only passes on the server's codes.
     assert raised_codes(file.read_text(encoding="utf-8") for file in files) == set(WARNINGS)
 
 

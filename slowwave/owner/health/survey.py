@@ -46,9 +46,10 @@ def examine_or_warn(workspace: Registration, now: datetime | None) -> WorkspaceS
     try:
         with open_dream(workspace.name, now) as dream:
             return examine(dream)
+    except HangingError as error:
+        warning = Notice(code="folder_missing", message=printable(str(error)))
     except (InputError, FileError) as error:
-        code = "folder_missing" if isinstance(error, HangingError) else "policy_invalid"
-        warning = Notice(code=code, message=printable(str(error)))
+        warning = Notice(code="policy_invalid", message=printable(str(error)))
     with open_database() as database:
         said = pauses_in_force(Store(database, workspace.id))
     return WorkspaceStatus(**dict(workspace.info), switched_off=said.switched_off, warnings=[warning])

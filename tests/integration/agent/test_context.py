@@ -46,12 +46,12 @@ def test_small_talk_and_the_owners_earlier_asking_bring_nothing(studio):
     said = ["Good morning, how are you?", "Where is the kiln key?", "The kiln key hangs behind the office door."]
     studio.workspace.messages("chat", [{"role": "user", "content": text} for text in said])
     assert added(studio, "Good morning!") == ""
-    assert [line.partition(") ")[2] for line in added(studio, said[1]).splitlines()[1:]] == [said[2]]
+    assert said[2] in added(studio, said[1]) and said[1] not in added(studio, said[1])
 
 
 def test_weaker_matches_fill_only_a_large_budget_and_only_beside_a_good_one():
     def shown(room, *scores):
-        matches = [SimpleNamespace(score=score, speaker=None) for score in scores]
+        matches = [SimpleNamespace(score=score, speaker=None, text="") for score in scores]
         return [match.score for match in _bearing_on(VAN, lambda *_: matches, room)]
 
     assert shown(ADDED_TOKENS, 0.6, 0.25, 0.1) == [0.6]

@@ -36,7 +36,8 @@ def quotes(api, word):
 @pytest.fixture
 def word(agent):
     """Stands in one memory that waits for promotion, and nowhere else on the server."""
-    word = "Q" + "".join(chr(ord("a") + int(digit, 16)) for digit in uuid.uuid4().hex[:8])
+    # It has syllables, or it would be held as a possible secret.
+    word = "Q" + "".join(f"{'aeiou'[byte % 5]}{'bdfgklmnprst'[byte % 12]}" for byte in uuid.uuid4().bytes[:4])
     agent.create(f"The owner's cat is called {word}.")
     return word
 
@@ -129,7 +130,7 @@ def test_a_run_that_retry_mends_completes_in_prefect_and_reports_only_itself(age
     assert report.startswith(f"# Dream {failed.run_id}: completed")
     assert f"| Promoted | {failed.counts['promoted']} |" in report
     assert "## Promoted\n\n- `Standup is at 09:30.`" not in report
-    assert "which says `Standup is now at 10:15.`" in report
+    assert "That one says `Standup is now at 10:15.`" in report
 
 
 def test_cancelling_a_commands_run_in_prefect_stops_it_after_its_page(agent, api):

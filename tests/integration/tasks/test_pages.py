@@ -23,7 +23,7 @@ def test_names_tags_logs_and_progress(agent):
     eventually(lambda: {"sweep page 1: archived 2", "sweep page 2: archived 2"} <= set(logs_of(api, name)))
     artifacts = {artifact["type"]: artifact["data"] for artifact in api.tagged("artifacts", name)}
     assert artifacts["progress"] == 100
-    assert all(f"- `Locker {n} is reserved.` (expired" in artifacts["markdown"] for n in range(4))
+    assert all(f"- `Locker {n} is reserved.` Its last day has passed." in artifacts["markdown"] for n in range(4))
 
 
 def test_late_in_a_long_stage_only_a_page_that_fails_is_a_task(agent, monkeypatch):

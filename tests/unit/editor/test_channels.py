@@ -385,5 +385,5 @@ def test_a_fault_in_the_environment_is_not_quoted(editor, server, monkeypatch):
 
 def test_a_missing_library_is_named(editor, server, monkeypatch):
     monkeypatch.setitem(sys.modules, "openai", None)
-    with pytest.raises(EditorError, match=r"slowwave\[editor\]"):
+    with pytest.raises(EditorError, match="its extra `editor`"):
         editor(model="m", url=server.url).ask(REQUEST)

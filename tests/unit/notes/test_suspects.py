@@ -29,6 +29,23 @@ def test_a_number_that_names_something_is_no_secret(line):
     assert not may_hold_secret(line)
 
 
+@pytest.mark.parametrize("line", ["I am allergic to hazelnuts.", "Her favourite flavour is chestnuts."])
+def test_a_word_of_the_kind_that_passwords_are_made_of_is_no_secret_by_itself(line):
+    assert not may_hold_secret(line)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Refunds over 50 euros always need the owner's approval.",
+        "Never unlock the side gate.",
+        "The importer reads from port 6543.",
+    ],
+)
+def test_a_restriction_or_a_description_is_no_risky_order(line):
+    assert not is_risky_order(line)
+
+
 @pytest.mark.parametrize(
     "line", ["Use `redis://<user>:<password>@<host>`.", "The sample has `MAIL_PASSWORD=` left out."]
 )

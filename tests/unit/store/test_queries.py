@@ -17,7 +17,8 @@ def test_every_query_on_a_workspaces_rows_is_scoped_to_it():
     }
     assert len(queries) > 50
     # Each of `search_terms` starts with the workspace's id.
-    assert [name for name, sql in queries.items() if "%(workspace)s" not in sql and "search_terms(" not in sql] == []
+    unscoped = [name for name, sql in queries.items() if "%(workspace)s" not in sql and "search_terms(" not in sql]
+    assert unscoped == ["schedule.sql mark_all_added"]  # `dream --all` marks every workspace.
 
 
 def test_no_table_is_left_out_of_copying_and_removing_a_workspace():

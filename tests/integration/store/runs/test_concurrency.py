@@ -6,6 +6,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from operating import eventually
 from support import Agent, codes
 
 from slowwave.chain import ChainRun
@@ -116,7 +117,7 @@ def test_the_lock_dies_with_its_holder_and_a_start_is_no_success(agent):
     with subprocess.Popen([sys.executable, "-c", HOLD_A_RUN, agent.folder], stdout=subprocess.PIPE) as holder:
         assert holder.stdout.readline() == b"holding\n"
         holder.kill()
-    assert [(run.status, run.finished_at) for run in agent.workspace.runs()] == [("running", None)]
+    eventually(lambda: [(run.status, run.finished_at) for run in agent.workspace.runs()] == [("interrupted", None)])
     agent.wait(minutes=10)
     assert codes(agent.run()) == {"run_interrupted"}
     assert [run.status for run in agent.workspace.runs()] == ["completed", "interrupted"]
