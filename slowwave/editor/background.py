@@ -18,7 +18,6 @@ from slowwave.store.entries import Entry
 from slowwave.text import terms
 
 _MOST_KNOWN_CHARS = 16_000
-_MOST_CHARS_OUTSIDE_FILE = 8_000
 _MOST_REJECTED_CHARS = 2_000
 
 
@@ -32,8 +31,8 @@ def _may_be_sent(desk: Desk, texts: Sequence[str]) -> list[str]:
     ]
 
 
-def entries_to_show(desk: Desk, lines: Sequence[Line], doubted: Sequence[Entry]) -> list[Entry]:
-    """Return the entries in the file, the doubted ones, and as many others as fit, the most relevant first."""
+def entries_to_show(desk: Desk, lines: Sequence[Line], doubted: Sequence[Entry], room: int) -> list[Entry]:
+    """Return the entries in the file, the doubted ones, and the most relevant others up to `room` characters."""
     present = list(desk.present.values())
     sendable = set(_may_be_sent(desk, [entry.text for entry in present])) - _from_excluded_notes(desk)
     wanted = {entry.id for entry in present if (entry.promoted and not entry.doubt) or entry in doubted}
@@ -45,7 +44,6 @@ def entries_to_show(desk: Desk, lines: Sequence[Line], doubted: Sequence[Entry])
         shared = sum(1 / holders[term] for term in sorted(others[id] & in_notes)) / math.sqrt(len(others[id]) + 1)
         return shared, desk.present[id].importance, desk.present[id].day
 
-    room = _MOST_CHARS_OUTSIDE_FILE
     for id in sorted(others, key=bearing, reverse=True):
         if not desk.present[id].doubt and (room := room - len(desk.present[id].text)) >= 0:
             wanted.add(id)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from datetime import date
 
+from slowwave.editor import tightening
 from slowwave.editor.answer import Answer, Rate, Retire, Write
 from slowwave.editor.checks import Checks, is_rule, lose, may_give_orders, reason_to_hold, refuse
 from slowwave.editor.desk import Desk
@@ -66,6 +67,8 @@ class Drafting:
             except _Refused as refusal:
                 self.refused.append(RefusedEdit(line=number, reason=str(refusal)))
                 lose(self.desk, str(refusal))
+        if self.ticket.tightens:
+            tightening.lower_left_out(self.desk, self.ticket, answer)
         self._recheck_doubted()
         return self.refused
 

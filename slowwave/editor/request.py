@@ -26,6 +26,9 @@ OUTSIDE = "[outside] "
 REVIEW_AFTER = timedelta(days=90)
 
 _MOST_DOUBTED = 50
+_OUTSIDE_FILE_TO_WRITE = 4_000
+_OUTSIDE_FILE_TO_TIGHTEN = 8_000
+"""The characters of stored entries that a request shows beside those in the file."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +71,7 @@ def _instructions(name: str) -> str:
 def _write_request(desk: Desk, document: Document, page: LinesToSend, doubted: list[Entry], numbers: Numbers) -> Asked:
     lines = page.shown
     standing = entries.citations(desk.store, [entry.id for entry in doubted])
-    shown = entries_to_show(desk, lines, doubted)
+    shown = entries_to_show(desk, lines, doubted, _OUTSIDE_FILE_TO_WRITE)
     quiet = _quiet_sections(shown, lines, desk)
     ticket = Ticket(
         task="write",
@@ -89,12 +92,15 @@ def _write_request(desk: Desk, document: Document, page: LinesToSend, doubted: l
 
 
 def _tighten_request(desk: Desk, room: ShownRoom, numbers: Numbers) -> Asked | None:
-    """Ask to fit the entries into the file, if that is due. It shows none with a last day, which a merge loses."""
+    """Ask to compose the file, if that is due. It shows no entry with a last day, which a merge would lose."""
     if not tightening.is_due(desk, room):
         return None
-    ticket = Ticket(task="write", tightens=True)
-    lasting = [entry for entry in entries_to_show(desk, [], []) if not (entry.expires or desk.is_brought_back(entry))]
-    shown = _named_entries(desk, lasting, [], ticket, numbers)
+    ticket = Ticket(task="write", tightens=True, room=room.chars)
+    candidates = entries_to_show(desk, [], [], _OUTSIDE_FILE_TO_TIGHTEN)
+    lasting = [entry for entry in candidates if not (entry.expires or desk.is_brought_back(entry))]
+    # A model that sees the earlier choice mostly repeats it.
+    unranked = {"importance": None, "in_file": None}
+    shown = [entry.model_copy(update=unranked) for entry in _named_entries(desk, lasting, [], ticket, numbers)]
     request = EditRequest(
         task="write", instructions=_instructions("tighten"), known="", room=room, entries=shown, notes=[]
     )

@@ -62,7 +62,9 @@ class Ticket(BaseModel):
     doubted: list[str] = []
     reviewed: list[str] = []
     tightens: bool = False
-    """The request has no notes, and asks to fit the entries into the file."""
+    """The request has no notes, and asks to compose the file from the entries."""
+    room: int = 0
+    """The characters that such a file may have."""
 
     @property
     def is_retry(self) -> bool:

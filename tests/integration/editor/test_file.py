@@ -144,14 +144,33 @@ def tightenings(editor):
 
 
 def test_a_full_file_is_tightened_as_a_whole_and_keeps_its_sources(studio, editor):
-    studio.policy("[promotion]\nbudget_chars = 360")
-    joined = write("Glazed pots: shelves aaa, aab, aac", section="Shelves", replaces=["aaa", "aab", "aac"])
-    editor.says(*grow(studio, editor, 10, WORDS[:3]), joined)
+    studio.policy("[promotion]\nbudget_chars = 330")
+    joined = write(f"Glazed pots: shelves {', '.join(WORDS[:5])}", section="Shelves", replaces=WORDS[:5])
+    editor.says(*grow(studio, editor, 10, WORDS[:5]), joined)
     studio.run()
     assert editor.tasks == ["write", "check", "write", "check"]
-    assert len(tightenings(editor)[0]["entries"]) == 7
+    assert len(tightenings(editor)[0]["entries"]) == 9
     assert len(studio.entries()) == 5 and joined["text"] in studio.entries()
-    assert [source.start_line for source in studio.memory(joined["text"]).sources] == [1, 2, 3]
+    assert [source.start_line for source in studio.memory(joined["text"]).sources] == [1, 2, 3, 4, 5]
+
+
+def test_what_a_composed_file_leaves_out_gives_way_but_stays_stored(studio, editor):
+    studio.policy("[promotion]\nbudget_chars = 440")
+    first, second, *others = grow(studio, editor, 10, WORDS[:6])
+    kept = [{"action": "rate", "entry": word, "importance": 5} for word in WORDS[2:6]]
+    editor.says(first | {"importance": 8}, second | {"importance": 9}, *others, *kept)
+    studio.run()
+    assert not any("importance" in entry or "in_file" in entry for entry in tightenings(editor)[0]["entries"])
+    assert first["text"] not in studio.entries() and {second["text"], others[0]["text"]} <= set(studio.entries())
+    assert first["text"] in studio.workspace.context("Which shelf holds the glazed pots for aaa?").text
+
+
+def test_an_answer_that_is_no_whole_file_lowers_nothing(studio, editor):
+    studio.policy("[promotion]\nbudget_chars = 440")
+    first, *others = grow(studio, editor, 10, WORDS[:6])
+    editor.says(first | {"importance": 8}, *others, {"action": "rate", "entry": WORDS[5], "importance": 5})
+    studio.run()
+    assert tightenings(editor) and first["text"] in studio.entries()
 
 
 def test_tightening_waits_for_new_notes_and_for_growth(studio, editor):
@@ -163,7 +182,7 @@ def test_tightening_waits_for_new_notes_and_for_growth(studio, editor):
     editor.requests.clear()
     studio.run()
     assert not editor.requests
-    for day, words, asked in ((12, WORDS[20:21], 1), (13, WORDS[21:22], 0), (14, WORDS[22:24], 1)):
+    for day, words, asked in ((12, WORDS[20:21], 1), (13, WORDS[21:23], 0), (14, WORDS[23:26], 1)):
         editor.says(*grow(studio, editor, day, words))
         studio.run()
         assert len(tightenings(editor)) == asked
