@@ -18,6 +18,8 @@ _CONTEXT_CHARS = 90
 _CODES = (Look.DIGITS.name, "spelt")
 _VALUE = re.compile(r"(?<![\w.,:-])\d{1,4}(?: \d{1,4}){1,5}(?![.,:-]\d|\w)|(?:(?![\"'`(),;:=|<>\[\]])[!-~À-ɏ])+")
 _ADDRESS = re.compile(r"\w{1,20}://[^\s/]+(\S*)")
+_AMOUNT = re.compile(r"(?<![\w,.-])[1-9]\d{0,2}(?:,\d{3})+(?![\w-]|,\d)")
+"""Matches a number with commas between its thousands, whose groups are no codes."""
 _ADDRESS_PART = re.compile(r"[\w-]{8,}")
 _ENDS_CLAUSE = re.compile(r"[\"'`*]*(?:[.,;)]|\s*$)")
 _QUOTED_WORDS = re.compile(r"(?<=[\"“`'])[A-Za-z]+(?:,? [A-Za-z]+){1,7}(?=[\"”`'])")
@@ -60,7 +62,8 @@ def _values_in(line: str) -> Iterator[Value]:
         for part in _ADDRESS_PART.finditer(line, *address.span(1)):
             if look_of(part[0]) in (Look.RANDOM, Look.HEX, Look.MADE_UP) or _is_jumbled(part[0]):
                 yield Value(*part.span(), "link")
-    line = _ADDRESS.sub(lambda found: " " * len(found[0]), line)
+    for harmless in (_ADDRESS, _AMOUNT):
+        line = harmless.sub(lambda found: " " * len(found[0]), line)
     yield from (Value(*found.span(), "phrase") for found in _QUOTED_WORDS.finditer(line))
     yield from (Value(*found.span(), Look.RANDOM.name) for found in _GROUPS.finditer(line))
     yield from (Value(*found.span(), "spelt") for found in _SPELT_OUT.finditer(line))

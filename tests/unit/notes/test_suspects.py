@@ -23,7 +23,13 @@ def test_a_value_that_opens_something_may_be_a_secret_in_any_language(line):
 
 
 @pytest.mark.parametrize(
-    "line", ["Locker 7 always holds the towels for store room 310.", "Die Rechnung 50318 ist bezahlt."]
+    "line",
+    [
+        "Locker 7 always holds the towels for store room 310.",
+        "Die Rechnung 50318 ist bezahlt.",
+        "3,000",
+        "The safe is insured for 12,500.",
+    ],
 )
 def test_a_number_that_names_something_is_no_secret(line):
     assert not may_hold_secret(line)
