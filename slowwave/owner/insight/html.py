@@ -20,9 +20,14 @@ def templates(*more_folders: Path) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters |= {"number": "{:,}".format, "prose": _prose}
+    pages.filters |= {"number": _number, "prose": _prose}
     pages.globals |= {"phrases": phrases, "reasons": reasons, "counted": counted}
     return pages
+
+
+def _number(amount: int) -> Markup:
+    """Render a figure as markup, so that the report does not screen it as it would a door code in a user's text."""
+    return Markup("{:,}").format(amount)
 
 
 def _prose(message: str) -> Markup:
