@@ -62,7 +62,7 @@ def owner_of(path: str, titles: Sequence[Title]) -> str:
 
 def names_in(title: Title) -> list[str]:
     """Return the possible subjects in a title: the whole and its parts, without times, brackets and decoration."""
-    whole = title.text.rstrip(".。!")
+    whole = _without_cut_part(title.text).rstrip(".。!")
     bare = _ASIDE.sub(" ", whole)
     pieces = _BREAK.split(bare)
     whole_too = [] if any(REPORTS_WORK.match(unadorned(piece)) for piece in pieces) else [bare]
@@ -135,6 +135,14 @@ def _governing_titles(block: Block) -> Iterator[str]:
 
 def _start(block: Block) -> str:
     return block.text[:_LONGEST_TITLE_CHARS]
+
+
+def _without_cut_part(title: str) -> str:
+    """Drop the last part of a title that was cut to length, since that part may end in the middle of a word."""
+    if len(title) < _LONGEST_TITLE_CHARS:
+        return title
+    ends = [found.start() for pattern in (_BREAK, _ASIDE) for found in pattern.finditer(title)]
+    return title[: max(ends, default=0)]
 
 
 def _is_name(block: Block) -> bool:

@@ -5,6 +5,7 @@ from functools import lru_cache
 import regex
 
 from slowwave.notes.language.claim import CALENDAR, read_claim
+from slowwave.notes.language.names import opens_with_name
 from slowwave.notes.language.orders import is_order
 from slowwave.notes.language.topics import is_about_person, is_standing_rule
 from slowwave.text import fold
@@ -24,7 +25,8 @@ def describes_state(text: str) -> bool:
 
 def lasts(text: str) -> bool:
     """Return whether a text is a rule or is about a person, and so holds however long it goes unused."""
-    return (is_order(text) or is_standing_rule(text) or is_about_person(text)) and not describes_state(text)
+    signs = is_order, is_standing_rule, is_about_person, opens_with_name
+    return any(sign(text) for sign in signs) and not describes_state(text)
 
 
 @lru_cache(maxsize=4096)

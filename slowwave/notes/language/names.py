@@ -8,6 +8,7 @@ from slowwave.notes.language.word_weights import Features, probability, vocabula
 PLACES = ["word"]
 
 _CAPITALISED = regex.compile(r"[A-Z]\p{Ll}{2,}(?: [A-Z]\p{Ll}+)?")
+_SUBJECT = regex.compile(r"(\p{L}+)(?:['’]s)? \p{Ll}")
 _COMMON_ENDING = regex.compile(
     r"(?:ing|[ts]ions?|ments?|ure|ity|[ae]nce|ness|ship|ology|ive|ical|able|ed|[^aeiou]s|ies|ups?|flow|work|list"
     r"|shop|room|house|board)$"
@@ -18,6 +19,12 @@ def may_be_name(title: str) -> bool:
     """Return whether a title is one or two capitalised words that could name a person or a client."""
     words = title.lower().split()
     return bool(_CAPITALISED.fullmatch(title)) and all(map(_is_name, words))
+
+
+def opens_with_name(text: str) -> bool:
+    """Return whether a sentence starts with a known name. An unknown word in that place is more often a product."""
+    subject = _SUBJECT.match(text)
+    return subject is not None and subject[1].lower() in vocabulary() and may_be_name(subject[1])
 
 
 def features_of(word: str) -> Features:

@@ -1,6 +1,7 @@
 import pytest
 
 from slowwave.model.statement import Role, Title
+from slowwave.notes.reader import read_note
 from slowwave.notes.titles import names_in, owner_of
 
 
@@ -20,3 +21,11 @@ def test_a_common_word_is_nobodys_name(word):
 )
 def test_a_heading_that_only_reports_work_is_no_subject(heading, subjects):
     assert names_in(Title(Role.HEADING, heading, 1, 2)) == subjects
+
+
+def test_a_long_parent_item_gives_no_subject_that_is_cut_off():
+    parent = f'Kiln timer (`~/{"workshop/" * 8}timer.md`) — started by: "fire up", "begin the firing"'
+    child = read_note(f"- {parent}\n  - Logs go to the blue folder.\n").statements[-1]
+    subjects = [name for title in child.titles for name in names_in(title)]
+    assert "Kiln timer" in subjects
+    assert not [name for name in subjects if "fire" in name]
