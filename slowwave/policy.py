@@ -328,7 +328,8 @@ def parse_policy(content: bytes, path: Path) -> Policy:
     except tomllib.TOMLDecodeError as error:
         place = str(error).replace("end of document", f"line {len(text.splitlines())}")
         raise InputError(
-            f'{path} is not valid TOML: {place}. Write that line as key = "text", key = 123 or [section].'
+            f'{path} is not valid TOML: {place}. Write that line as key = "text", key = 123 or [section], '
+            "with straight quotes and ordinary spaces."
         ) from None
     except ValidationError as error:
         faults = [f"{path}, line {_line_of(key, text)}: {fault}." for key, fault in explain_faults(error, Policy)]

@@ -18,6 +18,7 @@ _NUMBER = regex.compile(r"\d+(?:[.,:]\d+)*")
 _CONTROL = regex.compile(
     r"(?V1)\x1b\[[0-9;]*m|\x1b\][^\x07\x1b\n]{0,200}\x07|[[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069]--[\n\t]]"
 )
+_TYPOGRAPHY = str.maketrans("‘’“”\u00a0\u202f", "''\"\"  ")
 _STEM_LENGTH = 5
 _BYTES_PER_TOKEN = 3
 
@@ -25,6 +26,11 @@ _BYTES_PER_TOKEN = 3
 def fold(text: str) -> str:
     """Fold letter case and character width, so that texts can be compared."""
     return unicodedata.normalize("NFKC", text).casefold()
+
+
+def as_typed(text: str) -> str:
+    """Undo the curly quotes and no-break spaces that word processors and phones put in place of what was typed."""
+    return text if text.isascii() else text.translate(_TYPOGRAPHY)
 
 
 def words(text: str) -> list[str]:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby, pairwise
 from pathlib import PurePosixPath
@@ -15,7 +16,7 @@ from slowwave.notes.language.markers import PHRASES, PRESENT_PASSIVE, ending, ki
 from slowwave.notes.language.punctuation import is_sentence
 from slowwave.notes.markup import LABEL
 from slowwave.notes.titles import DATE, file_title
-from slowwave.text import IDEOGRAPH, IDEOGRAPHS, fold, size
+from slowwave.text import IDEOGRAPH, IDEOGRAPHS, as_typed, fold, size
 
 GROUPS = ("wording", "form", "titles", "note")
 
@@ -63,9 +64,15 @@ _NUMBER_SHAPES = {
 
 def note_features(path: str, statements: Sequence[Statement]) -> list[dict[str, list[str]]]:
     """Return the features of each statement in a note, grouped under the names in `GROUPS`."""
+    statements = [without_typography(statement) for statement in statements]
     plainness = plain_share(statements)
     of_note = list(_of_note(path, statements, plainness))
     return [_seen(statement, of_note, plainness) for statement in statements]
+
+
+def without_typography(statement: Statement) -> Statement:
+    """Return a statement as it was typed, so that the program which saved the note does not sway the judge."""
+    return replace(statement, body=as_typed(statement.body), markdown=as_typed(statement.markdown))
 
 
 def plain_share(statements: Sequence[Statement]) -> float:
@@ -125,7 +132,7 @@ def _of_titles(titles: tuple[Title, ...]) -> Iterator[str]:
     yield f"titles:{' '.join(title.role for title in titles[:3])}"
     for rank, title in enumerate(titles[:4]):
         is_top = title.role is Role.HEADING and title.level == 1 and rank > 0
-        for name in _of_title(title.text):
+        for name in _of_title(as_typed(title.text)):
             yield f"top {name}" if is_top else f"above {name}"
             if rank == 0:
                 yield f"nearest {name}"
@@ -152,7 +159,7 @@ def features(text: str) -> frozenset[str]:
     """Return the names of the word, shape and word-order features that a text has."""
     written = text[:_CHARS_READ].replace("**", "").strip()
     # The words in a command or a URL say nothing about the sentence around it.
-    plain = _CODE_SPAN.sub("code", fold(written).replace("’", "'"))
+    plain = _CODE_SPAN.sub("code", fold(as_typed(written)))
     plain = PRESENT_PASSIVE.sub(r"\1 participle ", plain)
     tokens, grams = _tokens(plain)
     found = {f"word:{gram}" for gram in grams}

@@ -7,13 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from slowwave.model.statement import Statement, Title
-from slowwave.notes.judge.features import features, is_plain, pattern_of, size_class
+from slowwave.notes.judge.features import features, is_plain, pattern_of, size_class, without_typography
 from slowwave.notes.judge.weights import Vector, buckets
 from slowwave.notes.language import grammar
 from slowwave.notes.language.punctuation import is_sentence
 from slowwave.notes.secrets import holds_secret
 from slowwave.notes.titles import file_title, names_in, owner_of
-from slowwave.text import size, terms
+from slowwave.text import as_typed, size, terms
 
 # The threshold is low because a needless subject costs a few words, while a missing one ruins the entry.
 NEEDED_ABOVE = 0.3
@@ -61,7 +61,7 @@ def choose_subject(statement: Statement, names: Sequence[str], odds: Vector) -> 
 
 def options(statement: Statement, file: Title) -> list[tuple[str, list[str]]]:
     """Return each possible subject that the statement does not already mention, with its features."""
-    own = terms(statement.text)
+    statement, own = without_typography(statement), terms(statement.text)
     titles = [(title, names) for title in (*statement.titles, file) if (names := names_in(title))]
     of_line = list(_of_line(statement)) if titles else []
     found: dict[str, list[str]] = {}
@@ -73,7 +73,7 @@ def options(statement: Statement, file: Title) -> list[tuple[str, list[str]]]:
                 role = f"{title.role}{min(title.level, 3) or ''}"
                 found[name] = [
                     *of_line,
-                    *_of_name(name),
+                    *_of_name(as_typed(name)),
                     f"role:{role}",
                     f"rank:{min(rank, 3)}",
                     f"role and rank:{role} {min(rank, 2)}",

@@ -3,7 +3,7 @@
 import regex
 
 from slowwave.notes.language.lexicon import any_of
-from slowwave.text import fold
+from slowwave.text import as_typed, fold
 
 # "Never..." gives an order, while "she has never..." tells a story.
 _OPENING = """
@@ -20,4 +20,4 @@ _ORDER = regex.compile(
 
 
 def is_order(text: str) -> bool:
-    return bool(_ORDER.search(fold(text).replace("’", "'")))
+    return bool(_ORDER.search(fold(as_typed(text))))

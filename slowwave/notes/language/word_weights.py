@@ -11,6 +11,8 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from slowwave.text import as_typed
+
 Features = dict[str, float]
 """How much of each feature a text has. A word's feature is named `PLACE:WORD`."""
 
@@ -31,7 +33,7 @@ class _Weights(NamedTuple):
 
 
 def words_of(text: str) -> list[str]:
-    found = _WORD.finditer(text.lower().replace("’", "'"))
+    found = _WORD.finditer(as_typed(text).lower())
     return [word for each in found for word in (_split_unspaced(each[0]) if each[1] else [each[0]])]
 
 

@@ -16,7 +16,7 @@ from slowwave.notes.language.topics import TOPICS
 from slowwave.notes.placeholder import is_underlined_title
 from slowwave.notes.secrets import holds_secret
 from slowwave.pipeline.memory_file.document import fenced_lines
-from slowwave.text import one_line, printable
+from slowwave.text import as_typed, one_line, printable
 
 HEADINGS = [f"## {topic}" for topic in TOPICS]
 STAMP = re.compile(r"\s*<!-- sw:[0-9a-f]{6} -->\s*")
@@ -25,7 +25,6 @@ STAMP = re.compile(r"\s*<!-- sw:[0-9a-f]{6} -->\s*")
 _BULLET = re.compile(r"(\s*)(?:[-*+•]|\d+\\?[.)])\s+(?=\S)")
 _SECTION = re.compile(r"## +(\S.*?)\s*")
 _RULE = re.compile(r"\s*([-*_=])(?:\s*\1){2,}\s*")
-_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _WRAP_IN_UNSPACED_TEXT = regex.compile(r"(?<=\p{EA=W}|\p{EA=F}) | (?=\p{EA=W}|\p{EA=F})")
 _MOST_WRAPPED_LINES = 50
 _MARKDOWN = MarkdownIt()
@@ -59,7 +58,7 @@ class Block:
 @lru_cache(maxsize=4096)
 def look(text: str) -> str:
     """Return a key for comparing entries that ignores escapes, emphasis style, quotes, wrapping and Unicode form."""
-    text = unicodedata.normalize("NFC", text).translate(_QUOTES)
+    text = as_typed(unicodedata.normalize("NFC", text))
     return _WRAP_IN_UNSPACED_TEXT.sub("", " ".join(_MARKDOWN.renderInline(text).split()))
 
 

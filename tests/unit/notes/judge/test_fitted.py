@@ -177,3 +177,14 @@ def test_weights_that_cannot_be_used_are_named_with_the_remedy(tmp_path, content
         file.write_bytes(content)
     with pytest.raises(InputError, match=r"weights\.npz cannot be used.*SLOWWAVE_JUDGE_WEIGHTS"):
         load_weights(file)
+
+
+@pytest.mark.parametrize("typography", [{"'": "’", '"': "”"}, {" ": "\u00a0"}])
+def test_curly_quotes_and_no_break_spaces_change_no_judgement(typography):
+    lines = ["Always ask Noor before changing the menu's prices.", 'The owner prefers "short" summaries, never tables.']
+
+    def judged(lines):
+        note = "## Harbour bistro\n" + "".join(f"- {line}\n" for line in lines)
+        return [(each.statement.subject, each.grounds) for each in read(note)]
+
+    assert judged(line.translate(str.maketrans(typography)) for line in lines) == judged(lines)
