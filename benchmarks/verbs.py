@@ -57,7 +57,7 @@ def verbs(workspace: Workspace, memory: Memory, scratch: Path) -> dict[str, Ways
         "status": Ways(workspace.status, ["status"], get("/status")),
         "news": Ways(workspace.news, ["news"], get("/news")),
         "runs": Ways(workspace.runs, ["runs"], get("/runs")),
-        "list 20": Ways(partial(workspace.list, limit=20), ["list", "--limit", 20], get("/memories", limit=20)),
+        "list 20": Ways(partial(workspace.list, limit=20), None, get("/memories", limit=20)),
         "context": Ways(partial(workspace.context, words), ["context", words], get("/context", **query)),
         "explain an id": explaining(id),
         "explain a text": explaining(memory.text),
