@@ -1,6 +1,7 @@
 """Time a first dream from the command line against the embedding model alone, and measure the space that it stores.
 
-The model is timed as slowwave runs it, with each core on a text of its own. The benchmark fails above 1.5 times that.
+The notes are in English. Its model is timed as slowwave runs it, with each core on a text of its own. The benchmark
+fails above 1.5 times that.
 
 usage: python -m benchmarks.first_dream [--notes N]
 """
@@ -18,9 +19,9 @@ from slowwave.settings import DEFAULT_MODEL, load_settings
 LINES = Path(__file__).parent / "judge" / "lines"
 
 
-def write_notes(folder: Path, notes: int, lines: int = 5) -> list[str]:
-    """Write notes whose lines have twelve random words each, and return those lines."""
-    words = {word for path in LINES.glob("*") for word in path.read_text().split()}
+def write_notes(folder: Path, notes: int, lines: int = 5, *, language: str = "") -> list[str]:
+    """Write notes whose lines have twelve random words each, of one language or of several, and return those lines."""
+    words = {word for path in LINES.glob(f"{language}*") for word in path.read_text().split()}
     vocabulary, chance = sorted(word for word in words if word.isalpha() and word.isascii()), random.Random(0)
     texts = [" ".join(chance.choices(vocabulary, k=12)).capitalize() + "." for _ in range(lines * notes)]
     for note in range(notes):
@@ -52,7 +53,7 @@ def first_dream(notes: int) -> bool:
         verb("dream", folder)  # starts the services
     with workspace_of(0) as folder, open_dream(folder, BORN) as dream:
         dream.store.execute("VACUUM FULL")
-        size_before, texts = database_size(dream), write_notes(folder, notes)
+        size_before, texts = database_size(dream), write_notes(folder, notes, language="en")
         took, peak = verb("dream", folder)
         room = footprint(dream, folder, size_before, len(texts))
         baseline = model_alone(texts)
