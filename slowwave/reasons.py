@@ -108,6 +108,9 @@ _PHRASES = {
 }
 """The other records, of this release and of earlier ones, that do not read well as they stand."""
 
+FIXED = frozenset({*_RULES.values(), *RETIREMENTS.values(), *_PHRASES.values(), NO_ROOM_FOR_OWNERS})
+"""These sentences have none of a user's words, so a report need not search them for secrets."""
+
 _RECORD = re.compile(r"(?s)(?P<code>[a-z_]+)(?:: (?:since )?(?P<observed>.*?)(?: against (?P<threshold>\S+))?)?")
 _EDITORS_CAUSE = re.compile(r"(?s)retired: by the editor \((.*)\)")
 _HELD = re.compile(r"(?s)it waits for the owner: (.*)")

@@ -54,3 +54,8 @@ def test_an_entry_is_explained_by_the_owners_word_or_else_by_its_kind_and_eviden
 def test_a_models_reason_stays_text_in_markdown():
     assert sentence("You kept it.") == "You kept it."
     assert sentence("The editor retired it: ![x](x.png).").startswith("`")
+
+
+@pytest.mark.parametrize("record", ["reworded by the owner", "state_aged: 2027-01-03 against 30", *RECORDS])
+def test_no_reason_is_hidden_as_a_possible_secret(record):
+    assert "may hold a secret]" not in sentence(reasons.of_record(record))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from slowwave.notes.language.lexicon import listed
 from slowwave.notes.language.secret_shapes import STAND_IN, Look, look_of
 from slowwave.notes.language.secret_words import NAMES_IDENTIFIER, REMARK, Sign, labels_in
 from slowwave.notes.language.word_weights import Features, placed, probability, vocabulary, words_of
@@ -20,6 +21,9 @@ _VALUE = re.compile(r"(?<![\w.,:-])\d{1,4}(?: \d{1,4}){1,5}(?![.,:-]\d|\w)|(?:(?
 _ADDRESS = re.compile(r"\w{1,20}://[^\s/]+(\S*)")
 _AMOUNT = re.compile(r"(?<![\w,.-])[1-9]\d{0,2}(?:,\d{3})+(?![\w-]|,\d)")
 """Matches a number with commas between its thousands, whose groups are no codes."""
+_MONTHS = "|".join(listed("month", "en")).title()
+_DATE = re.compile(rf"\b(?:\d\d? (?:{_MONTHS})|(?:{_MONTHS}) \d\d?,) (?:19|20)\d\d\b")
+"""Matches a whole date in words, whose year is no code."""
 _ADDRESS_PART = re.compile(r"[\w-]{8,}")
 _ENDS_CLAUSE = re.compile(r"[\"'`*]*(?:[.,;)]|\s*$)")
 _QUOTED_WORDS = re.compile(r"(?<=[\"“`'])[A-Za-z]+(?:,? [A-Za-z]+){1,7}(?=[\"”`'])")
@@ -62,7 +66,7 @@ def _values_in(line: str) -> Iterator[Value]:
         for part in _ADDRESS_PART.finditer(line, *address.span(1)):
             if look_of(part[0]) in (Look.RANDOM, Look.HEX, Look.MADE_UP) or _is_jumbled(part[0]):
                 yield Value(*part.span(), "link")
-    for harmless in (_ADDRESS, _AMOUNT):
+    for harmless in (_ADDRESS, _AMOUNT, _DATE):
         line = harmless.sub(lambda found: " " * len(found[0]), line)
     yield from (Value(*found.span(), "phrase") for found in _QUOTED_WORDS.finditer(line))
     yield from (Value(*found.span(), Look.RANDOM.name) for found in _GROUPS.finditer(line))

@@ -6,7 +6,7 @@ from datetime import datetime, time, timedelta
 from functools import partial
 from pathlib import Path
 
-from slowwave import files
+from slowwave import files, reasons
 from slowwave.dream import Dream
 from slowwave.errors import InputError
 from slowwave.notes.secrets import screened
@@ -112,7 +112,7 @@ def render(dream: Dream) -> str:
 
 def _without_secrets(session: Session, value: object) -> object:
     """Screen each text that the page prints. Markup is made of texts that were screened already."""
-    if type(value) is not str or (masked := screened(value)) == value:
+    if type(value) is not str or value in reasons.FIXED or (masked := screened(value)) == value:
         return value
     # The workspace's name and the ids of its memories and runs only look random.
     ids = _ID.findall(value)

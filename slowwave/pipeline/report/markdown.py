@@ -76,7 +76,8 @@ def quoted(text: str) -> str:
 
 def sentence(reason: str) -> str:
     """Return a reason as prose, or in a code span if the words of a model or an application could be markup."""
-    return reason if _PLAIN.fullmatch(reason) and not may_hold_secret(reason) else quoted(reason)
+    is_safe = reason in reasons.FIXED or (_PLAIN.fullmatch(reason) and not may_hold_secret(reason))
+    return reason if is_safe else quoted(reason)
 
 
 def _message(text: str) -> str:

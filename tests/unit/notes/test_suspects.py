@@ -28,6 +28,7 @@ def test_a_value_that_opens_something_may_be_a_secret_in_any_language(line):
         "Locker 7 always holds the towels for store room 310.",
         "Die Rechnung 50318 ist bezahlt.",
         "3,000",
+        "It tells how things stood on 3 January 2027, which is long ago.",
         "The safe is insured for 12,500.",
     ],
 )
