@@ -15,6 +15,10 @@ _STATE = regex.compile(
     r"\b(?:currently|current (?:state|status|focus|phase)|for now|so far|at the moment|temporarily|not yet|in progress"
     r"|actualmente|por ahora|derzeit|vorerst|actuellement|пока что)\b|\bstatus:|目前|当前|暂时|暫時"
 )
+_CONDITION = regex.compile(
+    r"(?i)\b(?:requires?|(?:needs?|takes?)\b[^.;]{0,40}\b(?:approval|permission|consent|notice))\b"
+)
+"""Matches a rule that is worded as a fact, by saying what something needs before it can be done."""
 
 
 def describes_state(text: str) -> bool:
@@ -25,7 +29,7 @@ def describes_state(text: str) -> bool:
 
 def lasts(text: str) -> bool:
     """Return whether a text is a rule or is about a person, and so holds however long it goes unused."""
-    signs = is_order, is_standing_rule, is_about_person, opens_with_name
+    signs = is_order, is_standing_rule, is_about_person, opens_with_name, _CONDITION.search
     return any(sign(text) for sign in signs) and not describes_state(text)
 
 

@@ -56,6 +56,7 @@ def test_the_file_shows_which_of_two_entries_is_later(agent):
 
 def test_rules_and_people_stay_while_the_rest_lapses_until_it_is_used(agent):
     lasting = {RULE, "Mira is allergic to peanuts.", "Sarah gets migraines from red wine."}
+    lasting |= {"Refunds need the owner's approval.", "Large orders require a deposit."}
     work, state, kept = "The importer reads from port 6543.", "Current state: two shops are live.", "Rent is 900 euros."
     agent.create(*lasting, work, state, kept)
     agent.run()
