@@ -1,7 +1,7 @@
 """Time a first dream from the command line against the embedding model alone, and measure the space that it stores.
 
-The notes are in English. Its model is timed as slowwave runs it, with each core on a text of its own. The benchmark
-fails above 1.5 times that.
+The notes are in English, so only the English model runs. It is timed as slowwave runs it, with each core on a text of
+its own. The benchmark fails above 1.5 times that.
 
 usage: python -m benchmarks.first_dream [--notes N]
 """
