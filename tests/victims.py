@@ -18,7 +18,11 @@ from slowwave.store import connections, store
 STATEMENT, COMMIT, FILE, ACKNOWLEDGED = "s", "c", "f", "!"
 _SECONDS_TO_LIVE = 300
 # Whether these are sent depends on the pool's threads, or on when autovacuum last ran.
-_UNCOUNTED = ("", connections._SETTINGS, store.SQL["has_more_than"], store.SQL["analyze"])
+_UNCOUNTED = (
+    "",
+    connections._SETTINGS,
+    *(store.SQL[name].format(table=table) for name in ("has_more_than", "analyze") for table in store._BULK_TABLES),
+)
 
 _used = set()
 

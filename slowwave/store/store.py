@@ -19,7 +19,11 @@ if TYPE_CHECKING:
 
 SQL = queries_beside(__file__)
 
-_FEW_ROWS = 10
+_BULK_TABLES = ("memories", "memory_terms", "lifecycle", "sources", "occurrences", "evidence", "receipts", "pair_keys")
+_TOLERATED_ERROR = 8
+_FEW_ROWS = 12
+_MANY_ROWS = 5000
+"""An estimate of this many rows already rules out quadratic plans, and counting them would be slow."""
 _USES_BEFORE_PREPARING = 2
 
 
@@ -159,16 +163,19 @@ class Store:
         """Save a small JSON value for this workspace under a name. Saving None deletes it."""
         self.execute(SQL["delete_value" if value is None else "save_value"], name=name, value=as_json(value))
 
-    def refresh_statistics(self, batches_loaded: int) -> None:
-        """Run ANALYZE after batch 1, 2, 4, 8 and so on of a bulk load, which could otherwise outrun autovacuum."""
-        if batches_loaded.bit_count() == 1:
-            self.execute(SQL["analyze"])
+    def refresh_statistics(self, batches_loaded: int = 1) -> None:
+        """Run ANALYZE on the tables in which the workspace has far more rows than the planner thinks.
 
-    def introduce_to_planner(self) -> None:
-        """Run ANALYZE after a load if the planner still thinks that the workspace is almost empty.
-
-        Such an estimate leads to quadratic joins, and autovacuum overlooks a small workspace in a large table.
+        Such an estimate leads to quadratic joins. A bulk load can outrun autovacuum, which also overlooks a small
+        workspace in a large table. During a load, this looks only after batch 1, 2, 4, 8 and so on.
         """
-        (explained,) = self.value(SQL["estimate_size"])
-        if explained["Plan"]["Plan Rows"] < _FEW_ROWS and self.value(SQL["has_more_than"], rows=10 * _FEW_ROWS):
-            self.execute(SQL["analyze"])
+        if batches_loaded.bit_count() == 1:
+            for table in filter(self._is_underestimated, _BULK_TABLES):
+                self.execute(SQL["analyze"].format(table=table))
+
+    def _is_underestimated(self, table: str) -> bool:
+        (explained,) = self.value(SQL["estimate_size"].format(table=table))
+        estimate = max(explained["Plan"]["Plan Rows"], _FEW_ROWS)
+        return estimate < _MANY_ROWS and self.value(
+            SQL["has_more_than"].format(table=table), rows=_TOLERATED_ERROR * estimate
+        )

@@ -43,10 +43,10 @@ ON CONFLICT (workspace_id, name) DO UPDATE SET value = excluded.value WHERE mark
 DELETE FROM marks WHERE workspace_id = %(workspace)s AND name = %(name)s;
 
 -- name: analyze
-ANALYZE (SKIP_LOCKED) memories, memory_terms, lifecycle, sources, occurrences, evidence, receipts, pair_keys;
+ANALYZE (SKIP_LOCKED) {table};
 
 -- name: estimate_size
-EXPLAIN (FORMAT JSON) SELECT FROM memories WHERE workspace_id = %(workspace)s;
+EXPLAIN (FORMAT JSON) SELECT FROM {table} WHERE workspace_id = %(workspace)s;
 
 -- name: has_more_than
-SELECT EXISTS (SELECT FROM memories WHERE workspace_id = %(workspace)s OFFSET %(rows)s);
+SELECT EXISTS (SELECT FROM {table} WHERE workspace_id = %(workspace)s OFFSET %(rows)s);

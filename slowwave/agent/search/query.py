@@ -122,7 +122,7 @@ def _embed_pending(session: Session, embedder: Embedder) -> None:
             store.lock_until_commit(Lock.EMBEDDING)
         if store.try_lock_until_commit(Lock.EMBEDDING) and (page := _next_to_embed(store, embedder)):
             embed_page(session, embedder, page)
-            store.introduce_to_planner()  # A workspace that was filled by writes may have had no dream yet.
+            store.refresh_statistics()  # A workspace that was filled by writes may have had no dream yet.
     is_explained = any(warning.code == "model_unavailable" for warning in session.warnings)
     if not is_explained and (waiting := count_pending(store, embedder.models)):
         session.warn(

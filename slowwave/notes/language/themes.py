@@ -1,9 +1,9 @@
 """Finds the words and phrases that recur across a workspace's notes."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, islice
 
 from slowwave.notes.language.lexicon import Token, tokenise
 
@@ -21,26 +21,37 @@ class Theme:
     paths: tuple[str, ...]
 
 
-def themes(memories: Iterable[tuple[str, Sequence[str]]], limit: int = 8) -> list[Theme]:
-    """Return the most widespread themes in (text, note paths) pairs. Each is in at least two memories and two notes."""
-    counts: Counter[str] = Counter()
+def themes(
+    memories: Iterable[tuple[str, Sequence[str]]], limit: int = 8, may_quote: Callable[[str], bool] = bool
+) -> list[Theme]:
+    """Return the most widespread themes in (text, note paths) pairs. Each is in at least two notes.
+
+    A theme is named with its memories' words, so two of them must pass `may_quote`. That may be slow, and is asked
+    only about the themes that come into question.
+    """
+    texts: defaultdict[str, list[str]] = defaultdict(list)
     notes: defaultdict[str, set[str]] = defaultdict(set)
     names: dict[str, str] = {}
     for text, paths in memories:
         for key, written in dict(_phrases(text)).items():
-            counts[key] += 1
+            texts[key].append(text)
             notes[key].update(paths)
             # Lower case sorts last, so a capital survives only in a word that always has it.
             names[key] = max(names.get(key, ""), written)
+
+    def can_be_named(key: str) -> bool:
+        return len(list(islice(filter(may_quote, texts[key]), 2))) == 2
+
+    counts = {key: len(own) for key, own in texts.items()}
     recurring = [key for key, count in counts.items() if count > 1 and len(notes[key]) > 1]
     recurring.sort(key=lambda key: (-min(len(notes[key]), counts[key]), -counts[key], key))
     chosen: list[str] = []
     for key in recurring:
         if len(chosen) >= limit:
             break
-        if not any(_overlap(key, other) for other in chosen):
+        if not any(_overlap(key, other) for other in chosen) and can_be_named(key):
             phrases = (other for other in recurring if key in other and counts[other] >= _PHRASE_SHARE * counts[key])
-            chosen.append(max(phrases, key=len))
+            chosen.append(max(filter(can_be_named, phrases), key=len))
     return [Theme(names[key], counts[key], tuple(sorted(notes[key]))) for key in chosen]
 
 

@@ -124,7 +124,7 @@ def _import(session: Session, file: MemoryFile, reader: Reader, settings: Settin
             store.save(name, value)
         edits.fold(store)
         _match_block(session, file, reader.header)
-        store.refresh_statistics(1)
+        store.refresh_statistics()
         build_index(store, Embedder(settings.embedding_model, settings.model_folder))
 
 

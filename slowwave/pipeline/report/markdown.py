@@ -203,7 +203,7 @@ def _conflicts(store: Store) -> Iterator[str]:
 def recurring_themes(store: Store) -> list[Theme]:
     """Return the themes of the best memories. They are named with those memories' words, so secrets are left out."""
     rows = store.rows(SQL["theme_material"])
-    return list(themes((row["text"], row["paths"]) for row in rows if not may_hold_secret(row["text"])))
+    return themes(((row["text"], row["paths"]) for row in rows), may_quote=lambda text: not may_hold_secret(text))
 
 
 def _themes(store: Store) -> Iterator[str]:

@@ -221,7 +221,7 @@ class Run:
                             store.refresh_statistics(loaded)
                         yield stage, page
                     if stage.adds_rows:
-                        store.introduce_to_planner()
+                        store.refresh_statistics()
                 return
             except PageError as error:
                 if not tries_again(error):

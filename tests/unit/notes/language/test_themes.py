@@ -27,3 +27,9 @@ def test_one_note_or_one_memory_makes_no_theme():
 def test_the_widest_themes_come_first():
     memories = in_own_notes("kiln", "kiln", "boiler", "boiler", "boiler")
     assert [theme.name for theme in themes(memories, limit=1)] == ["boiler"]
+
+
+def test_a_theme_is_named_only_with_words_of_memories_that_may_be_quoted():
+    hidden = [f"Gate marmalade opens {number}." for number in range(8)]
+    memories = in_own_notes(*hidden, "The gate is green.", "Oil the gate.")
+    assert [theme.name for theme in themes(memories, may_quote=lambda text: text not in hidden)] == ["gate"]
