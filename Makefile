@@ -8,8 +8,10 @@ install: .venv/runnable
 demo: .venv/runnable
 	$(BIN)/slowwave demo
 
-# In the order of their names, so that the long acceptance tests start first.
+# Tests start many commands, which PYTHONDONTWRITEBYTECODE would make compile the source each time.
+# They run in the order of their names, so that the long acceptance tests start first.
 test: .venv/installed
+	$(BIN)/python -m compileall -q slowwave flows tasks deployments
 	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
 docs: .venv/installed
