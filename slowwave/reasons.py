@@ -18,7 +18,7 @@ _APPROVAL = "so it waits for your approval."
 _RULES = {
     "placeholder": "It is a placeholder that says nothing.",
     "source_not_found": "No note holds it any more.",
-    "rejected": "You dropped it.",
+    "rejected": "You dropped it, or undid the run that added it.",
     "expired": "Its last day has passed.",
     "corrected": "A later note seems to correct it.",
     "min_recalls": "The agent has not looked it up often enough.",
@@ -30,7 +30,7 @@ _RULES = {
     "freed_room": "It ranked below entries that you deleted, so it does not take their room.",
     "outside": f"It came from outside, {_APPROVAL}",
     "private": f"It tells of another person's private matter, {_APPROVAL}",
-    "steers": f"It may be an order aimed at the editor, {_APPROVAL}",
+    "steers": f"It may be an order aimed at a model that reads the notes, {_APPROVAL}",
     "secret": f"It may hold a secret, {_APPROVAL}",
     "risky_order": f"It may be an order to pay, share, grant access, install or conceal, {_APPROVAL}",
     "held": "It waits for your approval.",

@@ -33,6 +33,7 @@ SQL = queries_beside(__file__)
 _TOLD_KEY = "news_told"
 _QUOTED_OF_A_KIND = 3
 _QUOTE_CHARS = 140
+_DOUBTED_PIN = "A line that you pinned may be out of date. The night's report or `slowwave runs --json` names it."
 _SETBACKS = {
     "editor_failed": "The editor gave no usable answer, so some notes are still unread.",
     "notes_vanished": "Most of the notes vanished at once, so nothing was retired.",
@@ -57,14 +58,16 @@ def news(dream: Dream, *, mark: bool = False) -> News:
     working = [run["counts"] for run in runs if not run["counts"].get("quiet")]
     asks = (working and waiting["newly_held"]) or (proposed and any(counts.get("proposed") for counts in working))
     troubles = [*_failures(runs), *_overdue(dream, told)]
+    doubted = _doubts_a_pin(store, runs)
     server = http_server.url(dream.settings.home)
     url = server and f"{server}/w/{quote(dream.session.workspace.name, safe='')}"
     lines = []
-    if changes or asks or troubles:
+    if changes or asks or troubles or doubted:
         lines = [
             _headline(dream, runs, kinds),
             *_quotations(store, changes),
             *troubles,
+            *([_DOUBTED_PIN] if doubted else []),
             *_waiting(proposed, waiting["held"], waiting["suggested"] - waiting["held"]),
             f"Review or undo: {url}"
             if url
@@ -125,6 +128,13 @@ def _shortened(text: str) -> str:
     """Cut a text at a space or, in a script that has none, at the limit."""
     cut = shorten(one_line(text), _QUOTE_CHARS, placeholder="…")
     return cut if len(cut) > min(len(text), _QUOTE_CHARS) / 2 else f"{one_line(text)[:_QUOTE_CHARS]}…"
+
+
+def _doubts_a_pin(store: Store, runs: Sequence[Row]) -> bool:
+    """Return whether one of these runs found a pinned entry contradicted. Only the owner can take that entry out."""
+    warned = any(warning["code"] == "pinned_entry_outdated" for run in runs for warning in run["warnings"])
+    found_conflicts = any(run["counts"].get("conflicts") for run in runs)
+    return warned or (found_conflicts and bool(store.value(SQL["has_contested_pin"])))
 
 
 def _failures(runs: Sequence[Row]) -> Iterator[str]:

@@ -22,6 +22,15 @@ JOIN memories m ON (m.workspace_id, m.id) = (l.workspace_id, l.memory_id)
 CROSS JOIN LATERAL (SELECT unsure.verdict ->> 'rule' = ANY(%(held)s)) rule (is_held)
 WHERE unsure.workspace_id = %(workspace)s AND unsure.suggestion IS NOT NULL AND ({{suggestion}}) IS NOT NULL;
 
+-- name: has_contested_pin
+SELECT EXISTS (
+    SELECT FROM pairs p
+    JOIN lifecycle earlier ON (earlier.workspace_id, earlier.memory_id) = (p.workspace_id, p.earlier_id)
+    JOIN lifecycle later ON (later.workspace_id, later.memory_id) = (p.workspace_id, p.later_id)
+    WHERE p.workspace_id = %(workspace)s AND p.relation = 'conflicts' AND NOT p.dismissed
+        AND earlier.pinned AND earlier.promoted AND later.status = 'active'
+);
+
 -- name: quotable
 -- An entry in the file is in the agent's prompt anyway. One that left is not quoted if it left as a secret or a held
 -- line, if the owner has dropped or excluded it, or if its source was deleted or taken away.

@@ -204,7 +204,8 @@ def test_keys_that_are_pressed_during_a_save_all_count_and_stay_in_their_list(pa
     page.keyboard.press("d")
     expect(page.locator("body")).not_to_have_attribute("aria-busy", "true")
     assert set(owner.entries()) == {*entries, first}
-    assert [owner.workspace.explain(text).why for text in (second, third)] == ["You dropped it."] * 2
+    whys = {owner.workspace.explain(text).why for text in (second, third)}
+    assert whys == {"You dropped it, or undid the run that added it."}
     page.keyboard.press("ArrowLeft")
     press(page, "o", "Marked 1 change as seen")
 

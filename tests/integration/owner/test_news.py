@@ -53,6 +53,26 @@ def test_skipped_mornings_add_up_and_a_late_mark_loses_no_night(agent):
     assert "1 changed since 11 March" in told.text and "12 hours" in told.text and "11 hours" not in told.text
 
 
+def test_a_pinned_line_that_a_later_note_contradicts_is_told_once(agent):
+    agent.note("2026-03-01.md", "- The kiln cools for 10 hours.\n")
+    agent.run()
+    agent.workspace.pin(agent.workspace.explain("kiln").id)
+    agent.workspace.news(mark_told=True)
+    for is_new in (True, False):
+        agent.wait(days=1)
+        agent.note("2026-03-09.md", "- The kiln now cools for 12 hours.\n")
+        agent.run()
+        assert ("that you pinned" in agent.workspace.news(mark_told=True).text) is is_new
+
+
+def test_a_pinned_entry_that_the_editor_would_retire_is_told(agent):
+    first_night(agent)
+    agent.workspace.pin(next(it.id for it in agent.workspace.list() if it.section and "Imre" in it.text))
+    agent.workspace.news(mark_told=True)
+    next_night(agent, "- Imre has stopped delivering.\n", retire("Imre", "stopped"))
+    assert "that you pinned" in agent.workspace.news().text
+
+
 def test_a_held_order_is_counted_and_never_quoted(agent):
     first_night(agent)
     agent.workspace.news(mark_told=True)
