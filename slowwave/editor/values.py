@@ -22,6 +22,8 @@ _WHOLE = regex.compile(r"://|^(?:~|\.{0,2})/|@(?![\d.]+k?$)|\\|^\d+(?:\.\d+){3}(
 # A slash that follows a word or a unit means "or" or "per". In a script without spaces it may also open a path.
 _WORD_END = regex.compile(r"[\p{L}\p{M}\p{Sc}%)\]]")
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}ー]")
+# Full-width punctuation has its space built in, which folding would lose, and so join two words into one path.
+_WIDE_MARK = regex.compile(r"(?<!\d)[：？]|[：？](?!\d)")
 _NESTED_PATH = regex.compile(r"/[a-z_.][^/]*/")
 _IDENTIFIER = regex.compile(r"_|[a-z]\d|\d[a-z]+\d|\w\w\.[a-z]{2}|^\.[a-z]|^\d+\.\d{1,2}\.\d+|^\d{3,}[a-f]{3,}$")
 _MEASURE = regex.compile(r"\d+(?:[.,]\d+)?(?:h\d\d|x\d+|h\d+m|m\d+s)|\d\dt\d\dz?")
@@ -131,7 +133,7 @@ class _Known:
 
 
 def _folded(text: str) -> str:
-    return fold(text).replace("**", "").replace("\\_", "_")
+    return fold(_WIDE_MARK.sub(r"\g<0> ", text)).replace("**", "").replace("\\_", "_")
 
 
 def _is_identifier(token: str) -> bool:
