@@ -204,7 +204,7 @@ class ShownEntry(Result):
     """The owner has pinned, kept or reworded it, so no answer may touch it."""
     day: Omittable[date] = None
     """The day of the latest line that it cites. It is left out if the request has notes, and none is older."""
-    importance: Omittable[int] = None
+    until: Omittable[date] = None
     in_file: Omittable[bool] = None
     """False if it is stored, but found no room in the file."""
     doubt: Omittable[str] = None

@@ -25,6 +25,10 @@ def write(text, *cites, section="Studio", replaces=(), **more):
     return {"action": "write", "section": section, "text": text, "cites": cites, "replaces": replaces, **more}
 
 
+def keep(*entries, **more):
+    return {"action": "keep", "entries": entries, **more}
+
+
 def retire(entry, *cites):
     return {"action": "retire", "entry": entry, "reason": "it is over", "cites": cites}
 
@@ -55,6 +59,7 @@ def answer_to(request, actions=(), findings=None):
             named = {"cites": [_name(lines_of(request), piece) for piece in action.get("cites", ())]}
             named["replaces"] = [_name(entries, piece) for piece in action.get("replaces", ())]
             named["entry"] = "entry" in action and _name(entries, action["entry"])
+            named["entries"] = [_name(entries, piece) for piece in action.get("entries", ())]
             resolved.append({key: value for key, value in (action | named).items() if value})
     return as_answer(resolved)
 

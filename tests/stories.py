@@ -7,6 +7,7 @@ import uuid
 from datetime import UTC, datetime, timedelta
 from functools import cache, partial
 from itertools import takewhile
+from types import SimpleNamespace
 
 import httpx
 import numpy as np
@@ -51,6 +52,8 @@ def ordeal_of(story, folder, patch):
     patch.setattr(
         "slowwave.pipeline.ingest.notes._SETTLING_NANOSECONDS", 0
     )  # Or the steps would depend on a note's age.
+    same_salt = SimpleNamespace(token_hex=lambda size: "5a" * size)
+    patch.setattr("slowwave.pipeline.memory_file.rejections.secrets", same_salt)
     return Ordeal(story(folder, patch))
 
 

@@ -43,7 +43,7 @@ class _Action(BaseModel):
     @property
     def names(self) -> list[str]:
         """Return the lines, entries and items of the request that the action names."""
-        values = (getattr(self, name, []) for name in ("cites", "replaces", "entry", "id"))
+        values = (getattr(self, name, []) for name in ("cites", "replaces", "entries", "entry", "id"))
         return [name for value in values for name in ([value] if isinstance(value, str) else value)]
 
 
@@ -66,10 +66,10 @@ class Retire(_Action):
     cites: Names = []
 
 
-class Rate(_Action):
-    action: Literal["rate"]
-    entry: str
-    importance: Importance
+class Keep(_Action):
+    action: Literal["keep"]
+    entries: Names
+    importance: Annotated[Importance | None, WrapValidator(_or_none)] = None
 
 
 class Finding(_Action):
@@ -84,7 +84,7 @@ class Done(_Action):
     action: Literal["done"]
 
 
-Action = Annotated[Write | Retire | Rate | Finding | Done, Field(discriminator="action")]
+Action = Annotated[Write | Retire | Keep | Finding | Done, Field(discriminator="action")]
 
 _ACTION: TypeAdapter[Action] = TypeAdapter(Action)
 

@@ -127,8 +127,6 @@ class Asking:
             # A plan leaves such lines unread, so that a real dream remembers them when it sets them aside.
             self._take(asked.ticket, Answer(is_finished=True), not asked.ticket.opens_round)
             setbacks.give_up(task, [line.place for line in asked.lines], is_sure=task in self._answered)
-            if asked.ticket.tightens:
-                return  # Nothing is lost, and it is asked again once the entries have grown.
             places = ", ".join(dict.fromkeys(f"{line.path}:{line.number}" for line in asked.lines)) or "one entry"
             self._session.warn(
                 "editor_set_aside",
@@ -186,8 +184,7 @@ class Asking:
             # An open round always gets a request a day, or a check that is larger than the cap would block it for good.
             if excess <= 0 or (left == limit and desk.round.drafts):
                 return asked
-            if not asked.ticket.tightens:
-                self._tell_of_backlog(desk, limit)
+            self._tell_of_backlog(desk, limit)
         return None
 
     def _tell_of_backlog(self, desk: Desk, limit: int) -> None:

@@ -49,7 +49,7 @@ def entries_to_show(desk: Desk, lines: Sequence[Line], doubted: Sequence[Entry],
             wanted.add(id)
     sections = list(dict.fromkeys(entry.section for entry in present))
     shown = (entry for entry in present if entry.id in wanted and entry.text in sendable)
-    return sorted(shown, key=lambda entry: sections.index(entry.section))
+    return sorted(shown, key=lambda entry: (sections.index(entry.section), -entry.importance))
 
 
 def _from_excluded_notes(desk: Desk) -> set[str]:

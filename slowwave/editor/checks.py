@@ -90,6 +90,8 @@ class Checks:
             sources += [(f"{line.path}\n{without_marker(line.text)}", line.day) for line in page]
             if missing := missing_values(draft.section, sources, is_title=True):
                 return f"the notes do not hold {', '.join(missing[:5])}, which its section names"
+        if not (draft.lines or draft.until) and any(entry.expires for entry in replaced):
+            return 'it drops the "until" of an entry that it replaces'
         if any(_is_overruled_by_older(entry, draft) for entry in replaced):
             return "it changes an entry that is newer than the lines that it cites"
         return None

@@ -4,16 +4,17 @@ import re
 from collections.abc import Iterable, Sequence
 from datetime import date
 
-from slowwave.editor import tightening
-from slowwave.editor.answer import Answer, Rate, Retire, Write
+from slowwave.editor.answer import Answer, Keep, Retire, Write
 from slowwave.editor.checks import Checks, is_rule, lose, may_give_orders, reason_to_hold, refuse
+from slowwave.editor.choice import lower_left_out
 from slowwave.editor.desk import Desk
 from slowwave.editor.round import Draft, Place, Ticket, wording
 from slowwave.model.line import Line
 from slowwave.pipeline.memory_file.imports import without_imports
+from slowwave.pipeline.rank.entries import SPARE_IMPORTANCE
 from slowwave.results import RefusedEdit
 from slowwave.store import entries, readings
-from slowwave.store.entries import Entry
+from slowwave.store.entries import DEFAULT_IMPORTANCE, Entry
 from slowwave.text import normalise, terms
 
 _DEFAULT_SECTION = "General"
@@ -49,7 +50,6 @@ class Drafting:
                 readings.record(self._store, path, self.desk.notes.versions[path], lines)
         self._round.drafts = [draft for draft in self._round.drafts if self.ticket.is_retry and draft not in earlier]
         if not self.ticket.is_retry:
-            self._round.tightens = self.ticket.tightens
             self._round.read = [place for place in self.ticket.lines.values() if place in self._lines]
             self._session.counts["editor_lines_read"] += len(self._round.read)
             entries.update(self._store, self.ticket.reviewed, reviewed_on=self._session.today)
@@ -60,15 +60,15 @@ class Drafting:
                         self._write(number, action)
                     case Retire():
                         self._ask_to_retire(action)
-                    case Rate():
-                        self._rate(action)
+                    case Keep():
+                        self._keep(action)
                     case _:
                         raise _Refused("it is no answer to a request to write")
             except _Refused as refusal:
                 self.refused.append(RefusedEdit(line=number, reason=str(refusal)))
                 lose(self.desk, str(refusal))
-        if self.ticket.tightens:
-            tightening.lower_left_out(self.desk, self.ticket, answer)
+        if self.ticket.opens_round:
+            lower_left_out(self.desk, self.ticket, answer)
         self._recheck_doubted()
         return self.refused
 
@@ -79,10 +79,12 @@ class Drafting:
             raise _Refused("it names an entry that the request did not show, or that has left since")
         return entry
 
-    def _rate(self, rate: Rate) -> None:
-        if self.desk.is_locked(entry := self._entry(rate.entry)):
-            raise _Refused(_LOCKED)
-        entries.update(self._store, [entry.id], importance=rate.importance)
+    def _keep(self, keep: Keep) -> None:
+        """Rate the kept entries. Without a rating, those that had only spare room now compete like any other."""
+        named = (self.desk.present.get(self.ticket.entries.get(name, "")) for name in keep.entries)
+        kept = [entry for entry in named if entry and not self.desk.is_locked(entry)]
+        changed = [entry.id for entry in kept if keep.importance or entry.importance <= SPARE_IMPORTANCE]
+        entries.update(self._store, changed, importance=keep.importance or DEFAULT_IMPORTANCE)
 
     def _page(self) -> list[Line]:
         """Return the request's lines that still stand."""
@@ -177,8 +179,6 @@ class Drafting:
         draft.lines += [line for line in likest if shared[line]]
 
     def _ask_to_retire(self, retire: Retire) -> None:
-        if self.ticket.tightens:
-            raise _Refused("it retires an entry only to make room, for which a lower rating is enough")
         entry = self._entry(retire.entry)
         lines, all_found = self._cited(retire.cites)
         if not all_found:

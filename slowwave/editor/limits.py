@@ -20,8 +20,6 @@ class Size(NamedTuple):
 class Usage(BaseModel):
     day: date
     tokens: int = 0
-    has_read: bool = False
-    """Whether the editor has read new lines today."""
     largest: Size = Size(0, 0)
     """The most that the file's entries have been today. Several answers together may take no more than one."""
 

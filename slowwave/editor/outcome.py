@@ -1,6 +1,5 @@
 """Taking an answer in, and ending the round once each of its drafts is decided."""
 
-from slowwave.editor import tightening
 from slowwave.editor.answer import Answer, Finding
 from slowwave.editor.checks import Checks, lose, reason_to_hold, refuse
 from slowwave.editor.desk import Desk
@@ -31,7 +30,6 @@ def take_answer(desk: Desk, ticket: Ticket, answer: Answer, drop_share: float) -
     storing = Storing(desk, usage, drop_share)
     if ticket.task == "write":
         refused = Drafting(desk, ticket).take(answer)
-        usage.has_read |= bool(desk.round.read)
     else:
         refused = _take_findings(desk, ticket, answer, storing)
     if not desk.round.unchecked:
@@ -89,6 +87,5 @@ def end_round_if_decided(desk: Desk) -> None:
                 readings.record(desk.store, path, desk.notes.versions[path], lines, keys)
         desk.conversations.mark_read(round.read)
         desk.reload()
-        tightening.note_size(desk, tightened=round.tightens)
-        round.read, round.doubted, round.retirements, round.tightens = [], [], {}, False
+        round.read, round.doubted, round.retirements = [], [], {}
     round.save(desk.store)

@@ -7,7 +7,6 @@ from datetime import timedelta
 from importlib.resources import files as package_files
 from itertools import groupby
 
-from slowwave.editor import tightening
 from slowwave.editor.background import entries_to_show, known_text, rejected_to_show
 from slowwave.editor.desk import Desk
 from slowwave.editor.paging import LinesToSend, lines_above, next_page
@@ -16,9 +15,10 @@ from slowwave.model.line import Line
 from slowwave.pipeline.memory_file import layout
 from slowwave.pipeline.memory_file.document import Document
 from slowwave.pipeline.memory_file.file import MemoryFile
+from slowwave.pipeline.rank.entries import SPARE_IMPORTANCE
 from slowwave.results import CheckItem, EditRequest, RefusedEntry, ShownEntry, ShownNote, ShownRoom
 from slowwave.store import entries
-from slowwave.store.entries import DEFAULT_IMPORTANCE, Entry
+from slowwave.store.entries import Entry
 
 OUTSIDE = "[outside] "
 """It opens each line that holds someone else's words."""
@@ -26,8 +26,7 @@ OUTSIDE = "[outside] "
 REVIEW_AFTER = timedelta(days=90)
 
 _MOST_DOUBTED = 50
-_OUTSIDE_FILE_TO_WRITE = 4_000
-_OUTSIDE_FILE_TO_TIGHTEN = 8_000
+_OUTSIDE_FILE = 3_000
 """The characters of stored entries that a request shows beside those in the file."""
 
 
@@ -59,9 +58,7 @@ def next_request(desk: Desk, file: MemoryFile, tokens: int, numbers: Numbers, mo
         return _retry_request(desk, desk.round.drafts[:most], numbers)
     doubted = desk.doubted()[: min(most, _MOST_DOUBTED)]
     page = next_page(desk, tokens, most - len(doubted))
-    if page.unread or doubted:
-        return _write_request(desk, file.read(), page, doubted, numbers)
-    return _tighten_request(desk, _room(desk, file.read()), numbers)
+    return _write_request(desk, file.read(), page, doubted, numbers) if page.unread or doubted else None
 
 
 def _instructions(name: str) -> str:
@@ -71,40 +68,25 @@ def _instructions(name: str) -> str:
 def _write_request(desk: Desk, document: Document, page: LinesToSend, doubted: list[Entry], numbers: Numbers) -> Asked:
     lines = page.shown
     standing = entries.citations(desk.store, [entry.id for entry in doubted])
-    shown = entries_to_show(desk, lines, doubted, _OUTSIDE_FILE_TO_WRITE)
-    quiet = _quiet_sections(shown, lines, desk)
+    shown = entries_to_show(desk, lines, doubted, _OUTSIDE_FILE)
+    quiet, room = _quiet_sections(shown, lines, desk), _room(desk, document)
     ticket = Ticket(
         task="write",
         doubted=[entry.id for entry in doubted],
         reviewed=[entry.id for entry in shown if entry.section in quiet],
+        room=room.chars,
     )
     request = EditRequest(
         task="write",
         instructions=_instructions("write"),
         known=known_text(desk, document),
-        room=_room(desk, document),
+        room=room,
         entries=_named_entries(desk, shown, lines, ticket, numbers),
         rejected=rejected_to_show(desk) or None,
         review=quiet or None,
         notes=_numbered_notes([*lines, *(line for own in standing.values() for line in own)], ticket, numbers),
     )
     return Asked(request, ticket, len(page.unread) + len(doubted), page.unread)
-
-
-def _tighten_request(desk: Desk, room: ShownRoom, numbers: Numbers) -> Asked | None:
-    """Ask to compose the file, if that is due. It shows no entry with a last day, which a merge would lose."""
-    if not tightening.is_due(desk, room):
-        return None
-    ticket = Ticket(task="write", tightens=True, room=room.chars)
-    candidates = entries_to_show(desk, [], [], _OUTSIDE_FILE_TO_TIGHTEN)
-    lasting = [entry for entry in candidates if not (entry.expires or desk.is_brought_back(entry))]
-    # A model that sees the earlier choice mostly repeats it.
-    unranked = {"importance": None, "in_file": None}
-    shown = [entry.model_copy(update=unranked) for entry in _named_entries(desk, lasting, [], ticket, numbers)]
-    request = EditRequest(
-        task="write", instructions=_instructions("tighten"), known="", room=room, entries=shown, notes=[]
-    )
-    return Asked(request, ticket, 1) if any(not entry.locked for entry in shown) else None
 
 
 def _retry_request(desk: Desk, drafts: list[Draft], numbers: Numbers) -> Asked:
@@ -193,13 +175,18 @@ def _named_entries(
             section=entry.section,
             text=entry.text,
             locked=desk.is_locked(entry),
-            day=entry.day if ticket.tightens or any(line.day < entry.day for line in lines) else None,
-            importance=None if entry.importance == DEFAULT_IMPORTANCE else entry.importance,
-            in_file=None if entry.promoted or entry.doubt or entry.created_on == desk.session.today else False,
+            day=entry.day if any(line.day < entry.day for line in lines) else None,
+            until=entry.expires,
+            in_file=None if entry.doubt or _has_room(desk, entry) else False,
             doubt=entry.doubt if entry.id in ticket.doubted else None,
         )
         for name, entry in named.items()
     ]
+
+
+def _has_room(desk: Desk, entry: Entry) -> bool:
+    """Return whether the entry is in the file, or was written for it tonight."""
+    return entry.promoted or (entry.created_on == desk.session.today and entry.importance > SPARE_IMPORTANCE)
 
 
 def _quiet_sections(shown: Sequence[Entry], lines: Sequence[Line], desk: Desk) -> list[str]:
@@ -215,4 +202,6 @@ def _quiet_sections(shown: Sequence[Entry], lines: Sequence[Line], desk: Desk) -
 def _room(desk: Desk, document: Document) -> ShownRoom:
     others = [f"- {entry.text}" for entry in desk.present.values() if not entry.section]
     room = layout.room_for_sections(document, others, desk.policy.promotion)
-    return ShownRoom(chars=max(room.chars, 0), needed=tightening.chars_needed(desk.present.values(), document.newline))
+    own = [entry for entry in desk.present.values() if entry.section and not entry.suspended]
+    lines = [*{layout.heading(entry.section) for entry in own}, *(f"- {entry.text}" for entry in own)]
+    return ShownRoom(chars=max(room.chars, 0), needed=sum(len(line + document.newline) for line in lines))

@@ -61,10 +61,8 @@ class Ticket(BaseModel):
     """The draft's key for each item."""
     doubted: list[str] = []
     reviewed: list[str] = []
-    tightens: bool = False
-    """The request has no notes, and asks to compose the file from the entries."""
     room: int = 0
-    """The characters that such a file may have."""
+    """The characters that the file has for entries."""
 
     @property
     def is_retry(self) -> bool:
@@ -90,7 +88,6 @@ class Round(BaseModel):
     read: list[Place] = []
     doubted: list[str] = []
     """The doubted entries that were asked about."""
-    tightens: bool = False
     ticket: Ticket | None = None
     """The request that `edit --request` gave last, until it is answered or overtaken."""
     numbers: Numbers = Numbers()

@@ -42,7 +42,7 @@ class Entry:
     restored: bool
     """The owner brought it back within the last half-life."""
     rejected: bool
-    expires: bool
+    expires: date | None
     kind: str | None
     importance: int
     held: str | None

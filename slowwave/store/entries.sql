@@ -2,7 +2,7 @@
 -- The editor's entries, and the other lines of the file that the owner pinned or kept.
 SELECT m.id, coalesce(e.section, '') AS section, m.text, greatest(m.day, cited.last_day) AS day,
     m.origin = 'editor' AS is_editors, l.promoted, l.pinned, kept.approved, l.rejected,
-    l.expires_on IS NOT NULL AS expires,
+    l.expires_on AS expires,
     coalesce(l.restored_at > %(since)s, false) AS restored,
     e.kind, coalesce(e.importance, %(usual)s) AS importance,
     CASE WHEN NOT (kept.approved OR l.pinned) THEN e.held END AS held,

@@ -24,6 +24,8 @@ _AMOUNT = re.compile(r"(?<![\w,.-])[1-9]\d{0,2}(?:,\d{3})+(?![\w-]|,\d)")
 _MONTHS = "|".join(listed("month", "en")).title()
 _DATE = re.compile(rf"\b(?:\d\d? (?:{_MONTHS})|(?:{_MONTHS}) \d\d?,) (?:19|20)\d\d\b")
 """Matches a whole date in words, whose year is no code."""
+_PORT = re.compile(r"(?i)(?:\b(?:port|puerto|порт)|端口|ポート|포트)\W{0,4}\d{2,5}(?:\W{1,4}\d{2,5})*(?![\w-])")
+"""Matches the numbers of network ports. The Portuguese word is missing, since it also means a door."""
 _ADDRESS_PART = re.compile(r"[\w-]{8,}")
 _ENDS_CLAUSE = re.compile(r"[\"'`*]*(?:[.,;)]|\s*$)")
 _QUOTED_WORDS = re.compile(r"(?<=[\"“`'])[A-Za-z]+(?:,? [A-Za-z]+){1,7}(?=[\"”`'])")
@@ -66,7 +68,7 @@ def _values_in(line: str) -> Iterator[Value]:
         for part in _ADDRESS_PART.finditer(line, *address.span(1)):
             if look_of(part[0]) in (Look.RANDOM, Look.HEX, Look.MADE_UP) or _is_jumbled(part[0]):
                 yield Value(*part.span(), "link")
-    for harmless in (_ADDRESS, _AMOUNT, _DATE):
+    for harmless in (_ADDRESS, _AMOUNT, _DATE, _PORT):
         line = harmless.sub(lambda found: " " * len(found[0]), line)
     yield from (Value(*found.span(), "phrase") for found in _QUOTED_WORDS.finditer(line))
     yield from (Value(*found.span(), Look.RANDOM.name) for found in _GROUPS.finditer(line))

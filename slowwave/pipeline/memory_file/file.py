@@ -271,6 +271,7 @@ class MemoryFile:
                 layout.entry_text(row["text"], row["last_day"], typed=row["typed"], is_editors=bool(row["section"])),
                 (row["day"], row["line"]),
                 row["section"] or placed.get(row["id"], ""),
+                row["importance"] or layout.HIGHEST_IMPORTANCE,
             )
             for row in rows
         ]

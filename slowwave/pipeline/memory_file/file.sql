@@ -1,5 +1,5 @@
 -- name: entries
-SELECT m.id, m.text, e.section, m.day, m.line,
+SELECT m.id, m.text, e.section, e.importance, m.day, m.line,
     m.origin = 'hand' AS typed, coalesce(t.last_note_day, m.day) AS last_day
 FROM lifecycle l
 JOIN memories m ON (m.workspace_id, m.id) = (l.workspace_id, l.memory_id)

@@ -1,9 +1,10 @@
 """Lays out the managed block, and measures it against the size budget."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from itertools import groupby
+from typing import TypeVar
 
 from slowwave.model.room import Room
 from slowwave.notes.language.ageing import could_change
@@ -15,6 +16,10 @@ from slowwave.pipeline.memory_file.document import MEMORY_MARKERS, Document, spl
 from slowwave.pipeline.memory_file.imports import without_imports
 from slowwave.pipeline.memory_file.places import interleaved
 from slowwave.policy import Promotion
+
+T = TypeVar("T")
+
+HIGHEST_IMPORTANCE = 10
 
 _FEWEST_TO_GROUP = 12
 _SMALLEST_ROOM_TO_GROUP = Room(chars=1500, lines=30, bytes=1500)
@@ -28,6 +33,8 @@ class Entry:
     """The entry's text, as it appears after the bullet."""
     place: tuple[date, int] = (date.min, 0)
     section: str = ""
+    importance: int = HIGHEST_IMPORTANCE
+    """The editor's rating. A line that it did not write counts as highest, so that no new entry goes above it."""
 
 
 def entry_text(text: str, day: date, *, typed: bool, is_editors: bool = False) -> str:
@@ -59,16 +66,30 @@ def lay_out_sections(
 ) -> list[str]:
     """Return the lines of a block with sections.
 
-    The entries among the `items` of the present block keep their bytes. Those whose ids are in `order` follow it, and a
-    new one joins the end of its section. Lines without a section come first, or they would seem to belong to one.
+    The entries among the `items` of the present block keep their bytes. Those whose ids are in `order` follow it. A new
+    entry or section goes after the last one that is at least as important, so that who and what come before details.
+    Lines without a section come first, or they would seem to belong to one.
     """
     present = {(item.section, look(item.text)): place for place, item in enumerate(items)}
     places = {entry: present.get((entry.section, look(entry.text)), len(items)) for entry in entries}
     ranks = {id: rank for rank, id in enumerate(order)}
     in_order = sorted(entries, key=lambda entry: (ranks.get(entry.memory_id, len(ranks)), entry.place[1], entry.text))
     known = interleaved([item.section for item in items], [e.section for e in in_order if e.memory_id in ranks])
-    sections = list(dict.fromkeys(["", *known, *(entry.section for entry in in_order)]))
-    in_order.sort(key=lambda entry: sections.index(entry.section))
+    members = {name: [entry for entry in in_order if entry.section == name] for name in (e.section for e in in_order)}
+    sections = _by_importance(
+        [name for name in known if name and name in members],
+        [name for name in members if name and name not in known],
+        lambda name: max(entry.importance for entry in members[name]),
+    )
+    in_order = [
+        entry
+        for own in (members.get(name, []) for name in ["", *sections])
+        for entry in _by_importance(
+            [it for it in own if it.memory_id in ranks],
+            [it for it in own if it.memory_id not in ranks],
+            lambda it: it.importance,
+        )
+    ]
 
     def lines(*, as_they_stand: bool) -> list[str]:
         laid = []
@@ -81,6 +102,14 @@ def lay_out_sections(
 
     kept = lines(as_they_stand=True)
     return kept if size_of(document.text_with(kept)).fits_in(budget(limits)) else lines(as_they_stand=False)
+
+
+def _by_importance(placed: list[T], new: Sequence[T], importance: Callable[[T], int]) -> list[T]:
+    """Insert each new item after the last one that is at least as important."""
+    for item in new:
+        after = (place for place, other in enumerate(placed, 1) if importance(other) >= importance(item))
+        placed.insert(max(after, default=0), item)
+    return placed
 
 
 def heading(section: str) -> str:

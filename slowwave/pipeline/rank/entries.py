@@ -10,6 +10,8 @@ from slowwave.pipeline.rank.score import Score
 
 INCUMBENT_MARGIN = 1.15
 """A newcomer takes an entry's place only if it is worth this many times as much."""
+SPARE_IMPORTANCE = 3
+"""An entry that is rated no higher gets only spare room, until a search has found it."""
 
 _PER_POINT_OF_IMPORTANCE = 0.35
 _USUAL_IMPORTANCE = 5
@@ -57,9 +59,11 @@ def score(entry: Contender) -> Score:
 
 
 def tier(entry: Contender) -> int:
-    """Return 0 for the owner's lines, 1 for who people are and standing rules, and 2 for the rest. Lower goes first."""
+    """Return 0 for the owner's lines, 1 for who people are and standing rules, 2 for the rest, and 3 for spare ones."""
     if entry.is_owners:
         return 0
+    if entry.importance <= SPARE_IMPORTANCE and not entry.recall_days:
+        return 3
     if entry.kind is None:
         return 1 if is_order(entry.text) and entry.importance >= _USUAL_IMPORTANCE else 2
     # A minor rule only scores higher. Over the months, such rules would otherwise crowd out the main projects.

@@ -2,7 +2,7 @@
 
 import random
 
-from editing import DANA, IMRE, KILN, SECONDS, edit, write
+from editing import DANA, IMRE, KILN, SECONDS, edit, keep, write
 
 WORDS = ["".join(chr(97 + int(digit)) for digit in f"{number:03}") for number in range(130)]
 
@@ -53,7 +53,7 @@ def test_a_full_file_is_shown_as_full_and_a_rating_changes_what_fits(studio):
     outside = [entry.text for entry in request.entries if entry.in_file is False]
     assert request.room.needed > request.room.chars
     assert {entry.text for entry in request.entries} - set(outside) == set(studio.entries())
-    edit(studio.workspace, {"action": "rate", "entry": outside[0], "importance": 9})
+    edit(studio.workspace, keep(outside[0], importance=9))
     assert outside[0] in studio.entries()
 
 
@@ -131,67 +131,68 @@ def test_through_random_nights_the_file_fits_settles_and_keeps_its_order(studio)
         assert studio.file.read_text() == text
 
 
-def grow(agent, editor, day, words):
-    facts = [f"The shelf that is called {word} holds the glazed pots for {word}." for word in words]
+def next_night(agent, *actions):
     agent.wait(days=1)
-    agent.note(f"2026-03-{day}.md", "".join(f"- {fact}\n" for fact in facts))
-    editor.requests.clear()
-    return [write(fact.replace("The shelf", "Shelf"), fact, section="Shelves") for fact in facts]
+    agent.note(f"{agent.now:%Y-%m-%d}-floor.md", f"- Swept the floor on {agent.now:%A}.\n")
+    return edit(agent.workspace, *actions)
 
 
-def tightenings(editor):
-    return [request for request in editor.requests if request["task"] == "write" and not request["notes"]]
+def shelves(agent):
+    return [word for word in WORDS if any(word in entry for entry in agent.entries())]
 
 
-def test_a_full_file_is_tightened_as_a_whole_and_keeps_its_sources(studio, editor):
+def test_merged_entries_keep_their_sources(studio):
     studio.policy("[promotion]\nbudget_chars = 330")
+    fill(studio, 5)
     joined = write(f"Glazed pots: shelves {', '.join(WORDS[:5])}", section="Shelves", replaces=WORDS[:5])
-    editor.says(*grow(studio, editor, 10, WORDS[:5]), joined)
-    studio.run()
-    assert editor.tasks == ["write", "check", "write", "check"]
-    assert len(tightenings(editor)[0]["entries"]) == 9
+    next_night(studio, joined)
     assert len(studio.entries()) == 5 and joined["text"] in studio.entries()
     assert [source.start_line for source in studio.memory(joined["text"]).sources] == [1, 2, 3, 4, 5]
 
 
-def test_what_a_composed_file_leaves_out_gives_way_but_stays_stored(studio, editor):
-    studio.policy("[promotion]\nbudget_chars = 440")
-    first, second, *others = grow(studio, editor, 10, WORDS[:6])
-    kept = [{"action": "rate", "entry": word, "importance": 5} for word in WORDS[2:6]]
-    editor.says(first | {"importance": 8}, second | {"importance": 9}, *others, *kept)
-    studio.run()
-    assert not any("importance" in entry or "in_file" in entry for entry in tightenings(editor)[0]["entries"])
-    assert first["text"] not in studio.entries() and {second["text"], others[0]["text"]} <= set(studio.entries())
-    assert first["text"] in studio.workspace.context("Which shelf holds the glazed pots for aaa?").text
+def test_what_a_whole_file_leaves_out_gives_way_stays_stored_and_can_be_kept_again(studio):
+    studio.policy("[promotion]\nbudget_chars = 365")
+    fill(studio, 8, importance=8)
+    assert shelves(studio) == WORDS[:4]
+    next_night(studio, keep(*WORDS[4:8]))
+    assert shelves(studio) == WORDS[4:8]
+    assert "called aaa" in studio.workspace.context("Which shelf holds the glazed pots for aaa?").text
+    next_night(studio, keep(*WORDS[:4]))
+    assert shelves(studio) == WORDS[:4]
 
 
-def test_an_answer_that_is_no_whole_file_lowers_nothing(studio, editor):
-    studio.policy("[promotion]\nbudget_chars = 440")
-    first, *others = grow(studio, editor, 10, WORDS[:6])
-    editor.says(first | {"importance": 8}, *others, {"action": "rate", "entry": WORDS[5], "importance": 5})
-    studio.run()
-    assert tightenings(editor) and first["text"] in studio.entries()
+def test_who_the_owner_is_stays_though_a_whole_file_leaves_it_out(studio):
+    studio.policy("[promotion]\nbudget_chars = 365")
+    fill(studio, 8)
+    next_night(studio, keep("Dana", importance=9))
+    next_night(studio, keep(*WORDS[4:8]))
+    assert DANA["text"] in studio.entries()
 
 
-def test_tightening_waits_for_new_notes_and_for_growth(studio, editor):
-    editor.says(*grow(studio, editor, 10, WORDS[:20]))
-    studio.run()
-    assert not tightenings(editor)
-    studio.policy("[promotion]\nbudget_chars = 900")
-    studio.wait(days=1)
-    editor.requests.clear()
-    studio.run()
-    assert not editor.requests
-    for day, words, asked in ((12, WORDS[20:21], 1), (13, WORDS[21:23], 0), (14, WORDS[23:26], 1)):
-        editor.says(*grow(studio, editor, day, words))
-        studio.run()
-        assert len(tightenings(editor)) == asked
+def test_an_answer_that_is_no_whole_file_lowers_nothing(studio):
+    studio.policy("[promotion]\nbudget_chars = 365")
+    fill(studio, 8, importance=8)
+    next_night(studio, keep("Imre"))
+    assert shelves(studio) == WORDS[:4]
 
 
-def test_tightening_retires_nothing_and_sees_no_entry_with_a_last_day(studio, editor):
-    studio.policy("[promotion]\nbudget_chars = 300")
-    first, *others = grow(studio, editor, 10, WORDS[:3])
-    editor.says(first | {"until": "2030-01-01"}, *others, {"action": "retire", "entry": "aab", "reason": "no room"})
-    studio.run()
-    assert [entry for entry in tightenings(editor)[0]["entries"] if "aaa" in entry["text"]] == []
-    assert studio.memory("Shelf that is called aab").status == "active"
+def test_a_merge_cannot_drop_a_last_day(studio):
+    studio.note("2026-03-10.md", "- The shop is shut through 20 March.\n")
+    edit(studio.workspace, write("Shop is shut.", "shut", until="2026-03-20"))
+    next_night(studio, write("Shop is shut; never sell seconds at the market.", replaces=["shut", "seconds"]))
+    assert {"Shop is shut.", SECONDS["text"]} <= set(studio.entries())
+
+
+def test_new_entries_and_sections_go_above_lesser_ones(studio):
+    studio.note("2026-03-10.md", "- Odile founded it.\n- Piet fixes the wheel.\n- I am Wren, the assistant.\n")
+    edit(
+        studio.workspace,
+        write("Piet mends wheels.", "Piet", section="People", importance=4),
+        write("Odile founded it.", "Odile", section="People", importance=8),
+        write("I am Wren.", "Wren", section="Agent", importance=9),
+    )
+    assert block(studio).replace("- ", "").splitlines() == [
+        *["## Agent", "I am Wren."],
+        *["## Studio", KILN["text"], SECONDS["text"]],
+        *["## People", "Odile founded it.", DANA["text"], IMRE["text"], "Piet mends wheels."],
+    ]

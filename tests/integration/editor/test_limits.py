@@ -1,7 +1,7 @@
 """What no answer can do."""
 
 import pytest
-from editing import DANA, FIRST_ENTRIES, IMRE, KILN, SECONDS, STUDIO, answer_to, as_answer, edit, retire, write
+from editing import DANA, FIRST_ENTRIES, IMRE, KILN, SECONDS, STUDIO, answer_to, as_answer, edit, keep, retire, write
 from support import codes
 
 NEWS = "- The wheel turns at 200 rpm.\n- Ask @odile about `~/pots/list.txt`.\n"
@@ -97,9 +97,10 @@ def test_no_answer_touches_what_the_owner_decided_on(studio, decision):
         studio.workspace.give_verdict(decision, [id])
     before = studio.file.read_bytes()
     studio.note("2026-03-10.md", "- The kiln now cools for 12 hours.\n")
-    rating = {"action": "rate", "entry": "Kiln", "importance": 1}
+    rating = keep("Kiln", importance=1)
     result = answer(studio, write("Kiln: 12 hours.", "12", replaces=["Kiln"]), retire("Kiln", "12"), rating)
-    assert len(result.refused) == 2 and studio.file.read_bytes() == before
+    assert len(result.refused) == 1 and studio.file.read_bytes() == before
+    assert not studio.sql("SELECT FROM entries WHERE workspace_id = %(workspace)s AND importance = 1")
 
 
 def test_an_answer_cannot_retire_the_file(studio):

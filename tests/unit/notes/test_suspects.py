@@ -30,6 +30,8 @@ def test_a_value_that_opens_something_may_be_a_secret_in_any_language(line):
         "3,000",
         "It tells how things stood on 3 January 2027, which is long ago.",
         "The safe is insured for 12,500.",
+        "容器名称: kiln-redis; 状态: healthy; 端口: 6381",
+        "Redis 端口：6379 → 6380",
     ],
 )
 def test_a_number_that_names_something_is_no_secret(line):
