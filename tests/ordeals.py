@@ -24,7 +24,7 @@ _KEYS = dict.fromkeys(WORKSPACE_TABLES, "workspace_id") | {"quiet_periods": "sco
 
 # The tables, marks and fields that tell how the work went, and not what came of it. Any second run changes them.
 _ACCOUNTS = {"runs", "pages", "quiet_periods", "jobs", "verdicts"}
-_ACCOUNTS |= {"earlier_blocks", "appraisals", "scores", "run_id", "tokens"}
+_ACCOUNTS |= {"earlier_blocks", "appraisals", "scores", "run_id", "tokens", "hashes", "storage_estimate"}
 # A run goes on past a page that fails, so it takes another way to the same end. A killed one does not.
 _HISTORY = {"decisions", "pairs", "revision", "period_start"}
 

@@ -16,7 +16,7 @@ from slowwave.pipeline.repair.taken_away import take_away
 from slowwave.results import Note, NoteResult
 from slowwave.store import memories
 from slowwave.store.documents import SOURCE, Documents
-from slowwave.store.store import Store
+from slowwave.store.store import Lock, Store
 from slowwave.store.workspaces import NAME_RULE, is_name
 from slowwave.text import body_hash, printable
 
@@ -58,12 +58,14 @@ def get_note(ingest: Ingest, name: str) -> Note:
 
 def remove_note(ingest: Ingest, name: str) -> NoteResult:
     ingest.notebook.policy.require_enabled()
-    with ingest.session.transaction():
-        ingest.session.store.lock_identities()
-        if not _documents(ingest, name).delete(name):
+    documents, store = _documents(ingest, name), ingest.session.store
+    # This is one transaction, or a crash would leave the note gone and its entries in the block.
+    with store.holding(Lock.FILE), ingest.session.transaction():
+        store.lock_identities()
+        if not documents.delete(name):
             raise _no_such_note(name)
-    result = _read(ingest, name)
-    take_away(ingest.file, [result.path])
+        result = _read(ingest, name)
+        take_away(ingest.file, [result.path])
     return result
 
 

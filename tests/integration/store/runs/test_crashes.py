@@ -11,9 +11,9 @@ KILLS = {
     stories.night: (4, 180),
     stories.night_with_editor: (0, 140),
     stories.edit: (3, 130),
-    stories.undo: (0, 60),
+    stories.undo: (1, 60),
     stories.writes: (4, 200),
-    stories.notes_and_verdicts: (0, 140),
+    stories.notes_and_verdicts: (3, 140),
     stories.fleet: (2, 150),
 }
 
