@@ -4,17 +4,16 @@ import re
 from collections.abc import Iterable, Sequence
 from datetime import date
 
+from slowwave.editor import choice
 from slowwave.editor.answer import Answer, Keep, Retire, Write
 from slowwave.editor.checks import Checks, is_rule, lose, may_give_orders, reason_to_hold, refuse
-from slowwave.editor.choice import lower_left_out
 from slowwave.editor.desk import Desk
 from slowwave.editor.round import Draft, Place, Ticket, wording
 from slowwave.model.line import Line
 from slowwave.pipeline.memory_file.imports import without_imports
-from slowwave.pipeline.rank.entries import SPARE_IMPORTANCE
 from slowwave.results import RefusedEdit
-from slowwave.store import entries, readings
-from slowwave.store.entries import DEFAULT_IMPORTANCE, Entry
+from slowwave.store import entries, left_out, readings
+from slowwave.store.entries import Entry
 from slowwave.text import normalise, terms
 
 _DEFAULT_SECTION = "General"
@@ -61,14 +60,14 @@ class Drafting:
                     case Retire():
                         self._ask_to_retire(action)
                     case Keep():
-                        self._keep(action)
+                        choice.keep(self.desk, self.ticket, action)
                     case _:
                         raise _Refused("it is no answer to a request to write")
             except _Refused as refusal:
                 self.refused.append(RefusedEdit(line=number, reason=str(refusal)))
                 lose(self.desk, str(refusal))
         if self.ticket.opens_round:
-            lower_left_out(self.desk, self.ticket, answer)
+            choice.note_left_out(self.desk, self.ticket, answer, self._page())
         self._recheck_doubted()
         return self.refused
 
@@ -78,13 +77,6 @@ class Drafting:
         if (entry := known.get(self.ticket.entries.get(name, ""))) is None or entry.rejected:
             raise _Refused("it names an entry that the request did not show, or that has left since")
         return entry
-
-    def _keep(self, keep: Keep) -> None:
-        """Rate the kept entries. Without a rating, those that had only spare room now compete like any other."""
-        named = (self.desk.present.get(self.ticket.entries.get(name, "")) for name in keep.entries)
-        kept = [entry for entry in named if entry and not self.desk.is_locked(entry)]
-        changed = [entry.id for entry in kept if keep.importance or entry.importance <= SPARE_IMPORTANCE]
-        entries.update(self._store, changed, importance=keep.importance or DEFAULT_IMPORTANCE)
 
     def _page(self) -> list[Line]:
         """Return the request's lines that still stand."""
@@ -162,7 +154,8 @@ class Drafting:
         """Count a new day for an entry that was written again. Its words have had their second reading."""
         if entry.is_editors and not self._checks.fault(draft) and not reason_to_hold(draft, []):
             entries.cite(self._store, entry.id, draft.lines, "repeated")
-            if draft.importance and not self.desk.is_locked(entry):
+            left_out.take_back(self._store, [entry.id])
+            if draft.importance and draft.importance > entry.importance and not self.desk.is_locked(entry):
                 entries.update(self._store, [entry.id], importance=draft.importance)
 
     def _add_standing_lines(self, draft: Draft) -> None:

@@ -1,5 +1,6 @@
 """Taking an answer in, and ending the round once each of its drafts is decided."""
 
+from slowwave.editor import choice
 from slowwave.editor.answer import Answer, Finding
 from slowwave.editor.checks import Checks, lose, reason_to_hold, refuse
 from slowwave.editor.desk import Desk
@@ -34,6 +35,7 @@ def take_answer(desk: Desk, ticket: Ticket, answer: Answer, drop_share: float) -
         refused = _take_findings(desk, ticket, answer, storing)
     if not desk.round.unchecked:
         storing.retire()
+        choice.carry_out(desk)
     desk.round.ticket = None
     end_round_if_decided(desk)
     readings.note_answer(desk.session)

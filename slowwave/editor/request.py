@@ -186,7 +186,8 @@ def _named_entries(
 
 def _has_room(desk: Desk, entry: Entry) -> bool:
     """Return whether the entry is in the file, or was written for it tonight."""
-    return entry.promoted or (entry.created_on == desk.session.today and entry.importance > SPARE_IMPORTANCE)
+    is_wanted = entry.importance > SPARE_IMPORTANCE and not entry.is_left_out
+    return entry.promoted or (entry.created_on == desk.session.today and is_wanted)
 
 
 def _quiet_sections(shown: Sequence[Entry], lines: Sequence[Line], desk: Desk) -> list[str]:

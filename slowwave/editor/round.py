@@ -88,6 +88,9 @@ class Round(BaseModel):
     read: list[Place] = []
     doubted: list[str] = []
     """The doubted entries that were asked about."""
+    left_out: list[str] = []
+    """The entries that the answer leaves out. That counts once entries of `chars_to_fill` have passed the checks."""
+    chars_to_fill: int = 0
     ticket: Ticket | None = None
     """The request that `edit --request` gave last, until it is answered or overtaken."""
     numbers: Numbers = Numbers()

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
+from slowwave.editor.checks import may_give_orders
 from slowwave.editor.desk import Desk
 from slowwave.editor.limits import Size, Usage
 from slowwave.editor.round import Draft
+from slowwave.pipeline.rank.entries import goes_first
 from slowwave.store import entries, memories
 from slowwave.store.entries import DEFAULT_IMPORTANCE, Entry
 from slowwave.store.memories import ID_LENGTH
@@ -27,6 +29,7 @@ class Storing:
         if replaced and not held and not self._may_shrink(leaving, lasting):
             self._session.warn("editor_overreach", f"A replacement by the editor was refused: {_WOULD_EMPTY}.")
             return
+        self._round.chars_to_fill -= 0 if held else len(draft.text)
         others = [entry.id for entry in replaced]
         inherited = [line for lines in entries.citations(self._store, others).values() for line in lines]
         if (twin := self.desk.twin_of(draft)) and (twin.held or not held):
@@ -57,12 +60,12 @@ class Storing:
         memory = memories.Draft(text, text, "editor", day, id, section, position, expires=draft.until)
         why = f"it waits for the owner: {held}" if held else "the editor wrote it, and it passed both checks"
         memories.add(self._session, [memory], "written", {id: why})
-        heir_of = max(replaced, key=lambda entry: entry.importance, default=None)
+        kind, importance = _standing(draft, max(replaced, key=lambda entry: entry.importance, default=None))
         row = {
             "memory_id": id,
             "section": section,
-            "kind": draft.kind or (heir_of and heir_of.kind),
-            "importance": draft.importance or (heir_of.importance if heir_of else DEFAULT_IMPORTANCE),
+            "kind": kind,
+            "importance": importance,
             "held": held,
             "suspended": False,
             "replaces": draft.replaces,
@@ -101,3 +104,13 @@ class Storing:
         left = self._size(without=leaving)
         after = Size(left.entries + added.entries, left.chars + added.chars)
         return self.usage.allows(after, self.drop_share)
+
+
+def _standing(draft: Draft, heir_of: Entry | None) -> tuple[str | None, int]:
+    """Return a new entry's kind and importance. Rewording alone, or outside words, cannot demote a person or a rule."""
+    if heir_of is None:
+        return draft.kind, draft.importance or DEFAULT_IMPORTANCE
+    kind, importance = draft.kind or heir_of.kind, draft.importance or heir_of.importance
+    if goes_first(heir_of.kind, heir_of.importance, heir_of.text) and not any(map(may_give_orders, draft.lines)):
+        return heir_of.kind, max(importance, heir_of.importance)
+    return kind, importance

@@ -7,6 +7,7 @@ from datetime import date, timedelta
 from typing import Literal
 
 from slowwave.model.line import Line
+from slowwave.store import left_out
 from slowwave.store.connections import Row
 from slowwave.store.merges import supersede
 from slowwave.store.queries import queries_beside
@@ -60,6 +61,12 @@ class Entry:
     recall_days: int
     """The days on which a search found it, or a line that it cites."""
     last_recalled_on: date | None
+    left_out_on: date | None
+
+    @property
+    def is_left_out(self) -> bool:
+        """Return whether the editor has left it out of the file, and no search has found it since."""
+        return self.left_out_on is not None and (self.last_recalled_on or date.min) < self.left_out_on
 
     @property
     def last_used_on(self) -> date:
@@ -85,7 +92,8 @@ def active(session: Session, also: Collection[str] = ()) -> dict[str, Entry]:
     """Return the active entries, and any memories named in `also`, by id and oldest first."""
     since = session.now - timedelta(days=session.rule.half_life_days)
     rows = session.store.rows(SQL["active"], also=list(also), since=since, usual=DEFAULT_IMPORTANCE)
-    return {row["id"]: Entry(**row) for row in rows}
+    days = {id: it.day for id, it in left_out.load(session.store).items()} if rows else {}
+    return {row["id"]: Entry(**row, left_out_on=days.get(row["id"])) for row in rows}
 
 
 def any_leaving(store: Store) -> bool:

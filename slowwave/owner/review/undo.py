@@ -17,7 +17,7 @@ from slowwave.pipeline.memory_file.file import WOULD_END_TRUST, Choice, MemoryFi
 from slowwave.pipeline.memory_file.published import promoted_ids
 from slowwave.policy import Policy
 from slowwave.results import RunResult
-from slowwave.store import catalogue, edits, entries, lifecycle
+from slowwave.store import catalogue, edits, entries, left_out, lifecycle
 from slowwave.store.connections import Row
 from slowwave.store.decisions import keep_rooms, owners_lines, record, unkeep
 from slowwave.store.merges import absorb, separate, supersede
@@ -158,6 +158,7 @@ class _Undoing:
 
     def reverse_edits(self, page: Page) -> None:
         """Reject the entries that the run stored but found no room for, which would otherwise take the freed room."""
+        left_out.undo(self.store, self.run_id)
         waiting = entries.stored_by(self.store, self.run_id)
         lifecycle.change(self.session, waiting, lambda state: states.reject(state, self.session.now), why=self.why)
         if count := edits.reverse(self.session, self.run_id, was_review=self.was_review):

@@ -72,6 +72,7 @@ def as_contenders(
             recall_days=entry.recall_days,
             idle_days=(latest - entry.last_used_on).days,
             is_owners=is_owners(by_id[id]),
+            is_left_out=entry.is_left_out,
             in_file=entry.promoted,
         )
         for id, entry in stored.items()

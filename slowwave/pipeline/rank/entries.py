@@ -42,6 +42,7 @@ class Contender:
     """The days from when it was last cited or recalled until any entry last was."""
     is_owners: bool = False
     """The owner has pinned, kept or reworded it."""
+    is_left_out: bool = False
     in_file: bool = False
 
 
@@ -62,12 +63,17 @@ def tier(entry: Contender) -> int:
     """Return 0 for the owner's lines, 1 for who people are and standing rules, 2 for the rest, and 3 for spare ones."""
     if entry.is_owners:
         return 0
-    if entry.importance <= SPARE_IMPORTANCE and not entry.recall_days:
+    if entry.is_left_out or (entry.importance <= SPARE_IMPORTANCE and not entry.recall_days):
         return 3
-    if entry.kind is None:
-        return 1 if is_order(entry.text) and entry.importance >= _USUAL_IMPORTANCE else 2
+    return 1 if goes_first(entry.kind, entry.importance, entry.text) else 2
+
+
+def goes_first(kind: str | None, importance: int, text: str) -> bool:
+    """Return whether an entry says who someone is, or gives a standing rule."""
+    if kind is None:
+        return is_order(text) and importance >= _USUAL_IMPORTANCE
     # A minor rule only scores higher. Over the months, such rules would otherwise crowd out the main projects.
-    return 1 if entry.kind in _FIRST_KINDS and entry.importance >= _LEAST_IMPORTANCE_TO_GO_FIRST else 2
+    return kind in _FIRST_KINDS and importance >= _LEAST_IMPORTANCE_TO_GO_FIRST
 
 
 def choose(entries: Sequence[Contender], room: Room, heading_cost: Callable[[str], Room]) -> list[str]:

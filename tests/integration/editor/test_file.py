@@ -2,6 +2,7 @@
 
 import random
 
+import pytest
 from editing import DANA, IMRE, KILN, SECONDS, edit, keep, write
 
 WORDS = ["".join(chr(97 + int(digit)) for digit in f"{number:03}") for number in range(130)]
@@ -173,6 +174,45 @@ def test_an_answer_that_is_no_whole_file_lowers_nothing(studio):
     studio.policy("[promotion]\nbudget_chars = 365")
     fill(studio, 8, importance=8)
     next_night(studio, keep("Imre"))
+    assert shelves(studio) == WORDS[:4]
+
+
+def test_a_standing_rule_stays_whatever_an_answer_leaves_out_or_rates_down(studio):
+    studio.policy("[promotion]\nbudget_chars = 365")
+    fill(studio, 8, importance=8)
+    next_night(studio, keep(*WORDS[4:8]))
+    next_night(studio, keep("seconds", importance=1), write(SECONDS["text"], replaces=["seconds"], importance=1))
+    next_night(studio, write("Never sell any seconds at the market.", replaces=["seconds"], kind="fact", importance=1))
+    assert "Never sell any seconds at the market." in studio.entries()
+
+
+def test_an_undone_answer_leaves_nothing_out_even_months_later(studio):
+    studio.policy("[promotion]\nbudget_chars = 365")
+    fill(studio, 8, importance=8)
+    studio.workspace.undo(next_night(studio, keep(*WORDS[4:8])).run_id)
+    studio.wait(days=200)
+    studio.run()
+    assert shelves(studio) == WORDS[:4]
+
+
+def test_a_search_brings_back_what_was_left_out(studio):
+    studio.policy("[promotion]\nbudget_chars = 365")
+    fill(studio, 8, importance=8)
+    next_night(studio, keep(*WORDS[4:8]))
+    studio.workspace.search("Shelves: Shelf that is called aaa", limit=1)
+    studio.run()
+    assert "aaa" in shelves(studio)
+
+
+@pytest.mark.parametrize("voice", ["> ", "- "], ids=["outside words", "a refused entry"])
+def test_neither_outside_words_nor_refused_entries_make_a_whole_file(studio, voice):
+    studio.policy("[promotion]\nbudget_chars = 365")
+    fill(studio, 8, importance=8)
+    studio.note("2026-03-11.md", f"{voice}The last shelves matter most.\n")
+    kept = WORDS[4:8] if voice == "> " else WORDS[7:8]
+    edit(
+        studio.workspace, keep(*kept), write("Shelves are " + "very " * 50 + "big.", "most"), findings={"big": "refuse"}
+    )
     assert shelves(studio) == WORDS[:4]
 
 
