@@ -30,7 +30,7 @@ FILE_NAME = "slowwave.toml"
 JUDGE_CHARS = 3000
 """The most that the judge fills by default. Further down its ranking, most lines are not worth having."""
 EDITOR_CHARS = 6000
-"""The most that the editor's entries fill by default. It holds all that most workspaces need the agent to know."""
+"""The most that the editor's entries fill by default. `benchmarks.exam` compares sizes."""
 DEFAULT_CAPS = {"judge_chars": JUDGE_CHARS, "editor_chars": EDITOR_CHARS}
 """These keys go with a budget that is a host's limit, since that is no choice of the owner's."""
 MOVED_NOTE = "moved-by-slowwave.md"
