@@ -72,7 +72,9 @@ def _validate(records: Records, model: type[Model], outcomes: Outcomes) -> Itera
             )
         except ValidationError as error:
             faults = "; ".join(sentence for _, sentence in explain_faults(error, model))
-            remedy = "Each line must be one JSON object, in UTF-8; correct this one and send it again."
+            is_object = all(fault["loc"] for fault in error.errors())
+            form = "Correct" if is_object else "Each line must be one JSON object, in UTF-8; correct"
+            remedy = f"{form} this one and send it again."
             outcomes.fail(line, "malformed", f"{faults.replace(' at line 1 column', ' at column')}. {remedy}")
 
 

@@ -22,12 +22,21 @@ _FOREIGN = """
     się jest że przez dla oraz jsou ei että și este bir ve için ile değil
     yang dan untuk tidak dengan ini itu dari saya sudah ada bisa setiap và của là không
 """
-_SHARED = "die den des am hat war im um de la le et el en un es se lo da y o e na em com dos non van op te er"
+# People who talk about themselves may use none of those in a short sentence.
+_FOREIGN_PERSONAL = """
+    mein meine meinen meinem meiner dein deine sein seine unser unsere mich dich habe hatte
+    mes notre votre vous suis nuestro nuestra tengo estoy meu minha meus minhas nosso nossa tenho estou
+    mio miei nostro nostra mijn jouw onze ik heb jag mój moja jestem benim aku kami tôi
+"""
+_SHARED = """
+    die den des am hat war im um de la le et el en un es se lo da y o e na em com dos non van op te er
+    mi mon ma tu su yo eu
+"""
 
 _WEIGHTS = {
     **dict.fromkeys(_ENGLISH.split(), -1.0),
     **dict.fromkeys(_SHARED.split(), 0.5),
-    **dict.fromkeys(_FOREIGN.split(), 1.0),
+    **dict.fromkeys(f"{_FOREIGN} {_FOREIGN_PERSONAL}".split(), 1.0),
 }
 
 

@@ -32,7 +32,7 @@ def dream(
     refresh: Annotated[bool, Parameter(help="Run every stage, though nothing has changed.")] = False,
     common: Common = DEFAULTS,
 ) -> int:
-    """The nightly run: ingest, import, repair, consolidate, promote, sweep and report."""
+    """The nightly run: ingest, repair, consolidate, rank, promote, sweep and report."""
     if out and (every or not dry_run):
         raise InputError("--out saves the plan of one workspace's dry run. Give it with --dry-run, and without --all.")
     if every and common.name_or_folder != DEFAULTS.name_or_folder:

@@ -7,6 +7,8 @@ from slowwave.notes.language.foreign import is_foreign
     "text",
     [
         "Anna trinkt keinen Kaffee.",
+        "Meine Schwester wohnt in Hamburg.",
+        "Mi hermana vive en Madrid.",
         "Le chat mange deux fois par jour.",
         "O relatório não foi enviado.",
         "Saya minum kopi setiap pagi.",
