@@ -227,7 +227,7 @@ def main() -> None:
                 print(f"{total:,} workspaces: {grown}; {told}, {took / alone:.2f} times the changed alone", flush=True)
             print(quiet_command(), flush=True)
             print(cost_of_a_dream(root, _CHANGED), flush=True)
-            print(scheduled_night(root, sizes.night), flush=True)
+            print(scheduled_night(root, min(sizes.night, sizes.workspaces)), flush=True)
             Workspace.down()
             print(roll_calls(sizes.roll), flush=True)
         finally:
