@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 import tempfile
+import time
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -133,8 +134,10 @@ def test_the_services_dream_for_an_application_and_need_a_login(stack):
         for name in ("alice", "bob"):
             client.add_workspace(name, policy={"schedule": "* * * * *"})
             id = client.remember(name, f"{name.title()} is allergic to peanuts.")
+        falls_due = (time.time() // 60 + 1) * 60
         assert client.dream("bob").status == "completed"
         stack.run("setup")  # It runs again at each `docker compose up`.
+        eventually(lambda: time.time() > falls_due)
         stack.run("worker", "prefect", "deployment", "run", "roll-call/fleet")
         eventually(lambda: "peanuts" in client.context("alice").text, 300)
         assert client.forget("bob", id).ids == [id]
