@@ -24,8 +24,8 @@ _AMOUNT = re.compile(r"(?<![\w,.-])[1-9]\d{0,2}(?:,\d{3})+(?![\w-]|,\d)")
 _MONTHS = "|".join(listed("month", "en")).title()
 _DATE = re.compile(rf"\b(?:\d\d? (?:{_MONTHS})|(?:{_MONTHS}) \d\d?,) (?:19|20)\d\d\b")
 """Matches a whole date in words, whose year is no code."""
-_PORT = re.compile(r"(?i)(?:\b(?:port|puerto|порт)|端口|ポート|포트)\W{0,4}\d{2,5}(?:\W{1,4}\d{2,5})*(?![\w-])")
-"""Matches the numbers of network ports. The Portuguese word is missing, since it also means a door."""
+_PORT = re.compile(r"(?i)(?:\b(?:puerto|порт)|端口|ポート|포트)\W{0,4}\d{2,5}(?: ?(?:→|->) ?\d{2,5})?(?![\w-])")
+"""Matches the numbers of network ports. `port` and `porta` are missing, since they also mean a door."""
 _ADDRESS_PART = re.compile(r"[\w-]{8,}")
 _ENDS_CLAUSE = re.compile(r"[\"'`*]*(?:[.,;)]|\s*$)")
 _QUOTED_WORDS = re.compile(r"(?<=[\"“`'])[A-Za-z]+(?:,? [A-Za-z]+){1,7}(?=[\"”`'])")

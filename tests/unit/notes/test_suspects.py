@@ -16,6 +16,8 @@ from slowwave.notes.secrets import holds_secret, may_hold_secret
         "Der Tresor öffnet sich mit 50318.",
         "Дверь в подвал открывается кодом 8127.",
         "地下室的门用 9046 打开。",
+        "SSH is on port 22, 4821 opens the side door.",
+        "Панель слушает порт 8080, 8127 открывает дверь в подвал.",
     ],
 )
 def test_a_value_that_opens_something_may_be_a_secret_in_any_language(line):
