@@ -21,9 +21,6 @@ _FOREIGN = """
     och att inte är på og ikke til det som jeg
     się jest że przez dla oraz jsou ei että și este bir ve için ile değil
     yang dan untuk tidak dengan ini itu dari saya sudah ada bisa setiap và của là không
-"""
-# People who talk about themselves may use none of those in a short sentence.
-_FOREIGN_PERSONAL = """
     mein meine meinen meinem meiner dein deine sein seine unser unsere mich dich habe hatte
     mes notre votre vous suis nuestro nuestra tengo estoy meu minha meus minhas nosso nossa tenho estou
     mio miei nostro nostra mijn jouw onze ik heb jag mój moja jestem benim aku kami tôi
@@ -36,7 +33,7 @@ _SHARED = """
 _WEIGHTS = {
     **dict.fromkeys(_ENGLISH.split(), -1.0),
     **dict.fromkeys(_SHARED.split(), 0.5),
-    **dict.fromkeys(f"{_FOREIGN} {_FOREIGN_PERSONAL}".split(), 1.0),
+    **dict.fromkeys(_FOREIGN.split(), 1.0),
 }
 
 
